@@ -1,0 +1,1 @@
+"""The typed study configuration: its keys, defaults and help text."""

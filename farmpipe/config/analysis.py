@@ -1,0 +1,85 @@
+"""Settings of the methods and of their evaluation."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+
+from farmpipe.config.map import MapSettings
+from farmpipe.config.section import Section
+from farmpipe.models.registry import CHOICES
+
+
+class FactorSettings(Section):
+    number: Literal["ratio"] | NonNegativeInt = "ratio"
+    """How many factors to keep: `ratio` for the eigen-ratio estimate, or a number."""
+    max: PositiveInt = 15
+    """The most factors that the eigen-ratio may choose."""
+    robust: bool = False
+    """Clip outlying values before estimating the factors and selecting genes beside them."""
+
+
+class FarmSelectSettings(Section):
+    penalty: Literal["scad", "lasso", "mcp"] = "scad"
+    """The penalty on the factor-adjusted genes."""
+
+
+class PanelSettings(Section):
+    size: Annotated[int, Field(ge=1, le=500)] = 17
+    """The most genes that the panel may measure."""
+
+
+class TuningSettings(Section):
+    folds: Annotated[int, Field(ge=2, le=100)] = 10
+    """Cross-validation folds that choose the penalty; fewer are used where events are few."""
+
+
+class EvaluationSettings(Section):
+    splits: Annotated[int, Field(ge=2, le=10_000)] = 100
+    """How many times the cohort is split into training and test samples."""
+    test_size: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.187
+    """The test samples of a split, as a share below 1 or a count. 0.187 of 246 is 46."""
+    stratify: bool = True
+    """Keep the share of events the same on both sides of a split."""
+    first: PositiveInt = 17
+    """Also score each path's last model with at most this many genes."""
+
+    @field_validator("test_size")
+    @classmethod
+    def _share_or_count(cls, size: float) -> float:
+        if size >= 1 and not size.is_integer():
+            raise ValueError("must be a share below 1 or a whole number of samples")
+        return size
+
+
+class AnalysisSettings(Section):
+    """The top-level keys that define what is fitted and how it is judged."""
+
+    factors: FactorSettings = FactorSettings()
+    """The latent factors that FarmSelect and MAP keep in the model."""
+    methods: Annotated[list[Literal[CHOICES]], Field(min_length=1)] = [  # type: ignore[valid-type]
+        "farmselect",
+        "map",
+        "panel",
+        "lasso",
+        "scad",
+        "elastic_net",
+    ]
+    """The methods to compare. The reference rows are always added."""
+    farmselect: FarmSelectSettings = FarmSelectSettings()
+    """Penalised selection among factor-adjusted genes."""
+    map: MapSettings = MapSettings()
+    """Selection of the model with the highest posterior probability."""
+    panel: PanelSettings = PanelSettings()
+    """A small assay that needs no other gene."""
+    tuning: TuningSettings = TuningSettings()
+    """Cross-validation inside each training set."""
+    evaluation: EvaluationSettings = EvaluationSettings()
+    """The repeated prediction splits."""
+    seed: NonNegativeInt = 1
+    """Fixes every split, fold and sampler."""
+
+    @model_validator(mode="after")
+    def _methods_are_distinct(self) -> Self:
+        if repeated := {name for name in self.methods if self.methods.count(name) > 1}:
+            raise ValueError(f"methods lists {', '.join(sorted(repeated))} more than once")
+        return self

@@ -1,0 +1,1 @@
+"""Reading users' files into a cohort. No other package parses them."""

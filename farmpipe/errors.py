@@ -1,0 +1,5 @@
+"""The one error that users see without a traceback."""
+
+
+class InputError(ValueError):
+    """A fault in the user's config, files or data. The message names the cause and the remedy."""

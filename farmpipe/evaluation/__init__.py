@@ -1,0 +1,1 @@
+"""Held-out evaluation of frozen models. It knows no method by name."""
