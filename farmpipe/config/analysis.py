@@ -56,14 +56,9 @@ class AnalysisSettings(Section):
 
     factors: FactorSettings = FactorSettings()
     """The latent factors that FarmSelect and MAP keep in the model."""
-    methods: Annotated[list[Literal[CHOICES]], Field(min_length=1)] = [  # type: ignore[valid-type]
-        "farmselect",
-        "map",
-        "panel",
-        "lasso",
-        "scad",
-        "elastic_net",
-    ]
+    methods: list[Literal[CHOICES]] = Field(  # type: ignore[valid-type]
+        ["farmselect", "map", "panel", "lasso", "scad", "elastic_net"], min_length=1
+    )
     """The methods to compare. The reference rows are always added."""
     farmselect: FarmSelectSettings = FarmSelectSettings()
     """Penalised selection among factor-adjusted genes."""

@@ -17,6 +17,8 @@ class Method(NamedTuple):
     """Whether it reads the factor stage, and so depends on `factors`."""
     uses_genes: bool = True
     """Whether it reads expression at all."""
+    is_assay: bool = False
+    """Whether its model is also written as a table, for scoring by hand."""
 
 
 _PATH = ("tuning", "evaluation.first", "seed")
@@ -29,7 +31,7 @@ SELECTORS = {
     "mcp": Method("MCP", "penalised:mcp", _PATH),
     "elastic_net": Method("Elastic net", "penalised:elastic_net", _PATH),
     "blend": Method("Blend", "blend:blend", ("tuning", "seed")),
-    "panel": Method("Panel", "panel:panel", ("panel", *_PATH)),
+    "panel": Method("Panel", "panel:panel", ("panel", *_PATH), is_assay=True),
 }
 REFERENCES = {
     "baseline": Method("Baseline", "reference:baseline", uses_genes=False),
