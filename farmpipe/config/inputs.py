@@ -1,20 +1,175 @@
 """Settings that say which files to read and what the outcome is."""
 
-from typing import Literal
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from farmpipe.config.section import Section
 
 
-class DataSettings(Section):
-    expression: str
-    """The expression matrix."""
+def _as_text(value: Any) -> Any:
+    """YAML reads an unquoted `1` or `yes` as a number or a truth value; cells are text."""
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _as_list(value: Any) -> Any:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def _valid_pattern(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"is not a regular expression: {error}") from None
+    return pattern
+
+
+def _known_encoding(encoding: str) -> str:
+    try:
+        "a".encode(encoding)
+    except LookupError:
+        raise ValueError("is not an encoding such as utf-8, cp1252 or utf-16") from None
+    return encoding
+
+
+_Scalar = str | float | bool
+Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=_Scalar)]
+Labels = Annotated[
+    list[Text], BeforeValidator(_as_list, json_schema_input_type=_Scalar | list[_Scalar] | None)
+]
+Pattern = Annotated[Text, AfterValidator(_valid_pattern)]
+
+
+class FileSettings(Section):
+    path: str
+    """The file. Give the path alone unless one of the keys beside it is needed."""
+    sheet: Text | None = None
+    """The sheet of a workbook, or the member of a zip archive, where there are several."""
+    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    """The text encoding, such as `cp1252` or `utf-16` for some files saved on Windows."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, where numbers such as 1,234 leave it open."""
+
+
+class AnnotationSettings(FileSettings):
+    symbol: Text | None = None
+    """The column of gene symbols, where its name does not tell."""
+
+
+File = str | FileSettings
+Files = Annotated[
+    list[File], BeforeValidator(_as_list, json_schema_input_type=File | list[File] | None)
+]
+
+
+def _paths(*files: File | list[str] | None) -> list[str]:
+    named = (file for file in files if isinstance(file, str | FileSettings))
+    return list(dict.fromkeys(file if isinstance(file, str) else file.path for file in named))
+
+
+class PatternSettings(Section):
+    pattern: Pattern
+    """A regular expression that the value must contain."""
+
+
+class _Reading(Section):
+    """The keys that `data` shares with each validation cohort."""
+
+    samples: Files = []
+    """The sample table, or a list of tables to join. Optional where the matrix file has one."""
+    id: Text | None = None
+    """The sample table's id column, where matching cannot tell."""
+    subset: dict[Text, PatternSettings | Labels] = {}
+    """Keep samples by column: a value, a list of values, or `{pattern: REGEX}`."""
+    scale: Literal["log", "linear", "counts"] | None = None
+    """What the values are. `linear` gives log2(x + 1). Logged data needs no setting."""
+    quantity: Text | None = None
+    """The quantity of a MAGE-TAB matrix that has several, or the layer of an h5ad file."""
+    genes_in: Literal["rows", "columns"] | None = None
+    """Where the genes are, for a matrix in which matching the sample ids cannot tell."""
+    simulated: bool = False
+    """Label the results as coming from simulated data."""
+
+
+class DataSettings(_Reading):
+    expression: File
+    """The expression matrix, with genes in rows or in columns."""
+    genes: File | list[Text] | None = None
+    """The genes to keep: a list, or a file with one id a line."""
+    annotation: str | AnnotationSettings | None = None
+    """A table that gives a gene symbol for each probe."""
+
+    def files(self) -> list[str]:
+        """The paths that the cohort is read from."""
+        return _paths(self.expression, *self.samples, self.genes)
+
+    def annotation_files(self) -> list[str]:
+        return _paths(self.annotation)
 
 
 class OutcomeSettings(Section):
     type: Literal["binary", "continuous", "survival"] = "binary"
     """The kind of outcome."""
-    column: str
+    column: Text
     """The column with the class, the value or the event status."""
+    positive: Labels = []
+    """The value or values of the positive class or the event. Optional for 0/1 and true/false."""
+    negative: Labels = []
+    """The value or values of the other class; samples with neither are excluded. Default: all."""
+    time: Text | None = None
+    """The follow-up column, for survival or for a binary outcome at a horizon."""
+    horizon: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    """When risk is stated, in the unit of `time`. For survival the default is the median time."""
+    censoring_weights: bool = True
+    """For a binary outcome at a horizon: weight samples to make up for those censored earlier."""
+
+    @model_validator(mode="after")
+    def _keys_suit_the_type(self) -> Self:
+        if self.type == "continuous" and (
+            self.positive or self.negative or self.time or self.horizon
+        ):
+            raise ValueError("a continuous outcome takes no positive, negative, time or horizon")
+        if self.type == "survival" and self.time is None:
+            raise ValueError("a survival outcome needs time, the follow-up column")
+        if self.type == "binary" and (self.time is None) != (self.horizon is None):
+            raise ValueError("a binary outcome takes time and horizon together, or neither")
+        return self
+
+
+class CovariateSettings(Section):
+    column: Text
+    """The clinical column."""
+    type: Literal["numeric", "categorical"] | None = None
+    """By default a column of numbers is numeric and a column of words is categorical."""
+    reference: Text | None = None
+    """The level that the others are compared with. Default: the first in sorted order."""
+
+
+class GroupSettings(Section):
+    column: Text
+    """The column that names the patient."""
+    pattern: Pattern | None = None
+    """A regular expression whose match, or first bracketed part, is the group."""
+
+
+class ValidationSettings(_Reading):
+    name: Annotated[Text, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
+    """Names the cohort in tables and files: letters, digits, `_`, `.` and `-`."""
+    expression: File | None = None
+    """The matrix. By default the training files, read in the same way, without their subset."""
+    outcome: OutcomeSettings | None = None
+    """The outcome, where this cohort records it differently."""
+    standardize: Literal["training", "cohort"] = "training"
+    """`cohort` rescales each gene to its training mean and SD, for another platform."""
+    unrelated_ids: bool = False
+    """Say that ids which also occur in training, such as S1, belong to other patients."""
+
+    def files(self, training: DataSettings) -> list[str]:
+        """The paths that this cohort may be read from."""
+        return _paths(self.expression or training.expression, *(self.samples or training.samples))
 
 
 class InputSettings(Section):
@@ -24,3 +179,22 @@ class InputSettings(Section):
     """The files, and which of their samples and genes to use."""
     outcome: OutcomeSettings
     """What to predict."""
+    covariates: list[Text | CovariateSettings] = []
+    """Clinical columns that every model includes without a penalty."""
+    group: Text | GroupSettings | None = None
+    """A column whose samples stay on one side of every split and fold, such as the patient."""
+    validation: list[ValidationSettings] = []
+    """Further cohorts, on which the frozen models are tested."""
+
+    @model_validator(mode="after")
+    def _validation_fits_the_study(self) -> Self:
+        names = [cohort.name.casefold() for cohort in self.validation]
+        for cohort in self.validation:
+            if names.count(cohort.name.casefold()) > 1:
+                raise ValueError(f"validation has more than one cohort named {cohort.name}")
+            if cohort.outcome and cohort.outcome.type != self.outcome.type:
+                raise ValueError(
+                    f"the outcome of validation cohort {cohort.name} needs "
+                    f"type: {self.outcome.type}, as in training"
+                )
+        return self
