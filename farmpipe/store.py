@@ -1,7 +1,11 @@
-"""Parquet storage. A file appears whole or not at all."""
+"""Parquet storage. A file appears whole or not at all.
+
+Columns pass between NumPy and Arrow as raw buffers, because `pa.array` and `to_numpy` import
+pandas, which would double the start-up time of every workflow job.
+"""
 
 import json
-import uuid
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +21,7 @@ Facts = dict[str, Any]
 """Values that JSON can hold, kept in a file's metadata."""
 
 _FACTS_KEY = b"farmpipe"
-_BLOCK_VALUES = 2**22
+_BLOCK_VALUES = 2**20
 
 
 @contextmanager
@@ -25,7 +29,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
     """Give a unique temporary path to write to, which becomes `path` if the block succeeds."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    temporary = path.with_name(f".{path.name}.{os.urandom(8).hex()}.tmp")
     try:
         yield temporary
         temporary.replace(path)
@@ -34,8 +38,10 @@ def replacing(path: str | Path) -> Iterator[Path]:
 
 
 def write_table(path: str | Path, table: Table, facts: Facts | None = None) -> None:
+    columns = [_arrow(values) for values in table.values()]
+    stored = pa.Table.from_arrays(columns, list(table), metadata=_metadata(facts))
     with replacing(path) as temporary:
-        pq.write_table(pa.table(table, metadata=_metadata(facts)), temporary)
+        pq.write_table(stored, temporary)
 
 
 def read_table(path: str | Path) -> tuple[Table, Facts]:
@@ -50,8 +56,8 @@ def write_tables(path: str | Path, tables: Mapping[str, Table], facts: Facts | N
     columns = {}
     for name, table in tables.items():
         for column, values in table.items():
-            array = pa.array(values)
-            columns[f"{name}/{column}"] = pa.ListArray.from_arrays([0, len(array)], array)
+            offsets = _arrow(np.array([0, len(values)], dtype=np.int32))
+            columns[f"{name}/{column}"] = pa.ListArray.from_arrays(offsets, _arrow(values))
     write_table(path, columns or {"": [0]}, facts)
 
 
@@ -61,43 +67,76 @@ def read_tables(path: str | Path) -> tuple[dict[str, Table], Facts]:
     tables: dict[str, Table] = {}
     for key in filter(None, stored.column_names):
         name, column = key.split("/", 1)
-        tables.setdefault(name, {})[column] = _numpy(stored[key].chunk(0).flatten())
+        tables.setdefault(name, {})[column] = _numpy(stored[key].chunk(0).values)
     return tables, _facts(stored.schema)
 
 
 def write_matrix(path: str | Path, matrix: Floats, facts: Facts | None = None) -> None:
-    """A (genes, samples) matrix with a row a gene, written in blocks to bound the memory used."""
-    width = matrix.shape[1]
-    kind = pa.list_(pa.from_numpy_dtype(matrix.dtype), width)
-    schema = pa.schema({"values": kind}, metadata=_metadata(facts))
-    block = 1 + _BLOCK_VALUES // width
+    """A (genes, samples) matrix as one uncompressed column, gene after gene, in bounded memory."""
+    field = pa.field("values", pa.from_numpy_dtype(matrix.dtype), nullable=False)
+    shape = {b"shape": json.dumps(matrix.shape)}
+    schema = pa.schema([field], metadata=_metadata(facts) | shape)
+    block = 1 + _BLOCK_VALUES // max(matrix.shape[1], 1)
     options = {"compression": "none", "use_dictionary": False, "write_statistics": False}
     with replacing(path) as temporary, pq.ParquetWriter(temporary, schema, **options) as writer:
         for start in range(0, len(matrix), block):
-            values = pa.array(matrix[start : start + block].ravel())
-            rows = pa.FixedSizeListArray.from_arrays(values, type=kind)
-            writer.write_table(pa.table([rows], schema=schema))
+            values = _arrow(matrix[start : start + block].ravel())
+            writer.write_table(pa.Table.from_arrays([values], schema=schema))
 
 
 def read_matrix(path: str | Path) -> tuple[Floats, Facts]:
     with pq.ParquetFile(path) as file:
-        kind = file.schema_arrow.field("values").type
-        dtype = f"float{kind.value_type.bit_width}"
-        matrix = np.empty((file.metadata.num_rows, kind.list_size), dtype=dtype)
-        start = 0
+        schema = file.schema_arrow
+        matrix = np.empty(json.loads(schema.metadata[b"shape"]), _dtype(schema[0].type))
+        unfilled = matrix.reshape(-1)
         for group in range(file.num_row_groups):
-            for rows in file.read_row_group(group, use_threads=False)["values"].chunks:
-                matrix[start : start + len(rows)] = _numpy(rows.flatten()).reshape(len(rows), -1)
-                start += len(rows)
-        return matrix, _facts(file.schema_arrow)
+            for values in file.read_row_group(group, use_threads=False)["values"].chunks:
+                unfilled[: len(values)] = _view(values)
+                unfilled = unfilled[len(values) :]
+    return matrix, _facts(schema)
 
 
 def read_facts(path: str | Path) -> Facts:
     return _facts(pq.read_schema(path))
 
 
+def _arrow(values: Any) -> pa.Array:
+    """A column of numbers, truth values or text. None is a missing value."""
+    if isinstance(values, pa.Array):
+        return values
+    if len(values) and all(isinstance(value, str) for value in values):
+        encoded = [value.encode() for value in values]
+        offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+        text = pa.py_buffer(b"".join(encoded))
+        return pa.StringArray.from_buffers(len(values), pa.py_buffer(offsets), text)
+    array = np.ascontiguousarray(values)
+    if array.dtype.kind in "OU" and not array.size:
+        return pa.nulls(0, pa.string())
+    if array.dtype.kind not in "biuf" or array.ndim != 1:
+        return pa.array(values)
+    buffer = np.packbits(array, bitorder="little") if array.dtype == bool else array
+    kind = pa.from_numpy_dtype(array.dtype)
+    return pa.Array.from_buffers(kind, len(array), [None, pa.py_buffer(buffer)])
+
+
 def _numpy(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    return column.to_numpy(zero_copy_only=False)
+    """A writable copy. Missing numbers become NaN, and missing text None."""
+    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        is_mask = pa.types.is_boolean(column.type) and not column.null_count
+        return np.fromiter(column.to_pylist(), bool if is_mask else object, len(column))
+    if column.null_count or not len(column):
+        return np.array(column.to_pylist(), float if column.null_count else _dtype(column.type))
+    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    return np.concatenate([_view(chunk) for chunk in chunks])
+
+
+def _view(numbers: pa.Array) -> np.ndarray:
+    dtype = _dtype(numbers.type)
+    return np.frombuffer(numbers.buffers()[1], dtype, len(numbers), numbers.offset * dtype.itemsize)
+
+
+def _dtype(kind: pa.DataType) -> np.dtype:
+    return np.dtype(f"float{kind.bit_width}" if pa.types.is_floating(kind) else str(kind))
 
 
 def _metadata(facts: Facts | None) -> dict[bytes, str]:
