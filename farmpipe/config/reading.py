@@ -1,0 +1,131 @@
+"""From YAML to a validated `Config`, or to one message that names the fault.
+
+YAML would read `010` as 8, `no` as false and `1e-4` as text. Here every value stays as it was
+typed, and the typed model converts it to what its key expects.
+"""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from farmpipe.config import CONFIG_FILE
+from farmpipe.config.keys import config_keys
+from farmpipe.config.study import Config
+from farmpipe.errors import InputError
+
+_KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
+
+
+class _TextLoader(yaml.SafeLoader):
+    def resolve(self, kind: type, value: Any, implicit: Any) -> str:
+        tag = super().resolve(kind, value, implicit)
+        return self.DEFAULT_SCALAR_TAG if kind is yaml.ScalarNode and tag not in _KEPT_TAGS else tag
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"the key '{key.value}' appears twice; keep one"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return node
+
+
+def read_config(study: str | Path = ".") -> Config:
+    return validate_config(read_yaml(Path(study) / CONFIG_FILE))
+
+
+def read_yaml(path: str | Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(Path(path).read_bytes(), _TextLoader)
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. `farmpipe init` starts a study.") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except yaml.MarkedYAMLError as error:
+        assert error.problem_mark is not None
+        raise InputError(f"{path}, line {error.problem_mark.line + 1}: {error.problem}.") from None
+    except yaml.YAMLError:
+        raise InputError(f"{path} is not UTF-8 text. Save it again with that encoding.") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold keys with values, starting with `data` and `outcome`.")
+    return content
+
+
+def validate_config(values: Mapping[str, Any]) -> Config:
+    """A top-level key with nothing under it keeps its defaults."""
+    typed = {key: value for key, value in _as_text(values).items() if value is not None}
+    try:
+        return Config.model_validate(typed)
+    except ValidationError as error:
+        raise InputError(_explain(error.errors(), typed)) from None
+
+
+def _as_text(value: Any) -> Any:
+    """Values that Snakemake has parsed, from `--config` or for a module, become text again."""
+    if isinstance(value, Mapping):
+        return {str(key): _as_text(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_text(member) for member in value]
+    if isinstance(value, bool):
+        return str(value).lower()
+    return None if value is None else str(value)
+
+
+def _explain(errors: list[ErrorDetails], values: dict[str, Any]) -> str:
+    """One fault. A misspelt key comes first, as it also leaves the right key missing."""
+    placed = [(_place(error, values), error) for error in errors]
+    place, first = max(placed, key=lambda pair: (_is_unknown(pair[1]), len(pair[0])))
+    key = ".".join(part for part in place if isinstance(part, str))
+    entries = [f" (entry {part + 1})" for part in place if isinstance(part, int)]
+    where = f"`{key}`{''.join(entries)}"
+    if _is_unknown(first):
+        return f"The config has an unknown key {where}. {_suggest_key(key)}"
+    if first["type"] == "missing":
+        return f"The config needs {where}. {config_keys()[key].description}"
+    # A key that accepts several forms fails once for each of them.
+    same = [error for other, error in placed if other == place]
+    if reasons := [str(error["ctx"]["error"]) for error in same if error["type"] == "value_error"]:
+        return f"In the config{f', {where}' if key else ''}: {reasons[0].rstrip('.')}."
+    wanted = " or ".join(dict.fromkeys(map(_wanted, same)))
+    given = "empty" if first["input"] is None else repr(first["input"])
+    return f"In the config, {where} is {given}, but should {wanted}."
+
+
+def _is_unknown(error: ErrorDetails) -> bool:
+    return error["type"] == "extra_forbidden"
+
+
+def _place(error: ErrorDetails, values: Any) -> list[str | int]:
+    """The keys and list positions that lead to a fault, without pydantic's names for unions."""
+    place = []
+    for part in error["loc"]:
+        in_list = isinstance(values, list) and isinstance(part, int)
+        if in_list or (isinstance(values, dict) and part in values):
+            place.append(part)
+            values = values[part]
+    return [*place, error["loc"][-1]] if error["type"] == "missing" else place
+
+
+def _wanted(error: ErrorDetails) -> str:
+    if error["type"] in ("model_type", "dict_type"):
+        return "hold keys with values"
+    return error["msg"].split("should ", 1)[-1].split(", unable to")[0].split(" after valid")[0]
+
+
+def _suggest_key(key: str) -> str:
+    """The nearest key of the same section, or else of any section."""
+    section, _, name = key.rpartition(".")
+    known = sorted(config_keys(), key=lambda other: -other.count("."))
+    siblings = [other for other in known if other.rpartition(".")[0] == section]
+    for candidates, cutoff in ((siblings, 0.7), (known, 0.8), (siblings, 0.5)):
+        by_name = {other.rpartition(".")[2]: other for other in candidates}
+        if nearest := get_close_matches(name.lower(), by_name, 1, cutoff):
+            return f"Did you mean `{by_name[nearest[0]]}`?"
+    return f"The keys there are {', '.join(other.rpartition('.')[2] for other in siblings)}."
