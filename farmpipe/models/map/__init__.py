@@ -1,0 +1,1 @@
+"""MAP selection: the set of genes with the highest posterior probability."""
