@@ -152,6 +152,6 @@ def _check_format(path: str | Path) -> None:
         )
     if facts["model_format"] > FORMAT:
         raise InputError(
-            f"{path} has model format {facts['model_format']}, and farmpipe {__version__} reads up to "
-            f"format {FORMAT}. Upgrade farmpipe."
+            f"{path} has model format {facts['model_format']}, and farmpipe {__version__} "
+            f"reads up to format {FORMAT}. Upgrade farmpipe."
         )

@@ -56,6 +56,8 @@ def measure(truth: Truth, score: Floats, predicted: Floats, counts: Floats) -> d
     if outcome.kind == "continuous":
         variance = mean((observed - mean(observed, weights)[:, None]) ** 2, weights)
         return {"rmse": np.sqrt(squared_error), "r2": 1 - ratio(squared_error, variance)}
+    # Samples with the same covariates must tie, whatever order their sums were taken in.
+    score = score.round(10)
     likelihood = np.where(observed == 1, predicted, 1 - predicted)
     values = {
         "auc": auc(observed, score, weights),

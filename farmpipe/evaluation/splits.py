@@ -87,13 +87,18 @@ def check_splits(data: Dataset, settings: Mapping[str, Any]) -> tuple[int, int]:
     splitter = Splitter(data, settings)
     splits = [splitter.split(index) for index in range(settings["evaluation"]["splits"])]
     n_test = round(sum(len(split.test) for split in splits) / len(splits))
-    if (usable := sum(map(splitter.can_score, splits))) < 2:
+    check_scored(sum(map(splitter.can_score, splits)), len(splits), n_test)
+    return len(data) - n_test, n_test
+
+
+def check_scored(scored: int, splits: int, n_test: int) -> None:
+    """An interval needs the primary metric on two splits."""
+    if scored < 2:
         raise InputError(
-            f"Only {usable} of {len(splits)} splits can be scored: the others lack a class or an "
+            f"Only {scored} of {splits} splits can be scored: the others lack a class or an "
             f"event among their {n_test} test samples. Raise evaluation.test_size or "
             "evaluation.splits, keep evaluation.stratify true, or use smaller groups."
         )
-    return len(data) - n_test, n_test
 
 
 def group_codes(data: Dataset) -> Indices:

@@ -1,0 +1,60 @@
+"""`farmpipe predict`: score new samples with a frozen model."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from farmpipe.data.new_samples import read_new_samples
+from farmpipe.errors import InputError
+from farmpipe.evaluation.scoring import Standardize, score_new_samples, score_table
+from farmpipe.model_file import FrozenModel, read_model
+from farmpipe.spreadsheet import print_tsv, write_tsv
+
+
+def predict(
+    model: Path,
+    expression: Path,
+    samples: Path | None = None,
+    output: Path | None = None,
+    standardize: Standardize = "training",
+    scale: str | None = None,
+) -> None:
+    """Write the scores to `output`, or print them. Notes go to standard error."""
+    if output:
+        _check_output(output, [path for path in (model, expression, samples) if path])
+    frozen = read_model(model)
+    new = read_new_samples(expression, samples, frozen.genes_to_read, frozen.coding, scale)
+    scores = score_new_samples(frozen, new.expression, new.covariates, new.samples, standardize)
+    table = score_table(frozen.model, new.samples, scores, standardize)
+    if scores.filled_share.any():
+        table["filled_share"] = scores.filled_share
+    if output:
+        write_tsv(output, table)
+    else:
+        print_tsv(sys.stdout, table)
+    notes = [*new.notes, *scores.notes, *_meaning(frozen)]
+    if gaps := np.isnan(new.covariates).any(axis=0).sum():
+        notes.append(
+            f"A covariate is missing for {gaps} of the samples; its training mean is used."
+        )
+    for note in notes:
+        print(note, file=sys.stderr)
+
+
+def _check_output(output: Path, inputs: list[Path]) -> None:
+    if output.is_dir():
+        raise InputError(f"The output {output} is a folder. Name a file.")
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"The output {output} is one of the input files. Name another file.")
+
+
+def _meaning(frozen: FrozenModel) -> list[str]:
+    notes = ["The model was trained on simulated data."] if frozen.simulated else []
+    if not frozen.genes:
+        notes.append(f"The {frozen.method} model uses no gene.")
+    if frozen.model.kind == "survival":
+        notes.append(f"survival_probability is that of no event by time {frozen.horizon:g}.")
+    elif frozen.classes:
+        notes.append(f"probability is that of {frozen.classes[1]}, against {frozen.classes[0]}.")
+    return notes

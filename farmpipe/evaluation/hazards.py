@@ -1,0 +1,61 @@
+"""Cox fits and Kaplan-Meier curves. Only survival studies import this file, and statsmodels."""
+
+import warnings
+
+import numpy as np
+from scipy.special import chdtrc, ndtri
+from statsmodels.duration.hazard_regression import PHReg
+from statsmodels.duration.survfunc import SurvfuncRight
+
+from farmpipe.evaluation.inference import Fit, finite_only, sandwich
+from farmpipe.evaluation.intervals import ALPHA
+from farmpipe.models.arrays import Floats, Indices, Table
+
+
+def fit_cox(
+    design: Floats, time: Floats, event: Floats, clusters: Indices | None = None
+) -> tuple[Fit, Floats]:
+    """A fit with Breslow ties to a (q, n) design of full rank whose rows are of size 1.
+
+    Also gives each row's p-value in Grambsch and Therneau's test of proportional hazards, which
+    correlates the scaled Schoenfeld residuals with the ranks of the event times.
+    """
+    # Ranks leave the fit as it is, and keep a time of 0 apart from the start of follow-up.
+    ranks = 1.0 + np.unique(time, return_inverse=True)[1]
+    model = PHReg(ranks, design.T, status=event, ties="breslow")
+    with warnings.catch_warnings():
+        # A coefficient that runs off to infinity is found from its standard error.
+        warnings.simplefilter("ignore")
+        result = model.fit(maxiter=25)
+        bread, schoenfeld = result.cov_params(), result.schoenfeld_residuals[event == 1]
+        coefficients = finite_only(result.params, bread)
+        proportional = _proportional_hazards(schoenfeld, bread, time[event == 1])
+        fit = Fit(coefficients, bread, np.inf)
+        if clusters is not None:
+            residuals = np.nan_to_num(result.score_residuals).T
+            fit = Fit(coefficients, *sandwich(bread, residuals, clusters))
+    return fit, np.where(np.isnan(coefficients), np.nan, proportional)
+
+
+def kaplan_meier(time: Floats, event: Floats) -> Table:
+    """Steps from time 0 to the last follow-up, with Greenwood's interval on the log-log scale."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        curve = SurvfuncRight(time, event)
+        survival = np.append(1.0, curve.surv_prob)
+        error = np.append(0.0, curve.surv_prob_se) / (survival * -np.log(survival))
+        widening = np.exp(ndtri(1 - ALPHA / 2) * error)
+        steps = {
+            "survival": survival,
+            "low": survival**widening,
+            "high": survival ** (1 / widening),
+        }
+    times = np.concatenate([[0.0], curve.surv_times, [time.max()]])
+    return {"time": times} | {name: np.append(step, step[-1]) for name, step in steps.items()}
+
+
+def _proportional_hazards(schoenfeld: Floats, bread: Floats, times: Floats) -> Floats:
+    ordered = np.sort(times)
+    ranks = (np.searchsorted(ordered, times) + np.searchsorted(ordered, times, "right")) / 2
+    ranks -= ranks.mean()
+    trend = ranks @ schoenfeld @ bread
+    return chdtrc(1, len(times) * trend**2 / (bread.diagonal() * (ranks @ ranks)))

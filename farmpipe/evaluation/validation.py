@@ -1,0 +1,127 @@
+"""All that an independent cohort says about a study's frozen models."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from farmpipe.data.cohort import Cohort
+from farmpipe.errors import InputError
+from farmpipe.evaluation.comparison import Comparison
+from farmpipe.evaluation.diagnostics import diagnostic_notes, diagnostics
+from farmpipe.evaluation.effects import EFFECTS
+from farmpipe.evaluation.intervals import Bootstrap, bootstrap_counts
+from farmpipe.evaluation.metrics import measure, truth_of
+from farmpipe.evaluation.predictions import Predictions, prediction_rows
+from farmpipe.evaluation.scoring import Scores, Standardize, score_new_samples, score_table
+from farmpipe.evaluation.shift import factor_shift, shared_genes, shift
+from farmpipe.evaluation.splits import group_codes
+from farmpipe.evaluation.tables import from_rows, stack
+from farmpipe.model_file import FrozenModel
+from farmpipe.models.arrays import Floats, Table
+from farmpipe.store import Facts
+
+_FEW = 20
+
+
+class Validation:
+    def __init__(
+        self, cohort: Cohort, models: Mapping[str, FrozenModel], standardize: Standardize
+    ) -> None:
+        """`cohort` has the training genes as rows, and the training cohort's coding."""
+        self._cohort, self._models, self._standardize = cohort, models, standardize
+        self._outcome = outcome = cohort.data.outcome
+        if outcome.kind != (trained := models["baseline"].model.kind):
+            raise InputError(
+                f"Its outcome is {outcome.kind}, but the models predict a {trained} one."
+            )
+        self._rows = {gene: row for row, gene in enumerate(cohort.genes)}
+        # Censoring is a trait of each cohort's follow-up, and here it only weights the metrics.
+        self._truth = truth_of(outcome, training=outcome)
+        self._scores: dict[str, Scores] = {}
+        self._predictions: dict[str, Predictions] = {}
+        for method, frozen in models.items():
+            expression = cohort.data.expression[[self._rows[gene] for gene in frozen.genes_to_read]]
+            covariates = cohort.data.covariates[: len(frozen.coding.terms)]
+            scores = score_new_samples(frozen, expression, covariates, cohort.samples, standardize)
+            rows = prediction_rows(
+                frozen.model, scores.score, covariates, self._truth, np.arange(len(outcome))
+            )
+            self._scores[method], self._predictions[method] = scores, Predictions(**rows)
+
+    def evaluate(self, seed: int) -> tuple[dict[str, Table], Facts]:
+        outcome = self._outcome
+        counts = bootstrap_counts(group_codes(self._cohort.data), seed)
+        values = {
+            method: measure(self._truth, own.score, own.predicted, counts)
+            for method, own in self._predictions.items()
+        }
+        comparison = Comparison(outcome.kind, values, Bootstrap(), self._rarest())
+        verdicts, verdict = comparison.verdicts()
+        summary = [
+            {"method": method, "size": len(frozen.selected), "genes_to_measure": _needed(frozen)}
+            | comparison.summarise(values[method])
+            for method, frozen in self._models.items()
+        ]
+        tables = {
+            "summary": from_rows(summary),
+            "differences": comparison.differences(),
+            "verdicts": verdicts,
+            **diagnostics(self._predictions, self._cohort, inflation=1.0),
+        }
+        facts = {
+            "kind": outcome.kind,
+            "methods": list(self._models),
+            "samples": len(outcome),
+            "events": None if outcome.kind == "continuous" else int(outcome.value.sum()),
+            "horizon": outcome.horizon,
+            "relative": self._standardize == "cohort",
+            "effect": EFFECTS[outcome.kind],
+            "notes": self._notes() + diagnostic_notes(tables),
+        }
+        return tables, facts | verdict
+
+    def shifts(self, training: Cohort, factor_scores: Floats) -> tuple[dict[str, Table], float]:
+        """The shifts of selected genes and of factors, and the median |shift| of any gene."""
+        old, new = training.data.expression, self._cohort.data.expression
+        by_method = {}
+        for method, frozen in self._models.items():
+            if genes := [frozen.genes[position] for position in frozen.selected]:
+                rows = [self._rows[gene] for gene in genes]
+                by_method[method] = {"gene": genes} | shift(old[rows], new[rows])
+        tables = {"gene_shift": stack("method", by_method)} if by_method else {}
+        shared = shared_genes(old, new)
+        if len(factor_scores):
+            tables["factor_shift"] = factor_shift(old[shared], new[shared], factor_scores)
+        return tables, float(np.median(abs(shift(old[shared], new[shared])["shift"])))
+
+    def prediction_table(self) -> Table:
+        """What `farmpipe predict` gives for each model, beside the outcome."""
+        known = {"observed": self._outcome.value}
+        if self._outcome.time is not None:
+            known["time"] = self._outcome.time
+        samples, standardize = self._cohort.samples, self._standardize
+        parts = {
+            method: score_table(self._models[method].model, samples, scores, standardize) | known
+            for method, scores in self._scores.items()
+        }
+        return stack("method", parts)
+
+    def _rarest(self) -> int:
+        """How many groups have the rarer class, or an event, or any value at all."""
+        groups, value = group_codes(self._cohort.data), self._outcome.value
+        needed = {"binary": (0, 1), "survival": (1,), "continuous": (value,)}[self._outcome.kind]
+        return min(len(np.unique(groups[value == level])) for level in needed)
+
+    def _notes(self) -> list[str]:
+        notes = [note for scores in self._scores.values() for note in scores.notes]
+        if (rarest := self._rarest()) < _FEW:
+            what = {"binary": " in the rarer class", "survival": " with an event"}
+            notes.append(
+                f"With only {rarest} patients{what.get(self._outcome.kind, '')}, bootstrap "
+                "intervals tend to be too narrow."
+            )
+        return list(dict.fromkeys(notes))
+
+
+def _needed(frozen: FrozenModel) -> int:
+    return len({*frozen.genes, *frozen.coding.normalisation_genes})

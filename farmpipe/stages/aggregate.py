@@ -1,0 +1,70 @@
+"""Gather the batches of splits into the result tables and the evaluation file."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from farmpipe.data.cohort import read_cohort
+from farmpipe.evaluation.study import Study
+from farmpipe.evaluation.tables import concatenate, take
+from farmpipe.model_file import read_model
+from farmpipe.models.arrays import Table
+from farmpipe.spreadsheet import write_tsv
+from farmpipe.store import read_table, read_tables, write_table, write_tables
+
+
+def aggregate(
+    *,
+    cohort: str | Path,
+    batches: list[str] | list[Path],
+    models: list[str] | list[Path],
+    annotation: str | Path | None,
+    summary: str | Path,
+    signature: str | Path,
+    predictions: str | Path,
+    differences: str | Path,
+    by_size: str | Path,
+    evaluation: str | Path,
+    panel: str | Path | None = None,
+    effects: str | Path | None = None,
+    settings: dict[str, Any],
+) -> None:
+    frozen = {model.method: model for model in map(read_model, models)}
+    study = Study(read_cohort(cohort), frozen, _read_batches(batches))
+    tables, facts = study.evaluate(settings["evaluation"]["first"], _read_symbols(annotation))
+    spreadsheets = {
+        "summary": summary,
+        "signature": signature,
+        "differences": differences,
+        "by_size": by_size,
+        "panel": panel,
+        "effects": effects,
+    }
+    for name, path in spreadsheets.items():
+        if path:
+            write_tsv(path, tables.get(name, {"method": []}))
+    write_table(predictions, study.prediction_table())
+    write_tables(evaluation, tables, facts)
+
+
+def _read_batches(paths: list[str] | list[Path]) -> dict[str, dict[str, Table]]:
+    """By table and then by method, in the order of the splits whatever that of the files."""
+    parts: dict[str, list[Table]] = defaultdict(list)
+    for path in paths:
+        for key, table in read_tables(path)[0].items():
+            parts[key].append(table)
+    gathered: dict[str, dict[str, Table]] = defaultdict(dict)
+    for key, tables in parts.items():
+        method, name = key.split(":")
+        table = concatenate(tables)
+        gathered[name][method] = take(table, np.argsort(table["split"], kind="stable"))
+    return gathered
+
+
+def _read_symbols(annotation: str | Path | None) -> dict[str, str]:
+    if not annotation:
+        return {}
+    table, _ = read_table(annotation)
+    return dict(zip(table["gene"], table["symbol"], strict=True))

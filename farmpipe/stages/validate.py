@@ -1,0 +1,40 @@
+"""Apply the frozen models to a validation cohort, without refitting anything."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from farmpipe.data.cohort import read_cohort
+from farmpipe.errors import InputError
+from farmpipe.evaluation.scoring import Standardize
+from farmpipe.evaluation.validation import Validation
+from farmpipe.model_file import read_model
+from farmpipe.spreadsheet import write_tsv
+from farmpipe.store import read_tables, write_tables
+
+
+def validate(
+    *,
+    cohort: str | Path,
+    validation: str | Path,
+    factors: str | Path,
+    models: list[str] | list[Path],
+    name: str,
+    standardize: Standardize,
+    summary: str | Path,
+    predictions: str | Path,
+    evaluation: str | Path,
+    settings: dict[str, Any],
+) -> None:
+    frozen = {model.method: model for model in map(read_model, models)}
+    try:
+        applied = Validation(read_cohort(validation), frozen, standardize)
+    except InputError as error:
+        raise InputError(f"Validation cohort {name}: {error}") from None
+    tables, facts = applied.evaluate(settings["seed"])
+    factor_scores = np.array(list(read_tables(factors)[0].get("scores", {}).values()))
+    shifts, median_shift = applied.shifts(read_cohort(cohort), factor_scores)
+    write_tsv(summary, tables["summary"])
+    write_tsv(predictions, applied.prediction_table())
+    write_tables(evaluation, tables | shifts, facts | {"name": name, "median_shift": median_shift})
