@@ -35,8 +35,8 @@ SELECTORS = {
 }
 REFERENCES = {
     "baseline": Method("Baseline", "reference:baseline", uses_genes=False),
-    "clinical": Method("Clinical", "reference:clinical", uses_genes=False),
-    "factors_only": Method("Factors only", "reference:factors_only", uses_factors=True),
+    "clinical": Method("Clinical", "reference:without_selection", uses_genes=False),
+    "factors_only": Method("Factors only", "reference:without_selection", uses_factors=True),
 }
 METHODS = SELECTORS | REFERENCES
 CHOICES = tuple(SELECTORS)

@@ -1,0 +1,215 @@
+"""Proximal Newton with coordinate descent, on a small dense working set.
+
+Each Newton step replaces the loss by a quadratic with weights W, and sweeps over the columns in
+use. With gradient g_j and curvature v_j = x_j'W x_j, a gene's coefficient becomes
+threshold(g_j + v_j b_j) / v_j. That is exact for the lasso and elastic net; for SCAD and MCP it is
+ncvreg's rescaling, whose fixed points satisfy g_j = sign(b_j) pen'(v_j |b_j|).
+
+Sweeps run in float32, but only on the change of the score within one step. Coefficients, scores
+and residuals are float64, so each step also corrects the rounding of the last.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.models.arrays import Floats, Indices
+from farmpipe.models.kernel import helper, kernel
+from farmpipe.models.losses import LINEAR, Response, set_derivatives
+from farmpipe.models.penalties import LASSO, threshold
+
+ENTRY_MARGIN = 1e-5
+"""A gene enters when its gradient passes the threshold by this share, which rounding cannot."""
+_MOST_SWEEPS = 10_000
+_LEAST_CURVATURE = 1e-12
+
+
+class Problem(NamedTuple):
+    response: Response
+    weights: Floats
+    """(n,) summing to 1."""
+    ridge: Floats
+    """(q,) the ridge on each of the first q columns, which have no other penalty."""
+    shape: int
+    gene_ridge: float
+    """The ridge on the other columns, as a multiple of the threshold."""
+    tolerance: float
+    """Converged when no update has v_j · change² above this."""
+
+
+class _Work(NamedTuple):
+    """Scratch space. The first four arrays are by column, the others by sample."""
+
+    active: Indices
+    is_active: Indices
+    curvature: Floats
+    before: Floats
+    residual: Floats
+    weights: Floats
+    shift: Floats
+    exact_weights: Floats
+
+
+def descend(
+    problem: Problem, columns: Floats, levels: Floats, coefficients: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Solve at each of levels[2:], given the solutions at levels[:2] in the first two rows.
+
+    `columns` is (k, n) float32 and `coefficients` (len(levels), k). Returns the scores and the
+    residuals, a row for each level solved, and whether each converged.
+    """
+    (k, n), steps = columns.shape, len(levels) - 2
+    work = _Work(
+        *np.empty((2, k), np.int64), *np.empty((2, k)), *np.empty((3, n), np.float32), np.empty(n)
+    )
+    scores, residuals = np.empty((2, steps, n))
+    sweeps = np.empty(steps)
+    _descend(problem, columns, levels, coefficients, scores, residuals, sweeps, work)
+    return scores, residuals, sweeps
+
+
+@kernel
+def _descend(
+    problem: Problem,
+    columns: Floats,
+    levels: Floats,
+    coefficients: Floats,
+    scores: Floats,
+    residuals: Floats,
+    sweeps: Floats,
+    work: _Work,
+) -> None:
+    for step in range(len(scores)):
+        score, residual, level = scores[step], residuals[step], levels[step + 2]
+        solution = coefficients[step + 2]
+        count = _start(problem, columns, levels, coefficients, step + 2, score, work)
+        used, settled = 0, False
+        while True:
+            set_derivatives(problem.response, score, problem.weights, residual, work.exact_weights)
+            for i in range(len(score)):
+                work.residual[i], work.weights[i] = residual[i], work.exact_weights[i]
+            if settled or (used == 0 and problem.shape == LASSO):
+                count, before = _admit(columns, level, count, work), count
+                settled = settled and count == before
+            if settled or used >= _MOST_SWEEPS:
+                break
+            taken, settled = _newton_step(problem, columns, level, count, solution, score, work)
+            used += taken
+        sweeps[step] = used
+
+
+@helper
+def _start(
+    problem: Problem,
+    columns: Floats,
+    levels: Floats,
+    coefficients: Floats,
+    row: int,
+    score: Floats,
+    work: _Work,
+) -> int:
+    """Guess a solution by continuing the line through the last two, and list its columns."""
+    reach = 0.0
+    if problem.shape == LASSO and levels[row - 2] > levels[row - 1]:
+        reach = min((levels[row - 1] - levels[row]) / (levels[row - 2] - levels[row - 1]), 1.0)
+    for i in range(len(score)):
+        score[i] = 0.0
+    count = 0
+    for j in range(len(columns)):
+        last = coefficients[row - 1, j]
+        guess = last + reach * (last - coefficients[row - 2, j])
+        if j >= len(problem.ridge) and guess * last <= 0:
+            guess = 0.0
+        coefficients[row, j] = guess
+        work.is_active[j] = j < len(problem.ridge) or guess != 0
+        if work.is_active[j]:
+            work.active[count] = j
+            count += 1
+            for i in range(len(score)):
+                score[i] += guess * columns[j, i]
+    return count
+
+
+@helper
+def _admit(columns: Floats, level: float, count: int, work: _Work) -> int:
+    """Activate the columns that break the optimality condition, and return the new count."""
+    for j in range(len(columns)):
+        if not work.is_active[j] and abs(_dot(columns, j, work.residual)) > level * (
+            1.0 + ENTRY_MARGIN
+        ):
+            work.is_active[j], work.active[count] = 1, j
+            count += 1
+    return count
+
+
+@helper
+def _newton_step(
+    problem: Problem,
+    columns: Floats,
+    level: float,
+    count: int,
+    solution: Floats,
+    score: Floats,
+    work: _Work,
+) -> tuple[int, bool]:
+    """Minimise the quadratic model. Returns the sweeps taken, and whether the first sufficed."""
+    for slot in range(count):
+        j, curvature = work.active[slot], np.float32(0.0)
+        for i in range(len(score)):
+            curvature += work.weights[i] * columns[j, i] * columns[j, i]
+        work.curvature[j], work.before[j] = max(curvature, _LEAST_CURVATURE), solution[j]
+    for i in range(len(score)):
+        work.shift[i] = 0.0
+    linear = problem.response.loss == LINEAR
+    # The rescaled updates of SCAD and MCP cycle unless the weights keep up with them.
+    most = 100 if linear or problem.shape == LASSO else 2
+    taken, change = 0, np.inf
+    while taken < most and change > problem.tolerance:
+        change = _sweep(problem, columns, level, count, solution, work)
+        taken += 1
+    # Curvature changes by at most a factor of e while no score moves by more than 1.
+    longest = 1.0
+    for i in range(0 if linear else len(score)):
+        longest = max(longest, abs(work.shift[i]) if problem.weights[i] > 0 else 0.0)
+    for i in range(len(score)):
+        score[i] += work.shift[i] / longest
+    for slot in range(count if longest > 1.0 else 0):
+        j = work.active[slot]
+        solution[j] = work.before[j] + (solution[j] - work.before[j]) / longest
+    return taken, taken == 1 and longest == 1.0
+
+
+@helper
+def _sweep(
+    problem: Problem, columns: Floats, level: float, count: int, solution: Floats, work: _Work
+) -> float:
+    """Update each active coefficient once, and return the largest v_j · change²."""
+    largest = 0.0
+    residual, weights, shift = work.residual, work.weights, work.shift
+    for slot in range(count):
+        j = work.active[slot]
+        curvature = work.curvature[j]
+        target = _dot(columns, j, residual) + curvature * solution[j]
+        if j < len(problem.ridge):
+            updated = target / (curvature + problem.ridge[j])
+        else:
+            updated = threshold(problem.shape, target, level) / (
+                curvature + problem.gene_ridge * level
+            )
+        change = np.float32(updated - solution[j])
+        if change != 0:
+            solution[j] = updated
+            largest = max(largest, curvature * change * change)
+            for i in range(len(residual)):
+                moved = change * columns[j, i]
+                shift[i] += moved
+                residual[i] -= weights[i] * moved
+    return largest
+
+
+@helper
+def _dot(columns: Floats, j: int, vector: Floats) -> np.float32:
+    total = np.float32(0.0)
+    for i in range(len(vector)):
+        total += columns[j, i] * vector[i]
+    return total

@@ -1,0 +1,75 @@
+"""FarmSelect, and the plain penalised methods, which are FarmSelect without factors."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from farmpipe.models.arrays import Table
+from farmpipe.models.diagnostics import irrepresentable
+from farmpipe.models.path import within
+from farmpipe.models.penalties import PENALTIES
+from farmpipe.models.result import Result
+from farmpipe.models.training import Training
+from farmpipe.models.tuning import Search, Tuned, cross_validate
+
+
+def farmselect(training: Training) -> Result:
+    return select(training, training.settings.farmselect.penalty)
+
+
+def lasso(training: Training) -> Result:
+    return select(training, "lasso")
+
+
+def scad(training: Training) -> Result:
+    return select(training, "scad")
+
+
+def mcp(training: Training) -> Result:
+    return select(training, "mcp")
+
+
+def elastic_net(training: Training) -> Result:
+    return select(training, "elastic_net")
+
+
+def select(training: Training, penalty: str) -> Result:
+    """The model at the λ of least held-out deviance, and the last with at most `first` genes."""
+    first = training.settings.evaluation.first
+    tuned = tune(training, penalty, Search(), first)
+    return replace(
+        training.result(*tuned.steps[tuned.best]),
+        by_size={first: training.result(*within(tuned.steps, first)[-1])},
+        tables=lambda: _tables(training, tuned),
+    )
+
+
+def tune(training: Training, penalty: str, search: Search, first: int = 0) -> Tuned:
+    return cross_validate(
+        training.design, training.weights, training.folds, PENALTIES[penalty], search, first
+    )
+
+
+def _tables(training: Training, tuned: Tuned) -> dict[str, Table]:
+    sizes, reached = np.array([len(step.genes) for step in tuned.steps]), len(tuned.loss)
+    tables: dict[str, Table] = {
+        "cv": {
+            "lambda": tuned.lambdas[:reached],
+            "size": sizes[:reached],
+            "loss": tuned.loss,
+            "se": tuned.standard_error,
+            "chosen": np.arange(reached) == tuned.best,
+        },
+        "path": {
+            "lambda": np.repeat(tuned.lambdas, sizes),
+            "gene": training.scaled.genes[np.concatenate([step.genes for step in tuned.steps])],
+            "coefficient": np.concatenate([step.coefficients for step in tuned.steps]),
+        },
+    }
+    support = tuned.steps[tuned.best].genes
+    if len(training.factors.scores) and len(support):
+        tables["irrepresentable"] = {
+            "before": [irrepresentable(training.scaled.values, support)],
+            "after": [irrepresentable(training.candidates, support)],
+        }
+    return tables

@@ -1,0 +1,18 @@
+"""Standardised genes. Apart from their kernel, so that a job can read them without Numba."""
+
+from typing import NamedTuple
+
+from farmpipe.models.arrays import Floats, Indices
+
+
+class Standardized(NamedTuple):
+    """values = (clip(expression[genes], lower, upper) − center) / scale, and 0 where missing."""
+
+    values: Floats
+    """(p', n) float32, each row with mean 0 and variance 1 (divisor n)."""
+    genes: Indices
+    """(p',) the rows of the expression matrix that were kept."""
+    center: Floats
+    scale: Floats
+    lower: Floats
+    upper: Floats

@@ -1,0 +1,157 @@
+"""What a method is given, and how its coefficients become a frozen model."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from farmpipe.models import partition
+from farmpipe.models.arrays import Floats, Indices, Mask
+from farmpipe.models.dataset import Dataset
+from farmpipe.models.factors import Factors
+from farmpipe.models.losses import Response, risk_sets
+from farmpipe.models.path import Design
+from farmpipe.models.regression import VAGUE, WEAKLY_INFORMATIVE, separates
+from farmpipe.models.result import Model, Result, filled
+from farmpipe.models.standardized import Standardized
+
+if TYPE_CHECKING:
+    from farmpipe.config.analysis import AnalysisSettings
+
+SEPARATED = (
+    "The factors or covariates alone predict some training outcomes perfectly, so their "
+    "coefficients have no finite estimate. They were shrunk by a normal prior with SD 2.5."
+)
+
+
+class _Covariates(NamedTuple):
+    values: Floats
+    center: Floats
+    scale: Floats
+
+
+@dataclass(frozen=True)
+class Training:
+    data: Dataset
+    scaled: Standardized
+    factors: Factors
+    settings: "AnalysisSettings"
+    split: int | None = None
+    """Which prediction split this is; None for the whole cohort."""
+    given_folds: Mask | None = None
+
+    def rng(self) -> np.random.Generator:
+        """The same stream for every method of one split, apart from the one that drew the split."""
+        stream = (1, 0) if self.split is None else (2, self.split)
+        return np.random.default_rng(np.random.SeedSequence(self.settings.seed, spawn_key=stream))
+
+    @cached_property
+    def folds(self) -> Mask:
+        """(folds, n) true where a fold trains on a sample."""
+        if self.given_folds is not None:
+            return self.given_folds
+        wanted = self.settings.tuning.folds
+        return partition.folds(self.data.outcome, self.data.groups, wanted, self.rng())
+
+    @cached_property
+    def response(self) -> Response:
+        return Response.of(self.data.outcome)
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.data.outcome.sample_weights()
+
+    @cached_property
+    def candidates(self) -> Floats:
+        """(p', n) float32 U: what the factors leave of the standardised genes."""
+        return self.factors.remove_from(self.scaled.values)
+
+    @cached_property
+    def fixed(self) -> Floats:
+        """(q, n) the columns that are always in the model: factor scores, then covariates.
+
+        Each has mean 0 and SD 1, or is all 0 if a covariate is constant in these samples.
+        """
+        return np.vstack([self.factors.scores, self._covariates.values])
+
+    @cached_property
+    def separated(self) -> bool:
+        return separates(self.response, self.fixed, self.weights)
+
+    @property
+    def fixed_ridge(self) -> float:
+        """The prior precision that keeps the coefficients of `fixed` finite."""
+        return WEAKLY_INFORMATIVE if self.separated else VAGUE
+
+    @property
+    def design(self) -> Design:
+        """The selection problem, as the path solver takes it."""
+        return Design(self.response, self.candidates, self.fixed, self.fixed_ridge)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (SEPARATED,) if self.separated else ()
+
+    def result(
+        self, intercept: float, fixed: Floats, genes: Indices, coefficients: Floats
+    ) -> Result:
+        """Freeze score = intercept + fixed @ self.fixed + coefficients @ self.candidates[genes].
+
+        A new sample z has factors f = (B'B)⁻¹B'z and candidates z − Bf, so with factor
+        coefficients γ and gene coefficients β its genes weigh β + B(B'B)⁻¹(γ − B'β).
+        """
+        order = np.argsort(genes)[coefficients[np.argsort(genes)] != 0]
+        genes, coefficients = genes[order], coefficients[order]
+        on_factors, on_covariates = np.split(fixed, [len(self.factors.scores)])
+        used, weights = genes, coefficients
+        if len(on_factors):
+            left = on_factors - coefficients @ self.factors.loadings[genes]
+            used, weights = np.arange(len(self.scaled.genes)), left @ self.factors.projection()
+            weights[genes] += coefficients
+        model = self._on_raw_scale(intercept, on_covariates, used, weights)
+        if model.kind == "survival":
+            score = intercept + fixed @ self.fixed + coefficients @ self.candidates[genes]
+            model = self._with_baseline(model, score)
+        return Result(model, self.scaled.genes[genes], coefficients, notes=self.notes)
+
+    def _on_raw_scale(
+        self, intercept: float, on_covariates: Floats, used: Indices, weights: Floats
+    ) -> Model:
+        scaled, covariates = self.scaled, self._covariates
+        weights, on_covariates = weights / scaled.scale[used], on_covariates / covariates.scale
+        shift = weights @ scaled.center[used] + on_covariates @ covariates.center
+        return Model(
+            kind=self.data.outcome.kind,
+            intercept=float(intercept - shift),
+            genes=scaled.genes[used],
+            weights=weights,
+            fill=scaled.center[used],
+            spread=scaled.scale[used],
+            lower=scaled.lower[used],
+            upper=scaled.upper[used],
+            covariate_weights=on_covariates,
+            covariate_fill=covariates.center,
+        )
+
+    def _with_baseline(self, model: Model, score: Floats) -> Model:
+        """Centre the score, and add Breslow's estimate of survival to the horizon at its mean."""
+        outcome, response, mean = self.data.outcome, self.response, float(score.mean())
+        assert outcome.time is not None and outcome.horizon is not None
+        events, at_risk = risk_sets(response, self.weights, np.exp(score - mean))
+        reached = outcome.time[response.order[response.bounds[:-1]]] <= outcome.horizon
+        return replace(
+            model,
+            intercept=model.intercept - mean,
+            cutoff=float(np.median(score)) - mean,
+            baseline_survival=float(np.exp(-np.sum(events[reached] / at_risk[reached]))),
+        )
+
+    @cached_property
+    def _covariates(self) -> _Covariates:
+        raw = self.data.covariates
+        center = np.nansum(raw, axis=1) / np.maximum((~np.isnan(raw)).sum(axis=1), 1)
+        centred = filled(raw, center) - center[:, None]
+        spread = centred.std(axis=1)
+        scale = np.where(spread > 1e-12 * np.abs(center), spread, np.inf)
+        return _Covariates(centred / scale[:, None], center, scale)

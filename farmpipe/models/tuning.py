@@ -1,0 +1,102 @@
+"""Choose λ by cross-validation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.models.arrays import Floats, Mask
+from farmpipe.models.losses import LINEAR, deviance
+from farmpipe.models.path import STRETCH, TOLERANCE, Design, Solver, Step, steps_of
+from farmpipe.models.penalties import Penalty
+
+PATIENCE = 15
+# A linear fit can truly explain 99%, where a logistic or Cox fit has only separated the samples.
+_SATURATED = 0.01
+_SATURATED_LINEAR = 0.001
+
+
+class Search(NamedTuple):
+    """How far and how exactly to follow the path."""
+
+    lambdas: Floats | None = None
+    """A descending grid in place of the default one."""
+    patience: int | None = PATIENCE
+    """Steps past the lowest held-out loss at which the folds stop; None for the whole grid."""
+    tolerance: float = TOLERANCE
+
+
+class Tuned(NamedTuple):
+    lambdas: Floats
+    steps: list[Step]
+    """The fit on all samples at each of `lambdas`. It may go further than the folds did."""
+    loss: Floats
+    """The mean held-out deviance of a sample, at each λ that the folds reached."""
+    standard_error: Floats
+
+    @property
+    def best(self) -> int:
+        return int(np.argmin(self.loss))
+
+
+def cross_validate(
+    design: Design,
+    weights: Floats,
+    folds: Mask,
+    penalty: Penalty,
+    search: Search = Search(),  # noqa: B008
+    first: int = 0,
+) -> Tuned:
+    """Fit all samples and each fold together. The former goes on until it exceeds `first` genes.
+
+    `folds` is (k, n), true for the samples that a fold trains on.
+    """
+    fold_weights = folds * weights
+    solver = Solver(
+        design, np.vstack([weights, fold_weights]), penalty, search.lambdas, search.tolerance
+    )
+    held_weight = weights.sum() - fold_weights.sum(axis=1)
+    limit = _SATURATED_LINEAR if design.response.loss == LINEAR else _SATURATED
+    steps: list[Step] = []
+    held_out, saturated = np.empty((len(folds), 0)), np.empty(0, dtype=bool)
+    end = len(solver.lambdas) if search.patience is None else search.patience + 1
+    while solver.done < min(end, len(solver.lambdas)):
+        solver.advance(min(STRETCH, end - solver.done))
+        steps += steps_of(solver.fits[0])
+        deviances, unexplained = _deviances(solver, design, weights, fold_weights)
+        held_out = np.hstack([held_out, deviances])
+        saturated = np.append(saturated, unexplained < limit)
+        if search.patience is not None:
+            end = _end(held_out.sum(axis=0), saturated, search.patience)
+    steps = solver.extend(steps, first)
+    loss = held_out[:, :end].sum(axis=0) / held_weight.sum()
+    squares = np.square(held_out[:, :end] / held_weight[:, None] - loss)
+    variance = np.average(squares, axis=0, weights=held_weight) / max(len(folds) - 1, 1)
+    return Tuned(solver.lambdas[: len(steps)], steps, loss, np.sqrt(variance))
+
+
+def _deviances(
+    solver: Solver, design: Design, weights: Floats, fold_weights: Floats
+) -> tuple[Floats, Floats]:
+    """Over the last stretch: each fold's held-out deviance, and the least share left unexplained.
+
+    Held-out deviance is that of all samples less that of the training samples, which for Cox
+    keeps whole risk sets.
+    """
+    folds = solver.fits[1:]
+    scores = np.array([fit.last.scores for fit in folds])
+    trained = np.array(
+        [deviance(design.response, *pair) for pair in zip(scores, fold_weights, strict=True)]
+    )
+    null = np.array([fit.null_deviance for fit in folds]) * fold_weights.sum(axis=1)
+    unexplained = trained / np.maximum(null, np.finfo(np.float32).tiny)[:, None]
+    return deviance(design.response, scores, weights) - trained, unexplained.min(axis=0)
+
+
+def _end(loss: Floats, saturated: Mask, patience: int) -> int:
+    """How many steps the folds take, or at least must take given those so far."""
+    best = 0
+    for step in range(len(loss)):
+        best = step if loss[step] < loss[best] else best
+        if saturated[step] or step - best >= patience:
+            return step + 1
+    return best + patience + 1
