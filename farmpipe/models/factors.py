@@ -31,6 +31,10 @@ class Factors(NamedTuple):
         """(K, p) the matrix (B'B)⁻¹B', which gives a new sample's factor scores."""
         return self.loadings.T / np.square(self.loadings).sum(axis=0)[:, None]
 
+    def gene_weights(self, coefficients: Floats) -> Floats:
+        """(p,) the weights on z that give the same score as `coefficients` on its factors."""
+        return coefficients @ self.projection()
+
 
 def no_factors(values: Floats) -> Factors:
     return Factors(np.empty((0, values.shape[1])), np.empty((len(values), 0)), np.empty(0))

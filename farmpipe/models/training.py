@@ -107,7 +107,7 @@ class Training:
         used, weights = genes, coefficients
         if len(on_factors):
             left = on_factors - coefficients @ self.factors.loadings[genes]
-            used, weights = np.arange(len(self.scaled.genes)), left @ self.factors.projection()
+            used, weights = np.arange(len(self.scaled.genes)), self.factors.gene_weights(left)
             weights[genes] += coefficients
         model = self._on_raw_scale(intercept, on_covariates, used, weights)
         if model.kind == "survival":

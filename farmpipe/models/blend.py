@@ -1,0 +1,87 @@
+"""Blend: ridge on the leading principal components, with lasso genes on top.
+
+FarmSelect keeps a few factors unpenalised and drops the rest. Blend softens that cut-off: every
+leading component enters, under the penalty that ridge regression on the genes would give it.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.models.arrays import Floats, Table
+from farmpipe.models.factors import Factors, principal_components
+from farmpipe.models.losses import LINEAR, derivatives
+from farmpipe.models.penalties import PENALTIES
+from farmpipe.models.regression import regress
+from farmpipe.models.result import Result
+from farmpipe.models.training import Training
+from farmpipe.models.tuning import cross_validate
+
+COMPONENTS = 80
+SIGNAL_TO_NOISE = (0.0, 0.2, 1.0, 5.0)
+"""What each ridge expects: the variance of the dense signal over that of one sample's noise."""
+TEMPERATURE = 8.0
+"""A fit that is worse by this much held-out deviance counts 1/e as much in the average."""
+
+
+class Blend(NamedTuple):
+    intercept: float
+    fixed: Floats
+    dense: Floats
+    """(p,) the weights that the components give the standardised genes."""
+    sparse: Floats
+    """(p,) the lasso coefficients."""
+
+
+def blend(training: Training) -> Result:
+    fit, table = fit_blend(training)
+    weights, selected = fit.dense + fit.sparse, np.flatnonzero(fit.sparse)
+    return replace(
+        training.result(fit.intercept, fit.fixed, np.arange(len(weights)), weights),
+        selected=training.scaled.genes[selected],
+        coefficients=weights[selected],
+        tables=lambda: {"blend": table},
+    )
+
+
+def fit_blend(training: Training) -> tuple[Blend, Table]:
+    """The average of the fits at each ridge strength, and a table of what each counts for."""
+    components = principal_components(training.candidates, COMPONENTS)
+    null = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
+    curvature = derivatives(training.response, null.score, training.weights)[1].mean()
+    # A component's share of the variance is also its share of the expected signal.
+    share = components.eigenvalues[: len(components.scores)] / training.candidates.size
+    prior_variances = np.outer(SIGNAL_TO_NOISE, share) / curvature
+    fits, losses = zip(*(_fit(training, components, v) for v in prior_variances), strict=True)
+    n, loss = len(training.data), np.array(losses)
+    if training.response.loss == LINEAR:
+        deviance = n * np.log(np.maximum(loss, np.finfo(float).tiny))
+    else:
+        deviance = n * loss
+    weight = np.exp((deviance.min() - deviance) / TEMPERATURE)
+    weight[weight < 0.01] = 0
+    weight /= weight.sum()
+    information = n * curvature * prior_variances
+    table = {
+        "components": (information / (1 + information)).sum(axis=1),
+        "genes": [np.count_nonzero(fit.sparse) for fit in fits],
+        "loss": loss,
+        "weight": weight,
+    }
+    return Blend(*(weight @ np.array(part) for part in zip(*fits, strict=True))), table
+
+
+def _fit(training: Training, components: Factors, prior_variance: Floats) -> tuple[Blend, float]:
+    """The cross-validated lasso beside components with these priors, and its held-out loss."""
+    q, used = len(training.fixed), prior_variance > 0
+    design = training.design._replace(
+        fixed=np.vstack([training.fixed, components.scores[used]]),
+        ridge=np.append(np.full(q, training.fixed_ridge), 1 / prior_variance[used]),
+    )
+    tuned = cross_validate(design, training.weights, training.folds, PENALTIES["lasso"])
+    step = tuned.steps[tuned.best]
+    on_components, sparse = np.zeros(len(used)), np.zeros(len(design.genes))
+    on_components[used], sparse[step.genes] = step.fixed[q:], step.coefficients
+    dense = components.gene_weights(on_components)
+    return Blend(step.intercept, step.fixed[:q], dense, sparse), tuned.loss[tuned.best]
