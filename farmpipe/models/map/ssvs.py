@@ -1,0 +1,90 @@
+"""Stochastic search variable selection: a block Gibbs sampler over the genes' indicators.
+
+A model of k genes has k + 1 slots, one of them empty. A step clears one slot at random, and draws
+what fills it from all other genes and from nothing. So one move adds, drops or swaps, and two
+nearly identical genes trade places without passing through a poor model.
+
+The draw uses forecast gains. A Metropolis-Hastings test against the fitted gain then keeps the
+chain on the exact posterior, however rough the forecast.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.models.arrays import Floats
+from farmpipe.models.map.posterior import Posterior
+from farmpipe.models.map.priors import probabilities
+from farmpipe.models.map.space import Support, with_gene, without_gene
+
+_BURN_IN = 0.1
+_WORTH_A_FIT = 0.05
+"""A gene with this chance of being drawn has its forecast replaced by a fit."""
+_NOTHING = -1
+
+
+class _Slot(NamedTuple):
+    """The (p + 1,) choices for an empty slot: each gene, and last, nothing."""
+
+    log_odds: Floats
+    cumulative: Floats
+
+
+def sample(
+    posterior: Posterior, starts: list[Support], steps: int, rng: np.random.Generator
+) -> list[Counter[Support]]:
+    """For a chain from each start: how often it visited each model, after a burn-in."""
+    slot_beside = lru_cache(max(2**22 // posterior.space.n_genes, 16))(partial(_slot, posterior))
+    chains = []
+    for support in starts:
+        visits: Counter[Support] = Counter()
+        for step in range(-int(_BURN_IN * steps), steps):
+            support = _step(posterior, slot_beside, support, rng)
+            if step >= 0:
+                visits[support] += 1
+        chains.append(visits)
+    return chains
+
+
+def _step(
+    posterior: Posterior,
+    slot_beside: Callable[[Support], _Slot],
+    support: Support,
+    rng: np.random.Generator,
+) -> Support:
+    which, draw, test = rng.random(3)
+    current = (*support, _NOTHING)[int(which * (len(support) + 1))]
+    rest = without_gene(support, current)
+    if len(rest) == posterior.cap:
+        return support
+    posterior.space.gain(rest, near=support)
+    slot = slot_beside(rest)
+    drawn = int(slot.cumulative.searchsorted(draw * slot.cumulative[-1], side="right"))
+    proposal = with_gene(rest, drawn) if drawn < posterior.space.n_genes else rest
+    if proposal == support:
+        return support
+    exact = _log_odds(posterior, proposal, rest) - _log_odds(posterior, support, rest)
+    forecast = slot.log_odds[drawn] - slot.log_odds[current]
+    return proposal if np.log1p(-test) <= exact - forecast else support
+
+
+def _slot(posterior: Posterior, rest: Support) -> _Slot:
+    space, size = posterior.space, len(rest) + 1
+    gains, shortlist = space.additions(rest)
+    filled = posterior.at(size, space.gain(rest) + gains) - np.log(size + 1)
+    log_odds = np.append(filled, _log_odds(posterior, rest, rest))
+    log_odds[list(rest)] = -np.inf
+    chances = probabilities(log_odds)
+    likely = shortlist[chances[shortlist] > _WORTH_A_FIT]
+    if len(likely) and not space.is_linear:
+        log_odds[likely] = [_log_odds(posterior, with_gene(rest, gene), rest) for gene in likely]
+        chances = probabilities(log_odds)
+    return _Slot(log_odds, np.cumsum(chances))
+
+
+def _log_odds(posterior: Posterior, support: Support, near: Support) -> float:
+    """The posterior odds of a model, times its chance of clearing one given slot."""
+    return posterior.of(support, near) - np.log(len(support) + 1)
