@@ -78,11 +78,11 @@ class PatternSettings(Section):
 class _Reading(Section):
     """The keys that `data` shares with each validation cohort."""
 
-    samples: Files = []
+    samples: Files = Field([])
     """The sample table, or a list of tables to join. Optional where the matrix file has one."""
     id: Text | None = None
     """The sample table's id column, where matching cannot tell."""
-    subset: dict[Text, PatternSettings | Labels] = {}
+    subset: dict[Text, PatternSettings | Labels] = Field({})
     """Keep samples by column: a value, a list of values, or `{pattern: REGEX}`."""
     scale: Literal["log", "linear", "counts"] | None = None
     """What the values are. `linear` gives log2(x + 1). Logged data needs no setting."""
@@ -115,9 +115,9 @@ class OutcomeSettings(Section):
     """The kind of outcome."""
     column: Text
     """The column with the class, the value or the event status."""
-    positive: Labels = []
+    positive: Labels = Field([])
     """The value or values of the positive class or the event. Optional for 0/1 and true/false."""
-    negative: Labels = []
+    negative: Labels = Field([])
     """The value or values of the other class; samples with neither are excluded. Default: all."""
     time: Text | None = None
     """The follow-up column, for survival or for a binary outcome at a horizon."""
@@ -179,11 +179,11 @@ class InputSettings(Section):
     """The files, and which of their samples and genes to use."""
     outcome: OutcomeSettings
     """What to predict."""
-    covariates: list[Text | CovariateSettings] = []
+    covariates: list[Text | CovariateSettings] = Field([])
     """Clinical columns that every model includes without a penalty."""
     group: Text | GroupSettings | None = None
     """A column whose samples stay on one side of every split and fold, such as the patient."""
-    validation: list[ValidationSettings] = []
+    validation: list[ValidationSettings] = Field([])
     """Further cohorts, on which the frozen models are tested."""
 
     @model_validator(mode="after")

@@ -34,6 +34,10 @@ class Coding:
     normalisation_genes: list[str] = field(default_factory=list)
     """For counts: the genes over which each sample's upper quartile is taken."""
     covariates: list[Covariate] = field(default_factory=list)
+    quantity: str | None = None
+    """The MAGE-TAB quantity or h5ad layer."""
+    large_values: bool = False
+    """Whether the values in the file were too large to pass for logs."""
 
     @property
     def terms(self) -> list[str]:
@@ -46,7 +50,7 @@ class Coding:
     @classmethod
     def from_facts(cls, facts: Facts) -> "Coding":
         covariates = [Covariate(column, tuple(levels)) for column, levels in facts["covariates"]]
-        return cls(facts["scale"], facts["normalisation_genes"], covariates)
+        return cls(**{**facts, "covariates": covariates})
 
 
 class Step(NamedTuple):

@@ -1,0 +1,36 @@
+# Acute lymphoblastic leukemia (Chiaretti et al. 2004): which genes mark the BCR/ABL fusion?
+# The data's source and licence are in the NOTICE beside them.
+
+data:
+  expression: farmpipe/examples/leukemia/expression.tsv.gz
+  samples: farmpipe/examples/leukemia/samples.tsv
+  # Every BCR/ABL case is B-lineage, so lineage alone would predict it. Keep B-lineage only.
+  subset: {BT: [B, B1, B2, B3, B4]}
+
+outcome:
+  type: binary              # binary | continuous | survival
+  column: mol.biol
+  positive: BCR/ABL
+  negative: NEG             # samples with any other value are left out, and counted
+
+# Everything below is optional. Remove a `#` to use a line; a key may appear only once.
+
+# Clinical columns that every model includes, without a penalty.
+# covariates: [age, {column: sex, reference: F}]
+
+# The patient column, if some patients have several samples. They stay on one side of every split.
+# group: patient
+
+# Cohorts on which the frozen models are tested. No patient may also be in training.
+# validation:
+#   - {name: second_site, expression: data/second.tsv.gz, samples: data/second_samples.tsv}
+
+# These are the defaults.
+# methods: [farmselect, map, panel, lasso, scad, elastic_net]   # also: mcp, blend
+# factors: {number: ratio, max: 15, robust: false}              # number: ratio, or an integer
+# farmselect: {penalty: scad}                                   # scad | lasso | mcp
+# map: {prior: geometric, search: stepwise}                     # search: stepwise | ssvs
+# panel: {size: 17}                                             # the most genes to measure
+# tuning: {folds: 10}
+# evaluation: {splits: 100, test_size: 0.187, stratify: true, first: 17}
+# seed: 1

@@ -1,0 +1,159 @@
+"""The numbers in an expression file, before it is known which way they are turned."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from farmpipe.data import formats
+from farmpipe.data.cells import is_number, is_word, name_key
+from farmpipe.data.layout import TextTable, find_table
+from farmpipe.data.source import Source, as_cell, open_text, reading
+from farmpipe.data.table import SampleTable
+from farmpipe.data.values import check_size, read_values
+from farmpipe.data.wording import listing
+from farmpipe.models.arrays import Floats
+
+_ANNOTATIONS = frozenset(
+    {"", "chr", "chrom", "chromosome", "start", "end", "stop", "strand", "length", "width"}
+    | {"genelength", "effectivelength", "description", "name", "genename", "genetitle"}
+    | {"symbol", "genesymbol", "hugosymbol", "entrez", "entrezid", "entrezgene", "entrezgeneid"}
+    | {"id", "geneid", "probeid", "locusid", "sampleid", "genetype", "biotype", "genebiotype"}
+)
+
+
+@dataclass(frozen=True)
+class Grid:
+    source: Source
+    labels: list[tuple[str, list[str]]]
+    """The columns that name and describe the rows."""
+    columns: list[str]
+    values: Floats
+    """(rows, columns)"""
+    samples: SampleTable | None = None
+    """Where the format makes the columns samples: what the file says about each, if anything."""
+
+
+def read_grid(source: Source, quantity: str | None) -> Grid:
+    if source.suffix == ".h5ad":
+        grid = _read_h5ad(source, quantity)
+    elif source.suffix == ".parquet":
+        grid = _read_parquet(source)
+    else:
+        with open_text(source) as text:
+            grid = _read_text(find_table(source, text.lines), quantity)
+    if not grid.values.size:
+        raise source.fault("the file holds no values.")
+    return grid
+
+
+def _read_text(table: TextTable, quantity: str | None) -> Grid:
+    if formats.is_geo(table):
+        samples = formats.geo_samples(table)
+        return _grid(formats.geo_values(table), [0], list(range(1, len(table.header))), samples)
+    if shape := formats.gct_shape(table):
+        return _read_gct(table, *shape)
+    if numbers := formats.mage_tab_columns(table, quantity):
+        return _grid(table, [0], numbers, SampleTable({}))
+    labels = _label_columns(table)
+    return _grid(table, labels, sorted(set(range(len(table.header))) - set(labels)), None)
+
+
+def _label_columns(table: TextTable) -> list[int]:
+    """Ids and annotations: the first column, and those with a known name or mostly with words."""
+    rows = [row for row in table.preview if len(row) >= len(table.header)]
+
+    def has_words(column: int) -> bool:
+        if all(is_number(row[column]) for row in rows[:2]):
+            return False
+        cells = [row[column] for row in rows]
+        return sum(map(is_word, cells)) > sum(map(is_number, cells))
+
+    def is_blank(column: int) -> bool:
+        return not table.header[column] and not any(row[column] for row in rows)
+
+    first = next((i for i in range(len(table.header)) if not is_blank(i)), 0)
+    return [
+        column
+        for column, name in enumerate(table.header)
+        if column <= first or name_key(name) in _ANNOTATIONS or has_words(column)
+    ]
+
+
+def _grid(
+    table: TextTable, labels: list[int], numbers: list[int], samples: SampleTable | None
+) -> Grid:
+    if not numbers:
+        raise table.source.fault(
+            f"no column holds numbers. The header was read as: {listing(table.header, 5)}."
+        )
+    cells, values = read_values(table, labels, numbers)
+    named = [(table.header[i], column) for i, column in zip(labels, cells, strict=True)]
+    return Grid(table.source, named, [table.header[i] for i in numbers], values, samples)
+
+
+def _read_gct(table: TextTable, genes: int, samples: int, about_genes: int, about: int) -> Grid:
+    check_size(table.source, genes * samples)
+    start = min(1 + about_genes, len(table.header))
+    described = [
+        (row[0], (row + [""] * samples)[start:][:samples]) for _, row in islice(table.rows(), about)
+    ]
+    numbers = list(range(start, len(table.header)))
+    grid = _grid(table, list(range(start)), numbers, SampleTable.of(table.source, described))
+    if grid.values.shape != (genes, samples):
+        raise table.source.fault(
+            f"it announces {genes:,} genes and {samples:,} samples, but has "
+            f"{len(grid.values):,} and {len(numbers):,}. Is it cut short?"
+        )
+    return grid
+
+
+def _read_parquet(source: Source) -> Grid:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with reading(source, pa.ArrowException), pq.ParquetFile(source.path) as file:
+        check_size(source, file.metadata.num_rows * (file.metadata.num_columns - 1))
+        table = file.read()
+    names = table.column_names
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    labels = [names.index(name) for name in index if name in names]
+    numbers = []
+    for i, field in enumerate(table.schema):
+        is_numeric = pa.types.is_floating(field.type) or pa.types.is_integer(field.type)
+        if i not in labels:
+            is_value = is_numeric and name_key(field.name) not in _ANNOTATIONS
+            (numbers if is_value else labels).append(i)
+    labels = labels or numbers[:1]
+    numbers = [i for i in numbers if i not in labels]
+    values = np.empty((len(numbers), len(table)))
+    for row, i in zip(values, numbers, strict=True):
+        row[:] = table[i].to_numpy()
+    named = [(names[i], [as_cell(cell) for cell in table[i].to_pylist()]) for i in labels]
+    return Grid(source, named, [names[i] for i in numbers], values.T)
+
+
+def _read_h5ad(source: Source, layer: str | None) -> Grid:
+    try:
+        import h5py
+        from anndata.io import read_elem
+    except ImportError:
+        raise source.fault("h5ad files need anndata. Install it: pip install anndata") from None
+
+    with reading(source, KeyError), h5py.File(source.path) as file:
+        samples, genes = read_elem(file["obs"]), read_elem(file["var"])
+        check_size(source, len(samples) * len(genes))
+        layers = {name: f"layers/{name}" for name in file.get("layers", ())}
+        layers |= {"X": "X"} if "X" in file else {}
+        if (layer or "X") not in layers:
+            raise source.fault(f"set data.quantity to one of its layers: {listing(layers, 20)}.")
+        stored = read_elem(file[layers[layer or "X"]])
+    values = stored.toarray() if hasattr(stored, "toarray") else stored
+    described = [(str(name), [as_cell(cell) for cell in samples[name]]) for name in samples]
+    return Grid(
+        source,
+        [("", [str(gene) for gene in genes.index])],
+        [str(sample) for sample in samples.index],
+        np.asarray(values, dtype=np.float64).T,
+        SampleTable.of(source, described),
+    )

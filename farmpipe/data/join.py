@@ -1,0 +1,167 @@
+"""Joining sample tables to the samples of a matrix, by id."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from farmpipe.data import ids
+from farmpipe.data.cells import is_missing, is_word, name_key
+from farmpipe.data.matrix import Matrix
+from farmpipe.data.table import SampleTable
+from farmpipe.data.wording import counted, listing
+from farmpipe.errors import InputError
+
+_SAMPLE_TYPES = {
+    "01": "Primary Tumor",
+    "02": "Recurrent Tumor",
+    "03": "Primary Blood Derived Cancer - Peripheral Blood",
+    "05": "Additional - New Primary",
+    "06": "Metastatic",
+    "07": "Additional Metastatic",
+    "10": "Blood Derived Normal",
+    "11": "Solid Tissue Normal",
+}
+_MOST_IDS_COMPARED = 20_000
+
+
+class Joined(NamedTuple):
+    table: SampleTable
+    """A row for each sample of the matrix."""
+    is_listed: list[bool]
+    """Whether any table has a row for the sample."""
+    notes: list[str]
+
+
+class _Link(NamedTuple):
+    table: SampleTable
+    names: Sequence[str]
+    """For each sample, the id under which it is looked up."""
+    matches: list[ids.Match]
+
+    def rank(self) -> tuple[bool, int, int]:
+        """Whole ids before prefixes, then the link that reaches most samples and rows."""
+        best = self.matches[0]
+        return not best.by_prefix, sum(name in best.keys for name in self.names), best.size
+
+
+def likeness_to_samples(
+    names: Sequence[str], tables: list[SampleTable], column: str | None
+) -> float:
+    """Rows matched times the share of names matched: numeric gene ids match a few by chance."""
+    compared = names[:_MOST_IDS_COMPARED]
+    found = [ids.candidates(compared, table, column) for table in tables if not _is_cls(table)]
+    return max((matches[0].size for matches in found if matches), default=0) ** 2 / len(compared)
+
+
+def join(matrix: Matrix, tables: list[SampleTable], column: str | None) -> Joined:
+    """Each table is matched to the sample ids, or to an id column of a table joined before it."""
+    if column and tables and not any(table.find(column) for table in tables):
+        tables[0].column(column, "data.id")
+    joined, notes = matrix.described, []
+    is_listed = [not tables or any(map(_is_cls, tables))] * len(matrix.samples)
+    for table in filter(_is_cls, tables):
+        joined = joined.beside(_in_column_order(table, matrix))
+    waiting = [table for table in tables if not _is_cls(table)]
+    while waiting:
+        links = [link for table in waiting for link in _links(matrix, joined, table, column)]
+        if not links:
+            raise _nothing_shared(matrix, waiting[0], column)
+        link = max(links, key=_Link.rank)
+        match = ids.settled(link.matches)
+        _check_not_annotation(matrix, match)
+        rows = match.rows(link.names)
+        joined = joined.beside(link.table.merged(rows))
+        is_listed = [listed or bool(found) for listed, found in zip(is_listed, rows, strict=True)]
+        notes += _describe(match, rows)
+        waiting = [table for table in waiting if table is not link.table]
+    return Joined(_with_barcode_columns(joined, matrix), is_listed, notes)
+
+
+def _is_cls(table: SampleTable) -> bool:
+    return any(column.source.suffix == ".cls" for column in table.columns.values())
+
+
+def _in_column_order(labels: SampleTable, matrix: Matrix) -> SampleTable:
+    if len(labels) != len(matrix.samples):
+        raise InputError(
+            f"{labels.files} has {len(labels)} labels, but {matrix.source.path} has "
+            f"{len(matrix.samples)} samples."
+        )
+    return labels
+
+
+def _links(
+    matrix: Matrix, joined: SampleTable, table: SampleTable, column: str | None
+) -> list[_Link]:
+    links = [_Link(table, matrix.samples, ids.candidates(matrix.samples, table, column))]
+    for known in joined.columns.values():
+        names = ["" if is_missing(cell) else cell for cell in known.cells]
+        distinct = set(names) - {""}
+        if 4 * len(distinct) < sum(map(bool, names)):
+            continue
+        # Numbers such as ages match by chance, so they link only under a name that says "id".
+        twin = table.find(known.name)
+        if any(map(is_word, distinct)):
+            matches = ids.candidates(names, table, twin.name if twin else column)
+        elif twin and any(word in name_key(twin.name) for word in ("id", "patient", "subject")):
+            matches = ids.candidates(names, table, twin.name)
+        else:
+            continue
+        keyed = [
+            m for m in matches if not m.by_prefix and 2 * len(set(m.column.cells)) >= len(table)
+        ]
+        links.append(_Link(table, names, keyed))
+    direct = links[0]
+    if (
+        direct.matches
+        and not direct.matches[0].by_prefix
+        and 2 * direct.rank()[1] >= min(len(table), len(direct.names))
+    ):
+        return [direct]
+    return [link for link in links if link.matches]
+
+
+def _nothing_shared(matrix: Matrix, table: SampleTable, name: str | None) -> InputError:
+    varied = max(table.columns.values(), key=lambda column: len(set(filter(is_word, column.cells))))
+    first = next(iter(table.columns.values()))
+    column = table.find(name or "") or (first if len(set(first.cells)) == len(table) else varied)
+    return InputError(
+        f"{matrix.source.path} and {table.files} have no sample ids in common. The matrix has "
+        f"{listing(matrix.samples)}; the table's column {column.name} has {listing(column.cells)}. "
+        "Make them the same, or add a table that links the two to data.samples."
+    )
+
+
+def _check_not_annotation(matrix: Matrix, match: ids.Match) -> None:
+    if wordy := set(matrix.annotations) & set(match.column.cells):
+        raise matrix.source.fault(f"the column of sample {min(wordy)} holds text, not numbers.")
+
+
+def _describe(match: ids.Match, rows: list[list[int]]) -> list[str]:
+    column = match.column
+    file = column.source.path.name
+    notes = [f"{file} is joined by its column {column.name}."]
+    if changed := sorted((name, key) for name, key in match.keys.items() if name != key):
+        notes.append(
+            f"{counted(len(changed), 'id')} matched {file} in another form, "
+            f"such as {changed[0][0]} to {changed[0][1]}."
+        )
+    used = {row for found in rows for row in found}
+    if unused := [cell for row, cell in enumerate(column.cells) if row not in used]:
+        notes.append(
+            f"No expression values for {counted(len(unused), 'row')} of {file}: "
+            f"{listing(cell or '(no id)' for cell in unused)}."
+        )
+    if repeated := sorted({column.cells[found[0]] for found in rows if len(found) > 1}):
+        notes.append(f"Repeated rows of {file} were merged where they agree: {listing(repeated)}.")
+    return notes
+
+
+def _with_barcode_columns(table: SampleTable, matrix: Matrix) -> SampleTable:
+    barcodes = [ids.TCGA.match(sample) for sample in matrix.samples]
+    codes = [barcode[2] or "" if barcode else "" for barcode in barcodes]
+    derived = {
+        "patient": [ids.patient_of(sample) for sample in matrix.samples],
+        "sample_type": [_SAMPLE_TYPES.get(code, code) for code in codes],
+    }
+    new = [(name, cells) for name, cells in derived.items() if any(cells) and not table.find(name)]
+    return table.beside(SampleTable.of(matrix.source, new))

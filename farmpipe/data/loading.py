@@ -1,0 +1,136 @@
+"""From the files that a config names to the training cohort."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from farmpipe.data import expression, groups
+from farmpipe.data.cohort import Coding, Cohort
+from farmpipe.data.covariates import clinical_table, column_of, encode, learn_covariates
+from farmpipe.data.flow import Flow
+from farmpipe.data.outcomes import NamedOutcome, read_outcome
+from farmpipe.data.samples import Samples, keep_subset, read_samples
+from farmpipe.data.source import Source
+from farmpipe.data.table_files import read_gene_list
+from farmpipe.data.wording import counted, listing
+from farmpipe.errors import InputError
+from farmpipe.models.arrays import Floats, Table
+from farmpipe.models.dataset import Dataset
+
+FEWEST_NORMALISATION_GENES = 1000
+"""A shorter list of genes is normalised over the whole file: its own quartile would be signal."""
+
+
+def load_cohort(settings: dict[str, Any], folder: Path = Path()) -> tuple[Cohort, Table]:
+    """The cohort and its clinical table, from `data`, `outcome`, `covariates` and `group`."""
+    data, outcome, group = settings["data"], settings["outcome"], settings["group"]
+    named = [*settings["covariates"], *filter(None, [group])]
+    samples = read_samples(data, folder, [*outcome_columns(outcome), *map(column_of, named)])
+    groups.check_group_repeats(samples, group)
+    named_outcome = select_samples(samples, data["subset"], outcome)
+    codes, patients = groups.find_groups(samples, group)
+    covariates = learn_covariates(samples, settings["covariates"], outcome_columns(outcome))
+    matrix, kept = samples.matrix, samples.flow.kept
+    table, names = samples.table.take(kept), groups.distinct_names(samples.names)
+    coded, covariate_notes = encode(table, names, covariates)
+
+    scale = data["scale"] or "log"
+    samples.notes.extend(expression.check_scale(matrix, kept, data["scale"], "data.scale"))
+    is_large = expression.looks_unlogged(matrix, kept)
+    genes = expression.distinct_genes(matrix, scale)
+    _drop_clinical_rows(genes, samples)
+    normalisation = genes.kept
+    if data["genes"] is not None:
+        _keep_listed(genes, data["genes"], folder, samples.notes)
+    if len(genes.kept) >= FEWEST_NORMALISATION_GENES:
+        normalisation = genes.kept
+    if not len(genes.kept):
+        raise InputError(f"No gene is left. {genes.summary()}.")
+    values = expression.log_expression(matrix, genes.kept, kept, scale, normalisation)
+
+    is_counts = scale == "counts"
+    floor = expression.EXPRESSION_FLOOR if is_counts else None
+    normalisation_genes = [matrix.genes[row] for row in normalisation] if is_counts else []
+    cohort = Cohort(
+        Dataset(values, named_outcome.outcome, coded, codes, floor),
+        genes.names,
+        names,
+        Coding(scale, normalisation_genes, covariates, data["quantity"], is_large),
+        outcome_name=samples.table.column(outcome["column"], "outcome.column").name,
+        time_name=outcome["time"] or "",
+        classes=named_outcome.classes,
+        patients=patients,
+        simulated=data["simulated"],
+        sample_flow=samples.flow.steps,
+        gene_flow=genes.steps,
+        notes=samples.notes + covariate_notes + _describe_values(values, scale, floor),
+    )
+    return cohort, clinical_table(table, names, covariates)
+
+
+def outcome_columns(outcome: dict[str, Any]) -> list[str]:
+    return list(filter(None, [outcome["column"], outcome["time"]]))
+
+
+def select_samples(
+    samples: Samples, subset: dict[str, Any], outcome: dict[str, Any]
+) -> NamedOutcome:
+    keep_subset(samples, subset)
+    named = read_outcome(samples, outcome)
+    if "sample_type" not in subset:
+        groups.check_tissues(samples, named.outcome)
+    return named
+
+
+def _drop_clinical_rows(genes: Flow, samples: Samples) -> None:
+    """An outcome left among the genes would predict itself. A gene MYCN beside its status stays."""
+    matrix, kept = samples.matrix, samples.flow.kept
+    clinical = {name.casefold(): name for name in samples.table.columns}
+
+    def is_copy(row: int) -> bool:
+        name = clinical.get(matrix.genes[row].casefold())
+        if name is None:
+            return False
+        try:
+            values = samples.column(name, "data.samples").numbers(samples.names)
+        except InputError:
+            return False
+        return np.allclose(values, matrix.values[row, kept], rtol=1e-3, equal_nan=True)
+
+    genes.drop("Copy of a column of the sample table", map(is_copy, genes.kept))
+
+
+def _keep_listed(genes: Flow, setting: Any, folder: Path, notes: list[str]) -> None:
+    listed = setting if isinstance(setting, list) else read_gene_list(Source.of(setting, folder))
+    wanted, present = set(listed), set(genes.names)
+    if not wanted & present:
+        raise InputError(
+            f"No gene of data.genes is in the matrix. The list has {listing(listed) or 'none'}; "
+            f"the matrix has {listing(genes.names)}."
+        )
+    genes.drop("Not in data.genes", (gene not in wanted for gene in genes.names))
+    if absent := sorted(wanted - present):
+        notes.append(
+            f"The matrix lacks {counted(len(absent), 'name')} of data.genes: {listing(absent)}."
+        )
+
+
+def _describe_values(values: Floats, scale: str, floor: float | None) -> list[str]:
+    notes = []
+    if scale == "linear":
+        notes.append("Values are taken as log2(x + 1).")
+    if floor is not None:
+        low = int(((values >= floor).mean(axis=1) < 0.1).sum())
+        notes.append(
+            "Counts are taken as log2(1 + count / size factor), by upper quartile. Each fit drops "
+            f"the genes that its training samples hardly express: {low:,} on all samples."
+        )
+    if missing := int(np.count_nonzero(np.isnan(values))):
+        notes.append(
+            f"Missing expression values: {missing:,} ({missing / values.size:.2%}). Each fit fills "
+            "them with the gene's training mean, and drops genes that are mostly missing."
+        )
+    if constant := int((np.fmax.reduce(values, axis=1) == np.fmin.reduce(values, axis=1)).sum()):
+        notes.append(f"Each fit drops constant genes: {constant:,} on all samples.")
+    return notes

@@ -1,0 +1,110 @@
+"""Samples that a frozen model is applied to, read as its training samples were."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.data import expression
+from farmpipe.data.cohort import Coding
+from farmpipe.data.covariates import encode
+from farmpipe.data.flow import Flow
+from farmpipe.data.grid import read_grid
+from farmpipe.data.groups import distinct_names
+from farmpipe.data.join import join
+from farmpipe.data.matrix import Matrix, find_genes, orient
+from farmpipe.data.source import Source
+from farmpipe.data.table_files import read_table
+from farmpipe.data.wording import listing
+from farmpipe.errors import InputError
+from farmpipe.models.arrays import Floats, Indices, Mask
+
+
+class NewSamples(NamedTuple):
+    expression: Floats
+    """(genes, samples) on the log scale, with the genes that were asked for as rows."""
+    covariates: Floats
+    samples: list[str]
+    absent: Mask
+    """(genes,) those that the file lacks. Their rows are NaN."""
+    notes: list[str]
+
+
+class Aligned(NamedTuple):
+    expression: Floats
+    absent: Mask
+    genes: Flow
+    notes: list[str]
+
+
+def read_new_samples(
+    expression: Path,
+    samples: Path | None,
+    genes: list[str],
+    coding: Coding,
+    scale: str | None = None,
+) -> NewSamples:
+    """Every sample of the file, in its order. `scale` is by default that of the training file."""
+    grid = read_grid(Source(expression), coding.quantity)
+    known = {*genes, *coding.normalisation_genes}
+    matrix = orient(grid, find_genes(grid, lambda names: len(known.intersection(names)), "genes"))
+    covariates, notes = _read_covariates(matrix, samples, coding)
+    aligned = align(matrix, np.arange(len(matrix.samples)), genes, coding, scale, "--scale")
+    names = distinct_names(matrix.samples)
+    return NewSamples(aligned.expression, covariates, names, aligned.absent, notes + aligned.notes)
+
+
+def _read_covariates(matrix: Matrix, path: Path | None, coding: Coding) -> tuple[Floats, list[str]]:
+    columns = [covariate.column for covariate in coding.covariates]
+    if not columns:
+        return np.empty((0, len(matrix.samples))), []
+    if path is None and not all(map(matrix.described.find, columns)):
+        raise InputError(f"The model needs the covariates {listing(columns, 10)}. Give --samples.")
+    joined = join(matrix, [read_table(Source(path), columns)] if path else [], None)
+    pairs = zip(matrix.samples, joined.is_listed, strict=True)
+    if unlisted := [sample for sample, is_listed in pairs if not is_listed]:
+        raise InputError(f"{path} has no row for {listing(unlisted)}, whose covariates are needed.")
+    return encode(joined.table, matrix.samples, coding.covariates)
+
+
+def align(
+    matrix: Matrix,
+    samples: Indices,
+    genes: Sequence[str],
+    coding: Coding,
+    scale: str | None,
+    setting: str,
+) -> Aligned:
+    """Log expression with `genes` as rows. `setting` is what sets the scale, for messages."""
+    if scale is None and coding.large_values and expression.looks_unlogged(matrix, samples):
+        notes = []
+    else:
+        inherited = None if coding.scale == "log" else coding.scale
+        notes = expression.check_scale(matrix, samples, scale or inherited, setting)
+    scale = scale or coding.scale
+    flow = expression.distinct_genes(matrix, scale)
+    rows = dict(zip(flow.names, flow.kept.tolist(), strict=True))
+    normalisation = list(rows.values())
+    if scale == "counts" and coding.normalisation_genes:
+        _check_normalisation_genes(matrix, coding.normalisation_genes, rows)
+        normalisation = [rows[gene] for gene in coding.normalisation_genes]
+    found = np.array([rows.get(gene, -1) for gene in genes], dtype=np.intp)
+    if not rows or (len(found) and (found < 0).all()):
+        raise matrix.source.fault(
+            f"it has none of the model's genes. It has {listing(matrix.genes)}; the model has "
+            f"{listing(genes)}."
+        )
+    wanted = set(genes)
+    flow.drop("Not a training gene", (gene not in wanted for gene in flow.names))
+    values = expression.log_expression(matrix, found, samples, scale, normalisation)
+    return Aligned(values, found < 0, flow, notes)
+
+
+def _check_normalisation_genes(matrix: Matrix, needed: list[str], rows: dict[str, int]) -> None:
+    if absent := [gene for gene in needed if gene not in rows]:
+        raise matrix.source.fault(
+            f"it lacks {len(absent):,} of the {len(needed):,} genes over which the model's counts "
+            f"are normalised ({listing(absent)}). Give the whole count table, or train again with "
+            "data.genes set to the genes that both files have."
+        )

@@ -1,0 +1,126 @@
+"""A validation cohort: other patients, with the training cohort's genes and coding."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from farmpipe.data import groups
+from farmpipe.data.cohort import Cohort
+from farmpipe.data.covariates import column_of, encode
+from farmpipe.data.expression import spaced
+from farmpipe.data.ids import patient_of, simplified
+from farmpipe.data.loading import outcome_columns, select_samples
+from farmpipe.data.new_samples import align
+from farmpipe.data.samples import read_samples
+from farmpipe.data.wording import counted, listing
+from farmpipe.errors import InputError
+from farmpipe.models.arrays import Floats
+from farmpipe.models.dataset import Dataset
+
+_DATA_KEY = re.compile(r"\bdata\.(?=(scale|id|subset|samples|quantity|genes_in|expression)\b)")
+_SAME_PROFILE = 0.999
+_FEWEST_TO_CORRELATE = 20
+
+
+def load_validation_cohort(
+    settings: dict[str, Any], training: Cohort, folder: Path = Path()
+) -> Cohort:
+    """From `data`, `outcome`, `group`, and `validation`, which holds one entry."""
+    entry = settings["validation"]
+    try:
+        cohort = _read(settings, training, folder)
+        if not (entry["unrelated_ids"] and entry["expression"]):
+            _refuse_shared_patients(cohort, training)
+        _refuse_shared_profiles(cohort, training)
+    except InputError as error:
+        message = _DATA_KEY.sub("validation.", str(error))
+        raise InputError(f"Validation cohort {entry['name']}: {message}") from None
+    return cohort
+
+
+def _inherited(entry: dict[str, Any], data: dict[str, Any]) -> dict[str, Any]:
+    """Settings on how to read a file are inherited only together with that file."""
+    keys = (
+        ["simulated"]
+        if entry["expression"]
+        else ["simulated", "expression", "scale", "quantity", "genes_in"]
+    )
+    keys += [] if entry["samples"] else ["samples", "id"]
+    return entry | {key: entry[key] or data[key] for key in keys}
+
+
+def _read(settings: dict[str, Any], training: Cohort, folder: Path) -> Cohort:
+    entry, coding, group = settings["validation"], training.coding, settings["group"]
+    data = _inherited(entry, settings["data"])
+    outcome = entry["outcome"] or settings["outcome"]
+    outcome = outcome | {
+        "horizon": outcome["horizon"] or (outcome["time"] and training.data.outcome.horizon)
+    }
+    columns = [*outcome_columns(outcome), *(covariate.column for covariate in coding.covariates)]
+    samples = read_samples(data, folder, columns)
+    named = select_samples(samples, data["subset"], outcome)
+    has_group = group and samples.table.find(column_of(group))
+    codes, patients = groups.find_groups(samples, group if has_group else None)
+    kept, names = samples.flow.kept, groups.distinct_names(samples.names)
+    covariates, notes = encode(samples.table.take(kept), names, coding.covariates)
+    aligned = align(samples.matrix, kept, training.genes, coding, data["scale"], "data.scale")
+    absent = [training.genes[row] for row in np.flatnonzero(aligned.absent)]
+    if absent:
+        notes.append(f"The file lacks {counted(len(absent), 'training gene')}: {listing(absent)}.")
+    return replace(
+        training,
+        data=Dataset(aligned.expression, named.outcome, covariates, codes),
+        samples=names,
+        outcome_name=outcome["column"],
+        time_name=outcome["time"] or "",
+        classes=named.classes,
+        patients=patients,
+        absent_genes=absent,
+        simulated=data["simulated"],
+        sample_flow=samples.flow.steps,
+        gene_flow=aligned.genes.steps,
+        notes=samples.notes + notes + aligned.notes,
+    )
+
+
+def _refuse_shared_patients(cohort: Cohort, training: Cohort) -> None:
+    def identities(cohort: Cohort) -> list[str]:
+        return [*cohort.samples, *cohort.patients, *map(patient_of, cohort.samples)]
+
+    known = set(map(simplified, identities(training))) - {""}
+    if shared := dict.fromkeys(name for name in identities(cohort) if simplified(name) in known):
+        raise InputError(
+            f"it shares samples or patients with training: {listing(shared)}. Separate them with "
+            "data.subset. If the two files only number their patients alike, set "
+            "unrelated_ids: true."
+        )
+
+
+def _refuse_shared_profiles(cohort: Cohort, training: Cohort) -> None:
+    """Correlation finds a copy under another name, even after rounding or a change of scale."""
+    present = np.flatnonzero(~np.isin(training.genes, cohort.absent_genes))
+    genes = spaced(present, 2000)
+    old, new = (side.data.expression[genes].astype(np.float64) for side in (training, cohort))
+    known = ~np.isnan(old)
+    mean = np.nansum(old, axis=1, keepdims=True) / np.maximum(known.sum(axis=1, keepdims=True), 1)
+    old, new = np.nan_to_num(old - mean), np.nan_to_num(new - mean)
+    spread = old.std(axis=1)
+    old, new = (side[spread > 0] / spread[spread > 0, None] for side in (old, new))
+    if len(old) >= _FEWEST_TO_CORRELATE:
+        same = _unit_columns(new).T @ _unit_columns(old) > _SAME_PROFILE
+    else:
+        same = np.array([(np.abs(old - column[:, None]) < 1e-5).all(axis=0) for column in new.T])
+    if len(old) and same.any():
+        pairs = (f"{cohort.samples[i]} is {training.samples[j]}" for i, j in np.argwhere(same))
+        raise InputError(
+            f"it shares expression profiles with training ({listing(pairs)}). "
+            "Leave them out of one cohort."
+        )
+
+
+def _unit_columns(values: Floats) -> Floats:
+    centred = values - values.mean(axis=0)
+    return centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-12)

@@ -1,0 +1,21 @@
+# Everything below is optional. Remove a `#` to use a line; a key may appear only once.
+
+# Clinical columns that every model includes, without a penalty.
+# covariates: [age, {column: sex, reference: F}]
+
+# The patient column, if some patients have several samples. They stay on one side of every split.
+# group: patient
+
+# Cohorts on which the frozen models are tested. No patient may also be in training.
+# validation:
+#   - {name: second_site, expression: data/second.tsv.gz, samples: data/second_samples.tsv}
+
+# These are the defaults.
+# methods: [farmselect, map, panel, lasso, scad, elastic_net]   # also: mcp, blend
+# factors: {number: ratio, max: 15, robust: false}              # number: ratio, or an integer
+# farmselect: {penalty: scad}                                   # scad | lasso | mcp
+# map: {prior: geometric, search: stepwise}                     # search: stepwise | ssvs
+# panel: {size: 17}                                             # the most genes to measure
+# tuning: {folds: 10}
+# evaluation: {splits: 100, test_size: 0.187, stratify: true, first: 17}
+# seed: 1
