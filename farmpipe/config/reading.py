@@ -68,9 +68,9 @@ def validate_config(values: Mapping[str, Any]) -> Config:
 
 
 def _as_text(value: Any) -> Any:
-    """Values that Snakemake has parsed, from `--config` or for a module, become text again."""
+    """Values that Snakemake has parsed become text again. Keys are sorted: their order is moot."""
     if isinstance(value, Mapping):
-        return {str(key): _as_text(member) for key, member in value.items()}
+        return {str(key): _as_text(value[key]) for key in sorted(value, key=str)}
     if isinstance(value, list | tuple):
         return [_as_text(member) for member in value]
     if isinstance(value, bool):

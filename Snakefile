@@ -1,0 +1,8 @@
+include: "workflow/Snakefile"
+
+
+# An included file cannot set the default rule.
+rule study:
+    default_target: True
+    input:
+        rules.all.input,

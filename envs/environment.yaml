@@ -1,0 +1,1 @@
+../workflow/envs/environment.yaml

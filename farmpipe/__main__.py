@@ -1,0 +1,3 @@
+from farmpipe.cli import main
+
+main()

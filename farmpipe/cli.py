@@ -1,0 +1,109 @@
+"""The `farmpipe` command. Each subcommand imports its work only when it is called."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+import farmpipe
+from farmpipe.errors import InputError
+
+app = typer.Typer(
+    help=farmpipe.__doc__,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Example = Literal["leukemia", "simulated", "neuroblastoma"]
+Scale = Literal["log", "linear", "counts"]
+Standardize = Literal["training", "cohort"]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"farmpipe {farmpipe.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def init(
+    study: Annotated[Path, typer.Argument(help="The folder for the new study.")],
+    example: Annotated[
+        Example | None, typer.Option(help="Start from an example. The default is leukemia.")
+    ] = None,
+    expression: Annotated[Path | None, typer.Option(help="Your expression matrix.")] = None,
+    samples: Annotated[
+        list[Path] | None, typer.Option(help="Your sample table. Repeat it for several.")
+    ] = None,
+) -> None:
+    """Write a study with a commented config. Nothing is overwritten."""
+    from farmpipe.commands.init import init
+
+    init(study, example, expression, samples or [])
+
+
+@app.command()
+def check(study: Annotated[Path, typer.Argument(help="The study's folder.")] = Path()) -> None:
+    """Read the config and the data, and show what was understood and who was excluded."""
+    from farmpipe.commands.check import check
+
+    check(study)
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
+def run(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[STUDY] [SNAKEMAKE OPTIONS]",
+            help="The study's folder, then any of Snakemake's options, such as -n or --cores 4.",
+        ),
+    ] = None,
+    slurm: Annotated[bool, typer.Option("--slurm", help="Submit the jobs to SLURM.")] = False,
+) -> None:
+    """Compute whatever is not up to date, and write the report."""
+    from farmpipe.commands.run import run
+
+    options = list(arguments or [])
+    study = Path(options.pop(0) if options and not options[0].startswith("-") else ".")
+    run(study, options, slurm)
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(help="A file in results/models.")],
+    expression: Annotated[Path, typer.Argument(help="The new samples' expression matrix.")],
+    samples: Annotated[Path | None, typer.Option(help="A table with their covariates.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write here and not to the terminal.")
+    ] = None,
+    standardize: Annotated[
+        Standardize,
+        typer.Option(help="'cohort' rescales each gene to its training mean and SD."),
+    ] = "training",
+    scale: Annotated[
+        Scale | None, typer.Option(help="What the values are, if not as in training.")
+    ] = None,
+) -> None:
+    """Score new samples with a frozen model."""
+    from farmpipe.commands.predict import predict
+
+    predict(model, expression, samples, output, standardize, scale)
+
+
+def main() -> None:
+    try:
+        app(prog_name="farmpipe")
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")

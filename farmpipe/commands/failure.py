@@ -1,0 +1,46 @@
+"""Find the cause of a failed run in Snakemake's messages and the failed job's log."""
+
+import re
+from pathlib import Path
+
+from farmpipe.scheduling.job import ERROR
+
+_FAILED_JOB = re.compile(r"^Error in rule \w+:\n(?:.*\n)*?    log: (.+?\.log)\b", re.MULTILINE)
+_CAUSE = re.compile(rf"^{ERROR}", re.MULTILINE)
+_PREAMBLE = re.compile(r"Using profiles? |  Config MD5|Building DAG")
+_SHOWN_LINES = 25
+
+
+def explain_failure(output: list[str], study: Path) -> str:
+    messages = "".join(output)
+    if logs := _FAILED_JOB.findall(messages):
+        log = study / logs[-1]
+        return f"{_job_cause(log, messages)}\nLog: {log}"
+    if _CAUSE.search(messages):
+        return _CAUSE.split(messages)[-1].strip()
+    return _last_words(output)
+
+
+def _job_cause(log: Path, messages: str) -> str:
+    text = log.read_text(errors="replace") if log.is_file() else ""
+    if _CAUSE.search(text):
+        return _CAUSE.split(text)[-1].strip()
+    if told := re.findall(rf"^{ERROR}(.*)", messages, re.MULTILINE):
+        return told[-1]
+    ending = re.findall(r"(died with .*|exit status \d+|SLURM status is: \S+)", messages)
+    how = f" ({ending[-1].rstrip('.')})" if ending else ""
+    stopped = f"A job was stopped{how}, perhaps for lack of memory, time or disk space."
+    return text.strip() or stopped
+
+
+def _last_words(output: list[str]) -> str:
+    """Snakemake's own complaint, such as an unknown option, without its usage text."""
+    complaints = [line for line in output if re.match(r"snakemake: error|OSError", line)]
+    shown = complaints[-1:] or without_preamble(output)[-_SHOWN_LINES:]
+    return "".join(shown).strip() or "Snakemake stopped without a message."
+
+
+def without_preamble(output: list[str]) -> list[str]:
+    """Snakemake's messages after those about itself."""
+    ends = [index + 1 for index, line in enumerate(output) if _PREAMBLE.match(line)]
+    return output[max(ends, default=0) :]

@@ -1,0 +1,5 @@
+"""What the Snakefile needs to plan, guard and run its jobs.
+
+Every run imports this package before it can tell that there is nothing to do, so it imports no
+numerical library.
+"""

@@ -1,0 +1,103 @@
+"""Whatever stops a run, the same command finishes it."""
+
+import os
+import resource
+import signal
+
+import psutil
+import pytest
+
+from tests.workflow.study import Study, assert_same_results, wait_for
+
+
+def start_until_a_job_runs(study):
+    """The run, and the process group of Snakemake and its jobs."""
+    logs = study.folder / "logs"
+    before = set(logs.rglob("*.log"))
+    run = study.start("--cores", "1", process_group=0)
+    wait_for(lambda: set(logs.rglob("*.log")) - before, run)
+    (snakemake,) = psutil.Process(run.pid).children()
+    return run, snakemake
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def fill_the_disk():
+    """Writes past this size fail, as they do on a full disk. The cohort's file is larger."""
+    resource.setrlimit(resource.RLIMIT_FSIZE, (16_000, 16_000))
+
+
+def test_after_every_kind_of_fault_one_core_gives_the_results_of_two(finished, tmp_path):
+    study = Study.new(tmp_path / "étude à l'hôpital")
+
+    full = study.attempt(preexec_fn=fill_the_disk)
+    assert full.returncode == 1
+    assert "File too large" in full.stderr and "Traceback" not in full.stderr
+    assert f"Log: {study.folder}/logs/load.log" in full.stderr
+    assert [path for path in study.results.rglob("*") if path.is_file()] == []
+
+    run, snakemake = start_until_a_job_runs(study)
+    snakemake.suspend()
+    second = study.attempt()
+    snakemake.resume()
+    assert second.returncode == 1
+    assert second.stderr == "Error: Another run is using this study. Wait for it, or stop it.\n"
+    os.killpg(run.pid, signal.SIGINT)
+    assert "Traceback" not in run.communicate()[1]
+    assert run.returncode == 130
+
+    for victim in ("command", "snakemake", "everything"):
+        run, snakemake = start_until_a_job_runs(study)
+        if victim != "snakemake":
+            run.kill()
+        if victim == "snakemake":
+            snakemake.kill()
+        if victim == "everything":
+            os.killpg(snakemake.pid, signal.SIGKILL)
+        run.communicate()
+        assert run.returncode != 0
+        wait_for(lambda snakemake=snakemake: has_ended(snakemake))
+
+    study.run("--cores", "1")
+    assert_same_results(study, finished)
+    assert list(study.results.rglob("*.tmp")) == []
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "named"),
+    [
+        ("outcome.colum", "event", "`outcome.column`"),
+        ("data.expression", "data/absent.tsv", "absent.tsv"),
+        ("outcome.column", "relapse", "relapse"),
+        ("data.subset.event", "0", "event"),
+        ("validation.outcome.column", "relapse", "relapse"),
+        ("evaluation.test_size", 79, "test_size"),
+    ],
+)
+def test_a_data_fault_gets_the_message_of_check_and_loses_no_result(
+    study, finished, key, value, named
+):
+    study.set(key, value)
+    checked, ran = study.attempt(command="check"), study.attempt("--cores", "1")
+    assert checked.returncode == ran.returncode == 1
+    assert checked.stderr.startswith("Error: ") and named in checked.stderr
+    assert ran.stderr.split("Log: ")[0] == checked.stderr
+    assert_same_results(study, finished)
+    if key.startswith(("data.", "outcome.")):
+        study.write_config(finished.config)
+        assert study.planned() == set()
+
+
+def test_a_job_that_crashes_shows_its_cause_and_its_log(study):
+    factors = study.results / "intermediate/factors.parquet"
+    factors.write_text("not Parquet")
+    failed = study.attempt("results/tables/association.tsv")
+    log = study.folder / "logs/associate.log"
+    assert failed.returncode == 1
+    assert failed.stderr.startswith("Error: ArrowInvalid") and f"Log: {log}\n" in failed.stderr
+    assert "Traceback" in log.read_text()

@@ -1,0 +1,230 @@
+"""The exact jobs that each change reruns, and that the results are those of a clean run."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from farmpipe.config.keys import config_keys
+from farmpipe.scheduling.fingerprints import code_hashes, software_versions
+from tests.workflow.study import CONFIG, FARMPIPE, ROOT, Study, assert_same_results, jobs_in
+
+REFERENCE_ROWS = ("baseline", "clinical", "factors_only")
+
+
+def fits(*jobs):
+    rows = {row for job in jobs for row in (REFERENCE_ROWS if job == "references" else [job])}
+    return {f"fit/{job}" for job in jobs} | {f"publish_model/{row}" for row in rows}
+
+
+def splits(*jobs, batch="0-4"):
+    return {f"evaluate_splits/{job}/{batch}" for job in jobs}
+
+
+def training(*jobs):
+    return fits(*jobs) | splits(*jobs) | GATHERING | {"validate/other"}
+
+
+PATHS = ("farmselect", "lasso")
+JOBS = (*PATHS, "map", "references")
+GATHERING = {"aggregate", "report", "tidy"}
+ANNOTATION = GATHERING | {"load_annotation"}
+VALIDATING = {"validate/other", "report", "tidy"}
+VALIDATION = VALIDATING | {"load_validation/other"}
+FACTORS = training("farmselect", "map", "references") | {"estimate_factors", "associate"}
+EVERYTHING = training(*JOBS) | FACTORS | ANNOTATION | VALIDATION | {"load", "standardize/plain"}
+
+READING = {"id": "sample", "scale": "log", "quantity": "signal", "genes_in": "rows"}
+FILE = {"path": "data/moved.tsv", "sheet": "Sheet2", "encoding": "cp1252", "decimal": ","}
+OUTCOME = {
+    "column": "relapse",
+    "positive": "1",
+    "negative": "0",
+    "time": "months",
+    "horizon": 2,
+    "censoring_weights": False,
+}
+MAP = {
+    "prior": "binomial",
+    "search": "ssvs",
+    "q": 0.25,
+    "xi": 0.01,
+    "g": 50,
+    "variance": 1.0,
+    "steps": 500,
+}
+SURVIVAL = {"outcome.type": "survival", "validation.outcome.type": "survival"}
+
+
+def cases(section, values, jobs):
+    return {
+        f"{section}.{key}": ({f"{section}.{key}": value}, jobs) for key, value in values.items()
+    }
+
+
+CASES = {
+    **cases("data", READING | {"simulated": False}, EVERYTHING),
+    "data.subset.pattern": ({"data.subset.site.pattern": "A"}, EVERYTHING),
+    **cases("data.expression", FILE, EVERYTHING),
+    **cases("data.samples", FILE, EVERYTHING),
+    **cases("data.genes", FILE, EVERYTHING),
+    **cases("data.annotation", FILE | {"symbol": "symbol"}, ANNOTATION),
+    **cases("outcome", OUTCOME, EVERYTHING),
+    "outcome.type": (SURVIVAL, EVERYTHING),
+    **cases("covariates", {"column": "sex", "type": "numeric", "reference": "M"}, EVERYTHING),
+    **cases("group", {"column": "site", "pattern": r"\d{2}"}, EVERYTHING),
+    **cases("validation", READING | {"simulated": True, "unrelated_ids": True}, VALIDATION),
+    "validation.subset.pattern": ({"validation.subset.site.pattern": "A"}, VALIDATION),
+    **cases("validation.expression", FILE, VALIDATION),
+    **cases("validation.samples", FILE, VALIDATION),
+    **cases("validation.outcome", OUTCOME, VALIDATION),
+    "validation.outcome.type": (SURVIVAL, EVERYTHING),
+    **cases("validation", {"standardize": "cohort"}, VALIDATING),
+    **cases("validation", {"name": "b"}, {"load_validation/b", "validate/b", "report", "tidy"}),
+    **cases("factors", {"number": 2, "max": 5}, FACTORS),
+    **cases("factors", {"robust": True}, FACTORS | {"standardize/robust"}),
+    "methods": ({"methods": [*CONFIG["methods"], "scad"]}, training("scad")),
+    **cases("farmselect", {"penalty": "mcp"}, training("farmselect")),
+    **cases("map", MAP, training("map")),
+    **cases("panel", {"size": 5}, {"report"}),
+    **cases("tuning", {"folds": 5}, training(*PATHS)),
+    **cases("evaluation", {"splits": 6}, splits(*JOBS, batch="0-6") | GATHERING),
+    **cases("evaluation", {"test_size": 20, "stratify": False}, splits(*JOBS) | GATHERING),
+    **cases("evaluation", {"first": 3}, training(*PATHS)),
+    "seed": ({"seed": 2}, training(*PATHS, "map") | splits("references")),
+}
+
+
+def test_every_config_key_has_a_case():
+    keys = config_keys()
+    assert set(CASES) == {key for key in keys if not any(k.startswith(f"{key}.") for k in keys)}
+
+
+def test_a_clean_run_is_every_job_and_records_its_provenance(finished):
+    assert jobs_in(finished.messages()) == EVERYTHING
+    page = (finished.results / "report.html").read_text()
+    for file in (finished.folder / "data").iterdir():
+        assert hashlib.sha256(file.read_bytes()).hexdigest() in page
+    for recorded in (*software_versions().values(), "seed: 1", "folds: 4"):
+        assert recorded in page
+
+
+@pytest.mark.parametrize("key", CASES)
+def test_a_key_reruns_exactly_the_jobs_that_read_it(study, key):
+    changes, jobs = CASES[key]
+    for changed, value in changes.items():
+        study.set(changed, value)
+    assert study.planned() == jobs
+
+
+def test_comments_order_and_spelt_out_defaults_rerun_nothing(study):
+    config = study.config | {"seed": "01", "factors": {"robust": "no"}}
+    study.config_file.write_text("# A comment\n" + yaml.safe_dump(config, sort_keys=True))
+    assert study.planned() == set()
+
+
+def test_the_order_of_methods_reruns_only_what_lists_them(study):
+    study.set("methods", CONFIG["methods"][::-1])
+    assert study.planned() == GATHERING | VALIDATING
+
+
+def test_touched_and_copied_inputs_rerun_nothing(study):
+    data = study.folder / "data"
+    shutil.copytree(data.rename(study.folder / "old"), data, copy_function=shutil.copy)
+    # Snakemake's own checksums would hide the fault for files as small as these.
+    assert study.planned("--max-checksum-file-size", "0") == set()
+
+
+@pytest.mark.parametrize(
+    ("file", "jobs"),
+    [
+        ("expression {1}.tsv", EVERYTHING),
+        ("échantillons.tsv", EVERYTHING),
+        ("genes.txt", EVERYTHING),
+        ("annotation.tsv", ANNOTATION),
+        ("other.tsv", VALIDATION),
+        ("other_samples.tsv", VALIDATION),
+    ],
+)
+def test_new_content_of_the_same_size_with_an_older_timestamp_reruns(study, file, jobs):
+    path = study.folder / "data" / file
+    path.write_bytes(path.read_bytes().replace(b"1", b"2", 1))
+    os.utime(path, (1e9, 1e9))
+    assert study.planned() == jobs
+
+
+def test_results_without_snakemakes_records_are_not_trusted(study):
+    shutil.rmtree(study.folder / ".snakemake")
+    assert study.planned() == EVERYTHING
+
+
+def test_a_deleted_result_is_made_again(study):
+    (study.results / "models/lasso.parquet").unlink()
+    assert study.planned() == {"publish_model/lasso", "tidy"}
+
+
+@pytest.fixture
+def reinstalled(tmp_path):
+    """A copy of the package with new timestamps."""
+    return shutil.copytree(ROOT / "farmpipe", tmp_path / "site/farmpipe", copy_function=shutil.copy)
+
+
+@pytest.mark.parametrize(
+    ("edited", "jobs"),
+    [(None, set()), ("stages/report.py", {"report"}), ("models/outcome.py", EVERYTHING)],
+)
+def test_code_reruns_by_its_content(study, reinstalled, edited, jobs):
+    if edited:
+        with (reinstalled / edited).open("a") as file:
+            file.write("EDITED = True\n")
+    environment = os.environ | {"PYTHONPATH": str(reinstalled.parent)}
+    command = [*FARMPIPE, "run", study.folder, "--dry-run"]
+    assert jobs_in(subprocess.check_output(command, env=environment, text=True)) == jobs
+
+
+def test_every_source_file_is_in_one_code_hash(reinstalled):
+    versions = software_versions()
+    before = code_hashes(versions, reinstalled)
+    assert code_hashes(versions | {"numpy": "0"}, reinstalled)[0] != before[0]
+    for path in reinstalled.rglob("*"):
+        name = path.relative_to(reinstalled).as_posix()
+        draws = name.startswith("report/") or name == "stages/report.py"
+        is_source = draws or path.suffix in (".py", ".smk") or path.name == "Snakefile"
+        if is_source and path.is_file() and path.suffix != ".pyc":
+            path.write_bytes(path.read_bytes() + b"\n")
+            after = code_hashes(versions, reinstalled)
+            assert (after[0] != before[0], after[1] != before[1]) == (not draws, draws), name
+            before = after
+
+
+def test_a_series_of_changes_ends_in_the_results_of_a_clean_run(study, tmp_path):
+    own_file = study.results / "tables/validation/other/notes.tsv"
+    own_file.write_text("mine")
+    study.set("validation", [])
+    study.set("methods", ["panel", "farmselect"])
+    assert study.run() == fits("panel") | splits("panel") | GATHERING
+    assert {"models/panel.parquet", "tables/panel.tsv"} <= set(study.published())
+    assert "models/lasso.parquet" not in study.published()
+    assert list(own_file.parent.iterdir()) == [own_file]
+    own_file.unlink()
+
+    study.set("panel.size", 5)
+    assert study.planned() == fits("panel") | splits("panel") | GATHERING
+
+    study.set("methods", ["lasso"])
+    study.set("factors.number", 2)
+    study.set("evaluation.splits", 101)
+    batches = splits("lasso", "references", batch="0-100")
+    batches |= splits("lasso", "references", batch="100-101")
+    factors = {"estimate_factors", "associate"} | fits("references")
+    assert study.run() == batches | factors | {"publish_model/lasso"} | GATHERING
+
+    study.set("evaluation.splits", 103)
+    assert study.run() == splits("lasso", "references", batch="100-103") | GATHERING
+
+    clean = Study.new(tmp_path / "clean", study.config)
+    clean.run()
+    assert_same_results(study, clean)

@@ -1,0 +1,111 @@
+"""A real one-node SLURM on loopback. It needs root, so only `make test-slurm` runs it."""
+
+import os
+import socket
+import subprocess
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.workflow.study import Study, assert_same_results, wait_for
+
+pytestmark = pytest.mark.slurm
+
+# The executor plugin drops SLURM_CONF, so the file can be nowhere else.
+CONFIG_FILE = Path("/etc/slurm/slurm.conf")
+SETTINGS = """\
+ClusterName=farmpipe
+SlurmctldHost={host}(127.0.0.1)
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+AuthInfo=socket={folder}/munge.socket
+StateSaveLocation={folder}/state
+SlurmdSpoolDir={folder}/spool
+SlurmctldPidFile={folder}/slurmctld.pid
+SlurmdPidFile={folder}/slurmd.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+JobAcctGatherType=jobacct_gather/none
+SelectType=select/cons_tres
+SlurmdParameters=config_overrides
+SchedulerParameters=batch_sched_delay=0
+MpiDefault=none
+MinJobAge=43200
+NodeName={host} NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000
+PartitionName=main Nodes={host} Default=YES State=UP
+"""
+OPTIONS = (
+    *("--slurm", "--slurm-no-account", "--slurm-status-command", "squeue"),
+    *("--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"),
+)
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True).stdout
+
+
+@contextmanager
+def daemon(folder, *command):
+    with (
+        (folder / f"{command[0]}.log").open("w") as log,
+        subprocess.Popen(command, stdout=log, stderr=log) as process,
+    ):
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    assert os.geteuid() == 0, "SLURM's daemons need root. Use a throw-away machine."
+    assert not CONFIG_FILE.exists(), f"{CONFIG_FILE} exists, and this test will not replace it."
+    folder = tmp_path_factory.mktemp("slurm")
+    (folder / "munge.key").touch(0o600)
+    (folder / "munge.key").write_bytes(os.urandom(128))
+    munge = [f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "seed")]
+    with ExitStack() as stack:
+        with CONFIG_FILE.open("x") as file:
+            stack.callback(CONFIG_FILE.unlink)
+            file.write(SETTINGS.format(host=socket.gethostname().split(".")[0], folder=folder))
+        munge += ["--foreground", "--force", f"--socket={folder}/munge.socket"]
+        munged = stack.enter_context(daemon(folder, "munged", *munge))
+        wait_for((folder / "munge.socket").exists, munged)
+        daemons = [
+            stack.enter_context(daemon(folder, name, "-D")) for name in ("slurmctld", "slurmd")
+        ]
+        stack.callback(subprocess.run, ["scancel", "--partition", "main"])
+        wait_for(lambda: output_of("sinfo", "-h", "-o", "%t").strip() == "idle", daemons[1])
+        sockets = [s for each in daemons for s in psutil.Process(each.pid).net_connections()]
+        assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+        yield
+
+
+def jobs(*filters):
+    """The id, rule, memory in MB, time limit and state of each job."""
+    lines = output_of("squeue", "-h", "--noconvert", "-o", "%i %k %m %l %T", *filters).splitlines()
+    return sorted((int(number), *rest) for number, *rest in map(str.split, lines))
+
+
+def test_a_study_survives_a_cancelled_job_and_equals_a_local_run(cluster, finished, tmp_path):
+    study = Study.new(tmp_path / "étude sur grappe")
+    run = study.start(*OPTIONS)
+    try:
+        wait_for(lambda: jobs("--states", "RUNNING"), run)
+        subprocess.run(["scancel", str(jobs()[0][0])], check=True)
+        # Jobs that start after this edit must still follow the config that the run began with.
+        study.set("seed", 2)
+        errors = run.communicate()[1]
+    finally:
+        run.kill()
+    assert run.returncode == 0, errors
+    assert_same_results(study, finished)
+
+    cancelled, retried, *others = jobs("--states", "all")
+    assert (cancelled[1], cancelled[4]) == ("rule_load", "CANCELLED")
+    assert (retried[1], retried[4]) == ("rule_load", "COMPLETED")
+    assert int(retried[2].rstrip("M")) == 2 * int(cancelled[2].rstrip("M"))
+    assert (cancelled[3], retried[3]) == ("16:00", "32:00")
+    assert {job[4] for job in others} == {"COMPLETED"}
+    assert not any("publish" in job[1] or "tidy" in job[1] for job in others)

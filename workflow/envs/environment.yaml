@@ -1,0 +1,26 @@
+# All that farmpipe needs. Add the package itself with `pip install .` in the checkout.
+name: farmpipe
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - jinja2=3.1.6
+  - matplotlib-base=3.11.2
+  - numba=0.68.0
+  - numpy=2.5.4
+  - pandas=2.3.3
+  - pyarrow=25.0.0
+  - pydantic=2.14.1
+  - python-calamine=0.6.1
+  - pyyaml=6.0.3
+  - rich=15.0.0
+  - scikit-learn=1.9.1
+  - scipy=1.18.1
+  - statsmodels=0.15.0
+  - typer=0.27.3
+  - pip
+  # Snakemake is not on conda-forge.
+  - pip:
+      - snakemake==9.27.2
+      - snakemake-executor-plugin-slurm==2.8.0

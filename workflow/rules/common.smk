@@ -1,0 +1,48 @@
+from farmpipe.models.registry import CHOICES, METHODS
+from farmpipe.scheduling.guard import records_marker
+from farmpipe.scheduling.plan import REFERENCES
+from farmpipe.scheduling.resources import memory, parsing_memory, runtime, split_cost
+from farmpipe.scheduling.startup import hold_study, plan_study
+
+# The config is read and validated here, as `configfile:` would turn the id 010 into 8.
+plan = plan_study(workflow, config)
+is_module = not workflow.modifier.is_main_snakefile()
+
+STANDARDIZED = "results/intermediate/standardized/{scaling}.parquet"
+MODEL = "results/intermediate/models/{method}.parquet"
+FIT = "results/intermediate/fits/{method}.parquet"
+BATCH = "results/intermediate/splits/{job}/{start}-{stop}.parquet"
+
+
+wildcard_constraints:
+    method="|".join(METHODS),
+    job="|".join([*CHOICES, REFERENCES]),
+    scaling="plain|robust",
+    start=r"\d+",
+    stop=r"\d+",
+    name=r"[\w.-]+",
+
+
+def user_files(paths):
+    """Their digests in params decide a rerun, and not their timestamps.
+
+    A module's files may be made by other rules, so there a newer file reruns too.
+    """
+    paths = [path for path in paths if "{" not in path]  # Snakemake would see a wildcard.
+    if is_module:
+        return [local(path) for path in paths]
+    return [ancient(path) for path in paths if path in plan.digests]
+
+
+def only_if(wanted, path):
+    return path if wanted else []
+
+
+def standardized_for(job):
+    return STANDARDIZED.format(scaling=plan.scaling(job))
+
+
+def batch_runtime(wildcards, input, attempt):
+    splits = int(wildcards.stop) - int(wildcards.start)
+    fits = splits * split_cost(plan.fit_settings(wildcards.job))
+    return runtime(wildcards, input, attempt, fits)

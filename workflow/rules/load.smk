@@ -1,0 +1,44 @@
+rule load:
+    input:
+        files=lambda _: user_files(plan.files),
+        records=local(records_marker()),
+    output:
+        cohort=f"results/intermediate/cohort-{plan.cohort_name}.parquet",
+        clinical=f"results/intermediate/clinical-{plan.cohort_name}.parquet",
+    log:
+        "logs/load.log",
+    conda:
+        "../envs/environment.yaml"
+    threads: 4
+    resources:
+        mem_mb=parsing_memory,
+        runtime=runtime,
+    params:
+        stage="load:load",
+        settings=plan.load_settings(),
+        digests=plan.digests_of(plan.files),
+        code=plan.code,
+    script:
+        "../scripts/run_stage.py"
+
+
+rule load_annotation:
+    input:
+        files=lambda _: user_files(plan.annotation_files),
+        cohort=rules.load.output.cohort,
+    output:
+        annotation="results/intermediate/annotation.parquet",
+    log:
+        "logs/load_annotation.log",
+    conda:
+        "../envs/environment.yaml"
+    resources:
+        mem_mb=parsing_memory,
+        runtime=runtime,
+    params:
+        stage="load:load_annotation",
+        settings=plan.settings("data.annotation"),
+        digests=plan.digests_of(plan.annotation_files),
+        code=plan.code,
+    script:
+        "../scripts/run_stage.py"

@@ -1,0 +1,766 @@
+$defs:
+  AnnotationSettings:
+    additionalProperties: false
+    properties:
+      path:
+        description: The file. Give the path alone unless one of the keys beside it
+          is needed.
+        title: Path
+        type: string
+      sheet:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The sheet of a workbook, or the member of a zip archive, where
+          there are several.
+        title: Sheet
+      encoding:
+        default: utf-8
+        description: The text encoding, such as `cp1252` or `utf-16` for some files
+          saved on Windows.
+        title: Encoding
+        type: string
+      decimal:
+        anyOf:
+        - enum:
+          - .
+          - ','
+          type: string
+        - type: 'null'
+        default: null
+        description: The decimal mark, where numbers such as 1,234 leave it open.
+        title: Decimal
+      symbol:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The column of gene symbols, where its name does not tell.
+        title: Symbol
+    required:
+    - path
+    title: AnnotationSettings
+    type: object
+  CovariateSettings:
+    additionalProperties: false
+    properties:
+      column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        description: The clinical column.
+        title: Column
+      type:
+        anyOf:
+        - enum:
+          - numeric
+          - categorical
+          type: string
+        - type: 'null'
+        default: null
+        description: By default a column of numbers is numeric and a column of words
+          is categorical.
+        title: Type
+      reference:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: 'The level that the others are compared with. Default: the first
+          in sorted order.'
+        title: Reference
+    required:
+    - column
+    title: CovariateSettings
+    type: object
+  DataSettings:
+    additionalProperties: false
+    properties:
+      samples:
+        anyOf:
+        - type: string
+        - $ref: '#/$defs/FileSettings'
+        - items:
+            anyOf:
+            - type: string
+            - $ref: '#/$defs/FileSettings'
+          type: array
+        - type: 'null'
+        default: []
+        description: The sample table, or a list of tables to join. Optional where
+          the matrix file has one.
+        title: Samples
+      id:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The sample table's id column, where matching cannot tell.
+        title: Id
+      subset:
+        additionalProperties:
+          anyOf:
+          - $ref: '#/$defs/PatternSettings'
+          - type: string
+          - type: number
+          - type: boolean
+          - items:
+              anyOf:
+              - type: string
+              - type: number
+              - type: boolean
+            type: array
+          - type: 'null'
+        default: {}
+        description: 'Keep samples by column: a value, a list of values, or `{pattern:
+          REGEX}`.'
+        title: Subset
+        type: object
+      scale:
+        anyOf:
+        - enum:
+          - log
+          - linear
+          - counts
+          type: string
+        - type: 'null'
+        default: null
+        description: What the values are. `linear` gives log2(x + 1). Logged data
+          needs no setting.
+        title: Scale
+      quantity:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The quantity of a MAGE-TAB matrix that has several, or the layer
+          of an h5ad file.
+        title: Quantity
+      genes_in:
+        anyOf:
+        - enum:
+          - rows
+          - columns
+          type: string
+        - type: 'null'
+        default: null
+        description: Where the genes are, for a matrix in which matching the sample
+          ids cannot tell.
+        title: Genes In
+      simulated:
+        default: false
+        description: Label the results as coming from simulated data.
+        title: Simulated
+        type: boolean
+      expression:
+        anyOf:
+        - type: string
+        - $ref: '#/$defs/FileSettings'
+        description: The expression matrix, with genes in rows or in columns.
+        title: Expression
+      genes:
+        anyOf:
+        - type: string
+        - $ref: '#/$defs/FileSettings'
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+          type: array
+        - type: 'null'
+        default: null
+        description: 'The genes to keep: a list, or a file with one id a line.'
+        title: Genes
+      annotation:
+        anyOf:
+        - type: string
+        - $ref: '#/$defs/AnnotationSettings'
+        - type: 'null'
+        default: null
+        description: A table that gives a gene symbol for each probe.
+        title: Annotation
+    required:
+    - expression
+    title: DataSettings
+    type: object
+  EvaluationSettings:
+    additionalProperties: false
+    properties:
+      splits:
+        default: 100
+        description: How many times the cohort is split into training and test samples.
+        maximum: 10000
+        minimum: 2
+        title: Splits
+        type: integer
+      test_size:
+        default: 0.187
+        description: The test samples of a split, as a share below 1 or a count. 0.187
+          of 246 is 46.
+        exclusiveMinimum: 0
+        title: Test Size
+        type: number
+      stratify:
+        default: true
+        description: Keep the share of events the same on both sides of a split.
+        title: Stratify
+        type: boolean
+      first:
+        default: 17
+        description: Also score each path's last model with at most this many genes.
+        exclusiveMinimum: 0
+        title: First
+        type: integer
+    title: EvaluationSettings
+    type: object
+  FactorSettings:
+    additionalProperties: false
+    properties:
+      number:
+        anyOf:
+        - const: ratio
+          type: string
+        - minimum: 0
+          type: integer
+        default: ratio
+        description: 'How many factors to keep: `ratio` for the eigen-ratio estimate,
+          or a number.'
+        title: Number
+      max:
+        default: 15
+        description: The most factors that the eigen-ratio may choose.
+        exclusiveMinimum: 0
+        title: Max
+        type: integer
+      robust:
+        default: false
+        description: Clip outlying values before estimating the factors and selecting
+          genes beside them.
+        title: Robust
+        type: boolean
+    title: FactorSettings
+    type: object
+  FarmSelectSettings:
+    additionalProperties: false
+    properties:
+      penalty:
+        default: scad
+        description: The penalty on the factor-adjusted genes.
+        enum:
+        - scad
+        - lasso
+        - mcp
+        title: Penalty
+        type: string
+    title: FarmSelectSettings
+    type: object
+  FileSettings:
+    additionalProperties: false
+    properties:
+      path:
+        description: The file. Give the path alone unless one of the keys beside it
+          is needed.
+        title: Path
+        type: string
+      sheet:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The sheet of a workbook, or the member of a zip archive, where
+          there are several.
+        title: Sheet
+      encoding:
+        default: utf-8
+        description: The text encoding, such as `cp1252` or `utf-16` for some files
+          saved on Windows.
+        title: Encoding
+        type: string
+      decimal:
+        anyOf:
+        - enum:
+          - .
+          - ','
+          type: string
+        - type: 'null'
+        default: null
+        description: The decimal mark, where numbers such as 1,234 leave it open.
+        title: Decimal
+    required:
+    - path
+    title: FileSettings
+    type: object
+  GroupSettings:
+    additionalProperties: false
+    properties:
+      column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        description: The column that names the patient.
+        title: Column
+      pattern:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: A regular expression whose match, or first bracketed part, is
+          the group.
+        title: Pattern
+    required:
+    - column
+    title: GroupSettings
+    type: object
+  MapSettings:
+    additionalProperties: false
+    properties:
+      prior:
+        default: geometric
+        description: The prior on the number of genes. `aic` and `bic` overfit when
+          genes outnumber samples.
+        enum:
+        - geometric
+        - binomial
+        - aic
+        - bic
+        - ric
+        title: Prior
+        type: string
+      search:
+        default: stepwise
+        description: '`stepwise` finds the best model; `ssvs` is slower and adds inclusion
+          probabilities.'
+        enum:
+        - stepwise
+        - ssvs
+        title: Search
+        type: string
+      q:
+        anyOf:
+        - const: em
+          type: string
+        - exclusiveMinimum: 0
+          maximum: 0.5
+          type: number
+        default: 0.5
+        description: 'Geometric prior: the odds of one more gene, at most 0.5, or
+          `em` to estimate them.'
+        title: Q
+      xi:
+        anyOf:
+        - const: em
+          type: string
+        - exclusiveMaximum: 1
+          exclusiveMinimum: 0
+          type: number
+        default: em
+        description: 'Binomial prior: the probability that a gene is in the model,
+          or `em` to estimate it.'
+        title: Xi
+      g:
+        anyOf:
+        - enum:
+          - auto
+          - empirical
+          - hyper
+          type: string
+        - exclusiveMinimum: 0
+          type: number
+        default: auto
+        description: The scale of the g-prior. `auto` is `empirical`, or the number
+          of samples with SSVS or EM.
+        title: G
+      variance:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: 'Continuous outcomes: the variance of the noise, where it is
+          known.'
+        title: Variance
+      steps:
+        default: 2000
+        description: 'SSVS: the steps of each of the four chains. Raise it if the
+          chains disagree.'
+        maximum: 10000000
+        minimum: 100
+        title: Steps
+        type: integer
+    title: MapSettings
+    type: object
+  OutcomeSettings:
+    additionalProperties: false
+    properties:
+      type:
+        default: binary
+        description: The kind of outcome.
+        enum:
+        - binary
+        - continuous
+        - survival
+        title: Type
+        type: string
+      column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        description: The column with the class, the value or the event status.
+        title: Column
+      positive:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+          type: array
+        - type: 'null'
+        default: []
+        description: The value or values of the positive class or the event. Optional
+          for 0/1 and true/false.
+        title: Positive
+      negative:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+          type: array
+        - type: 'null'
+        default: []
+        description: 'The value or values of the other class; samples with neither
+          are excluded. Default: all.'
+        title: Negative
+      time:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The follow-up column, for survival or for a binary outcome at
+          a horizon.
+        title: Time
+      horizon:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: When risk is stated, in the unit of `time`. For survival the
+          default is the median time.
+        title: Horizon
+      censoring_weights:
+        default: true
+        description: 'For a binary outcome at a horizon: weight samples to make up
+          for those censored earlier.'
+        title: Censoring Weights
+        type: boolean
+    required:
+    - column
+    title: OutcomeSettings
+    type: object
+  PanelSettings:
+    additionalProperties: false
+    properties:
+      size:
+        default: 17
+        description: The most genes that the panel may measure.
+        maximum: 500
+        minimum: 1
+        title: Size
+        type: integer
+    title: PanelSettings
+    type: object
+  PatternSettings:
+    additionalProperties: false
+    properties:
+      pattern:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        description: A regular expression that the value must contain.
+        title: Pattern
+    required:
+    - pattern
+    title: PatternSettings
+    type: object
+  TuningSettings:
+    additionalProperties: false
+    properties:
+      folds:
+        default: 10
+        description: Cross-validation folds that choose the penalty; fewer are used
+          where events are few.
+        maximum: 100
+        minimum: 2
+        title: Folds
+        type: integer
+    title: TuningSettings
+    type: object
+  ValidationSettings:
+    additionalProperties: false
+    properties:
+      samples:
+        anyOf:
+        - type: string
+        - $ref: '#/$defs/FileSettings'
+        - items:
+            anyOf:
+            - type: string
+            - $ref: '#/$defs/FileSettings'
+          type: array
+        - type: 'null'
+        default: []
+        description: The sample table, or a list of tables to join. Optional where
+          the matrix file has one.
+        title: Samples
+      id:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The sample table's id column, where matching cannot tell.
+        title: Id
+      subset:
+        additionalProperties:
+          anyOf:
+          - $ref: '#/$defs/PatternSettings'
+          - type: string
+          - type: number
+          - type: boolean
+          - items:
+              anyOf:
+              - type: string
+              - type: number
+              - type: boolean
+            type: array
+          - type: 'null'
+        default: {}
+        description: 'Keep samples by column: a value, a list of values, or `{pattern:
+          REGEX}`.'
+        title: Subset
+        type: object
+      scale:
+        anyOf:
+        - enum:
+          - log
+          - linear
+          - counts
+          type: string
+        - type: 'null'
+        default: null
+        description: What the values are. `linear` gives log2(x + 1). Logged data
+          needs no setting.
+        title: Scale
+      quantity:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The quantity of a MAGE-TAB matrix that has several, or the layer
+          of an h5ad file.
+        title: Quantity
+      genes_in:
+        anyOf:
+        - enum:
+          - rows
+          - columns
+          type: string
+        - type: 'null'
+        default: null
+        description: Where the genes are, for a matrix in which matching the sample
+          ids cannot tell.
+        title: Genes In
+      simulated:
+        default: false
+        description: Label the results as coming from simulated data.
+        title: Simulated
+        type: boolean
+      name:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        description: 'Names the cohort in tables and files: letters, digits, `_`,
+          `.` and `-`.'
+        title: Name
+      expression:
+        anyOf:
+        - type: string
+        - $ref: '#/$defs/FileSettings'
+        - type: 'null'
+        default: null
+        description: The matrix. By default the training files, read in the same way,
+          without their subset.
+        title: Expression
+      outcome:
+        anyOf:
+        - $ref: '#/$defs/OutcomeSettings'
+        - type: 'null'
+        default: null
+        description: The outcome, where this cohort records it differently.
+      standardize:
+        default: training
+        description: '`cohort` rescales each gene to its training mean and SD, for
+          another platform.'
+        enum:
+        - training
+        - cohort
+        title: Standardize
+        type: string
+      unrelated_ids:
+        default: false
+        description: Say that ids which also occur in training, such as S1, belong
+          to other patients.
+        title: Unrelated Ids
+        type: boolean
+    required:
+    - name
+    title: ValidationSettings
+    type: object
+additionalProperties: false
+description: Everything in `config/config.yaml`.
+properties:
+  data:
+    $ref: '#/$defs/DataSettings'
+    description: The files, and which of their samples and genes to use.
+  outcome:
+    $ref: '#/$defs/OutcomeSettings'
+    description: What to predict.
+  covariates:
+    default: []
+    description: Clinical columns that every model includes without a penalty.
+    items:
+      anyOf:
+      - type: string
+      - type: number
+      - type: boolean
+      - $ref: '#/$defs/CovariateSettings'
+    title: Covariates
+    type: array
+  group:
+    anyOf:
+    - type: string
+    - type: number
+    - type: boolean
+    - $ref: '#/$defs/GroupSettings'
+    - type: 'null'
+    default: null
+    description: A column whose samples stay on one side of every split and fold,
+      such as the patient.
+    title: Group
+  validation:
+    default: []
+    description: Further cohorts, on which the frozen models are tested.
+    items:
+      $ref: '#/$defs/ValidationSettings'
+    title: Validation
+    type: array
+  factors:
+    $ref: '#/$defs/FactorSettings'
+    default:
+      number: ratio
+      max: 15
+      robust: false
+    description: The latent factors that FarmSelect and MAP keep in the model.
+  methods:
+    default:
+    - farmselect
+    - map
+    - panel
+    - lasso
+    - scad
+    - elastic_net
+    description: The methods to compare. The reference rows are always added.
+    items:
+      enum:
+      - farmselect
+      - map
+      - lasso
+      - scad
+      - mcp
+      - elastic_net
+      - blend
+      - panel
+      type: string
+    minItems: 1
+    title: Methods
+    type: array
+  farmselect:
+    $ref: '#/$defs/FarmSelectSettings'
+    default:
+      penalty: scad
+    description: Penalised selection among factor-adjusted genes.
+  map:
+    $ref: '#/$defs/MapSettings'
+    default:
+      prior: geometric
+      search: stepwise
+      q: 0.5
+      xi: em
+      g: auto
+      variance: null
+      steps: 2000
+    description: Selection of the model with the highest posterior probability.
+  panel:
+    $ref: '#/$defs/PanelSettings'
+    default:
+      size: 17
+    description: A small assay that needs no other gene.
+  tuning:
+    $ref: '#/$defs/TuningSettings'
+    default:
+      folds: 10
+    description: Cross-validation inside each training set.
+  evaluation:
+    $ref: '#/$defs/EvaluationSettings'
+    default:
+      splits: 100
+      test_size: 0.187
+      stratify: true
+      first: 17
+    description: The repeated prediction splits.
+  seed:
+    default: 1
+    description: Fixes every split, fold and sampler.
+    minimum: 0
+    title: Seed
+    type: integer
+required:
+- data
+- outcome
+title: Config
+type: object
