@@ -1,0 +1,213 @@
+"""One chart, drawn cheaply: fixed margins, few ticks, few artists, and text kept as text."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from farmpipe.models.arrays import Floats
+from farmpipe.report.wording import brief
+
+INK, GREY, FAINT = "#1d2329", "#69727b", "#c5cbd1"
+BLUE, RED = "#0072b2", "#d55e00"
+# Okabe and Ito's colours, then two of Tol's: both sets are made for colour-blind readers.
+PALETTE = (BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255")
+LINE_HEIGHT = 11.0
+"""In points, as are all lengths here."""
+
+_STYLE = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.size": 8.0,
+    "font.family": "DejaVu Sans",
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 0.6,
+    "axes.facecolor": "none",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titley": 1.0,
+    "lines.linewidth": 1.3,
+    "path.simplify": False,
+    "path.snap": False,
+    **{f"{axis}tick.major.{size}": 2.5 for axis in "xy" for size in ("size", "pad")},
+    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+    **{f"{axis}tick.color": GREY for axis in "xy"},
+    **{f"{axis}tick.labelcolor": INK for axis in "xy"},
+}
+_CSS = (
+    "svg.chart *{stroke-linejoin:round}"
+    "svg.chart text{font-family:Helvetica,Arial,'Liberation Sans',sans-serif!important}"
+)
+
+
+class Pen(NamedTuple):
+    """How a series is drawn, and its name in the key."""
+
+    label: str
+    colour: str
+    dashes: str = "-"
+    width: float = 1.3
+
+
+GUIDE = Pen("", FAINT, "-", 0.8)
+
+
+@contextmanager
+def drawing() -> Iterator[None]:
+    """Our style alone, whatever the user's matplotlibrc says."""
+    style: dict[Any, Any] = {**matplotlib.rcParamsDefault, **_STYLE}
+    with matplotlib.rc_context(style), warnings.catch_warnings():
+        # The reader's fonts draw the text; Matplotlib's only measure it.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def shortened(text: str, most: int) -> str:
+    """Users' text as a label: it fits, and holds no character that XML forbids."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+class Plot:
+    """`height` is that of the axes; `left`, `right` and `below` are the margins around them."""
+
+    def __init__(
+        self,
+        x_label: str,
+        y_label: str = "",
+        key: Sequence[Pen] = (),
+        *,
+        width: float = 300,
+        height: float = 160,
+        left: float = 44,
+        right: float = 12,
+        below: float = 30,
+    ) -> None:
+        key_rows = -(-len(key) // 3)
+        self.size = width, below + height + LINE_HEIGHT * key_rows + 18
+        self.area = width - left - right, height
+        self.figure = Figure(figsize=(self.size[0] / 72, self.size[1] / 72), dpi=72)
+        x, y = self.size
+        self.axes = self.figure.add_axes((left / x, below / y, self.area[0] / x, height / y))
+        self.axes.set_xlabel(shortened(x_label, 62))
+        self.axes.set_ylabel(shortened(y_label, 42))
+        self.axes.xaxis.set_label_coords(0.5, -18 / height)
+        self.axes.yaxis.set_label_coords((12 - left) / self.area[0], 0.5)
+        self._draw_key(key, left)
+
+    def _draw_key(self, key: Sequence[Pen], left: float) -> None:
+        column = self.area[0] / (2 if len(key) == 2 else 3)
+        strokes = []
+        for place, pen in enumerate(key):
+            x, y = left + column * (place % 3), self.size[1] - 17 - LINE_HEIGHT * (place // 3)
+            strokes.append(np.array([(x, y), (x + 14, y)]) / self.size)
+            label = shortened(pen.label, int(column / 4.6))
+            self.figure.text((x + 18) / self.size[0], (y - 2.8) / self.size[1], label)
+        self.figure.add_artist(_strokes(strokes, key, transform=self.figure.transFigure))
+
+    def lines(self, curves: Sequence[tuple[ArrayLike, ArrayLike]], pens: Sequence[Pen]) -> None:
+        """Curves of (x, y). A single pen draws them all."""
+        self.axes.add_collection(_strokes([np.column_stack(xy) for xy in curves], pens))
+
+    def ranges(self, low: Floats, high: Floats, rows: ArrayLike, pens: Sequence[Pen]) -> None:
+        """A horizontal stroke from low to high on each row."""
+        ends = zip(low, high, np.asarray(rows), strict=True)
+        self.lines([((start, end), (row, row)) for start, end, row in ends], pens)
+
+    def band(self, x: Floats, low: Floats, high: Floats, colour: str) -> None:
+        self.axes.fill_between(x, low, high, color=colour, alpha=0.14, linewidth=0)
+
+    def points(self, x: ArrayLike, y: ArrayLike, colours: Sequence[str], size: float = 22) -> None:
+        self.axes.scatter(x, y, size, colours, edgecolors="white", linewidths=0.5, zorder=3)
+
+    def cloud(self, x: Floats, y: Floats, colour: str, size: float = 2.6) -> None:
+        """Any number of dots as one path, without those that others hide. Set the limits first."""
+        spots = np.column_stack([x, y])[np.isfinite(x) & np.isfinite(y)]
+        extent = np.ptp([self.axes.get_xlim(), self.axes.get_ylim()], axis=1)
+        cell = 0.6 * size * extent / self.area
+        shown = spots[np.unique(np.rint(spots / cell) @ (1, 1j), return_index=True)[1]]
+        path = np.stack([shown, shown + cell / 50, shown * np.nan], axis=1).reshape(-1, 2)
+        self.axes.plot(*path.T, color=colour, linewidth=size, solid_capstyle="round")
+
+    def guide(self, x: ArrayLike, y: ArrayLike) -> None:
+        self.lines([(x, y)], [GUIDE])
+
+    def label(self, x: float, y: float, text: str, **style: Any) -> None:
+        self.axes.text(x, y, shortened(text, 40), **{"size": 7, "va": "center", **style})
+
+    def scale(
+        self, axis: str, *values: ArrayLike, pad: float = 0.04, whole: bool = False
+    ) -> tuple[float, float]:
+        """Fit axis `x` or `y` to the values, with round ticks, and give its limits."""
+        low, high = limits(*values, pad=pad)
+        ticks = MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
+        ticks = [tick for tick in np.round(ticks, 12) if low <= tick <= high]
+        self.ticks(axis, ticks, [f"{tick:,.8g}".replace("-", "−") for tick in np.add(ticks, 0.0)])
+        self.axes.set(**{f"{axis}lim": (low, high)})
+        return low, high
+
+    def log_scale(self, *values: ArrayLike) -> tuple[float, float]:
+        """Fit the x axis to base-10 logarithms, and label it in the original unit."""
+        low, high = limits(*values)
+        steps = (1, 2, 5) if high - low < 2.5 else (1,)
+        marks = [s * 10.0**power for power in range(int(low) - 1, int(high) + 1) for s in steps]
+        marks = [mark for mark in marks if low <= np.log10(mark) <= high]
+        self.ticks("x", np.log10(marks), [brief(mark) for mark in marks])
+        self.axes.set_xlim(low, high)
+        return low, high
+
+    def rows(self, labels: Sequence[str]) -> None:
+        """Name the rows 0, 1, … from the top down."""
+        self.ticks("y", [], [])
+        self.axes.set_ylim(len(labels) - 0.5, -0.5)
+        self.axes.spines["left"].set_visible(False)
+        beside = self.axes.get_yaxis_transform()
+        for row, text in enumerate(labels):
+            self.label(-4 / self.area[0], row, text, size=8, ha="right", transform=beside)
+
+    def ticks(self, axis: str, places: ArrayLike, labels: Sequence[str]) -> None:
+        getattr(self.axes, f"{axis}axis").set_ticks(places, labels)
+
+    def svg(self, name: str, stamp: str) -> str:
+        """The `<svg>` element, fit both for a file and for a page that holds many."""
+        corner = 1 - 4 / self.size[0], 1 - 8 / self.size[1]
+        self.figure.text(*corner, stamp, size=7, weight="bold", color=RED, ha="right")
+        text = io.StringIO()
+        anonymous = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        with matplotlib.rc_context({"svg.hashsalt": name}):
+            FigureCanvasSVG(self.figure).print_svg(text, metadata=anonymous)
+        svg = '<svg class="chart"' + text.getvalue().split("<svg", 1)[1]
+        svg = re.sub(r"(<style[^>]*>)[^<]*", rf"\1{_CSS}", svg, count=1)
+        return re.sub(r'<g id="[^"]*"', "<g", svg)
+
+
+def limits(*values: ArrayLike, pad: float = 0.04) -> tuple[float, float]:
+    """The padded range of the finite values, which is never empty."""
+    joined = np.concatenate([np.ravel(part) for part in values]).astype(float)
+    finite = joined[np.isfinite(joined)]
+    low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
+    margin = pad * (high - low) if high - low > 1e-9 * abs(high) else 0.1 * abs(high) or 1.0
+    return float(low - margin), float(high + margin)
+
+
+def _strokes(paths: Sequence[Floats], pens: Sequence[Pen], **options: Any) -> LineCollection:
+    pens = pens or [GUIDE]
+    return LineCollection(
+        paths,
+        colors=[pen.colour for pen in pens],
+        linestyles=[pen.dashes for pen in pens],
+        linewidths=[pen.width for pen in pens],
+        **options,
+    )

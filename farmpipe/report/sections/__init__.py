@@ -1,0 +1,1 @@
+"""One module a section. Each has `blocks(study)`, which yields its text, tables and figures."""

@@ -1,0 +1,166 @@
+"""The latent factors: how many, what removing them did, and what they stand for."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from farmpipe.models.arrays import Floats
+from farmpipe.report.blocks import Block, Cell, Figure, Table, Text
+from farmpipe.report.plot import BLUE, FAINT, GREY, RED, Pen, Plot
+from farmpipe.report.sections.cohort import is_known
+from farmpipe.report.study import Study
+from farmpipe.report.wording import count, number_cell, percent
+
+_MOST_COMPONENTS = 30
+_MOST_COLUMNS = 12
+_MOST_FACTORS = 15
+_MOST_CODES = 20
+_LEAST_SAMPLES = 10
+
+
+def blocks(study: Study) -> Iterator[Block]:
+    yield Text(_summary(study))
+    yield _scree(study)
+    yield _ratios(study)
+    if study.factors.facts["n_factors"]:
+        yield from _correlations(study)
+        yield from _irrepresentable(study)
+        yield from _against_clinical(study)
+
+
+def _summary(study: Study) -> str:
+    kept, estimate = study.factors.facts["n_factors"], study.factors.facts["estimate"]
+    text = "A factor is a pattern that moves many genes at once, such as a cell type or a batch. "
+    if study.settings["factors"]["number"] != "ratio":
+        text += f"The config sets {count(kept, 'factor')}; the estimate would be K̂ = {estimate}."
+    elif kept:
+        text += f"The eigen-ratio finds {count(kept, 'factor')} (K̂ = {kept})."
+    else:
+        text += "No component stands out from noise here (K̂ = 0)."
+    if not kept:
+        return text + " Nothing is adjusted, so factor-adjusted methods see the genes as they are."
+    share = study.factors.columns("spectrum")["share"][:kept].sum()
+    subject = "It carries" if kept == 1 else "Together they carry"
+    return text + f" {subject} {percent(share)} of the variance of the standardised genes."
+
+
+def _spectrum(study: Study, column: str) -> tuple[Floats, Floats]:
+    spectrum = study.factors.columns("spectrum")
+    shown = min(
+        max(study.settings["factors"]["max"], study.factors.facts["n_factors"] + 1),
+        _MOST_COMPONENTS,
+    )
+    return spectrum["component"][:shown], spectrum[column][:shown]
+
+
+def _scree(study: Study) -> Figure:
+    component, share = _spectrum(study, "share")
+    kept = study.factors.facts["n_factors"]
+    key = [Pen("Kept as a factor", BLUE, "-", 6), Pen("Not kept", FAINT, "-", 6)]
+    plot = Plot("Principal component", "Share of variance (%)", key, height=130)
+    width = 0.7 * plot.area[0] / (len(component) + 0.2)
+    plot.lines(
+        [((k, k), (0, 100 * part)) for k, part in zip(component, share, strict=True)],
+        [key[int(k > kept)]._replace(width=min(width, 24)) for k in component],
+    )
+    plot.scale("x", [0.4, len(component) + 0.6], pad=0, whole=True)
+    plot.scale("y", [0, 106 * share.max()], pad=0)
+    caption = f"The first {len(share[:10])} components carry {percent(share[:10].sum())} in all."
+    return Figure("scree", "Scree plot", caption, plot)
+
+
+def _ratios(study: Study) -> Figure:
+    component, ratio = _spectrum(study, "ratio")
+    estimate = study.factors.facts["estimate"]
+    plot = Plot("Principal component", "Ratio to the next eigenvalue", height=141)
+    plot.lines([(component, ratio)], [Pen("", GREY, "-", 0.8)])
+    plot.points(component, ratio, [RED if k == estimate else GREY for k in component])
+    if 0 < estimate <= len(ratio) and np.isfinite(ratio[estimate - 1]):
+        plot.label(estimate + 0.4, ratio[estimate - 1], f"estimate: {estimate}", color=RED)
+    plot.scale("x", [0.4, len(component) + 0.6], pad=0, whole=True)
+    plot.scale("y", [1], ratio, pad=0.08)
+    caption = (
+        "The number of factors is estimated where this ratio peaks, or as 0 if the first "
+        "eigenvalue is within reach of pure noise."
+    )
+    return Figure("eigen_ratios", "Eigen-ratios", caption, plot)
+
+
+def _correlations(study: Study) -> Iterator[Figure]:
+    if not (table := study.factors.columns("correlations")):
+        return
+    key = [Pen("Before adjustment", GREY, "--"), Pen("After", BLUE)]
+    plot = Plot("Correlation between two genes", "Density", key, height=130)
+    correlation, densities = table["correlation"], [table["before"], table["after"]]
+    plot.lines([(correlation, density) for density in densities], key)
+    plot.scale("x", [-1, 1], pad=0)
+    plot.scale("y", [0], 1.05 * np.array(densities), pad=0)
+    before, after = (abs(correlation) @ density / (density.sum() or 1) for density in densities)
+    caption = (
+        f"Removing the factors took the mean absolute correlation of gene pairs from {before:.2f} "
+        f"to {after:.2f}. The less alike the genes are, the easier the right ones are to select."
+    )
+    yield Figure("correlations", "What adjustment did", caption, plot)
+
+
+def _irrepresentable(study: Study) -> Iterator[Table]:
+    rows = [
+        [study.method_cell(method), number_cell(row["before"], 2), number_cell(row["after"], 2)]
+        for method in study.selectors
+        for row in study.fits[method].records("irrepresentable")
+    ]
+    if rows:
+        yield Table(
+            "How well other genes can stand in for the selected ones (Γ∞)",
+            ["Genes of", "Before adjustment", "After"],
+            rows,
+            "The irrepresentable statistic. Below 1, the lasso can in theory find exactly these "
+            "genes if they are the true ones. Lower is better, and real cohorts seldom get below 1.",
+            style="half",
+        )
+
+
+def _against_clinical(study: Study) -> Iterator[Table]:
+    scores = np.array(list(study.factors.columns("scores").values())[:_MOST_FACTORS])
+    columns = {name: values for name, values in study.clinical.items() if name != "sample"}
+    shares = {name: explained(scores, values) for name, values in columns.items()}
+    usable = [name for name in shares if not np.isnan(shares[name]).all()]
+    usable.sort(key=lambda name: -np.nanmax(shares[name]))
+    rows = [
+        [name, *(Cell(percent(x), x, shade=np.nan_to_num(x) ** 0.5) for x in shares[name].round(2))]
+        for name in usable[:_MOST_COLUMNS]
+    ]
+    if rows:
+        yield Table(
+            "Share of each factor that a clinical column explains",
+            ["Column", *(f"Factor {k + 1}" for k in range(len(scores)))],
+            rows,
+            "Adjusted R², so chance alone gives about 0%. A high share for a batch, site or date "
+            "means that the factor is technical; if that column also differs between outcomes, "
+            "the predictions may rest on it."
+            + (f" The top {len(rows)} of {len(usable)} columns." if usable[len(rows) :] else ""),
+            style="sortable half" if len(scores) <= 4 else "sortable",
+        )
+
+
+def explained(scores: Floats, values: np.ndarray) -> Floats:
+    """(K,) adjusted R², at least 0, of each row of (K, n) `scores` on one clinical column.
+
+    Text, and numbers with few distinct values such as batch codes, are categories. The result is
+    NaN where too few samples are known, or too few share a category.
+    """
+    known = is_known(values)
+    n = known.sum()
+    levels, codes, sizes = np.unique(values[known], return_inverse=True, return_counts=True)
+    linear = values.dtype.kind == "f" and len(levels) > min(_MOST_CODES, n / 4)
+    if n < _LEAST_SAMPLES or len(levels) < 2 or (not linear and len(levels) > n / 3):
+        return np.full(len(scores), np.nan)
+    centred = scores[:, known] - scores[:, known].mean(axis=1, keepdims=True)
+    if linear:
+        x = values[known] - values[known].mean()
+        fitted, terms = (centred @ x) ** 2 / (x @ x), 1
+    else:
+        sums = np.array([np.bincount(codes, factor) for factor in centred])
+        fitted, terms = (sums**2 / sizes).sum(axis=1), len(levels) - 1
+    r2 = fitted / np.maximum((centred**2).sum(axis=1), np.finfo(float).tiny)
+    return np.maximum(1 - (1 - r2) * (n - 1) / (n - 1 - terms), 0)

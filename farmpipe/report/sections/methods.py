@@ -1,0 +1,176 @@
+"""Methods text for a paper, true to this run. What is farmpipe's own is called so."""
+
+from collections.abc import Iterator
+
+from farmpipe.evaluation.intervals import RESAMPLES
+from farmpipe.report.blocks import Block, Items, Text
+from farmpipe.report.citations import Citations
+from farmpipe.report.study import Study, label
+from farmpipe.report.wording import count, listed
+
+_PENALTIES = {"lasso": "lasso", "scad": "SCAD (a = 3.7)", "mcp": "MCP (γ = 3)"}
+_SCALES = {
+    "log": "Expression values were used as given, on a log scale.",
+    "linear": "Expression values x were transformed to log2(x + 1).",
+    "counts": "Counts were divided by a size factor from each sample's upper quartile and "
+    "transformed to log2(x + 1).",
+}
+_MODELS = {
+    "binary": "logistic regressions",
+    "continuous": "linear regressions",
+    "survival": "Cox regressions with Breslow's handling of ties",
+}
+
+
+def blocks(study: Study) -> Iterator[Block]:
+    cite = Citations()
+    for paragraph in (_preparation, _selection, _evaluation):
+        yield Text(" ".join(paragraph(study, cite)))
+    yield Text("References", "heading")
+    yield Items(cite.references, numbered=True)
+
+
+def _preparation(study: Study, cite: Citations) -> Iterator[str]:
+    cohort, factors = study.cohort, study.settings["factors"]
+    yield (
+        f"We analysed {count(len(cohort.samples), 'simulated ' * cohort.simulated + 'sample')} "
+        f"and {count(len(cohort.genes), 'gene')} with farmpipe "
+        f"{study.provenance['versions']['farmpipe']} (seed {study.settings['seed']})."
+    )
+    yield _SCALES[cohort.coding.scale]
+    if study.kind == "binary" and study.horizon:
+        yield (
+            f"The outcome was an event by {study.horizon}; patients censored earlier were left out"
+            + (
+                ", and the others weighted by the inverse probability of remaining uncensored."
+                if study.evaluation.facts["weighted"]
+                else ", without weighting for them."
+            )
+        )
+    rare = ", hardly expressed" * (cohort.coding.scale == "counts")
+    yield (
+        f"In each training set, genes that were constant{rare} or mostly missing were dropped, "
+        "missing values were set to the mean, and genes were standardised."
+    )
+    if factors["robust"]:
+        yield (
+            "For the factor-adjusted methods, values were first clipped at √(ln n) robust SDs "
+            "from the median, which is farmpipe's own way to resist outliers."
+        )
+    if factors["number"] == "ratio":
+        yield (
+            "Latent factors were estimated by principal components, and their number by the "
+            f"eigenvalue ratio {cite('ahn')}, up to {factors['max']}, with farmpipe's own rule "
+            "that it is 0 unless the first eigenvalue stands clear of noise; on all samples it "
+            f"was {study.factors.facts['n_factors']}."
+        )
+    else:
+        yield f"The number of latent factors (principal components) was set to {factors['number']}."
+
+
+def _selection(study: Study, cite: Citations) -> Iterator[str]:
+    covariates = f", with {listed(study.covariates)} unpenalised" if study.covariates else ""
+    yield f"Models were {_MODELS[study.kind]}{covariates}."
+    for method in study.selectors:
+        yield _sentence(study, method, cite)
+    if any({"cv", "blend"} & study.fits[method].tables.keys() for method in study.selectors):
+        yield (
+            "Penalties were chosen by the least deviance in cross-validation within the training "
+            f"set, with {study.settings['tuning']['folds']} folds (fewer where events were few)."
+        )
+
+
+def _sentence(study: Study, method: str, cite: Citations) -> str:
+    blend = (
+        "lasso fits that also hold the leading principal components under ridge penalties of "
+        "several strengths"
+    )
+    match method:
+        case "farmselect":
+            penalty = study.settings["farmselect"]["penalty"]
+            return (
+                f"FarmSelect {cite(method)} kept the factors unpenalised and selected among the "
+                f"factor-adjusted genes with the {_PENALTIES[penalty]} penalty {cite(penalty)}."
+            )
+        case "lasso" | "scad" | "mcp":
+            return f"The {_PENALTIES[method]} {cite(method)} was fitted to the unadjusted genes."
+        case "elastic_net":
+            return f"The elastic net (α = 0.5) {cite('zou')} was fitted to the unadjusted genes."
+        case "map":
+            return _map_sentence(study, cite)
+        case "blend":
+            return f"Blend, farmpipe's own method, averaged {blend}."
+        case "panel":
+            return (
+                f"Panel, farmpipe's own use of preconditioning {cite('paul')}, selected at most "
+                f"{count(study.settings['panel']['size'], 'gene')} with the lasso to reproduce an "
+                f"average of {blend}."
+            )
+    return f"{label(method)} was also fitted."
+
+
+def _map_sentence(study: Study, cite: Citations) -> str:
+    settings = study.settings["map"]
+    prior, g = settings["prior"], settings["g"]
+    size = {"geometric": ("q", settings["q"]), "binomial": ("ξ", settings["xi"])}.get(prior)
+    if size is None:
+        priors = f"the {prior.upper()} penalty"
+    else:
+        if g == "auto":
+            g = "n" if size[1] == "em" or settings["search"] == "ssvs" else "empirical"
+        scale = {"empirical": "empirical g", "hyper": "a hyper-g prior"}.get(g, f"g = {g}")
+        value = "estimated by EM" if size[1] == "em" else f"= {size[1]:g}"
+        priors = f"a {prior} prior on model size ({size[0]} {value}) and {scale}"
+    if study.kind == "continuous" and settings["variance"]:
+        priors += f", at a known noise variance of {settings['variance']:g}"
+    text = f"MAP selection {cite('abramovich')} used {priors}; farmpipe extends it to "
+    text += "factor-adjusted genes"
+    if study.kind != "continuous":
+        text += f" and, through test-based Bayes factors {cite('held')}, to this outcome"
+    if settings["search"] == "ssvs":
+        steps = f"four chains of {settings['steps']:,} steps"
+        return text + f", and searched by Gibbs sampling {cite('george')} with {steps}."
+    return text + ", and searched stepwise."
+
+
+def _evaluation(study: Study, cite: Citations) -> Iterator[str]:
+    facts = study.evaluation.facts
+    manner = ["stratified by outcome"] * (
+        study.settings["evaluation"]["stratify"] and study.kind != "continuous"
+    )
+    manner += ["keeping each group on one side"] * (study.cohort.data.groups is not None)
+    yield (
+        f"The cohort was split at random {facts['splits']:,} times into {facts['n_train']:,} "
+        f"training and {facts['n_test']:,} test samples{''.join(f', {m}' for m in manner)}, and "
+        "every step was repeated on the training samples alone."
+    )
+    yield (
+        f"Intervals use the variance correction of Nadeau and Bengio {cite('nadeau')}. A method "
+        f"was said to beat a reference only if the 95% interval of their paired difference in "
+        f"{study.metric_label(study.metric)}, Bonferroni-adjusted over the methods, excluded zero "
+        "in its favour."
+    )
+    if study.kind == "survival":
+        yield (
+            f"Measures at {study.horizon} were weighted by the inverse probability of remaining "
+            "uncensored. Proportional hazards were tested on Schoenfeld residuals against ranked "
+            "time."
+        )
+    if "effects" in study.evaluation.tables:
+        yield (
+            f"The {facts['effect']} of a gene score comes from one mean held-out score a sample, "
+            "with its variance doubled because each sample helped to train the others' scores."
+        )
+    benefit = f"Net benefit follows {cite('vickers')}. " if study.kind != "continuous" else ""
+    yield f"{benefit}Selection stability follows {cite('nogueira')}."
+    yield (
+        f"Single genes were tested by a {study.association.facts['test']}, given the factors"
+        f"{' and covariates' * bool(study.covariates)}, with q-values by {cite('benjamini')}."
+    )
+    for cohort in study.validations:
+        yield (
+            f"The models fitted on all samples were applied unchanged to {cohort.facts['name']} "
+            f"({count(cohort.facts['samples'], 'sample')})"
+            + ", with each gene rescaled to its training mean and SD" * cohort.facts["relative"]
+            + f"; intervals there come from {RESAMPLES:,} bootstrap resamples."
+        )

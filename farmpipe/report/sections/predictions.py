@@ -1,0 +1,134 @@
+"""How predictions rank, calibrate and support decisions, on the splits or in a new cohort."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from farmpipe.models.arrays import Table as Columns
+from farmpipe.report.blocks import Block, Figure, Table, Text
+from farmpipe.report.plot import GREY, Pen, Plot
+from farmpipe.report.sections.effects import effects, kaplan_meier, risk_groups
+from farmpipe.report.study import Stored, Study, estimate, label
+from farmpipe.report.wording import estimate_cell
+
+_MOST_POINTS = 300
+
+
+def blocks(study: Study) -> Iterator[Block]:
+    yield Text(
+        "Everything here comes from predictions for samples that the model had not seen. "
+        f"Where one method is shown it is {label(study.leader)}."
+    )
+    if notes := study.evaluation.facts["notes"]:
+        yield Text(" ".join(notes), "warning")
+    yield from diagnostics(study, study.evaluation)
+
+
+def diagnostics(study: Study, evaluation: Stored) -> Iterator[Block]:
+    for part in (_roc, _decision, _scatter, _calibration, _calibration_lines):
+        yield from part(study, evaluation)
+    for part in (kaplan_meier, risk_groups, effects):
+        yield from part(study, evaluation)
+
+
+def _curves(study: Study, evaluation: Stored, table: str) -> dict[Pen, Columns]:
+    """Each method's rows but the baseline's, with few enough points to keep the page small."""
+    curves = {}
+    for method in study.methods:
+        if method != "baseline" and (rows := evaluation.columns(table, method=method)):
+            length = len(rows["method"])
+            kept = np.unique(np.linspace(0, length - 1, _MOST_POINTS).round().astype(int))
+            curves[study.pen(method)] = {name: values[kept] for name, values in rows.items()}
+    return curves
+
+
+def _at_horizon(study: Study) -> str:
+    return f" For an event by {study.horizon}." if study.horizon else ""
+
+
+def _roc(study: Study, evaluation: Stored) -> Iterator[Block]:
+    if not (curves := _curves(study, evaluation, "roc")):
+        return
+    plot = Plot("1 − specificity", "Sensitivity", list(curves), height=180)
+    plot.guide([0, 1], [0, 1])
+    rates = [(rows["false_positive_rate"], rows["true_positive_rate"]) for rows in curves.values()]
+    plot.lines(rates, list(curves))
+    for axis in "xy":
+        plot.scale(axis, [0, 1], pad=0.015)
+    caption = "The mean of the splits' curves. " * (evaluation is study.evaluation)
+    yield Figure(
+        "roc", "ROC curves", f"{caption}The diagonal is guessing.{_at_horizon(study)}", plot
+    )
+
+
+def _decision(study: Study, evaluation: Stored) -> Iterator[Block]:
+    if not (curves := _curves(study, evaluation, "decision")):
+        return
+    curves[Pen("Treat all", GREY, ":", 1.0)] = evaluation.columns("decision", method="treat_all")
+    plot = Plot("Risk above which one would act", "Net benefit", list(curves), height=180)
+    plot.guide([0, 1], [0, 0])
+    plot.lines([(rows["threshold"], rows["net_benefit"]) for rows in curves.values()], list(curves))
+    plot.scale("x", [0], *(rows["threshold"] for rows in curves.values()), pad=0)
+    most = max(np.fmax.reduce(rows["net_benefit"], initial=0.01) for rows in curves.values())
+    plot.scale("y", [-0.12 * most, most])
+    caption = (
+        "A model is of use at the thresholds where it lies above both treating all and "
+        f"treating none, which is zero.{_at_horizon(study)}"
+    )
+    yield Figure("decision_curve", "Decision curves", caption, plot)
+
+
+def _scatter(study: Study, evaluation: Stored) -> Iterator[Block]:
+    rows = evaluation.columns("patients", method=study.leader)
+    if study.kind != "continuous" or not rows:
+        return
+    name = study.cohort.outcome_name
+    plot = Plot(f"Predicted {name}", f"Observed {name}", height=180)
+    for axis in "xy":
+        extent = plot.scale(axis, rows["predicted"], rows["observed"])
+    plot.guide(extent, extent)
+    plot.cloud(rows["predicted"], rows["observed"], study.pen(study.leader).colour, 3.2)
+    caption = "One dot a sample" + ", at its mean held-out prediction" * (
+        evaluation is study.evaluation
+    )
+    yield Figure("predicted", f"{label(study.leader)}: observed and predicted", caption + ".", plot)
+
+
+def _calibration(study: Study, evaluation: Stored) -> Iterator[Block]:
+    if not (bins := evaluation.columns("calibration", method=study.leader)):
+        return
+    quantity = study.cohort.outcome_name if study.kind == "continuous" else "risk"
+    plot = Plot(f"Predicted {quantity}", f"Observed {quantity}", height=180)
+    pen, predicted = study.pen(study.leader), bins["predicted"]
+    values = [predicted, bins["observed"], bins["low"], bins["high"]]
+    for axis in "xy":
+        extent = plot.scale(axis, *values, [] if study.kind == "continuous" else [0])
+    plot.guide(extent, extent)
+    bars = zip(predicted, bins["low"], bins["high"], strict=True)
+    plot.lines([((x, x), (low, high)) for x, low, high in bars], [pen._replace(width=0.9)])
+    plot.points(predicted, bins["observed"], [pen.colour], 34)
+    caption = (
+        "Samples are grouped by their prediction, with 95% intervals. Points on the diagonal mean "
+        f"that predictions can be taken at face value.{_at_horizon(study)}"
+    )
+    yield Figure("calibration", f"{label(study.leader)}: calibration", caption, plot)
+
+
+def _calibration_lines(study: Study, evaluation: Stored) -> Iterator[Block]:
+    rows = [
+        [
+            study.method_cell(row["method"]),
+            *(estimate_cell(*estimate(row, term), 2) for term in ("intercept", "slope")),
+        ]
+        for row in evaluation.records("calibration_line")
+        if row["method"] != "baseline"
+    ]
+    if rows:
+        yield Table(
+            "Calibration intercept and slope",
+            ["Method", "Intercept", "Slope"],
+            rows,
+            "With 95% intervals. The ideal is 0 and 1. An intercept above 0 means that predictions "
+            "are too low, and a slope below 1 that they are too extreme.",
+            "sortable half",
+        )

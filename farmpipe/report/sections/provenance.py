@@ -1,0 +1,19 @@
+"""What is needed to get these results again. It holds no date, so that a rerun is identical."""
+
+from collections.abc import Iterator
+
+import yaml
+
+from farmpipe.report.blocks import Block, Folded, Table, Text
+from farmpipe.report.study import Study
+
+
+def blocks(study: Study) -> Iterator[Block]:
+    provenance = study.provenance
+    versions = ", ".join(f"{name} {version}" for name, version in provenance["versions"].items())
+    yield Text(f"Seed {provenance['seed']}; code {provenance['code']}; {versions}.")
+    yield Table("Input files", ["File", "SHA-256"], [*provenance["digests"].items()], style="prose")
+    config = yaml.safe_dump(
+        provenance["config"], allow_unicode=True, default_flow_style=None, sort_keys=False
+    )
+    yield Folded("The config, with every default filled in", [Text(config, "code")])

@@ -1,0 +1,107 @@
+"""The selected genes, and how far the selection can be trusted."""
+
+from collections.abc import Iterator
+
+from farmpipe.report.blocks import Block, Cell, Folded, Table, Text
+from farmpipe.report.sections.heat_map import heat_map
+from farmpipe.report.study import Study, label
+from farmpipe.report.wording import count, number_cell, share_cell, significant
+
+_MOST_GENES = 100
+_MOST_FREQUENT = 10
+
+
+def blocks(study: Study) -> Iterator[Block]:
+    yield Text(
+        "A signature is what a method selects on all samples. Its selection frequency is the share "
+        "of the splits that chose the gene too: a gene with a low one could be swapped for a "
+        "correlated gene, or be there by chance."
+    )
+    yield _stability(study)
+    yield from _most_frequent(study)
+    yield _signature(study, study.leader)
+    yield from heat_map(study)
+    for method in study.selectors:
+        if method != study.leader:
+            summary = f"{label(method)}: {count(len(study.signature(method)), 'gene')}"
+            yield Folded(summary, [_signature(study, method)])
+    yield from _by_hand(study)
+
+
+def _stability(study: Study) -> Table:
+    rows = [
+        [
+            study.method_cell(row["method"]),
+            number_cell(len(study.signature(row["method"])), 0),
+            number_cell(row["distinct_genes"], 0),
+            number_cell(row["stability"], 2),
+        ]
+        for row in study.evaluation.records("stability")
+        if row["method"] in study.selectors
+    ]
+    return Table(
+        "Stability of the selection",
+        ["Method", "Genes in the signature", "Genes in any split", "Stability"],
+        rows,
+        "Stability is 1 if every split selects the same genes, and 0 if they agree only by chance. "
+        "Splits share most of their samples, so a new cohort would agree less.",
+        "sortable half",
+    )
+
+
+def _most_frequent(study: Study) -> Iterator[Table]:
+    colour = study.pen(study.leader).colour
+    records = study.evaluation.records("frequencies", method=study.leader)[:_MOST_FREQUENT]
+    if records:
+        yield Table(
+            f"The genes that {label(study.leader)} selects most often",
+            ["Gene", "Selection frequency"],
+            [[study.gene_cell(r["gene"]), share_cell(r["frequency"], colour)] for r in records],
+            style="sortable half",
+        )
+
+
+def _signature(study: Study, method: str) -> Table | Text:
+    if not (genes := study.signature(method)):
+        return Text(f"{label(method)} selects no gene on all samples.")
+    chosen = {
+        label(other): {row["gene"] for row in study.signature(other)}
+        for other in study.selectors
+        if other != method
+    }
+    rows = [
+        [
+            study.gene_cell(row["gene"]),
+            Cell(significant(row["coefficient"]), row["coefficient"]),
+            share_cell(row["selection_frequency"], study.pen(method).colour),
+            *[", ".join(name for name in chosen if row["gene"] in chosen[name])] * bool(chosen),
+        ]
+        for row in genes[:_MOST_GENES]
+    ]
+    direction = {"binary": "the odds of the positive class", "survival": "the hazard"}
+    note = (
+        "Coefficients are per SD of the gene; a positive one raises "
+        f"{direction.get(study.kind, 'the prediction')}."
+    )
+    if genes[_MOST_GENES:]:
+        note += f" These are the largest {_MOST_GENES}; tables/signature.tsv has them all."
+    return Table(
+        f"The signature of {label(method)}: {count(len(genes), 'gene')}",
+        ["Gene", "Coefficient", "Selection frequency", *["Also selected by"] * bool(chosen)],
+        rows,
+        note,
+    )
+
+
+def _by_hand(study: Study) -> Iterator[Block]:
+    if terms := study.evaluation.records("panel"):
+        rows = [
+            [study.gene_cell(row["term"]), Cell(significant(row["weight"], 6), row["weight"])]
+            for row in terms
+        ]
+        note = (
+            "The score is the intercept plus the sum of each weight times its gene's log "
+            "expression, or its covariate. tables/panel.tsv has all the digits."
+        )
+        table = Table("Weights of the panel", ["Term", "Weight"], rows, note)
+        yield Folded("The panel's weights, to compute its score by hand", [table])

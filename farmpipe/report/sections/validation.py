@@ -1,0 +1,61 @@
+"""The frozen models in cohorts that played no part in training."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
+from farmpipe.report.sections.comparison import performance, verdicts
+from farmpipe.report.sections.predictions import diagnostics
+from farmpipe.report.study import Record, Stored, Study, label
+from farmpipe.report.wording import count, fixed, number_cell
+
+_MOST_GENES = 10
+
+
+def blocks(study: Study) -> Iterator[Block]:
+    for cohort in study.validations:
+        name = cohort.facts["name"]
+        for block in _cohort(study, cohort):
+            if isinstance(block, Figure):
+                title = f"{block.title} in {name}"
+                yield replace(block, name=f"validation_{name}_{block.name}", title=title)
+            else:
+                yield block
+
+
+def _cohort(study: Study, cohort: Stored) -> Iterator[Block]:
+    facts = cohort.facts
+    events = "" if study.kind == "continuous" else f" with {count(facts['events'], 'event')}"
+    yield Text(facts["name"], "heading")
+    yield Text(
+        f"The models fitted on the training cohort were applied, without refitting, to "
+        f"{count(facts['samples'], 'sample')}{events}. {label(study.leader)} is singled out "
+        "because it led on the training cohort's splits."
+    )
+    if facts["notes"]:
+        yield Text(" ".join(facts["notes"]), "warning")
+    yield performance(study, cohort, f"Performance in {facts['name']}", "Bootstrap 95% intervals.")
+    yield verdicts(study, cohort)
+    yield from diagnostics(study, cohort)
+    yield from _shifts(study, cohort)
+
+
+def _shifts(study: Study, cohort: Stored) -> Iterator[Table]:
+    genes = cohort.records("gene_shift", method=study.leader)
+    genes.sort(key=lambda row: -abs(row["shift"]))
+    rows = [_shift(Cell(f"Factor {row['factor']}"), row) for row in cohort.records("factor_shift")]
+    rows += [_shift(study.gene_cell(row["gene"]), row) for row in genes[:_MOST_GENES]]
+    if rows:
+        yield Table(
+            f"How far the factors and the genes of {label(study.leader)} have shifted",
+            ["Factor or gene", "Shift of the mean, in SDs", "Ratio of SDs"],
+            rows,
+            "Against the training cohort; no change is 0 and 1. Over all genes, the median "
+            f"absolute shift is {fixed(cohort.facts['median_shift'], 2)} SD."
+            + (f" The {_MOST_GENES} genes that moved most." if genes[_MOST_GENES:] else ""),
+            "sortable half",
+        )
+
+
+def _shift(name: Cell, row: Record) -> Row:
+    return [name, number_cell(row["shift"], 2), number_cell(row["spread_ratio"], 2)]
