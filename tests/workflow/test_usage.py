@@ -94,7 +94,7 @@ rule choose_genes:
 def test_planning_imports_no_numerical_library():
     script = (
         "import sys, farmpipe.cli, farmpipe.commands.run, farmpipe.commands.summary;"
-        "import farmpipe.scheduling.startup;"
+        "import farmpipe.scheduling.hooks;"
         "assert not {'numpy', 'pyarrow', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

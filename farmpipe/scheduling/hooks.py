@@ -1,7 +1,8 @@
-"""The plan for this Snakemake process, from wherever its config comes."""
+"""What the Snakefile does as Snakemake starts and ends."""
 
 import shlex
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,6 +32,13 @@ def plan_study(workflow: Any, config: dict[str, Any]) -> Plan:
 def hold_study(plan: Plan) -> None:
     with _one_message():
         start_run(vars(plan))
+
+
+def exit_promptly() -> None:
+    """Snakemake's scheduler leaves a timer behind, which would hold up every run by a second."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
 
 
 def _quote_python() -> None:
