@@ -20,7 +20,7 @@ from farmpipe.models.penalties import LASSO, threshold
 
 ENTRY_MARGIN = 1e-5
 """A gene enters when its gradient passes the threshold by this share, which rounding cannot."""
-_MOST_SWEEPS = 10_000
+MOST_SWEEPS = 10_000
 _LEAST_CURVATURE = 1e-12
 
 
@@ -56,7 +56,7 @@ def descend(
     """Solve at each of levels[2:], given the solutions at levels[:2] in the first two rows.
 
     `columns` is (k, n) float32 and `coefficients` (len(levels), k). Returns the scores and the
-    residuals, a row for each level solved, and whether each converged.
+    residuals, a row for each level solved, and the sweeps that each took.
     """
     (k, n), steps = columns.shape, len(levels) - 2
     work = _Work(
@@ -91,7 +91,7 @@ def _descend(
             if settled or (used == 0 and problem.shape == LASSO):
                 count, before = _admit(columns, level, count, work), count
                 settled = settled and count == before
-            if settled or used >= _MOST_SWEEPS:
+            if settled or used >= MOST_SWEEPS:
                 break
             taken, settled = _newton_step(problem, columns, level, count, solution, score, work)
             used += taken

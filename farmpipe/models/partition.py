@@ -1,10 +1,19 @@
 """Cross-validation folds that keep groups whole and strata in proportion."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from farmpipe.errors import InputError
 from farmpipe.models.arrays import Indices, Mask
 from farmpipe.models.outcome import Outcome
+
+
+class Folds(NamedTuple):
+    """(folds, n) each: the samples that a fold is fitted to, and those that it is scored on."""
+
+    train: Mask
+    held_out: Mask
 
 
 def fold_count(outcome: Outcome, groups: Indices | None, wanted: int) -> int:
@@ -23,15 +32,16 @@ def fold_count(outcome: Outcome, groups: Indices | None, wanted: int) -> int:
     return min(wanted, *counts.values())
 
 
-def folds(outcome: Outcome, groups: Indices | None, wanted: int, rng: np.random.Generator) -> Mask:
-    """(folds, n) true where a fold trains on a sample. Each sample is held out once."""
+def folds(outcome: Outcome, groups: Indices | None, wanted: int, rng: np.random.Generator) -> Folds:
+    """Random folds that hold each sample out once."""
     count, strata = fold_count(outcome, groups, wanted), outcome.strata()
     if groups is None:
         fold = np.empty(len(strata), dtype=np.int64)
         fold[np.lexsort((rng.random(len(strata)), strata))] = np.arange(len(strata)) % count
     else:
         fold = _deal_groups(strata, np.unique(groups, return_inverse=True)[1], count, rng)
-    return fold != np.unique(fold)[:, None]
+    held_out = fold == np.unique(fold)[:, None]
+    return Folds(~held_out, held_out)
 
 
 def _deal_groups(strata: Indices, groups: Indices, count: int, rng: np.random.Generator) -> Indices:

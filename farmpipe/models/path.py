@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.models.arrays import Floats, Indices, Mask
-from farmpipe.models.descent import ENTRY_MARGIN, Problem, descend
+from farmpipe.models.descent import ENTRY_MARGIN, MOST_SWEEPS, Problem, descend
 from farmpipe.models.losses import LINEAR, Response, deviance
 from farmpipe.models.penalties import PENALTIES, Penalty
 from farmpipe.models.scaling import gather, moments
@@ -46,6 +46,7 @@ class Step(NamedTuple):
     fixed: Floats
     genes: Indices
     coefficients: Floats
+    converged: bool
 
 
 class _Anchor(NamedTuple):
@@ -160,11 +161,12 @@ class Fit:
 def steps_of(fit: Fit) -> list[Step]:
     """The solutions of a fit's last stretch."""
     q, steps = len(fit.fixed), []
-    for row in fit.last.coefficients[2:]:
+    for row, sweeps in zip(fit.last.coefficients[2:], fit.last.sweeps, strict=True):
         used = np.flatnonzero(row[q:])
         genes = fit.last.members[used]
         coefficients = row[q + used] * fit.inverse[genes]
-        steps.append(Step(row[0] - coefficients @ fit.mean[genes], row[1:q], genes, coefficients))
+        intercept = row[0] - coefficients @ fit.mean[genes]
+        steps.append(Step(intercept, row[1:q], genes, coefficients, sweeps < MOST_SWEEPS))
     return steps
 
 

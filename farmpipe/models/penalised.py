@@ -6,11 +6,13 @@ import numpy as np
 
 from farmpipe.models.arrays import Table
 from farmpipe.models.diagnostics import irrepresentable
-from farmpipe.models.path import within
+from farmpipe.models.path import Step, within
 from farmpipe.models.penalties import PENALTIES
 from farmpipe.models.result import Result
 from farmpipe.models.training import Training
 from farmpipe.models.tuning import Search, Tuned, cross_validate
+
+UNCONVERGED = "The solver reached its limit of sweeps, so these coefficients are approximate."
 
 
 def farmselect(training: Training) -> Result:
@@ -38,8 +40,8 @@ def select(training: Training, penalty: str) -> Result:
     first = training.settings.evaluation.first
     tuned = tune(training, penalty, Search(), first)
     return replace(
-        training.result(*tuned.steps[tuned.best]),
-        by_size={first: training.result(*within(tuned.steps, first)[-1])},
+        frozen(training, tuned.steps[tuned.best]),
+        by_size={first: frozen(training, within(tuned.steps, first)[-1])},
         tables=lambda: _tables(training, tuned),
     )
 
@@ -48,6 +50,20 @@ def tune(training: Training, penalty: str, search: Search, first: int = 0) -> Tu
     return cross_validate(
         training.design, training.weights, training.folds, PENALTIES[penalty], search, first
     )
+
+
+def frozen(training: Training, step: Step) -> Result:
+    result = training.result(step.intercept, step.fixed, step.genes, step.coefficients)
+    return result if step.converged else replace(result, notes=(*result.notes, UNCONVERGED))
+
+
+def path_table(training: Training, tuned: Tuned) -> Table:
+    """The non-zero coefficients at each λ."""
+    return {
+        "lambda": np.repeat(tuned.lambdas, [len(step.genes) for step in tuned.steps]),
+        "gene": training.scaled.genes[np.concatenate([step.genes for step in tuned.steps])],
+        "coefficient": np.concatenate([step.coefficients for step in tuned.steps]),
+    }
 
 
 def _tables(training: Training, tuned: Tuned) -> dict[str, Table]:
@@ -60,11 +76,7 @@ def _tables(training: Training, tuned: Tuned) -> dict[str, Table]:
             "se": tuned.standard_error,
             "chosen": np.arange(reached) == tuned.best,
         },
-        "path": {
-            "lambda": np.repeat(tuned.lambdas, sizes),
-            "gene": training.scaled.genes[np.concatenate([step.genes for step in tuned.steps])],
-            "coefficient": np.concatenate([step.coefficients for step in tuned.steps]),
-        },
+        "path": path_table(training, tuned),
     }
     support = tuned.steps[tuned.best].genes
     if len(training.factors.scores) and len(support):

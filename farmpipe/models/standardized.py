@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from farmpipe.models.arrays import Floats, Indices
+from farmpipe.models.result import filled
 
 
 class Standardized(NamedTuple):
@@ -16,3 +19,9 @@ class Standardized(NamedTuple):
     scale: Floats
     lower: Floats
     upper: Floats
+
+    def apply(self, expression: Floats) -> Floats:
+        """(p', m) float64 new samples on the training samples' scale."""
+        values = filled(expression[self.genes], self.center)
+        np.clip(values, self.lower[:, None], self.upper[:, None], out=values)
+        return (values - self.center[:, None]) / self.scale[:, None]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from farmpipe.models import partition
-from farmpipe.models.arrays import Floats, Indices, Mask
+from farmpipe.models.arrays import Floats, Indices
 from farmpipe.models.dataset import Dataset
 from farmpipe.models.factors import Factors
 from farmpipe.models.losses import Response, risk_sets
@@ -39,7 +39,7 @@ class Training:
     settings: "AnalysisSettings"
     split: int | None = None
     """Which prediction split this is; None for the whole cohort."""
-    given_folds: Mask | None = None
+    given_folds: partition.Folds | None = None
 
     def rng(self) -> np.random.Generator:
         """The same stream for every method of one split, apart from the one that drew the split."""
@@ -47,8 +47,7 @@ class Training:
         return np.random.default_rng(np.random.SeedSequence(self.settings.seed, spawn_key=stream))
 
     @cached_property
-    def folds(self) -> Mask:
-        """(folds, n) true where a fold trains on a sample."""
+    def folds(self) -> partition.Folds:
         if self.given_folds is not None:
             return self.given_folds
         wanted = self.settings.tuning.folds

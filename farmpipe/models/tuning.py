@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.models.arrays import Floats, Mask
-from farmpipe.models.losses import LINEAR, deviance
+from farmpipe.models.losses import LINEAR, Response, deviance
+from farmpipe.models.partition import Folds
 from farmpipe.models.path import STRETCH, TOLERANCE, Design, Solver, Step, steps_of
 from farmpipe.models.penalties import Penalty
 
@@ -41,28 +42,25 @@ class Tuned(NamedTuple):
 def cross_validate(
     design: Design,
     weights: Floats,
-    folds: Mask,
+    folds: Folds,
     penalty: Penalty,
     search: Search = Search(),  # noqa: B008
     first: int = 0,
 ) -> Tuned:
-    """Fit all samples and each fold together. The former goes on until it exceeds `first` genes.
-
-    `folds` is (k, n), true for the samples that a fold trains on.
-    """
-    fold_weights = folds * weights
+    """Fit all samples and each fold together. The former goes on until it exceeds `first` genes."""
+    trained, scored = folds.train * weights, folds.held_out * weights
     solver = Solver(
-        design, np.vstack([weights, fold_weights]), penalty, search.lambdas, search.tolerance
+        design, np.vstack([weights, trained]), penalty, search.lambdas, search.tolerance
     )
-    held_weight = weights.sum() - fold_weights.sum(axis=1)
+    held_weight = scored.sum(axis=1)
     limit = _SATURATED_LINEAR if design.response.loss == LINEAR else _SATURATED
     steps: list[Step] = []
-    held_out, saturated = np.empty((len(folds), 0)), np.empty(0, dtype=bool)
+    held_out, saturated = np.empty((len(scored), 0)), np.empty(0, dtype=bool)
     end = len(solver.lambdas) if search.patience is None else search.patience + 1
     while solver.done < min(end, len(solver.lambdas)):
         solver.advance(min(STRETCH, end - solver.done))
         steps += steps_of(solver.fits[0])
-        deviances, unexplained = _deviances(solver, design, weights, fold_weights)
+        deviances, unexplained = _deviances(solver, design.response, trained, scored)
         held_out = np.hstack([held_out, deviances])
         saturated = np.append(saturated, unexplained < limit)
         if search.patience is not None:
@@ -70,26 +68,24 @@ def cross_validate(
     steps = solver.extend(steps, first)
     loss = held_out[:, :end].sum(axis=0) / held_weight.sum()
     squares = np.square(held_out[:, :end] / held_weight[:, None] - loss)
-    variance = np.average(squares, axis=0, weights=held_weight) / max(len(folds) - 1, 1)
+    variance = np.average(squares, axis=0, weights=held_weight) / max(len(scored) - 1, 1)
     return Tuned(solver.lambdas[: len(steps)], steps, loss, np.sqrt(variance))
 
 
 def _deviances(
-    solver: Solver, design: Design, weights: Floats, fold_weights: Floats
+    solver: Solver, response: Response, trained: Floats, scored: Floats
 ) -> tuple[Floats, Floats]:
     """Over the last stretch: each fold's held-out deviance, and the least share left unexplained.
 
-    Held-out deviance is that of all samples less that of the training samples, which for Cox
-    keeps whole risk sets.
+    Held-out deviance is that of both sides less that of the training side, which for Cox keeps
+    whole risk sets.
     """
-    folds = solver.fits[1:]
-    scores = np.array([fit.last.scores for fit in folds])
-    trained = np.array(
-        [deviance(design.response, *pair) for pair in zip(scores, fold_weights, strict=True)]
-    )
-    null = np.array([fit.null_deviance for fit in folds]) * fold_weights.sum(axis=1)
-    unexplained = trained / np.maximum(null, np.finfo(np.float32).tiny)[:, None]
-    return deviance(design.response, scores, weights) - trained, unexplained.min(axis=0)
+    held_out, unexplained = [], []
+    for fit, train, test in zip(solver.fits[1:], trained, scored, strict=True):
+        inside = deviance(response, fit.last.scores, train)
+        held_out.append(deviance(response, fit.last.scores, train + test) - inside)
+        unexplained.append(inside / max(fit.null_deviance * train.sum(), 1e-300))
+    return np.array(held_out), np.min(unexplained, axis=0)
 
 
 def _end(loss: Floats, saturated: Mask, patience: int) -> int:

@@ -1,0 +1,76 @@
+"""Factor estimation as a scikit-learn transformer."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from farmpipe.estimators.base import DEFAULTS, FactorCount, FactorEstimator
+from farmpipe.models.arrays import Floats
+from farmpipe.models.factors import estimate_factors
+from farmpipe.models.standardize import standardize
+
+
+class FactorModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorEstimator):
+    """Split standardised genes into latent factors and what is left: Z = F B' + U.
+
+    Parameters
+    ----------
+    n_factors : "ratio" or int
+        The eigen-ratio estimate, which may be 0, or a number.
+    max_factors : int
+        The most factors that the eigen-ratio may choose.
+    robust : bool
+        Clip outlying values first.
+
+    Attributes
+    ----------
+    n_factors_ : int
+    loadings_ : (n_features, n_factors_) B; 0 for a gene that is constant or mostly missing
+    eigenvalues_ : the leading eigenvalues of ZZ', past the factors too
+    explained_variance_ratio_ : the share of the variance that each of those explains
+    """
+
+    def __init__(
+        self,
+        n_factors: FactorCount = DEFAULTS.factors.number,
+        *,
+        max_factors: int = DEFAULTS.factors.max,
+        robust: bool = DEFAULTS.factors.robust,
+    ) -> None:
+        self.n_factors = n_factors
+        self.max_factors = max_factors
+        self.robust = robust
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        settings = self._factor_settings()
+        expression = np.ascontiguousarray(self._checked(X, fitting=True).T)
+        scaled = standardize(expression, robust=settings.robust)
+        self._factors = estimate_factors(scaled.values, settings.number, settings.max)
+        self._scaled = scaled._replace(values=scaled.values[:, :0].copy())
+        self.n_factors_ = self._n_features_out = len(self._factors.scores)
+        self.loadings_ = self._for_all_genes(self._factors.loadings)
+        self.eigenvalues_ = self._factors.eigenvalues
+        self.explained_variance_ratio_ = self.eigenvalues_ / scaled.values.size
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """(n_samples, n_factors_) the factor scores F, with SD 1 in the training samples."""
+        values = self._standardized(X)
+        return (self._factors.projection() @ values).T
+
+    def residuals(self, X: ArrayLike) -> Floats:
+        """(n_samples, n_features) U: what the factors leave of the standardised genes."""
+        values = self._standardized(X)
+        factors = self._factors._replace(scores=self._factors.projection() @ values)
+        return self._for_all_genes(factors.remove_from(values)).T
+
+    def _standardized(self, X: ArrayLike) -> Floats:
+        expression = self._checked(X).T
+        return self._scaled.apply(expression)
+
+    def _for_all_genes(self, kept: Floats) -> Floats:
+        rows = np.zeros((self.n_features_in_, kept.shape[1]))
+        rows[self._scaled.genes] = kept
+        return rows

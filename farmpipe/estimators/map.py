@@ -1,0 +1,102 @@
+"""MAP selection as scikit-learn estimators."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from farmpipe.config.map import MapSettings
+from farmpipe.estimators.base import (
+    DEFAULTS,
+    Classifier,
+    FactorCount,
+    RandomState,
+    Regressor,
+    Selector,
+)
+from farmpipe.models.train import fit
+
+
+class _MAP(Selector):
+    """Select the model of highest posterior probability, among factor-adjusted genes.
+
+    Parameters
+    ----------
+    n_factors : "ratio" or int
+        The eigen-ratio estimate, or a number. 0 selects among the genes as they are.
+    prior : "geometric", "binomial", "aic", "bic" or "ric"
+        The prior on the number of genes.
+    search : "stepwise" or "ssvs"
+    q, xi : float or "em"
+        The parameter of the geometric prior, and of the binomial one.
+    g : "auto", "empirical", "hyper" or float
+        The scale of the g-prior.
+    variance : float, optional
+        The variance of the noise in a continuous outcome, where it is known.
+    steps : int
+        The length of each SSVS chain.
+    max_factors : int
+        The most factors that the eigen-ratio may choose.
+    robust : bool
+        Clip outlying values first.
+    random_state : int, RandomState or None
+        Drives SSVS.
+
+    Attributes
+    ----------
+    support_ : (n_features,) bool, the selected genes
+    coef_, intercept_ : the score is X @ coef_ + intercept_ where nothing is filled or clipped.
+        With factors, every gene has a weight.
+    n_factors_ : int
+    inclusion_probabilities_ : (n_features,) with SSVS, else None
+    tables_ : the report's tables, by name; a `gene` is a column index of X
+    notes_ : sentences about the fit, such as that the chains disagree
+    """
+
+    def __init__(
+        self,
+        n_factors: FactorCount = DEFAULTS.factors.number,
+        *,
+        prior: str = DEFAULTS.map.prior,
+        search: str = DEFAULTS.map.search,
+        q: float | str = DEFAULTS.map.q,
+        xi: float | str = DEFAULTS.map.xi,
+        g: float | str = DEFAULTS.map.g,
+        variance: float | None = DEFAULTS.map.variance,
+        steps: int = DEFAULTS.map.steps,
+        max_factors: int = DEFAULTS.factors.max,
+        robust: bool = DEFAULTS.factors.robust,
+        random_state: RandomState = DEFAULTS.seed,
+    ) -> None:
+        self.n_factors = n_factors
+        self.prior = prior
+        self.search = search
+        self.q = q
+        self.xi = xi
+        self.g = g
+        self.variance = variance
+        self.steps = steps
+        self.max_factors = max_factors
+        self.robust = robust
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        settings = {name: getattr(self, name) for name in MapSettings.model_fields}
+        training = self._prepared("map", X, y, None, map=settings)
+        result = fit("map", training)
+        self._keep(training, result)
+        self.tables_ = result.tables()
+        self.inclusion_probabilities_ = None
+        if inclusion := self.tables_.get("inclusion"):
+            self.inclusion_probabilities_ = np.bincount(
+                inclusion["gene"], inclusion["probability"], self.n_features_in_
+            )
+        return self
+
+
+class MAPClassifier(Classifier, _MAP):
+    __doc__ = _MAP.__doc__
+
+
+class MAPRegressor(Regressor, _MAP):
+    __doc__ = _MAP.__doc__
