@@ -9,7 +9,7 @@ import pyarrow as pa
 from farmpipe import __version__
 from farmpipe.data.cohort import Coding, Cohort
 from farmpipe.errors import InputError
-from farmpipe.evaluation.scale import Yardstick, yardstick
+from farmpipe.evaluation.scale import Yardstick, gene_moments, yardstick
 from farmpipe.models.arrays import Floats, Indices
 from farmpipe.models.result import Model, Result
 from farmpipe.store import Facts, read_facts, read_table, write_table
@@ -34,6 +34,9 @@ class FrozenModel:
     model: Model
     genes: list[str]
     """The genes of the score. `model.genes` and `selected` are positions in this list."""
+    mean: Floats
+    sd: Floats
+    """Of each of `genes` in the training cohort, before any clipping or filling."""
     selected: Indices
     coefficients: Floats
     """Of the selected genes, per SD."""
@@ -46,6 +49,11 @@ class FrozenModel:
     simulated: bool
 
     @property
+    def sizes(self) -> dict[str, int]:
+        to_measure = {*self.genes, *self.coding.normalisation_genes}
+        return {"size": len(self.selected), "genes_to_measure": len(to_measure)}
+
+    @property
     def genes_to_read(self) -> list[str]:
         """`genes`, then those that only serve to judge the scale."""
         others = [gene for stick in self.yardsticks for gene in stick.genes]
@@ -56,9 +64,12 @@ def write_model(path: str | Path, method: str, result: Result, cohort: Cohort) -
     model = result.model
     coefficients = np.full(len(model.genes), np.nan)
     coefficients[np.searchsorted(model.genes, result.selected)] = result.coefficients
+    mean, sd = gene_moments(cohort.data.expression[model.genes])
     table = {
         "gene": np.array([cohort.genes[row] for row in model.genes], dtype=object),
         **{name: getattr(model, item).astype(np.float64) for name, item in _GENE_COLUMNS.items()},
+        "mean": mean,
+        "sd": sd,
         "selected": ~np.isnan(coefficients),
         "coefficient": coefficients,
     }
@@ -96,6 +107,8 @@ def read_model(path: str | Path) -> FrozenModel:
         method=facts["method"],
         model=model,
         genes=list(table["gene"]),
+        mean=table["mean"],
+        sd=table["sd"],
         selected=selected,
         coefficients=table["coefficient"][selected],
         coding=Coding.from_facts(facts["coding"]),

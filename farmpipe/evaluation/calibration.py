@@ -57,7 +57,7 @@ def calibration_line(kind: Kind, predictions: Predictions, groups: Indices) -> d
 
 def _bin(kind: Kind, predictions: Predictions, rows: Indices, groups: Indices) -> dict:
     weights, values = predictions.weight[rows], predictions.observed[rows]
-    observed = np.average(values, weights=weights)
+    observed = float(np.average(values, weights=weights))
     by_group = np.bincount(groups[predictions.sample[rows]], weights)
     effective = by_group.sum() ** 2 / (by_group @ by_group)
     if kind != "continuous":

@@ -29,7 +29,7 @@ class Comparison:
 
     def summarise(self, values: Table, suffix: str = "") -> dict[str, float]:
         """Each metric with its interval, cut to the range that the metric can take."""
-        row = {}
+        row: dict[str, float] = {}
         for metric in METRICS[self.kind]:
             interval = np.clip(
                 self.intervals.interval(values[metric]), *_RANGES.get(metric, (0, 1))

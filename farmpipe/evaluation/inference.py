@@ -51,9 +51,9 @@ def fit_logistic(
 
     def loss(coefficients: Floats) -> float:
         score = offset + coefficients @ design
-        return weights @ (np.logaddexp(0, score) - observed * score)
+        return float(weights @ (np.logaddexp(0, score) - observed * score))
 
-    coefficients = np.zeros(len(design))
+    coefficients: Floats = np.zeros(len(design))
     for _ in range(_STEPS):
         probability = (1 + np.tanh((offset + coefficients @ design) / 2)) / 2
         information = design * (weights * probability * (1 - probability)) @ design.T
@@ -77,7 +77,7 @@ def sandwich(bread: Floats, contributions: Floats, clusters: Indices) -> tuple[F
 
     `bread` is the inverse information, and `contributions` (q, n) each row's part of the gradient.
     """
-    freedom = np.count_nonzero(np.bincount(clusters)) - 1
+    freedom = int(np.count_nonzero(np.bincount(clusters))) - 1
     influence = bread @ np.array([np.bincount(clusters, row) for row in contributions])
     return influence @ influence.T * (freedom + 1) / (freedom or np.nan), freedom
 

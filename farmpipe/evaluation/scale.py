@@ -12,9 +12,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from farmpipe.evaluation.metrics import ratio
 from farmpipe.models.arrays import Floats, Indices, Mask
 
 _MOST_GENES = 1000
+_MANY_SAMPLES = 10
 _LEAST_GENES = np.array([1, 8, 100])
 """For each sign, the fewest measured genes from which it is computed."""
 _HARMLESS = np.array([1.0, 0.65, 0.45])
@@ -33,13 +35,20 @@ class Yardstick:
     """(7, 3) the `_QUANTILES` of each sign over the training samples."""
 
     def objection(self, values: Floats, samples: list[str]) -> str | None:
-        """Why these (genes, n) values are plainly on another scale, if they are."""
+        """Why these (genes, n) values are plainly on another scale, if they are.
+
+        The samples' median sign must be unlike the training samples' and far from their centre:
+        5 of their SDs for one sample, falling to 1.5 for many. One odd sample among others must
+        be half again as far off as it would alone, since a large file has more chances to hold one.
+        """
+        if len(samples) >= _MANY_SAMPLES and self._look_z_scored(values):
+            return "The samples look z-scored, unlike the training cohort"
         signs = _signs(values, self.mean, self.spread)
         least, rare_low, low, centre, high, rare_high, most = self.quantiles
         sd = (high - low) / 2
         typical = _median(signs)
         allowed = np.maximum(_HARMLESS, sd * (1.5 + 3.5 / np.sqrt(len(samples))))
-        usual = (rare_low, rare_high) if len(samples) >= 10 else (least, most)
+        usual = (rare_low, rare_high) if len(samples) >= _MANY_SAMPLES else (least, most)
         off = (abs(typical - centre) > allowed) & ((typical < usual[0]) | (typical > usual[1]))
         if off.any():
             return "The samples " + _describe(typical - centre, off)
@@ -52,6 +61,16 @@ class Yardstick:
             )
         return None
 
+    def _look_z_scored(self, values: Floats) -> bool:
+        """Means near 0, and SDs far nearer to 1 than to the training SDs."""
+        mean, spread = gene_moments(values)
+        varies = spread > 0
+        if varies.sum() < _LEAST_GENES[1] or np.median(abs(mean[varies])) > 0.5:
+            return False
+        from_one = abs(np.log(spread[varies])).mean()
+        from_training = abs(np.log(spread[varies] / self.spread[varies])).mean()
+        return from_training > max(2 * from_one, 0.25)
+
 
 def yardstick(expression: Floats, genes: list[str], rows: Indices) -> Yardstick | None:
     """From evenly spaced `rows` of the (p, n) training matrix; None if none of them varies."""
@@ -63,7 +82,7 @@ def yardstick(expression: Floats, genes: list[str], rows: Indices) -> Yardstick 
     if not usable.any():
         return None
     values = values[usable]
-    mean, spread = np.nanmean(values, axis=1), np.nanstd(values, axis=1)
+    mean, spread = gene_moments(values)
     quantiles = [
         np.quantile(sign[~np.isnan(sign)], _QUANTILES)
         if not np.isnan(sign).all()
@@ -71,6 +90,16 @@ def yardstick(expression: Floats, genes: list[str], rows: Indices) -> Yardstick 
         for sign in _signs(values, mean, spread).T
     ]
     return Yardstick([genes[row] for row in rows[usable]], mean, spread, np.transpose(quantiles))
+
+
+def gene_moments(values: Floats) -> tuple[Floats, Floats]:
+    """Each row's mean and SD over the values that it has; NaN if it has none."""
+    means, spreads = [], []
+    for block in np.array_split(values, 1 + values.size // 2**17):
+        count = np.count_nonzero(~np.isnan(block), axis=1)
+        means.append(ratio(np.nansum(block, axis=1, dtype=np.float64), count))
+        spreads.append(np.sqrt(ratio(np.nansum((block - means[-1][:, None]) ** 2, axis=1), count)))
+    return np.concatenate(means), np.concatenate(spreads)
 
 
 def _signs(values: Floats, mean: Floats, spread: Floats) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from farmpipe.errors import InputError
 from farmpipe.evaluation.predictions import is_high_risk
+from farmpipe.evaluation.scale import gene_moments
 from farmpipe.model_file import FrozenModel
 from farmpipe.models.arrays import Floats, Mask, Table
 from farmpipe.models.result import Model
@@ -37,7 +38,7 @@ def score_new_samples(
     carried = abs(model.weights) * model.spread
     carried /= carried.sum() or 1.0
     missing = np.isnan(values)
-    absent = missing.all(axis=1)
+    absent = np.all(missing, axis=1)
     notes = _check_absent_genes(frozen, absent, carried)
     filled_share = np.einsum("g,gn->n", carried, missing)
     if len(gaps := np.flatnonzero(filled_share > MOST_MISSING)):
@@ -47,7 +48,7 @@ def score_new_samples(
             f"{_some([samples[sample] for sample in gaps])}."
         )
     if standardize == "cohort":
-        values = _on_training_scale(values, model)
+        values = _on_training_scale(values, frozen)
         notes.append(
             "Genes were standardised within these samples, so predictions are relative: they rank "
             "the samples, and hold at face value only for a case mix like the training cohort's."
@@ -69,14 +70,6 @@ def score_table(
     if standardize == "cohort":
         table["calibration"] = ["relative"] * len(samples)
     return table
-
-
-def gene_moments(values: Floats) -> tuple[Floats, Floats]:
-    """Each row's mean and SD over the values that it has; NaN if it has none."""
-    count = np.count_nonzero(~np.isnan(values), axis=1)
-    count = np.where(count > 0, count, np.nan)
-    mean = np.nansum(values, axis=1, dtype=np.float64) / count
-    return mean, np.sqrt(np.nansum((values - mean[:, None]) ** 2, axis=1) / count)
 
 
 def _check_absent_genes(frozen: FrozenModel, absent: Mask, carried: Floats) -> list[str]:
@@ -120,7 +113,7 @@ def _check_scale(frozen: FrozenModel, expression: Floats, samples: list[str]) ->
         return
 
 
-def _on_training_scale(values: Floats, model: Model) -> Floats:
+def _on_training_scale(values: Floats, frozen: FrozenModel) -> Floats:
     """Give each gene its training mean and SD. One that is constant here becomes its mean."""
     if values.shape[1] < LEAST_SAMPLES:
         raise InputError(
@@ -129,8 +122,8 @@ def _on_training_scale(values: Floats, model: Model) -> Floats:
             "way, or normalise these as the training samples were."
         )
     mean, spread = gene_moments(values)
-    stretch = model.spread / np.where(spread > 1e-9 * abs(mean), spread, np.inf)
-    return model.fill[:, None] + (values - mean[:, None]) * stretch[:, None]
+    stretch = frozen.sd / np.where(spread > 1e-9 * abs(mean), spread, np.inf)
+    return frozen.mean[:, None] + (values - mean[:, None]) * stretch[:, None]
 
 
 def _some(names: list[str]) -> str:

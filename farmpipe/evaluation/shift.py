@@ -6,7 +6,7 @@ A shift is the difference of the means in training SDs, and a spread ratio the r
 import numpy as np
 
 from farmpipe.evaluation.metrics import ratio
-from farmpipe.evaluation.scoring import gene_moments
+from farmpipe.evaluation.scale import gene_moments
 from farmpipe.models.arrays import Floats, Indices, Table
 
 _MOST_GENES = 5000

@@ -12,8 +12,6 @@ from farmpipe.models.dataset import Dataset
 MIN_TRAINING = 3
 """Of each class, or of events: with fewer, some fold would learn from a single one."""
 MIN_TRAINING_CONTINUOUS = 6
-_STREAM = 0x5B117
-"""Keeps the splits' random numbers apart from those that a fit draws from the same seed."""
 
 
 class Split(NamedTuple):
@@ -37,7 +35,8 @@ class Splitter:
         self._quotas = self._share_out(*self._members.sum(axis=0))
 
     def split(self, index: int) -> Split:
-        order = np.random.default_rng([self._seed, index, _STREAM]).permutation(len(self._members))
+        stream = np.random.SeedSequence(self._seed, spawn_key=(0, index))
+        order = np.random.default_rng(stream).permutation(len(self._members))
         chosen = np.zeros(len(order), dtype=bool)
         chosen[order] = _draw(self._members[order], self._quotas)
         held_out = chosen[self._groups]
@@ -119,19 +118,20 @@ def _test_count(samples: int, test_size: float) -> int:
 
 
 def _draw(members: Indices, quotas: tuple[int, int]) -> Mask:
-    """Go through (groups, 2) stratum counts, taking each group that brings the quotas nearer.
+    """Go twice through (groups, 2) stratum counts, moving each group that nears the quotas.
 
     The distance is Σ (taken − quota)² / quota over the strata, so groups of one meet the quotas
     exactly. A stratum that is then still empty gets its first group with at most half of it.
     """
-    chosen = np.zeros(len(members), dtype=bool)
+    moves, moved = members.tolist(), np.zeros(len(members), dtype=bool)
     lack_0, lack_1 = quotas
     scale_0, scale_1 = (max(quota, 0.5) for quota in quotas)
-    for group, (in_0, in_1) in enumerate(members.tolist()):
-        if in_0 * (in_0 - 2 * lack_0) / scale_0 + in_1 * (in_1 - 2 * lack_1) / scale_1 < 0:
-            chosen[group] = True
-            lack_0, lack_1 = lack_0 - in_0, lack_1 - in_1
+    for group in [*range(len(moves))] * 2:
+        add_0, add_1 = moves[group]
+        if add_0 * (add_0 - 2 * lack_0) / scale_0 + add_1 * (add_1 - 2 * lack_1) / scale_1 < 0:
+            moves[group], moved[group] = (-add_0, -add_1), not moved[group]
+            lack_0, lack_1 = lack_0 - add_0, lack_1 - add_1
     for counts, quota in zip(members.T, quotas, strict=True):
-        if quota and not counts[chosen].any():
-            chosen[np.flatnonzero((counts > 0) & (2 * counts <= counts.sum()))[:1]] = True
-    return chosen
+        if quota and not counts[moved].any():
+            moved[np.flatnonzero((counts > 0) & (2 * counts <= counts.sum()))[:1]] = True
+    return moved

@@ -46,6 +46,9 @@ class Study:
         tables = {
             "summary": from_rows([self._summary(method, first) for method in self._models]),
             "splits": stack("method", self._own),
+            "frozen": from_rows(
+                [{"method": method} | frozen.sizes for method, frozen in self._models.items()]
+            ),
             "by_size": self._by_size(),
             "differences": self._comparison.differences(),
             "verdicts": verdicts,

@@ -58,8 +58,7 @@ class Validation:
         comparison = Comparison(outcome.kind, values, Bootstrap(), self._rarest())
         verdicts, verdict = comparison.verdicts()
         summary = [
-            {"method": method, "size": len(frozen.selected), "genes_to_measure": _needed(frozen)}
-            | comparison.summarise(values[method])
+            {"method": method} | frozen.sizes | comparison.summarise(values[method])
             for method, frozen in self._models.items()
         ]
         tables = {
@@ -114,6 +113,12 @@ class Validation:
 
     def _notes(self) -> list[str]:
         notes = [note for scores in self._scores.values() for note in scores.notes]
+        trained, horizon = self._models["baseline"].horizon, self._outcome.horizon
+        if trained and horizon and trained != horizon:
+            notes.append(
+                f"The models predict risk by time {trained:g}, and this cohort is judged at time "
+                f"{horizon:g}. Calibration holds only if these are one time in two units."
+            )
         if (rarest := self._rarest()) < _FEW:
             what = {"binary": " in the rarer class", "survival": " with an event"}
             notes.append(
@@ -121,7 +126,3 @@ class Validation:
                 "intervals tend to be too narrow."
             )
         return list(dict.fromkeys(notes))
-
-
-def _needed(frozen: FrozenModel) -> int:
-    return len({*frozen.genes, *frozen.coding.normalisation_genes})

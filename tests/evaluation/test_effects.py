@@ -1,0 +1,107 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy import stats
+
+from farmpipe.evaluation.effects import effect_table, risk_group_tables
+from farmpipe.models.outcome import Outcome
+from tests.evaluation.studies import dataset, one_split, repeated, stored, survival_table
+
+TABLE, R = survival_table(), stored("survival_r.tsv")
+TERMS, COVARIATES = ["age", "stage"], np.array([TABLE["age"], TABLE["stage"]])
+GROUPS = TABLE["group"].astype(int)
+DESIGN = sm.add_constant(np.array([TABLE["score"] / TABLE["score"].std(), *COVARIATES]).T)
+SURVIVAL = Outcome("survival", TABLE["event"], TABLE["time"], 4.0)
+PREDICTIONS = one_split(TABLE["event"], TABLE["score"])
+
+
+def effects(outcome, groups=None, covariates=COVARIATES, predictions=PREDICTIONS, inflation=1.0):
+    table = effect_table(predictions, dataset(outcome, groups, covariates), TERMS, inflation)
+    return pd.DataFrame(table).drop(columns="term")
+
+
+def test_odds_ratios_match_statsmodels():
+    fit = sm.Logit(TABLE["event"], DESIGN).fit(disp=False)
+    expected = np.column_stack([np.exp(fit.params), np.exp(fit.conf_int()), fit.pvalues])[1:]
+    assert effects(Outcome("binary", TABLE["event"])).to_numpy() == pytest.approx(expected, 1e-5)
+
+
+def test_weighted_and_grouped_odds_ratios_match_generalised_estimating_equations():
+    weight = 1.0 + np.arange(80) % 3
+    fit = sm.GEE(
+        TABLE["event"], DESIGN, GROUPS, family=sm.families.Binomial(), weights=weight
+    ).fit()
+    weighted = one_split(TABLE["event"], TABLE["score"], weight=weight)
+    ours = np.log(effects(Outcome("binary", TABLE["event"]), GROUPS, predictions=weighted))
+    assert ours.estimate.tolist() == pytest.approx(fit.params[1:], 1e-5)
+    reach = stats.t.isf(0.025, 39) * fit.bse[1:] * np.sqrt(40 / 39)
+    assert (ours.high - ours.estimate).tolist() == pytest.approx(reach, 1e-5)
+
+
+def test_linear_effects_match_statsmodels():
+    fit = sm.OLS(TABLE["exact_time"], DESIGN).fit()
+    expected = np.column_stack([fit.params, fit.conf_int(), fit.pvalues])[1:]
+    assert effects(Outcome("continuous", TABLE["exact_time"])).to_numpy() == pytest.approx(expected)
+
+
+def test_hazard_ratios_and_their_proportionality_match_r_with_tied_and_zero_times():
+    ours = effects(SURVIVAL)
+    assert np.log(ours.estimate).tolist() == pytest.approx(R["coefficient"], 1e-6)
+    assert np.log(ours.high / ours.estimate).tolist() == pytest.approx(1.959964 * R["error"], 1e-6)
+    assert ours.p.tolist() == pytest.approx(R["p"], 1e-5)
+    assert ours.proportional_p.tolist() == pytest.approx(R["proportional_p"], 1e-5)
+    # R's cox.zph uses the exact information at each time, where we use its average.
+    assert ours.proportional_p.tolist() == pytest.approx(R["cox_zph_p"], abs=0.06)
+
+
+def test_grouped_hazard_ratios_match_rs_robust_errors():
+    ours = effects(SURVIVAL, GROUPS)
+    reach = stats.t.isf(0.025, 39) * R["clustered_error"] * np.sqrt(40 / 39)
+    assert np.log(ours.high / ours.estimate).tolist() == pytest.approx(reach, 1e-6)
+
+
+def test_risk_groups_match_r_and_count_each_patient_once():
+    tables = risk_group_tables(repeated(PREDICTIONS, 15), dataset(SURVIVAL), inflation=1.0)
+    ratio = pd.DataFrame(tables["risk_groups"]).iloc[0]
+    assert ratio.n_low + ratio.n_high == 80
+    assert ratio[["hazard_ratio", "low", "high"]].tolist() == pytest.approx(R["group_ratio"], 1e-6)
+    steps = pd.DataFrame(tables["kaplan_meier"]).query("group == 'high'")
+    assert steps.survival.iloc[0] == 1
+    for column in ("time", "survival", "low", "high"):
+        assert steps[column].iloc[1:-1].tolist() == pytest.approx(R[f"high_{column}"], nan_ok=True)
+    at_risk = pd.DataFrame(tables["at_risk"]).query("group == 'high'")
+    assert at_risk["count"].tolist() == R["high_at_risk"].tolist()
+
+
+def test_shared_training_widens_the_scores_interval_alone():
+    plain, wide = (np.log(effects(SURVIVAL, inflation=inflation)) for inflation in (1, 2))
+    widening = (wide.high - wide.low) / (plain.high - plain.low)
+    assert widening.tolist() == pytest.approx([np.sqrt(2), 1, 1])
+
+
+@pytest.mark.parametrize("outcome", [Outcome("binary", TABLE["event"]), SURVIVAL])
+@pytest.mark.parametrize("fault", ["constant", "repeated", "separating"])
+def test_a_term_without_a_finite_estimate_is_empty_and_the_others_stand(outcome, fault):
+    term = {
+        "constant": np.full(80, 0.1),
+        "repeated": TABLE["age"] / 7,
+        "separating": (TABLE["event"] == 0) * (np.arange(80) < 20),
+    }[fault]
+    ours = effects(outcome, covariates=np.array([TABLE["age"], term]))
+    assert ours.iloc[2].isna().all()
+    assert ours.iloc[:2].notna().all(axis=None)
+
+
+def test_a_risk_group_without_events_has_a_flat_curve_and_no_ratio():
+    outcome = Outcome("survival", TABLE["event"] * (TABLE["score"] > 0), TABLE["time"], 4.0)
+    tables = risk_group_tables(PREDICTIONS, dataset(outcome), inflation=1.0)
+    assert np.isnan(tables["risk_groups"]["hazard_ratio"][0])
+    assert set(pd.DataFrame(tables["kaplan_meier"]).query("group == 'low'").survival) == {1}
+
+
+def test_hazards_that_cross_fail_the_check_of_proportionality():
+    rng = np.random.default_rng(0)
+    time = rng.weibull(np.where(TABLE["stage"] == 1, 0.5, 3.0))
+    ours = effects(Outcome("survival", np.ones(80), time, 1.0))
+    assert (ours.proportional_p < 0.01).tolist() == [False, False, True]

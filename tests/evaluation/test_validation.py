@@ -1,0 +1,101 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from farmpipe.data.cohort import write_cohort
+from farmpipe.errors import InputError
+from farmpipe.models.train import train
+from farmpipe.stages.train import estimate_factors, standardize
+from farmpipe.stages.validate import validate
+from farmpipe.store import read_tables
+from tests.evaluation.studies import cohort, settings
+
+NEW = cohort(p=300, n=150, seed=1)
+
+
+@pytest.fixture
+def validated(tmp_path):
+    def run(study, new, expression=None, how="training", **changes):
+        if expression is not None:
+            new = replace(new, data=replace(new.data, expression=expression))
+        training, scaled = study.folder / "cohort.parquet", tmp_path / "standardized.parquet"
+        standardize(cohort=training, standardized=scaled, robust=False)
+        factors = tmp_path / "factors.parquet"
+        estimate_factors(standardized=scaled, factors=factors, settings=settings(**changes))
+        write_cohort(tmp_path / "new.parquet", new)
+        validate(
+            cohort=training,
+            validation=tmp_path / "new.parquet",
+            factors=factors,
+            models=list(study.models.values()),
+            name="second",
+            standardize=how,
+            summary=tmp_path / "summary.tsv",
+            predictions=tmp_path / "predictions.tsv",
+            evaluation=tmp_path / "evaluation.parquet",
+            settings={"seed": 1},
+        )
+        tables, facts = read_tables(tmp_path / "evaluation.parquet")
+        tables = {name: pd.DataFrame(table) for name, table in tables.items()}
+        return tables | {"predictions": pd.read_csv(tmp_path / "predictions.tsv", sep="\t")}, facts
+
+    return run
+
+
+def test_the_frozen_models_are_applied_as_they_are(binary_study, validated):
+    tables, facts = validated(binary_study, NEW)
+    summary = tables["summary"].set_index("method")
+    for method, own in tables["predictions"].groupby("method"):
+        model = train(method, binary_study.cohort.data, settings()).model
+        score = model.score(NEW.data.expression, NEW.data.covariates)
+        assert own.score.tolist() == pytest.approx(score, abs=1e-7)
+        assert summary.auc[method] == pytest.approx(roc_auc_score(NEW.data.outcome.value, score))
+    assert 0.5 < summary.auc_low["lasso"] < summary.auc["lasso"] < summary.auc_high["lasso"]
+    assert facts["finding"] and not facts["relative"] and facts["samples"] == 150
+    assert {"roc", "calibration", "calibration_line", "decision"} <= set(tables)
+
+
+def test_shifts_are_in_training_sds(binary_study, validated):
+    old = binary_study.cohort.data.expression.astype(np.float64)
+    mean, sd = old.mean(axis=1, keepdims=True), old.std(axis=1, keepdims=True)
+    moved = mean + 0.3 * sd + 1.2 * (old - mean)
+    tables, facts = validated(binary_study, binary_study.cohort, moved)
+    assert facts["median_shift"] == pytest.approx(0.3)
+    assert tables["gene_shift"]["shift"].to_numpy() == pytest.approx(0.3)
+    assert tables["gene_shift"].spread_ratio.to_numpy() == pytest.approx(1.2)
+    axes, lengths, _ = np.linalg.svd((old - mean) / sd, full_matrices=False)
+    moved = old + 0.5 * sd * axes[:, :1] * lengths[0] / np.sqrt(80)
+    (factor,) = validated(binary_study, binary_study.cohort, moved)[0]["factor_shift"].itertuples()
+    assert (abs(factor.shift), factor.spread_ratio) == pytest.approx((0.5, 1), abs=1e-4)
+
+
+def test_a_study_without_factors_has_no_factor_shift(binary_study, validated):
+    assert "factor_shift" not in validated(binary_study, NEW, factors={"number": 0})[0]
+
+
+def test_another_scale_needs_cohort_standardisation_and_is_then_relative(binary_study, validated):
+    with pytest.raises(InputError, match=r"Validation cohort second.*standardize: cohort"):
+        validated(binary_study, NEW, NEW.data.expression / 3)
+    tables, facts = validated(binary_study, NEW, NEW.data.expression / 3, "cohort")
+    assert facts["relative"] and set(tables["predictions"].calibration) == {"relative"}
+    as_measured = validated(binary_study, NEW)[0]["summary"].auc.tolist()
+    assert tables["summary"].auc.tolist() == pytest.approx(as_measured, abs=0.03)
+
+
+def test_another_kind_of_outcome_is_refused(binary_study, validated):
+    with pytest.raises(InputError, match="is continuous, but the models predict a binary"):
+        validated(binary_study, cohort("continuous", p=300))
+
+
+def test_survival_gives_probabilities_risk_groups_and_hazard_ratios(survival_study, validated):
+    tables, facts = validated(survival_study, cohort("survival", n=200, seed=1, clinical=1.0))
+    own = tables["predictions"].query("method == 'lasso'")
+    (groups,) = tables["risk_groups"].query("method == 'lasso'").itertuples()
+    assert groups.n_high == (own.risk_group == "high").sum() and groups.low > 2
+    assert own.survival_probability.between(0, 1).all()
+    age = tables["effects"].query("method == 'lasso' and term == 'age'").iloc[0]
+    assert age.low < np.exp(0.1) < age.high
+    assert facts["adds_to_clinical"]
