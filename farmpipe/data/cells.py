@@ -88,7 +88,8 @@ def number_style(cells: Iterable[str], source: Source, delimiter: str) -> Number
         return None
     # Every mark is followed by three digits, as in 7,597. Beside 950 that may well be thousands.
     mark, example = unclear.popitem()
-    if not unclear and (not has_hundreds if delimiter == ";" else mark == "."):
+    is_usual = mark == "." or delimiter == ";"
+    if not unclear and is_usual and (source.is_workbook or not has_hundreds):
         return NumberStyle(mark)
     raise source.fault(
         f"{example} could mean {example.replace(mark, '')} or {example.replace(mark, '.')}. "

@@ -7,7 +7,7 @@ import numpy as np
 
 from farmpipe.data.cells import is_number, is_word, label_key
 from farmpipe.data.cohort import Covariate
-from farmpipe.data.ids import natural_order
+from farmpipe.data.ids import natural_order, simplified
 from farmpipe.data.samples import Samples, matching
 from farmpipe.data.table import Column, SampleTable
 from farmpipe.data.wording import counted, listing, tally
@@ -62,12 +62,13 @@ def encode(
     table: SampleTable, samples: Sequence[str], covariates: list[Covariate]
 ) -> tuple[Floats, list[str]]:
     """(terms, samples) with NaN where a value is missing, and notes that count those."""
-    blocks, notes = [np.empty((0, len(samples)))], []
+    blocks: list[Floats] = [np.empty((0, len(samples)))]
+    notes = []
     for name, levels in covariates:
         column = table.column(name, "covariates")
         block = _indicators(column, samples, levels) if levels else column.numbers(samples)[None]
         missing = int(np.isnan(block[0]).sum())
-        if missing == len(samples):
+        if missing == len(samples) > 1:
             raise column.source.fault(f"the covariate {name} is missing in every sample.")
         if missing:
             notes.append(
@@ -102,7 +103,7 @@ def clinical_table(table: SampleTable, samples: list[str], covariates: list[Cova
             continue
         labels = column.labels(samples)
         known = [label for label in labels if label]
-        is_id = set(map(label_key, known)) <= set(map(label_key, samples)) and len(set(known)) > 2
+        is_id = all(simplified(a) == simplified(b) for a, b in zip(labels, samples, strict=True))
         if len(set(known)) < 2 or is_id:
             continue
         try:

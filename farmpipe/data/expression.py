@@ -126,7 +126,7 @@ def log_expression(
     normalisation: Sequence[int] | Indices,
 ) -> Floats:
     """(genes, samples) on the log scale. A gene given as row -1 is all NaN."""
-    factors = np.ones(len(samples))
+    factors: Floats = np.ones(len(samples))
     if scale == "counts":
         factors = size_factors(matrix, np.asarray(normalisation), samples)
 

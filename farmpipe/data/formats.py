@@ -115,6 +115,8 @@ def read_cls(source: Source) -> SampleTable:
     if len(lines) < 3:
         raise source.fault("a CLS file has three lines: counts, class names and labels.")
     labels = [label for line in lines[2:] for label in line]
+    if any(line[0].startswith("#") for line in lines[2:]):
+        raise source.fault("it holds several numeric profiles. Keep the one that is the outcome.")
     if lines[0][0].lower() != "#numeric":
         if lines[0][0] != str(len(labels)):
             raise source.fault(f"it announces {lines[0][0]} samples but has {len(labels)} labels.")

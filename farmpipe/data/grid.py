@@ -1,5 +1,6 @@
 """The numbers in an expression file, before it is known which way they are turned."""
 
+import re
 from dataclasses import dataclass
 from itertools import islice
 
@@ -20,6 +21,7 @@ _ANNOTATIONS = frozenset(
     | {"symbol", "genesymbol", "hugosymbol", "entrez", "entrezid", "entrezgene", "entrezgeneid"}
     | {"id", "geneid", "probeid", "locusid", "sampleid", "genetype", "biotype", "genebiotype"}
 )
+_ID_NAME = re.compile(r"gene|probe|sample|patient|subject|entrez|(\b|_)id|id\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ def read_grid(source: Source, quantity: str | None) -> Grid:
             grid = _read_text(find_table(source, text.lines), quantity)
     if not grid.values.size:
         raise source.fault("the file holds no values.")
+    if not any(any(cells) for _, cells in grid.labels):
+        raise source.fault("no column holds the ids of the rows. Save it with its row names.")
     return grid
 
 
@@ -60,24 +64,30 @@ def _read_text(table: TextTable, quantity: str | None) -> Grid:
 
 
 def _label_columns(table: TextTable) -> list[int]:
-    """Ids and annotations: the first column, and those with a known name or mostly with words."""
+    """Ids and annotations: columns with a known name or mostly with words, and often the first."""
     rows = [row for row in table.preview if len(row) >= len(table.header)]
-
-    def has_words(column: int) -> bool:
-        if all(is_number(row[column]) for row in rows[:2]):
-            return False
-        cells = [row[column] for row in rows]
-        return sum(map(is_word, cells)) > sum(map(is_number, cells))
-
-    def is_blank(column: int) -> bool:
-        return not table.header[column] and not any(row[column] for row in rows)
-
-    first = next((i for i in range(len(table.header)) if not is_blank(i)), 0)
-    return [
-        column
-        for column, name in enumerate(table.header)
-        if column <= first or name_key(name) in _ANNOTATIONS or has_words(column)
+    columns = [[row[i] for row in rows] for i in range(len(table.header))]
+    labels = [
+        i
+        for i, name in enumerate(table.header)
+        if name_key(name) in _ANNOTATIONS or _has_words(columns[i])
     ]
+    first = next((i for i, name in enumerate(table.header) if name or any(columns[i])), 0)
+    if first in labels:
+        return labels
+    has_other_ids = any(_ID_NAME.search(table.header[i]) for i in labels)
+    is_fractions = 2 * sum(bool(re.search(r"[.,]\d*[1-9]", cell)) for cell in columns[first]) > len(
+        rows
+    )
+    if _ID_NAME.search(table.header[first]) or not (has_other_ids or is_fractions):
+        return sorted([first, *labels])
+    return labels
+
+
+def _has_words(cells: list[str]) -> bool:
+    if all(map(is_number, cells[:2])):
+        return False
+    return sum(map(is_word, cells)) > sum(map(is_number, cells))
 
 
 def _grid(
@@ -118,14 +128,13 @@ def _read_parquet(source: Source) -> Grid:
     names = table.column_names
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     labels = [names.index(name) for name in index if name in names]
-    numbers = []
+    numbers: list[int] = []
     for i, field in enumerate(table.schema):
         is_numeric = pa.types.is_floating(field.type) or pa.types.is_integer(field.type)
         if i not in labels:
-            is_value = is_numeric and name_key(field.name) not in _ANNOTATIONS
+            is_id = i == 0 and pa.types.is_integer(field.type) and _ID_NAME.search(field.name)
+            is_value = is_numeric and not is_id and name_key(field.name) not in _ANNOTATIONS
             (numbers if is_value else labels).append(i)
-    labels = labels or numbers[:1]
-    numbers = [i for i in numbers if i not in labels]
     values = np.empty((len(numbers), len(table)))
     for row, i in zip(values, numbers, strict=True):
         row[:] = table[i].to_numpy()
@@ -155,5 +164,5 @@ def _read_h5ad(source: Source, layer: str | None) -> Grid:
         [("", [str(gene) for gene in genes.index])],
         [str(sample) for sample in samples.index],
         np.asarray(values, dtype=np.float64).T,
-        SampleTable.of(source, described),
+        SampleTable.of(source._replace(decimal="."), described),
     )

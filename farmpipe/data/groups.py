@@ -28,7 +28,7 @@ def check_group_repeats(samples: Samples, group: Group) -> None:
     known = [label for label in labels if label]
     if group and len(set(known)) == len(known):
         raise InputError(
-            f"group: no two samples share a {column_of(group)} ({listing(known, 4)}). If part of "
+            f"group: every sample has its own {column_of(group)} ({listing(known, 4)}). If part of "
             f"the value names the patient, give group: {{column: {column_of(group)}, pattern: "
             "REGEX}. If every patient has one sample, remove group."
         )

@@ -133,7 +133,8 @@ def _match_prefixes(ids: Sequence[str], column: Column) -> Match:
     """Ids that start with a cell, or the reverse. Only TCGA's samples may share a patient's row."""
     forward = _extensions(set(ids), set(column.cells))
     backward = _extensions(set(column.cells), set(ids))
-    keys, unclear = {}, []
+    keys: dict[str, str] = {}
+    unclear = []
     for cell, names in forward.items():
         if len(names) == 1 or TCGA.match(cell):
             keys |= dict.fromkeys(names, cell)

@@ -39,7 +39,7 @@ class TextTable:
     def row(self, number: int, line: str) -> list[str]:
         """The cells of the row that starts with this line; none for a blank line or a comment."""
         following = (text for _, text in self.lines)
-        cells = next(_reader(chain([line], following), self.delimiter), [])
+        cells: list[str] = next(_reader(chain([line], following), self.delimiter), [])
         width = len(self.header)
         if any("\n" in cell and cell.count(self.delimiter) >= max(width - 1, 2) for cell in cells):
             raise self.source.fault("a quotation mark is never closed.", number)

@@ -92,6 +92,8 @@ def _drop_clinical_rows(genes: Flow, samples: Samples) -> None:
         name = clinical.get(matrix.genes[row].casefold())
         if name is None:
             return False
+        if len(np.unique(matrix.values[row, kept])) == 2:
+            return True
         try:
             values = samples.column(name, "data.samples").numbers(samples.names)
         except InputError:
@@ -118,15 +120,16 @@ def _keep_listed(genes: Flow, setting: Any, folder: Path, notes: list[str]) -> N
 
 def _describe_values(values: Floats, scale: str, floor: float | None) -> list[str]:
     notes = []
+    blocks = np.array_split(values, 16)
     if scale == "linear":
         notes.append("Values are taken as log2(x + 1).")
     if floor is not None:
-        low = int(((values >= floor).mean(axis=1) < 0.1).sum())
+        low = sum(int(((block >= floor).mean(axis=1) < 0.1).sum()) for block in blocks)
         notes.append(
             "Counts are taken as log2(1 + count / size factor), by upper quartile. Each fit drops "
             f"the genes that its training samples hardly express: {low:,} on all samples."
         )
-    if missing := int(np.count_nonzero(np.isnan(values))):
+    if missing := sum(np.count_nonzero(np.isnan(block)) for block in blocks):
         notes.append(
             f"Missing expression values: {missing:,} ({missing / values.size:.2%}). Each fit fills "
             "them with the gene's training mean, and drops genes that are mostly missing."

@@ -73,17 +73,22 @@ def find_genes(grid: Grid, likeness: Callable[[Sequence[str]], float], to: str) 
 
 
 def row_ids(grid: Grid) -> tuple[int, list[str]]:
-    """The first column that is more than row numbers, and its ids.
+    """The first column that tells rows apart and is more than row numbers, and its ids.
 
     A blank id is taken from the next column, as for cBioPortal's genes without a symbol.
     """
-    filled = [i for i, (_, cells) in enumerate(grid.labels) if any(cells)] or [0]
+    filled = [i for i, (_, cells) in enumerate(grid.labels) if any(cells)]
+    filled = [i for i in filled if _is_varied(grid.labels[i][1])] or filled
     if len(filled) > 1 and _is_row_numbers(*grid.labels[filled[0]]):
         filled = filled[1:]
     ids = grid.labels[filled[0]][1]
     if len(filled) > 1 and "entrez" in grid.labels[filled[1]][0].lower():
         ids = [name or other for name, other in zip(ids, grid.labels[filled[1]][1], strict=True)]
     return filled[0], ids
+
+
+def _is_varied(cells: list[str]) -> bool:
+    return len(set(cells)) > min(len(cells) // 3, 100)
 
 
 def _is_row_numbers(name: str, cells: list[str]) -> bool:

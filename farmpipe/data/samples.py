@@ -48,7 +48,12 @@ class Samples:
             raise InputError(f"No sample is left. {self.flow.summary()}.")
 
 
-def read_samples(data: dict[str, Any], folder: Path, columns: Collection[str] = ()) -> Samples:
+def read_samples(
+    data: dict[str, Any],
+    folder: Path,
+    columns: Collection[str] = (),
+    tables_are_optional: bool = False,
+) -> Samples:
     """Read the files of a `data` section. `columns` are those that the config names.
 
     Samples are sorted by id, so that their order in the files has no effect on any result.
@@ -58,9 +63,11 @@ def read_samples(data: dict[str, Any], folder: Path, columns: Collection[str] = 
     grid = read_grid(Source.of(data["expression"], folder), data["quantity"])
     likeness = partial(likeness_to_samples, tables=tables, column=data["id"])
     matrix = orient(grid, data["genes_in"] or find_genes(grid, likeness, "samples"))
+    if tables_are_optional and not likeness(matrix.samples):
+        tables = []
     if not tables and (grid.samples is None or not grid.samples.columns):
         raise grid.source.fault(
-            "it does not describe its samples. Set data.samples to their table."
+            "its samples need a table of their own, with the outcome. Set data.samples to it."
         )
     joined = join(matrix, tables, data["id"])
     order = sorted(range(len(matrix.samples)), key=lambda i: natural_order(matrix.samples[i]))

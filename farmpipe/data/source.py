@@ -45,6 +45,10 @@ class Source(NamedTuple):
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
+    @property
+    def is_workbook(self) -> bool:
+        return self.suffix in _WORKBOOKS
+
     def fault(self, cause: str, line: int | None = None) -> InputError:
         return InputError(f"{self.path}{f', line {line}' if line else ''}: {cause}")
 
@@ -69,6 +73,7 @@ def reading(source: Source, *damage: type[Exception]) -> Iterator[None]:
     """Turn the ways in which a file can be unreadable into messages."""
     if not source.path.is_file():
         raise source.fault("this is a folder." if source.path.is_dir() else "no such file.")
+    damage += (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
     try:
         yield
     except InputError:
@@ -79,7 +84,7 @@ def reading(source: Source, *damage: type[Exception]) -> Iterator[None]:
         raise source.fault("you may not read this file.") from None
     except MemoryError:
         raise source.fault("there is not enough memory to read this file.") from None
-    except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, *damage) as error:
+    except damage as error:
         raise source.fault(
             f"the file is cut short, damaged, or not what its name says ({error})."
         ) from None
@@ -88,7 +93,7 @@ def reading(source: Source, *damage: type[Exception]) -> Iterator[None]:
 @contextmanager
 def open_text(source: Source) -> Iterator[Text]:
     with reading(source, csv.Error), source.path.open("rb") as raw:
-        if source.suffix in _WORKBOOKS:
+        if source.is_workbook:
             yield Text(_workbook_lines(source), lambda: 1.0)
             return
         encoding = "utf-8-sig" if source.encoding == "utf-8" else source.encoding

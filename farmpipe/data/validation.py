@@ -11,7 +11,7 @@ from farmpipe.data import groups
 from farmpipe.data.cohort import Cohort
 from farmpipe.data.covariates import column_of, encode
 from farmpipe.data.expression import spaced
-from farmpipe.data.ids import patient_of, simplified
+from farmpipe.data.ids import simplified
 from farmpipe.data.loading import outcome_columns, select_samples
 from farmpipe.data.new_samples import align
 from farmpipe.data.samples import read_samples
@@ -60,7 +60,12 @@ def _read(settings: dict[str, Any], training: Cohort, folder: Path) -> Cohort:
         "horizon": outcome["horizon"] or (outcome["time"] and training.data.outcome.horizon)
     }
     columns = [*outcome_columns(outcome), *(covariate.column for covariate in coding.covariates)]
-    samples = read_samples(data, folder, columns)
+    samples = read_samples(
+        data,
+        folder,
+        columns,
+        tables_are_optional=not entry["samples"] and bool(entry["expression"]),
+    )
     named = select_samples(samples, data["subset"], outcome)
     has_group = group and samples.table.find(column_of(group))
     codes, patients = groups.find_groups(samples, group if has_group else None)
@@ -87,16 +92,14 @@ def _read(settings: dict[str, Any], training: Cohort, folder: Path) -> Cohort:
 
 
 def _refuse_shared_patients(cohort: Cohort, training: Cohort) -> None:
-    def identities(cohort: Cohort) -> list[str]:
-        return [*cohort.samples, *cohort.patients, *map(patient_of, cohort.samples)]
-
-    known = set(map(simplified, identities(training))) - {""}
-    if shared := dict.fromkeys(name for name in identities(cohort) if simplified(name) in known):
-        raise InputError(
-            f"it shares samples or patients with training: {listing(shared)}. Separate them with "
-            "data.subset. If the two files only number their patients alike, set "
-            "unrelated_ids: true."
-        )
+    for new, old in (cohort.samples, training.samples), (cohort.patients, training.patients):
+        known = set(map(simplified, old))
+        if shared := dict.fromkeys(name for name in new if simplified(name) in known):
+            raise InputError(
+                f"it shares patients with training: {listing(shared)}. Separate them with "
+                "data.subset. If the two files only number their patients alike, set "
+                "unrelated_ids: true."
+            )
 
 
 def _refuse_shared_profiles(cohort: Cohort, training: Cohort) -> None:

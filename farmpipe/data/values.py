@@ -16,7 +16,7 @@ from farmpipe.data.layout import TextTable
 from farmpipe.data.source import Source, open_text
 from farmpipe.models.arrays import Floats
 
-MAX_VALUES = 10**9
+MAX_VALUES = 2 * 10**9
 
 _BLOCK_CHARACTERS = 2**23
 _NULLS = sorted({form(word) for word in MISSING for form in (str, str.upper, str.title)} | {"NaN"})
@@ -41,7 +41,8 @@ def read_values(
     table: TextTable, labels: list[int], numbers: list[int]
 ) -> tuple[list[list[str]], Floats]:
     """The cells of the `labels` columns, a list a column, and the `numbers` columns as float64."""
-    _refuse_if_too_large(table.source, len(numbers))
+    if not table.source.is_workbook:
+        _refuse_if_too_large(table.source, len(numbers))
     first_cells = (row[i] for row in table.preview if len(row) > numbers[-1] for i in numbers)
     style = number_style(first_cells, table.source, table.delimiter)
     values = np.empty((0, len(numbers)))
@@ -62,16 +63,15 @@ def read_values(
 
 
 def _refuse_if_too_large(source: Source, width: int) -> None:
-    """Project the size from the first rows, and read on only while it seems past the limit."""
+    """Project the size from the first rows, and from more of them if it is near the limit."""
     with open_text(source) as text:
         for rows, _ in enumerate(text.lines, 1):
             values = rows * width
-            if values > MAX_VALUES // 10_000:
-                projected = values / text.share_read()
-                if projected <= MAX_VALUES:
-                    return
-                if values > MAX_VALUES // 10:
-                    check_size(source, projected)
+            if values > MAX_VALUES / 20:
+                check_size(source, values / text.share_read())
+                return
+            if values > MAX_VALUES / 400 and values / text.share_read() < MAX_VALUES / 10:
+                return
 
 
 def _rows(table: TextTable, labels: list[int], numbers: list[int]) -> Iterator[_Row]:

@@ -9,7 +9,7 @@ _LONGEST_NAME = 60
 
 def listing(names: Iterable[str], most: int = 3) -> str:
     shown = [_shortened(name) for name in islice(names, most + 1)]
-    return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
+    return ", ".join(shown[:most]) + " and more" * (len(shown) > most)
 
 
 def tally(labels: Iterable[str], most: int = 10) -> str:
