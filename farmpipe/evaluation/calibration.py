@@ -7,8 +7,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from farmpipe.evaluation.inference import Fit, fit_linear, fit_logistic
-from farmpipe.evaluation.intervals import ALPHA, UNDEFINED, Interval, t_interval
+from farmpipe.evaluation.inference import fit_linear, fit_logistic
+from farmpipe.evaluation.intervals import ALPHA, UNDEFINED, t_interval
 from farmpipe.evaluation.predictions import Predictions
 from farmpipe.evaluation.tables import from_rows
 from farmpipe.models.arrays import Floats, Indices, Table
@@ -28,29 +28,33 @@ def calibration_bins(kind: Kind, predictions: Predictions, groups: Indices) -> T
     return from_rows(sorted(rows, key=lambda row: row["predicted"]))
 
 
-def calibration_line(kind: Kind, predictions: Predictions, groups: Indices) -> dict[str, float]:
+def calibration_line(
+    kind: Kind, predictions: Predictions, groups: Indices, inflation: float
+) -> dict[str, float]:
     """The intercept with the slope held at 1, ideally 0, and the slope, ideally 1.
 
     Risks are taken on the logit scale. The slope is that of each prediction's departure from its
     own model's typical prediction, and is undefined for a model that predicts a constant.
+    Its variance is multiplied by `inflation`.
     """
     clusters = groups[predictions.sample]
     ones = np.ones(len(clusters))
 
-    def last_coefficient(design: list[Floats], offset: Floats, unit: float = 1.0) -> Interval:
-        fit: Fit
+    def last_coefficient(design: list[Floats], offset: Floats) -> tuple[float, float, float]:
         if kind == "continuous":
             fit = fit_linear(np.array(design), predictions.observed, clusters, offset)
         else:
             known = (predictions.observed, predictions.weight)
             fit = fit_logistic(np.array(design), *known, clusters, offset)
-        return t_interval(fit.coefficients[-1] / unit, fit.errors[-1] / unit, fit.freedom)
+        return fit.coefficients[-1], fit.errors[-1], fit.freedom
 
-    intercept = last_coefficient([ones], _link(kind, predictions.predicted))
+    intercept = t_interval(*last_coefficient([ones], _link(kind, predictions.predicted)))
     slope, departure = UNDEFINED, _departure(kind, predictions)
     if np.ptp(departure) > 0:
-        design = [ones, (departure - departure.mean()) / departure.std()]
-        slope = last_coefficient(design, _link(kind, predictions.typical), departure.std())
+        unit = departure.std()
+        design = [ones, (departure - departure.mean()) / unit]
+        estimate, error, freedom = last_coefficient(design, _link(kind, predictions.typical))
+        slope = t_interval(estimate / unit, error * np.sqrt(inflation) / unit, freedom)
     names = [name + end for name in ("intercept", "slope") for end in ("", "_low", "_high")]
     return dict(zip(names, intercept + slope, strict=True))
 

@@ -45,7 +45,9 @@ def _of_method(
     }
     if predictions.weight.any():
         tables["calibration"] = calibration_bins(kind, predictions, groups)
-        tables["calibration_line"] = from_rows([calibration_line(kind, predictions, groups)])
+        tables["calibration_line"] = from_rows(
+            [calibration_line(kind, predictions, groups, inflation)]
+        )
         if kind != "continuous":
             tables["roc"] = roc(predictions)
             tables["decision"] = decision_curve(predictions, predictions.predicted)

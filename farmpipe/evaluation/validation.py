@@ -15,9 +15,10 @@ from farmpipe.evaluation.predictions import Predictions, prediction_rows
 from farmpipe.evaluation.scoring import Scores, Standardize, score_new_samples, score_table
 from farmpipe.evaluation.shift import factor_shift, shared_genes, shift
 from farmpipe.evaluation.splits import group_codes
-from farmpipe.evaluation.tables import from_rows, stack
+from farmpipe.evaluation.tables import concatenate, from_rows, stack
 from farmpipe.model_file import FrozenModel
 from farmpipe.models.arrays import Floats, Table
+from farmpipe.models.registry import METHODS, REFERENCES
 from farmpipe.store import Facts
 
 _FEW = 20
@@ -28,7 +29,7 @@ class Validation:
         self, cohort: Cohort, models: Mapping[str, FrozenModel], standardize: Standardize
     ) -> None:
         """`cohort` has the training genes as rows, and the training cohort's coding."""
-        self._cohort, self._models, self._standardize = cohort, models, standardize
+        self._cohort, self._standardize = cohort, standardize
         self._outcome = outcome = cohort.data.outcome
         if outcome.kind != (trained := models["baseline"].model.kind):
             raise InputError(
@@ -39,20 +40,35 @@ class Validation:
         self._truth = truth_of(outcome, training=outcome)
         self._scores: dict[str, Scores] = {}
         self._predictions: dict[str, Predictions] = {}
+        self._left_out = []
         for method, frozen in models.items():
-            expression = cohort.data.expression[[self._rows[gene] for gene in frozen.genes_to_read]]
-            covariates = cohort.data.covariates[: len(frozen.coding.terms)]
-            scores = score_new_samples(frozen, expression, covariates, cohort.samples, standardize)
-            rows = prediction_rows(
-                frozen.model, scores.score, covariates, self._truth, np.arange(len(outcome))
-            )
-            self._scores[method], self._predictions[method] = scores, Predictions(**rows)
+            try:
+                self._apply(frozen)
+            except InputError as error:
+                # A user can drop a method whose genes were not measured, but not a reference row.
+                if method not in REFERENCES:
+                    raise
+                self._left_out.append(f"{METHODS[method].label} is left out. {error}")
+        self._models = {method: models[method] for method in self._scores}
+
+    def _apply(self, frozen: FrozenModel) -> None:
+        data, samples = self._cohort.data, self._cohort.samples
+        expression = data.expression[[self._rows[gene] for gene in frozen.genes_to_read]]
+        covariates = data.covariates[: len(frozen.coding.terms)]
+        scores = score_new_samples(frozen, expression, covariates, samples, self._standardize)
+        rows = prediction_rows(
+            frozen.model, scores.score, covariates, self._truth, np.arange(len(samples))
+        )
+        self._scores[frozen.method], self._predictions[frozen.method] = scores, Predictions(**rows)
 
     def evaluate(self, seed: int) -> tuple[dict[str, Table], Facts]:
         outcome = self._outcome
         counts = bootstrap_counts(group_codes(self._cohort.data), seed)
+        blocks = np.array_split(counts, 1 + counts.size // 2**21)
         values = {
-            method: measure(self._truth, own.score, own.predicted, counts)
+            method: concatenate(
+                measure(self._truth, own.score, own.predicted, block) for block in blocks
+            )
             for method, own in self._predictions.items()
         }
         comparison = Comparison(outcome.kind, values, Bootstrap(), self._rarest())
@@ -113,6 +129,7 @@ class Validation:
 
     def _notes(self) -> list[str]:
         notes = [note for scores in self._scores.values() for note in scores.notes]
+        notes += self._left_out
         trained, horizon = self._models["baseline"].horizon, self._outcome.horizon
         if trained and horizon and trained != horizon:
             notes.append(

@@ -51,7 +51,7 @@ def test_calibration_bins_match_scikit_learn_with_wilsons_intervals():
 def test_calibration_intercept_and_slope_match_statsmodels(kind):
     family = sm.families.Binomial() if kind == "binary" else sm.families.Gaussian()
     predictions = one_split(OBSERVED, SCORE, family.link.inverse(SCORE), typical=0.3)
-    line = calibration_line(kind, predictions, SAMPLES)
+    line = calibration_line(kind, predictions, SAMPLES, 1.0)
     fits = {
         "intercept": sm.GLM(OBSERVED, np.ones(250), family, offset=SCORE),
         "slope": sm.GLM(OBSERVED, sm.add_constant(SCORE), family),
@@ -64,8 +64,8 @@ def test_calibration_intercept_and_slope_match_statsmodels(kind):
 
 def test_repeating_a_samples_prediction_narrows_no_interval():
     often = repeated(PREDICTIONS, 20)
-    assert calibration_line("binary", often, SAMPLES) == pytest.approx(
-        calibration_line("binary", PREDICTIONS, SAMPLES)
+    assert calibration_line("binary", often, SAMPLES, 1.0) == pytest.approx(
+        calibration_line("binary", PREDICTIONS, SAMPLES, 1.0)
     )
     assert calibration_bins("binary", often, SAMPLES)["low"] == pytest.approx(
         calibration_bins("binary", PREDICTIONS, SAMPLES)["low"]
@@ -77,12 +77,12 @@ def test_a_constant_model_gets_no_slope_from_the_lean_of_its_training_sets():
     others = (OBSERVED.sum() - np.bincount(split, OBSERVED)[split]) / 240
     constant = replace(PREDICTIONS, split=split, score=others, predicted=others, typical=others)
     assert roc_auc_score(OBSERVED, others) < 0.4
-    assert np.isnan(calibration_line("binary", constant, SAMPLES)["slope"])
+    assert np.isnan(calibration_line("binary", constant, SAMPLES, 1.0)["slope"])
     assert len(calibration_bins("binary", constant, SAMPLES)["observed"]) == 1
     curve = roc(constant)
     assert curve["true_positive_rate"] == pytest.approx(curve["false_positive_rate"])
 
 
 def test_separated_classes_have_no_calibration_slope():
-    line = calibration_line("binary", one_split(1.0 * (SCORE > 0), SCORE), SAMPLES)
+    line = calibration_line("binary", one_split(1.0 * (SCORE > 0), SCORE), SAMPLES, 1.0)
     assert np.isnan(line["slope"]) and np.isfinite(line["intercept"])

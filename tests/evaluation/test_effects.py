@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from farmpipe.evaluation.effects import effect_table, risk_group_tables
+from farmpipe.evaluation.effects import SHARED_TRAINING, effect_table, risk_group_tables
+from farmpipe.evaluation.splits import Splitter
 from farmpipe.models.outcome import Outcome
-from tests.evaluation.studies import dataset, one_split, repeated, stored, survival_table
+from tests.evaluation.studies import dataset, one_split, repeated, settings, stored, survival_table
 
 TABLE, R = survival_table(), stored("survival_r.tsv")
 TERMS, COVARIATES = ["age", "stage"], np.array([TABLE["age"], TABLE["stage"]])
@@ -105,3 +108,26 @@ def test_hazards_that_cross_fail_the_check_of_proportionality():
     time = rng.weibull(np.where(TABLE["stage"] == 1, 0.5, 3.0))
     ours = effects(Outcome("survival", np.ones(80), time, 1.0))
     assert (ours.proportional_p < 0.01).tolist() == [False, False, True]
+
+
+def test_a_held_out_score_without_signal_is_significant_about_one_time_in_twenty():
+    """A linear score from each split's training samples, whose genes are noise."""
+    rng = np.random.default_rng(0)
+    data = dataset(Outcome("binary", 1.0 * (np.arange(90) < 30)))
+    splits = [Splitter(data, settings()).split(index) for index in range(40)]
+    value, samples = data.outcome.value, np.concatenate([test for _, test in splits])
+    significant = []
+    for _ in range(300):
+        genes = rng.normal(size=(50, 90))
+        scores = [
+            genes[:, train]
+            @ (value[train] - value[train].mean())
+            / 90
+            @ (genes[:, test] - genes[:, train].mean(axis=1, keepdims=True))
+            for train, test in splits
+        ]
+        held_out = replace(one_split(value[samples], np.concatenate(scores)), sample=samples)
+        tables = [effect_table(held_out, data, [], inflation) for inflation in (1, SHARED_TRAINING)]
+        significant.append([table["p"][0] < 0.05 for table in tables])
+    naive, corrected = np.mean(significant, axis=0)
+    assert naive > 0.1 and 0.02 < corrected < 0.075

@@ -7,11 +7,12 @@ from sklearn.metrics import roc_auc_score
 
 from farmpipe.data.cohort import write_cohort
 from farmpipe.errors import InputError
+from farmpipe.model_file import read_model
 from farmpipe.models.train import train
 from farmpipe.stages.train import estimate_factors, standardize
 from farmpipe.stages.validate import validate
 from farmpipe.store import read_tables
-from tests.evaluation.studies import cohort, settings
+from tests.evaluation.studies import cohort, run_study, settings
 
 NEW = cohort(p=300, n=150, seed=1)
 
@@ -99,3 +100,18 @@ def test_survival_gives_probabilities_risk_groups_and_hazard_ratios(survival_stu
     age = tables["effects"].query("method == 'lasso' and term == 'age'").iloc[0]
     assert age.low < np.exp(0.1) < age.high
     assert facts["adds_to_clinical"]
+
+
+def test_a_cohort_measured_on_the_panel_alone_validates_the_panel(
+    binary_study, validated, tmp_path
+):
+    (tmp_path / "study").mkdir()
+    study = run_study(tmp_path / "study", binary_study.cohort, ["panel"], 2)
+    measured = np.isin(NEW.genes, read_model(study.models["panel"]).genes)
+    assay = np.where(measured[:, None], NEW.data.expression, np.nan)
+    tables, facts = validated(study, NEW, assay)
+    assert facts["methods"] == ["panel", "baseline"]
+    assert facts["notes"][0].startswith("Factors only is left out")
+    assert tables["summary"].auc[0] == validated(study, NEW)[0]["summary"].auc[0]
+    with pytest.raises(InputError, match=r"second: .*farmselect.*data\.genes"):
+        validated(binary_study, NEW, assay)
