@@ -20,7 +20,7 @@ from farmpipe.models.penalties import LASSO, threshold
 
 ENTRY_MARGIN = 1e-5
 """A gene enters when its gradient passes the threshold by this share, which rounding cannot."""
-MOST_SWEEPS = 10_000
+MOST_SWEEPS = 2000
 _LEAST_CURVATURE = 1e-12
 
 
@@ -47,6 +47,7 @@ class _Work(NamedTuple):
     residual: Floats
     weights: Floats
     shift: Floats
+    last_shift: Floats
     exact_weights: Floats
 
 
@@ -60,7 +61,7 @@ def descend(
     """
     (k, n), steps = columns.shape, len(levels) - 2
     work = _Work(
-        *np.empty((2, k), np.int64), *np.empty((2, k)), *np.empty((3, n), np.float32), np.empty(n)
+        *np.empty((2, k), np.int64), *np.empty((2, k)), *np.zeros((4, n), np.float32), np.empty(n)
     )
     scores, residuals = np.empty((2, steps, n))
     sweeps = np.empty(steps)
@@ -83,7 +84,7 @@ def _descend(
         score, residual, level = scores[step], residuals[step], levels[step + 2]
         solution = coefficients[step + 2]
         count = _start(problem, columns, levels, coefficients, step + 2, score, work)
-        used, settled = 0, False
+        used, stride, settled = 0, 0.0, False
         while True:
             set_derivatives(problem.response, score, problem.weights, residual, work.exact_weights)
             for i in range(len(score)):
@@ -93,8 +94,10 @@ def _descend(
                 settled = settled and count == before
             if settled or used >= MOST_SWEEPS:
                 break
-            taken, settled = _newton_step(problem, columns, level, count, solution, score, work)
-            used += taken
+            taken = _minimise_quadratic(problem, columns, level, count, solution, work)
+            used, settled = used + taken, taken == 1
+            stride = 1.0 if settled else _stride(problem, stride, work)
+            _move(stride, count, solution, score, work)
         sweeps[step] = used
 
 
@@ -143,40 +146,63 @@ def _admit(columns: Floats, level: float, count: int, work: _Work) -> int:
 
 
 @helper
-def _newton_step(
-    problem: Problem,
-    columns: Floats,
-    level: float,
-    count: int,
-    solution: Floats,
-    score: Floats,
-    work: _Work,
-) -> tuple[int, bool]:
-    """Minimise the quadratic model. Returns the sweeps taken, and whether the first sufficed."""
+def _minimise_quadratic(
+    problem: Problem, columns: Floats, level: float, count: int, solution: Floats, work: _Work
+) -> int:
+    """Sweep under the present weights, and return how often. Once means that nothing moved."""
     for slot in range(count):
         j, curvature = work.active[slot], np.float32(0.0)
-        for i in range(len(score)):
+        for i in range(len(work.weights)):
             curvature += work.weights[i] * columns[j, i] * columns[j, i]
         work.curvature[j], work.before[j] = max(curvature, _LEAST_CURVATURE), solution[j]
-    for i in range(len(score)):
-        work.shift[i] = 0.0
-    linear = problem.response.loss == LINEAR
-    # The rescaled updates of SCAD and MCP cycle unless the weights keep up with them.
-    most = 100 if linear or problem.shape == LASSO else 2
+    for i in range(len(work.shift)):
+        work.last_shift[i], work.shift[i] = work.shift[i], 0.0
+    # The rescaled updates of SCAD and MCP depend on the weights, which must keep up with them.
+    most = 100 if problem.response.loss == LINEAR or problem.shape == LASSO else 2
     taken, change = 0, np.inf
     while taken < most and change > problem.tolerance:
+        if problem.shape == LASSO and taken >= 1:
+            _shuffle(work.active, count, taken)
         change = _sweep(problem, columns, level, count, solution, work)
         taken += 1
-    # Curvature changes by at most a factor of e while no score moves by more than 1.
-    longest = 1.0
-    for i in range(0 if linear else len(score)):
-        longest = max(longest, abs(work.shift[i]) if problem.weights[i] > 0 else 0.0)
+    return taken
+
+
+@helper
+def _shuffle(active: Indices, count: int, seed: int) -> None:
+    """Cyclic order is the slowest there is for genes that share a factor; a random one is not."""
+    for slot in range(1, count):
+        seed = (seed * 1664525 + 1013904223) & 0xFFFFFFFF
+        other = (seed * (slot + 1)) >> 32
+        active[slot], active[other] = active[other], active[slot]
+
+
+@helper
+def _stride(problem: Problem, last: float, work: _Work) -> float:
+    """The share of a Newton step to take, after one of which the share `last` (or 0) was taken.
+
+    A step that turns back on the last one shows how far that overshot (Aitken's relaxation). And
+    no score may move by more than 1, so that no weight changes by more than a factor of e.
+    """
+    if problem.response.loss == LINEAR:
+        return 1.0
+    along, length, longest = 0.0, 1e-300, 1.0
+    for i in range(len(work.shift)):
+        along += work.weights[i] * work.last_shift[i] * work.shift[i]
+        length += work.weights[i] * work.last_shift[i] * work.last_shift[i]
+        moved = abs(work.shift[i]) if problem.weights[i] > 0 else 0.0
+        longest = moved if moved > longest else longest
+    relaxed = last / max(1.0 - along / length, 0.5) if last > 0 else 1.0
+    return min(relaxed, 1.0 / longest)
+
+
+@helper
+def _move(stride: float, count: int, solution: Floats, score: Floats, work: _Work) -> None:
     for i in range(len(score)):
-        score[i] += work.shift[i] / longest
-    for slot in range(count if longest > 1.0 else 0):
+        score[i] += stride * work.shift[i]
+    for slot in range(count if stride < 1.0 else 0):
         j = work.active[slot]
-        solution[j] = work.before[j] + (solution[j] - work.before[j]) / longest
-    return taken, taken == 1 and longest == 1.0
+        solution[j] = work.before[j] + stride * (solution[j] - work.before[j])
 
 
 @helper

@@ -23,10 +23,13 @@ from farmpipe.models.scaling import gather, moments
 
 GRID_SIZE = 100
 STRETCH = 8
-TOLERANCE = 2e-8
+TOLERANCE = 5e-9
 """Of the deviance without genes: the most that a last coordinate update may still gain."""
 _LIKELY = 0.85
 _NULL_TOLERANCE = 1e-14
+# A linear fit can truly explain 99%, where a logistic or Cox fit has only separated the samples.
+_SATURATED = 0.01
+_SATURATED_LINEAR = 0.001
 
 
 class Design(NamedTuple):
@@ -47,6 +50,7 @@ class Step(NamedTuple):
     genes: Indices
     coefficients: Floats
     converged: bool
+    saturated: bool
 
 
 class _Anchor(NamedTuple):
@@ -138,6 +142,15 @@ class Fit:
         self.last, self.previous, self.anchor = stretch, self.anchor, end
         self.levels = np.concatenate([self.levels, levels])[-2:]
 
+    def deviances(self) -> Floats:
+        """The mean deviance of the fit's own samples over the last stretch."""
+        return deviance(self.problem.response, self.last.scores, self.problem.weights)
+
+    def saturated(self, deviances: Floats) -> Mask:
+        """Where nothing is left to explain, or the coefficients are running off to infinity."""
+        share = _SATURATED_LINEAR if self.problem.response.loss == LINEAR else _SATURATED
+        return (deviances < share * self.null_deviance) | (self.last.sweeps >= MOST_SWEEPS)
+
     def _violators(self, stretch: Stretch, end: _Anchor) -> Indices:
         offsets, segment = stretch.duals - self.anchor.dual, end.dual - self.anchor.dual
         direction = segment * self.inverse_weights
@@ -161,12 +174,13 @@ class Fit:
 def steps_of(fit: Fit) -> list[Step]:
     """The solutions of a fit's last stretch."""
     q, steps = len(fit.fixed), []
-    for row, sweeps in zip(fit.last.coefficients[2:], fit.last.sweeps, strict=True):
+    converged, saturated = fit.last.sweeps < MOST_SWEEPS, fit.saturated(fit.deviances())
+    for row, *state in zip(fit.last.coefficients[2:], converged, saturated, strict=True):
         used = np.flatnonzero(row[q:])
         genes = fit.last.members[used]
         coefficients = row[q + used] * fit.inverse[genes]
         intercept = row[0] - coefficients @ fit.mean[genes]
-        steps.append(Step(intercept, row[1:q], genes, coefficients, sweeps < MOST_SWEEPS))
+        steps.append(Step(intercept, row[1:q], genes, coefficients, *state))
     return steps
 
 
@@ -204,9 +218,9 @@ class Solver:
         self.done += len(levels)
 
     def extend(self, steps: list[Step], most_genes: int) -> list[Step]:
-        """Continue the first fit's `steps` alone, until one has more than `most_genes` genes."""
+        """Continue the first fit's `steps` alone, until they saturate or exceed `most_genes`."""
         self.fits, steps = self.fits[:1], list(steps)
-        while self.done < len(self.lambdas) and all(len(s.genes) <= most_genes for s in steps):
+        while self.done < len(self.lambdas) and len(within(steps, most_genes)) == len(steps):
             self.advance()
             steps += steps_of(self.fits[0])
         return steps
@@ -228,6 +242,6 @@ def solve_path(
 
 
 def within(steps: list[Step], most_genes: int) -> list[Step]:
-    """The steps before the path first exceeds `most_genes`."""
-    over = (index for index, step in enumerate(steps) if len(step.genes) > most_genes)
-    return steps[: next(over, len(steps))]
+    """The steps before the path first exceeds `most_genes` or saturates, but at least one."""
+    over = (i for i, step in enumerate(steps) if len(step.genes) > most_genes or step.saturated)
+    return steps[: max(next(over, len(steps)), 1)]

@@ -5,15 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.models.arrays import Floats, Mask
-from farmpipe.models.losses import LINEAR, Response, deviance
+from farmpipe.models.losses import Response, deviance
 from farmpipe.models.partition import Folds
 from farmpipe.models.path import STRETCH, TOLERANCE, Design, Solver, Step, steps_of
 from farmpipe.models.penalties import Penalty
 
 PATIENCE = 15
-# A linear fit can truly explain 99%, where a logistic or Cox fit has only separated the samples.
-_SATURATED = 0.01
-_SATURATED_LINEAR = 0.001
 
 
 class Search(NamedTuple):
@@ -53,16 +50,15 @@ def cross_validate(
         design, np.vstack([weights, trained]), penalty, search.lambdas, search.tolerance
     )
     held_weight = scored.sum(axis=1)
-    limit = _SATURATED_LINEAR if design.response.loss == LINEAR else _SATURATED
     steps: list[Step] = []
     held_out, saturated = np.empty((len(scored), 0)), np.empty(0, dtype=bool)
     end = len(solver.lambdas) if search.patience is None else search.patience + 1
     while solver.done < min(end, len(solver.lambdas)):
         solver.advance(min(STRETCH, end - solver.done))
         steps += steps_of(solver.fits[0])
-        deviances, unexplained = _deviances(solver, design.response, trained, scored)
+        deviances, stops = _deviances(solver, design.response, trained, scored)
         held_out = np.hstack([held_out, deviances])
-        saturated = np.append(saturated, unexplained < limit)
+        saturated = np.append(saturated, stops)
         if search.patience is not None:
             end = _end(held_out.sum(axis=0), saturated, search.patience)
     steps = solver.extend(steps, first)
@@ -74,18 +70,18 @@ def cross_validate(
 
 def _deviances(
     solver: Solver, response: Response, trained: Floats, scored: Floats
-) -> tuple[Floats, Floats]:
-    """Over the last stretch: each fold's held-out deviance, and the least share left unexplained.
+) -> tuple[Floats, Mask]:
+    """Over the last stretch: each fold's held-out deviance, and whether any fold has saturated.
 
     Held-out deviance is that of both sides less that of the training side, which for Cox keeps
     whole risk sets.
     """
-    held_out, unexplained = [], []
+    held_out, saturated = [], []
     for fit, train, test in zip(solver.fits[1:], trained, scored, strict=True):
-        inside = deviance(response, fit.last.scores, train)
-        held_out.append(deviance(response, fit.last.scores, train + test) - inside)
-        unexplained.append(inside / max(fit.null_deviance * train.sum(), 1e-300))
-    return np.array(held_out), np.min(unexplained, axis=0)
+        inside = fit.deviances()
+        held_out.append(deviance(response, fit.last.scores, train + test) - inside * train.sum())
+        saturated.append(fit.saturated(inside))
+    return np.array(held_out), np.any(saturated, axis=0)
 
 
 def _end(loss: Floats, saturated: Mask, patience: int) -> int:
