@@ -7,6 +7,7 @@ from farmpipe.scheduling.job import ERROR
 
 _FAILED_JOB = re.compile(r"^Error in rule \w+:\n(?:.*\n)*?    log: (.+?\.log)\b", re.MULTILINE)
 _CAUSE = re.compile(rf"^{ERROR}", re.MULTILINE)
+_COMPLAINT = re.compile(r"(?:\S+: error|OSError|PermissionError): (.*)")
 _PREAMBLE = re.compile(r"Using profiles? |  Config MD5|Building DAG")
 _SHOWN_LINES = 25
 
@@ -34,10 +35,10 @@ def _job_cause(log: Path, messages: str) -> str:
 
 
 def _last_words(output: list[str]) -> str:
-    """Snakemake's own complaint, such as an unknown option, without its usage text."""
-    complaints = [line for line in output if re.match(r"snakemake: error|OSError", line)]
+    """Snakemake's own complaint, such as an unknown option, without usage text or traceback."""
+    complaints = [match[1] for match in map(_COMPLAINT.match, output) if match]
     shown = complaints[-1:] or without_preamble(output)[-_SHOWN_LINES:]
-    return "".join(shown).strip() or "Snakemake stopped without a message."
+    return "Snakemake stopped: " + ("".join(shown).strip() or "it was killed.")
 
 
 def without_preamble(output: list[str]) -> list[str]:

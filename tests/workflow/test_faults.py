@@ -3,11 +3,12 @@
 import os
 import resource
 import signal
+from contextlib import suppress
 
 import psutil
 import pytest
 
-from tests.workflow.study import Study, assert_same_results, wait_for
+from tests.workflow.study import CONFIG, Study, assert_same_results, wait_for
 
 
 def start_until_a_job_runs(study):
@@ -68,6 +69,25 @@ def test_after_every_kind_of_fault_one_core_gives_the_results_of_two(finished, t
     assert list(study.results.rglob("*.tmp")) == []
 
 
+def test_a_job_that_outlives_snakemake_ends_when_the_next_run_starts(tmp_path):
+    study = Study.new(tmp_path / "study", CONFIG | {"map": {"search": "ssvs", "steps": 100_000}})
+    batch = "results/intermediate/splits/map/0-4.parquet"
+    run = study.start(batch)
+    wait_for((study.folder / "logs/evaluate_splits/map/0-4.log").exists, run)
+    snakemake, *jobs = psutil.Process(run.pid).children(recursive=True)
+    try:
+        snakemake.kill()
+        run.kill()
+        run.communicate()
+        assert jobs and not any(map(has_ended, jobs))
+        study.set("map", {})
+        assert study.run(batch) == {"evaluate_splits/map/0-4"}
+        assert all(map(has_ended, jobs))
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(snakemake.pid, signal.SIGKILL)
+
+
 @pytest.mark.parametrize(
     ("key", "value", "named"),
     [
@@ -83,7 +103,8 @@ def test_a_data_fault_gets_the_message_of_check_and_loses_no_result(
     study, finished, key, value, named
 ):
     study.set(key, value)
-    checked, ran = study.attempt(command="check"), study.attempt("--cores", "1")
+    checked = Study(".").attempt(command="check", cwd=study.folder)
+    ran = Study(".").attempt("--cores", "1", cwd=study.folder)
     assert checked.returncode == ran.returncode == 1
     assert checked.stderr.startswith("Error: ") and named in checked.stderr
     assert ran.stderr.split("Log: ")[0] == checked.stderr

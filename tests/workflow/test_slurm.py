@@ -1,6 +1,7 @@
 """A real one-node SLURM on loopback. It needs root, so only `make test-slurm` runs it."""
 
 import os
+import signal
 import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
@@ -109,3 +110,17 @@ def test_a_study_survives_a_cancelled_job_and_equals_a_local_run(cluster, finish
     assert (cancelled[3], retried[3]) == ("16:00", "32:00")
     assert {job[4] for job in others} == {"COMPLETED"}
     assert not any("publish" in job[1] or "tidy" in job[1] for job in others)
+
+
+def test_ctrl_c_cancels_the_submitted_jobs(cluster, tmp_path):
+    subprocess.run(["scontrol", "update", "PartitionName=main", "State=DOWN"], check=True)
+    study = Study.new(tmp_path / "study")
+    run = study.start(*OPTIONS)
+    try:
+        wait_for(lambda: "has been submitted" in study.messages(), run)
+        run.send_signal(signal.SIGINT)
+        run.communicate()
+    finally:
+        run.kill()
+    assert run.returncode == 130
+    assert [job[4] for job in jobs("--states", "all")] == ["CANCELLED"]

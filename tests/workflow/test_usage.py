@@ -44,7 +44,7 @@ def test_a_terminal_shows_a_progress_bar(study):
 
 def test_an_unknown_option_gets_one_line(study):
     assert study.attempt("--corse", "2").stderr.splitlines() == [
-        "Error: snakemake: error: unrecognized arguments: --corse"
+        "Error: Snakemake stopped: unrecognized arguments: --corse"
     ]
 
 
