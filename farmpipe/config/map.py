@@ -23,4 +23,4 @@ class MapSettings(Section):
     variance: Positive | None = None
     """Continuous outcomes: the variance of the noise, where it is known."""
     steps: Annotated[int, Field(ge=100, le=10_000_000)] = 2000
-    """SSVS: the steps of each of the four chains. Raise it if the chains disagree."""
+    """SSVS: each chain's steps in a round. Up to four rounds are run, until the chains agree."""

@@ -62,8 +62,9 @@ def benjamini_hochberg(p: Floats) -> Floats:
 def _test_genes(training: Training, fixed: Floats) -> tuple[Floats, Floats, Floats]:
     data, values = training.data, training.scaled.values
     groups = None if data.groups is None else _Groups.of(data.groups)
+    unit: Floats | float = 1.0
     if data.outcome.kind == "survival":
-        test, unit = _cox_score_test(training.response, fixed, groups), np.ones(len(values))
+        test = _cox_score_test(training.response, fixed, groups)
     else:
         test, unit = _t_test(data.outcome.value, fixed, groups), training.scaled.scale
     blocks = np.array_split(values, 1 + values.size // _BLOCK_VALUES)
@@ -138,7 +139,14 @@ def _cluster_robust(
 
 
 def _cox_score_test(response: Response, fixed: Floats, groups: _Groups | None) -> _Test:
-    """The score test of adding a gene to the fixed columns, with a robust variance in groups."""
+    """The score test of adding a gene to the fixed columns.
+
+    With G groups the variance is the sum of their squared score residuals. That is too small
+    where G is, so it is scaled by G / freedom and the statistic is referred to Student's t.
+    """
+    freedom = np.inf if groups is None else len(groups.starts) - len(fixed) - 1
+    if freedom < 1:
+        return _NO_EVIDENCE
     weights = np.ones(len(response.value))
     null = regress(response, fixed, weights)
     residual = derivatives(response, null.score, weights)[0]
@@ -163,10 +171,11 @@ def _cox_score_test(response: Response, fixed: Floats, groups: _Groups | None) -
         variance = curvature = np.maximum(genes**2 @ expected - means**2 @ events, floor)
         if groups is not None:
             terms = genes * residual - means[:, time_of] * response.value + met_while_at_risk(means)
-            variance = np.maximum(_sum_of_squares(groups.sums(terms)), floor)
+            robust = _sum_of_squares(groups.sums(terms)) * len(groups.starts) / freedom
+            variance = np.maximum(robust, floor)
         return genes @ residual / curvature, np.sqrt(variance) / curvature
 
-    return _Test(estimate, np.inf)
+    return _Test(estimate, freedom)
 
 
 def _sum_of_squares(rows: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -15,7 +16,10 @@ from farmpipe.models.path import solve_path
 from farmpipe.models.result import Result
 from farmpipe.models.training import Training
 
-MOST_DISAGREEMENT = 0.1
+_SETTLED = 0.05
+"""Sampling stops once every chain's inclusion probabilities are this close to their mean."""
+_MOST_DISAGREEMENT = 0.1
+_SAMPLING_ROUNDS = 4
 _LARGEST_LINEAR_START = 100
 _LARGEST_START = 15
 _EM_ROUNDS = 10
@@ -79,7 +83,11 @@ def _sample(posterior: Posterior) -> list[Counter[Support]]:
     rng, size = training.rng(), min(len(mode) + 2, posterior.cap)
     random = [rng.choice(posterior.space.n_genes, size, replace=False) for _ in range(2)]
     starts = [mode, (), *(tuple(sorted(genes.tolist())) for genes in random)]
-    return ssvs.sample(posterior, starts, training.settings.map.steps, rng)
+    rounds = ssvs.sample(posterior, starts, training.settings.map.steps, rng)
+    for chains in islice(rounds, _SAMPLING_ROUNDS):
+        if tables.disagreement(tables.inclusion_table(posterior, chains)) <= _SETTLED:
+            break
+    return chains
 
 
 def _hyperparameters(posterior: Posterior, mode: Support, used: dict[str, float]) -> Table:
@@ -98,7 +106,7 @@ def _notes(posterior: Posterior, mode: Support, inclusion: Table | None) -> tupl
             f"MAP stopped at its cap of {posterior.cap} genes, half the residual degrees of "
             "freedom, so the cap and not the prior set the size and the model is likely overfitted."
         )
-    if inclusion is not None and (gap := tables.disagreement(inclusion)) > MOST_DISAGREEMENT:
+    if inclusion is not None and (gap := tables.disagreement(inclusion)) > _MOST_DISAGREEMENT:
         notes.append(
             f"The SSVS chains disagree: one is {gap:.2f} from their mean inclusion probability for "
             "a gene. Raise map.steps before relying on these probabilities."

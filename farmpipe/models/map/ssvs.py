@@ -9,7 +9,7 @@ chain on the exact posterior, however rough the forecast.
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -35,18 +35,22 @@ class _Slot(NamedTuple):
 
 def sample(
     posterior: Posterior, starts: list[Support], steps: int, rng: np.random.Generator
-) -> list[Counter[Support]]:
-    """For a chain from each start: how often it visited each model, after a burn-in."""
+) -> Iterator[list[Counter[Support]]]:
+    """For a chain from each start: how often it visited each model, after a burn-in.
+
+    The chains go on in rounds of `steps` steps for as long as the caller asks for more.
+    """
     slot_beside = lru_cache(max(2**22 // posterior.space.n_genes, 16))(partial(_slot, posterior))
-    chains = []
-    for support in starts:
-        visits: Counter[Support] = Counter()
-        for step in range(-int(_BURN_IN * steps), steps):
-            support = _step(posterior, slot_beside, support, rng)
-            if step >= 0:
-                visits[support] += 1
-        chains.append(visits)
-    return chains
+    states, burn_in = list(starts), int(_BURN_IN * steps)
+    chains: list[Counter[Support]] = [Counter() for _ in starts]
+    while True:
+        for chain, visits in enumerate(chains):
+            for step in range(-burn_in, steps):
+                states[chain] = _step(posterior, slot_beside, states[chain], rng)
+                if step >= 0:
+                    visits[states[chain]] += 1
+        burn_in = 0
+        yield chains
 
 
 def _step(

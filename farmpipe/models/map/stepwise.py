@@ -1,6 +1,6 @@
 """Local search for the posterior mode, by adding, dropping and swapping genes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -19,9 +19,10 @@ class Stepwise:
         self.posterior = posterior
         self._larger_of: dict[Support, list[Support]] = {}
 
-    def search(self, starts: Iterable[Support]) -> Support:
+    def search(self, starts: list[Support]) -> Support:
         """Climb from the empty model and from the best of the starts, once they are pruned."""
-        pruned = sorted({self._pruned(start) for start in starts})
+        exchanged = [self._exchanged(start) for start in starts[::-3]]
+        pruned = sorted({self._pruned(start) for start in starts + exchanged})
         for start in [*sorted(pruned, key=self.posterior.of, reverse=True)[:_CLIMBS], ()]:
             self._climb(start)
         explored = None
@@ -67,6 +68,22 @@ class Stepwise:
         for _ in range(_LOOK_AHEAD):
             support = max(self._larger(support), key=self.posterior.of, default=support)
         return support
+
+    def _exchanged(self, support: Support) -> Support:
+        """Halve the model, then double and halve it again for as long as its gain rises.
+
+        With few samples no true gene stands out until nearly all of them are in the model. Single
+        moves cannot cross that valley, and exchanging many genes at once often can.
+        """
+        space, size = self.posterior.space, len(support) // 2
+        best: Support = ()
+        while size:
+            kept = tuple(sorted(space.elimination(support)[0][:size]))
+            if space.gain(kept, near=support) <= space.gain(best):
+                break
+            best = kept
+            support = tuple(sorted([*best, *space.additions(best).shortlist[:size].tolist()]))
+        return best
 
     def _pruned(self, support: Support) -> Support:
         """The best model on the way back from this one to the empty one."""

@@ -1,0 +1,61 @@
+"""The simulated regressions. In each, the true genes are the first ones."""
+
+import zlib
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.models.arrays import Floats
+from farmpipe.models.dataset import Dataset
+from farmpipe.models.outcome import Outcome
+
+N_FACTORS = 3
+N_TRUE_LINEAR = 10
+LOGISTIC_EFFECTS = (6.0, 5.0, 4.0)
+TAIL_FREEDOM = 2.5
+
+
+class Point(NamedTuple):
+    design: str
+    n: int
+    p: int
+    rho: float = 0.0
+
+    @property
+    def name(self) -> str:
+        return f"{self.design}_n{self.n}_p{self.p}_rho{self.rho:.2f}"
+
+    @property
+    def n_true(self) -> int:
+        return len(LOGISTIC_EFFECTS) if self.design == "logistic" else N_TRUE_LINEAR
+
+    def draw(self, run: int) -> Dataset:
+        """Run i of a point is the same however many runs or points there are."""
+        rng = np.random.default_rng([zlib.crc32(self.name.encode()), run])
+        genes = self._genes(rng)
+        if self.design == "logistic":
+            latent = LOGISTIC_EFFECTS @ genes[: self.n_true] + rng.logistic(size=self.n)
+            outcome = Outcome("binary", (latent > 0).astype(float))
+        else:
+            mean = rng.uniform(2, 5, self.n_true) @ genes[: self.n_true]
+            outcome = Outcome("continuous", mean + rng.normal(size=self.n))
+        return Dataset(genes.astype(np.float32), outcome, covariates=np.empty((0, self.n)))
+
+    def _genes(self, rng: np.random.Generator) -> Floats:
+        shape = (N_FACTORS + self.p, self.n)
+        heavy = self.design == "heavy_tails"
+        draws = rng.standard_t(TAIL_FREEDOM, shape) if heavy else rng.normal(size=shape)
+        factors, noise = np.split(draws, [N_FACTORS])
+        if self.design == "equicorrelated":
+            return np.sqrt(self.rho) * factors[0] + np.sqrt(1 - self.rho) * noise
+        return rng.normal(size=(self.p, N_FACTORS)) @ factors + noise
+
+
+BY_CORRELATION = [Point("equicorrelated", 100, 200, step / 20) for step in range(20)]
+BY_SAMPLES = [Point("factors", n, 500) for n in range(50, 151, 10)]
+BY_GENES = [Point("factors", 100, p) for p in range(200, 1001, 100)]
+HEAVY_TAILS = Point("heavy_tails", 100, 200)
+LOGISTIC = Point("logistic", 300, 300)
+POINTS = {
+    point.name: point for point in (*BY_CORRELATION, *BY_SAMPLES, *BY_GENES, HEAVY_TAILS, LOGISTIC)
+}

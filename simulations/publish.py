@@ -1,0 +1,76 @@
+"""Put the results into the manual: python -m simulations.publish DOCS NORMAL_MEANS RECOVERY..."""
+
+import re
+import sys
+from pathlib import Path
+
+import matplotlib
+import pandas as pd
+
+from farmpipe.report.plot import drawing
+from farmpipe.store import replacing
+from simulations.designs import HEAVY_TAILS, LOGISTIC, Point
+from simulations.figures import figures
+
+PAGE = Path(__file__).parents[1] / "docs/simulations.md"
+ROWS = {
+    **{
+        f"Equicorrelated, ρ = {r}": Point("equicorrelated", 100, 200, r)
+        for r in (0, 0.5, 0.8, 0.95)
+    },
+    **{f"Three factors, n = {n}, p = 500": Point("factors", n, 500) for n in (100, 60)},
+    "Heavy tails": HEAVY_TAILS,
+    "Logistic": LOGISTIC,
+}
+
+
+def tables(runs: pd.DataFrame) -> dict[str, str]:
+    """The text for each marked place in the page."""
+    labels = runs["point"].map({point.name: label for label, point in ROWS.items()})
+    shown = runs.assign(Design=pd.Categorical(labels, ROWS)).dropna(subset="Design")
+    robust = shown["method"].str.endswith("robust")
+    plain = shown[~robust]
+    by_design = plain.groupby(["Design", "method"], observed=True)
+    rates, sizes = (
+        by_design[measure].mean().unstack()[plain["method"].unique()]
+        for measure in ("exact", "size")
+    )
+    gammas = {"irrepresentable_before": "Γ∞ before", "irrepresentable_after": "Γ∞ after"}
+    adjustment = plain.groupby("Design", observed=True)[["n_factors", *gammas]].median()
+    heavy = shown[shown["method"].str.match("MAP|FarmSelect(, robust)?$")]
+    heavy = heavy[heavy["point"] == HEAVY_TAILS.name].rename(columns={"method": "Method"})
+    columns = {"exact": "Exact recovery", "size": "Mean size", "missed": "True genes missed"}
+    return {
+        "rates": f"{runs['run'].nunique()} runs a design.\n\n{_markdown(rates, '.3f')}",
+        "sizes": _markdown(sizes, ".1f"),
+        "adjustment": _markdown(adjustment.rename(columns={"n_factors": "K̂"} | gammas), ".3g"),
+        "robust": _markdown(
+            heavy.groupby("Method")[list(columns)].mean().rename(columns=columns), ".2f"
+        ),
+    }
+
+
+def _markdown(table: pd.DataFrame, style: str) -> str:
+    rows = [[table.index.name, *table.columns], ["---", *["---:"] * len(table.columns)]]
+    rows += [[name, *(format(value, style) for value in row)] for name, row in table.iterrows()]
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
+
+
+def main(docs: str, normal_means: str, *recovery: str) -> None:
+    runs = pd.concat(map(pd.read_parquet, recovery), ignore_index=True)
+    with drawing(), matplotlib.rc_context({"svg.hashsalt": "simulations", "svg.fonttype": "path"}):
+        for name, figure in figures(runs, pd.read_parquet(normal_means)):
+            with replacing(Path(docs, "images", f"simulation_{name}.svg")) as path:
+                figure.savefig(path, format="svg", metadata={"Date": None, "Creator": None})
+    page, texts = PAGE.read_text(encoding="utf-8"), tables(runs)
+    page = re.sub(
+        r"(?s)<!-- (\w+) -->.*?<!-- /\1 -->",
+        lambda place: f"<!-- {place[1]} -->\n{texts[place[1]]}\n<!-- /{place[1]} -->",
+        page,
+    )
+    with replacing(Path(docs, PAGE.name)) as path:
+        path.write_text(page, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
