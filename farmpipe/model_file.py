@@ -113,7 +113,7 @@ def read_model(path: str | Path) -> FrozenModel:
         coefficients=table["coefficient"][selected],
         coding=Coding.from_facts(facts["coding"]),
         yardsticks=[
-            Yardstick(genes, *(np.array(values) for values in numbers))
+            Yardstick(genes, *(np.array(values, dtype=np.float64) for values in numbers))
             for genes, *numbers in facts["yardsticks"]
         ],
         classes=facts["classes"],
@@ -145,10 +145,15 @@ def _yardstick_facts(model: Model, cohort: Cohort) -> list[list]:
         for rows in (np.arange(len(cohort.genes)), model.genes)
     ]
     return [
-        [stick.genes, stick.mean.tolist(), stick.spread.tolist(), stick.quantiles.tolist()]
+        [stick.genes, *map(_without_nan, (stick.mean, stick.spread, stick.quantiles))]
         for stick in sticks
         if stick
     ]
+
+
+def _without_nan(values: Floats) -> list:
+    """JSON has null, and no NaN."""
+    return np.where(np.isnan(values), np.array(None), values).tolist()
 
 
 def _check_format(path: str | Path) -> None:

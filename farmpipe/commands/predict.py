@@ -3,8 +3,6 @@
 import sys
 from pathlib import Path
 
-import numpy as np
-
 from farmpipe.data.new_samples import read_new_samples
 from farmpipe.errors import InputError
 from farmpipe.evaluation.scoring import Standardize, score_new_samples, score_table
@@ -33,12 +31,7 @@ def predict(
         write_tsv(output, table)
     else:
         print_tsv(sys.stdout, table)
-    notes = [*new.notes, *scores.notes, *_meaning(frozen)]
-    if gaps := np.isnan(new.covariates).any(axis=0).sum():
-        notes.append(
-            f"A covariate is missing for {gaps} of the samples; its training mean is used."
-        )
-    for note in notes:
+    for note in [*new.notes, *scores.notes, *_meaning(frozen)]:
         print(note, file=sys.stderr)
 
 

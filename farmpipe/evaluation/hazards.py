@@ -26,7 +26,12 @@ def fit_cox(
     with warnings.catch_warnings():
         # A coefficient that runs off to infinity is found from its standard error.
         warnings.simplefilter("ignore")
-        result = model.fit(maxiter=25)
+        try:
+            result = model.fit(maxiter=25)
+        except np.linalg.LinAlgError:
+            # The events say nothing about some combination of the terms.
+            unknown = np.full(len(design), np.nan)
+            return Fit(unknown, np.diag(unknown), np.inf), unknown
         bread, schoenfeld = result.cov_params(), result.schoenfeld_residuals[event == 1]
         coefficients = finite_only(result.params, bread)
         proportional = _proportional_hazards(schoenfeld, bread, time[event == 1])

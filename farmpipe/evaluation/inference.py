@@ -24,7 +24,8 @@ class Fit(NamedTuple):
 
     @property
     def errors(self) -> Floats:
-        return np.sqrt(self.covariance.diagonal())
+        variance = self.covariance.diagonal()
+        return np.sqrt(np.where(variance > 0, variance, np.nan))
 
 
 def fit_linear(
@@ -83,4 +84,5 @@ def sandwich(bread: Floats, contributions: Floats, clusters: Indices) -> tuple[F
 
 
 def finite_only(coefficients: Floats, bread: Floats) -> Floats:
-    return np.where(abs(bread.diagonal()) < _NO_INFORMATION**2, coefficients, np.nan)
+    variance = bread.diagonal()
+    return np.where((variance > 0) & (variance < _NO_INFORMATION**2), coefficients, np.nan)

@@ -31,10 +31,6 @@ class Validation:
         """`cohort` has the training genes as rows, and the training cohort's coding."""
         self._cohort, self._standardize = cohort, standardize
         self._outcome = outcome = cohort.data.outcome
-        if outcome.kind != (trained := models["baseline"].model.kind):
-            raise InputError(
-                f"Its outcome is {outcome.kind}, but the models predict a {trained} one."
-            )
         self._rows = {gene: row for row, gene in enumerate(cohort.genes)}
         # Censoring is a trait of each cohort's follow-up, and here it only weights the metrics.
         self._truth = truth_of(outcome, training=outcome)

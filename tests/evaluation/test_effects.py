@@ -131,3 +131,9 @@ def test_a_held_out_score_without_signal_is_significant_about_one_time_in_twenty
         significant.append([table["p"][0] < 0.05 for table in tables])
     naive, corrected = np.mean(significant, axis=0)
     assert naive > 0.1 and 0.02 < corrected < 0.075
+
+
+def test_an_event_with_nobody_else_at_risk_gives_no_hazard_ratio():
+    time = TABLE["exact_time"]
+    ours = effects(Outcome("survival", 1.0 * (time == time.max()), time, 4.0))
+    assert ours.isna().all(axis=None)

@@ -86,11 +86,6 @@ def test_another_scale_needs_cohort_standardisation_and_is_then_relative(binary_
     assert tables["summary"].auc.tolist() == pytest.approx(as_measured, abs=0.03)
 
 
-def test_another_kind_of_outcome_is_refused(binary_study, validated):
-    with pytest.raises(InputError, match="is continuous, but the models predict a binary"):
-        validated(binary_study, cohort("continuous", p=300))
-
-
 def test_survival_gives_probabilities_risk_groups_and_hazard_ratios(survival_study, validated):
     tables, facts = validated(survival_study, cohort("survival", n=200, seed=1, clinical=1.0))
     own = tables["predictions"].query("method == 'lasso'")
