@@ -28,7 +28,7 @@ _WORKS = {
     "prediction models. Medical Decision Making 2006;26:565–574.",
     "mcp": "Zhang CH. Nearly unbiased variable selection under minimax concave penalty. "
     "Annals of Statistics 2010;38:894–942.",
-    "zou": "Zou H, Hastie T. Regularization and variable selection via the elastic net. "
+    "elastic_net": "Zou H, Hastie T. Regularization and variable selection via the elastic net. "
     "Journal of the Royal Statistical Society B 2005;67:301–320.",
 }
 

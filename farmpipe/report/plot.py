@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from farmpipe.models.arrays import Floats
-from farmpipe.report.wording import brief
+from farmpipe.report.wording import brief, decimals, fixed
 
 INK, GREY, FAINT = "#1d2329", "#69727b", "#c5cbd1"
 BLUE, RED = "#0072b2", "#d55e00"
@@ -25,7 +25,7 @@ PALETTE = (BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#8
 LINE_HEIGHT = 11.0
 """In points, as are all lengths here."""
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "text.parse_math": False,
     "font.size": 8.0,
@@ -67,8 +67,9 @@ GUIDE = Pen("", FAINT, "-", 0.8)
 @contextmanager
 def drawing() -> Iterator[None]:
     """Our style alone, whatever the user's matplotlibrc says."""
-    style: dict[Any, Any] = {**matplotlib.rcParamsDefault, **_STYLE}
-    with matplotlib.rc_context(style), warnings.catch_warnings():
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)
         # The reader's fonts draw the text; Matplotlib's only measure it.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
@@ -95,7 +96,8 @@ class Plot:
         right: float = 12,
         below: float = 30,
     ) -> None:
-        key_rows = -(-len(key) // 3)
+        self._key_columns = max(min(len(key), int(width // 100)), 2)
+        key_rows = -(-len(key) // self._key_columns)
         self.size = width, below + height + LINE_HEIGHT * key_rows + 18
         self.area = width - left - right, height
         self.figure = Figure(figsize=(self.size[0] / 72, self.size[1] / 72), dpi=72)
@@ -103,15 +105,16 @@ class Plot:
         self.axes = self.figure.add_axes((left / x, below / y, self.area[0] / x, height / y))
         self.axes.set_xlabel(shortened(x_label, 62))
         self.axes.set_ylabel(shortened(y_label, 42))
-        self.axes.xaxis.set_label_coords(0.5, -18 / height)
+        self.axes.xaxis.set_label_coords(0.5, -min(18, below - 13) / height)
         self.axes.yaxis.set_label_coords((12 - left) / self.area[0], 0.5)
         self._draw_key(key, left)
 
     def _draw_key(self, key: Sequence[Pen], left: float) -> None:
-        column = self.area[0] / (2 if len(key) == 2 else 3)
+        column = min(self.area[0] / self._key_columns, 125)
         strokes = []
         for place, pen in enumerate(key):
-            x, y = left + column * (place % 3), self.size[1] - 17 - LINE_HEIGHT * (place // 3)
+            down, across = divmod(place, self._key_columns)
+            x, y = left + column * across, self.size[1] - 17 - LINE_HEIGHT * down
             strokes.append(np.array([(x, y), (x + 14, y)]) / self.size)
             label = shortened(pen.label, int(column / 4.6))
             self.figure.text((x + 18) / self.size[0], (y - 2.8) / self.size[1], label)
@@ -138,7 +141,7 @@ class Plot:
         extent = np.ptp([self.axes.get_xlim(), self.axes.get_ylim()], axis=1)
         cell = 0.6 * size * extent / self.area
         shown = spots[np.unique(np.rint(spots / cell) @ (1, 1j), return_index=True)[1]]
-        path = np.stack([shown, shown + cell / 50, shown * np.nan], axis=1).reshape(-1, 2)
+        path = np.stack([shown, shown + cell / 25, shown * np.nan], axis=1).reshape(-1, 2)
         self.axes.plot(*path.T, color=colour, linewidth=size, solid_capstyle="round")
 
     def guide(self, x: ArrayLike, y: ArrayLike) -> None:
@@ -152,9 +155,10 @@ class Plot:
     ) -> tuple[float, float]:
         """Fit axis `x` or `y` to the values, with round ticks, and give its limits."""
         low, high = limits(*values, pad=pad)
-        ticks = MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
-        ticks = [tick for tick in np.round(ticks, 12) if low <= tick <= high]
-        self.ticks(axis, ticks, [f"{tick:,.8g}".replace("-", "−") for tick in np.add(ticks, 0.0)])
+        ticks = MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
+        ticks = [tick for tick in ticks if low <= tick <= high]
+        digits = decimals(ticks[1] - ticks[0], 1) if len(ticks) > 1 else 0
+        self.ticks(axis, ticks, [fixed(tick, digits) for tick in ticks])
         self.axes.set(**{f"{axis}lim": (low, high)})
         return low, high
 
@@ -190,6 +194,7 @@ class Plot:
             FigureCanvasSVG(self.figure).print_svg(text, metadata=anonymous)
         svg = '<svg class="chart"' + text.getvalue().split("<svg", 1)[1]
         svg = re.sub(r"(<style[^>]*>)[^<]*", rf"\1{_CSS}", svg, count=1)
+        svg = re.sub(r'<path d="[^"]*"', _coarser, svg)
         return re.sub(r'<g id="[^"]*"', "<g", svg)
 
 
@@ -200,6 +205,11 @@ def limits(*values: ArrayLike, pad: float = 0.04) -> tuple[float, float]:
     low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
     margin = pad * (high - low) if high - low > 1e-9 * abs(high) else 0.1 * abs(high) or 1.0
     return float(low - margin), float(high + margin)
+
+
+def _coarser(path: re.Match[str]) -> str:
+    """Coordinates to a hundredth of a point, which nearly halves a figure's size."""
+    return re.sub(r"(?<=\.\d\d)\d+|\n", "", path[0])
 
 
 def _strokes(paths: Sequence[Floats], pens: Sequence[Pen], **options: Any) -> LineCollection:

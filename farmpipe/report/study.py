@@ -1,6 +1,7 @@
 """The finished results that a report describes."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -86,6 +87,11 @@ class Study:
         return [covariate.column for covariate in self.cohort.coding.covariates]
 
     @property
+    def reference(self) -> str:
+        """The row that a signature has to beat."""
+        return "clinical" if self.covariates else "baseline"
+
+    @property
     def metric(self) -> str:
         """The one that decides the verdict."""
         return self.evaluation.facts["metric"]
@@ -129,11 +135,16 @@ class Study:
     def method_cell(self, method: str) -> Cell:
         return Cell(label(method), colour=self.pen(method).colour, strong=method == self.leader)
 
-    def gene_name(self, gene: str) -> str:
-        return self.symbols.get(gene) or gene
+    def gene_names(self, genes: Iterable[str]) -> dict[str, str]:
+        """Each gene's symbol, with its id too where two of these genes share the symbol."""
+        names = {gene: self.symbols.get(gene, gene) for gene in genes}
+        uses = Counter(names.values())
+        return {
+            gene: f"{name} ({gene})" if uses[name] > 1 else name for gene, name in names.items()
+        }
 
     def gene_cell(self, gene: str) -> Cell:
-        name = self.gene_name(gene)
+        name = self.symbols.get(gene, gene)
         return Cell(name, detail="" if name == gene else gene)
 
     def signature(self, method: str) -> list[Record]:

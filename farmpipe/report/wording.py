@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from farmpipe.report.blocks import Cell, Span
 
 MISSING = "–"
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def fixed(value: float, digits: int = 3, sign: str = "") -> str:
@@ -21,8 +22,9 @@ def significant(value: float, digits: int = 3) -> str:
     """For values in the user's own unit, whose size is unknown."""
     if value == 0 or not math.isfinite(value):
         return fixed(value, 0)
-    if not 1e-4 <= abs(value) < 1e9:
-        return f"{value:.{digits - 1}e}".replace("-", "−")
+    if not 1e-3 <= abs(value) < 1e9:
+        leading, power = f"{value:.{digits - 1}e}".split("e")
+        return f"{leading.replace('-', '−')} × 10{str(int(power)).translate(_RAISED)}"
     return fixed(value, decimals(value, digits))
 
 
@@ -30,13 +32,13 @@ def decimals(value: float, digits: int = 3) -> int:
     """How many decimals show so many significant digits of `value`."""
     if value == 0 or not math.isfinite(value):
         return digits
-    return max(digits - 1 - math.floor(math.log10(abs(value))), 0)
+    return max(digits - 1 - int(f"{value:.{digits - 1}e}".split("e")[1]), 0)
 
 
 def brief(value: float) -> str:
     """Three significant digits without trailing zeros."""
     text = significant(value)
-    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+    return text.rstrip("0").rstrip(".") if "." in text and "×" not in text else text
 
 
 def percent(share: float) -> str:
@@ -61,9 +63,14 @@ def listed(words: Iterable[str], last: str = "and") -> str:
 
 
 def interval(low: float, high: float, digits: int = 3) -> str:
-    if math.isnan(low) or math.isnan(high):
-        return ""
-    return f"{fixed(low, digits)} to {fixed(high, digits)}"
+    """Nothing where it is unknown, or where the value cannot vary."""
+    return (
+        f"{fixed(low, digits)} to {fixed(high, digits)}" if high - low > 1e-12 * abs(high) else ""
+    )
+
+
+def bracketed(text: str) -> str:
+    return f"({text})" if text else ""
 
 
 def number_cell(value: float, digits: int = 3) -> Cell:
@@ -79,7 +86,7 @@ def share_cell(share: float, colour: str = "") -> Cell:
 
 
 def estimate_cell(value: float, low: float, high: float, digits: int = 3, sign: str = "") -> Cell:
-    return Cell(fixed(value, digits, sign), value, interval(low, high, digits))
+    return Cell(fixed(value, digits, sign), value, bracketed(interval(low, high, digits)))
 
 
 def span_cell(
@@ -98,7 +105,12 @@ def span_cell(
     return Cell(number=value, colour=colour, span=span)
 
 
-def ratio_cell(value: float, low: float, high: float) -> Cell:
-    """An estimate of unknown size, with its interval."""
-    bounds = "" if math.isnan(low + high) else f"{significant(low)} to {significant(high)}"
-    return Cell(significant(value), value, bounds)
+def unit_cell(value: float, digits: int = 3) -> Cell:
+    return Cell(significant(value, digits), value)
+
+
+def effect_cell(value: float, low: float, high: float) -> Cell:
+    """An estimate of any size, with the digits that tell the ends of its interval apart."""
+    if max(abs(low), abs(high)) >= 1e6:
+        return Cell(significant(value), value, f"({significant(low)} to {significant(high)})")
+    return estimate_cell(value, low, high, max(decimals(high - low, 2), decimals(value, 2), 2))

@@ -13,13 +13,14 @@ from farmpipe.report.wording import MISSING, brief, count, percent
 
 _MOST_COLUMNS = 10
 _MOST_LEVELS = 8
+_MOST_CODES = 5
 
 
 def blocks(study: Study) -> Iterator[Block]:
     cohort = study.cohort
     yield Text(_summary(study))
     yield _flow("samples", cohort.sample_flow)
-    yield _flow("genes", cohort.gene_flow)
+    yield _flow("genes", cohort.gene_flow + _filtered(study))
     if cohort.notes:
         yield Items(cohort.notes)
     yield from _characteristics(study)
@@ -42,15 +43,24 @@ def _summary(study: Study) -> str:
     )
 
 
+def _filtered(study: Study) -> list[Step]:
+    """The genes that a fit on all samples sets aside. Each split decides that for itself."""
+    left = study.factors.facts["genes"]
+    reason = "Constant, mostly missing or hardly expressed"
+    removed = len(study.cohort.genes) - left
+    return [Step(reason, removed, left, "decided anew in each split")] if removed else []
+
+
 def _flow(things: str, steps: list[Step]) -> Table:
     rows = [
         [
-            Cell(step.reason[:1].upper() + step.reason[1:], detail=step.examples),
+            Cell(step.reason, detail=step.examples),
             Cell(f"{step.removed:,}" if step.removed else "", step.removed),
-            Cell(f"{step.left:,}", step.left, strong=step is steps[-1]),
+            Cell(f"{step.left:,}", step.left),
         ]
         for step in steps
     ]
+    rows.append([Cell("Analysed", strong=True), Cell(), Cell(f"{steps[-1].left:,}", strong=True)])
     title = f"From the {things} in the files to the {things} analysed"
     return Table(title, ["Step", "Removed", "Left"], rows, style="half prose stacked")
 
@@ -61,14 +71,14 @@ def _characteristics(study: Study) -> Iterator[Table]:
     if study.kind != "continuous":
         names = study.cohort.classes if study.kind == "binary" else ["Censored", "Event"]
         groups |= {f"{names[value]} ": outcome.value == value for value in (1, 0)}
-    columns = _described(study)
+    columns, most = _described(study), max(_MOST_COLUMNS, len(study.covariates) + 1)
     rows = [
         row
-        for name in columns[: max(_MOST_COLUMNS, len(study.covariates) + 1)]
+        for name in columns[:most]
         for row in _rows(name, study.clinical[name], list(groups.values()), _is_coded(study, name))
     ]
     if rows:
-        left_out = len(columns[max(_MOST_COLUMNS, len(study.covariates) + 1) :])
+        left_out = len(columns[most:])
         yield Table(
             "Characteristics of the analysed samples",
             ["Column", "", *(f"{name.strip()} (n = {m.sum():,})" for name, m in groups.items())],
@@ -100,7 +110,7 @@ def _is_coded(study: Study, name: str) -> bool:
 def _rows(name: str, values: np.ndarray, groups: list[Mask], coded: bool) -> Iterator[Row]:
     known = is_known(values)
     heading = Cell(name, strong=True)
-    if values.dtype.kind == "f" and not coded and len(np.unique(values[known])) > 2:
+    if values.dtype.kind == "f" and not coded and len(np.unique(values[known])) > _MOST_CODES:
         yield [heading, "median", *(Cell(_quartiles(values[g & known]), 0) for g in groups)]
     else:
         tallies = [Counter(values[group & known].tolist()) for group in groups]

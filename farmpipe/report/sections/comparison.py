@@ -8,12 +8,12 @@ from farmpipe.evaluation.metrics import LABELS, LOWER_IS_BETTER, METRICS
 from farmpipe.report.blocks import Block, Cell, Figure, Folded, Row, Table, Text
 from farmpipe.report.plot import Pen, Plot, limits
 from farmpipe.report.study import Stored, Study, estimate, label
-from farmpipe.report.wording import estimate_cell, listed, number_cell, span_cell
+from farmpipe.report.wording import count, estimate_cell, listed, number_cell, span_cell
 
 _REFERENCES = {
-    "baseline": "Baseline gives every sample the same prediction",
-    "clinical": "Clinical uses the covariates alone",
-    "factors_only": "Factors only uses the factors and selects no gene",
+    "baseline": "“Baseline” gives every sample the same prediction",
+    "clinical": "“Clinical” uses the covariates alone",
+    "factors_only": "“Factors only” uses the factors and selects no gene",
 }
 _ROW_HEIGHT = 17
 
@@ -23,7 +23,7 @@ def blocks(study: Study) -> Iterator[Block]:
         "Every method saw the same splits. All that it learned, down to scaling, factors and "
         "penalty, came from the training samples of a split, and it was scored on the others. "
         f"{'; '.join(text for row, text in _REFERENCES.items() if row in study.methods)}."
-        + (" Every row but Baseline includes the covariates." if study.covariates else "")
+        + (" Every row but the baseline includes the covariates." if study.covariates else "")
     )
     yield performance(
         study,
@@ -51,8 +51,10 @@ def performance(study: Study, evaluation: Stored, title: str, note: str) -> Tabl
         ]
         for row in evaluation.records("summary")
     ]
-    lower = listed(LABELS[metric] for metric in metrics if metric in LOWER_IS_BETTER)
-    note += f" {lower}: lower is better."
+    lower = listed(
+        LABELS[metric].replace("Log", "log") for metric in metrics if metric in LOWER_IS_BETTER
+    )
+    note += f" Lower is better for {lower}."
     if study.kind == "survival" or evaluation.facts.get("weighted"):
         note += f" Measures at the horizon ({study.horizon}) are weighted for censoring."
     columns = ["Method", "Genes selected", "Genes to measure", *map(study.metric_label, metrics)]
@@ -75,8 +77,8 @@ def _first_genes(study: Study) -> Iterator[Table]:
             f"Held-out performance with the first {first} genes" if first > 1 else "With one gene",
             ["Method", "Genes selected", *map(study.metric_label, metrics)],
             rows,
-            f"Each method's last model before it exceeds {first}, whatever cross-validation "
-            "would choose. Methods that do not add genes step by step have no row.",
+            f"Each method's last model before it exceeds {count(first, 'gene')}, whatever "
+            "cross-validation would choose. Methods with no path have no row.",
             "sortable stacked",
         )
 
@@ -198,9 +200,8 @@ def _ladder(study: Study, method: str) -> Figure:
     metric = study.metric
     ladder = study.evaluation.columns("by_size", method=method)
     value, low, high = (ladder[metric + suffix] for suffix in ("", "_low", "_high"))
-    reference = "clinical" if study.covariates else "baseline"
-    level = study.evaluation.record("summary", method=reference)[metric]
-    key = [study.pen(method), study.pen(reference)]
+    level = study.evaluation.record("summary", method=study.reference)[metric]
+    key = [study.pen(method), study.pen(study.reference)]
     plot = Plot("Most genes allowed", f"Held-out {LABELS[metric]}", key)
     size = np.log10(ladder["limit"])
     plot.band(size, low, high, key[0].colour)

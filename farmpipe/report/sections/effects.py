@@ -9,7 +9,7 @@ from farmpipe.models.arrays import Table as Columns
 from farmpipe.report.blocks import Block, Cell, Figure, Folded, Row, Table
 from farmpipe.report.plot import BLUE, INK, LINE_HEIGHT, RED, Pen, Plot, limits
 from farmpipe.report.study import Record, Stored, Study, estimate, label
-from farmpipe.report.wording import number_cell, p_cell, ratio_cell, span_cell
+from farmpipe.report.wording import effect_cell, number_cell, p_cell, span_cell
 
 _GROUPS = {"low": Pen("Low risk", BLUE), "high": Pen("High risk", RED, "--")}
 _MOST_STEPS = 400
@@ -24,7 +24,14 @@ def kaplan_meier(study: Study, evaluation: Stored) -> Iterator[Block]:
     if not curves:
         return
     key = [_GROUPS[group] for group in curves]
-    plot = Plot(study.cohort.time_name, "Share without an event", key, left=50, right=16, below=66)
+    plot = Plot(
+        f"Follow-up ({study.cohort.time_name})",
+        "Share without an event",
+        key,
+        left=50,
+        right=16,
+        below=66,
+    )
     for (time, _, low, high), pen in zip(curves.values(), key, strict=True):
         plot.band(time, low, high, pen.colour)
     plot.lines([(time, survival) for time, survival, _, _ in curves.values()], key)
@@ -32,8 +39,8 @@ def kaplan_meier(study: Study, evaluation: Stored) -> Iterator[Block]:
     _numbers_at_risk(plot, evaluation.records("at_risk", method=study.leader))
     plot.axes.set_xlim(limits([0], *(curve[0] for curve in curves.values()), pad=0.03))
     caption = (
-        "Each sample counts once. It is called high risk if it scores above the median of the "
-        "samples that the model was trained on. Bands are 95% intervals."
+        "Each sample counts once. It is high risk if its score, from models that never saw it, is "
+        "above their median training score. Bands are 95% intervals."
     )
     yield Figure("kaplan_meier", f"{label(study.leader)}: Kaplan-Meier curves", caption, plot)
 
@@ -65,7 +72,7 @@ def risk_groups(study: Study, evaluation: Stored) -> Iterator[Block]:
             study.method_cell(row["method"]),
             number_cell(row["n_low"], 0),
             number_cell(row["n_high"], 0),
-            ratio_cell(*estimate(row, "hazard_ratio")),
+            effect_cell(*estimate(row, "hazard_ratio")),
             p_cell(row["p"]),
         ]
         for row in evaluation.records("risk_groups")
@@ -91,7 +98,7 @@ def effects(study: Study, evaluation: Stored) -> Iterator[Block]:
         yield tables.pop(study.leader)
     if tables:
         yield Folded(
-            f"{evaluation.facts['effect'].capitalize()}s of each method", [*tables.values()]
+            f"{evaluation.facts['effect'].capitalize()}s of the other methods", [*tables.values()]
         )
 
 
@@ -104,7 +111,7 @@ def _effect_table(study: Study, evaluation: Stored, method: str, records: list[R
     rows: list[Row] = [
         [
             Cell(row["term"]),
-            ratio_cell(*estimate(row, "estimate")),
+            effect_cell(*estimate(row, "estimate")),
             span_cell(tuple(place), 0, extent, INK),
             p_cell(row["p"]),
             *([p_cell(row["proportional_p"])] if survival else []),

@@ -8,8 +8,8 @@ from farmpipe.models.arrays import Floats
 from farmpipe.report.blocks import Block, Cell, Figure, Table, Text
 from farmpipe.report.plot import BLUE, FAINT, GREY, RED, Pen, Plot
 from farmpipe.report.sections.cohort import is_known
-from farmpipe.report.study import Study
-from farmpipe.report.wording import count, number_cell, percent
+from farmpipe.report.study import Study, label
+from farmpipe.report.wording import count, fixed, percent
 
 _MOST_COMPONENTS = 30
 _MOST_COLUMNS = 12
@@ -24,8 +24,8 @@ def blocks(study: Study) -> Iterator[Block]:
     yield _ratios(study)
     if study.factors.facts["n_factors"]:
         yield from _correlations(study)
-        yield from _irrepresentable(study)
         yield from _against_clinical(study)
+        yield from _irrepresentable(study)
 
 
 def _summary(study: Study) -> str:
@@ -103,21 +103,15 @@ def _correlations(study: Study) -> Iterator[Figure]:
     yield Figure("correlations", "What adjustment did", caption, plot)
 
 
-def _irrepresentable(study: Study) -> Iterator[Table]:
-    rows = [
-        [study.method_cell(method), number_cell(row["before"], 2), number_cell(row["after"], 2)]
-        for method in study.selectors
-        for row in study.fits[method].records("irrepresentable")
-    ]
-    if rows:
-        yield Table(
-            "How well other genes can stand in for the selected ones (Γ∞)",
-            ["Genes of", "Before adjustment", "After"],
-            rows,
-            "The irrepresentable statistic. Below 1, the lasso can in theory find exactly these "
-            "genes if they are the true ones. Lower is better, and real cohorts seldom get below 1.",
-            style="half",
-        )
+def _irrepresentable(study: Study) -> Iterator[Text]:
+    for method in study.selectors:
+        if row := study.fits[method].record("irrepresentable"):
+            yield Text(
+                f"For the genes of {label(method)}, adjustment took the irrepresentable statistic "
+                f"Γ∞ from {fixed(row['before'], 2)} to {fixed(row['after'], 2)}. It measures how "
+                "well other genes can stand in for the selected ones; below 1, the lasso can in "
+                "theory tell them apart."
+            )
 
 
 def _against_clinical(study: Study) -> Iterator[Table]:

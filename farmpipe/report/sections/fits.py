@@ -1,14 +1,15 @@
 """How each method reached its model on all samples, drawn from the tables that it left."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
-from farmpipe.report.blocks import Block, Cell, Figure, Items, Table, Text
+from farmpipe.report.blocks import Block, Figure, Table, Text
 from farmpipe.report.plot import FAINT, GREY, LINE_HEIGHT, Pen, Plot, shortened
 from farmpipe.report.sections.posterior import competing_models, inclusion, posterior_by_size
 from farmpipe.report.study import Stored, Study, label
-from farmpipe.report.wording import count, number_cell, share_cell, significant
+from farmpipe.report.wording import count, number_cell, share_cell, significant, unit_cell
 
 _MOST_PATHS = 80
 _NAMED_PATHS = 5
@@ -16,11 +17,11 @@ _NAMED_PATHS = 5
 
 def blocks(study: Study) -> Iterator[Block]:
     yield Text("How each method arrived at its model on all samples.")
-    notes = [f"{label(m)}: {note}" for m in study.methods for note in study.fits[m].facts["notes"]]
-    if notes:
-        yield Items(notes)
-    for method in study.selectors:
-        for part in (_cv, _paths, _blend, posterior_by_size, competing_models, inclusion):
+    for method in study.methods:
+        for note in study.fits[method].facts["notes"]:
+            yield Text(f"{label(method)}: {note}", "warning")
+    for parts in ((_cv, _paths), (posterior_by_size, competing_models, inclusion), (_blend,)):
+        for method, part in product(study.selectors, parts):
             yield from part(study, method, study.fits[method])
 
 
@@ -56,20 +57,19 @@ def _paths(study: Study, method: str, fit: Stored) -> Iterator[Block]:
     curves[row, np.searchsorted(steps, path["lambda"])] = path["coefficient"]
     selected = np.isin(genes, [gene["gene"] for gene in study.signature(method)])
     shown = np.lexsort([abs(curves).max(axis=1), selected])[-_MOST_PATHS:]
-    plot = Plot("Penalty λ", "Coefficient", height=120, right=62)
+    plot = Plot("Penalty λ", "Coefficient per SD", height=120, right=62)
     penalty, colour = np.log10(steps), study.pen(method).colour
     extent = plot.scale("y", [0], curves[shown])
     if cv:
         plot.guide([np.log10(cv["lambda"][np.argmax(cv["chosen"])])] * 2, extent)
-    plot.lines(
-        [(penalty, curves[gene]) for gene in shown],
-        [Pen("", colour if selected[gene] else FAINT, "-", 0.7) for gene in shown],
-    )
+    pens = [Pen("", colour if selected[gene] else FAINT, "-", 0.7) for gene in shown]
+    plot.lines([(penalty, curves[gene]) for gene in shown], pens)
     edge = plot.log_scale(penalty)[0]
     plot.axes.invert_xaxis()
     named = shown[selected[shown]][-_NAMED_PATHS:]
-    _name_ends(plot, edge, {study.gene_name(genes[k]): curves[k, 0] for k in named})
-    caption = "Genes enter as the penalty falls. Those in the signature are in colour."
+    names = study.gene_names(genes[named])
+    _name_ends(plot, edge, dict(zip(names.values(), curves[named, 0], strict=True)))
+    caption = "Genes enter as the penalty falls. Those at the chosen λ, the line, are in colour."
     if len(genes) > _MOST_PATHS:
         caption += f" {_MOST_PATHS} of {len(genes):,} are drawn."
     yield Figure(f"path_{method}", f"{label(method)}: coefficient paths", caption, plot)
@@ -80,17 +80,17 @@ def _name_ends(plot: Plot, x: float, ends: dict[str, float]) -> None:
     gap = 0.7 * LINE_HEIGHT * np.ptp(plot.axes.get_ylim()) / plot.area[1]
     taken: list[float] = []
     for name, y in reversed(ends.items()):
-        if all(abs(y - other) > gap for other in taken):
-            plot.label(x, y, shortened(name, 13), color=GREY)
+        if y and all(abs(y - other) > gap for other in taken):
+            plot.label(x, y, shortened(name, 15), color=GREY)
             taken.append(y)
 
 
 def _blend(study: Study, method: str, fit: Stored) -> Iterator[Block]:
     rows = [
         [
-            Cell(significant(row["components"]), row["components"]),
+            number_cell(row["components"], 1),
             number_cell(row["genes"], 0),
-            Cell(significant(row["loss"]), row["loss"]),
+            unit_cell(row["loss"]),
             share_cell(row["weight"], study.pen(method).colour),
         ]
         for row in fit.records("blend")

@@ -34,9 +34,10 @@ def heat_map(study: Study) -> Iterator[Figure]:
     level = (outcome - outcome.min()) / (np.ptp(outcome) or 1)
     strip = _colours(_pooled(level[None, order]), [0, 1], [FAINT, INK])
     cells = _colours(_pooled(z[:, order]), [-_CLIP, 0, _CLIP], [_LOW, "white", _HIGH])
-    plot = _frame(study, [study.gene_name(row["gene"]) for row in genes])
+    plot = _frame(study, list(study.gene_names(row["gene"] for row in genes).values()))
     extent = (0, 1, len(genes) + 0.5, -0.5)
     plot.axes.imshow(np.vstack([strip, cells]), aspect="auto", interpolation="none", extent=extent)
+    plot.lines([([0, 1], [0.5, 0.5])], [Pen("", "white", "-", 3)])
     caption = (
         "Each gene is standardised; the positive coefficients are at the top. These samples chose "
         "the genes, so the pattern looks clearer than it would in new ones."
@@ -56,11 +57,12 @@ def _frame(study: Study, genes: list[str]) -> Plot:
         "survival": (["Censored", "Event"], "by the signature's score"),
     }[study.kind]
     key = [Pen(ends[0], FAINT), Pen(ends[1], INK), Pen("−2.5 SD", _LOW), Pen("+2.5 SD", _HIGH)]
-    labels = [shortened(text, 20) for text in (name, *genes)]
+    labels = [shortened(text, 24) for text in (name, *genes)]
     plot = Plot(
         f"Samples, {order}",
         key=[pen._replace(width=6) for pen in key],
         width=625,
+        below=19,
         height=10.5 * max(len(labels), 4),
         left=10 + 5.6 * max(map(len, labels)),
     )

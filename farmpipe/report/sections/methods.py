@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 
-from farmpipe.evaluation.intervals import RESAMPLES
 from farmpipe.report.blocks import Block, Items, Text
 from farmpipe.report.citations import Citations
 from farmpipe.report.study import Study, label
 from farmpipe.report.wording import count, listed
 
-_PENALTIES = {"lasso": "lasso", "scad": "SCAD (a = 3.7)", "mcp": "MCP (γ = 3)"}
+_PENALTIES = {
+    "lasso": "the lasso",
+    "scad": "SCAD (a = 3.7)",
+    "mcp": "MCP (γ = 3)",
+    "elastic_net": "the elastic net (α = 0.5)",
+}
 _SCALES = {
     "log": "Expression values were used as given, on a log scale.",
     "linear": "Expression values x were transformed to log2(x + 1).",
@@ -71,8 +75,14 @@ def _preparation(study: Study, cite: Citations) -> Iterator[str]:
 def _selection(study: Study, cite: Citations) -> Iterator[str]:
     covariates = f", with {listed(study.covariates)} unpenalised" if study.covariates else ""
     yield f"Models were {_MODELS[study.kind]}{covariates}."
-    for method in study.selectors:
-        yield _sentence(study, method, cite)
+    yield from (_sentence(study, m, cite) for m in study.selectors if m not in _PENALTIES)
+    if plain := [f"{_PENALTIES[m]} {cite(m)}" for m in study.selectors if m in _PENALTIES]:
+        yield f"Genes were selected without factor adjustment by {listed(plain)}."
+    yield (
+        "The references were a model with no predictor"
+        f"{', one with the covariates alone' * bool(covariates)} and one with the factors"
+        f"{' and covariates' * bool(covariates)} but no selected gene."
+    )
     if any({"cv", "blend"} & study.fits[method].tables.keys() for method in study.selectors):
         yield (
             "Penalties were chosen by the least deviance in cross-validation within the training "
@@ -90,12 +100,8 @@ def _sentence(study: Study, method: str, cite: Citations) -> str:
             penalty = study.settings["farmselect"]["penalty"]
             return (
                 f"FarmSelect {cite(method)} kept the factors unpenalised and selected among the "
-                f"factor-adjusted genes with the {_PENALTIES[penalty]} penalty {cite(penalty)}."
+                f"factor-adjusted genes with {_PENALTIES[penalty]} {cite(penalty)}."
             )
-        case "lasso" | "scad" | "mcp":
-            return f"The {_PENALTIES[method]} {cite(method)} was fitted to the unadjusted genes."
-        case "elastic_net":
-            return f"The elastic net (α = 0.5) {cite('zou')} was fitted to the unadjusted genes."
         case "map":
             return _map_sentence(study, cite)
         case "blend":
@@ -161,16 +167,18 @@ def _evaluation(study: Study, cite: Citations) -> Iterator[str]:
             f"The {facts['effect']} of a gene score comes from one mean held-out score a sample, "
             "with its variance doubled because each sample helped to train the others' scores."
         )
-    benefit = f"Net benefit follows {cite('vickers')}. " if study.kind != "continuous" else ""
-    yield f"{benefit}Selection stability follows {cite('nogueira')}."
+    if "decision" in study.evaluation.tables:
+        yield f"Clinical use was judged by decision curves {cite('vickers')}."
+    yield f"Selection stability was measured by the index of Nogueira et al. {cite('nogueira')}."
     yield (
         f"Single genes were tested by a {study.association.facts['test']}, given the factors"
-        f"{' and covariates' * bool(study.covariates)}, with q-values by {cite('benjamini')}."
+        f"{' and covariates' * bool(study.covariates)}, with Benjamini-Hochberg q-values "
+        f"{cite('benjamini')}."
     )
     for cohort in study.validations:
         yield (
             f"The models fitted on all samples were applied unchanged to {cohort.facts['name']} "
             f"({count(cohort.facts['samples'], 'sample')})"
             + ", with each gene rescaled to its training mean and SD" * cohort.facts["relative"]
-            + f"; intervals there come from {RESAMPLES:,} bootstrap resamples."
+            + "; intervals there come from a percentile bootstrap of the patients."
         )

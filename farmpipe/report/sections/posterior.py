@@ -7,7 +7,8 @@ from farmpipe.report.plot import Plot
 from farmpipe.report.study import Stored, Study, label
 from farmpipe.report.wording import brief, number_cell, percent, share_cell
 
-_MOST_GENES = 15
+_MOST_GENES = 10
+_MOST_LISTED = 6
 
 
 def posterior_by_size(study: Study, method: str, fit: Stored) -> Iterator[Block]:
@@ -15,7 +16,7 @@ def posterior_by_size(study: Study, method: str, fit: Stored) -> Iterator[Block]
         return
     size, posterior, chosen = table["size"], table["log_posterior"], table["chosen"]
     pen = study.pen(method)._replace(width=1.0)
-    plot = Plot("Genes in the model", "Log posterior odds", height=120)
+    plot = Plot("Genes in the model", "Log posterior odds", height=170)
     plot.guide([size[chosen][0]] * 2, plot.scale("y", posterior, pad=0.07))
     plot.lines([(size, posterior)], [pen])
     plot.points(size, posterior, [pen.colour])
@@ -43,7 +44,7 @@ def competing_models(study: Study, method: str, fit: Stored) -> Iterator[Block]:
             f"{label(method)}: the best competing models",
             ["Genes", "Log odds", "Probability" if sampled else "Share"],
             rows,
-            "Posterior odds are against the chosen model. "
+            "Log posterior odds are against the chosen model. "
             + (
                 "Probabilities are estimated by sampling."
                 if sampled
@@ -56,15 +57,16 @@ def competing_models(study: Study, method: str, fit: Stored) -> Iterator[Block]:
 
 def _genes(study: Study, fit: Stored, rank: int) -> Cell:
     """A model's genes; for a long one, how it differs from the best."""
+    names = study.gene_names(row["gene"] for row in fit.records("competing_genes"))
     best, own = (
-        [row["gene"] for row in fit.records("competing_genes", rank=place)] for place in (1, rank)
+        [names[row["gene"]] for row in fit.records("competing_genes", rank=k)] for k in (1, rank)
     )
-    if len(own) <= 4:
-        return Cell(", ".join(map(study.gene_name, own)) or "No gene")
-    changes = [f"+ {study.gene_name(gene)}" for gene in own if gene not in best]
-    changes += [f"− {study.gene_name(gene)}" for gene in best if gene not in own]
-    detail = ", ".join(changes[:6]) + ", …" * (len(changes) > 6)
-    return Cell(f"{len(own)} genes", detail=detail or "the signature")
+    if len(own) <= _MOST_LISTED:
+        return Cell(", ".join(own) or "No gene")
+    changes = [f"+{gene}" for gene in own if gene not in best]
+    changes += [f"−{gene}" for gene in best if gene not in own]
+    detail = ", ".join(changes[:_MOST_LISTED]) + ", …" * (len(changes) > _MOST_LISTED)
+    return Cell(f"{len(own)} genes", detail=f"the signature {detail}")
 
 
 def inclusion(study: Study, method: str, fit: Stored) -> Iterator[Block]:

@@ -11,14 +11,9 @@ from farmpipe.report.sections.effects import effects, kaplan_meier, risk_groups
 from farmpipe.report.study import Stored, Study, estimate, label
 from farmpipe.report.wording import estimate_cell
 
-_MOST_POINTS = 300
-
 
 def blocks(study: Study) -> Iterator[Block]:
-    yield Text(
-        "Everything here comes from predictions for samples that the model had not seen. "
-        f"Where one method is shown it is {label(study.leader)}."
-    )
+    yield Text("Everything here comes from predictions for samples that the model had not seen.")
     if notes := study.evaluation.facts["notes"]:
         yield Text(" ".join(notes), "warning")
     yield from diagnostics(study, study.evaluation)
@@ -32,13 +27,11 @@ def diagnostics(study: Study, evaluation: Stored) -> Iterator[Block]:
 
 
 def _curves(study: Study, evaluation: Stored, table: str) -> dict[Pen, Columns]:
-    """Each method's rows but the baseline's, with few enough points to keep the page small."""
+    """Each method's rows but the baseline's, which the guide lines stand for."""
     curves = {}
     for method in study.methods:
         if method != "baseline" and (rows := evaluation.columns(table, method=method)):
-            length = len(rows["method"])
-            kept = np.unique(np.linspace(0, length - 1, _MOST_POINTS).round().astype(int))
-            curves[study.pen(method)] = {name: values[kept] for name, values in rows.items()}
+            curves[study.pen(method)] = rows
     return curves
 
 
@@ -115,10 +108,12 @@ def _calibration(study: Study, evaluation: Stored) -> Iterator[Block]:
 
 
 def _calibration_lines(study: Study, evaluation: Stored) -> Iterator[Block]:
+    digits = study.digits(study.metric) if study.kind == "continuous" else 2
     rows = [
         [
             study.method_cell(row["method"]),
-            *(estimate_cell(*estimate(row, term), 2) for term in ("intercept", "slope")),
+            estimate_cell(*estimate(row, "intercept"), digits),
+            estimate_cell(*estimate(row, "slope"), 2),
         ]
         for row in evaluation.records("calibration_line")
         if row["method"] != "baseline"

@@ -2,13 +2,20 @@
 
 from collections.abc import Iterator
 
-from farmpipe.report.blocks import Block, Cell, Folded, Table, Text
+from farmpipe.report.blocks import Block, Folded, Table, Text
 from farmpipe.report.sections.heat_map import heat_map
 from farmpipe.report.study import Study, label
-from farmpipe.report.wording import count, number_cell, share_cell, significant
+from farmpipe.report.wording import count, decimals, number_cell, share_cell, unit_cell
 
-_MOST_GENES = 100
+_MOST_OPEN = 20
+_MOST_FOLDED = 100
 _MOST_FREQUENT = 10
+_LINKS = {
+    "binary": "The probability is 1 / (1 + exp(−score)).",
+    "continuous": "It is the prediction.",
+    "survival": "Above the cut-off it is high risk, and survival to the horizon is the baseline "
+    "survival to the power exp(score).",
+}
 
 
 def blocks(study: Study) -> Iterator[Block]:
@@ -19,12 +26,13 @@ def blocks(study: Study) -> Iterator[Block]:
     )
     yield _stability(study)
     yield from _most_frequent(study)
-    yield _signature(study, study.leader)
+    yield _signature(study, study.leader, _MOST_OPEN)
     yield from heat_map(study)
     for method in study.selectors:
-        if method != study.leader:
-            summary = f"{label(method)}: {count(len(study.signature(method)), 'gene')}"
-            yield Folded(summary, [_signature(study, method)])
+        size = len(study.signature(method))
+        if method != study.leader or size > _MOST_OPEN:
+            summary = f"The signature of {label(method)}: {count(size, 'gene')}"
+            yield Folded(summary, [_signature(study, method, _MOST_FOLDED)])
     yield from _by_hand(study)
 
 
@@ -61,7 +69,7 @@ def _most_frequent(study: Study) -> Iterator[Table]:
         )
 
 
-def _signature(study: Study, method: str) -> Table | Text:
+def _signature(study: Study, method: str, most: int) -> Table | Text:
     if not (genes := study.signature(method)):
         return Text(f"{label(method)} selects no gene on all samples.")
     chosen = {
@@ -72,21 +80,21 @@ def _signature(study: Study, method: str) -> Table | Text:
     rows = [
         [
             study.gene_cell(row["gene"]),
-            Cell(significant(row["coefficient"]), row["coefficient"]),
+            number_cell(row["coefficient"], max(decimals(genes[0]["coefficient"]), 2)),
             share_cell(row["selection_frequency"], study.pen(method).colour),
             *[", ".join(name for name in chosen if row["gene"] in chosen[name])] * bool(chosen),
         ]
-        for row in genes[:_MOST_GENES]
+        for row in genes[:most]
     ]
     direction = {"binary": "the odds of the positive class", "survival": "the hazard"}
     note = (
         "Coefficients are per SD of the gene; a positive one raises "
         f"{direction.get(study.kind, 'the prediction')}."
     )
-    if genes[_MOST_GENES:]:
-        note += f" These are the largest {_MOST_GENES}; tables/signature.tsv has them all."
+    note += " tables/signature.tsv has them all." * (len(genes) > most)
     return Table(
-        f"The signature of {label(method)}: {count(len(genes), 'gene')}",
+        f"The signature of {label(method)}: {f'the top {most} of ' * (len(genes) > most)}"
+        + count(len(genes), "gene"),
         ["Gene", "Coefficient", "Selection frequency", *["Also selected by"] * bool(chosen)],
         rows,
         note,
@@ -95,13 +103,11 @@ def _signature(study: Study, method: str) -> Table | Text:
 
 def _by_hand(study: Study) -> Iterator[Block]:
     if terms := study.evaluation.records("panel"):
-        rows = [
-            [study.gene_cell(row["term"]), Cell(significant(row["weight"], 6), row["weight"])]
-            for row in terms
-        ]
+        rows = [[study.gene_cell(row["term"]), unit_cell(row["weight"], 6)] for row in terms]
         note = (
             "The score is the intercept plus the sum of each weight times its gene's log "
-            "expression, or its covariate. tables/panel.tsv has all the digits."
+            f"expression, or its covariate. {_LINKS[study.kind]} All the digits are in "
+            "tables/panel.tsv."
         )
         table = Table("Weights of the panel", ["Term", "Weight"], rows, note)
         yield Folded("The panel's weights, to compute its score by hand", [table])

@@ -1,0 +1,51 @@
+"""Reading a report as a user does: its text, its tables and its figures."""
+
+import html
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+from farmpipe.stages.report import report
+from tests.report.studies import run_stages
+
+
+def plain(markup):
+    markup = re.sub(r"<(svg|style|script)\b.*?</\1>", "", markup, flags=re.S)
+    markup = re.sub(r"</(p|h\d|li|td|th|figcaption)>", " ", markup)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).split())
+
+
+def number(cell):
+    return float(cell.split()[0].replace("−", "-").replace(",", "").rstrip("%"))
+
+
+class Page:
+    def __init__(self, inputs):
+        report(**inputs)
+        self.inputs, self.path = inputs, inputs["page"]
+        self.html = self.path.read_text(encoding="utf-8")
+        self.text = plain(self.html)
+        self.answer = plain(re.search("<header.*</header>", self.html, re.S)[0])
+        self.figures = {path.stem: path for path in Path(inputs["figures"]).iterdir()}
+
+    @classmethod
+    def of(cls, folder, config):
+        return cls(run_stages(folder, config))
+
+    def section(self, anchor):
+        return plain(re.search(f'<section id="{anchor}">.*?</section>', self.html, re.S)[0])
+
+    def rows(self, title):
+        """The cells of the first table whose title starts so, headings first."""
+        pattern = f'<table [^>]*aria-label="{re.escape(title)}.*?</table>'
+        rows = re.findall("<tr>.*?</tr>", re.search(pattern, self.html, re.S)[0], re.S)
+        return [[*map(plain, re.findall(r"<t[hd]\b.*?</t[hd]>", row, re.S))] for row in rows]
+
+    def table(self, title):
+        """By first cell, and then by heading."""
+        headings, *rows = self.rows(title)
+        return {row[0]: dict(zip(headings, row, strict=True)) for row in rows}
+
+    def labels(self, figure):
+        """The text of a figure's file, which must be well-formed XML."""
+        return [text.text for text in ElementTree.parse(self.figures[figure]).findall(".//{*}text")]

@@ -1,0 +1,82 @@
+"""The first screen says what the tables say, and no more."""
+
+import pandas as pd
+import pytest
+
+from farmpipe.store import read_tables, write_tables
+from tests.report.pages import Page, number
+from tests.report.studies import config, write_files
+
+LABELS = {"farmselect": "FarmSelect", "map": "MAP", "panel": "Panel", "lasso": "Lasso"}
+
+
+def summary(page):
+    return pd.read_csv(page.path.with_name("summary.tsv"), sep="\t", index_col="method")
+
+
+def with_verdicts(page, folder, clearing):
+    """The same study, had only these methods been clearly better than the baseline."""
+    tables, facts = read_tables(page.inputs["evaluation"])
+    tables["verdicts"]["clears"] = [method in clearing for method in tables["verdicts"]["method"]]
+    write_tables(folder / "evaluation", tables, facts)
+    outputs = {name: folder / name for name in ("evaluation", "page", "figures")}
+    return Page(page.inputs | outputs)
+
+
+def test_a_finding_names_the_best_method_its_gain_and_its_genes(binary):
+    auc = summary(binary)["auc"]
+    assert "All 4 methods beat the baseline." in binary.answer
+    assert f"{LABELS[auc.idxmax()]}, reached AUC {auc.max():.3f}, against 0.500" in binary.answer
+    assert f"a gain of {auc.max() - 0.5:.3f}" in binary.answer
+    assert "ABL1" in binary.answer and "TP53" in binary.answer
+    assert "The best of 4 methods looks slightly better than it is" in binary.answer
+
+
+def test_a_factor_adjusted_model_is_said_to_need_every_gene(binary):
+    ranking = binary.table("The methods")
+    assert ranking["MAP"]["Genes selected"] == "2" and ranking["MAP"]["Genes to measure"] == "80"
+    assert ranking["Lasso"]["Genes selected"] == ranking["Lasso"]["Genes to measure"]
+
+
+def test_the_ranking_puts_the_lowest_error_first(continuous):
+    errors = [number(row["RMSE"]) for row in continuous.table("The methods").values()]
+    assert errors == pytest.approx(sorted(summary(continuous)["rmse"]), abs=0.006)
+
+
+def test_noise_gives_no_finding_and_no_genes(noise):
+    assert "MAP did not clearly beat the baseline." in noise.answer
+    assert "MAP selects no gene." in noise.answer
+    assert "signature of" not in noise.answer.lower() and "best of" not in noise.answer
+
+
+def test_a_high_score_without_a_clear_gain_is_not_claimed(binary, tmp_path):
+    answer = with_verdicts(binary, tmp_path, clearing=[]).answer
+    assert "No method clearly beat the baseline." in answer
+    assert "could be chance" in answer and "which this study does not support" in answer
+
+
+def test_the_method_put_forward_is_one_with_a_clear_gain(binary, tmp_path):
+    worst = summary(binary)["auc"][list(LABELS)].idxmin()
+    answer = with_verdicts(binary, tmp_path, clearing=[worst]).answer
+    assert f"{LABELS[worst]} beat the baseline." in answer
+    assert f"the best method with a clear gain, {LABELS[worst]}," in answer
+
+
+def test_genes_that_add_to_the_covariates_are_said_to(survival):
+    clinical = summary(survival)["c_index"]["clinical"]
+    assert "and the genes add to the covariates. Validation confirms it." in survival.answer
+    assert f"A model of age and stage alone reached {clinical:.3f}." in survival.answer
+    assert "In the validation cohort second (60 samples)" in survival.answer
+
+
+def test_a_gain_that_comes_from_a_covariate_is_not_credited_to_the_genes(tmp_path):
+    write_files(tmp_path, n=150, signal=0, age_effect=2.5)
+    answer = Page.of(tmp_path, config(covariates=["age"])).answer
+    assert "Lasso beat the baseline, but the genes add nothing clear to the covariates." in answer
+
+
+def test_a_gain_that_the_factors_give_alone_is_pointed_out(binary, tmp_path):
+    write_files(tmp_path)
+    keys = config(outcome={"column": "batch", "positive": "3", "negative": ["1", "2"]})
+    assert "Other genes that follow the same factors" in Page.of(tmp_path, keys).answer
+    assert "Other genes that follow the same factors" not in binary.answer

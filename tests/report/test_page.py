@@ -1,0 +1,106 @@
+"""What holds for the page as a file."""
+
+import base64
+import io
+import os
+import pickle
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+
+from farmpipe.report import wording
+from farmpipe.report.plot import shortened
+from farmpipe.store import read_table, write_table
+from tests.report.pages import Page
+from tests.report.studies import AWKWARD, config, run_stages, write_files
+
+FRESH = """
+import pickle, sys
+from farmpipe.stages.report import report
+report(**pickle.load(sys.stdin.buffer))
+print(*sys.modules)
+"""
+
+
+def test_another_process_writes_the_same_bytes_without_heavy_imports(survival, tmp_path):
+    (tmp_path / "matplotlibrc").write_text("font.size: 30\naxes.grid: True\ntext.usetex: True\n")
+    inputs = survival.inputs | {"page": tmp_path / "page", "figures": tmp_path / "figures"}
+    done = subprocess.run(
+        [sys.executable, "-c", FRESH],
+        input=pickle.dumps(inputs),
+        env=os.environ | {"PYTHONHASHSEED": "7", "MATPLOTLIBRC": str(tmp_path)},
+        capture_output=True,
+        check=True,
+    )
+    assert inputs["page"].read_bytes() == survival.path.read_bytes()
+    heavy = {"pandas", "scipy", "statsmodels", "sklearn", "numba", "matplotlib.pyplot", "pydantic"}
+    assert not heavy & set(done.stdout.decode().split())
+    assert not done.stderr
+
+
+def test_the_page_refers_to_nothing_outside_itself(survival):
+    targets = re.findall(r'(?:href|src)="([^"]*)"', survival.html)
+    targets += re.findall(r"url\(([^)]*)\)", survival.html)
+    ids = re.findall(r' id="([^"]*)"', survival.html)
+    assert len(ids) == len(set(ids))
+    assert {t for t in targets if not t.startswith("data:")} <= {f"#{name}" for name in ids}
+
+
+def test_awkward_gene_names_stay_text_in_the_page_and_in_figures(survival):
+    for name in AWKWARD:
+        assert name in survival.answer and name in survival.labels("heat_map")
+    assert survival.html.count("<script>") == 1
+
+
+def test_a_label_holds_nothing_that_xml_forbids():
+    assert shortened("a\x0bb\x00c", 10) == "a b c"
+    assert shortened("abcdefgh", 5) == "abcd…"
+
+
+def test_simulated_data_is_labelled_on_the_page_and_in_every_figure(survival, binary):
+    assert "Simulated data" in survival.answer and "simulated samples" in survival.text
+    assert all("Simulated data" in survival.labels(figure) for figure in survival.figures)
+    assert "Simulated" not in binary.html
+
+
+def test_the_heat_map_shows_a_raising_gene_high_in_the_positive_class(binary):
+    encoded = re.search(r'base64,([^"]*)"', binary.figures["heat_map"].read_text("utf-8"))[1]
+    image = imread(io.BytesIO(base64.b64decode(encoded)))
+    positive, warmth = image[0, :, 0] < 0.5, image[:, :, 0] - image[:, :, 2]
+    rows = [text for text in binary.labels("heat_map") if text in ("ABL1", "TP53")]
+    assert rows == ["ABL1", "TP53"] and f"ill (n = {positive.sum()})" in binary.text
+    assert warmth[1, positive].mean() > 0 > warmth[1, ~positive].mean()
+    assert warmth[-1, positive].mean() < 0 < warmth[-1, ~positive].mean()
+
+
+def test_thousands_of_samples_and_half_a_million_genes_make_a_small_page(tmp_path):
+    write_files(tmp_path, n=3000, p=12)
+    inputs = run_stages(tmp_path, config("survival", evaluation={"splits": 2, "test_size": 0.7}))
+    genes, facts = read_table(inputs["association"])
+    rng, size = np.random.default_rng(0), 500_000
+    genes = {name: np.resize(values, size) for name, values in genes.items()}
+    genes |= {name: rng.normal(size=size) for name in ("z", "unadjusted_z", "effect")}
+    write_table(inputs["association"], genes | {"p": rng.uniform(size=size)}, facts)
+    assert Page(inputs).path.stat().st_size < 2_000_000
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (wording.fixed(-0.0004), "0.000"),
+        (wording.fixed(-1234.5, 1), "−1,234.5"),
+        (wording.fixed(np.nan), "–"),
+        (wording.significant(0.09996), "0.100"),
+        (wording.significant(-6.3e-14, 2), "−6.3 × 10⁻¹⁴"),
+        (wording.brief(1200.0), "1,200"),
+        (wording.percent(0.001), "<1%"),
+        (wording.percent(0.999), ">99%"),
+        (wording.effect_cell(1.0021, 1.0004, 1.0038).detail, "(1.0004 to 1.0038)"),
+    ],
+)
+def test_rounding_never_misleads(text, expected):
+    assert text == expected

@@ -1,0 +1,158 @@
+"""Each outcome gets its figures, and each table holds the right numbers."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+import yaml
+
+from farmpipe.report.sections.factors import explained
+from farmpipe.store import read_tables
+from tests.report.pages import number
+
+ALWAYS = {"scree", "eigen_ratios", "spread", "differences", "calibration", "association"}
+ADJUSTED = {"correlations", "association_adjusted"}
+RISK = {"roc", "decision_curve"}
+
+
+def tsv(page, name):
+    return pd.read_csv(page.path.with_name(f"{name}.tsv"), sep="\t")
+
+
+@pytest.mark.parametrize(
+    ("study", "figures"),
+    [
+        (
+            "binary",
+            ADJUSTED
+            | RISK
+            | {"heat_map", "size_panel", "posterior_map"}
+            | {f"{kind}_{method}" for kind in ("cv", "path") for method in ("farmselect", "lasso")},
+        ),
+        (
+            "survival",
+            ADJUSTED
+            | RISK
+            | {"heat_map", "kaplan_meier", "posterior_map", "cv_lasso", "path_lasso"}
+            | {f"validation_second_{name}" for name in RISK | {"calibration", "kaplan_meier"}},
+        ),
+        ("continuous", ADJUSTED | {"heat_map", "predicted", "posterior_map"}),
+        ("noise", RISK | {"posterior_map"}),
+    ],
+)
+def test_a_study_has_the_figures_that_apply_to_it(study, figures, request):
+    page = request.getfixturevalue(study)
+    assert set(page.figures) == ALWAYS | figures
+    assert all(path.read_text(encoding="utf-8") in page.html for path in page.figures.values())
+    assert not re.search(r"\b(nan|inf|None)\b", page.text + " ".join(page.labels("spread")))
+
+
+def test_both_comparison_tables_agree_with_the_summary_file(binary):
+    lasso = tsv(binary, "summary").set_index("method").loc["lasso"]
+    own = binary.table("Model size and held-out")["Lasso"]
+    first = binary.table("Held-out performance with the first 17 genes")
+    assert own["Genes selected"] == f"{lasso['size']:.1f}"
+    assert own["AUC"] == f"{lasso.auc:.3f} ({lasso.auc_low:.3f} to {lasso.auc_high:.3f})"
+    assert number(first["Lasso"]["Accuracy"]) == pytest.approx(lasso.accuracy_first, abs=5e-4)
+    assert "MAP" not in first
+
+
+def test_the_table_of_pairs_subtracts_the_row_from_the_column(binary):
+    auc = tsv(binary, "summary").set_index("method")["auc"]
+    cell = binary.table("AUC of the column")["Factors only"]["Lasso"]
+    assert number(cell) == pytest.approx(auc["lasso"] - auc["factors_only"], abs=6e-4)
+
+
+def test_a_signature_shows_symbols_coefficients_and_frequencies(binary):
+    gene = tsv(binary, "signature").set_index(["method", "gene"]).loc["lasso", "g1"]
+    row = binary.table("The signature of Lasso")["TP53 g1"]
+    assert number(row["Coefficient"]) == pytest.approx(gene.coefficient, abs=0.006)
+    assert number(row["Selection frequency"]) == round(100 * gene.selection_frequency)
+    assert row["Also selected by"] == "FarmSelect, MAP, Panel"
+
+
+def test_the_cohort_table_agrees_with_pandas(binary):
+    ill = tsv(binary, "samples").query("status == 'ill'")
+    headings, *rows = binary.rows("Characteristics")
+    column = headings.index(f"ill (n = {len(ill)})")
+    cells = {tuple(row[:2]): row[column] for row in rows}
+    low, median, high = ill.age.quantile([0.25, 0.5, 0.75])
+    assert cells["age", "median"] == f"{median:.3g} ({low:.3g} to {high:.3g})"
+    assert cells["", "II"] == f"{(ill.stage == 'II').sum()} ({(ill.stage == 'II').mean():.0%})"
+
+
+def test_the_flow_gives_each_exclusion_with_its_reason(survival):
+    _, start, subset, end = survival.rows("From the samples")
+    assert (start[2], subset[1], end[2]) == ("180", "60", "120") and "site" in subset[0]
+
+
+def test_a_batch_effect_heads_the_table_of_factors_against_clinical_columns(binary):
+    _, top, *others = binary.rows("Share of each factor")
+    assert top[0] == "batch" and number(top[1]) > 70
+    assert all(number(row[1]) < 15 for row in others)
+
+
+@pytest.mark.parametrize("term", ["age", "C(code)", "C(site)"])
+def test_the_share_explained_is_the_adjusted_r_squared(term):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"age": rng.normal(size=80), "code": rng.integers(0, 4, 80) * 1.0})
+    frame["site"] = rng.choice(["a", "b", "c"], 80)
+    frame["factor"] = frame.age + 2 * (frame.code == 1) + 2 * (frame.site == "b")
+    values = frame[term.strip("C()")].to_numpy(copy=True)
+    values[:7] = "" if term == "C(site)" else np.nan
+    expected = smf.ols(f"factor ~ {term}", frame[7:]).fit().rsquared_adj
+    assert explained(frame.factor.to_numpy()[None], values) == pytest.approx([expected])
+
+
+def test_a_column_of_names_explains_nothing():
+    names = np.array([f"patient {k // 2}" for k in range(40)], dtype=object)
+    assert np.isnan(explained(np.arange(40.0)[None], names)).all()
+
+
+def test_no_factor_is_said_in_words(noise):
+    assert "No component stands out from noise here (K̂ = 0)" in noise.section("factors")
+
+
+def test_survival_has_numbers_at_risk_and_hazard_ratios(survival):
+    tables, _ = read_tables(survival.inputs["evaluation"])
+    at_risk, effects = (pd.DataFrame(tables[name]) for name in ("at_risk", "effects"))
+    leader = re.search(r"The signature of (\w+)", survival.answer)[1]
+    counts = [str(count) for count in at_risk[at_risk.method == leader.lower()]["count"]]
+    assert " ".join(counts) in " ".join(survival.labels("kaplan_meier"))
+    age = effects.set_index(["method", "term"]).loc["lasso", "age"]
+    row = survival.table("Lasso: hazard ratios")["age"]
+    assert number(row["Hazard ratio"]) == pytest.approx(age.estimate, abs=0.006)
+    assert number(row["Proportional hazards, p"]) == pytest.approx(age.proportional_p, abs=6e-4)
+
+
+def test_only_a_sampler_is_said_to_give_probabilities(binary, continuous):
+    assert binary.rows("MAP: the best competing")[0][-1] == "Share"
+    assert continuous.rows("MAP: the best competing")[0][-1] == "Probability"
+    assert number(continuous.table("MAP: the probability")["g0"]["Probability"].strip(">")) >= 99
+
+
+def test_the_methods_text_follows_the_settings(binary, continuous, survival):
+    default, changed = binary.section("methods"), continuous.section("methods")
+    assert "10 times into 73 training and 17 test samples, stratified" in default
+    assert "geometric prior on model size (q = 0.5) and empirical g" in default
+    assert "binomial prior on model size (ξ = 0.02) and g = n" in changed
+    assert "was set to 2" in changed and "four chains of 100 steps" in changed
+    assert not re.search("Ahn|Held L|Vickers|FarmSelect|stratified", changed)
+    assert "Cox regressions" in survival.text and "with age and stage unpenalised" in survival.text
+
+
+@pytest.mark.parametrize("study", ["binary", "continuous", "survival", "noise"])
+def test_every_reference_is_cited_in_order(study, request):
+    page = request.getfixturevalue(study)
+    cited = dict.fromkeys(re.findall(r"\[(\d+)\]", page.section("methods")))
+    listed = re.search("<ol>.*</ol>", page.html, re.S)[0].count("<li>")
+    assert list(cited) == [str(k + 1) for k in range(listed)]
+
+
+def test_provenance_holds_the_config_the_version_and_the_digests(binary):
+    config = re.search("<pre>(.*)</pre>", binary.html, re.S)[1].replace("&#39;", "'")
+    assert yaml.safe_load(config) == binary.inputs["provenance"]["config"]
+    assert "farmpipe 1.2.3" in binary.section("provenance")
+    assert binary.table("Input files")["expression.tsv"]["SHA-256"] == "ab" * 32
