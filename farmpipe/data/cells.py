@@ -19,6 +19,11 @@ _NO_NUMBER = MISSING | {"-", "–", "—", "none", "nd"}
 _NUMBER = re.compile(r"[-+−]?(?:[.,]?\d[\d.,\s'’]*(?:e[-+]?\d+)?|inf(?:inity)?)", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,\s'’])\d{3}(?:\1\d{3})*")
 _HUNDREDS = re.compile(r"[-+]?\d{3}")
+_ID_NAME = re.compile(
+    r"gene|probe|entrez|sample|patient|subject|individual|donor|case|barcode|accession|title"
+    r"|(\b|_)(id|run)(\b|_)|(?-i:I[Dd]\b)",
+    re.IGNORECASE,
+)
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -43,6 +48,11 @@ def label_key(cell: str) -> str:
 def name_key(name: str) -> str:
     """What column names share when they differ only in case and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def names_ids(column: str) -> bool:
+    """Whether the name of a column suggests that it holds ids."""
+    return _ID_NAME.search(column) is not None
 
 
 class NumberStyle(NamedTuple):

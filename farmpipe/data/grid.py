@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from farmpipe.data import formats
-from farmpipe.data.cells import is_number, is_word, name_key
+from farmpipe.data.cells import is_number, is_word, name_key, names_ids
 from farmpipe.data.layout import TextTable, find_table
 from farmpipe.data.source import Source, as_cell, open_text, reading
 from farmpipe.data.table import SampleTable
@@ -19,9 +19,9 @@ _ANNOTATIONS = frozenset(
     {"", "chr", "chrom", "chromosome", "start", "end", "stop", "strand", "length", "width"}
     | {"genelength", "effectivelength", "description", "name", "genename", "genetitle"}
     | {"symbol", "genesymbol", "hugosymbol", "entrez", "entrezid", "entrezgene", "entrezgeneid"}
+    | {"gene", "probe", "sample"}
     | {"id", "geneid", "probeid", "locusid", "sampleid", "genetype", "biotype", "genebiotype"}
 )
-_ID_NAME = re.compile(r"gene|probe|sample|patient|subject|entrez|(\b|_)id|id\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -75,11 +75,11 @@ def _label_columns(table: TextTable) -> list[int]:
     first = next((i for i, name in enumerate(table.header) if name or any(columns[i])), 0)
     if first in labels:
         return labels
-    has_other_ids = any(_ID_NAME.search(table.header[i]) for i in labels)
+    has_other_ids = any(names_ids(table.header[i]) for i in labels)
     is_fractions = 2 * sum(bool(re.search(r"[.,]\d*[1-9]", cell)) for cell in columns[first]) > len(
         rows
     )
-    if _ID_NAME.search(table.header[first]) or not (has_other_ids or is_fractions):
+    if names_ids(table.header[first]) or not (has_other_ids or is_fractions):
         return sorted([first, *labels])
     return labels
 
@@ -132,7 +132,7 @@ def _read_parquet(source: Source) -> Grid:
     for i, field in enumerate(table.schema):
         is_numeric = pa.types.is_floating(field.type) or pa.types.is_integer(field.type)
         if i not in labels:
-            is_id = i == 0 and pa.types.is_integer(field.type) and _ID_NAME.search(field.name)
+            is_id = i == 0 and pa.types.is_integer(field.type) and names_ids(field.name)
             is_value = is_numeric and not is_id and name_key(field.name) not in _ANNOTATIONS
             (numbers if is_value else labels).append(i)
     values = np.empty((len(numbers), len(table)))

@@ -53,7 +53,7 @@ def group_labels(samples: Samples, group: Group) -> list[str]:
 
 
 def _patients(samples: Samples) -> list[str]:
-    """A column called `patient` may also say yes or no, so it must tell most samples apart."""
+    """A column called `patient` may also say yes or no, so it counts only with more values."""
     for key in _PATIENT_COLUMNS:
         for name, column in samples.table.columns.items():
             if name_key(name) == key and (key != "patient" or len(set(column.cells)) > 3):
@@ -64,9 +64,8 @@ def _patients(samples: Samples) -> list[str]:
 def find_groups(samples: Samples, group: Group) -> tuple[Indices | None, list[str]]:
     """A code for each sample (None if all are apart), and the name of its patient or group."""
     names, labels, patients = samples.names, group_labels(samples, group), _patients(samples)
-    if group and (
-        unknown := [name for name, label in zip(names, labels, strict=True) if not label]
-    ):
+    unknown = [name for name, label in zip(names, labels, strict=True) if not label]
+    if group and unknown:
         raise InputError(
             f"group: {column_of(group)} is missing for {counted(len(unknown), 'sample')} "
             f"({listing(unknown)}). Fill it in, or leave them out with data.subset."
@@ -83,21 +82,25 @@ def find_groups(samples: Samples, group: Group) -> tuple[Indices | None, list[st
     ]
     if codes.max() + 1 == len(codes):
         return None, shown
+    samples.notes.extend(_describe(codes, names, labels, group))
+    return codes, shown
+
+
+def _describe(codes: Indices, names: list[str], labels: list[str], group: Group) -> list[str]:
+    count = int(codes.max()) + 1
     members = [rows for rows in ids.positions(map(str, codes)).values() if len(rows) > 1]
-    examples = (
-        f"{labels[rows[0]]} ({listing(names[row] for row in rows)})" for rows in members[:2]
-    )
-    samples.notes.append(
-        f"{len(names):,} samples form {counted(codes.max() + 1, 'group')} by "
-        f"{column_of(group) if group else 'patient'}, each kept on one side of every split: "
-        f"{'; '.join(examples)}."
-    )
-    if 10 * (len(codes) - codes.max() - 1) < len(codes) and group:
-        samples.notes.append(
+    examples = [f"{labels[rows[0]]} ({listing(names[i] for i in rows)})" for rows in members[:2]]
+    notes = [
+        f"{len(names):,} samples form {counted(count, 'group')} by "
+        f"{column_of(group) if group else 'patient'}, each kept on one side of every split, "
+        f"such as {' and '.join(examples)}."
+    ]
+    if group and count > 0.9 * len(names):
+        notes.append(
             f"Almost all groups hold one sample ({listing(sorted(set(labels)), 6)}). If only part "
             "of the value names the patient, set group.pattern."
         )
-    return codes, shown
+    return notes
 
 
 def _profiles(samples: Samples) -> list[str]:

@@ -1,12 +1,13 @@
 """Joining sample tables to the samples of a matrix, by id."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from farmpipe.data import ids
-from farmpipe.data.cells import is_missing, is_word, name_key
+from farmpipe.data.cells import is_missing, is_word, names_ids
 from farmpipe.data.matrix import Matrix
-from farmpipe.data.table import SampleTable
+from farmpipe.data.table import Column, SampleTable
 from farmpipe.data.wording import counted, listing
 from farmpipe.errors import InputError
 
@@ -61,11 +62,13 @@ def join(matrix: Matrix, tables: list[SampleTable], column: str | None) -> Joine
     for table in filter(_is_cls, tables):
         joined = joined.beside(_in_column_order(table, matrix))
     waiting = [table for table in tables if not _is_cls(table)]
+    if not waiting and not joined.find("sample"):
+        joined = joined.beside(SampleTable.of(matrix.source, [("sample", matrix.samples)]))
     while waiting:
         links = [link for table in waiting for link in _links(matrix, joined, table, column)]
         if not links:
             raise _nothing_shared(matrix, waiting[0], column)
-        link = max(links, key=_Link.rank)
+        link = _next_link(links)
         match = ids.settled(link.matches)
         _check_not_annotation(matrix, match)
         rows = match.rows(link.names)
@@ -74,6 +77,14 @@ def join(matrix: Matrix, tables: list[SampleTable], column: str | None) -> Joine
         notes += _describe(match, rows)
         waiting = [table for table in waiting if table is not link.table]
     return Joined(_with_barcode_columns(joined, matrix), is_listed, notes)
+
+
+def _next_link(links: list[_Link]) -> _Link:
+    """A table keyed by a column that another table merely mentions waits for that table."""
+    keys = [link.matches[0].column.name for link in links]
+    pairs = list(zip(links, keys, strict=True))
+    mentioned = {name for link, key in pairs for name in link.table.columns if name != key}
+    return max([link for link, key in pairs if key not in mentioned] or links, key=_Link.rank)
 
 
 def _is_cls(table: SampleTable) -> bool:
@@ -92,32 +103,29 @@ def _in_column_order(labels: SampleTable, matrix: Matrix) -> SampleTable:
 def _links(
     matrix: Matrix, joined: SampleTable, table: SampleTable, column: str | None
 ) -> list[_Link]:
-    links = [_Link(table, matrix.samples, ids.candidates(matrix.samples, table, column))]
-    for known in joined.columns.values():
-        names = ["" if is_missing(cell) else cell for cell in known.cells]
-        distinct = set(names) - {""}
-        if 4 * len(distinct) < sum(map(bool, names)):
-            continue
-        # Numbers such as ages match by chance, so they link only under a name that says "id".
-        twin = table.find(known.name)
-        if any(map(is_word, distinct)):
-            matches = ids.candidates(names, table, twin.name if twin else column)
-        elif twin and any(word in name_key(twin.name) for word in ("id", "patient", "subject")):
-            matches = ids.candidates(names, table, twin.name)
-        else:
-            continue
-        keyed = [
-            m for m in matches if not m.by_prefix and 2 * len(set(m.column.cells)) >= len(table)
-        ]
-        links.append(_Link(table, names, keyed))
-    direct = links[0]
-    if (
-        direct.matches
-        and not direct.matches[0].by_prefix
-        and 2 * direct.rank()[1] >= min(len(table), len(direct.names))
-    ):
-        return [direct]
-    return [link for link in links if link.matches]
+    """The ways to reach the table's rows. A good match of the sample ids settles the matter."""
+    through = [_link_through(known, table) for known in joined.columns.values()]
+    through = [link for link in through if link.matches]
+    direct = _Link(table, matrix.samples, ids.candidates(matrix.samples, table, column))
+    if not direct.matches:
+        return through
+    best = direct.matches[0]
+    if (twin := joined.find(best.column.name)) and (link := _link_through(twin, table)).matches:
+        # Patients numbered 1, 2, 3 also match samples numbered so; the shared name decides.
+        return [max(link, direct, key=lambda option: option.rank()[1])]
+    is_good = 2 * len(best.keys) >= min(len(table), len(matrix.samples)) and not best.by_prefix
+    return [direct] if is_good else [direct, *through]
+
+
+def _link_through(known: Column, table: SampleTable) -> _Link:
+    """Ages and dates match by chance, so a link needs an id's name, and numbers the same name."""
+    names = ["" if is_missing(cell) else cell for cell in known.cells]
+    twin = table.find(known.name)
+    if not names_ids(known.name) or not (twin or any(map(is_word, names))):
+        return _Link(table, names, [])
+    matches = ids.candidates(names, table, twin.name if twin else None)
+    is_key = [2 * len(set(m.column.cells)) >= len(table) and not m.by_prefix for m in matches]
+    return _Link(table, names, list(compress(matches, is_key)))
 
 
 def _nothing_shared(matrix: Matrix, table: SampleTable, name: str | None) -> InputError:
@@ -126,7 +134,8 @@ def _nothing_shared(matrix: Matrix, table: SampleTable, name: str | None) -> Inp
     column = table.find(name or "") or (first if len(set(first.cells)) == len(table) else varied)
     return InputError(
         f"{matrix.source.path} and {table.files} have no sample ids in common. The matrix has "
-        f"{listing(matrix.samples)}; the table's column {column.name} has {listing(column.cells)}. "
+        f"{listing(matrix.samples)} (and on its other side {listing(matrix.genes)}); the table's "
+        f"column {column.name} has {listing(column.cells)}. "
         "Make them the same, or add a table that links the two to data.samples."
     )
 

@@ -8,11 +8,12 @@ from itertools import chain
 from statistics import median_low
 from typing import Any
 
-from farmpipe.data.cells import is_number, name_key
+from farmpipe.data.cells import is_number, is_word, name_key
 from farmpipe.data.source import MAX_LINE, Source
 
 _DELIMITERS = "\t;,| "
 _COMMENT_MARKS = ("#", '"#', "!", "^")
+_CORNERS = ("gene", "genes", "probe", "idref", "symbol", "genesymbol", "sample")
 _PREVIEW_ROWS = 60
 _PREVIEW_CHARACTERS = 2**20
 _FEWEST_PREVIEW_ROWS = 10
@@ -44,8 +45,8 @@ class TextTable:
         if any("\n" in cell and cell.count(self.delimiter) >= max(width - 1, 2) for cell in cells):
             raise self.source.fault("a quotation mark is never closed.", number)
         cells = _stripped(cells)
-        is_comment = line.startswith(_COMMENT_MARKS) and (len(cells) < width or not any(cells[1:]))
-        if is_comment or not any(cells):
+        is_numbered_id = len(cells) >= width and any(cells[1:]) and cells[0][1:].isdigit()
+        if not any(cells) or (line.startswith(_COMMENT_MARKS) and not is_numbered_id):
             return []
         if any(cells[width:]):
             raise self.wrong_width(len(cells), number)
@@ -77,10 +78,13 @@ def find_table(source: Source, lines: Iterator[str], columns: Collection[str] = 
     records = _commented_header(head, records, delimiter) + records
     position = _header_position([cells for _, cells in records], columns)
     (end, header), below = records[position], [cells for _, cells in records[position + 1 :]]
-    if _lacks_corner(header, below):
-        header = ["", *header]
-    while header and not header[-1] and not any(any(row[len(header) - 1 :]) for row in below):
-        header.pop()
+    header = _aligned(header, below)
+    if _may_be_shifted(header, below):
+        raise source.fault(
+            "the header has a name too few, so its names may stand over the wrong columns. "
+            "Name every column; R's write.table leaves out the first.",
+            end,
+        )
     body = enumerate(chain(head[end:], lines), end + 1)
     return TextTable(source, delimiter, head[: end - 1], header, below, body)
 
@@ -117,10 +121,10 @@ def _regularity(records: list[tuple[int, list[str]]], delimiter: str) -> int:
     """How many rows the delimiter cuts into one number of cells. Tabs are never accidental."""
     widths = Counter(len(cells) for _, cells in records if len(cells) > 1)
     if delimiter == "\t" and 2 * widths.total() > len(records):
-        return len(records)
+        return _MOST_PREVIEW_LINES
     regular = max(widths.values(), default=0)
     # Spaces also occur inside cells, so they count only when nothing else fits.
-    return regular // 2 if delimiter == " " else regular + 2 * (delimiter == ";" and regular > 1)
+    return regular // 2 if delimiter == " " else regular
 
 
 def _filled(cells: list[str]) -> int:
@@ -157,7 +161,22 @@ def _header_position(rows: list[list[str]], columns: Collection[str]) -> int:
     return next(chain(filter(full.__contains__, named[:2]), named, full), 0)
 
 
-def _lacks_corner(header: list[str], rows: list[list[str]]) -> bool:
-    """R's write.table leaves the column of row names out of the header."""
+def _aligned(header: list[str], rows: list[list[str]]) -> list[str]:
+    """Without unused columns at the end, and with the corner that R's write.table leaves out."""
     longer = [row for row in rows if len(row) == len(header) + 1]
-    return 2 * len(longer) > len(rows) and any(row[-1] for row in longer)
+    if 2 * len(longer) > len(rows) and any(row[-1] for row in longer):
+        header = ["", *header]
+    while not header[-1] and not any(any(row[len(header) - 1 :]) for row in rows):
+        header = header[:-1]
+    return header
+
+
+def _may_be_shifted(header: list[str], rows: list[list[str]]) -> bool:
+    """A table from R that a spreadsheet saved again, or one that lost a name in the middle."""
+    rows = [row[: len(header)] for row in rows if len(row) >= len(header) > 1]
+    if not rows:
+        return False
+    if header[0]:
+        return not header[-1] and all(row[-1] for row in rows)
+    has_numbers_as_ids = any(is_word(r[0]) for r in rows) and all(is_number(r[1]) for r in rows)
+    return has_numbers_as_ids and name_key(header[1]) in _CORNERS

@@ -15,7 +15,7 @@ from farmpipe.data.source import Source
 from farmpipe.data.table_files import read_gene_list
 from farmpipe.data.wording import counted, listing
 from farmpipe.errors import InputError
-from farmpipe.models.arrays import Floats, Table
+from farmpipe.models.arrays import Floats, Indices, Table
 from farmpipe.models.dataset import Dataset
 
 FEWEST_NORMALISATION_GENES = 1000
@@ -38,15 +38,7 @@ def load_cohort(settings: dict[str, Any], folder: Path = Path()) -> tuple[Cohort
     scale = data["scale"] or "log"
     samples.notes.extend(expression.check_scale(matrix, kept, data["scale"], "data.scale"))
     is_large = expression.looks_unlogged(matrix, kept)
-    genes = expression.distinct_genes(matrix, scale)
-    _drop_clinical_rows(genes, samples)
-    normalisation = genes.kept
-    if data["genes"] is not None:
-        _keep_listed(genes, data["genes"], folder, samples.notes)
-    if len(genes.kept) >= FEWEST_NORMALISATION_GENES:
-        normalisation = genes.kept
-    if not len(genes.kept):
-        raise InputError(f"No gene is left. {genes.summary()}.")
+    genes, normalisation = _select_genes(samples, scale, data["genes"], folder)
     values = expression.log_expression(matrix, genes.kept, kept, scale, normalisation)
 
     is_counts = scale == "counts"
@@ -81,6 +73,18 @@ def select_samples(
     if "sample_type" not in subset:
         groups.check_tissues(samples, named.outcome)
     return named
+
+
+def _select_genes(samples: Samples, scale: str, listed: Any, folder: Path) -> tuple[Flow, Indices]:
+    """The genes to analyse, and the rows over which counts are normalised."""
+    genes = expression.distinct_genes(samples.matrix, scale)
+    _drop_clinical_rows(genes, samples)
+    all_genes = genes.kept
+    if not len(all_genes):
+        raise samples.matrix.source.fault(f"no gene is left. {genes.summary()}.")
+    if listed is not None:
+        _keep_listed(genes, listed, folder, samples.notes)
+    return genes, genes.kept if len(genes.kept) >= FEWEST_NORMALISATION_GENES else all_genes
 
 
 def _drop_clinical_rows(genes: Flow, samples: Samples) -> None:

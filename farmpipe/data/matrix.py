@@ -56,14 +56,14 @@ def orient(grid: Grid, genes_in: str) -> Matrix:
 def find_genes(grid: Grid, likeness: Callable[[Sequence[str]], float], to: str) -> str:
     """Whether genes are in `rows` or `columns`, from how much each axis looks like `to`.
 
-    `to` is "genes" or "samples". Where neither axis does, the longer one is taken as the genes.
+    `to` is "genes" or "samples". A model without genes matches neither, and takes the longer.
     """
     if grid.samples is not None:
         return "rows"
     rows = row_ids(grid)[1]
     in_rows, in_columns = likeness(rows), likeness(grid.columns)
     if in_rows == in_columns == 0:
-        return "rows" if len(rows) >= len(grid.columns) else "columns"
+        return "columns" if to == "genes" and len(rows) < len(grid.columns) else "rows"
     if in_rows == in_columns:
         raise grid.source.fault(
             f"the names of its rows and of its columns both match the {to}. "
@@ -94,7 +94,8 @@ def _is_varied(cells: list[str]) -> bool:
 def _is_row_numbers(name: str, cells: list[str]) -> bool:
     """R and pandas number rows in a column without a name. Filtering leaves gaps in it."""
     is_unnamed = name.lower() in ("", "#", "x", "no", "no.", "row", "index", "unnamed: 0")
-    return is_unnamed and all(re.fullmatch(r"0|[1-9]\d*", cell) for cell in cells)
+    are_numbers = all(re.fullmatch(r"0|[1-9]\d{0,8}", cell) for cell in cells)
+    return is_unnamed and are_numbers and max(map(int, cells)) <= 20 * len(cells)
 
 
 def _check_finite(matrix: Matrix) -> None:

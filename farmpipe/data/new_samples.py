@@ -49,23 +49,23 @@ def read_new_samples(
     grid = read_grid(Source(expression), coding.quantity)
     known = {*genes, *coding.normalisation_genes}
     matrix = orient(grid, find_genes(grid, lambda names: len(known.intersection(names)), "genes"))
-    covariates, notes = _read_covariates(matrix, samples, coding)
+    covariates = _read_covariates(matrix, samples, coding)
     aligned = align(matrix, np.arange(len(matrix.samples)), genes, coding, scale, "--scale")
     names = distinct_names(matrix.samples)
-    return NewSamples(aligned.expression, covariates, names, aligned.absent, notes + aligned.notes)
+    return NewSamples(aligned.expression, covariates, names, aligned.absent, aligned.notes)
 
 
-def _read_covariates(matrix: Matrix, path: Path | None, coding: Coding) -> tuple[Floats, list[str]]:
+def _read_covariates(matrix: Matrix, path: Path | None, coding: Coding) -> Floats:
     columns = [covariate.column for covariate in coding.covariates]
     if not columns:
-        return np.empty((0, len(matrix.samples))), []
+        return np.empty((0, len(matrix.samples)))
     if path is None and not all(map(matrix.described.find, columns)):
         raise InputError(f"The model needs the covariates {listing(columns, 10)}. Give --samples.")
     joined = join(matrix, [read_table(Source(path), columns)] if path else [], None)
     pairs = zip(matrix.samples, joined.is_listed, strict=True)
     if unlisted := [sample for sample, is_listed in pairs if not is_listed]:
         raise InputError(f"{path} has no row for {listing(unlisted)}, whose covariates are needed.")
-    return encode(joined.table, matrix.samples, coding.covariates)
+    return encode(joined.table, matrix.samples, coding.covariates)[0]
 
 
 def align(

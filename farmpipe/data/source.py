@@ -141,7 +141,9 @@ def _workbook_lines(source: Source) -> Iterator[str]:
     if source.path.stat().st_size > MAX_WORKBOOK_BYTES:
         raise source.fault(f"a workbook may have {MAX_WORKBOOK_BYTES:,} bytes. Save it as CSV.")
     with reading(source, CalamineError), CalamineWorkbook.from_path(source.path) as book:
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
         tables = [name for name, sheet in sheets.items() if min(sheet.width, sheet.height) > 1]
         name = _only(tables if tables and not source.sheet else list(sheets), source, "sheets")
         text = io.StringIO()

@@ -17,7 +17,7 @@ from farmpipe.data.new_samples import align
 from farmpipe.data.samples import read_samples
 from farmpipe.data.wording import counted, listing
 from farmpipe.errors import InputError
-from farmpipe.models.arrays import Floats
+from farmpipe.models.arrays import Floats, Mask
 from farmpipe.models.dataset import Dataset
 
 _DATA_KEY = re.compile(r"\bdata\.(?=(scale|id|subset|samples|quantity|genes_in|expression)\b)")
@@ -43,12 +43,11 @@ def load_validation_cohort(
 
 def _inherited(entry: dict[str, Any], data: dict[str, Any]) -> dict[str, Any]:
     """Settings on how to read a file are inherited only together with that file."""
-    keys = (
-        ["simulated"]
-        if entry["expression"]
-        else ["simulated", "expression", "scale", "quantity", "genes_in"]
-    )
-    keys += [] if entry["samples"] else ["samples", "id"]
+    keys = ["simulated"]
+    if not entry["expression"]:
+        keys += ["expression", "scale", "quantity", "genes_in"]
+    if not entry["samples"] and not (entry["expression"] and entry["unrelated_ids"]):
+        keys += ["samples", "id"]
     return entry | {key: entry[key] or data[key] for key in keys}
 
 
@@ -56,16 +55,11 @@ def _read(settings: dict[str, Any], training: Cohort, folder: Path) -> Cohort:
     entry, coding, group = settings["validation"], training.coding, settings["group"]
     data = _inherited(entry, settings["data"])
     outcome = entry["outcome"] or settings["outcome"]
-    outcome = outcome | {
-        "horizon": outcome["horizon"] or (outcome["time"] and training.data.outcome.horizon)
-    }
+    if outcome["time"] and not outcome["horizon"]:
+        outcome = outcome | {"horizon": training.data.outcome.horizon}
     columns = [*outcome_columns(outcome), *(covariate.column for covariate in coding.covariates)]
-    samples = read_samples(
-        data,
-        folder,
-        columns,
-        tables_are_optional=not entry["samples"] and bool(entry["expression"]),
-    )
+    may_not_apply = bool(entry["expression"]) and not entry["samples"]
+    samples = read_samples(data, folder, columns, tables_are_optional=may_not_apply)
     named = select_samples(samples, data["subset"], outcome)
     has_group = group and samples.table.find(column_of(group))
     codes, patients = groups.find_groups(samples, group if has_group else None)
@@ -103,27 +97,27 @@ def _refuse_shared_patients(cohort: Cohort, training: Cohort) -> None:
 
 
 def _refuse_shared_profiles(cohort: Cohort, training: Cohort) -> None:
-    """Correlation finds a copy under another name, even after rounding or a change of scale."""
-    present = np.flatnonzero(~np.isin(training.genes, cohort.absent_genes))
-    genes = spaced(present, 2000)
+    genes = spaced(np.flatnonzero(~np.isin(training.genes, cohort.absent_genes)), 2000)
     old, new = (side.data.expression[genes].astype(np.float64) for side in (training, cohort))
-    known = ~np.isnan(old)
-    mean = np.nansum(old, axis=1, keepdims=True) / np.maximum(known.sum(axis=1, keepdims=True), 1)
-    old, new = np.nan_to_num(old - mean), np.nan_to_num(new - mean)
-    spread = old.std(axis=1)
-    old, new = (side[spread > 0] / spread[spread > 0, None] for side in (old, new))
-    if len(old) >= _FEWEST_TO_CORRELATE:
-        same = _unit_columns(new).T @ _unit_columns(old) > _SAME_PROFILE
-    else:
-        same = np.array([(np.abs(old - column[:, None]) < 1e-5).all(axis=0) for column in new.T])
-    if len(old) and same.any():
-        pairs = (f"{cohort.samples[i]} is {training.samples[j]}" for i, j in np.argwhere(same))
+    if pairs := np.argwhere(_same_profiles(new, old)).tolist():
+        names = (f"{cohort.samples[i]} is {training.samples[j]}" for i, j in pairs)
         raise InputError(
-            f"it shares expression profiles with training ({listing(pairs)}). "
+            f"it shares expression profiles with training ({listing(names)}). "
             "Leave them out of one cohort."
         )
 
 
-def _unit_columns(values: Floats) -> Floats:
-    centred = values - values.mean(axis=0)
-    return centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
+def _same_profiles(new: Floats, old: Floats) -> Mask:
+    """(new samples, old samples). Correlation finds a copy even after rounding or a shift."""
+    varies = np.fmax.reduce(old, axis=1) > np.fmin.reduce(old, axis=1)
+    if varies.sum() < _FEWEST_TO_CORRELATE:
+        return np.array([np.isclose(old.T, one, equal_nan=True).all(axis=1) for one in new.T])
+    mean = np.nanmean(old[varies], axis=1, keepdims=True)
+    spread = np.nanstd(old[varies], axis=1, keepdims=True)
+
+    def direction(values: Floats) -> Floats:
+        deviations = np.nan_to_num(values[varies] - mean)
+        deviations = (deviations - deviations.mean(axis=0)) / np.maximum(spread, np.median(spread))
+        return deviations / np.maximum(np.linalg.norm(deviations, axis=0), 1e-12)
+
+    return direction(new).T @ direction(old) > _SAME_PROFILE
