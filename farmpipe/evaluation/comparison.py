@@ -59,13 +59,15 @@ class Comparison:
         facts = {
             "metric": METRICS[self.kind][0],
             "best": ranked[0],
-            "finding": _any_selector_clears(rows),
+            "finding": bool(_selectors_that_clear(rows)),
             "adds_to_clinical": None,
         }
         if "clinical" in self.values:
             rivals = [name for name in self.values if METHODS[name].uses_genes]
             beyond = self._against("clinical", rivals)
-            facts["adds_to_clinical"] = _any_selector_clears(beyond)
+            # Covariates that do worse than chance are easy to clear, so one method must clear both.
+            both = _selectors_that_clear(rows) & _selectors_that_clear(beyond)
+            facts["adds_to_clinical"] = bool(both)
             rows += beyond
         return from_rows(rows), facts
 
@@ -85,5 +87,5 @@ class Comparison:
         return sorted(rows, key=lambda row: -np.nan_to_num(row["gain"], nan=-np.inf))
 
 
-def _any_selector_clears(rows: list[dict]) -> bool:
-    return any(row["clears"] for row in rows if row["method"] in SELECTORS)
+def _selectors_that_clear(rows: list[dict]) -> set[str]:
+    return {row["method"] for row in rows if row["clears"] and row["method"] in SELECTORS}

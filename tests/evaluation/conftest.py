@@ -6,7 +6,7 @@ from tests.evaluation.studies import cohort, run_study
 @pytest.fixture(scope="session")
 def binary_study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("binary")
-    return run_study(folder, cohort(p=300), ["farmselect", "lasso", "panel"], batches=2)
+    return run_study(folder, cohort(n=120, p=300), ["farmselect", "lasso", "panel"], batches=2)
 
 
 @pytest.fixture(scope="session")

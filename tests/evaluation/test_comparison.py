@@ -53,6 +53,13 @@ def test_a_reference_row_alone_makes_no_finding():
     assert not facts["finding"]
 
 
+def test_clearing_covariates_that_are_worse_than_chance_adds_nothing():
+    chance = np.full(100, 0.5)
+    table, facts = compare(lasso=chance, clinical=0.3 + 0.01 * NOISE, baseline=chance).verdicts()
+    assert table["clears"][table["reference"] == "clinical"].all()
+    assert facts["adds_to_clinical"] is False
+
+
 @pytest.mark.parametrize(("splits", "finding"), [(2, False), (100, True)])
 def test_a_few_splits_that_agree_exactly_are_no_certainty(splits, finding):
     comparison = compare(lasso=np.ones(splits), baseline=np.full(splits, 0.5))

@@ -68,7 +68,7 @@ def test_shifts_are_in_training_sds(binary_study, validated):
     assert tables["gene_shift"]["shift"].to_numpy() == pytest.approx(0.3)
     assert tables["gene_shift"].spread_ratio.to_numpy() == pytest.approx(1.2)
     axes, lengths, _ = np.linalg.svd((old - mean) / sd, full_matrices=False)
-    moved = old + 0.5 * sd * axes[:, :1] * lengths[0] / np.sqrt(80)
+    moved = old + 0.5 * sd * axes[:, :1] * lengths[0] / np.sqrt(120)
     (factor,) = validated(binary_study, binary_study.cohort, moved)[0]["factor_shift"].itertuples()
     assert (abs(factor.shift), factor.spread_ratio) == pytest.approx((0.5, 1), abs=1e-4)
 
