@@ -26,7 +26,7 @@ def _job_cause(log: Path, messages: str) -> str:
     text = log.read_text(errors="replace") if log.is_file() else ""
     if _CAUSE.search(text):
         return _CAUSE.split(text)[-1].strip()
-    if told := re.findall(rf"^{ERROR}(.*)", messages, re.MULTILINE):
+    if told := re.findall(rf"^(?:{ERROR}|OSError: )(.*)", messages, re.MULTILINE):
         return told[-1]
     ending = re.findall(r"(died with .*|exit status \d+|SLURM status is: \S+)", messages)
     how = f" ({ending[-1].rstrip('.')})" if ending else ""

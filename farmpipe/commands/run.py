@@ -8,8 +8,8 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -22,9 +22,6 @@ from farmpipe.scheduling.guard import PARENT_VARIABLE
 WORKFLOW = Path(farmpipe.__file__).parent / "workflow"
 
 _SETS_CORES = re.compile(r"--(cores|jobs|profile)(=|$)|-[a-zA-Z]*[cj](\d*|all)$")
-_PLANNED = re.compile(r"total +(\d+)$")
-_STARTED = re.compile(r"(?:local)?rule (\w+):$")
-_DONE = re.compile(r"(\d+) of \d+ steps")
 _NAMES_NO_TARGET = re.compile(r"-[\w-]+|\d+|all")
 _FINISHED = "localrule all:\n"
 _NOTHING_TO_DO = "Nothing to be done"
@@ -33,18 +30,21 @@ _NOTHING_TO_DO = "Nothing to be done"
 def run(study: Path, options: list[str], slurm: bool = False) -> None:
     if not (study / CONFIG_FILE).exists() and not any("--configfile" in word for word in options):
         raise InputError(f"{study / CONFIG_FILE} does not exist. `farmpipe init` starts a study.")
-    status, output = _follow(_command(options, slurm), study)
-    if status:
+    with _start(_command(options, slurm), study) as snakemake:
+        # These imports take place while Snakemake is busy with its own.
+        from farmpipe.commands.progress import DONE, follow
+        from farmpipe.commands.summary import print_summary
+
+        output = follow(snakemake.stderr or [])
+    if snakemake.returncode:
         raise InputError(explain_failure(output, study))
     up_to_date = any(line.startswith(_NOTHING_TO_DO) for line in output)
     if up_to_date:
         print("Nothing to do: the results are up to date.")
-    elif not any(map(_DONE.match, output)):
+    elif not any(map(DONE.match, output)):
         sys.stderr.write("".join(without_preamble(output)))
     # After a run for some targets alone, the summary on disk may be that of an earlier config.
     if _FINISHED in output or (up_to_date and all(map(_NAMES_NO_TARGET.fullmatch, options))):
-        from farmpipe.commands.summary import print_summary
-
         print_summary(study / "results")
 
 
@@ -61,9 +61,9 @@ def _command(options: list[str], slurm: bool) -> list[str]:
     return [*snakemake, *packaged, "--snakefile", str(WORKFLOW / "Snakefile"), *options]
 
 
-def _follow(command: list[str], study: Path) -> tuple[int, list[str]]:
-    """Snakemake's exit status and its messages. What it prints as data, as for -n, passes by."""
-    output: list[str] = []
+@contextmanager
+def _start(command: list[str], study: Path) -> Iterator[subprocess.Popen[str]]:
+    """Snakemake's messages are piped. What it prints as data, as for -n, goes straight out."""
     with subprocess.Popen(
         command,
         cwd=study,
@@ -74,34 +74,11 @@ def _follow(command: list[str], study: Path) -> tuple[int, list[str]]:
         errors="replace",
         process_group=0,
     ) as snakemake:
-        assert snakemake.stderr is not None
         try:
-            _show_progress(snakemake.stderr, output)
+            yield snakemake
         except KeyboardInterrupt:
             with suppress(ProcessLookupError):
                 os.killpg(snakemake.pid, signal.SIGINT)
             snakemake.communicate()
             print("Stopped. The same command goes on from here.", file=sys.stderr)
             raise SystemExit(130) from None
-    return snakemake.returncode, output
-
-
-def _show_progress(lines: Iterable[str], output: list[str]) -> None:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    console = Console(stderr=True)
-    columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}")
-    quiet = not console.is_terminal
-    with Progress(*columns, console=console, transient=True, disable=quiet) as progress:
-        task = progress.add_task("", total=None, visible=False)
-        for line in lines:
-            output.append(line)
-            if planned := _PLANNED.match(line):
-                progress.update(task, total=int(planned[1]), visible=True)
-            elif started := _STARTED.match(line):
-                progress.update(task, description=started[1].replace("_", " "))
-            elif done := _DONE.match(line):
-                progress.update(task, completed=int(done[1]))
-                if quiet:
-                    console.out(line, end="")

@@ -1,6 +1,5 @@
 """The table that closes a run."""
 
-import csv
 import math
 from pathlib import Path
 
@@ -8,41 +7,35 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from farmpipe.evaluation.metrics import LABELS, METRICS
 from farmpipe.models.registry import METHODS
-
-_METRICS = {
-    "c_index": "C-index",
-    "auc": "AUC",
-    "rmse": "RMSE",
-    "r2": "R²",
-    "accuracy": "Accuracy",
-    "log_loss": "Log loss",
-}
+from farmpipe.store import read_facts, read_tables
 
 
 def print_summary(results: Path) -> None:
-    """From the TSV, since reading Parquet would slow a run that has nothing else to do."""
-    with (results / "tables/summary.tsv").open(encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file, delimiter="\t"))
-    main, *others = (metric for metric in _METRICS if metric in rows[0])
-    table = Table("Method", box=box.SIMPLE_HEAD, title="Means over the test splits", pad_edge=False)
-    for heading in ("Genes", "To measure", f"{_METRICS[main]} (95% CI)"):
-        table.add_column(heading, justify="right")
-    for metric in others:
-        table.add_column(_METRICS[metric], justify="right")
-    for row in rows:
-        value, low, high = (_number(row[main + end]) for end in ("", "_low", "_high"))
+    tables, facts = read_tables(results / "intermediate/evaluation.parquet")
+    summary, verdicts = tables["summary"], tables["verdicts"]
+    main, *others = METRICS[facts["kind"]][:3]
+    simulated = ", simulated data" * read_facts(results / "models/baseline.parquet")["simulated"]
+    title = f"Means over {facts['splits']} test splits{simulated}"
+    table = Table("Method", box=box.SIMPLE_HEAD, title=title, pad_edge=False)
+    for heading in ("Genes", "To measure", f"{LABELS[main]} (95% CI)", *map(LABELS.get, others)):
+        table.add_column(str(heading), justify="right")
+    for row, method in enumerate(summary["method"]):
+        value, low, high = (_number(summary[main + end][row]) for end in ("", "_low", "_high"))
         table.add_row(
-            METHODS[row["method"]].label,
-            _number(row["size"], 1),
-            _number(row["genes_to_measure"], 0),
+            METHODS[method].label,
+            _number(summary["size"][row], 1),
+            _number(summary["genes_to_measure"][row], 0),
             f"{value} ({low}, {high})",
-            *(_number(row[metric]) for metric in others),
+            *(_number(summary[metric][row]) for metric in others),
         )
     Console().print(table)
+    clear = verdicts["method"][verdicts["clears"] & (verdicts["reference"] == "baseline")]
+    names = ", ".join(METHODS[method].label for method in clear)
+    print(f"Clearly better than the baseline: {names or 'none'}.")
     print(f"Report: {(results / 'report.html').resolve()}")
 
 
-def _number(cell: str, decimals: int = 3) -> str:
-    value = float(cell) if cell not in ("", "NA") else math.nan
+def _number(value: float, decimals: int = 3) -> str:
     return "-" if math.isnan(value) else f"{value:,.{decimals}f}"

@@ -23,7 +23,7 @@ def test_a_run_with_nothing_to_do_prints_the_summary_and_the_reports_path(study)
         )
     (line,) = (line for line in printed.splitlines() if "Lasso" in line)
     assert f"{float(lasso['auc']):.3f} ({float(lasso['auc_low']):.3f}," in line
-    assert printed.startswith("Nothing to do")
+    assert printed.startswith("Nothing to do") and "4 test splits, simulated data" in printed
     assert printed.endswith(f"Report: {study.results / 'report.html'}\n")
 
 
@@ -93,7 +93,7 @@ rule choose_genes:
 
 def test_planning_imports_no_numerical_library():
     script = (
-        "import sys, farmpipe.cli, farmpipe.commands.run, farmpipe.commands.summary;"
+        "import sys, farmpipe.cli, farmpipe.commands.run;"
         "import farmpipe.scheduling.hooks;"
         "assert not {'numpy', 'pyarrow', 'pandas'} & set(sys.modules)"
     )
