@@ -25,18 +25,25 @@ TEMPERATURE = 8.0
 """A fit that is worse by this much held-out deviance counts 1/e as much in the average."""
 
 
-class Blend(NamedTuple):
+class DenseFit(NamedTuple):
     intercept: float
     fixed: Floats
-    dense: Floats
-    """(p,) the weights that the components give the standardised genes."""
+    weights: Floats
+    """(p,) on the standardised genes: through the components, plus `sparse`."""
     sparse: Floats
-    """(p,) the lasso coefficients."""
+    """(p,) the selected genes' own coefficients."""
+
+
+class Blend(NamedTuple):
+    fit: DenseFit
+    unexplained: float
+    """The best fit's held-out deviance as a share of the deviance without genes, at most 1."""
+    table: Table
 
 
 def blend(training: Training) -> Result:
-    fit, table = fit_blend(training)
-    weights, selected = fit.dense + fit.sparse, np.flatnonzero(fit.sparse)
+    fit, _, table = fit_blend(training)
+    weights, selected = fit.weights, np.flatnonzero(fit.sparse)
     return replace(
         training.result(fit.intercept, fit.fixed, np.arange(len(weights)), weights),
         selected=training.scaled.genes[selected],
@@ -45,7 +52,7 @@ def blend(training: Training) -> Result:
     )
 
 
-def fit_blend(training: Training) -> tuple[Blend, Table]:
+def fit_blend(training: Training) -> Blend:
     """The average of the fits at each ridge strength, and a table of what each counts for."""
     components = principal_components(training.candidates, COMPONENTS)
     null = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
@@ -69,10 +76,11 @@ def fit_blend(training: Training) -> tuple[Blend, Table]:
         "loss": loss,
         "weight": weight,
     }
-    return Blend(*(weight @ np.array(part) for part in zip(*fits, strict=True))), table
+    average = DenseFit(*(weight @ np.array(part) for part in zip(*fits, strict=True)))
+    return Blend(average, min(n * loss.min() / (null.deviance or 1.0), 1.0), table)
 
 
-def _fit(training: Training, components: Factors, prior_variance: Floats) -> tuple[Blend, float]:
+def _fit(training: Training, components: Factors, prior_variance: Floats) -> tuple[DenseFit, float]:
     """The cross-validated lasso beside components with these priors, and its held-out loss."""
     q, used = len(training.fixed), prior_variance > 0
     design = training.design._replace(
@@ -83,5 +91,5 @@ def _fit(training: Training, components: Factors, prior_variance: Floats) -> tup
     step = tuned.steps[tuned.best]
     on_components, sparse = np.zeros(len(used)), np.zeros(len(design.genes))
     on_components[used], sparse[step.genes] = step.fixed[q:], step.coefficients
-    dense = components.gene_weights(on_components)
-    return Blend(step.intercept, step.fixed[:q], dense, sparse), tuned.loss[tuned.best]
+    weights = components.gene_weights(on_components) + sparse
+    return DenseFit(step.intercept, step.fixed[:q], weights, sparse), tuned.loss[tuned.best]

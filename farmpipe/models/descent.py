@@ -20,8 +20,9 @@ from farmpipe.models.penalties import LASSO, threshold
 
 ENTRY_MARGIN = 1e-5
 """A gene enters when its gradient passes the threshold by this share, which rounding cannot."""
-MOST_SWEEPS = 2000
 _LEAST_CURVATURE = 1e-12
+_FORCING = 0.03
+"""A quadratic model is only worth solving until its updates have shrunk by this much."""
 
 
 class Problem(NamedTuple):
@@ -31,6 +32,7 @@ class Problem(NamedTuple):
     ridge: Floats
     """(q,) the ridge on each of the first q columns, which have no other penalty."""
     shape: int
+    most_sweeps: int
     gene_ridge: float
     """The ridge on the other columns, as a multiple of the threshold."""
     tolerance: float
@@ -60,9 +62,8 @@ def descend(
     residuals, a row for each level solved, and the sweeps that each took.
     """
     (k, n), steps = columns.shape, len(levels) - 2
-    work = _Work(
-        *np.empty((2, k), np.int64), *np.empty((2, k)), *np.zeros((4, n), np.float32), np.empty(n)
-    )
+    by_column = *np.empty((2, k), np.int64), *np.empty((2, k))
+    work = _Work._make((*by_column, *np.zeros((4, n), np.float32), np.empty(n)))
     scores, residuals = np.empty((2, steps, n))
     sweeps = np.empty(steps)
     _descend(problem, columns, levels, coefficients, scores, residuals, sweeps, work)
@@ -92,7 +93,7 @@ def _descend(
             if settled or (used == 0 and problem.shape == LASSO):
                 count, before = _admit(columns, level, count, work), count
                 settled = settled and count == before
-            if settled or used >= MOST_SWEEPS:
+            if settled or used >= problem.most_sweeps:
                 break
             taken = _minimise_quadratic(problem, columns, level, count, solution, work)
             used, settled = used + taken, taken == 1
@@ -154,17 +155,20 @@ def _minimise_quadratic(
         j, curvature = work.active[slot], np.float32(0.0)
         for i in range(len(work.weights)):
             curvature += work.weights[i] * columns[j, i] * columns[j, i]
-        work.curvature[j], work.before[j] = max(curvature, _LEAST_CURVATURE), solution[j]
+        work.curvature[j], work.before[j] = curvature + _LEAST_CURVATURE, solution[j]
     for i in range(len(work.shift)):
         work.last_shift[i], work.shift[i] = work.shift[i], 0.0
     # The rescaled updates of SCAD and MCP depend on the weights, which must keep up with them.
     most = 100 if problem.response.loss == LINEAR or problem.shape == LASSO else 2
-    taken, change = 0, np.inf
-    while taken < most and change > problem.tolerance:
-        if problem.shape == LASSO and taken >= 1:
-            _shuffle(work.active, count, taken)
+    enough = problem.tolerance
+    for taken in range(1, most + 1):
         change = _sweep(problem, columns, level, count, solution, work)
-        taken += 1
+        if change <= enough:
+            break
+        if taken == 1 and problem.response.loss != LINEAR:
+            enough = max(enough, _FORCING * change)
+        if problem.shape == LASSO:
+            _shuffle(work.active, count, taken)
     return taken
 
 

@@ -30,7 +30,7 @@ _OPTIONS: dict[str, Any] = {
 
 def helper(function: Function) -> Function:
     """Compile a function that only other compiled functions call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function))
 
 
 def kernel(function: Function) -> Function:

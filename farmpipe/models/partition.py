@@ -36,7 +36,7 @@ def folds(outcome: Outcome, groups: Indices | None, wanted: int, rng: np.random.
     """Random folds that hold each sample out once."""
     count, strata = fold_count(outcome, groups, wanted), outcome.strata()
     if groups is None:
-        fold = np.empty(len(strata), dtype=np.int64)
+        fold: Indices = np.empty(len(strata), dtype=np.int64)
         fold[np.lexsort((rng.random(len(strata)), strata))] = np.arange(len(strata)) % count
     else:
         fold = _deal_groups(strata, np.unique(groups, return_inverse=True)[1], count, rng)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.models.arrays import Floats, Indices, Mask
-from farmpipe.models.descent import ENTRY_MARGIN, MOST_SWEEPS, Problem, descend
+from farmpipe.models.descent import ENTRY_MARGIN, Problem, descend
 from farmpipe.models.losses import LINEAR, Response, deviance
 from farmpipe.models.penalties import PENALTIES, Penalty
 from farmpipe.models.scaling import gather, moments
@@ -90,10 +90,17 @@ class Fit:
         response, weights = design.response, weights / weights.sum()
         spread = 1.0
         if response.loss == LINEAR:
-            spread = np.sqrt(weights @ np.square(response.value - weights @ response.value)) or 1.0
+            mean = weights @ response.value
+            spread = max(np.sqrt(weights @ np.square(response.value - mean)), 1e-8 * abs(mean)) or 1
         gene_ridge = (1 / penalty.l1_share - 1) / spread
         null = Problem(
-            response, weights, ridge, penalty.shape, gene_ridge, _NULL_TOLERANCE * spread**2
+            response,
+            weights,
+            ridge,
+            penalty.shape,
+            penalty.most_sweeps,
+            gene_ridge,
+            _NULL_TOLERANCE * spread**2,
         )
         coefficients = np.zeros((3, len(self.fixed)))
         scores, residuals, sweeps = descend(null, self.fixed, np.ones(3), coefficients)
@@ -149,7 +156,9 @@ class Fit:
     def saturated(self, deviances: Floats) -> Mask:
         """Where nothing is left to explain, or the coefficients are running off to infinity."""
         share = _SATURATED_LINEAR if self.problem.response.loss == LINEAR else _SATURATED
-        return (deviances < share * self.null_deviance) | (self.last.sweeps >= MOST_SWEEPS)
+        return (deviances < share * self.null_deviance) | (
+            self.last.sweeps >= self.problem.most_sweeps
+        )
 
     def _violators(self, stretch: Stretch, end: _Anchor) -> Indices:
         offsets, segment = stretch.duals - self.anchor.dual, end.dual - self.anchor.dual
@@ -174,7 +183,7 @@ class Fit:
 def steps_of(fit: Fit) -> list[Step]:
     """The solutions of a fit's last stretch."""
     q, steps = len(fit.fixed), []
-    converged, saturated = fit.last.sweeps < MOST_SWEEPS, fit.saturated(fit.deviances())
+    converged, saturated = fit.last.sweeps < fit.problem.most_sweeps, fit.saturated(fit.deviances())
     for row, *state in zip(fit.last.coefficients[2:], converged, saturated, strict=True):
         used = np.flatnonzero(row[q:])
         genes = fit.last.members[used]

@@ -15,13 +15,15 @@ class Penalty(NamedTuple):
     """glmnet's α: a gene enters when its gradient reaches α λ. The rest of λ is a ridge."""
     depth: float
     """The smallest λ of the default grid, as a share of the largest."""
+    most_sweeps: int
+    """At one λ. A convex fit always converges; SCAD and MCP may run off to infinity."""
 
 
 PENALTIES = {
-    "lasso": Penalty(LASSO, 1.0, 0.01),
-    "elastic_net": Penalty(LASSO, 0.5, 0.01),
-    "scad": Penalty(SCAD, 1.0, 0.05),
-    "mcp": Penalty(MCP, 1.0, 0.05),
+    "lasso": Penalty(LASSO, 1.0, 0.01, 50_000),
+    "elastic_net": Penalty(LASSO, 0.5, 0.01, 50_000),
+    "scad": Penalty(SCAD, 1.0, 0.05, 2000),
+    "mcp": Penalty(MCP, 1.0, 0.05, 2000),
 }
 
 

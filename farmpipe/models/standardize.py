@@ -72,7 +72,7 @@ def _scale_genes(
         for i in range(n):
             value = np.float64(expression[gene, i])
             observed += value == value
-            expressed += value >= floor
+            expressed += int(value >= floor)
             total += _clipped(value, low, high, 0.0)
         if observed < MIN_OBSERVED_SHARE * n or expressed < MIN_EXPRESSED_SHARE * n:
             continue

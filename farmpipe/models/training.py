@@ -10,7 +10,7 @@ from farmpipe.models import partition
 from farmpipe.models.arrays import Floats, Indices
 from farmpipe.models.dataset import Dataset
 from farmpipe.models.factors import Factors
-from farmpipe.models.losses import Response, risk_sets
+from farmpipe.models.losses import Response
 from farmpipe.models.path import Design
 from farmpipe.models.regression import VAGUE, WEAKLY_INFORMATIVE, separates
 from farmpipe.models.result import Model, Result, filled
@@ -134,16 +134,25 @@ class Training:
         )
 
     def _with_baseline(self, model: Model, score: Floats) -> Model:
-        """Centre the score, and add Breslow's estimate of survival to the horizon at its mean."""
-        outcome, response, mean = self.data.outcome, self.response, float(score.mean())
-        assert outcome.time is not None and outcome.horizon is not None
-        events, at_risk = risk_sets(response, self.weights, np.exp(score - mean))
-        reached = outcome.time[response.order[response.bounds[:-1]]] <= outcome.horizon
+        """Centre the score, and set the baseline so that mean survival is Kaplan-Meier's.
+
+        Breslow's baseline would overstate the risk, because a penalised score is too flat.
+        """
+        event, weights = self.data.outcome.at_horizon(training=self.data.outcome)
+        survival = max(1 - event @ weights / len(event), 0.5 / len(event))
+        mean = float(score.mean())
+        relative, cumulative = np.exp(np.minimum(score - mean, 50.0)), 0.0
+        # Mean survival is convex in the cumulative hazard, so Newton's steps never overshoot.
+        for _ in range(200):
+            each = np.exp(-cumulative * relative)
+            if each.mean() - survival < 1e-10:
+                break
+            cumulative += (each.mean() - survival) / (each * relative).mean()
         return replace(
             model,
             intercept=model.intercept - mean,
             cutoff=float(np.median(score)) - mean,
-            baseline_survival=float(np.exp(-np.sum(events[reached] / at_risk[reached]))),
+            baseline_survival=float(np.exp(-cumulative)),
         )
 
     @cached_property

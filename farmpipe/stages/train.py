@@ -40,6 +40,7 @@ def estimate_factors(*, standardized: File, factors: File, settings: Mapping[str
     from farmpipe.models.diagnostics import correlation_histogram
 
     values, chosen = read_standardized(standardized).values, settings["factors"]
+    p, n = values.shape
     found = latent.estimate_factors(values, chosen["number"], chosen["max"])
     tables: dict[str, Table] = {
         "spectrum": {
@@ -54,9 +55,9 @@ def estimate_factors(*, standardized: File, factors: File, settings: Mapping[str
     }
     facts = {
         "n_factors": len(found.scores),
-        "estimate": latent.eigen_ratio_estimate(found.eigenvalues, *values.shape, chosen["max"]),
-        "genes": values.shape[0],
-        "samples": values.shape[1],
+        "estimate": latent.eigen_ratio_estimate(found.eigenvalues, p, n, chosen["max"]),
+        "genes": p,
+        "samples": n,
     }
     store.write_tables(factors, tables, facts)
 
@@ -90,7 +91,7 @@ def fit(
         training = train.prepare(method, loaded.data, settings, scaled=scaled, factors=found)
         result = train.fit(method, training)
         write_model(model_path, method, result, loaded)
-        signature = {"gene": result.selected, "coefficient": result.coefficients}
+        signature: Table = {"gene": result.selected, "coefficient": result.coefficients}
         tables = {"signature": signature} | result.tables()
         for table in tables.values():
             if "gene" in table:
