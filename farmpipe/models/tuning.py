@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.models.arrays import Floats, Mask
+from farmpipe.models.arrays import Floats, Indices, Mask
 from farmpipe.models.losses import Response, deviance
 from farmpipe.models.partition import Folds
 from farmpipe.models.path import STRETCH, TOLERANCE, Design, Solver, Step, steps_of
 from farmpipe.models.penalties import Penalty
 
 PATIENCE = 15
+_TIE = 1e-5
 
 
 class Search(NamedTuple):
@@ -33,7 +34,7 @@ class Tuned(NamedTuple):
 
     @property
     def best(self) -> int:
-        return int(np.argmin(self.loss))
+        return int(_best_so_far(self.loss)[-1])
 
 
 def cross_validate(
@@ -86,9 +87,12 @@ def _deviances(
 
 def _end(loss: Floats, saturated: Mask, patience: int) -> int:
     """How many steps the folds take, or at least must take given those so far."""
-    best = 0
-    for step in range(len(loss)):
-        best = step if loss[step] < loss[best] else best
-        if saturated[step] or step - best >= patience:
-            return step + 1
-    return best + patience + 1
+    best = _best_so_far(loss)
+    stops = np.flatnonzero(saturated | (np.arange(len(loss)) - best >= patience))
+    return int(stops[0] if len(stops) else best[-1] + patience) + 1
+
+
+def _best_so_far(loss: Floats) -> Indices:
+    """After each step, the first with the least loss. SCAD and MCP have flat runs of ties."""
+    falling = -np.minimum.accumulate(loss)
+    return np.searchsorted(falling, falling - _TIE * np.abs(falling))
