@@ -19,7 +19,7 @@ def estimates(y: Floats) -> dict[str, Floats]:
     return {
         "MAP": y * kept_by_map(y, "empirical"),
         "Universal threshold": y * (np.abs(y) > np.sqrt(2 * np.log(len(y)))),
-        "James-Stein": y * max(1 - (len(y) - 2) / (y @ y), 0),
+        "James-Stein": y * max(1 - (len(y) - 2) / float(y @ y), 0.0),
     }
 
 

@@ -27,7 +27,7 @@ ROWS = {
 def tables(runs: pd.DataFrame) -> dict[str, str]:
     """The text for each marked place in the page."""
     labels = runs["point"].map({point.name: label for label, point in ROWS.items()})
-    shown = runs.assign(Design=pd.Categorical(labels, ROWS)).dropna(subset="Design")
+    shown = runs.assign(Design=pd.Categorical(labels, list(ROWS))).dropna(subset="Design")
     robust = shown["method"].str.endswith("robust")
     plain = shown[~robust]
     by_design = plain.groupby(["Design", "method"], observed=True)
@@ -51,9 +51,11 @@ def tables(runs: pd.DataFrame) -> dict[str, str]:
 
 
 def _markdown(table: pd.DataFrame, style: str) -> str:
-    rows = [[table.index.name, *table.columns], ["---", *["---:"] * len(table.columns)]]
-    rows += [[name, *(format(value, style) for value in row)] for name, row in table.iterrows()]
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
+    rows = [[str(table.index.name), *table.columns], ["---", *["---:"] * len(table.columns)]]
+    rows += [
+        [str(name), *(format(value, style) for value in row)] for name, row in table.iterrows()
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def main(docs: str, normal_means: str, *recovery: str) -> None:

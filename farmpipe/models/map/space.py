@@ -11,6 +11,7 @@ import numpy as np
 
 from farmpipe.models.arrays import Floats, Indices
 from farmpipe.models.losses import LINEAR, derivatives, information
+from farmpipe.models.map.elimination import eliminate
 from farmpipe.models.regression import Regression, regress
 from farmpipe.models.scaling import moments
 from farmpipe.models.training import Training
@@ -121,19 +122,9 @@ class ModelSpace:
         them. Wald statistics, exact for a linear model, are scaled to sum to the model's gain.
         """
         coefficients, covariance = self._gene_estimates(support)
-        genes, losses = list(support), np.zeros(len(support) + 1)
-        for size in range(len(support), 0, -1):
-            wald = coefficients**2 / covariance.diagonal()
-            weakest, last = int(wald.argmin()), size - 1
-            losses[size] = wald[weakest]
-            slopes = covariance[weakest] / covariance[weakest, weakest]
-            coefficients = coefficients - slopes * coefficients[weakest]
-            covariance -= slopes[:, None] * covariance[weakest]
-            genes[weakest], genes[last] = genes[last], genes[weakest]
-            coefficients[weakest], covariance[weakest] = coefficients[last], covariance[last]
-            covariance[:, weakest] = covariance[:, last]
-            coefficients, covariance = coefficients[:last], covariance[:last, :last]
-        return genes, np.cumsum(losses) * (self.gain(support) / (losses.sum() or 1.0))
+        genes, losses = np.array(support, dtype=np.int64), np.zeros(len(support) + 1)
+        eliminate(genes, coefficients.copy(), covariance.copy(), losses)
+        return genes.tolist(), np.cumsum(losses) * (self.gain(support) / (losses.sum() or 1.0))
 
     def _gene_estimates(self, support: Support) -> tuple[Floats, Floats]:
         fit, first = self.fit(support), len(self.training.fixed)
