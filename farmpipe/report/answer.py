@@ -39,7 +39,7 @@ class Answer:
 
 def answer(study: Study) -> Answer:
     signature = [row["gene"] for row in study.signature(study.leader)]
-    doubt = "" if study.winners(study.reference) else ", which this study does not support"
+    doubt = "" if study.supported else ", which this study does not support"
     return Answer(
         title=_title(study),
         design=_design(study),
@@ -58,10 +58,10 @@ def _title(study: Study) -> str:
     event = "an event" + f" ({cohort.outcome_name})" * (cohort.outcome_name.lower() != "event")
     if study.kind == "survival":
         return f"Predicting the time to {event}"
-    if study.kind == "continuous":
-        return f"Predicting {cohort.outcome_name}"
     if study.horizon:
         return f"Predicting {event} by {study.horizon}"
+    if study.kind == "continuous" or cohort.classes[1].lower() in ("1", "true", "yes"):
+        return f"Predicting {cohort.outcome_name}"
     return f"Predicting {cohort.outcome_name}: {cohort.classes[1]} against {cohort.classes[0]}"
 
 
@@ -98,6 +98,6 @@ def _ranking(study: Study) -> Table:
         "The methods, best first",
         ["Method", LABELS[metric], "95% interval", "Genes selected", "Genes to measure"],
         [cells(row) for row in rows],
-        f"{_MEANINGS[metric]} The line marks the baseline. Gene counts are those of the models "
-        "fitted on all samples.",
+        f"{_MEANINGS[metric]} The line marks the baseline. These intervals are not widened for "
+        "the number of methods. Gene counts are those of the models fitted on all samples.",
     )

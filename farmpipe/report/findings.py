@@ -1,5 +1,6 @@
 """What the study found, in plain words. It claims nothing that the verdicts do not."""
 
+import math
 from collections.abc import Iterator
 
 from farmpipe.evaluation.metrics import LABELS, LOWER_IS_BETTER
@@ -36,15 +37,15 @@ def _claim(study: Study) -> str:
         claim = f"{'Both' if tried == 2 else f'All {tried}'} methods beat the baseline"
     else:
         claim = f"{len(winners)} of {tried} methods beat the baseline"
-    if not study.covariates:
+    if not (study.covariates and winners):
         return claim + "."
-    if study.winners("clinical"):
-        return f"{claim}, {'and' if winners else 'but'} the genes add to the covariates."
-    return f"{claim}, {'but' if winners else 'and'} the genes add nothing clear to the covariates."
+    if study.supported:
+        return claim + ", and the genes add to the covariates."
+    return claim + ", but the genes add nothing clear to the covariates."
 
 
 def _confirmation(study: Study) -> str:
-    if not (study.validations and study.winners(study.reference)):
+    if not (study.validations and study.supported):
         return ""
     held = sum(_holds(study, cohort) for cohort in study.validations)
     if held == len(study.validations):
@@ -100,7 +101,7 @@ def _assay(study: Study) -> str:
 def _cheaper(study: Study) -> str:
     """The best method with a clear gain that measures at most half as many genes."""
     needed = {row["method"]: row["genes_to_measure"] for row in study.evaluation.records("frozen")}
-    for method in study.winners(study.reference):
+    for method in study.supported:
         if 0 < needed[method] <= needed[study.leader] / 2:
             return f" {label(method)} needs {needed[method]:,}, for {_value(study, method)}."
     return ""
@@ -126,11 +127,13 @@ def _value(study: Study, method: str, named: bool = True) -> str:
 def _gain(study: Study, reference: str) -> str:
     row = study.evaluation.record("verdicts", method=study.leader, reference=reference)
     digits = study.digits(study.metric)
-    noun = "gain" if row["gain"] >= 0 else "loss"
-    text = f"a {noun} of {fixed(abs(row['gain']), digits)}" if row["gain"] else "no gain"
-    if bounds := interval(row["low"], row["high"], digits):
-        text += f" (95% interval {'of the gain ' * (noun == 'loss')}{bounds})"
-    return text + ", which could be chance" * (row["gain"] > 0 and not row["clears"])
+    gain, bounds = round(row["gain"], digits), interval(row["low"], row["high"], digits)
+    if gain <= 0 and not row["clears"]:
+        return f"a loss of {fixed(-gain, digits)}" if gain else "no gain"
+    text = f"a gain of {fixed(gain, digits)}" + f" (95% interval {bounds})" * bool(bounds)
+    if math.isnan(row["low"]):
+        return text + ", but the splits are too few to tell it from chance"
+    return text if row["clears"] else text + ", which could be chance"
 
 
 def cautions(study: Study) -> Iterator[str]:

@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from farmpipe.models.arrays import Floats
-from farmpipe.report.wording import brief, decimals, fixed
+from farmpipe.report.labels import shortened, tick_labels
 
 INK, GREY, FAINT = "#1d2329", "#69727b", "#c5cbd1"
 BLUE, RED = "#0072b2", "#d55e00"
@@ -75,12 +75,6 @@ def drawing() -> Iterator[None]:
         yield
 
 
-def shortened(text: str, most: int) -> str:
-    """Users' text as a label: it fits, and holds no character that XML forbids."""
-    text = "".join(letter if letter.isprintable() else " " for letter in text)
-    return text if len(text) <= most else text[: most - 1] + "…"
-
-
 class Plot:
     """`height` is that of the axes; `left`, `right` and `below` are the margins around them."""
 
@@ -103,8 +97,8 @@ class Plot:
         self.figure = Figure(figsize=(self.size[0] / 72, self.size[1] / 72), dpi=72)
         x, y = self.size
         self.axes = self.figure.add_axes((left / x, below / y, self.area[0] / x, height / y))
-        self.axes.set_xlabel(shortened(x_label, 62))
-        self.axes.set_ylabel(shortened(y_label, 42))
+        self.axes.set_xlabel(shortened(x_label, self.area[0]))
+        self.axes.set_ylabel(shortened(y_label, height + 10))
         self.axes.xaxis.set_label_coords(0.5, -min(18, below - 13) / height)
         self.axes.yaxis.set_label_coords((12 - left) / self.area[0], 0.5)
         self._draw_key(key, left)
@@ -116,7 +110,7 @@ class Plot:
             down, across = divmod(place, self._key_columns)
             x, y = left + column * across, self.size[1] - 17 - LINE_HEIGHT * down
             strokes.append(np.array([(x, y), (x + 14, y)]) / self.size)
-            label = shortened(pen.label, int(column / 4.6))
+            label = shortened(pen.label, column - 19)
             self.figure.text((x + 18) / self.size[0], (y - 2.8) / self.size[1], label)
         self.figure.add_artist(_strokes(strokes, key, transform=self.figure.transFigure))
 
@@ -148,7 +142,7 @@ class Plot:
         self.lines([(x, y)], [GUIDE])
 
     def label(self, x: float, y: float, text: str, **style: Any) -> None:
-        self.axes.text(x, y, shortened(text, 40), **{"size": 7, "va": "center", **style})
+        self.axes.text(x, y, text, **{"size": 7, "va": "center", **style})
 
     def scale(
         self, axis: str, *values: ArrayLike, pad: float = 0.04, whole: bool = False
@@ -157,8 +151,7 @@ class Plot:
         low, high = limits(*values, pad=pad)
         ticks = MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
         ticks = [tick for tick in ticks if low <= tick <= high]
-        digits = decimals(ticks[1] - ticks[0], 1) if len(ticks) > 1 else 0
-        self.ticks(axis, ticks, [fixed(tick, digits) for tick in ticks])
+        self._number(axis, ticks, ticks, even=True)
         self.axes.set(**{f"{axis}lim": (low, high)})
         return low, high
 
@@ -168,9 +161,15 @@ class Plot:
         steps = (1, 2, 5) if high - low < 2.5 else (1,)
         marks = [s * 10.0**power for power in range(int(low) - 1, int(high) + 1) for s in steps]
         marks = [mark for mark in marks if low <= np.log10(mark) <= high]
-        self.ticks("x", np.log10(marks), [brief(mark) for mark in marks])
+        self._number("x", np.log10(marks), marks, even=False)
         self.axes.set_xlim(low, high)
         return low, high
+
+    def _number(self, axis: str, places: ArrayLike, values: list[float], even: bool) -> None:
+        labels, unit = tick_labels(values, even)
+        self.ticks(axis, places, labels)
+        title = getattr(self.axes, f"{axis}axis").label
+        title.set_text(title.get_text() + unit)
 
     def rows(self, labels: Sequence[str]) -> None:
         """Name the rows 0, 1, … from the top down."""

@@ -87,6 +87,17 @@ class Study:
         return [covariate.column for covariate in self.cohort.coding.covariates]
 
     @property
+    def classes(self) -> list[str]:
+        """What 0 and 1 stand for. A code such as 1 or true gets its column's name."""
+        if self.kind == "survival":
+            return ["Censored", "Event"]
+        codes = ("true", "false", "yes", "no")
+        return [
+            f"{self.cohort.outcome_name} = " * (text.isdecimal() or text.lower() in codes) + text
+            for text in self.cohort.classes
+        ]
+
+    @property
     def reference(self) -> str:
         """The row that a signature has to beat."""
         return "clinical" if self.covariates else "baseline"
@@ -99,10 +110,12 @@ class Study:
     @cached_property
     def leader(self) -> str:
         """The best selector among those that support the strongest claim."""
-        for reference in ("clinical", "baseline"):
-            if winners := self.winners(reference):
-                return winners[0]
-        return self.evaluation.facts["best"]
+        return (self.supported or self.winners("baseline") or [self.evaluation.facts["best"]])[0]
+
+    @property
+    def supported(self) -> list[str]:
+        """The selectors that beat the baseline and, if there are any, the covariates alone."""
+        return [name for name in self.winners("baseline") if name in self.winners(self.reference)]
 
     def winners(self, reference: str) -> list[str]:
         """The selectors that are clearly better than a reference row, best first."""
@@ -115,11 +128,19 @@ class Study:
         horizon = self.cohort.data.outcome.horizon or self.settings["outcome"]["horizon"]
         return f"{self.cohort.time_name} = {horizon:,.10g}" if horizon else ""
 
+    def horizon_of(self, evaluation: Stored) -> str:
+        """A validation cohort may keep time in another column and unit."""
+        horizon = evaluation.facts["horizon"]
+        if horizon in (None, self.evaluation.facts["horizon"]):
+            return self.horizon
+        return f"time {horizon:,.10g} in this cohort's unit"
+
     def digits(self, metric: str) -> int:
         """An error is in the outcome's unit, so its decimals follow its size."""
         if metric != "rmse":
             return 3
-        return decimals(self.evaluation.record("summary", method="baseline")["rmse"])
+        errors = self.evaluation.columns("summary")["rmse"]
+        return decimals(max(errors.min(), np.median(errors) / 100))
 
     def metric_label(self, metric: str) -> str:
         at_horizon = self.kind == "survival" and metric != self.metric

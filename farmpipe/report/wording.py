@@ -24,8 +24,12 @@ def significant(value: float, digits: int = 3) -> str:
         return fixed(value, 0)
     if not 1e-3 <= abs(value) < 1e9:
         leading, power = f"{value:.{digits - 1}e}".split("e")
-        return f"{leading.replace('-', '−')} × 10{str(int(power)).translate(_RAISED)}"
+        return f"{leading.replace('-', '−')} × {power_of_ten(int(power))}"
     return fixed(value, decimals(value, digits))
+
+
+def power_of_ten(power: int) -> str:
+    return "10" + str(power).translate(_RAISED)
 
 
 def decimals(value: float, digits: int = 3) -> int:

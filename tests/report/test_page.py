@@ -13,7 +13,7 @@ import pytest
 from matplotlib.image import imread
 
 from farmpipe.report import wording
-from farmpipe.report.plot import shortened
+from farmpipe.report.labels import shortened, tick_labels
 from farmpipe.store import read_table, write_table
 from tests.report.pages import Page
 from tests.report.studies import AWKWARD, config, run_stages, write_files
@@ -57,8 +57,20 @@ def test_awkward_gene_names_stay_text_in_the_page_and_in_figures(survival):
 
 
 def test_a_label_holds_nothing_that_xml_forbids():
-    assert shortened("a\x0bb\x00c", 10) == "a b c"
-    assert shortened("abcdefgh", 5) == "abcd…"
+    assert shortened("a\x0bb\x00c", 100) == "a b c"
+    assert shortened("基因" * 20, 40) == "基因基因…"
+
+
+@pytest.mark.parametrize(
+    ("values", "even", "expected"),
+    [
+        ([-0.5, 0.0, 0.5, 1.0], True, (["−0.5", "0.0", "0.5", "1.0"], "")),
+        ([0.0, 5e7, 1e8], True, (["0.0", "0.5", "1.0"], " (× 10⁸)")),
+        ([2e-7, 5e-7, 1e-6], False, (["2", "5", "10"], " (× 10⁻⁷)")),
+    ],
+)
+def test_long_tick_labels_give_their_power_of_ten_to_the_axis(values, even, expected):
+    assert tick_labels(values, even) == expected
 
 
 def test_simulated_data_is_labelled_on_the_page_and_in_every_figure(survival, binary):

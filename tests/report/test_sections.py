@@ -10,7 +10,8 @@ import yaml
 
 from farmpipe.report.sections.factors import explained
 from farmpipe.store import read_tables
-from tests.report.pages import number
+from tests.report.pages import Page, number
+from tests.report.studies import OUTCOMES, config, write_files, write_tsv
 
 ALWAYS = {"scree", "eigen_ratios", "spread", "differences", "calibration", "association"}
 ADJUSTED = {"correlations", "association_adjusted"}
@@ -136,8 +137,8 @@ def test_only_a_sampler_is_said_to_give_probabilities(binary, continuous):
 def test_the_methods_text_follows_the_settings(binary, continuous, survival):
     default, changed = binary.section("methods"), continuous.section("methods")
     assert "10 times into 73 training and 17 test samples, stratified" in default
-    assert "geometric prior on model size (q = 0.5) and empirical g" in default
-    assert "binomial prior on model size (ξ = 0.02) and g = n" in changed
+    assert "geometric prior" in default and "with q = 0.5, empirical g," in default
+    assert "binomial prior" in changed and "with ξ = 0.02, g = n and" in changed
     assert "was set to 2" in changed and "four chains of 100 steps" in changed
     assert not re.search("Ahn|Held L|Vickers|FarmSelect|stratified", changed)
     assert "Cox regressions" in survival.text and "with age and stage unpenalised" in survival.text
@@ -152,7 +153,20 @@ def test_every_reference_is_cited_in_order(study, request):
 
 
 def test_provenance_holds_the_config_the_version_and_the_digests(binary):
-    config = re.search("<pre>(.*)</pre>", binary.html, re.S)[1].replace("&#39;", "'")
-    assert yaml.safe_load(config) == binary.inputs["provenance"]["config"]
+    shown = re.search("<pre>(.*)</pre>", binary.html, re.S)[1].replace("&#39;", "'")
+    assert yaml.safe_load(shown) == binary.inputs["provenance"]["config"]
     assert "farmpipe 1.2.3" in binary.section("provenance")
     assert binary.table("Input files")["expression.tsv"]["SHA-256"] == "ab" * 32
+
+
+def test_a_validation_cohort_with_another_time_unit_shows_its_own_horizon(tmp_path):
+    clinical = write_files(tmp_path)
+    clinical["months"] = 12 * clinical["years"]
+    write_tsv(tmp_path / "samples.tsv", [list(clinical), *zip(*clinical.values(), strict=True)])
+    outcome = OUTCOMES["survival"] | {"time": "months", "horizon": 36}
+    cohort = {"name": "other", "subset": {"site": "second"}, "outcome": outcome}
+    keys = config("survival", data={"subset": {"site": "first"}}, validation=[cohort])
+    page = Page.of(tmp_path, keys)
+    assert "by years = 3" in page.section("predictions")
+    assert "by time 36" in page.section("validation") and "years" not in page.section("validation")
+    assert "Follow-up" in page.labels("validation_other_kaplan_meier")

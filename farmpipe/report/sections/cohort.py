@@ -34,9 +34,9 @@ def _summary(study: Study) -> str:
     text += f" and {count(len(cohort.genes), 'gene')}. "
     events, share = int(outcome.value.sum()), percent(outcome.value.mean())
     if study.kind == "continuous":
-        return text + f"The outcome {cohort.outcome_name} has median {_quartiles(outcome.value)}."
+        return text + f"The outcome's median and quartiles are {_quartiles(outcome.value)}."
     if study.kind == "binary":
-        return text + f"The positive class is {cohort.classes[1]}, with {events:,} ({share})."
+        return text + f"The positive class is {study.classes[1]}, with {events:,} ({share})."
     return text + (
         f"An event was seen in {events:,} ({share}), and the others were censored. "
         f"Risk is stated at the horizon, {study.horizon}."
@@ -48,7 +48,7 @@ def _filtered(study: Study) -> list[Step]:
     left = study.factors.facts["genes"]
     reason = "Constant, mostly missing or hardly expressed"
     removed = len(study.cohort.genes) - left
-    return [Step(reason, removed, left, "decided anew in each split")] if removed else []
+    return [Step(reason, removed, left, "each split decides anew")] if removed else []
 
 
 def _flow(things: str, steps: list[Step]) -> Table:
@@ -67,21 +67,22 @@ def _flow(things: str, steps: list[Step]) -> Table:
 
 def _characteristics(study: Study) -> Iterator[Table]:
     outcome = study.cohort.data.outcome
-    groups = {"All": np.ones(len(outcome), dtype=bool)}
+    groups = [("All", np.ones(len(outcome), dtype=bool))]
     if study.kind != "continuous":
-        names = study.cohort.classes if study.kind == "binary" else ["Censored", "Event"]
-        groups |= {f"{names[value]} ": outcome.value == value for value in (1, 0)}
+        groups += [(study.classes[value], outcome.value == value) for value in (1, 0)]
     columns, most = _described(study), max(_MOST_COLUMNS, len(study.covariates) + 1)
     rows = [
         row
         for name in columns[:most]
-        for row in _rows(name, study.clinical[name], list(groups.values()), _is_coded(study, name))
+        for row in _rows(
+            name, study.clinical[name], [mask for _, mask in groups], _is_coded(study, name)
+        )
     ]
     if rows:
         left_out = len(columns[most:])
         yield Table(
             "Characteristics of the analysed samples",
-            ["Column", "", *(f"{name.strip()} (n = {m.sum():,})" for name, m in groups.items())],
+            ["Column", "", *(f"{name} (n = {mask.sum():,})" for name, mask in groups)],
             rows,
             "Counts with their share of the known values, or the median with the quartiles."
             + (f" The sample table has {left_out} more such columns." if left_out else ""),

@@ -56,7 +56,7 @@ def performance(study: Study, evaluation: Stored, title: str, note: str) -> Tabl
     )
     note += f" Lower is better for {lower}."
     if study.kind == "survival" or evaluation.facts.get("weighted"):
-        note += f" Measures at the horizon ({study.horizon}) are weighted for censoring."
+        note += f" Measures at {study.horizon_of(evaluation)} are weighted for censoring."
     columns = ["Method", "Genes selected", "Genes to measure", *map(study.metric_label, metrics)]
     return Table(title, columns, rows, note, "sortable stacked")
 

@@ -24,8 +24,9 @@ def kaplan_meier(study: Study, evaluation: Stored) -> Iterator[Block]:
     if not curves:
         return
     key = [_GROUPS[group] for group in curves]
+    unit = f" ({study.cohort.time_name})" * (evaluation is study.evaluation)
     plot = Plot(
-        f"Follow-up ({study.cohort.time_name})",
+        f"Follow-up{unit}",
         "Share without an event",
         key,
         left=50,

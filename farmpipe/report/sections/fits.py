@@ -6,7 +6,8 @@ from itertools import product
 import numpy as np
 
 from farmpipe.report.blocks import Block, Figure, Table, Text
-from farmpipe.report.plot import FAINT, GREY, LINE_HEIGHT, Pen, Plot, shortened
+from farmpipe.report.labels import shortened
+from farmpipe.report.plot import FAINT, GREY, LINE_HEIGHT, Pen, Plot
 from farmpipe.report.sections.posterior import competing_models, inclusion, posterior_by_size
 from farmpipe.report.study import Stored, Study, label
 from farmpipe.report.wording import count, number_cell, share_cell, significant, unit_cell
@@ -57,7 +58,7 @@ def _paths(study: Study, method: str, fit: Stored) -> Iterator[Block]:
     curves[row, np.searchsorted(steps, path["lambda"])] = path["coefficient"]
     selected = np.isin(genes, [gene["gene"] for gene in study.signature(method)])
     shown = np.lexsort([abs(curves).max(axis=1), selected])[-_MOST_PATHS:]
-    plot = Plot("Penalty λ", "Coefficient per SD", height=120, right=62)
+    plot = Plot("Penalty λ", "Coefficient per SD", height=120, right=70)
     penalty, colour = np.log10(steps), study.pen(method).colour
     extent = plot.scale("y", [0], curves[shown])
     if cv:
@@ -81,7 +82,7 @@ def _name_ends(plot: Plot, x: float, ends: dict[str, float]) -> None:
     taken: list[float] = []
     for name, y in reversed(ends.items()):
         if y and all(abs(y - other) > gap for other in taken):
-            plot.label(x, y, shortened(name, 15), color=GREY)
+            plot.label(x, y, shortened(name, 78), color=GREY)
             taken.append(y)
 
 

@@ -7,7 +7,8 @@ from matplotlib.colors import to_rgb
 
 from farmpipe.models.arrays import Floats
 from farmpipe.report.blocks import Figure
-from farmpipe.report.plot import FAINT, INK, Pen, Plot, shortened
+from farmpipe.report.labels import shortened, text_width
+from farmpipe.report.plot import FAINT, INK, Pen, Plot
 from farmpipe.report.study import Study, label
 
 _MOST_GENES = 30
@@ -52,19 +53,19 @@ def heat_map(study: Study) -> Iterator[Figure]:
 def _frame(study: Study, genes: list[str]) -> Plot:
     name = study.cohort.outcome_name
     ends, order = {
-        "binary": (study.cohort.classes, "by class, and within it by the signature's score"),
+        "binary": (study.classes, "by class, and within it by the signature's score"),
         "continuous": ([f"Lowest {name}", f"Highest {name}"], "by outcome"),
-        "survival": (["Censored", "Event"], "by the signature's score"),
+        "survival": (study.classes, "by the signature's score"),
     }[study.kind]
     key = [Pen(ends[0], FAINT), Pen(ends[1], INK), Pen("−2.5 SD", _LOW), Pen("+2.5 SD", _HIGH)]
-    labels = [shortened(text, 24) for text in (name, *genes)]
+    labels = [shortened(text, 140) for text in (name, *genes)]
     plot = Plot(
         f"Samples, {order}",
         key=[pen._replace(width=6) for pen in key],
         width=625,
         below=19,
         height=10.5 * max(len(labels), 4),
-        left=10 + 5.6 * max(map(len, labels)),
+        left=10 + max(map(text_width, labels)),
     )
     plot.rows(labels)
     plot.ticks("x", [], [])

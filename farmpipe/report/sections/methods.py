@@ -100,7 +100,8 @@ def _sentence(study: Study, method: str, cite: Citations) -> str:
             penalty = study.settings["farmselect"]["penalty"]
             return (
                 f"FarmSelect {cite(method)} kept the factors unpenalised and selected among the "
-                f"factor-adjusted genes with {_PENALTIES[penalty]} {cite(penalty)}."
+                f"factor-adjusted genes with {_PENALTIES[penalty]} {cite(penalty)}"
+                f"{', here applied to the partial likelihood' * (study.kind == 'survival')}."
             )
         case "map":
             return _map_sentence(study, cite)
@@ -117,26 +118,28 @@ def _sentence(study: Study, method: str, cite: Citations) -> str:
 
 def _map_sentence(study: Study, cite: Citations) -> str:
     settings = study.settings["map"]
-    prior, g = settings["prior"], settings["g"]
-    size = {"geometric": ("q", settings["q"]), "binomial": ("ξ", settings["xi"])}.get(prior)
-    if size is None:
-        priors = f"the {prior.upper()} penalty"
-    else:
+    prior, g, sampled = settings["prior"], settings["g"], settings["search"] == "ssvs"
+    own = []
+    if size := {"geometric": ("q", settings["q"]), "binomial": ("ξ", settings["xi"])}.get(prior):
+        name, value = size
+        criterion = f"a {prior} prior on model size"
         if g == "auto":
-            g = "n" if size[1] == "em" or settings["search"] == "ssvs" else "empirical"
-        scale = {"empirical": "empirical g", "hyper": "a hyper-g prior"}.get(g, f"g = {g}")
-        value = "estimated by EM" if size[1] == "em" else f"= {size[1]:g}"
-        priors = f"a {prior} prior on model size ({size[0]} {value}) and {scale}"
-    if study.kind == "continuous" and settings["variance"]:
-        priors += f", at a known noise variance of {settings['variance']:g}"
-    text = f"MAP selection {cite('abramovich')} used {priors}; farmpipe extends it to "
-    text += "factor-adjusted genes"
+            g = "n" if value == "em" or sampled else "empirical"
+        own.append(f"{name} estimated by EM" if value == "em" else f"{name} = {value:g}")
+        own.append({"empirical": "empirical g", "hyper": "a hyper-g prior"}.get(g, f"g = {g}"))
+    else:
+        criterion = f"the {prior.upper()} penalty"
+    text = f"MAP selection {cite('abramovich')} with {criterion} was run in farmpipe's own form: "
     if study.kind != "continuous":
-        text += f" and, through test-based Bayes factors {cite('held')}, to this outcome"
-    if settings["search"] == "ssvs":
-        steps = f"four chains of {settings['steps']:,} steps"
-        return text + f", and searched by Gibbs sampling {cite('george')} with {steps}."
-    return text + ", and searched stepwise."
+        own += ["normal priors on the coefficients", f"test-based Bayes factors {cite('held')}"]
+    elif settings["variance"]:
+        own.append(f"a known noise variance of {settings['variance']:g}")
+    own.append(
+        f"Gibbs sampling {cite('george')} in four chains of {settings['steps']:,} steps"
+        if sampled
+        else "a stepwise search"
+    )
+    return text + f"on factor-adjusted genes, with {listed(own)}."
 
 
 def _evaluation(study: Study, cite: Citations) -> Iterator[str]:

@@ -35,8 +35,8 @@ def _curves(study: Study, evaluation: Stored, table: str) -> dict[Pen, Columns]:
     return curves
 
 
-def _at_horizon(study: Study) -> str:
-    return f" For an event by {study.horizon}." if study.horizon else ""
+def _at_horizon(study: Study, evaluation: Stored) -> str:
+    return f" For an event by {study.horizon_of(evaluation)}." if study.horizon else ""
 
 
 def _roc(study: Study, evaluation: Stored) -> Iterator[Block]:
@@ -49,9 +49,8 @@ def _roc(study: Study, evaluation: Stored) -> Iterator[Block]:
     for axis in "xy":
         plot.scale(axis, [0, 1], pad=0.015)
     caption = "The mean of the splits' curves. " * (evaluation is study.evaluation)
-    yield Figure(
-        "roc", "ROC curves", f"{caption}The diagonal is guessing.{_at_horizon(study)}", plot
-    )
+    caption += f"The diagonal is guessing.{_at_horizon(study, evaluation)}"
+    yield Figure("roc", "ROC curves", caption, plot)
 
 
 def _decision(study: Study, evaluation: Stored) -> Iterator[Block]:
@@ -66,7 +65,7 @@ def _decision(study: Study, evaluation: Stored) -> Iterator[Block]:
     plot.scale("y", [-0.12 * most, most])
     caption = (
         "A model is of use at the thresholds where it lies above both treating all and "
-        f"treating none, which is zero.{_at_horizon(study)}"
+        f"treating none, which is zero.{_at_horizon(study, evaluation)}"
     )
     yield Figure("decision_curve", "Decision curves", caption, plot)
 
@@ -81,10 +80,9 @@ def _scatter(study: Study, evaluation: Stored) -> Iterator[Block]:
         extent = plot.scale(axis, rows["predicted"], rows["observed"])
     plot.guide(extent, extent)
     plot.cloud(rows["predicted"], rows["observed"], study.pen(study.leader).colour, 3.2)
-    caption = "One dot a sample" + ", at its mean held-out prediction" * (
-        evaluation is study.evaluation
-    )
-    yield Figure("predicted", f"{label(study.leader)}: observed and predicted", caption + ".", plot)
+    pooled = ", at its mean held-out prediction" * (evaluation is study.evaluation)
+    title = f"{label(study.leader)}: observed and predicted"
+    yield Figure("predicted", title, f"One dot a sample{pooled}.", plot)
 
 
 def _calibration(study: Study, evaluation: Stored) -> Iterator[Block]:
@@ -102,7 +100,7 @@ def _calibration(study: Study, evaluation: Stored) -> Iterator[Block]:
     plot.points(predicted, bins["observed"], [pen.colour], 34)
     caption = (
         "Samples are grouped by their prediction, with 95% intervals. Points on the diagonal mean "
-        f"that predictions can be taken at face value.{_at_horizon(study)}"
+        f"that predictions can be taken at face value.{_at_horizon(study, evaluation)}"
     )
     yield Figure("calibration", f"{label(study.leader)}: calibration", caption, plot)
 

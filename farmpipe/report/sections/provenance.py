@@ -9,11 +9,11 @@ from farmpipe.report.study import Study
 
 
 def blocks(study: Study) -> Iterator[Block]:
-    provenance = study.provenance
-    versions = ", ".join(f"{name} {version}" for name, version in provenance["versions"].items())
-    yield Text(f"Seed {provenance['seed']}; code {provenance['code']}; {versions}.")
-    yield Table("Input files", ["File", "SHA-256"], [*provenance["digests"].items()], style="prose")
+    facts = study.provenance
+    versions = ", ".join(f"{name} {version}" for name, version in facts["versions"].items())
+    yield Text(f"Seed: {facts['seed']}. Code hash: {facts['code']}. Software: {versions}.")
+    yield Table("Input files", ["File", "SHA-256"], [*facts["digests"].items()], style="prose")
     config = yaml.safe_dump(
-        provenance["config"], allow_unicode=True, default_flow_style=None, sort_keys=False
+        facts["config"], allow_unicode=True, default_flow_style=None, sort_keys=False
     )
     yield Folded("The config, with every default filled in", [Text(config, "code")])

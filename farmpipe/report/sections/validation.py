@@ -53,7 +53,6 @@ def _shifts(study: Study, cohort: Stored) -> Iterator[Table]:
             "Against the training cohort; no change is 0 and 1. Over all genes, the median "
             f"absolute shift is {fixed(cohort.facts['median_shift'], 2)} SD."
             + (f" The {_MOST_GENES} genes that moved most." if genes[_MOST_GENES:] else ""),
-            "sortable half",
         )
 
 
