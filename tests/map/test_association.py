@@ -80,6 +80,16 @@ def test_cox_score_test_equals_that_of_statsmodels():
         assert table["z"][gene] ** 2 == pytest.approx(step * model.score(null)[1], rel=1e-3)
 
 
+def test_grouped_cox_test_equals_that_from_the_score_residuals_of_r():
+    """With survival 3.5.3, for coxph(~ covariate + gene, ties = "breslow") held at the null fit:
+
+    s = residuals(fit, "score", collapse = group) %*% c(-I[1, 2] / I[1, 1], 1), I = solve(fit$var),
+    and p = 2 * pt(-abs(sum(s)) / sqrt(sum(s^2) * 30 / 28), 28).
+    """
+    table = by_gene(replace(correlated("survival", 0), groups=np.arange(60) // 2))
+    assert table["p"][:3] == pytest.approx([0.0021725756, 0.0054182027, 0.00065581579], rel=1e-4)
+
+
 def test_grouped_cox_test_is_unmoved_by_copying_every_patient():
     data = replace(correlated("survival", 0), groups=np.arange(60))
     copied = data.take(np.tile(np.arange(60), 3))
