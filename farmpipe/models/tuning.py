@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.models.arrays import Floats, Indices, Mask
-from farmpipe.models.losses import Response, deviance
+from farmpipe.models.losses import LINEAR, Response, deviance
 from farmpipe.models.partition import Folds
 from farmpipe.models.path import STRETCH, TOLERANCE, Design, Solver, Step, steps_of
-from farmpipe.models.penalties import Penalty
+from farmpipe.models.penalties import LASSO, Penalty
 
 PATIENCE = 15
 _TIE = 1e-5
@@ -51,6 +51,10 @@ def cross_validate(
         design, np.vstack([weights, trained]), penalty, search.lambdas, search.tolerance
     )
     held_weight = scored.sum(axis=1)
+    # Linear SCAD and MCP trade a crowd of stand-ins for the true genes late in the path, after a
+    # long hump in held-out loss. So they go on until they are too large to recover.
+    humps = design.response.loss == LINEAR and penalty.shape != LASSO
+    least_genes = len(weights) // 2 if humps else 0
     steps: list[Step] = []
     held_out, saturated = np.empty((len(scored), 0)), np.empty(0, dtype=bool)
     end = len(solver.lambdas) if search.patience is None else search.patience + 1
@@ -61,7 +65,8 @@ def cross_validate(
         held_out = np.hstack([held_out, deviances])
         saturated = np.append(saturated, stops)
         if search.patience is not None:
-            end = _end(held_out.sum(axis=0), saturated, search.patience)
+            may_stop = np.array([len(step.genes) >= least_genes for step in steps])
+            end = _end(held_out.sum(axis=0), saturated, may_stop, search.patience)
     steps = solver.extend(steps, first)
     loss = held_out[:, :end].sum(axis=0) / held_weight.sum()
     squares = np.square(held_out[:, :end] / held_weight[:, None] - loss)
@@ -85,11 +90,14 @@ def _deviances(
     return np.array(held_out), np.any(saturated, axis=0)
 
 
-def _end(loss: Floats, saturated: Mask, patience: int) -> int:
+def _end(loss: Floats, saturated: Mask, may_stop: Mask, patience: int) -> int:
     """How many steps the folds take, or at least must take given those so far."""
     best = _best_so_far(loss)
-    stops = np.flatnonzero(saturated | (np.arange(len(loss)) - best >= patience))
-    return int(stops[0] if len(stops) else best[-1] + patience) + 1
+    stops = np.flatnonzero(saturated | (may_stop & (np.arange(len(loss)) - best >= patience)))
+    if len(stops):
+        return int(stops[0]) + 1
+    end = int(best[-1]) + patience + 1
+    return end if end > len(loss) else len(loss) + STRETCH
 
 
 def _best_so_far(loss: Floats) -> Indices:

@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 from farmpipe.models import path
+from farmpipe.models.dataset import Dataset
+from farmpipe.models.outcome import Outcome
+from farmpipe.models.penalised import tune
 from farmpipe.models.penalties import PENALTIES
 from farmpipe.models.train import prepare
 from farmpipe.models.tuning import Search, cross_validate
@@ -109,3 +112,13 @@ def test_nonconvex_fits_converge_when_one_gene_separates_the_classes(name):
 def first_lambda(training):
     y = training.data.outcome.value
     return np.abs(training.candidates @ (y - y.mean())).max() / len(y)
+
+
+def test_linear_scad_is_not_stopped_by_a_hump_in_its_held_out_loss():
+    rng = np.random.default_rng(2)
+    for _ in range(5):
+        genes = rng.normal(size=(200, 100)) + rng.normal(size=100)
+        outcome = Outcome("continuous", rng.uniform(2, 5, 10) @ genes[:10] + rng.normal(size=100))
+        training = prepare("scad", Dataset(genes, outcome, np.empty((0, 100))), settings())
+        early, whole = (tune(training, "scad", Search(patience=steps)) for steps in (15, None))
+        assert early.best == whole.best > 90
