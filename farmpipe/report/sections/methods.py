@@ -110,8 +110,8 @@ def _sentence(study: Study, method: str, cite: Citations) -> str:
         case "panel":
             return (
                 f"Panel, farmpipe's own use of preconditioning {cite('paul')}, selected at most "
-                f"{count(study.settings['panel']['size'], 'gene')} with the lasso to reproduce an "
-                f"average of {blend}."
+                f"{count(study.settings['panel']['size'], 'gene')}, one at a time under a ridge "
+                f"penalty, to reproduce an average of {blend}."
             )
     return f"{label(method)} was also fitted."
 
