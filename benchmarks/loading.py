@@ -1,11 +1,10 @@
 """Time the load stage against a bare `pyarrow.csv.read_csv`, and try the size limit.
 
-    python benchmarks/loading.py [GENES SAMPLES]
-
 Each measurement runs in a process of its own, on simulated files in a temporary folder.
 """
 
 import gzip
+import os
 import resource
 import sys
 import tempfile
@@ -17,8 +16,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow
 from pyarrow import csv
 
+from benchmarks.timing import print_table, verdict
 from farmpipe.config.reading import validate_config
 from farmpipe.data.values import MAX_VALUES
 from farmpipe.errors import InputError
@@ -81,20 +82,23 @@ def be_refused(path: Path) -> None:
 
 
 def timed(work: Callable[..., None], *arguments: object) -> Cost:
+    pyarrow.set_cpu_count(os.cpu_count() or 1)
     start = time.perf_counter()
     work(*arguments)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Cost(
-        time.perf_counter() - start, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    )
+    return Cost(time.perf_counter() - start, megabytes(peak))
+
+
+def megabytes(max_rss: int) -> float:
+    return max_rss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def apart(work: Callable[..., None], *arguments: object) -> Cost:
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
         return pool.submit(timed, work, *arguments).result()
 
 
-def main(n_genes: int = 60_000, n_samples: int = 1000) -> None:
+def reading(n_genes: int = 60_000, n_samples: int = 1000) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         apart(write_files, folder, n_genes, n_samples)
@@ -103,23 +107,21 @@ def main(n_genes: int = 60_000, n_samples: int = 1000) -> None:
         bare, rows, columns = (min(costs) for costs in zip(*rounds, strict=True))
         refusal = apart(be_refused, folder / "too_large.tsv.gz")
     allowed = 3 * 4 * n_genes * n_samples / 1e6 + 400
-    print(f"Simulated TSV of {n_genes:,} genes x {n_samples:,} samples, best of {REPEATS}.\n")
-    print("| Work | Seconds | Times the bare read | Target | Peak MB | Target |")
-    print("|---|---|---|---|---|---|")
-    for label, cost, times, memory in (
-        ("`pyarrow.csv.read_csv`, genes in rows", bare, "", ""),
-        ("Load, genes in rows", rows, "2", f"{allowed:,.0f}"),
-        ("Load, genes in columns", columns, "5", f"{allowed:,.0f}"),
-        (
-            f"Refuse 1.1 times the size limit, memory capped at {MEMORY_CAP / 1e9:g} GB",
-            refusal,
-            "",
-            "",
-        ),
-    ):
-        timing = f"{cost.seconds:.2f} | {cost.seconds / bare.seconds:.2f} | {times}"
-        print(f"| {label} | {timing} | {cost.megabytes:,.0f} | {memory} |")
 
+    def row(label: str, cost: Cost, times: int | None = None) -> list[str]:
+        ratio, goal = cost.seconds / bare.seconds, ""
+        if times:
+            memory = verdict(f"{allowed:,.0f} MB", cost.megabytes <= allowed)
+            goal = f"{verdict(f'{times} times', ratio <= times)}; {memory}"
+        return [label, f"{cost.seconds:.2f}", f"{ratio:.2f}", f"{cost.megabytes:,.0f}", goal]
 
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    print_table(
+        f"Reading a simulated TSV of {n_genes:,} genes x {n_samples:,} samples",
+        ["Work", "Seconds", "Times the bare read", "Peak MB", "Target"],
+        [
+            row("`pyarrow.csv.read_csv`, genes in rows", bare),
+            row("Load, genes in rows", rows, 2),
+            row("Load, genes in columns", columns, 5),
+            row(f"Refuse 1.1 times the size limit under {MEMORY_CAP / 1e9:g} GB", refusal),
+        ],
+    )

@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy beside glmnet. See docs/performance.md."""

@@ -1,0 +1,38 @@
+"""Print the tables of docs/performance.md, and fail if our answers differ from glmnet's."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+PARTS = ["glmnet", "defaults", "commands", "loading", "prediction"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("studies", nargs="*", type=Path, help="real cohorts; default: the example")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    arguments = parser.parse_args()
+    # NumPy and R read these as they start.
+    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+    from benchmarks import cohorts, commands, loading, prediction, solver
+
+    folders = [study.resolve() for study in arguments.studies or [Path(__file__).parents[1]]]
+    studies = {folder.name: cohorts.of_study(folder) for folder in folders}
+    unit = solver.measure_unit()
+    print(f"The unit is {unit.seconds:.2f} s with glmnet {unit.version}; {os.cpu_count()} cores.")
+    parts = {
+        "glmnet": lambda: solver.same_work(studies),
+        "defaults": lambda: solver.defaults(unit.seconds, studies),
+        "commands": lambda: commands.whole_commands(unit.seconds, folders),
+        "loading": loading.reading,
+        "prediction": lambda: prediction.held_out(studies),
+    }
+    for part in arguments.only:
+        parts[part]()
+    if solver.disagreements:
+        sys.exit(f"The answers differ from glmnet's for: {'; '.join(solver.disagreements)}")
+
+
+if __name__ == "__main__":
+    main()

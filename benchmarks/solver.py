@@ -1,0 +1,157 @@
+"""One cross-validated fit: beside glmnet on the same work, and with default settings."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from benchmarks.cohorts import separable, simulated
+from benchmarks.peer import Glmnet, cv_glmnet
+from benchmarks.timing import print_table, seconds, verdict
+from farmpipe import FarmSelectClassifier, FarmSelectRegressor, MAPClassifier
+from farmpipe.config.analysis import AnalysisSettings
+from farmpipe.models.arrays import Floats
+from farmpipe.models.dataset import Dataset
+from farmpipe.models.losses import deviance
+from farmpipe.models.penalised import tune
+from farmpipe.models.penalties import PENALTIES
+from farmpipe.models.registry import CHOICES, METHODS
+from farmpipe.models.train import prepare, train
+from farmpipe.models.training import Training
+from farmpipe.models.tuning import Search, Tuned
+
+SETTINGS = AnalysisSettings().model_dump()
+OBJECTIVE_SLACK = 1e-6
+"""Our objective may pass glmnet's by this share of its value without genes, at any λ."""
+LOSS_SLACK = 0.01
+"""The share by which held-out losses may differ up to their minimum, at default tolerances."""
+
+disagreements: list[str] = []
+
+
+def measure_unit() -> Glmnet:
+    data = simulated()
+    return cv_glmnet(data, _fold_numbers(prepare("lasso", data, SETTINGS)), 1.0, None, repeats=5)
+
+
+def same_work(studies: dict[str, Dataset]) -> None:
+    header = ["Data", "Penalty", "glmnet, s", "farmpipe, s", "Times faster", "Target"]
+    print_table(
+        "The same work as glmnet",
+        [*header, "Objective excess", "CV loss gap"],
+        _same_work_rows(studies),
+    )
+
+
+def _same_work_rows(studies: dict[str, Dataset]) -> Iterator[list[str]]:
+    cases: list[tuple[str, Callable[[], Dataset], str, int | None]] = [
+        ("Simulated", simulated, "lasso", 10),
+        ("Simulated", simulated, "elastic_net", 10),
+        ("Simulated, linear", partial(simulated, kind="continuous"), "lasso", 5),
+        ("Simulated, Cox", partial(simulated, kind="survival"), "lasso", 5),
+        ("Simulated, ten times the genes", partial(simulated, p=107_070), "lasso", None),
+        ("Simulated, ten times the samples", partial(simulated, n=2000), "lasso", 5),
+        ("Simulated, n > p", partial(simulated, 2000, 200), "lasso", None),
+        ("Simulated, small", partial(simulated, 60, 500), "lasso", None),
+        ("Simulated, 15 events", partial(simulated, positives=15), "lasso", None),
+        ("Simulated, strong signal", separable, "lasso", None),
+        *((name, partial(studies.__getitem__, name), "lasso", None) for name in studies),
+    ]
+    first = 0.0
+    for name, make, penalty, target in cases:
+        data = make()
+        p, n = data.expression.shape
+        training = prepare("lasso", data, SETTINGS)
+        tuned = tune(training, penalty, Search(patience=None))
+        repeats = 1 if n * p > 1e7 or data.outcome.kind == "survival" else 3
+        alpha = PENALTIES[penalty].l1_share
+        peer = cv_glmnet(data, _fold_numbers(training), alpha, tuned.lambdas, repeats)
+        ours = seconds(_whole_grid(data, penalty), 2 * repeats + 1)
+        first = first or ours
+        goal = verdict(f"{target}", peer.seconds / ours >= target) if target else ""
+        if "times the genes" in name:
+            goal = verdict(f"12 times the first row; is {ours / first:.1f}", ours <= 12 * first)
+        excess, gap = _objective_excess(training, alpha, tuned, peer), _loss_gap(tuned, peer)
+        if excess > OBJECTIVE_SLACK or gap > LOSS_SLACK:
+            disagreements.append(f"{name} ({penalty})")
+        times = [f"{peer.seconds:.2f}", f"{ours:.3f}", f"{peer.seconds / ours:.1f}"]
+        label = f"{name}, {n:,} x {p:,}"
+        yield [label, METHODS[penalty].label, *times, goal, f"{excess:.0e}", f"{gap:.0e}"]
+
+
+def _whole_grid(data: Dataset, penalty: str) -> Callable[[], object]:
+    """From the raw matrix, through an estimator where there is one."""
+    if data.outcome.kind == "survival":
+        return lambda: tune(prepare("lasso", data, SETTINGS), penalty, Search(patience=None))
+    estimator = FarmSelectClassifier if data.outcome.kind == "binary" else FarmSelectRegressor
+    return _fitting(estimator(n_factors=0, penalty=penalty, patience=None), data)
+
+
+def _fitting(estimator: FarmSelectClassifier, data: Dataset) -> Callable[[], object]:
+    rows = np.ascontiguousarray(data.expression.T, dtype=np.float64)
+    return lambda: estimator.fit(rows, data.outcome.value)
+
+
+def _fold_numbers(training: Training) -> Floats:
+    return training.folds.held_out.argmax(axis=0)
+
+
+def _objective_excess(training: Training, alpha: float, tuned: Tuned, peer: Glmnet) -> float:
+    """The most by which our objective passes glmnet's, as a share of that without genes."""
+    outcome, scaled = training.data.outcome, training.scaled
+    ridge = (1 - alpha) / (outcome.value.std() if outcome.kind == "continuous" else 1)
+
+    def objective(level: float, score: Floats, coefficients: Floats) -> float:
+        penalty = alpha * np.abs(coefficients).sum() + ridge * np.square(coefficients).sum() / 2
+        return (
+            deviance(training.response, score, training.weights) / 2 / len(score) + level * penalty
+        )
+
+    pairs = []
+    for level, step, score, raw in zip(
+        tuned.lambdas, tuned.steps, peer.scores, peer.coefficients, strict=False
+    ):
+        own = step.intercept + step.coefficients @ scaled.values[step.genes]
+        theirs = objective(level, score, raw[scaled.genes] * scaled.scale)
+        pairs.append((objective(level, own, step.coefficients), theirs))
+    return max(ours - theirs for ours, theirs in pairs) / pairs[0][1]
+
+
+def _loss_gap(tuned: Tuned, peer: Glmnet) -> float:
+    steps = min(tuned.best + 1, len(peer.loss))
+    return float(np.abs(tuned.loss[:steps] - peer.loss[:steps]).max() / tuned.loss[0])
+
+
+def defaults(unit: float, studies: dict[str, Dataset]) -> None:
+    """Standardising, factors, cross-validation and the frozen model: what one split costs."""
+    cohorts = {
+        "Simulated": simulated(),
+        "Linear": simulated(kind="continuous"),
+        "Cox": simulated(kind="survival"),
+        "n > p": simulated(2000, 200),
+        "15 events": simulated(positives=15),
+        "Strong signal": separable(),
+    } | studies
+    ssvs = AnalysisSettings(map={"search": "ssvs"}).model_dump()
+    robust = AnalysisSettings(factors={"robust": True}).model_dump()
+    targets = {"map": 0.1, "blend": 0.25, "panel": 0.25}
+
+    def row(label: str, target: float, work: Callable[[Dataset], object], times: int) -> list[str]:
+        units = [seconds(partial(work, data), times) / unit for data in cohorts.values()]
+        return [label, verdict(f"{target:g}", units[0] <= target), *(f"{u:.3f}" for u in units)]
+
+    def rows() -> Iterator[list[str]]:
+        for method in CHOICES:
+            work = partial(train, method, settings=SETTINGS)
+            yield row(METHODS[method].label, targets.get(method, 0.05), work, 5)
+        yield row("MAP with SSVS", 10, partial(train, "map", settings=ssvs), 1)
+        plain = partial(prepare, "factors_only", settings=SETTINGS)
+        yield row("Factors alone", 0.05, plain, 9)
+        twice = round(2 * seconds(partial(plain, cohorts["Simulated"]), 9) / unit, 3)
+        yield row("Robust factors", twice, partial(prepare, "factors_only", settings=robust), 9)
+        for estimator, target in (FarmSelectClassifier, 0.05), (MAPClassifier, 0.1):
+            units = seconds(_fitting(estimator(), cohorts["Simulated"])) / unit
+            goal, blank = verdict(f"{target:g}", units <= target), [""] * (len(cohorts) - 1)
+            yield [f"`{estimator.__name__}()`", goal, f"{units:.3f}", *blank]
+
+    print_table("One fit with default settings, in units", ["Fit", "Target", *cohorts], rows())
