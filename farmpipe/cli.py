@@ -103,7 +103,11 @@ def predict(
 
 
 def main() -> None:
+    # Users' names for files and samples must not stop a command where the terminal lacks a letter.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="farmpipe")
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: there is not enough memory for these data.")

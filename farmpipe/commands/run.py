@@ -21,6 +21,7 @@ from farmpipe.scheduling.guard import PARENT_VARIABLE
 
 WORKFLOW = Path(farmpipe.__file__).parent / "workflow"
 
+_SETS_FOLDER = re.compile(r"--directory(=|$)|-d")
 _SETS_CORES = re.compile(r"--(cores|jobs|profile)(=|$)|-[a-zA-Z]*[cj](\d*|all)$")
 _NAMES_NO_TARGET = re.compile(r"-[\w-]+|\d+|all")
 _FINISHED = "localrule all:\n"
@@ -49,12 +50,15 @@ def run(study: Path, options: list[str], slurm: bool = False) -> None:
 
 
 def _command(options: list[str], slurm: bool) -> list[str]:
+    if any(map(_SETS_FOLDER.match, options)):
+        raise InputError("Give the study's folder first, and no --directory: farmpipe run STUDY")
     if slurm and not find_spec("snakemake_executor_plugin_slurm"):
         raise InputError("--slurm needs a plugin: pip install snakemake-executor-plugin-slurm")
     if slurm:
         options = ["--profile", str(WORKFLOW / "profiles/slurm"), *options]
     elif not (any(map(_SETS_CORES.match, options)) or "SNAKEMAKE_PROFILE" in os.environ):
-        options = ["--cores", "all", *options]
+        memory_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 10**6
+        options = ["--resources", f"mem_mb={memory_mb}", "--cores", "all", *options]
     # A profile of the user's for the workflow adds to the packaged one, and cannot replace it.
     packaged = ["--profile", str(WORKFLOW / "profiles/default")]
     snakemake = [sys.executable, "-P", "-m", "snakemake", "--nocolor"]

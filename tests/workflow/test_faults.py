@@ -72,10 +72,11 @@ def test_after_every_kind_of_fault_one_core_gives_the_results_of_two(finished, t
 def test_a_job_that_outlives_snakemake_ends_when_the_next_run_starts(tmp_path):
     study = Study.new(tmp_path / "study", CONFIG | {"map": {"search": "ssvs", "steps": 100_000}})
     batch = "results/intermediate/splits/map/0-4.parquet"
-    run = study.start(batch)
+    run = study.start(batch, env=os.environ | {"OPENBLAS_NUM_THREADS": "8"})
     wait_for((study.folder / "logs/evaluate_splits/map/0-4.log").exists, run)
     snakemake, *jobs = psutil.Process(run.pid).children(recursive=True)
     try:
+        assert jobs[-1].environ()["OPENBLAS_NUM_THREADS"] == "1"
         snakemake.kill()
         run.kill()
         run.communicate()

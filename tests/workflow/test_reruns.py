@@ -5,11 +5,14 @@ import os
 import shutil
 import subprocess
 
+import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
 from farmpipe.config.keys import config_keys
 from farmpipe.scheduling.fingerprints import code_hashes, software_versions
+from farmpipe.store import read_tables
 from tests.workflow.study import CONFIG, FARMPIPE, ROOT, Study, assert_same_results, jobs_in
 
 REFERENCE_ROWS = ("baseline", "clinical", "factors_only")
@@ -198,6 +201,26 @@ def test_every_source_file_is_in_one_code_hash(reinstalled):
             after = code_hashes(versions, reinstalled)
             assert (after[0] != before[0], after[1] != before[1]) == (not draws, draws), name
             before = after
+
+
+def test_the_arithmetic_of_an_older_processor_stays_within_the_stated_tolerance(
+    study, finished, monkeypatch
+):
+    monkeypatch.setenv("OPENBLAS_CORETYPE", "Nehalem")
+    table = "results/tables/predictions.parquet"
+    assert study.run(table, "--forcerun", "evaluate_splits") == splits(*JOBS) | {"aggregate"}
+    older, native = (pd.read_parquet(each.folder / table) for each in (study, finished))
+    pd.testing.assert_frame_equal(older, native, rtol=0, atol=1e-3)
+
+
+def test_a_split_does_not_depend_on_its_batch(study):
+    folder = "results/intermediate/splits/farmselect"
+    study.run(f"{folder}/3-4.parquet")
+    alone, last = (read_tables(study.folder / folder / f"{n}.parquet")[0] for n in ("3-4", "0-4"))
+    assert alone
+    for name, table in alone.items():
+        for column, values in table.items():
+            np.testing.assert_array_equal(values, last[name][column][last[name]["split"] == 3])
 
 
 def test_a_series_of_changes_ends_in_the_results_of_a_clean_run(study, tmp_path):

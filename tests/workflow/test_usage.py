@@ -48,6 +48,10 @@ def test_an_unknown_option_gets_one_line(study):
     ]
 
 
+def test_a_second_folder_is_refused(study):
+    assert "Give the study's folder first" in study.attempt("--directory", "other").stderr
+
+
 def test_options_of_snakemake_change_the_config_with_values_as_typed(study):
     (study.folder / "extra.yaml").write_text("seed: 010")
     study.set("seed", 10)

@@ -2,7 +2,6 @@
 name: farmpipe
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - jinja2=3.1.6
@@ -12,7 +11,6 @@ dependencies:
   - pandas=2.3.3
   - pyarrow=25.0.0
   - pydantic=2.14.1
-  - python-calamine=0.6.1
   - pyyaml=6.0.3
   - rich=15.0.0
   - scikit-learn=1.9.1
@@ -20,7 +18,8 @@ dependencies:
   - statsmodels=0.15.0
   - typer=0.27.3
   - pip
-  # Snakemake is not on conda-forge.
+  # conda-forge lacks these, or these versions.
   - pip:
+      - python-calamine==0.12.0
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0

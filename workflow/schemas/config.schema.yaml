@@ -399,8 +399,8 @@ $defs:
         title: Variance
       steps:
         default: 2000
-        description: 'SSVS: the steps of each of the four chains. Raise it if the
-          chains disagree.'
+        description: 'SSVS: each chain''s steps in a round. Up to four rounds are
+          run, until the chains agree.'
         maximum: 10000000
         minimum: 100
         title: Steps
