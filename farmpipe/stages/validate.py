@@ -28,8 +28,9 @@ def validate(
     settings: dict[str, Any],
 ) -> None:
     frozen = {model.method: model for model in map(read_model, models)}
+    loaded = read_cohort(validation)
     try:
-        applied = Validation(read_cohort(validation), frozen, standardize)
+        applied = Validation(loaded, frozen, standardize)
     except InputError as error:
         raise InputError(f"Validation cohort {name}: {error}") from None
     tables, facts = applied.evaluate(settings["seed"])
@@ -37,4 +38,5 @@ def validate(
     shifts, median_shift = applied.shifts(read_cohort(cohort), factor_scores)
     write_tsv(summary, tables["summary"])
     write_tsv(predictions, applied.prediction_table())
-    write_tables(evaluation, tables | shifts, facts | {"name": name, "median_shift": median_shift})
+    facts |= {"name": name, "median_shift": median_shift, "sample_flow": loaded.sample_flow}
+    write_tables(evaluation, tables | shifts, facts)

@@ -67,6 +67,7 @@ def test_genes_that_add_to_the_covariates_are_said_to(survival):
     assert "and the genes add to the covariates. Validation confirms it." in survival.answer
     assert f"A model of age and stage alone reached {clinical:.3f}." in survival.answer
     assert "In the validation cohort second (60 samples)" in survival.answer
+    assert "site is not second" in survival.section("validation")
 
 
 def test_a_gain_that_comes_from_a_covariate_is_not_credited_to_the_genes(tmp_path):

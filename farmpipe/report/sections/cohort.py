@@ -19,8 +19,8 @@ _MOST_CODES = 5
 def blocks(study: Study) -> Iterator[Block]:
     cohort = study.cohort
     yield Text(_summary(study))
-    yield _flow("samples", cohort.sample_flow)
-    yield _flow("genes", cohort.gene_flow + _filtered(study))
+    yield flow_table("samples", cohort.sample_flow)
+    yield flow_table("genes", cohort.gene_flow + _filtered(study))
     if cohort.notes:
         yield Items(cohort.notes)
     yield from _characteristics(study)
@@ -51,7 +51,7 @@ def _filtered(study: Study) -> list[Step]:
     return [Step(reason, removed, left, "each split decides anew")] if removed else []
 
 
-def _flow(things: str, steps: list[Step]) -> Table:
+def flow_table(things: str, steps: list[Step]) -> Table:
     rows = [
         [
             Cell(step.reason, detail=step.examples),

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from farmpipe.data.cohort import Step
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
+from farmpipe.report.sections.cohort import flow_table
 from farmpipe.report.sections.comparison import performance, verdicts
 from farmpipe.report.sections.predictions import diagnostics
 from farmpipe.report.study import Record, Stored, Study, label
@@ -32,6 +34,7 @@ def _cohort(study: Study, cohort: Stored) -> Iterator[Block]:
         f"{count(facts['samples'], 'sample')}{events}. {label(study.leader)} is singled out "
         "because it led on the training cohort's splits."
     )
+    yield flow_table("samples", [Step(*step) for step in facts["sample_flow"]])
     if facts["notes"]:
         yield Text(" ".join(facts["notes"]), "warning")
     yield performance(study, cohort, f"Performance in {facts['name']}", "Bootstrap 95% intervals.")
