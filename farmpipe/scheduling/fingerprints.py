@@ -4,6 +4,7 @@ import hashlib
 import json
 import platform
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -20,14 +21,18 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def located(path: str) -> Path:
+    """Where the readers find a path of the config."""
+    return Path(path).expanduser()
+
+
 def file_digests(paths: Iterable[str]) -> dict[str, str]:
     """The SHA-256 of each readable file. The stage that reads the others says what is wrong."""
     digests = {}
     for path in sorted(set(paths)):
-        try:
-            digests[path] = _sha256(Path(path))
-        except OSError:
-            continue
+        with suppress(OSError):
+            if located(path).is_file():
+                digests[path] = _sha256(located(path))
     return digests
 
 

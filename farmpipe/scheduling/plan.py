@@ -6,7 +6,6 @@ change its result.
 """
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from farmpipe.config.study import Config
@@ -15,6 +14,7 @@ from farmpipe.scheduling.fingerprints import (
     code_hashes,
     file_digests,
     fingerprint,
+    located,
     software_versions,
 )
 from farmpipe.scheduling.resources import batch_size, split_cost
@@ -48,7 +48,7 @@ class Plan:
         validation = {cohort.name: cohort.files(config.data) for cohort in config.validation}
         others = [path for paths in validation.values() for path in paths]
         digests = file_digests([*files, *annotation, *others])
-        size = sum(Path(path).stat().st_size for path in files if path in digests) / 1e6
+        size = sum(located(path).stat().st_size for path in files if path in digests) / 1e6
         versions = software_versions()
         settings = config.model_dump(mode="json")
         code = code_hashes(versions)

@@ -159,6 +159,15 @@ def test_new_content_of_the_same_size_with_an_older_timestamp_reruns(study, file
     assert study.planned() == jobs
 
 
+def test_a_file_named_from_the_home_folder_is_tracked_too(study, monkeypatch):
+    monkeypatch.setenv("HOME", str(study.folder))
+    study.set("data.annotation", "~/data/annotation.tsv")
+    target = "results/intermediate/annotation.parquet"
+    assert study.run(target) == {"load_annotation"}
+    (study.folder / "data/annotation.tsv").write_text("probe\tsymbol\ng0\tNEW\n")
+    assert study.run(target) == {"load_annotation"}
+
+
 def test_results_without_snakemakes_records_are_not_trusted(study):
     shutil.rmtree(study.folder / ".snakemake")
     assert study.planned() == EVERYTHING

@@ -1,4 +1,5 @@
 from farmpipe.models.registry import CHOICES, METHODS
+from farmpipe.scheduling.fingerprints import located
 from farmpipe.scheduling.guard import records_marker
 from farmpipe.scheduling.plan import REFERENCES
 from farmpipe.scheduling.resources import memory, parsing_memory, runtime, split_cost
@@ -30,8 +31,8 @@ def user_files(paths):
     """
     paths = [path for path in paths if "{" not in path]  # Snakemake would see a wildcard.
     if is_module:
-        return [local(path) for path in paths]
-    return [ancient(path) for path in paths if path in plan.digests]
+        return [local(str(located(path))) for path in paths]
+    return [ancient(str(located(path))) for path in paths if path in plan.digests]
 
 
 def only_if(wanted, path):
