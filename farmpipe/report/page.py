@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 
@@ -74,8 +74,9 @@ def _template() -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    for kind in (Table, Figure, Items, Folded):
-        environment.tests[kind.__name__.lower()] = partial(_is_a, kind)
+    kinds = (Table, Figure, Items, Folded)
+    tests: dict[str, Any] = {kind.__name__.lower(): partial(_is_a, kind) for kind in kinds}
+    environment.tests.update(tests)
     return environment.get_template("page.html")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from farmpipe.models.arrays import Floats
-from farmpipe.report.blocks import Block, Cell, Figure, Table, Text
+from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
 from farmpipe.report.plot import BLUE, FAINT, GREY, RED, Pen, Plot
 from farmpipe.report.sections.cohort import is_known
 from farmpipe.report.study import Study, label
@@ -120,7 +120,7 @@ def _against_clinical(study: Study) -> Iterator[Table]:
     shares = {name: explained(scores, values) for name, values in columns.items()}
     usable = [name for name in shares if not np.isnan(shares[name]).all()]
     usable.sort(key=lambda name: -np.nanmax(shares[name]))
-    rows = [
+    rows: list[Row] = [
         [name, *(Cell(percent(x), x, shade=np.nan_to_num(x) ** 0.5) for x in shares[name].round(2))]
         for name in usable[:_MOST_COLUMNS]
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from farmpipe.report.blocks import Block, Cell, Figure, Table
+from farmpipe.report.blocks import Block, Cell, Figure, Row, Table
 from farmpipe.report.plot import Plot
 from farmpipe.report.study import Stored, Study, label
 from farmpipe.report.wording import brief, number_cell, percent, share_cell
@@ -70,7 +70,7 @@ def _genes(study: Study, fit: Stored, rank: int) -> Cell:
 
 
 def inclusion(study: Study, method: str, fit: Stored) -> Iterator[Block]:
-    rows = [
+    rows: list[Row] = [
         [
             study.gene_cell(row["gene"]),
             share_cell(row["probability"], study.pen(method).colour),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from farmpipe.report.blocks import Block, Folded, Table, Text
+from farmpipe.report.blocks import Block, Folded, Row, Table, Text
 from farmpipe.report.sections.heat_map import heat_map
 from farmpipe.report.study import Study, label
 from farmpipe.report.wording import count, decimals, number_cell, share_cell, unit_cell
@@ -77,7 +77,7 @@ def _signature(study: Study, method: str, most: int) -> Table | Text:
         for other in study.selectors
         if other != method
     }
-    rows = [
+    rows: list[Row] = [
         [
             study.gene_cell(row["gene"]),
             number_cell(row["coefficient"], max(decimals(genes[0]["coefficient"]), 2)),
