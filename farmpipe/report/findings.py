@@ -56,7 +56,8 @@ def _confirmation(study: Study) -> str:
 
 
 def _holds(study: Study, cohort: Stored) -> bool:
-    return cohort.record("verdicts", method=study.leader, reference=study.reference)["clears"]
+    """Covariates that do worse than chance are easy to beat, so the baseline counts too."""
+    return all(row["clears"] for row in cohort.records("verdicts", method=study.leader))
 
 
 def _performance(study: Study) -> str:
@@ -111,11 +112,14 @@ def _validated(study: Study, cohort: Stored) -> str:
     value, low, high = estimate(cohort.record("summary", method=study.leader), study.metric)
     digits, facts = study.digits(study.metric), cohort.facts
     result = f"{fixed(value, digits)} {bracketed(interval(low, high, digits))}".strip()
+    references = "the baseline"
+    if study.covariates:
+        references = "both the baseline and the covariates alone"
     return (
         f"In the validation cohort {facts['name']} ({count(facts['samples'], 'sample')}"
         f"{', rescaled' * facts['relative']}), {label(study.leader)} reached "
         f"{LABELS[study.metric]} {result}, which is {'' if _holds(study, cohort) else 'not '}"
-        f"clearly better than the {'covariates alone' if study.covariates else 'baseline'}."
+        f"clearly better than {references}."
     )
 
 

@@ -70,6 +70,17 @@ def test_genes_that_add_to_the_covariates_are_said_to(survival):
     assert "site is not second" in survival.section("validation")
 
 
+@pytest.mark.parametrize("beaten", ["baseline", "clinical"])
+def test_validation_confirms_only_what_beats_both_references(survival, tmp_path, beaten):
+    tables, facts = read_tables(survival.inputs["validations"][0])
+    tables["verdicts"]["clears"] = tables["verdicts"]["reference"] == beaten
+    write_tables(tmp_path / "second", tables, facts)
+    outputs = {name: tmp_path / name for name in ("page", "figures")}
+    answer = Page(survival.inputs | outputs | {"validations": [tmp_path / "second"]}).answer
+    assert "Validation does not confirm it." in answer
+    assert "not clearly better than both the baseline and the covariates alone" in answer
+
+
 def test_a_gain_that_comes_from_a_covariate_is_not_credited_to_the_genes(tmp_path):
     write_files(tmp_path, n=150, signal=0, age_effect=2.5)
     answer = Page.of(tmp_path, config(covariates=["age"])).answer
