@@ -85,6 +85,7 @@ class Validation:
             "samples": len(outcome),
             "events": None if outcome.kind == "continuous" else int(outcome.value.sum()),
             "horizon": outcome.horizon,
+            "weighted": outcome.time is not None,
             "relative": self._standardize == "cohort",
             "effect": EFFECTS[outcome.kind],
             "notes": self._notes() + diagnostic_notes(tables),

@@ -142,6 +142,7 @@ def test_the_methods_text_follows_the_settings(binary, continuous, survival):
     assert "was set to 2" in changed and "four chains of 100 steps" in changed
     assert not re.search("Ahn|Held L|Vickers|FarmSelect|stratified", changed)
     assert "Cox regressions" in survival.text and "with age and stage unpenalised" in survival.text
+    assert "baseline survival at years = 3" in survival.text and "Kaplan-Meier" not in default
 
 
 @pytest.mark.parametrize("study", ["binary", "continuous", "survival", "noise"])
@@ -170,3 +171,13 @@ def test_a_validation_cohort_with_another_time_unit_shows_its_own_horizon(tmp_pa
     assert "by years = 3" in page.section("predictions")
     assert "by time 36" in page.section("validation") and "years" not in page.section("validation")
     assert "Follow-up" in page.labels("validation_other_kaplan_meier")
+
+
+def test_a_validation_cohort_weighted_for_censoring_says_so(tmp_path):
+    write_files(tmp_path, n=150)
+    keys = config(
+        data={"subset": {"site": "first"}},
+        outcome=OUTCOMES["survival"] | {"type": "binary"},
+        validation=[{"name": "other", "subset": {"site": "second"}}],
+    )
+    assert "are weighted for censoring" in Page.of(tmp_path, keys).section("validation")

@@ -55,7 +55,7 @@ def performance(study: Study, evaluation: Stored, title: str, note: str) -> Tabl
         LABELS[metric].replace("Log", "log") for metric in metrics if metric in LOWER_IS_BETTER
     )
     note += f" Lower is better for {lower}."
-    if study.kind == "survival" or evaluation.facts.get("weighted"):
+    if evaluation.facts["weighted"]:
         note += f" Measures at {study.horizon_of(evaluation)} are weighted for censoring."
     columns = ["Method", "Genes selected", "Genes to measure", *map(study.metric_label, metrics)]
     return Table(title, columns, rows, note, "sortable stacked")

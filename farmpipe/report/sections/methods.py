@@ -83,6 +83,12 @@ def _selection(study: Study, cite: Citations) -> Iterator[str]:
         f"{', one with the covariates alone' * bool(covariates)} and one with the factors"
         f"{' and covariates' * bool(covariates)} but no selected gene."
     )
+    if study.kind == "survival":
+        yield (
+            f"Each model's baseline survival at {study.horizon} was set so that the mean predicted "
+            "survival of its training samples equalled their Kaplan-Meier estimate, which is "
+            "farmpipe's own choice in place of Breslow's estimator."
+        )
     if any({"cv", "blend"} & study.fits[method].tables.keys() for method in study.selectors):
         yield (
             "Penalties were chosen by the least deviance in cross-validation within the training "
