@@ -135,7 +135,10 @@ class OutcomeSettings(Section):
         if self.type == "survival" and self.time is None:
             raise ValueError("a survival outcome needs time, the follow-up column")
         if self.type == "binary" and (self.time is None) != (self.horizon is None):
-            raise ValueError("a binary outcome takes time and horizon together, or neither")
+            raise ValueError(
+                "a binary outcome takes time and horizon together, or neither. "
+                "To use the whole follow-up, set type: survival"
+            )
         return self
 
 

@@ -46,6 +46,8 @@ def read_yaml(path: str | Path) -> dict[str, Any]:
         content = yaml.load(Path(path).read_bytes(), _TextLoader)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. `farmpipe init` starts a study.") from None
+    except NotADirectoryError:
+        raise InputError(f"{path} does not exist. Name the study's folder, not a file.") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
@@ -116,6 +118,8 @@ def _place(error: ErrorDetails, values: Any) -> list[str | int]:
 def _wanted(error: ErrorDetails) -> str:
     if error["type"] in ("model_type", "dict_type"):
         return "hold keys with values"
+    if error["type"] == "list_type":
+        return "be a list, as in [a, b]"
     return error["msg"].split("should ", 1)[-1].split(", unable to")[0].split(" after valid")[0]
 
 

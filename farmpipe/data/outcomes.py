@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from farmpipe.data.cells import label_key
+from farmpipe.data.cells import is_number, label_key
 from farmpipe.data.samples import Samples, matching
 from farmpipe.data.wording import listing, tally
 from farmpipe.errors import InputError
@@ -12,6 +12,7 @@ from farmpipe.models.arrays import Floats
 from farmpipe.models.outcome import Outcome
 
 _PLAIN_CODINGS = (("0", "1"), ("false", "true"))
+_MOST_CLASSES = 6
 
 
 class NamedOutcome(NamedTuple):
@@ -71,6 +72,11 @@ def _classes(samples: Samples, settings: dict[str, Any]) -> tuple[list[str], lis
     if not wanted:
         if len(found) == 1:
             raise InputError(f"There is only one class: {has} Two are needed.")
+        if len(found) > _MOST_CLASSES and all(map(is_number, found)):
+            raise InputError(
+                f"{name} has {len(found)} different numbers. For a measurement, set outcome.type "
+                "to continuous. A follow-up time goes in outcome.time, with type survival."
+            )
         what = "an event" if settings["time"] else "the class to predict"
         raise InputError(f"{has} Set outcome.positive to the value or values that mean {what}.")
     positive, negative = matching(wanted, found), matching(settings["negative"], found)
