@@ -84,7 +84,9 @@ def run(
 def predict(
     model: Annotated[Path, typer.Argument(help="A file in results/models.")],
     expression: Annotated[Path, typer.Argument(help="The new samples' expression matrix.")],
-    samples: Annotated[Path | None, typer.Option(help="A table with their covariates.")] = None,
+    samples: Annotated[
+        list[Path] | None, typer.Option(help="A table of their covariates. Repeat it for several.")
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write here and not to the terminal.")
     ] = None,
@@ -99,7 +101,7 @@ def predict(
     """Score new samples with a frozen model."""
     from farmpipe.commands.predict import predict
 
-    predict(model, expression, samples, output, standardize, scale)
+    predict(model, expression, samples or [], output, standardize, scale)
 
 
 def main() -> None:

@@ -52,7 +52,10 @@ def _from_files(study: Path, expression: Path, samples: list[Path]) -> None:
     except InputError as error:
         # The remedy is often a setting, so the user needs the config all the same.
         _write(config, _config(study, expression, samples, Survey([], None, [])))
-        raise InputError(f"{error}\nWrote {config}; correct it there, or delete it.") from None
+        raise InputError(
+            f"{error}\nWrote {config} all the same. Correct the file or the config, set "
+            f"outcome.column, then run: farmpipe check {shlex.quote(str(study))}"
+        ) from None
     _write(config, _config(study, expression, samples, found))
     print(*found.notes, sep="\n")
     if found.scale:

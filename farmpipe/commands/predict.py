@@ -1,6 +1,7 @@
 """`farmpipe predict`: score new samples with a frozen model."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from farmpipe.data.new_samples import read_new_samples
@@ -13,14 +14,14 @@ from farmpipe.spreadsheet import print_tsv, write_tsv
 def predict(
     model: Path,
     expression: Path,
-    samples: Path | None = None,
+    samples: Sequence[Path] = (),
     output: Path | None = None,
     standardize: Standardize = "training",
     scale: str | None = None,
 ) -> None:
     """Write the scores to `output`, or print them. Notes go to standard error."""
     if output:
-        _check_output(output, [path for path in (model, expression, samples) if path])
+        _check_output(output, [model, expression, *samples])
     frozen = read_model(model)
     new = read_new_samples(expression, samples, frozen.genes_to_read, frozen.coding, scale)
     scores = score_new_samples(frozen, new.expression, new.covariates, new.samples, standardize)
@@ -40,6 +41,8 @@ def _check_output(output: Path, inputs: list[Path]) -> None:
         raise InputError(f"The output {output} is a folder. Name a file.")
     if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"The output {output} is one of the input files. Name another file.")
+    if output.suffix.lower() in (".csv", ".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip"):
+        raise InputError(f"The scores are tab-separated text. End the name {output} in .tsv.")
 
 
 def _meaning(frozen: FrozenModel) -> list[str]:

@@ -103,5 +103,6 @@ def number_style(cells: Iterable[str], source: Source, delimiter: str) -> Number
         return NumberStyle(mark)
     raise source.fault(
         f"{example} could mean {example.replace(mark, '')} or {example.replace(mark, '.')}. "
-        f"To name the decimal mark, {source.setting('decimal', repr('.'))} or with ','."
+        "Save the file as .xlsx with numbers in its cells, or name the decimal mark: "
+        f"{source.setting('decimal', repr('.'))} or with ','."
     )

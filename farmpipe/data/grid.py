@@ -67,10 +67,12 @@ def _label_columns(table: TextTable) -> list[int]:
     """Ids and annotations: columns with a known name or mostly with words, and often the first."""
     rows = [row for row in table.preview if len(row) >= len(table.header)]
     columns = [[row[i] for row in rows] for i in range(len(table.header))]
+    # Of two columns the second holds the values, even if it is called `Sample`.
+    named = table.header if len(table.header) > 2 else table.header[:1]
     labels = [
         i
-        for i, name in enumerate(table.header)
-        if name_key(name) in _ANNOTATIONS or _has_words(columns[i])
+        for i, cells in enumerate(columns)
+        if (i < len(named) and name_key(named[i]) in _ANNOTATIONS) or _has_words(cells)
     ]
     first = next((i for i, name in enumerate(table.header) if name or any(columns[i])), 0)
     if first in labels:

@@ -136,7 +136,7 @@ def _nothing_shared(matrix: Matrix, table: SampleTable, name: str | None) -> Inp
         f"{matrix.source.path} and {table.files} have no sample ids in common. The matrix has "
         f"{listing(matrix.samples)} (and on its other side {listing(matrix.genes)}); the table's "
         f"column {column.name} has {listing(column.cells)}. "
-        "Make them the same, or add a table that links the two to data.samples."
+        "Make them the same, or give a further sample table that links the two."
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from farmpipe.data.wording import counted, listing
 from farmpipe.models.arrays import Floats
 
 _LARGEST_VALUE = 1e30
+_MOST_LONG_COLUMNS = 5
 _DATE = re.compile(r"\d{1,2}-(Mar|Sep|Oct|Dec)|(Mar|Sep|Oct|Dec)-\d\d|\d{4}-\d\d-\d\d")
 
 
@@ -31,6 +33,7 @@ class Matrix:
 
 
 def orient(grid: Grid, genes_in: str) -> Matrix:
+    _check_not_long(grid)
     id_column, rows = row_ids(grid)
     others = [column for i, column in enumerate(grid.labels) if i != id_column and any(column[1])]
     annotations = [name or "(unnamed)" for name, _ in others]
@@ -96,6 +99,20 @@ def _is_row_numbers(name: str, cells: list[str]) -> bool:
     is_unnamed = name.lower() in ("", "#", "x", "no", "no.", "row", "index", "unnamed: 0")
     are_numbers = all(re.fullmatch(r"0|[1-9]\d{0,8}", cell) for cell in cells)
     return is_unnamed and are_numbers and max(map(int, cells)) <= 20 * len(cells)
+
+
+def _check_not_long(grid: Grid) -> None:
+    """With a row for each gene and sample, averaging repeated genes would mix the samples."""
+    if len(grid.columns) > _MOST_LONG_COLUMNS:
+        return
+    for (first, a), (second, b) in combinations(grid.labels, 2):
+        levels, rows = (len(set(a)), len(set(b))), len(a)
+        is_crossed = 1.5 * max(levels) < rows and levels[0] * levels[1] < 1.5 * rows
+        if is_crossed and len(set(zip(a, b, strict=True))) == rows:
+            raise grid.source.fault(
+                f"it has a row for each pair of {first or a[0]} and {second or b[0]}. Reshape it "
+                "to a row for each gene and a column for each sample."
+            )
 
 
 def _check_finite(matrix: Matrix) -> None:

@@ -1,12 +1,15 @@
 """Samples that a frozen model is applied to, read as its training samples were."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from farmpipe.data import expression
+from farmpipe.data.cells import is_number
 from farmpipe.data.cohort import Coding
 from farmpipe.data.covariates import encode
 from farmpipe.data.flow import Flow
@@ -40,7 +43,7 @@ class Aligned(NamedTuple):
 
 def read_new_samples(
     expression: Path,
-    samples: Path | None,
+    samples: Sequence[Path],
     genes: list[str],
     coding: Coding,
     scale: str | None = None,
@@ -49,22 +52,34 @@ def read_new_samples(
     grid = read_grid(Source(expression), coding.quantity)
     known = {*genes, *coding.normalisation_genes}
     matrix = orient(grid, find_genes(grid, lambda names: len(known.intersection(names)), "genes"))
+    if (corner := grid.labels[0][0]) in known and all(map(is_number, grid.columns)):
+        raise grid.source.fault(
+            f"it starts with the gene {corner}. Add a first line that names the samples."
+        )
+    if (empty := np.isnan(matrix.values).all(axis=0)).any():
+        raise grid.source.fault(
+            f"there are no values for {listing(compress(matrix.samples, empty))}. "
+            "Remove the samples that were not measured."
+        )
     covariates = _read_covariates(matrix, samples, coding)
     aligned = align(matrix, np.arange(len(matrix.samples)), genes, coding, scale, "--scale")
     names = distinct_names(matrix.samples)
-    return NewSamples(aligned.expression, covariates, names, aligned.absent, aligned.notes)
+    notes = aligned.notes
+    if repeated := [gene for gene, n in Counter(matrix.genes).items() if n > 1 and gene in known]:
+        notes.append(f"Repeated genes were merged as in training: {listing(repeated)}.")
+    return NewSamples(aligned.expression, covariates, names, aligned.absent, notes)
 
 
-def _read_covariates(matrix: Matrix, path: Path | None, coding: Coding) -> Floats:
+def _read_covariates(matrix: Matrix, paths: Sequence[Path], coding: Coding) -> Floats:
     columns = [covariate.column for covariate in coding.covariates]
     if not columns:
         return np.empty((0, len(matrix.samples)))
-    if path is None and not all(map(matrix.described.find, columns)):
+    if not paths and not all(map(matrix.described.find, columns)):
         raise InputError(f"The model needs the covariates {listing(columns, 10)}. Give --samples.")
-    joined = join(matrix, [read_table(Source(path), columns)] if path else [], None)
+    joined = join(matrix, [read_table(Source(path), columns) for path in paths], None)
     pairs = zip(matrix.samples, joined.is_listed, strict=True)
     if unlisted := [sample for sample, is_listed in pairs if not is_listed]:
-        raise InputError(f"{path} has no row for {listing(unlisted)}, whose covariates are needed.")
+        raise InputError(f"--samples has no row for {listing(unlisted)}, so no covariates.")
     return encode(joined.table, matrix.samples, coding.covariates)[0]
 
 
@@ -92,8 +107,8 @@ def align(
     found = np.array([rows.get(gene, -1) for gene in genes], dtype=np.intp)
     if not rows or (len(found) and (found < 0).all()):
         raise matrix.source.fault(
-            f"it has none of the model's genes. It has {listing(matrix.genes)}; the model has "
-            f"{listing(genes)}."
+            f"it has none of the model's genes. It has {listing(matrix.genes)} (and on its other "
+            f"side {listing(matrix.samples)}); the model has {listing(genes)}."
         )
     wanted = set(genes)
     flow.drop("Not a training gene", (gene not in wanted for gene in flow.names))

@@ -53,12 +53,13 @@ class Source(NamedTuple):
         return InputError(f"{self.path}{f', line {line}' if line else ''}: {cause}")
 
     def setting(self, key: str, value: str) -> str:
-        """How the config would give this file with one more key."""
-        return f"give the file in the config as {{path: ..., {key}: {value}}}"
+        """The remedy in a study. `predict` has no config, so messages offer another first."""
+        return f"in a study's config give it as {{path: ..., {key}: {value}}}"
 
     def not_text(self) -> InputError:
         return self.fault(
-            f"this is not {self.encoding} text. Save it as CSV UTF-8 or as .xlsx, or "
+            f"this is not {self.encoding} text. If it is an archive, unpack it; if it is an R "
+            "object, export it with write.csv. Otherwise save it as CSV UTF-8 or as .xlsx, or "
             f"{self.setting('encoding', 'cp1252')} (utf-16 for Excel's Unicode Text)."
         )
 
@@ -130,7 +131,7 @@ def _only(names: list[str], source: Source, kind: str) -> str:
     if not names:
         raise source.fault("the file holds no table.")
     raise source.fault(
-        f"it holds the {kind} {listing(names, 10)}. To choose one, "
+        f"it holds the {kind} {listing(names, 10)}. Save one as a file of its own, or "
         f"{source.setting('sheet', names[0])}."
     )
 

@@ -13,6 +13,7 @@ import yaml
 from farmpipe import examples
 from farmpipe.commands.check import check
 from farmpipe.commands.init import init
+from farmpipe.commands.predict import predict
 from farmpipe.config import CONFIG_FILE
 from farmpipe.config.reading import read_config, validate_config
 from farmpipe.data.loading import load_cohort
@@ -120,3 +121,27 @@ def test_init_writes_the_config_in_which_a_fault_can_be_settled(study):
     with pytest.raises(InputError, match=r"(?s)encoding.*Wrote"):
         init(study.folder, None, study.folder / "matrix.tsv", [study.folder / "samples.tsv"])
     assert 'samples: ["samples.tsv"]' in (study.folder / CONFIG_FILE).read_text()
+
+
+@pytest.mark.parametrize(
+    ("keys", "remedy"),
+    [
+        ({"outcome": {"column": "age"}}, r"outcome\.type to continuous"),
+        ({"outcome": {"time": "age"}}, "type: survival"),
+        ({"covariates": "age, sex"}, r"a list, as in \[a, b\]"),
+    ],
+)
+def test_a_beginners_config_gets_its_remedy(study, keys, remedy):
+    with pytest.raises(InputError, match=remedy):
+        study.load(**keys)
+
+
+def test_a_file_in_place_of_the_study_is_explained(study):
+    with pytest.raises(InputError, match="Name the study's folder"):
+        check(study.folder / "matrix.tsv")
+
+
+@pytest.mark.parametrize("name", ["scores.csv", "scores.XLSX"])
+def test_scores_are_not_written_under_another_formats_name(tmp_path, name):
+    with pytest.raises(InputError, match=r"in \.tsv"):
+        predict(tmp_path / "model.parquet", tmp_path / "new.tsv", output=tmp_path / name)

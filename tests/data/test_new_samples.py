@@ -1,5 +1,7 @@
 """Samples to be scored, and validation cohorts."""
 
+import zipfile
+
 import numpy as np
 import pytest
 
@@ -15,7 +17,7 @@ SECOND = {"expression": "second.tsv", "samples": "second_samples.tsv"}
 
 def read_new(study, cohort, rows, table=None, **keys):
     expression = study.folder / study.write("new.tsv", rows)
-    samples = table and study.folder / study.write("new_samples.tsv", table)
+    samples = [study.folder / study.write("new_samples.tsv", table)] if table else []
     return read_new_samples(expression, samples, cohort.genes, cohort.coding, **keys)
 
 
@@ -37,6 +39,18 @@ def test_counts_get_their_training_values_whatever_else_is_in_the_file(study):
     np.testing.assert_array_equal(new.expression, cohort.data.expression[:, :2])
     with pytest.raises(InputError, match="lacks 37 of the 40 genes"):
         read_new(study, cohort, matrix_rows(COUNTS[:3], NAMES[:3]))
+
+
+def test_a_remedy_that_needs_no_config_comes_first(study):
+    cohort = study.load()
+    study.write("windows.tsv", "gene\tKöln\nTP53\t1\n".encode("cp1252"))
+    study.write("commas.tsv", "gene\ta\nTP53\t1,234\nMYCN\t2,345\n")
+    with zipfile.ZipFile(study.folder / "two.zip", "w") as archive:
+        archive.writestr("a.tsv", "")
+        archive.writestr("b.tsv", "")
+    for name in ("windows.tsv", "commas.tsv", "two.zip"):
+        with pytest.raises(InputError, match=r"[Ss]ave .*, or .*in a study's config"):
+            read_new_samples(study.folder / name, [], cohort.genes, cohort.coding)
 
 
 def test_unlogged_samples_need_their_scale_when_training_was_logged(study):
@@ -61,6 +75,43 @@ def test_new_covariates_get_the_training_coding(study):
     ]:
         with pytest.raises(InputError, match=message):
             read_new(study, cohort, rows, table)
+
+
+def test_covariates_may_come_from_several_tables(study):
+    study.describe(age=AGES, stage=["I", "II"] * 6)
+    cohort = study.load(covariates=["age", "stage"])
+    study.write("new.tsv", matrix_rows(VALUES[:, :2], samples=["a", "b"]))
+    study.write("a.tsv", [["sample", "patient_id", "stage"], ["a", "P2", "II"], ["b", "P1", "I"]])
+    study.write("b.tsv", [["patient_id", "age"], ["P1", 40], ["P2", 50]])
+    matrix, *tables = (study.folder / name for name in ("new.tsv", "a.tsv", "b.tsv"))
+    new = read_new_samples(matrix, tables, cohort.genes, cohort.coding)
+    assert new.covariates.tolist() == [[50, 40], [1, 0]]
+
+
+LONG = [[gene, s, VALUES[i, j]] for i, gene in enumerate(GENES) for j, s in enumerate("abc")]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([["gene", "sample", "value"], *LONG], "each pair of gene and sample"),
+        ([["gene", "sample", "value"], *LONG[1:]], "each pair of gene and sample"),
+        ([["sample", "gene", "value"], *([s, g, v] for g, s, v in LONG)], "each pair of sample"),
+        (matrix_rows(VALUES[:, :1], samples=["a"])[1:], "starts with the gene NA"),
+        (matrix_rows(VALUES[:, :2] * [1, np.nan], samples=["a", "b"]), "no values for b"),
+        (matrix_rows(genes=list("uvwxyz")), "other side u, v, w"),
+    ],
+)
+def test_files_that_would_give_a_false_score_are_refused(study, rows, message):
+    with pytest.raises(InputError, match=message):
+        read_new(study, study.load(), rows)
+
+
+def test_a_lone_column_called_sample_holds_values_and_repeated_genes_are_reported(study):
+    rows = [*matrix_rows(VALUES[:, :1], samples=["Sample"]), ["MYCN", VALUES[-1, 0]]]
+    new = read_new(study, study.load(), rows)
+    np.testing.assert_allclose(new.expression, VALUES[:, :1], rtol=1e-6)
+    assert new.notes == ["Repeated genes were merged as in training: MYCN."]
 
 
 def write_cohorts(study, second, samples=OTHERS):

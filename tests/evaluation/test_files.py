@@ -15,12 +15,12 @@ STORED = DATA / "format_1"
 def test_a_model_stored_in_format_1_keeps_its_scores(tmp_path):
     """Never rewrite these files: a new format gets a folder of its own beside them."""
     new = [STORED / name for name in ("model.parquet", "expression.tsv", "samples.tsv")]
-    predict(*new, output=tmp_path / "scores.tsv")
+    predict(*new[:2], new[2:], output=tmp_path / "scores.tsv")
     ours, expected = (pd.read_csv(folder / "scores.tsv", sep="\t") for folder in (tmp_path, STORED))
     pd.testing.assert_frame_equal(ours, expected, atol=1e-6)
     (pd.read_csv(new[1], sep="\t", index_col=0) + 3).to_csv(tmp_path / "shifted.tsv", sep="\t")
     with pytest.raises(InputError, match="another scale"):
-        predict(new[0], tmp_path / "shifted.tsv", new[2])
+        predict(new[0], tmp_path / "shifted.tsv", new[2:])
 
 
 def test_a_later_format_is_refused(tmp_path):

@@ -39,7 +39,7 @@ def scored(tmp_path, capsys):
         expression.to_csv(tmp_path / "new.tsv", sep="\t")
         if samples is not None:
             samples.to_csv(tmp_path / "samples.tsv", sep="\t")
-            options["samples"] = tmp_path / "samples.tsv"
+            options["samples"] = [tmp_path / "samples.tsv"]
         predict(model, tmp_path / "new.tsv", **options)
         printed = capsys.readouterr()
         table = pd.read_csv(io.StringIO(printed.out), sep="\t", index_col="sample")
