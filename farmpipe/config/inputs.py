@@ -134,6 +134,8 @@ class OutcomeSettings(Section):
             raise ValueError("a continuous outcome takes no positive, negative, time or horizon")
         if self.type == "survival" and self.time is None:
             raise ValueError("a survival outcome needs time, the follow-up column")
+        if self.time == self.column:
+            raise ValueError("time and column must differ: the follow-up, and the event status")
         if self.type == "binary" and (self.time is None) != (self.horizon is None):
             raise ValueError(
                 "a binary outcome takes time and horizon together, or neither. "

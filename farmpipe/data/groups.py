@@ -19,7 +19,11 @@ from farmpipe.models.outcome import Outcome
 
 Group = str | dict[str, Any] | None
 
-_PATIENT_COLUMNS = ("patientid", "patient", "subjectid", "donorid")
+_PATIENT_COLUMNS = [
+    word + ending
+    for word in ("patient", "subject", "donor", "participant", "individual")
+    for ending in ("id", "")
+]
 
 
 def check_group_repeats(samples: Samples, group: Group) -> None:
@@ -56,7 +60,7 @@ def _patients(samples: Samples) -> list[str]:
     """A column called `patient` may also say yes or no, so it counts only with more values."""
     for key in _PATIENT_COLUMNS:
         for name, column in samples.table.columns.items():
-            if name_key(name) == key and (key != "patient" or len(set(column.cells)) > 3):
+            if name_key(name) == key and (key.endswith("id") or len(set(column.cells)) > 3):
                 return samples.labels(name, "group")
     return [ids.patient_of(name) for name in samples.names]
 

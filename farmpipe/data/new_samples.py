@@ -12,6 +12,7 @@ from farmpipe.data import expression
 from farmpipe.data.cells import is_number
 from farmpipe.data.cohort import Coding
 from farmpipe.data.covariates import encode
+from farmpipe.data.expression import empty_samples
 from farmpipe.data.flow import Flow
 from farmpipe.data.grid import read_grid
 from farmpipe.data.groups import distinct_names
@@ -56,10 +57,9 @@ def read_new_samples(
         raise grid.source.fault(
             f"it starts with the gene {corner}. Add a first line that names the samples."
         )
-    if (empty := np.isnan(matrix.values).all(axis=0)).any():
+    if empty := list(compress(matrix.samples, empty_samples(matrix, None))):
         raise grid.source.fault(
-            f"there are no values for {listing(compress(matrix.samples, empty))}. "
-            "Remove the samples that were not measured."
+            f"there are no values for {listing(empty)}. Remove the samples that were not measured."
         )
     covariates = _read_covariates(matrix, samples, coding)
     aligned = align(matrix, np.arange(len(matrix.samples)), genes, coding, scale, "--scale")

@@ -122,7 +122,8 @@ def _follow_up(samples: Samples, name: str) -> Floats:
 
 
 def _default_horizon(samples: Samples, time: Floats) -> float:
-    horizon = float(np.clip(float(f"{np.median(time[time > 0]):.2g}"), time.min(), time.max()))
+    median = np.median(time) or np.median(time[time > 0])
+    horizon = float(np.clip(float(f"{median:.2g}"), time.min(), time.max()))
     samples.notes.append(
         f"Risk is stated at time {horizon:g}, the median follow-up. outcome.horizon sets another."
     )

@@ -74,8 +74,8 @@ def test_survival_keeps_ties_and_zeros_and_defaults_to_the_median_time(study):
     cohort = study.load(outcome={"type": "survival", "time": "t"})
     assert cohort.data.outcome.time.tolist() == [101.5 * time for time in TIMES[:11]]
     assert cohort.data.outcome.value.tolist() == CLASSES[:11]
-    assert cohort.data.outcome.horizon == 410
-    assert any("time 410" in note for note in cohort.notes)
+    assert cohort.data.outcome.horizon == 300
+    assert any("time 300" in note for note in cohort.notes)
 
 
 def test_a_negative_time_is_an_error(study):
@@ -121,3 +121,9 @@ def test_the_clinical_table_has_the_columns_that_vary(study):
     assert list(clinical) == ["sample", "y", "stage", "age"]
     assert clinical["stage"] == [stage.upper() for stage in STAGES]
     np.testing.assert_array_equal(clinical["age"], [np.nan, *AGES[1:]])
+
+
+@pytest.mark.parametrize(("zeros", "horizon"), [(4, 6.5), (8, 10.0)])
+def test_times_of_zero_count_towards_the_median_unless_it_would_be_zero(study, zeros, horizon):
+    study.describe(t=[0] * zeros + list(range(zeros + 1, 13)))
+    assert study.load(outcome={"type": "survival", "time": "t"}).data.outcome.horizon == horizon

@@ -128,6 +128,7 @@ def test_init_writes_the_config_in_which_a_fault_can_be_settled(study):
     [
         ({"outcome": {"column": "age"}}, r"outcome\.type to continuous"),
         ({"outcome": {"time": "age"}}, "type: survival"),
+        ({"outcome": {"type": "survival", "time": "y"}}, "must differ"),
         ({"covariates": "age, sex"}, r"a list, as in \[a, b\]"),
     ],
 )

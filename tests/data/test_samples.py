@@ -196,3 +196,9 @@ def test_identical_samples_are_an_error_or_stay_together(study):
     with pytest.raises(InputError, match="S1, S12 have identical values"):
         study.load()
     assert study.load(group="person").data.groups.tolist() == [*PAIRS[:10], 0, 0]
+
+
+@pytest.mark.parametrize("column", ["Subject", "donor", "Participant ID", "individual"])
+def test_the_usual_names_for_a_patient_keep_samples_together(study, column):
+    study.describe(**{column: "aabbccddeeff"})
+    assert study.load().data.groups.tolist() == [number // 2 for number in range(12)]
