@@ -55,21 +55,11 @@ class Comparison:
     def verdicts(self) -> tuple[Table, Facts]:
         """Which methods clear the baseline, and which of those that read genes clear `clinical`."""
         rows = self._against("baseline", [name for name in self.values if name != "baseline"])
-        ranked = [row["method"] for row in rows if row["method"] in SELECTORS]
-        facts = {
-            "metric": METRICS[self.kind][0],
-            "best": ranked[0],
-            "finding": bool(_selectors_that_clear(rows)),
-            "adds_to_clinical": None,
-        }
+        best = next(row["method"] for row in rows if row["method"] in SELECTORS)
         if "clinical" in self.values:
             rivals = [name for name in self.values if METHODS[name].uses_genes]
-            beyond = self._against("clinical", rivals)
-            # Covariates that do worse than chance are easy to clear, so one method must clear both.
-            both = _selectors_that_clear(rows) & _selectors_that_clear(beyond)
-            facts["adds_to_clinical"] = bool(both)
-            rows += beyond
-        return from_rows(rows), facts
+            rows += self._against("clinical", rivals)
+        return from_rows(rows), {"metric": METRICS[self.kind][0], "best": best}
 
     def _against(self, reference: str, methods: list[str]) -> list[dict]:
         """Gains in the primary metric, best first, with intervals that hold for all at once."""
@@ -85,7 +75,3 @@ class Comparison:
             names = {"method": method, "reference": reference, "metric": metric}
             rows.append(names | {"gain": gain, "low": low, "high": high, "clears": bool(low > 0)})
         return sorted(rows, key=lambda row: -np.nan_to_num(row["gain"], nan=-np.inf))
-
-
-def _selectors_that_clear(rows: list[dict]) -> set[str]:
-    return {row["method"] for row in rows if row["clears"] and row["method"] in SELECTORS}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from farmpipe.evaluation.claims import supported
 from farmpipe.evaluation.metrics import LABELS, LOWER_IS_BETTER
 from farmpipe.models.registry import METHODS
 from farmpipe.report.study import Stored, Study, estimate, label
@@ -27,7 +28,7 @@ def sentences(study: Study) -> list[str]:
 
 
 def _claim(study: Study) -> str:
-    winners, tried = study.winners("baseline"), len(study.selectors)
+    winners, tried = study.winners, len(study.selectors)
     if not winners:
         subject = f"{label(study.leader)} did not clearly beat"
         claim = f"{subject if tried == 1 else 'No method clearly beat'} the baseline"
@@ -56,8 +57,7 @@ def _confirmation(study: Study) -> str:
 
 
 def _holds(study: Study, cohort: Stored) -> bool:
-    """Covariates that do worse than chance are easy to beat, so the baseline counts too."""
-    return all(row["clears"] for row in cohort.records("verdicts", method=study.leader))
+    return study.leader in supported(cohort.tables["verdicts"])
 
 
 def _performance(study: Study) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from farmpipe.data.cohort import Cohort
+from farmpipe.evaluation import claims
 from farmpipe.evaluation.metrics import LABELS
 from farmpipe.models.arrays import Table
 from farmpipe.models.registry import METHODS, REFERENCES
@@ -110,17 +111,17 @@ class Study:
     @cached_property
     def leader(self) -> str:
         """The best selector among those that support the strongest claim."""
-        return (self.supported or self.winners("baseline") or [self.evaluation.facts["best"]])[0]
+        return (self.supported or self.winners or [self.evaluation.facts["best"]])[0]
 
     @property
     def supported(self) -> list[str]:
         """The selectors that beat the baseline and, if there are any, the covariates alone."""
-        return [name for name in self.winners("baseline") if name in self.winners(self.reference)]
+        return claims.supported(self.evaluation.tables["verdicts"])
 
-    def winners(self, reference: str) -> list[str]:
-        """The selectors that are clearly better than a reference row, best first."""
-        verdicts = self.evaluation.records("verdicts", reference=reference, clears=True)
-        return [row["method"] for row in verdicts if row["method"] in self.selectors]
+    @property
+    def winners(self) -> list[str]:
+        """The selectors that beat the baseline, best first."""
+        return claims.winners(self.evaluation.tables["verdicts"])
 
     @property
     def horizon(self) -> str:

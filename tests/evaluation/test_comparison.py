@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from farmpipe.evaluation.claims import supported, winners
 from farmpipe.evaluation.comparison import Comparison
 from farmpipe.evaluation.intervals import Bootstrap, Corrected, bootstrap_counts
 from farmpipe.evaluation.metrics import METRICS, auc
@@ -32,9 +33,9 @@ def test_differences_are_paired_so_what_the_splits_share_cancels():
 
 def test_a_gain_that_clears_alone_is_no_finding_among_several_methods():
     chance, modest = np.full(100, 0.5), 0.5 + 0.1 * (NOISE + 2.2 * ERROR)
-    assert compare(lasso=modest, baseline=chance).verdicts()[1]["finding"]
+    assert winners(compare(lasso=modest, baseline=chance).verdicts()[0]) == ["lasso"]
     table, facts = compare(scad=chance, mcp=chance, lasso=modest, baseline=chance).verdicts()
-    assert (facts["finding"], facts["best"]) == (False, "lasso")
+    assert (winners(table), facts["best"]) == ([], "lasso")
     assert table["low"][0] == pytest.approx(0.1 * ERROR * (2.2 - stats.t.isf(0.025 / 3, 99)))
 
 
@@ -46,24 +47,22 @@ def test_a_lower_error_is_the_gain_for_a_continuous_outcome():
 
 def test_a_reference_row_alone_makes_no_finding():
     chance = np.full(100, 0.5)
-    table, facts = compare(
-        lasso=chance, factors_only=0.9 + 0.01 * NOISE, baseline=chance
-    ).verdicts()
+    table, _ = compare(lasso=chance, factors_only=0.9 + 0.01 * NOISE, baseline=chance).verdicts()
     assert table["clears"].tolist() == [True, False]
-    assert not facts["finding"]
+    assert not winners(table)
 
 
 def test_clearing_covariates_that_are_worse_than_chance_adds_nothing():
     chance = np.full(100, 0.5)
-    table, facts = compare(lasso=chance, clinical=0.3 + 0.01 * NOISE, baseline=chance).verdicts()
+    table, _ = compare(lasso=chance, clinical=0.3 + 0.01 * NOISE, baseline=chance).verdicts()
     assert table["clears"][table["reference"] == "clinical"].all()
-    assert facts["adds_to_clinical"] is False
+    assert not supported(table)
 
 
 @pytest.mark.parametrize(("splits", "finding"), [(2, False), (100, True)])
 def test_a_few_splits_that_agree_exactly_are_no_certainty(splits, finding):
     comparison = compare(lasso=np.ones(splits), baseline=np.full(splits, 0.5))
-    assert comparison.verdicts()[1]["finding"] == finding
+    assert bool(winners(comparison.verdicts()[0])) == finding
 
 
 def test_an_interval_stays_within_what_the_metric_can_be():

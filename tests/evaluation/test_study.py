@@ -10,6 +10,7 @@ from statsmodels.duration.survfunc import SurvfuncRight
 
 from farmpipe.data.cohort import Coding, write_cohort
 from farmpipe.errors import InputError
+from farmpipe.evaluation.claims import supported, winners
 from farmpipe.evaluation.splits import Splitter
 from farmpipe.model_file import read_model
 from farmpipe.models.outcome import Outcome
@@ -42,7 +43,8 @@ def test_the_summary_follows_from_the_stored_predictions(binary_study):
             values = [metric(rows.observed, rows.predicted) for _, rows in own.groupby("split")]
             assert len(values) == 10
             assert summary.loc[method, name] == pytest.approx(np.mean(values))
-    assert binary_study.facts["finding"] and binary_study.facts["adds_to_clinical"] is None
+    verdicts = binary_study.tables["verdicts"]
+    assert supported(verdicts) == winners(verdicts) != []
 
 
 def test_sizes_frequencies_and_the_first_genes_are_those_of_direct_fits(binary_study):
@@ -144,7 +146,7 @@ def test_shuffled_labels_give_chance_and_seldom_a_finding(tmp_path):
         outcome = Outcome("binary", rng.permutation(source.data.outcome.value))
         study = run_study(tmp_path, with_data(source, outcome=outcome), ["farmselect", "lasso"], 12)
         aucs.append(table(study, "summary").auc)
-        findings += study.facts["finding"]
+        findings += bool(winners(study.tables["verdicts"]))
     assert np.mean(aucs, axis=0) == pytest.approx([0.5] * 4, abs=0.05)
     assert findings <= 3
 
@@ -152,8 +154,8 @@ def test_shuffled_labels_give_chance_and_seldom_a_finding(tmp_path):
 @pytest.mark.parametrize("genes", [0.0, 1.5])
 def test_genes_add_to_the_covariates_only_if_they_carry_signal(genes, tmp_path):
     study = run_study(tmp_path, cohort(n=200, p=30, genes=genes, clinical=2.0), ["lasso"], 20)
-    assert study.facts["finding"]
-    assert study.facts["adds_to_clinical"] == (genes > 0)
+    assert winners(study.tables["verdicts"]) == ["lasso"]
+    assert bool(supported(study.tables["verdicts"])) == (genes > 0)
     effects = sheet(study, "effects").loc["lasso"].set_index("term")
     assert (effects.low["gene score (per SD)"] > 1) == (genes > 0)
     assert effects.low["age"] < np.exp(0.2) < effects.high["age"]

@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from farmpipe.data.cohort import write_cohort
 from farmpipe.errors import InputError
+from farmpipe.evaluation.claims import supported, winners
 from farmpipe.model_file import read_model
 from farmpipe.models.train import train
 from farmpipe.stages.train import estimate_factors, standardize
@@ -55,7 +56,7 @@ def test_the_frozen_models_are_applied_as_they_are(binary_study, validated):
         assert own.score.tolist() == pytest.approx(score, abs=1e-7)
         assert summary.auc[method] == pytest.approx(roc_auc_score(NEW.data.outcome.value, score))
     assert 0.5 < summary.auc_low["lasso"] < summary.auc["lasso"] < summary.auc_high["lasso"]
-    assert facts["finding"] and not facts["relative"] and facts["samples"] == 150
+    assert winners(tables["verdicts"]) and not facts["relative"] and facts["samples"] == 150
     assert {"roc", "calibration", "calibration_line", "decision"} <= set(tables)
 
 
@@ -87,14 +88,14 @@ def test_another_scale_needs_cohort_standardisation_and_is_then_relative(binary_
 
 
 def test_survival_gives_probabilities_risk_groups_and_hazard_ratios(survival_study, validated):
-    tables, facts = validated(survival_study, cohort("survival", n=200, seed=1, clinical=1.0))
+    tables, _ = validated(survival_study, cohort("survival", n=200, seed=1, clinical=1.0))
     own = tables["predictions"].query("method == 'lasso'")
     (groups,) = tables["risk_groups"].query("method == 'lasso'").itertuples()
     assert groups.n_high == (own.risk_group == "high").sum() and groups.low > 2
     assert own.survival_probability.between(0, 1).all()
     age = tables["effects"].query("method == 'lasso' and term == 'age'").iloc[0]
     assert age.low < np.exp(0.1) < age.high
-    assert facts["adds_to_clinical"]
+    assert supported(tables["verdicts"])
 
 
 def test_a_cohort_measured_on_the_panel_alone_validates_the_panel(
