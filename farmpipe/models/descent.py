@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.models.arrays import Floats, Indices
+from farmpipe.models.arrays import Floats, Indices, Mask
 from farmpipe.models.kernel import helper, kernel
 from farmpipe.models.losses import LINEAR, Response, set_derivatives
 from farmpipe.models.penalties import LASSO, threshold
@@ -55,19 +55,19 @@ class _Work(NamedTuple):
 
 def descend(
     problem: Problem, columns: Floats, levels: Floats, coefficients: Floats
-) -> tuple[Floats, Floats, Floats]:
+) -> tuple[Floats, Floats, Mask]:
     """Solve at each of levels[2:], given the solutions at levels[:2] in the first two rows.
 
     `columns` is (k, n) float32 and `coefficients` (len(levels), k). Returns the scores and the
-    residuals, a row for each level solved, and the sweeps that each took.
+    residuals, a row for each level solved, and whether each converged.
     """
     (k, n), steps = columns.shape, len(levels) - 2
     by_column = *np.empty((2, k), np.int64), *np.empty((2, k))
     work = _Work._make((*by_column, *np.zeros((4, n), np.float32), np.empty(n)))
     scores, residuals = np.empty((2, steps, n))
-    sweeps = np.empty(steps)
-    _descend(problem, columns, levels, coefficients, scores, residuals, sweeps, work)
-    return scores, residuals, sweeps
+    converged = np.empty(steps, dtype=bool)
+    _descend(problem, columns, levels, coefficients, scores, residuals, converged, work)
+    return scores, residuals, converged
 
 
 @kernel
@@ -78,7 +78,7 @@ def _descend(
     coefficients: Floats,
     scores: Floats,
     residuals: Floats,
-    sweeps: Floats,
+    converged: Mask,
     work: _Work,
 ) -> None:
     for step in range(len(scores)):
@@ -99,7 +99,7 @@ def _descend(
             used, settled = used + taken, taken == 1
             stride = 1.0 if settled else _stride(problem, stride, work)
             _move(stride, count, solution, score, work)
-        sweeps[step] = used
+        converged[step] = settled
 
 
 @helper

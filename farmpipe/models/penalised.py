@@ -6,7 +6,8 @@ import numpy as np
 
 from farmpipe.models.arrays import Table
 from farmpipe.models.diagnostics import irrepresentable
-from farmpipe.models.path import Step, within
+from farmpipe.models.fit import Step
+from farmpipe.models.path import within
 from farmpipe.models.penalties import PENALTIES
 from farmpipe.models.result import Result
 from farmpipe.models.training import Training

@@ -10,8 +10,8 @@ from farmpipe.models import partition
 from farmpipe.models.arrays import Floats, Indices
 from farmpipe.models.dataset import Dataset
 from farmpipe.models.factors import Factors
+from farmpipe.models.fit import Design
 from farmpipe.models.losses import Response
-from farmpipe.models.path import Design
 from farmpipe.models.regression import VAGUE, WEAKLY_INFORMATIVE, separates
 from farmpipe.models.result import Model, Result, filled
 from farmpipe.models.standardized import Standardized

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.models.arrays import Floats, Indices, Mask
+from farmpipe.models.fit import Design, Step
 from farmpipe.models.losses import LINEAR, Response, deviance
 from farmpipe.models.partition import Folds
-from farmpipe.models.path import STRETCH, TOLERANCE, Design, Solver, Step, steps_of
+from farmpipe.models.path import STRETCH, TOLERANCE, Solver
 from farmpipe.models.penalties import LASSO, Penalty
 
 PATIENCE = 15
@@ -60,7 +61,7 @@ def cross_validate(
     end = len(solver.lambdas) if search.patience is None else search.patience + 1
     while solver.done < min(end, len(solver.lambdas)):
         solver.advance(min(STRETCH, end - solver.done))
-        steps += steps_of(solver.fits[0])
+        steps += solver.fits[0].steps()
         deviances, stops = _deviances(solver, design.response, trained, scored)
         held_out = np.hstack([held_out, deviances])
         saturated = np.append(saturated, stops)

@@ -65,14 +65,14 @@ def test_every_gene_of_every_fit_meets_the_optimality_conditions(kind, name, see
     weights = rng.uniform(0.5, 2, (3, n)) * (rng.random((3, n)) > [[0], [0.1], [0.3]])
     if seed == 2:
         # With no gene guessed in advance, each must be found by the proof of optimality.
-        monkeypatch.setattr(path, "_LIKELY", np.inf)
+        monkeypatch.setattr("farmpipe.models.fit._LIKELY", np.inf)
     solver = path.Solver(training.design, weights, PENALTIES[name])
     checked = 0
     while solver.done < (100 if name in ("lasso", "elastic_net") else 40):
         levels = solver.lambdas[solver.done :]
         solver.advance()
         for fit, row in zip(solver.fits, weights, strict=True):
-            for level, step in zip(levels, path.steps_of(fit), strict=False):
+            for level, step in zip(levels, fit.steps(), strict=False):
                 if not step.saturated:
                     assert_optimal(training, row, name, level, step, within=5e-4)
                     checked += 1

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
+from farmpipe.models.fit import Design
 from farmpipe.models.losses import Response, derivatives, deviance
-from farmpipe.models.path import Design, Solver, steps_of
+from farmpipe.models.path import Solver
 from farmpipe.models.penalties import PENALTIES
 from farmpipe.models.regression import regress, separates
 from tests.simulate import KINDS, simulate
@@ -35,7 +36,7 @@ def test_unpenalised_fits_agree_with_statsmodels(kind):
     design = Design(response, columns, np.empty((0, 120)), 0.0)
     solver = Solver(design, np.ones((1, 120)), PENALTIES["lasso"], np.array([1e-9]), 1e-14)
     solver.advance()
-    step = steps_of(solver.fits[0])[0]
+    step = solver.fits[0].steps()[0]
     np.testing.assert_allclose(step.coefficients, expected.params[-5:], atol=1e-4)
 
 
