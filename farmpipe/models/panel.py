@@ -50,13 +50,14 @@ def forward_selection(
     c, n = covariates.shape
     factor = np.empty((c + most, len(genes)), dtype=np.float32)
     factor[:c] = covariates.astype(np.float32) @ genes.T
+    target = target / (np.linalg.norm(target) or 1.0)
     overlap = genes @ _beyond(covariates, target).astype(np.float32)
     squares = n + ridge - np.square(factor[:c]).sum(axis=0)
     order: list[int] = []
     for row in range(c, c + most):
         gain = np.square(overlap) / np.maximum(squares, ridge)
         gain[order] = 0
-        if gain[best := int(gain.argmax())] <= _NEGLIGIBLE * (target @ target):
+        if gain[best := int(gain.argmax())] <= _NEGLIGIBLE:
             break
         pivot = np.sqrt(max(squares[best], ridge))
         factor[row] = (genes @ genes[best] - factor[:row, best] @ factor[:row]) / pivot

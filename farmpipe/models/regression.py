@@ -10,11 +10,13 @@ from farmpipe.models.losses import COX, LINEAR, Response, derivatives, deviance,
 VAGUE = 1 / 100**2
 """The prior precision of an unpenalised coefficient. It only settles collinear columns."""
 WEAKLY_INFORMATIVE = 1 / 2.5**2
-"""Its precision where the likelihood has no maximum, for a column with SD 1."""
+"""Its precision where the likelihood has no maximum, for a column with an SD or range of 1."""
 
 _MOST_STEPS = 100
 _MOST_HALVINGS = 30
 _TOLERANCE = 1e-9
+_ABSURD_RANGE = 100.0
+"""Of log odds or log hazards. Past it a likelihood is too flat for Newton's method to judge."""
 
 
 class Regression(NamedTuple):
@@ -73,6 +75,8 @@ def separates(response: Response, columns: Floats, weights: Floats) -> bool:
     if response.loss == LINEAR or not len(columns):
         return False
     vague = regress(response, columns, weights)
+    if np.ptp(vague.score) > _ABSURD_RANGE:
+        return True
     start = np.append(vague.intercept, vague.coefficients)
     vaguer = regress(response, columns, weights, VAGUE / 100, start)
     return bool(np.abs(vaguer.score - vague.score).max() > 1.0)

@@ -1,6 +1,6 @@
 """What a method is given, and how its coefficients become a frozen model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from farmpipe.models import partition
 from farmpipe.models.arrays import Floats, Indices
+from farmpipe.models.baseline_survival import with_baseline
 from farmpipe.models.dataset import Dataset
 from farmpipe.models.factors import Factors
 from farmpipe.models.fit import Design
@@ -70,7 +71,8 @@ class Training:
     def fixed(self) -> Floats:
         """(q, n) the columns that are always in the model: factor scores, then covariates.
 
-        Each has mean 0 and SD 1, or is all 0 if a covariate is constant in these samples.
+        Each has mean 0, and SD 1 or, if it has two values, a range of 1. A covariate that is
+        constant in these samples is all 0.
         """
         return np.vstack([self.factors.scores, self._covariates.values])
 
@@ -111,7 +113,7 @@ class Training:
         model = self._on_raw_scale(intercept, on_covariates, used, weights)
         if model.kind == "survival":
             score = intercept + fixed @ self.fixed + coefficients @ self.candidates[genes]
-            model = self._with_baseline(model, score)
+            model = with_baseline(model, score, self.data.outcome)
         return Result(model, self.scaled.genes[genes], coefficients, notes=self.notes)
 
     def _on_raw_scale(
@@ -133,33 +135,14 @@ class Training:
             covariate_fill=covariates.center,
         )
 
-    def _with_baseline(self, model: Model, score: Floats) -> Model:
-        """Centre the score, and set the baseline so that mean survival is Kaplan-Meier's.
-
-        Breslow's baseline would overstate the risk, because a penalised score is too flat.
-        """
-        event, weights = self.data.outcome.at_horizon(training=self.data.outcome)
-        survival = max(1 - event @ weights / len(event), 0.5 / len(event))
-        mean = float(score.mean())
-        relative, cumulative = np.exp(np.minimum(score - mean, 50.0)), 0.0
-        # Mean survival is convex in the cumulative hazard, so Newton's steps never overshoot.
-        for _ in range(200):
-            each = np.exp(-cumulative * relative)
-            if each.mean() - survival < 1e-10:
-                break
-            cumulative += (each.mean() - survival) / (each * relative).mean()
-        return replace(
-            model,
-            intercept=model.intercept - mean,
-            cutoff=float(np.median(score)) - mean,
-            baseline_survival=float(np.exp(-cumulative)),
-        )
-
     @cached_property
     def _covariates(self) -> _Covariates:
         raw = self.data.covariates
         center = np.nansum(raw, axis=1) / np.maximum((~np.isnan(raw)).sum(axis=1), 1)
         centred = filled(raw, center) - center[:, None]
-        spread = centred.std(axis=1)
+        # Scaled by its SD, a rare category would all but escape the prior on its coefficient.
+        low, high = centred.min(axis=1, keepdims=True), centred.max(axis=1, keepdims=True)
+        two_valued = ((centred == low) | (centred == high) | np.isnan(raw)).all(axis=1)
+        spread = np.where(two_valued, (high - low)[:, 0], centred.std(axis=1))
         scale = np.where(spread > 1e-12 * np.abs(center), spread, np.inf)
         return _Covariates(centred / scale[:, None], center, scale)

@@ -68,7 +68,7 @@ def test_a_constant_outcome_gives_that_constant_and_no_gene(method):
 def test_the_units_of_a_continuous_outcome_do_not_matter(method):
     data = simulate("continuous", effect=2)
     result = train(method, data, settings())
-    for unit, origin in (1e-6, 0), (1e6, 0), (1, 1e6):
+    for unit, origin in (1e-20, 0), (1e20, 0), (1, 1e6):
         other = replace(data, outcome=Outcome("continuous", origin + unit * data.outcome.value))
         score = (scores(train(method, other, settings()), data) - origin) / unit
         np.testing.assert_allclose(score, scores(result, data), atol=0.02)
@@ -145,3 +145,23 @@ def test_panels_are_nested_and_need_only_their_own_genes(kind):
         assert smaller <= set(panel.selected) and len(panel.selected) <= limit
         np.testing.assert_array_equal(panel.model.genes, panel.selected)
         smaller = set(panel.selected)
+
+
+@pytest.mark.parametrize("method", ["clinical", "lasso", "panel"])
+def test_a_covariate_that_orders_the_times_still_gives_kaplan_meiers_mean_risk(method):
+    data = simulate("survival", n=30)
+    time = np.geomspace(0.01, 5, 30)
+    data = replace(data, outcome=replace(data.outcome, time=time), covariates=time[None])
+    curve = SurvfuncRight(time, data.outcome.value)
+    result = train(method, data, settings())
+    assert SEPARATED in result.notes
+    risk = 1 - curve.surv_prob[curve.surv_times <= 1][-1]
+    assert result.model.predict(scores(result, data)).mean() == pytest.approx(risk, abs=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["binary", "survival"])
+def test_a_rare_category_without_events_gets_a_modest_weight(kind):
+    data = simulate(kind, n=400, p=5)
+    rare = np.isin(np.arange(400), np.flatnonzero(data.outcome.value == 0)[:2])
+    result = train("clinical", replace(data, covariates=rare[None].astype(float)), {})
+    assert SEPARATED in result.notes and -3 < result.model.covariate_weights[0] < 0
