@@ -88,6 +88,8 @@ class Fit:
         )
         self.null_deviance = float(self.deviances()[0])
         self.problem = null._replace(tolerance=max(tolerance * self.null_deviance, null.tolerance))
+        self.least_level = 1000 * np.sqrt(null.tolerance)
+        """A grid that started below this would fit rounding errors."""
         self._inverse_weights = (weights > 0) / np.where(weights > 0, null.weights, 1.0)
 
     def begin(self, gradient: Floats, level: float) -> None:

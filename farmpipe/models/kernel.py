@@ -51,8 +51,7 @@ def cache_folder() -> Path | None:
     """Where this code's kernels are kept, or None if the user has no writable cache."""
     digest = hashlib.sha256(f"{numba.__version__} {binding.get_host_cpu_name()}".encode())
     for source in sorted(Path(__file__).parent.rglob("*.py")):
-        if b"models.kernel import" in source.read_bytes():
-            digest.update(source.read_bytes())
+        digest.update(source.read_bytes())
     root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     folder = root / "farmpipe" / f"{__version__}-{digest.hexdigest()[:16]}"
     with suppress(OSError):

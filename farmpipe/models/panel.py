@@ -23,6 +23,8 @@ def panel(training: Training) -> Result:
     blended = fit_blend(training)
     fit, genes, fixed = blended.fit, training.candidates, training.fixed
     target = (fit.weights.astype(np.float32) @ genes).astype(np.float64)
+    if target.var() < _NEGLIGIBLE * (fit.fixed @ fixed).var():
+        target[:] = 0
     # The less the blend predicts, the more the panel gains by averaging over alike genes.
     ridge = max(blended.unexplained, _NEGLIGIBLE) * len(target)
     size = training.settings.panel.size

@@ -38,7 +38,7 @@ class Solver:
             for row, scaling in zip(weights, scalings, strict=True)
         ]
         gradients = self._scan(fit.last for fit in self.fits)
-        first = max(float(np.abs(gradients[0]).max()), np.sqrt(self.fits[0].problem.tolerance))
+        first = max(float(np.abs(gradients[0]).max()), self.fits[0].least_level)
         if lambdas is None:
             lambdas = first / penalty.l1_share * np.geomspace(1, penalty.depth, GRID_SIZE)
         self.lambdas, self.levels = lambdas, lambdas * penalty.l1_share

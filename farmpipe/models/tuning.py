@@ -6,7 +6,7 @@ import numpy as np
 
 from farmpipe.models.arrays import Floats, Indices, Mask
 from farmpipe.models.fit import Design, Step
-from farmpipe.models.losses import LINEAR, Response, deviance
+from farmpipe.models.losses import LINEAR, LOGISTIC, Response, deviance
 from farmpipe.models.partition import Folds
 from farmpipe.models.path import STRETCH, TOLERANCE, Solver
 from farmpipe.models.penalties import LASSO, Penalty
@@ -58,6 +58,7 @@ def cross_validate(
     least_genes = len(weights) // 2 if humps else 0
     steps: list[Step] = []
     held_out, saturated = np.empty((len(scored), 0)), np.empty(0, dtype=bool)
+    offsets: list[float] = []
     end = len(solver.lambdas) if search.patience is None else search.patience + 1
     while solver.done < min(end, len(solver.lambdas)):
         solver.advance(min(STRETCH, end - solver.done))
@@ -65,10 +66,14 @@ def cross_validate(
         deviances, stops = _deviances(solver, design.response, trained, scored)
         held_out = np.hstack([held_out, deviances])
         saturated = np.append(saturated, stops)
+        if design.response.loss == LOGISTIC and np.ptp(weights) > 0:
+            offsets += list(_held_out_offsets(solver, design.response, scored))
         if search.patience is not None:
             may_stop = np.array([len(step.genes) >= least_genes for step in steps])
             end = _end(held_out.sum(axis=0), saturated, may_stop, search.patience)
     steps = solver.extend(steps, first)
+    for index, offset in enumerate(offsets + offsets[-1:] * (len(steps) - len(offsets))):
+        steps[index] = steps[index]._replace(intercept=steps[index].intercept + offset)
     loss = held_out[:, :end].sum(axis=0) / held_weight.sum()
     squares = np.square(held_out[:, :end] / held_weight[:, None] - loss)
     variance = np.average(squares, axis=0, weights=held_weight) / max(len(scored) - 1, 1)
@@ -89,6 +94,22 @@ def _deviances(
         held_out.append(deviance(response, fit.last.scores, train + test) - inside * train.sum())
         saturated.append(fit.saturated(inside))
     return np.array(held_out), np.any(saturated, axis=0)
+
+
+def _held_out_offsets(solver: Solver, response: Response, scored: Floats) -> Floats:
+    """Over the last stretch: what the intercept lacks for the mean held-out risk to be right.
+
+    A weighted fit overfits its heaviest samples most. With censoring weights those are the
+    survivors, which leaves the risk of new samples too high.
+    """
+    fold, sample = np.nonzero(scored)
+    scores = np.array([fit.last.scores for fit in solver.fits[1:]])[fold, :, sample]
+    weights, offsets = scored[fold, sample], np.zeros(scores.shape[1])
+    for _ in range(5):
+        risk = 0.5 + np.tanh((scores + offsets) / 2) / 2
+        step = weights @ (response.value[sample, None] - risk) / (1 + weights @ (risk - risk**2))
+        offsets += step.clip(-1, 1)
+    return offsets
 
 
 def _end(loss: Floats, saturated: Mask, may_stop: Mask, patience: int) -> int:

@@ -8,6 +8,7 @@ from sklearn.linear_model import Ridge
 from statsmodels.duration.survfunc import SurvfuncRight
 
 from farmpipe.models.blend import fit_blend
+from farmpipe.models.dataset import Dataset
 from farmpipe.models.outcome import Outcome
 from farmpipe.models.panel import forward_selection
 from farmpipe.models.registry import METHODS, SELECTORS
@@ -165,3 +166,28 @@ def test_a_rare_category_without_events_gets_a_modest_weight(kind):
     rare = np.isin(np.arange(400), np.flatnonzero(data.outcome.value == 0)[:2])
     result = train("clinical", replace(data, covariates=rare[None].astype(float)), {})
     assert SEPARATED in result.notes and -3 < result.model.covariate_weights[0] < 0
+
+
+@pytest.mark.parametrize("method", SELECTORS)
+def test_a_covariate_that_is_the_outcome_leaves_no_gene_to_select(method):
+    data = simulate("continuous")
+    result = train(method, replace(data, covariates=data.outcome.value[None]), settings())
+    assert len(result.selected) == 0
+    assert result.model.covariate_weights[0] == pytest.approx(1, abs=1e-3)
+
+
+def test_censoring_weights_leave_the_mean_risk_of_new_samples_right():
+    errors = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        genes = rng.normal(size=(300, 1200))
+        event = rng.exponential(3 * np.exp(-genes[:12].sum(axis=0) / 3))
+        time = np.minimum(event, rng.exponential(0.8, 1200))[:300]
+        seen = (time == event[:300]) & (time <= 1)
+        known = seen | (time > 1)
+        outcome = Outcome("binary", 1.0 * seen[known], time[known], 1.0, dropouts=time[~known])
+        data = Dataset(genes[:, np.flatnonzero(known)].copy(), outcome, np.empty((0, known.sum())))
+        model = train("lasso", data, settings()).model
+        risk = model.predict(model.score(genes[:, 300:], np.empty((0, 900)))).mean()
+        errors.append(risk - np.mean(outcome.value * outcome.sample_weights()))
+    assert abs(np.mean(errors)) < 0.008
