@@ -42,7 +42,7 @@ def is_word(cell: str) -> bool:
 
 def label_key(cell: str) -> str:
     """What labels share when they differ only in case, spacing or a trailing `.0`."""
-    return re.sub(r"^([-+]?\d+)[.,]0{1,2}$", r"\1", " ".join(cell.casefold().split()))
+    return re.sub(r"^([-+]?\d+)(\.0+|,00?)$", r"\1", " ".join(cell.casefold().split()))
 
 
 def name_key(name: str) -> str:

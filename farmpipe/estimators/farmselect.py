@@ -19,7 +19,6 @@ from farmpipe.estimators.base import (
     Selector,
 )
 from farmpipe.models.partition import Folds
-from farmpipe.models.path import TOLERANCE
 from farmpipe.models.penalised import frozen, path_table, tune
 from farmpipe.models.penalties import PENALTIES
 from farmpipe.models.tuning import PATIENCE, Search
@@ -43,7 +42,7 @@ class _FarmSelect(Selector):
         The most factors that the eigen-ratio may choose.
     robust : bool
         Clip outlying values first.
-    tol : float
+    tol : float, optional
         A fit has converged when no update gains this share of the deviance without genes.
     random_state : int, RandomState or None
         Draws the folds.
@@ -70,7 +69,7 @@ class _FarmSelect(Selector):
         patience: int | None = PATIENCE,
         max_factors: int = DEFAULTS.factors.max,
         robust: bool = DEFAULTS.factors.robust,
-        tol: float = TOLERANCE,
+        tol: float | None = None,
         random_state: RandomState = DEFAULTS.seed,
     ) -> None:
         self.n_factors = n_factors
@@ -90,7 +89,7 @@ class _FarmSelect(Selector):
         training = self._prepared("farmselect", X, y, groups, tuning=tuning)
         if not counted:
             training = replace(training, given_folds=self._folds(X, y, groups, len(training.data)))
-        tuned = tune(training, self.penalty, search)
+        tuned = tune(training, self.penalty, search, tolerance=self.tol)
         self._keep(training, frozen(training, tuned.steps[tuned.best]))
         self.lambdas_, self.cv_loss_ = tuned.lambdas[: len(tuned.loss)], tuned.loss
         self.lambda_ = float(tuned.lambdas[tuned.best])
@@ -105,15 +104,16 @@ class _FarmSelect(Selector):
     def _search(self) -> Search:
         if self.penalty not in PENALTIES:
             raise ValueError(f"penalty is {self.penalty!r}; choose from {', '.join(PENALTIES)}.")
-        check_scalar(self.tol, "tol", Real, min_val=0)
+        if self.tol is not None:
+            check_scalar(self.tol, "tol", Real, min_val=0)
         if self.patience is not None:
             check_scalar(self.patience, "patience", Integral, min_val=1)
         if self.lambdas is None:
-            return Search(None, self.patience, self.tol)
+            return Search(None, self.patience)
         lambdas = np.unique(np.asarray(self.lambdas, dtype=np.float64))[::-1]
         if not len(lambdas) or not np.all((lambdas > 0) & np.isfinite(lambdas)):
             raise ValueError("lambdas must hold one or more positive, finite values.")
-        return Search(lambdas, self.patience, self.tol)
+        return Search(lambdas, self.patience)
 
     def _folds(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, n: int) -> Folds:
         pairs = list(check_cv(self.cv, y, classifier=self._kind == "binary").split(X, y, groups))

@@ -23,6 +23,8 @@ SIGNAL_TO_NOISE = (0.0, 0.2, 1.0, 5.0)
 """What each ridge expects: the variance of the dense signal over that of one sample's noise."""
 TEMPERATURE = 8.0
 """A fit that is worse by this much held-out deviance counts 1/e as much in the average."""
+# An average of scores needs fewer digits than a reported coefficient does.
+_LASSO = PENALTIES["lasso"]._replace(tolerance=1e-7)
 
 
 class DenseFit(NamedTuple):
@@ -87,7 +89,7 @@ def _fit(training: Training, components: Factors, prior_variance: Floats) -> tup
         fixed=np.vstack([training.fixed, components.scores[used]]),
         ridge=np.append(np.full(q, training.fixed_ridge), 1 / prior_variance[used]),
     )
-    tuned = cross_validate(design, training.weights, training.folds, PENALTIES["lasso"])
+    tuned = cross_validate(design, training.weights, training.folds, _LASSO)
     step = tuned.steps[tuned.best]
     on_components, sparse = np.zeros(len(used)), np.zeros(len(design.genes))
     on_components[used], sparse[step.genes] = step.fixed[q:], step.coefficients

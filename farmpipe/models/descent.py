@@ -21,6 +21,8 @@ from farmpipe.models.penalties import LASSO, threshold
 ENTRY_MARGIN = 1e-5
 """A gene enters when its gradient passes the threshold by this share, which rounding cannot."""
 _LEAST_CURVATURE = 1e-12
+_PADDING = 64
+_LEAP = 0.12
 _FORCING = 0.03
 """A quadratic model is only worth solving until its updates have shrunk by this much."""
 
@@ -53,17 +55,25 @@ class _Work(NamedTuple):
     exact_weights: Floats
 
 
+def padded(rows: int, n: int) -> Floats:
+    """Aligned float32 zeros with room for n samples, so that loops fill whole registers."""
+    size = rows * (n + -n % _PADDING)
+    memory = np.zeros(size + _PADDING, dtype=np.float32)
+    start = -memory.__array_interface__["data"][0] // 4 % _PADDING
+    return memory[start : start + size].reshape(rows, -1)
+
+
 def descend(
     problem: Problem, columns: Floats, levels: Floats, coefficients: Floats
 ) -> tuple[Floats, Floats, Mask]:
     """Solve at each of levels[2:], given the solutions at levels[:2] in the first two rows.
 
-    `columns` is (k, n) float32 and `coefficients` (len(levels), k). Returns the scores and the
-    residuals, a row for each level solved, and whether each converged.
+    `columns` is from `padded`, with k rows, and `coefficients` is (len(levels), k). Returns the
+    scores and the residuals, a row for each level solved, and whether each converged.
     """
-    (k, n), steps = columns.shape, len(levels) - 2
+    k, n, steps = len(columns), len(problem.weights), len(levels) - 2
     by_column = *np.empty((2, k), np.int64), *np.empty((2, k))
-    work = _Work._make((*by_column, *np.zeros((4, n), np.float32), np.empty(n)))
+    work = _Work._make((*by_column, *padded(4, n), np.empty(n)))
     scores, residuals = np.empty((2, steps, n))
     converged = np.empty(steps, dtype=bool)
     _descend(problem, columns, levels, coefficients, scores, residuals, converged, work)
@@ -114,7 +124,7 @@ def _start(
 ) -> int:
     """Guess a solution by continuing the line through the last two, and list its columns."""
     reach = 0.0
-    if problem.shape == LASSO and levels[row - 2] > levels[row - 1]:
+    if levels[row - 2] > levels[row - 1] and _has_trend(problem, coefficients, row):
         reach = min((levels[row - 1] - levels[row]) / (levels[row - 2] - levels[row - 1]), 1.0)
     for i in range(len(score)):
         score[i] = 0.0
@@ -132,6 +142,22 @@ def _start(
             for i in range(len(score)):
                 score[i] += guess * columns[j, i]
     return count
+
+
+@helper
+def _has_trend(problem: Problem, coefficients: Floats, row: int) -> bool:
+    """Whether a guess beyond the last solution is safe. A convex problem has one minimum only.
+
+    A leap of SCAD or MCP to another local minimum sets no trend. With a linear loss their minima
+    lie so close together that any guess may land in another.
+    """
+    if problem.shape == LASSO or problem.response.loss == LINEAR:
+        return problem.shape == LASSO
+    moved, size = 0.0, 0.0
+    for j in range(len(problem.ridge), coefficients.shape[1]):
+        moved += abs(coefficients[row - 1, j] - coefficients[row - 2, j])
+        size += abs(coefficients[row - 1, j])
+    return moved <= _LEAP * size
 
 
 @helper
@@ -159,7 +185,7 @@ def _minimise_quadratic(
     for i in range(len(work.shift)):
         work.last_shift[i], work.shift[i] = work.shift[i], 0.0
     # The rescaled updates of SCAD and MCP depend on the weights, which must keep up with them.
-    most = 100 if problem.response.loss == LINEAR or problem.shape == LASSO else 2
+    most = 100 if problem.response.loss == LINEAR or problem.shape == LASSO else 4
     enough = problem.tolerance
     for taken in range(1, most + 1):
         change = _sweep(problem, columns, level, count, solution, work)
@@ -191,7 +217,7 @@ def _stride(problem: Problem, last: float, work: _Work) -> float:
     if problem.response.loss == LINEAR:
         return 1.0
     along, length, longest = 0.0, 1e-300, 1.0
-    for i in range(len(work.shift)):
+    for i in range(len(problem.weights)):
         along += work.weights[i] * work.last_shift[i] * work.shift[i]
         length += work.weights[i] * work.last_shift[i] * work.last_shift[i]
         moved = abs(work.shift[i]) if problem.weights[i] > 0 else 0.0

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.models.arrays import Floats, Indices, Mask
-from farmpipe.models.descent import ENTRY_MARGIN, Problem, descend
+from farmpipe.models.descent import ENTRY_MARGIN, Problem, descend, padded
 from farmpipe.models.losses import LINEAR, Response, deviance
 from farmpipe.models.penalties import Penalty
 from farmpipe.models.scaling import gather
@@ -57,6 +57,10 @@ class Stretch(NamedTuple):
     duals: Floats
     converged: Mask
 
+    def before(self, step: int) -> "Stretch":
+        by_step = self.scores[:step], self.duals[:step], self.converged[:step]
+        return Stretch(self.members, self.coefficients[: 2 + step], *by_step)
+
 
 class _Anchor(NamedTuple):
     """A dual point at which every gene's gradient is known."""
@@ -75,10 +79,11 @@ class Fit:
         weights: Floats,
         scaling: tuple[Floats, Floats],
         penalty: Penalty,
-        tolerance: float,
     ) -> None:
         self.genes, (self.mean, self.inverse) = design.genes, scaling
-        self.fixed = np.vstack([np.ones(len(weights)), design.fixed], dtype=np.float32)
+        n = len(weights)
+        self.fixed = padded(1 + len(design.fixed), n)
+        self.fixed[0, :n], self.fixed[1:, :n] = 1, design.fixed
         self.problem = null = _null_problem(design, weights, penalty)
         coefficients = np.zeros((3, len(self.fixed)))
         scores, residuals, converged = descend(null, self.fixed, np.ones(3), coefficients)
@@ -87,7 +92,9 @@ class Fit:
             no_genes, coefficients[[2, 2]], scores, self._centred(residuals), converged
         )
         self.null_deviance = float(self.deviances()[0])
-        self.problem = null._replace(tolerance=max(tolerance * self.null_deviance, null.tolerance))
+        self.problem = null._replace(
+            tolerance=max(penalty.tolerance * self.null_deviance, null.tolerance)
+        )
         self.least_level = 1000 * np.sqrt(null.tolerance)
         """A grid that started below this would fit rounding errors."""
         self._inverse_weights = (weights > 0) / np.where(weights > 0, null.weights, 1.0)
@@ -104,14 +111,24 @@ class Fit:
         reach = (1 / levels[-1] - 1 / now.level) / (1 / now.level - 1 / before.level)
         expected = now.gradient + np.float32(reach) * (now.gradient - before.gradient)
         likely = np.abs(expected) > _LIKELY
-        likely[self.last.members[self._in_use()]] = True
-        return self._solve(np.flatnonzero(likely), levels)
+        last, q = self.last, len(self.fixed)
+        used = last.coefficients[-1] != 0
+        used[:q] = True
+        known = last.before(0)._replace(
+            members=last.members[used[q:]], coefficients=last.coefficients[-2:, used]
+        )
+        likely[known.members] = True
+        return self._solve(likely.nonzero()[0], levels, known)
 
     def complete(self, stretch: Stretch, levels: Floats, gradient: Floats) -> None:
         """Accept a stretch, given the gradient at its end, once no gene outside it would enter."""
         end = _Anchor(levels[-1], stretch.duals[-1], gradient)
-        while len(missed := self._violators(stretch, end)):
-            stretch = self._solve(np.union1d(stretch.members, missed), levels)
+        while True:
+            suspects, gradients = self._unproven(stretch, end)
+            if not (wrong := (gradients > 1 + ENTRY_MARGIN).any(axis=1)).any():
+                break
+            members = np.union1d(stretch.members, suspects[gradients.max(axis=0) > _LIKELY])
+            stretch = self._solve(members, levels, stretch.before(int(wrong.argmax())))
         self.last, self._previous, self._anchor = stretch, self._anchor, end
         self._levels = np.concatenate([self._levels, levels])[-2:]
 
@@ -120,7 +137,7 @@ class Fit:
         q, steps = len(self.fixed), []
         states = zip(self.last.converged, self.saturated(self.deviances()), strict=True)
         for row, state in zip(self.last.coefficients[2:], states, strict=True):
-            used = np.flatnonzero(row[q:])
+            used = row[q:].nonzero()[0]
             genes = self.last.members[used]
             coefficients = row[q + used] * self.inverse[genes]
             intercept = row[0] - coefficients @ self.mean[genes]
@@ -136,22 +153,32 @@ class Fit:
         share = _SATURATED_LINEAR if self.problem.response.loss == LINEAR else _SATURATED
         return (deviances < share * self.null_deviance) | ~self.last.converged
 
-    def _solve(self, members: Indices, levels: Floats) -> Stretch:
-        q, used = len(self.fixed), self._in_use()
-        columns = np.empty((q + len(members), self.genes.shape[1]), dtype=np.float32)
+    def _solve(self, members: Indices, levels: Floats, known: Stretch) -> Stretch:
+        """Finish a stretch of which the first steps, or only the two before it, are known."""
+        q, done = len(self.fixed), len(known.scores)
+        columns = padded(q + len(members), self.genes.shape[1])
         columns[:q] = self.fixed
         gather(self.genes, members, self.mean, self.inverse, columns[q:])
         coefficients = np.zeros((2 + len(levels), len(columns)))
-        coefficients[:2, :q] = self.last.coefficients[-2:, :q]
-        kept = q + np.searchsorted(members, self.last.members[used])
-        coefficients[:2, kept] = self.last.coefficients[-2:, q + used]
+        place = np.concatenate([np.arange(q), q + np.searchsorted(members, known.members)])
+        coefficients[: 2 + done, place] = known.coefficients
         scores, residuals, converged = descend(
-            self.problem, columns, np.concatenate([self._levels, levels]), coefficients
+            self.problem,
+            columns,
+            np.concatenate([self._levels, levels])[done:],
+            coefficients[done:],
         )
-        duals = self._centred(residuals) / levels[:, None]
-        return Stretch(members, coefficients, scores, duals, converged)
+        duals = self._centred(residuals) / levels[done:, None]
+        return Stretch(
+            members,
+            coefficients,
+            np.concatenate([known.scores, scores]),
+            np.concatenate([known.duals, duals]),
+            np.concatenate([known.converged, converged]),
+        )
 
-    def _violators(self, stretch: Stretch, end: _Anchor) -> Indices:
+    def _unproven(self, stretch: Stretch, end: _Anchor) -> tuple[Indices, Floats]:
+        """The outside genes that the bound does not clear, and their (steps, genes) |gradients|."""
         start = self._anchor
         offsets, segment = stretch.duals - start.dual, end.dual - start.dual
         direction = segment * self._inverse_weights
@@ -160,12 +187,12 @@ class Fit:
         distance = float(np.sqrt((np.square(offsets) @ self._inverse_weights).max()))
         unproven = np.maximum(np.abs(start.gradient), np.abs(end.gradient)) > 1 - distance
         unproven[stretch.members] = False
-        suspects = np.flatnonzero(unproven)
-        gradients = stretch.duals.astype(np.float32) @ self.genes[suspects].T
-        return suspects[np.abs(gradients).max(axis=0) * self.inverse[suspects] > 1 + ENTRY_MARGIN]
-
-    def _in_use(self) -> Indices:
-        return np.flatnonzero(self.last.coefficients[-1, len(self.fixed) :])
+        suspects, duals = unproven.nonzero()[0], stretch.duals.astype(np.float32)
+        if len(suspects) > len(unproven) // 4:
+            gradients = (self.genes @ duals.T).take(suspects, axis=0)
+        else:
+            gradients = self.genes.take(suspects, axis=0) @ duals.T
+        return suspects, np.abs(gradients.T, order="C") * self.inverse[suspects]
 
     def _centred(self, residuals: Floats) -> Floats:
         """With a sum of exactly 0, a gradient needs no gene's mean."""

@@ -99,12 +99,23 @@ def set_derivatives(
             curvature[i] = weights[i]
     elif response.loss == LOGISTIC:
         for i in range(len(score)):
-            odds = np.exp(-abs(score[i]))
+            odds = _exp_of_minus(abs(score[i]))
             larger = 1.0 / (1.0 + odds)
             residual[i] = weights[i] * (value[i] - (larger if score[i] > 0 else odds * larger))
             curvature[i] = weights[i] * odds * larger * larger
     else:
         _set_cox_derivatives(response, score, weights, residual, curvature)
+
+
+@helper
+def _exp_of_minus(x: float) -> float:
+    """e^−x within 1e-13 for x ≥ 0, as (e^(−x/256))^256. Unlike the C library's, it vectorises."""
+    t, power = min(x, 40.0) / -256.0, 1.0
+    for order in range(7, 0, -1):
+        power = 1.0 + power * t / order
+    for _ in range(8):
+        power *= power
+    return power
 
 
 @helper

@@ -16,8 +16,6 @@ from farmpipe.models.scaling import moments
 
 GRID_SIZE = 100
 STRETCH = 8
-TOLERANCE = 5e-9
-"""Of the deviance without genes: the most that a last coordinate update may still gain."""
 
 
 class Solver:
@@ -29,12 +27,11 @@ class Solver:
         weights: Floats,
         penalty: Penalty,
         lambdas: Floats | None = None,
-        tolerance: float = TOLERANCE,
     ) -> None:
         self.genes, self.done = design.genes, 0
         scalings = zip(*moments(design.genes, weights / weights.sum(axis=1)[:, None]), strict=True)
         self.fits = [
-            Fit(design, row, scaling, penalty, tolerance)
+            Fit(design, row, scaling, penalty)
             for row, scaling in zip(weights, scalings, strict=True)
         ]
         gradients = self._scan(fit.last for fit in self.fits)
@@ -63,8 +60,10 @@ class Solver:
 
     def _scan(self, stretches: Iterable[Stretch]) -> Floats:
         """(m, p) every gene's gradient at the end of each fit's stretch."""
-        duals = np.array([stretch.duals[-1] for stretch in stretches], dtype=np.float32)
-        gradients = duals @ self.genes.T
+        duals = [stretch.duals[-1] for stretch in stretches]
+        # BLAS works on four rows at a time, and is slower on a remainder than on four more.
+        spare = duals[:1] * (-len(duals) % 4 if len(duals) > 1 else 0)
+        gradients = (np.array(duals + spare, dtype=np.float32) @ self.genes.T)[: len(duals)]
         for fit, gradient in zip(self.fits, gradients, strict=True):
             gradient *= fit.inverse
         return gradients

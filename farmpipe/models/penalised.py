@@ -47,10 +47,13 @@ def select(training: Training, penalty: str) -> Result:
     )
 
 
-def tune(training: Training, penalty: str, search: Search, first: int = 0) -> Tuned:
-    return cross_validate(
-        training.design, training.weights, training.folds, PENALTIES[penalty], search, first
-    )
+def tune(
+    training: Training, penalty: str, search: Search, first: int = 0, tolerance: float | None = None
+) -> Tuned:
+    chosen = PENALTIES[penalty]
+    if tolerance is not None:
+        chosen = chosen._replace(tolerance=tolerance)
+    return cross_validate(training.design, training.weights, training.folds, chosen, search, first)
 
 
 def frozen(training: Training, step: Step) -> Result:

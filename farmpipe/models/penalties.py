@@ -17,13 +17,15 @@ class Penalty(NamedTuple):
     """The smallest λ of the default grid, as a share of the largest."""
     most_sweeps: int
     """At one λ. A convex fit always converges; SCAD and MCP may run off to infinity."""
+    tolerance: float
+    """Of the deviance without genes: the most that a last coordinate update may still gain."""
 
 
 PENALTIES = {
-    "lasso": Penalty(LASSO, 1.0, 0.01, 50_000),
-    "elastic_net": Penalty(LASSO, 0.5, 0.01, 50_000),
-    "scad": Penalty(SCAD, 1.0, 0.05, 2000),
-    "mcp": Penalty(MCP, 1.0, 0.05, 2000),
+    "lasso": Penalty(LASSO, 1.0, 0.01, 50_000, 5e-9),
+    "elastic_net": Penalty(LASSO, 0.5, 0.01, 50_000, 5e-9),
+    "scad": Penalty(SCAD, 1.0, 0.05, 2000, 2e-8),
+    "mcp": Penalty(MCP, 1.0, 0.05, 2000, 2e-8),
 }
 
 

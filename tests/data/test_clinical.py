@@ -15,6 +15,7 @@ STAGES = ["II", "I", "iii", "III", "", "I"] * 2
     ("no", "yes", "positive"),
     [
         (["0", "0.0"], ["1.0", "1"], None),
+        (["0.000", "0,00"], ["1.000", "1.000000"], None),
         (["FALSE", "False"], ["TRUE", "true"], None),
         (["No", "no"], ["Yes", "YES "], "yes"),
         (["No", "no"], ["Yes", "yes"], True),

@@ -40,14 +40,14 @@ def solved(kind, factors, penalty, search):
     data = Dataset(genes, outcome_of(kind), np.empty((0, len(INPUT))))
     training = prepare("farmselect", data, settings(factors={"number": factors}))
     held_out = INPUT.fold.to_numpy() == np.unique(INPUT.fold)[:, None]
-    folds = Folds(~held_out, held_out)
-    return cross_validate(training.design, training.weights, folds, PENALTIES[penalty], search)
+    folds, tight = Folds(~held_out, held_out), PENALTIES[penalty]._replace(tolerance=1e-13)
+    return cross_validate(training.design, training.weights, folds, tight, search)
 
 
 @pytest.mark.parametrize(("peer", "key", "path"), CASES)
 def test_coefficients_and_held_out_loss_agree(peer, key, path):
     kind, factors, penalty = key
-    tuned = solved(*key, Search(path["lambda"].to_numpy(), None, 1e-13))
+    tuned = solved(*key, Search(path["lambda"].to_numpy(), None))
     found, expected = np.zeros((2, len(path), 200))
     for row, step in zip(found, tuned.steps, strict=True):
         row[step.genes] = step.coefficients

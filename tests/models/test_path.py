@@ -64,8 +64,8 @@ def test_every_gene_of_every_fit_meets_the_optimality_conditions(kind, name, see
     training = prepare("farmselect", data, settings(factors={"number": seed // 2}))
     weights = rng.uniform(0.5, 2, (3, n)) * (rng.random((3, n)) > [[0], [0.1], [0.3]])
     if seed == 2:
-        # With no gene guessed in advance, each must be found by the proof of optimality.
-        monkeypatch.setattr("farmpipe.models.fit._LIKELY", np.inf)
+        # With no margin in the guess, many genes must be found by the proof of optimality.
+        monkeypatch.setattr("farmpipe.models.fit._LIKELY", 1.0)
     solver = path.Solver(training.design, weights, PENALTIES[name])
     checked = 0
     while solver.done < (100 if name in ("lasso", "elastic_net") else 40):
@@ -82,9 +82,8 @@ def test_every_gene_of_every_fit_meets_the_optimality_conditions(kind, name, see
 @pytest.mark.parametrize("kind", KINDS)
 def test_one_small_lambda_gives_the_same_fit_as_the_path_down_to_it(kind):
     training = prepare("lasso", simulate(kind), settings())
-    arguments = training.design, training.weights, training.folds, PENALTIES["lasso"]
-    whole = cross_validate(*arguments, Search(None, None, 1e-12))
-    alone = cross_validate(*arguments, Search(whole.lambdas[[50]], None, 1e-12))
+    whole = tune(training, "lasso", Search(patience=None), tolerance=1e-12)
+    alone = tune(training, "lasso", Search(whole.lambdas[[50]]), tolerance=1e-12)
     np.testing.assert_array_equal(alone.steps[0].genes, whole.steps[50].genes)
     np.testing.assert_allclose(alone.steps[0].coefficients, whole.steps[50].coefficients, atol=1e-3)
     assert alone.loss[0] == pytest.approx(whole.loss[50], rel=3e-4)

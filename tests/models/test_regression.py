@@ -34,7 +34,8 @@ def test_unpenalised_fits_agree_with_statsmodels(kind):
     np.testing.assert_allclose(errors[1:], expected.bse[-5:], rtol=1e-4)
 
     design = Design(response, columns, np.empty((0, 120)), 0.0)
-    solver = Solver(design, np.ones((1, 120)), PENALTIES["lasso"], np.array([1e-9]), 1e-14)
+    tight = PENALTIES["lasso"]._replace(tolerance=1e-14)
+    solver = Solver(design, np.ones((1, 120)), tight, np.array([1e-9]))
     solver.advance()
     step = solver.fits[0].steps()[0]
     np.testing.assert_allclose(step.coefficients, expected.params[-5:], atol=1e-4)
