@@ -17,8 +17,9 @@ def main() -> None:
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
     from benchmarks import cohorts, commands, loading, prediction, solver
 
-    folders = [study.resolve() for study in arguments.studies or [Path(__file__).parents[1]]]
-    studies = {folder.name: cohorts.of_study(folder) for folder in folders}
+    folders = {study.resolve().name: study.resolve() for study in arguments.studies}
+    folders = folders or {"leukemia example": Path(__file__).parents[1]}
+    studies = {name: cohorts.of_study(folder) for name, folder in folders.items()}
     unit = solver.measure_unit()
     print(f"The unit is {unit.seconds:.2f} s with glmnet {unit.version}; {os.cpu_count()} cores.")
     parts = {

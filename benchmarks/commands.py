@@ -31,7 +31,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
-def whole_commands(unit: float, studies: list[Path]) -> None:
+def whole_commands(unit: float, studies: dict[str, Path]) -> None:
     def row(label: str, cost: Cost, units: int | None, memory: float | None = None) -> list[str]:
         goals = [verdict(f"{units} units", cost.seconds <= units * unit)] if units else []
         goals += [verdict(f"{memory:,.0f} MB", cost.megabytes <= memory)] if memory else []
@@ -49,8 +49,8 @@ def whole_commands(unit: float, studies: list[Path]) -> None:
         yield row("`check`", _typical("check", study), 2)
         files = study / "results/models/farmselect.parquet", *study.glob("data/*expression.tsv")
         yield row("`predict`, 246 samples", _typical("predict", *files), None)
-        for other in studies:
-            yield row(f"`run`: {other.name}", _afresh(_copy(other, folder), 1), None)
+        for name, other in studies.items():
+            yield row(f"`run`: {name}, as configured", _afresh(_copy(other, folder), 1), None)
         large = folder / "large"
         (large / "config").mkdir(parents=True)
         write_files(large, 60_000, 1000)
