@@ -8,7 +8,7 @@ import numpy as np
 
 from farmpipe.models.dataset import Dataset
 from farmpipe.models.outcome import Outcome
-from farmpipe.store import Facts, read_matrix, write_matrix
+from farmpipe.store import Facts, read_matrix, read_table, write_matrix
 
 
 class Covariate(NamedTuple):
@@ -113,6 +113,14 @@ def read_cohort(path: str | Path) -> Cohort:
     for flow in ("sample_flow", "gene_flow"):
         facts[flow] = [Step(*step) for step in facts[flow]]
     return Cohort(**facts)
+
+
+def read_annotation(path: str | Path | None) -> dict[str, str]:
+    """Each gene's symbol from the annotation stage's file, if the study has one."""
+    if not path:
+        return {}
+    table, _ = read_table(path)
+    return dict(zip(table["gene"], table["symbol"], strict=True))
 
 
 def _plain(value: Any) -> Any:

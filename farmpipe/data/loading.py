@@ -16,7 +16,7 @@ from farmpipe.data.table_files import read_gene_list
 from farmpipe.data.wording import counted, listing
 from farmpipe.errors import InputError
 from farmpipe.models.arrays import Floats, Indices, Table
-from farmpipe.models.dataset import Dataset
+from farmpipe.models.dataset import MIN_EXPRESSED_SHARE, Dataset
 
 FEWEST_NORMALISATION_GENES = 1000
 """A shorter list of genes is normalised over the whole file: its own quartile would be signal."""
@@ -128,7 +128,9 @@ def _describe_values(values: Floats, scale: str, floor: float | None) -> list[st
     if scale == "linear":
         notes.append("Values are taken as log2(x + 1).")
     if floor is not None:
-        low = sum(int(((block >= floor).mean(axis=1) < 0.1).sum()) for block in blocks)
+        low = sum(
+            int(((block >= floor).mean(axis=1) < MIN_EXPRESSED_SHARE).sum()) for block in blocks
+        )
         notes.append(
             "Counts are taken as log2(1 + count / size factor), by upper quartile. Each fit drops "
             f"the genes that its training samples hardly express: {low:,} on all samples."

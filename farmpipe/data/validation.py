@@ -19,6 +19,7 @@ from farmpipe.data.wording import counted, listing
 from farmpipe.errors import InputError
 from farmpipe.models.arrays import Floats, Mask
 from farmpipe.models.dataset import Dataset
+from farmpipe.models.missing import varying
 
 _DATA_KEY = re.compile(r"\bdata\.(?=(scale|id|subset|samples|quantity|genes_in|expression)\b)")
 _SAME_PROFILE = 0.999
@@ -109,7 +110,7 @@ def _refuse_shared_profiles(cohort: Cohort, training: Cohort) -> None:
 
 def _same_profiles(new: Floats, old: Floats) -> Mask:
     """(new samples, old samples). Correlation finds a copy even after rounding or a shift."""
-    varies = np.fmax.reduce(old, axis=1) > np.fmin.reduce(old, axis=1)
+    varies = varying(old)
     if varies.sum() < _FEWEST_TO_CORRELATE:
         return np.array([np.isclose(old.T, one, equal_nan=True).all(axis=1) for one in new.T])
     mean = np.nanmean(old[varies], axis=1, keepdims=True)

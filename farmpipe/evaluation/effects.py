@@ -9,8 +9,8 @@ from farmpipe.evaluation.predictions import Predictions
 from farmpipe.evaluation.tables import from_rows, stack
 from farmpipe.models.arrays import Floats, Indices, Table
 from farmpipe.models.dataset import Dataset
+from farmpipe.models.missing import filled, observed_means
 from farmpipe.models.outcome import Outcome
-from farmpipe.models.result import filled
 
 EFFECTS = {"binary": "odds ratio", "continuous": "difference", "survival": "hazard ratio"}
 GENE_SCORE = "gene score (per SD)"
@@ -29,8 +29,7 @@ def effect_table(
     samples = predictions.samples
     score = predictions.by_sample(predictions.gene_score)
     covariates = data.covariates[:, samples]
-    known = np.count_nonzero(~np.isnan(covariates), axis=1)
-    covariates = filled(covariates, np.nansum(covariates, axis=1) / np.maximum(known, 1))
+    covariates = filled(covariates, observed_means(covariates))
     design = np.vstack([covariates, score / (score.std() or 1.0)])
     table = _regress(
         design,

@@ -6,7 +6,8 @@ import numpy as np
 
 from farmpipe.evaluation.metrics import Truth
 from farmpipe.models.arrays import Floats, Indices, Mask, Table
-from farmpipe.models.result import Model, filled
+from farmpipe.models.missing import filled
+from farmpipe.models.result import Model
 
 _ROUNDING = 1e-9
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from farmpipe.evaluation.metrics import ratio
 from farmpipe.models.arrays import Floats, Indices, Mask
+from farmpipe.models.missing import varying
 
 _MOST_GENES = 1000
 _MANY_SAMPLES = 10
@@ -76,9 +77,7 @@ def yardstick(expression: Floats, genes: list[str], rows: Indices) -> Yardstick 
     """From evenly spaced `rows` of the (p, n) training matrix; None if none of them varies."""
     rows = rows[:: 1 + len(rows) // _MOST_GENES]
     values = expression[rows].astype(np.float64)
-    usable = (np.isnan(values).mean(axis=1) < 0.5) & (
-        np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
-    )
+    usable = (np.isnan(values).mean(axis=1) < 0.5) & varying(values)
     if not usable.any():
         return None
     values = values[usable]

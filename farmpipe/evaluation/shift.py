@@ -8,6 +8,7 @@ import numpy as np
 from farmpipe.evaluation.metrics import ratio
 from farmpipe.evaluation.scale import gene_moments
 from farmpipe.models.arrays import Floats, Indices, Table
+from farmpipe.models.missing import varying
 
 _MOST_GENES = 5000
 
@@ -21,8 +22,7 @@ def shift(training: Floats, validation: Floats) -> Table:
 
 def shared_genes(training: Floats, validation: Floats) -> Indices:
     """Evenly spaced rows that vary in training and have values in the validation cohort."""
-    varies = np.fmax.reduce(training, axis=1) > np.fmin.reduce(training, axis=1)
-    rows = np.flatnonzero(varies & ~np.isnan(np.fmax.reduce(validation, axis=1)))
+    rows = np.flatnonzero(varying(training) & ~np.isnan(np.fmax.reduce(validation, axis=1)))
     return rows[:: 1 + len(rows) // _MOST_GENES]
 
 

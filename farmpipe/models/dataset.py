@@ -7,6 +7,9 @@ import numpy as np
 from farmpipe.models.arrays import Floats, Indices
 from farmpipe.models.outcome import Outcome
 
+MIN_EXPRESSED_SHARE = 0.1
+"""Of the training samples: those in which a gene must reach `Dataset.expression_floor`."""
+
 
 @dataclass(frozen=True)
 class Dataset:

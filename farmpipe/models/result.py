@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from farmpipe.models.arrays import Floats, Indices, Table
+from farmpipe.models.missing import filled
 from farmpipe.models.outcome import Kind
 
 
@@ -52,13 +53,6 @@ class Model:
         if self.kind == "survival":
             return 1.0 - self.baseline_survival ** np.exp(np.minimum(score, 700.0))
         return score
-
-
-def filled(values: Floats, fill: Floats) -> Floats:
-    """A float64 copy of (k, n) `values` with each row's missing entries set to its `fill`."""
-    copy = values.astype(np.float64)
-    np.copyto(copy, fill[:, None], where=np.isnan(values))
-    return copy
 
 
 @dataclass(frozen=True)

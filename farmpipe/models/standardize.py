@@ -4,11 +4,11 @@ import numpy as np
 
 from farmpipe.errors import InputError
 from farmpipe.models.arrays import Floats
+from farmpipe.models.dataset import MIN_EXPRESSED_SHARE
 from farmpipe.models.kernel import helper, kernel
 from farmpipe.models.standardized import Standardized
 
 MIN_OBSERVED_SHARE = 0.5
-MIN_EXPRESSED_SHARE = 0.1
 _ROUNDING = 1e-12
 _IQR_OF_NORMAL = 1.349
 

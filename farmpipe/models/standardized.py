@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.models.arrays import Floats, Indices
-from farmpipe.models.result import filled
+from farmpipe.models.missing import filled
 
 
 class Standardized(NamedTuple):

@@ -13,8 +13,9 @@ from farmpipe.models.dataset import Dataset
 from farmpipe.models.factors import Factors
 from farmpipe.models.fit import Design
 from farmpipe.models.losses import Response
+from farmpipe.models.missing import filled, observed_means
 from farmpipe.models.regression import VAGUE, WEAKLY_INFORMATIVE, separates
-from farmpipe.models.result import Model, Result, filled
+from farmpipe.models.result import Model, Result
 from farmpipe.models.standardized import Standardized
 
 if TYPE_CHECKING:
@@ -102,7 +103,8 @@ class Training:
         A new sample z has factors f = (B'B)⁻¹B'z and candidates z − Bf, so with factor
         coefficients γ and gene coefficients β its genes weigh β + B(B'B)⁻¹(γ − B'β).
         """
-        order = np.argsort(genes)[coefficients[np.argsort(genes)] != 0]
+        order = np.argsort(genes)
+        order = order[coefficients[order] != 0]
         genes, coefficients = genes[order], coefficients[order]
         on_factors, on_covariates = np.split(fixed, [len(self.factors.scores)])
         used, weights = genes, coefficients
@@ -112,7 +114,9 @@ class Training:
             weights[genes] += coefficients
         model = self._on_raw_scale(intercept, on_covariates, used, weights)
         if model.kind == "survival":
-            score = intercept + fixed @ self.fixed + coefficients @ self.candidates[genes]
+            score = intercept + fixed @ self.fixed
+            if len(genes):  # A reference row need not form U.
+                score += coefficients @ self.candidates[genes]
             model = with_baseline(model, score, self.data.outcome)
         return Result(model, self.scaled.genes[genes], coefficients, notes=self.notes)
 
@@ -138,7 +142,7 @@ class Training:
     @cached_property
     def _covariates(self) -> _Covariates:
         raw = self.data.covariates
-        center = np.nansum(raw, axis=1) / np.maximum((~np.isnan(raw)).sum(axis=1), 1)
+        center = observed_means(raw)
         centred = filled(raw, center) - center[:, None]
         # Scaled by its SD, a rare category would all but escape the prior on its coefficient.
         low, high = centred.min(axis=1, keepdims=True), centred.max(axis=1, keepdims=True)

@@ -61,12 +61,12 @@ def cross_validate(
     whole, *others = solver.fits
     share = scored.sum(axis=1) / scored.sum()
     humps = response.loss == LINEAR and penalty.shape != LASSO
+    weighted = response.loss == LOGISTIC and np.ptp(weights) > 0
     steps: list[Step] = []
     stretches: list[_Curves] = []
     end = len(solver.lambdas) if search.patience is None else search.patience + 1
     while solver.done < min(end, len(solver.lambdas)):
         solver.advance(min(STRETCH, end - solver.done))
-        weighted = response.loss == LOGISTIC and np.ptp(weights) > 0
         steps += _recentred(whole.steps(), others, response, scored) if weighted else whole.steps()
         stretches.append(_curves(others, response, trained, scored))
         curves = _Curves(*map(np.hstack, zip(*stretches, strict=True)))

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from farmpipe.data.cohort import read_cohort
+from farmpipe.data.cohort import read_annotation, read_cohort
 from farmpipe.evaluation.study import Study
 from farmpipe.evaluation.tables import concatenate, take
 from farmpipe.model_file import read_model
 from farmpipe.models.arrays import Table
 from farmpipe.spreadsheet import write_tsv
-from farmpipe.store import read_table, read_tables, write_table, write_tables
+from farmpipe.store import read_tables, write_table, write_tables
 
 
 def aggregate(
@@ -33,7 +33,7 @@ def aggregate(
 ) -> None:
     frozen = {model.method: model for model in map(read_model, models)}
     study = Study(read_cohort(cohort), frozen, _read_batches(batches))
-    tables, facts = study.evaluate(settings["evaluation"]["first"], _read_symbols(annotation))
+    tables, facts = study.evaluate(settings["evaluation"]["first"], read_annotation(annotation))
     spreadsheets = {
         "summary": summary,
         "signature": signature,
@@ -61,10 +61,3 @@ def _read_batches(paths: list[str] | list[Path]) -> dict[str, dict[str, Table]]:
         table = concatenate(tables)
         gathered[name][method] = take(table, np.argsort(table["split"], kind="stable"))
     return gathered
-
-
-def _read_symbols(annotation: str | Path | None) -> dict[str, str]:
-    if not annotation:
-        return {}
-    table, _ = read_table(annotation)
-    return dict(zip(table["gene"], table["symbol"], strict=True))

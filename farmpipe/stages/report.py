@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from farmpipe.data.cohort import read_cohort
+from farmpipe.data.cohort import read_annotation, read_cohort
 from farmpipe.report.page import build_report
 from farmpipe.report.study import Stored, Study
 from farmpipe.store import read_table, read_tables, replacing
@@ -25,12 +25,11 @@ def report(
     provenance: Mapping[str, Any],
 ) -> None:
     """Each fit file is named after its method."""
-    symbols = read_table(annotation)[0] if annotation else {"gene": [], "symbol": []}
     genes, test = read_table(association)
     study = Study(
         cohort=read_cohort(cohort),
         clinical=read_table(clinical)[0],
-        symbols=dict(zip(symbols["gene"], symbols["symbol"], strict=True)),
+        symbols=read_annotation(annotation),
         factors=Stored(*read_tables(factors)),
         fits={Path(fit).stem: Stored(*read_tables(fit)) for fit in fits},
         evaluation=Stored(*read_tables(evaluation)),
