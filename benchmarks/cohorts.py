@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from farmpipe.cohorts.loading import load_cohort
 from farmpipe.config.reading import read_config
-from farmpipe.data.loading import load_cohort
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.outcomes import Kind, Outcome
 from farmpipe.examples.simulated import simulate
-from farmpipe.models.dataset import Dataset
-from farmpipe.models.outcome import Kind, Outcome
 
 
 def simulated(

@@ -21,9 +21,9 @@ from pyarrow import csv
 
 from benchmarks.timing import print_table, verdict
 from farmpipe.config.reading import validate_config
-from farmpipe.data.values import MAX_VALUES
-from farmpipe.errors import InputError
+from farmpipe.core.errors import InputError
 from farmpipe.examples.simulated import simulate
+from farmpipe.readers.values import MAX_VALUES
 from farmpipe.stages.load import load
 
 REPEATS = 3

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.models.arrays import Floats, Indices
-from farmpipe.models.dataset import Dataset
+from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.dataset import Dataset
 
 FAMILIES = {"binary": "binomial", "continuous": "gaussian", "survival": "cox"}
 

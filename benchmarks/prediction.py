@@ -7,14 +7,14 @@ import numpy as np
 
 from benchmarks.solver import SETTINGS
 from benchmarks.timing import print_table
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.result import Result
 from farmpipe.evaluation.metrics import METRICS, measure, truth_of
 from farmpipe.evaluation.splits import Splitter
-from farmpipe.models.dataset import Dataset
-from farmpipe.models.penalised import frozen, tune
-from farmpipe.models.registry import CHOICES, METHODS
-from farmpipe.models.result import Result
-from farmpipe.models.train import prepare, train
-from farmpipe.models.tuning import Search
+from farmpipe.methods.penalised import frozen, tune
+from farmpipe.methods.registry import CHOICES, METHODS
+from farmpipe.methods.run import prepare, train
+from farmpipe.solver.cross_validation import Search
 
 SPLITS = 100
 WHOLE_GRID = {"farmselect": "scad", "lasso": "lasso"}

@@ -10,15 +10,15 @@ from benchmarks.peer import Glmnet, cv_glmnet
 from benchmarks.timing import print_table, seconds, verdict
 from farmpipe import FarmSelectClassifier, FarmSelectRegressor, MAPClassifier
 from farmpipe.config.analysis import AnalysisSettings
-from farmpipe.models.arrays import Floats
-from farmpipe.models.dataset import Dataset
-from farmpipe.models.losses import deviance
-from farmpipe.models.penalised import tune
-from farmpipe.models.penalties import PENALTIES
-from farmpipe.models.registry import CHOICES, METHODS
-from farmpipe.models.train import prepare, train
-from farmpipe.models.training import Training
-from farmpipe.models.tuning import Search, Tuned
+from farmpipe.core.arrays import Floats
+from farmpipe.core.dataset import Dataset
+from farmpipe.methods.penalised import tune
+from farmpipe.methods.registry import CHOICES, METHODS
+from farmpipe.methods.run import prepare, train
+from farmpipe.methods.training_set import TrainingSet
+from farmpipe.solver.cross_validation import Search, Tuned
+from farmpipe.solver.losses import deviance
+from farmpipe.solver.penalties import PENALTIES
 
 SETTINGS = AnalysisSettings().model_dump()
 OBJECTIVE_SLACK = 1e-6
@@ -92,11 +92,11 @@ def _fitting(estimator: FarmSelectClassifier, data: Dataset) -> Callable[[], obj
     return lambda: estimator.fit(rows, data.outcome.value)
 
 
-def _fold_numbers(training: Training) -> Floats:
+def _fold_numbers(training: TrainingSet) -> Floats:
     return training.folds.held_out.argmax(axis=0)
 
 
-def _objective_excess(training: Training, alpha: float, tuned: Tuned, peer: Glmnet) -> float:
+def _objective_excess(training: TrainingSet, alpha: float, tuned: Tuned, peer: Glmnet) -> float:
     """The most by which our objective passes glmnet's, as a share of that without genes."""
     outcome, scaled = training.data.outcome, training.scaled
     ridge = (1 - alpha) / (outcome.value.std() if outcome.kind == "continuous" else 1)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 import farmpipe
-from farmpipe.errors import InputError
+from farmpipe.core.errors import InputError
 
 app = typer.Typer(
     help=farmpipe.__doc__,

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.models.arrays import Floats
-from farmpipe.models.dataset import Dataset
-from farmpipe.models.outcome import Outcome
+from farmpipe.core.arrays import Floats
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.outcomes import Outcome
 
 N_FACTORS = 3
 N_TRUE_LINEAR = 10

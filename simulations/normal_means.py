@@ -5,9 +5,9 @@ from itertools import product
 
 import numpy as np
 
-from farmpipe.models.arrays import Floats
-from farmpipe.models.normal_means import kept_by_map
-from farmpipe.store import write_table
+from farmpipe.core.arrays import Floats
+from farmpipe.inference.normal_means import kept_by_map
+from farmpipe.storage.parquet import write_table
 
 N_MEANS = 1000
 N_SIGNALS = (5, 10, 20, 50, 100, 200, 500)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from farmpipe.config.analysis import AnalysisSettings
-from farmpipe.models.diagnostics import irrepresentable
-from farmpipe.models.result import Result
-from farmpipe.models.train import prepare, train
-from farmpipe.store import write_table
+from farmpipe.core.result import Result
+from farmpipe.methods.run import prepare, train
+from farmpipe.preprocess.dependence import irrepresentable
+from farmpipe.storage.parquet import write_table
 from simulations.designs import HEAVY_TAILS, POINTS, Point
 
 CONTENDERS: dict[str, tuple[str, dict[str, Any]]] = {

@@ -3,8 +3,8 @@
 import numpy as np
 
 from farmpipe.config.analysis import AnalysisSettings
-from farmpipe.models.dataset import Dataset
-from farmpipe.models.outcome import Outcome
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.outcomes import Outcome
 
 KINDS = ["binary", "continuous", "survival"]
 

@@ -4,12 +4,12 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from farmpipe.cohorts.loading import load_cohort
+from farmpipe.cohorts.validation import load_validation_cohort
 from farmpipe.config.reading import read_config
-from farmpipe.data.annotation import read_symbols
-from farmpipe.data.cohort import Cohort, Step
-from farmpipe.data.loading import load_cohort
-from farmpipe.data.validation import load_validation_cohort
+from farmpipe.core.cohort import Cohort, Exclusion
 from farmpipe.evaluation.splits import check_splits
+from farmpipe.readers.annotation import read_symbols
 
 
 def check(study: Path) -> None:
@@ -36,7 +36,7 @@ def _show(title: str, cohort: Cohort) -> None:
     print(*(f"  - {note}" for note in cohort.notes), "", sep="\n")
 
 
-def _show_flow(steps: list[Step], end: str) -> None:
+def _show_flow(steps: list[Exclusion], end: str) -> None:
     print(f"  {steps[0].left:>8,}  {steps[0].reason}")
     for step in steps[1:]:
         print(f"  {-step.removed:>8,}  {step.reason} ({step.examples})")

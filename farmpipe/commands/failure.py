@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from farmpipe.scheduling.job import ERROR
+from farmpipe.runner.job import ERROR
 
 _FAILED_JOB = re.compile(r"^Error in rule \w+:\n(?:.*\n)*?    log: (.+?\.log)\b", re.MULTILINE)
 _CAUSE = re.compile(rf"^{ERROR}", re.MULTILINE)

@@ -6,10 +6,10 @@ from pathlib import Path
 from string import Template
 
 from farmpipe import examples
+from farmpipe.cohorts.survey import Survey, survey
 from farmpipe.config import CONFIG_FILE
-from farmpipe.data.survey import Survey, survey
-from farmpipe.errors import InputError
-from farmpipe.store import replacing
+from farmpipe.core.errors import InputError
+from farmpipe.storage.parquet import replacing
 
 
 def init(study: Path, example: str | None, expression: Path | None, samples: list[Path]) -> None:

@@ -4,11 +4,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from farmpipe.data.new_samples import read_new_samples
-from farmpipe.errors import InputError
-from farmpipe.evaluation.scoring import Standardize, score_new_samples, score_table
-from farmpipe.model_file import FrozenModel, read_model
-from farmpipe.spreadsheet import print_tsv, write_tsv
+from farmpipe.cohorts.new_samples import read_new_samples
+from farmpipe.core.errors import InputError
+from farmpipe.deploy.model_file import FrozenModel, read_model
+from farmpipe.deploy.scoring import Standardize, score_new_samples, score_table
+from farmpipe.storage.tsv import print_tsv, write_tsv
 
 
 def predict(

@@ -16,8 +16,8 @@ from pathlib import Path
 import farmpipe
 from farmpipe.commands.failure import explain_failure, without_preamble
 from farmpipe.config import CONFIG_FILE
-from farmpipe.errors import InputError
-from farmpipe.scheduling.guard import PARENT_VARIABLE
+from farmpipe.core.errors import InputError
+from farmpipe.runner.guard import PARENT_VARIABLE
 
 WORKFLOW = Path(farmpipe.__file__).parent / "workflow"
 

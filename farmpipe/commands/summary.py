@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Table
 
 from farmpipe.evaluation.metrics import LABELS, METRICS
-from farmpipe.models.registry import METHODS
-from farmpipe.store import read_facts, read_tables
+from farmpipe.methods.registry import METHODS
+from farmpipe.storage.parquet import read_facts, read_tables
 
 
 def print_summary(results: Path) -> None:

@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_
 
 from farmpipe.config.map import MapSettings
 from farmpipe.config.section import Section
-from farmpipe.models.registry import CHOICES
+from farmpipe.methods.registry import CHOICES
 
 
 class FactorSettings(Section):

@@ -6,7 +6,7 @@ from typing import Any, get_args
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from farmpipe.config.study import Config
+from farmpipe.config.root import Config
 
 
 def config_keys(section: type[BaseModel] = Config) -> dict[str, FieldInfo]:

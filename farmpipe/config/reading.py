@@ -15,8 +15,8 @@ from pydantic_core import ErrorDetails
 
 from farmpipe.config import CONFIG_FILE
 from farmpipe.config.keys import config_keys
-from farmpipe.config.study import Config
-from farmpipe.errors import InputError
+from farmpipe.config.root import Config
+from farmpipe.core.errors import InputError
 
 _KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
 

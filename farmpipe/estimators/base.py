@@ -11,12 +11,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from farmpipe.config.analysis import AnalysisSettings, FactorSettings
-from farmpipe.models.arrays import Floats
-from farmpipe.models.dataset import Dataset
-from farmpipe.models.outcome import Kind, Outcome
-from farmpipe.models.result import Result
-from farmpipe.models.train import prepare
-from farmpipe.models.training import Training
+from farmpipe.core.arrays import Floats
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.outcomes import Kind, Outcome
+from farmpipe.core.result import Result
+from farmpipe.methods.run import prepare
+from farmpipe.methods.training_set import TrainingSet
 
 DEFAULTS = AnalysisSettings()
 FactorCount = int | Literal["ratio"]
@@ -63,7 +63,7 @@ class Selector(FactorEstimator):
 
     def _prepared(
         self, method: str, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, **sections: Any
-    ) -> Training:
+    ) -> TrainingSet:
         values, observed = self._checked(X, y, fitting=True)
         codes = None if groups is None else np.unique(groups, return_inverse=True)[1]
         if codes is not None and len(codes) != len(observed):
@@ -76,7 +76,7 @@ class Selector(FactorEstimator):
         settings = AnalysisSettings(factors=self._factor_settings(), seed=int(seed), **sections)
         return prepare(method, data, settings.model_dump())
 
-    def _keep(self, training: Training, result: Result) -> None:
+    def _keep(self, training: TrainingSet, result: Result) -> None:
         self._model = result.model
         self.n_factors_ = len(training.factors.scores)
         self.support_ = np.isin(np.arange(self.n_features_in_), result.selected)

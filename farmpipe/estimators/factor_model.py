@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from farmpipe.core.arrays import Floats
 from farmpipe.estimators.base import DEFAULTS, FactorCount, FactorEstimator
-from farmpipe.models.arrays import Floats
-from farmpipe.models.factors import estimate_factors
-from farmpipe.models.standardize import standardize
+from farmpipe.preprocess.factors import estimate_factors
+from farmpipe.preprocess.standardize import standardize
 
 
 class FactorModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorEstimator):

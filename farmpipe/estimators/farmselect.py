@@ -18,10 +18,10 @@ from farmpipe.estimators.base import (
     Regressor,
     Selector,
 )
-from farmpipe.models.partition import Folds
-from farmpipe.models.penalised import frozen, path_table, tune
-from farmpipe.models.penalties import PENALTIES
-from farmpipe.models.tuning import PATIENCE, Search
+from farmpipe.methods.penalised import frozen, path_table, tune
+from farmpipe.solver.cross_validation import PATIENCE, Search
+from farmpipe.solver.folds import Folds
+from farmpipe.solver.penalties import PENALTIES
 
 
 class _FarmSelect(Selector):

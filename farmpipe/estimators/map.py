@@ -14,7 +14,7 @@ from farmpipe.estimators.base import (
     Regressor,
     Selector,
 )
-from farmpipe.models.train import fit
+from farmpipe.methods.run import fit
 
 
 class _MAP(Selector):

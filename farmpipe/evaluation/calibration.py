@@ -7,18 +7,18 @@ from statistics import NormalDist
 
 import numpy as np
 
-from farmpipe.evaluation.inference import fit_linear, fit_logistic
+from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.outcomes import Kind
 from farmpipe.evaluation.intervals import ALPHA, UNDEFINED, t_interval
 from farmpipe.evaluation.predictions import Predictions
+from farmpipe.evaluation.standard_errors import fit_linear, fit_logistic
 from farmpipe.evaluation.tables import from_rows
-from farmpipe.models.arrays import Floats, Indices, Table
-from farmpipe.models.outcome import Kind
 
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 _SAMPLES_A_BIN = 25
 
 
-def calibration_bins(kind: Kind, predictions: Predictions, groups: Indices) -> Table:
+def calibration_bins(kind: Kind, predictions: Predictions, groups: Indices) -> Columns:
     """Observed against predicted, in up to ten bins of equal size along the predictions."""
     known = np.flatnonzero(predictions.weight)
     position = _departure(kind, predictions)[known]

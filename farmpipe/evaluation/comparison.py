@@ -6,13 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
+from farmpipe.core.arrays import Columns
+from farmpipe.core.outcomes import Kind
 from farmpipe.evaluation.intervals import ALPHA, Bootstrap, Corrected
 from farmpipe.evaluation.metrics import LOWER_IS_BETTER, METRICS
 from farmpipe.evaluation.tables import from_rows
-from farmpipe.models.arrays import Table
-from farmpipe.models.outcome import Kind
-from farmpipe.models.registry import METHODS, SELECTORS
-from farmpipe.store import Facts
+from farmpipe.methods.registry import METHODS, SELECTORS
+from farmpipe.storage.parquet import Facts
 
 _RANGES = {"log_loss": (0, np.inf), "rmse": (0, np.inf), "r2": (-np.inf, 1)}
 _ENOUGH_TO_AGREE = 10
@@ -21,13 +21,13 @@ _ENOUGH_TO_AGREE = 10
 @dataclass(frozen=True)
 class Comparison:
     kind: Kind
-    values: Mapping[str, Table]
+    values: Mapping[str, Columns]
     """For each method, each metric on the same splits or resamples."""
     intervals: Corrected | Bootstrap
     evidence: int
     """The number of splits, or for the bootstrap that of the rarest kind of sample."""
 
-    def summarise(self, values: Table, suffix: str = "") -> dict[str, float]:
+    def summarise(self, values: Columns, suffix: str = "") -> dict[str, float]:
         """Each metric with its interval, cut to the range that the metric can take."""
         row: dict[str, float] = {}
         for metric in METRICS[self.kind]:
@@ -38,7 +38,7 @@ class Comparison:
             row.update(zip(names, interval, strict=True))
         return row
 
-    def differences(self) -> Table:
+    def differences(self) -> Columns:
         """Each metric of each method less that of each other method."""
         rows = []
         for metric in METRICS[self.kind]:
@@ -52,7 +52,7 @@ class Comparison:
         names = ("method", "reference", "metric", "difference", "low", "high")
         return from_rows([dict(zip(names, row, strict=True)) for row in rows])
 
-    def verdicts(self) -> tuple[Table, Facts]:
+    def verdicts(self) -> tuple[Columns, Facts]:
         """Which methods clear the baseline, and which of those that read genes clear `clinical`."""
         rows = self._against("baseline", [name for name in self.values if name != "baseline"])
         best = next(row["method"] for row in rows if row["method"] in SELECTORS)

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from farmpipe.core.arrays import Columns, Floats
 from farmpipe.evaluation.metrics import classes_by_score
 from farmpipe.evaluation.predictions import Predictions
-from farmpipe.models.arrays import Floats, Table
 
 _FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 _THRESHOLDS = np.arange(1, 100) / 100
 
 
-def roc(predictions: Predictions) -> Table:
+def roc(predictions: Predictions) -> Columns:
     """The mean of the splits' own curves, so that no score is ranked against another model's."""
     curves = []
     boundaries = np.flatnonzero(np.diff(predictions.split)) + 1
@@ -28,7 +28,7 @@ def roc(predictions: Predictions) -> Table:
     }
 
 
-def decision_curve(predictions: Predictions, risk: Floats) -> Table:
+def decision_curve(predictions: Predictions, risk: Floats) -> Columns:
     """The net benefit (true positives − false positives · t/(1 − t)) / n of treating risk ≥ t."""
     passed = np.searchsorted(_THRESHOLDS, risk, side="right")
 

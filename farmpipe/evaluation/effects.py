@@ -3,14 +3,14 @@
 import numpy as np
 from scipy.special import stdtr
 
-from farmpipe.evaluation.inference import Fit, fit_linear, fit_logistic
+from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.missing import filled, observed_means
+from farmpipe.core.outcomes import Outcome
 from farmpipe.evaluation.intervals import t_interval
 from farmpipe.evaluation.predictions import Predictions
+from farmpipe.evaluation.standard_errors import Fit, fit_linear, fit_logistic
 from farmpipe.evaluation.tables import from_rows, stack
-from farmpipe.models.arrays import Floats, Indices, Table
-from farmpipe.models.dataset import Dataset
-from farmpipe.models.missing import filled, observed_means
-from farmpipe.models.outcome import Outcome
 
 EFFECTS = {"binary": "odds ratio", "continuous": "difference", "survival": "hazard ratio"}
 GENE_SCORE = "gene score (per SD)"
@@ -24,7 +24,7 @@ outcome × score then come in equal pairs, and their sum has up to twice the usu
 
 def effect_table(
     predictions: Predictions, data: Dataset, terms: list[str], inflation: float
-) -> Table:
+) -> Columns:
     """The joint regression of the outcome on the gene score and the coded covariates."""
     samples = predictions.samples
     score = predictions.by_sample(predictions.gene_score)
@@ -44,7 +44,7 @@ def effect_table(
 
 def risk_group_tables(
     predictions: Predictions, data: Dataset, inflation: float
-) -> dict[str, Table]:
+) -> dict[str, Columns]:
     """A sample is high risk if most of the models that did not train on it said so."""
     from farmpipe.evaluation.hazards import kaplan_meier
 
@@ -75,7 +75,7 @@ def risk_group_tables(
 
 def _regress(
     design: Floats, outcome: Outcome, weights: Floats, clusters: Indices | None, inflation: float
-) -> Table:
+) -> Columns:
     """A row for each row of the (q, n) design, whose last is the score. NaN if not estimable."""
     centred, spread = design - design.mean(axis=1, keepdims=True), design.std(axis=1)
     varies = np.ptp(design, axis=1) > 0

@@ -7,9 +7,9 @@ from scipy.special import chdtrc, ndtri
 from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import SurvfuncRight
 
-from farmpipe.evaluation.inference import Fit, finite_only, sandwich
+from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.evaluation.intervals import ALPHA
-from farmpipe.models.arrays import Floats, Indices, Table
+from farmpipe.evaluation.standard_errors import Fit, finite_only, sandwich
 
 
 def fit_cox(
@@ -42,7 +42,7 @@ def fit_cox(
     return fit, np.where(np.isnan(coefficients), np.nan, proportional)
 
 
-def kaplan_meier(time: Floats, event: Floats) -> Table:
+def kaplan_meier(time: Floats, event: Floats) -> Columns:
     """Steps from time 0 to the last follow-up, with Greenwood's interval on the log-log scale."""
     with np.errstate(divide="ignore", invalid="ignore"):
         curve = SurvfuncRight(time, event)

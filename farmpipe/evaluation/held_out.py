@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from farmpipe.data.cohort import Cohort
+from farmpipe.core.arrays import Columns, Floats, Mask
+from farmpipe.core.cohort import Cohort
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.result import Model, Result
 from farmpipe.evaluation.metrics import measure, truth_of
 from farmpipe.evaluation.predictions import prediction_rows
 from farmpipe.evaluation.splits import Split
 from farmpipe.evaluation.tables import concatenate
-from farmpipe.models.arrays import Floats, Mask, Table
-from farmpipe.models.dataset import Dataset
-from farmpipe.models.result import Model, Result
 
 OWN_SIZE = 0
 """The `limit` of the model whose size the method chose itself."""
@@ -21,7 +21,7 @@ class HeldOut:
         self._test = data.take(split.test)
         self._truth = truth_of(self._test.outcome, data.outcome.take(split.train))
 
-    def tables(self, result: Result) -> dict[str, Table]:
+    def tables(self, result: Result) -> dict[str, Columns]:
         """`predictions` and `selected` of the result, and `metrics` of each of its sizes too."""
         score = self._score(result.model)
         metrics = [self._metrics(OWN_SIZE, result, score)] + [
@@ -42,7 +42,7 @@ class HeldOut:
     def _score(self, model: Model) -> Floats:
         return model.score(self._test.expression, self._test.covariates)
 
-    def _metrics(self, limit: int, result: Result, score: Floats) -> Table:
+    def _metrics(self, limit: int, result: Result, score: Floats) -> Columns:
         model, once = result.model, np.ones((1, len(score)))
         to_measure = len(model.genes)
         if to_measure:

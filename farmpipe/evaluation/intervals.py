@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from farmpipe.models.arrays import Floats, Indices
+from farmpipe.core.arrays import Floats, Indices
 
 ALPHA = 0.05
 RESAMPLES = 2000

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.models.arrays import Floats
-from farmpipe.models.outcome import Outcome
+from farmpipe.core.arrays import Floats
+from farmpipe.core.outcomes import Outcome
 
 METRICS = {
     "binary": ("auc", "accuracy", "log_loss", "brier"),

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from farmpipe.core.arrays import Columns, Floats, Indices, Mask
+from farmpipe.core.missing import filled
+from farmpipe.core.result import Model
 from farmpipe.evaluation.metrics import Truth
-from farmpipe.models.arrays import Floats, Indices, Mask, Table
-from farmpipe.models.missing import filled
-from farmpipe.models.result import Model
 
 _ROUNDING = 1e-9
 
@@ -45,7 +45,7 @@ class Predictions:
 
 def prediction_rows(
     model: Model, score: Floats, covariates: Floats, truth: Truth, samples: Indices, split: int = 0
-) -> Table:
+) -> Columns:
     """The columns of `Predictions` for the scores of one model."""
     without_covariates = model.intercept + model.weights @ model.fill
     clinical = model.covariate_weights @ filled(covariates, model.covariate_fill)

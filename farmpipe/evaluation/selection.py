@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from farmpipe.core.arrays import Columns, Floats
+from farmpipe.deploy.model_file import FrozenModel
 from farmpipe.evaluation.tables import concatenate
-from farmpipe.model_file import FrozenModel
-from farmpipe.models.arrays import Floats, Table
 
 MOST_FREQUENT = 50
 
@@ -21,14 +21,14 @@ def stability(frequency: Floats, splits: int) -> float:
     return 1 - variance / (share * (1 - share))
 
 
-def most_frequent(frequency: Floats, genes: list[str], symbols: dict[str, str]) -> Table:
+def most_frequent(frequency: Floats, genes: list[str], symbols: dict[str, str]) -> Columns:
     rows = np.argsort(-frequency, kind="stable")[: min(MOST_FREQUENT, np.count_nonzero(frequency))]
     return _named([genes[row] for row in rows], symbols) | {"frequency": frequency[rows]}
 
 
 def signature(
     frozen: FrozenModel, frequency: Floats, rows: dict[str, int], symbols: dict[str, str]
-) -> Table:
+) -> Columns:
     """The selected genes, largest coefficient first. `rows` gives a gene's place in `frequency`."""
     order = np.argsort(-abs(frozen.coefficients), kind="stable")
     genes = [frozen.genes[position] for position in frozen.selected[order]]
@@ -38,11 +38,13 @@ def signature(
     }
 
 
-def assay(frozen: FrozenModel, symbols: dict[str, str]) -> Table:
+def assay(frozen: FrozenModel, symbols: dict[str, str]) -> Columns:
     """score = intercept + Σ weight × value, with `fill` in place of a missing value."""
     model = frozen.model
 
-    def terms(names: list[str], weights: Floats | list[float], fill: Floats | None = None) -> Table:
+    def terms(
+        names: list[str], weights: Floats | list[float], fill: Floats | None = None
+    ) -> Columns:
         fill = np.full(len(names), np.nan) if fill is None else fill
         return _named(names, symbols, "term") | {"weight": weights, "fill": fill}
 
@@ -57,7 +59,7 @@ def assay(frozen: FrozenModel, symbols: dict[str, str]) -> Table:
     return concatenate(parts)
 
 
-def _named(genes: list[str], symbols: dict[str, str], column: str = "gene") -> Table:
+def _named(genes: list[str], symbols: dict[str, str], column: str = "gene") -> Columns:
     table = {column: np.array(genes, dtype=object)}
     if symbols:
         table["symbol"] = np.array([symbols.get(gene, "") for gene in genes], dtype=object)

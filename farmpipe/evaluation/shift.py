@@ -5,15 +5,15 @@ A shift is the difference of the means in training SDs, and a spread ratio the r
 
 import numpy as np
 
+from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.missing import varying
+from farmpipe.deploy.drift import gene_moments
 from farmpipe.evaluation.metrics import ratio
-from farmpipe.evaluation.scale import gene_moments
-from farmpipe.models.arrays import Floats, Indices, Table
-from farmpipe.models.missing import varying
 
 _MOST_GENES = 5000
 
 
-def shift(training: Floats, validation: Floats) -> Table:
+def shift(training: Floats, validation: Floats) -> Columns:
     """For the same variables, as rows, in two cohorts."""
     mean, spread = gene_moments(training)
     new_mean, new_spread = gene_moments(validation)
@@ -26,7 +26,7 @@ def shared_genes(training: Floats, validation: Floats) -> Indices:
     return rows[:: 1 + len(rows) // _MOST_GENES]
 
 
-def factor_shift(training: Floats, validation: Floats, scores: Floats) -> Table:
+def factor_shift(training: Floats, validation: Floats, scores: Floats) -> Columns:
     """Project both cohorts on the loadings of the (k, n) training scores, and compare them."""
     mean, spread = gene_moments(training)
     old, new = (

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from farmpipe.errors import InputError
-from farmpipe.models.arrays import Indices, Mask
-from farmpipe.models.dataset import Dataset
+from farmpipe.core.arrays import Indices, Mask
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.errors import InputError
 
 MIN_TRAINING = 3
 """Of each class, or of events: with fewer, some fold would learn from a single one."""

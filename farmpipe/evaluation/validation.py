@@ -4,22 +4,22 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from farmpipe.data.cohort import Cohort
-from farmpipe.errors import InputError
+from farmpipe.core.arrays import Columns, Floats
+from farmpipe.core.cohort import Cohort
+from farmpipe.core.errors import InputError
+from farmpipe.deploy.model_file import FrozenModel
+from farmpipe.deploy.scoring import Scores, Standardize, score_new_samples, score_table
 from farmpipe.evaluation.comparison import Comparison
-from farmpipe.evaluation.diagnostics import diagnostic_notes, diagnostics
 from farmpipe.evaluation.effects import EFFECTS
 from farmpipe.evaluation.intervals import Bootstrap, bootstrap_counts
 from farmpipe.evaluation.metrics import measure, truth_of
+from farmpipe.evaluation.prediction_tables import diagnostic_notes, diagnostics
 from farmpipe.evaluation.predictions import Predictions, prediction_rows
-from farmpipe.evaluation.scoring import Scores, Standardize, score_new_samples, score_table
 from farmpipe.evaluation.shift import factor_shift, shared_genes, shift
 from farmpipe.evaluation.splits import group_codes
 from farmpipe.evaluation.tables import concatenate, from_rows, stack
-from farmpipe.model_file import FrozenModel
-from farmpipe.models.arrays import Floats, Table
-from farmpipe.models.registry import METHODS, REFERENCES
-from farmpipe.store import Facts
+from farmpipe.methods.registry import METHODS, REFERENCES
+from farmpipe.storage.parquet import Facts
 
 _FEW = 20
 
@@ -57,7 +57,7 @@ class Validation:
         )
         self._scores[frozen.method], self._predictions[frozen.method] = scores, Predictions(**rows)
 
-    def evaluate(self, seed: int) -> tuple[dict[str, Table], Facts]:
+    def evaluate(self, seed: int) -> tuple[dict[str, Columns], Facts]:
         outcome = self._outcome
         counts = bootstrap_counts(group_codes(self._cohort.data), seed)
         blocks = np.array_split(counts, 1 + counts.size // 2**21)
@@ -92,7 +92,7 @@ class Validation:
         }
         return tables, facts | verdict
 
-    def shifts(self, training: Cohort, factor_scores: Floats) -> tuple[dict[str, Table], float]:
+    def shifts(self, training: Cohort, factor_scores: Floats) -> tuple[dict[str, Columns], float]:
         """The shifts of selected genes and of factors, and the median |shift| of any gene."""
         old, new = training.data.expression, self._cohort.data.expression
         by_method = {}
@@ -106,7 +106,7 @@ class Validation:
             tables["factor_shift"] = factor_shift(old[shared], new[shared], factor_scores)
         return tables, float(np.median(abs(shift(old[shared], new[shared])["shift"])))
 
-    def prediction_table(self) -> Table:
+    def prediction_table(self) -> Columns:
         """What `farmpipe predict` gives for each model, beside the outcome."""
         known = {"observed": self._outcome.value}
         if self._outcome.time is not None:

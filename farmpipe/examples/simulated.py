@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.models.arrays import Floats, Indices
+from farmpipe.core.arrays import Floats, Indices
 
 _POSITIVE_SHARE = 56 / 246
 _LOADING_SDS = (0.62, 0.54, 0.47, 0.42, 0.14, 0.13, 0.12, 0.11, 0.10, 0.09)

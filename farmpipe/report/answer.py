@@ -7,13 +7,13 @@ import numpy as np
 from farmpipe.evaluation.metrics import LABELS, LOWER_IS_BETTER
 from farmpipe.report import findings
 from farmpipe.report.blocks import Cell, Table
-from farmpipe.report.plot import limits
-from farmpipe.report.study import Record, Study, estimate, label
-from farmpipe.report.wording import (
+from farmpipe.report.cells import (
     count,
     number_cell,
     span_cell,
 )
+from farmpipe.report.data import Record, ReportData, estimate, label
+from farmpipe.report.plot import limits
 
 _MOST_GENES = 17
 _MEANINGS = {
@@ -37,7 +37,7 @@ class Answer:
     cautions: list[str]
 
 
-def answer(study: Study) -> Answer:
+def answer(study: ReportData) -> Answer:
     signature = [row["gene"] for row in study.signature(study.leader)]
     doubt = "" if study.supported else ", which this study does not support"
     return Answer(
@@ -53,7 +53,7 @@ def answer(study: Study) -> Answer:
     )
 
 
-def _title(study: Study) -> str:
+def _title(study: ReportData) -> str:
     cohort = study.cohort
     event = "an event" + f" ({cohort.outcome_name})" * (cohort.outcome_name.lower() != "event")
     if study.kind == "survival":
@@ -65,7 +65,7 @@ def _title(study: Study) -> str:
     return f"Predicting {cohort.outcome_name}: {cohort.classes[1]} against {cohort.classes[0]}"
 
 
-def _design(study: Study) -> str:
+def _design(study: ReportData) -> str:
     cohort, facts = study.cohort, study.evaluation.facts
     events = int(cohort.data.outcome.value.sum())
     tally = {"binary": f" ({events:,} positive)", "survival": f" ({count(events, 'event')})"}
@@ -76,7 +76,7 @@ def _design(study: Study) -> str:
     )
 
 
-def _ranking(study: Study) -> Table:
+def _ranking(study: ReportData) -> Table:
     metric = study.metric
     sign = 1 if metric in LOWER_IS_BETTER else -1
     rows = study.evaluation.records("summary")

@@ -5,29 +5,29 @@ from collections.abc import Iterator
 
 from farmpipe.evaluation.claims import supported
 from farmpipe.evaluation.metrics import LABELS, LOWER_IS_BETTER
-from farmpipe.models.registry import METHODS
-from farmpipe.report.study import Stored, Study, estimate, label
-from farmpipe.report.wording import (
+from farmpipe.methods.registry import METHODS
+from farmpipe.report.cells import (
     bracketed,
     count,
     fixed,
     interval,
     listed,
 )
+from farmpipe.report.data import ReportData, Stored, estimate, label
 
 _MOST_COVARIATES = 4
 
 
-def verdict(study: Study) -> str:
+def verdict(study: ReportData) -> str:
     return _claim(study) + _confirmation(study)
 
 
-def sentences(study: Study) -> list[str]:
+def sentences(study: ReportData) -> list[str]:
     found = [_performance(study), _beyond_covariates(study), _assay(study) + _cheaper(study)]
     return [*filter(None, found), *(_validated(study, cohort) for cohort in study.validations)]
 
 
-def _claim(study: Study) -> str:
+def _claim(study: ReportData) -> str:
     winners, tried = study.winners, len(study.selectors)
     if not winners:
         subject = f"{label(study.leader)} did not clearly beat"
@@ -45,7 +45,7 @@ def _claim(study: Study) -> str:
     return claim + ", but the genes add nothing clear to the covariates."
 
 
-def _confirmation(study: Study) -> str:
+def _confirmation(study: ReportData) -> str:
     if not (study.validations and study.supported):
         return ""
     held = sum(_holds(study, cohort) for cohort in study.validations)
@@ -56,11 +56,11 @@ def _confirmation(study: Study) -> str:
     return " Validation does not confirm it."
 
 
-def _holds(study: Study, cohort: Stored) -> bool:
+def _holds(study: ReportData, cohort: Stored) -> bool:
     return study.leader in supported(cohort.tables["verdicts"])
 
 
-def _performance(study: Study) -> str:
+def _performance(study: ReportData) -> str:
     name = label(study.leader)
     if len(study.selectors) > 1:
         best = study.leader == study.evaluation.facts["best"]
@@ -72,7 +72,7 @@ def _performance(study: Study) -> str:
     )
 
 
-def _beyond_covariates(study: Study) -> str:
+def _beyond_covariates(study: ReportData) -> str:
     if not study.covariates:
         return ""
     few = len(study.covariates) <= _MOST_COVARIATES
@@ -83,7 +83,7 @@ def _beyond_covariates(study: Study) -> str:
     )
 
 
-def _assay(study: Study) -> str:
+def _assay(study: ReportData) -> str:
     frozen = study.evaluation.record("frozen", method=study.leader)
     size, needed = frozen["size"], frozen["genes_to_measure"]
     opening = f"Fitted on all samples, {label(study.leader)} selects "
@@ -99,7 +99,7 @@ def _assay(study: Study) -> str:
     return opening + f"{count(needed, 'gene')} to be measured{reason}."
 
 
-def _cheaper(study: Study) -> str:
+def _cheaper(study: ReportData) -> str:
     """The best method with a clear gain that measures at most half as many genes."""
     needed = {row["method"]: row["genes_to_measure"] for row in study.evaluation.records("frozen")}
     for method in study.supported:
@@ -108,7 +108,7 @@ def _cheaper(study: Study) -> str:
     return ""
 
 
-def _validated(study: Study, cohort: Stored) -> str:
+def _validated(study: ReportData, cohort: Stored) -> str:
     value, low, high = estimate(cohort.record("summary", method=study.leader), study.metric)
     digits, facts = study.digits(study.metric), cohort.facts
     result = f"{fixed(value, digits)} {bracketed(interval(low, high, digits))}".strip()
@@ -123,12 +123,12 @@ def _validated(study: Study, cohort: Stored) -> str:
     )
 
 
-def _value(study: Study, method: str, named: bool = True) -> str:
+def _value(study: ReportData, method: str, named: bool = True) -> str:
     value = study.evaluation.record("summary", method=method)[study.metric]
     return f"{LABELS[study.metric]} " * named + fixed(value, study.digits(study.metric))
 
 
-def _gain(study: Study, reference: str) -> str:
+def _gain(study: ReportData, reference: str) -> str:
     row = study.evaluation.record("verdicts", method=study.leader, reference=reference)
     digits = study.digits(study.metric)
     gain, bounds = round(row["gain"], digits), interval(row["low"], row["high"], digits)
@@ -140,7 +140,7 @@ def _gain(study: Study, reference: str) -> str:
     return text if row["clears"] else text + ", which could be chance"
 
 
-def cautions(study: Study) -> Iterator[str]:
+def cautions(study: ReportData) -> Iterator[str]:
     if (tried := len(study.selectors)) > 1:
         yield (
             f"The best of {tried} methods looks slightly better than it is, because it was picked "
@@ -162,7 +162,7 @@ def cautions(study: Study) -> Iterator[str]:
         yield f"{label(study.leader)}: {note}"
 
 
-def _factors_suffice(study: Study) -> bool:
+def _factors_suffice(study: ReportData) -> bool:
     evaluation, metric = study.evaluation, study.metric
     clears = evaluation.record("verdicts", method="factors_only", reference=study.reference)
     row = evaluation.record(

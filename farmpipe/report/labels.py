@@ -3,7 +3,7 @@
 import math
 from itertools import accumulate
 
-from farmpipe.report.wording import brief, decimals, fixed, power_of_ten
+from farmpipe.report.cells import brief, decimals, fixed, power_of_ten
 
 _LONGEST_TICK = 6
 

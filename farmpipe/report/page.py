@@ -8,6 +8,7 @@ import jinja2
 
 from farmpipe.report.answer import answer
 from farmpipe.report.blocks import Block, Figure, Folded, Items, Table
+from farmpipe.report.data import ReportData
 from farmpipe.report.plot import drawing
 from farmpipe.report.sections import (
     association,
@@ -21,7 +22,6 @@ from farmpipe.report.sections import (
     signatures,
     validation,
 )
-from farmpipe.report.study import Study
 
 _SECTIONS = {
     "Cohort": cohort.blocks,
@@ -52,7 +52,7 @@ class Report(NamedTuple):
     """Each figure's SVG, by name."""
 
 
-def build_report(study: Study) -> Report:
+def build_report(study: ReportData) -> Report:
     stamp = "Simulated data" if study.cohort.simulated else ""
     with drawing():
         sections = [Section(title, list(blocks(study))) for title, blocks in _SECTIONS.items()]

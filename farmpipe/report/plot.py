@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from farmpipe.models.arrays import Floats
+from farmpipe.core.arrays import Floats
 from farmpipe.report.labels import shortened, tick_labels
 
 INK, GREY, FAINT = "#1d2329", "#69727b", "#c5cbd1"

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from farmpipe.data.cohort import read_annotation, read_cohort
-from farmpipe.evaluation.study import Study
+from farmpipe.core.arrays import Columns
+from farmpipe.core.cohort import read_annotation, read_cohort
+from farmpipe.deploy.model_file import read_model
+from farmpipe.evaluation.split_summary import SplitSummary
 from farmpipe.evaluation.tables import concatenate, take
-from farmpipe.model_file import read_model
-from farmpipe.models.arrays import Table
-from farmpipe.spreadsheet import write_tsv
-from farmpipe.store import read_tables, write_table, write_tables
+from farmpipe.storage.parquet import read_tables, write_table, write_tables
+from farmpipe.storage.tsv import write_tsv
 
 
 def aggregate(
@@ -32,7 +32,7 @@ def aggregate(
     settings: dict[str, Any],
 ) -> None:
     frozen = {model.method: model for model in map(read_model, models)}
-    study = Study(read_cohort(cohort), frozen, _read_batches(batches))
+    study = SplitSummary(read_cohort(cohort), frozen, _read_batches(batches))
     tables, facts = study.evaluate(settings["evaluation"]["first"], read_annotation(annotation))
     spreadsheets = {
         "summary": summary,
@@ -49,13 +49,13 @@ def aggregate(
     write_tables(evaluation, tables, facts)
 
 
-def _read_batches(paths: list[str] | list[Path]) -> dict[str, dict[str, Table]]:
+def _read_batches(paths: list[str] | list[Path]) -> dict[str, dict[str, Columns]]:
     """By table and then by method, in the order of the splits whatever that of the files."""
-    parts: dict[str, list[Table]] = defaultdict(list)
+    parts: dict[str, list[Columns]] = defaultdict(list)
     for path in paths:
         for key, table in read_tables(path)[0].items():
             parts[key].append(table)
-    gathered: dict[str, dict[str, Table]] = defaultdict(dict)
+    gathered: dict[str, dict[str, Columns]] = defaultdict(dict)
     for key, tables in parts.items():
         method, name = key.split(":")
         table = concatenate(tables)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from farmpipe import store
-from farmpipe.data.cohort import read_cohort
-from farmpipe.models.association import association_table
-from farmpipe.models.train import prepare
-from farmpipe.spreadsheet import write_tsv
+from farmpipe.core.cohort import read_cohort
+from farmpipe.inference.association import association_table
+from farmpipe.methods.run import prepare
 from farmpipe.stages.train import File, read_factors, read_standardized
+from farmpipe.storage import parquet
+from farmpipe.storage.tsv import write_tsv
 
 _EFFECTS = {
     "binary": "difference in log expression between the classes",
@@ -32,4 +32,4 @@ def associate(
         "map_threshold": float(kept.min()) if len(kept) else None,
     }
     write_tsv(table, genes)
-    store.write_table(association, genes, facts)
+    parquet.write_table(association, genes, facts)

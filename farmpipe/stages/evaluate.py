@@ -4,13 +4,13 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from farmpipe.data.cohort import read_cohort
+from farmpipe.core.arrays import Columns
+from farmpipe.core.cohort import read_cohort
 from farmpipe.evaluation.held_out import HeldOut, normalisation_mask
 from farmpipe.evaluation.splits import Splitter
 from farmpipe.evaluation.tables import concatenate
-from farmpipe.models.arrays import Table
-from farmpipe.models.train import train
-from farmpipe.store import write_tables
+from farmpipe.methods.run import train
+from farmpipe.storage.parquet import write_tables
 
 
 def evaluate_splits(
@@ -26,7 +26,7 @@ def evaluate_splits(
     loaded = read_cohort(cohort)
     data, splitter = loaded.data, Splitter(loaded.data, settings)
     normalises = normalisation_mask(loaded)
-    parts: dict[str, list[Table]] = defaultdict(list)
+    parts: dict[str, list[Columns]] = defaultdict(list)
     for index in range(start, stop):
         split = splitter.split(index)
         training = data.take(split.train)

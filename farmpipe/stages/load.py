@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from farmpipe.data.annotation import read_symbols
-from farmpipe.data.cohort import read_cohort, write_cohort
-from farmpipe.data.loading import load_cohort
-from farmpipe.data.validation import load_validation_cohort
-from farmpipe.store import read_facts, write_table
+from farmpipe.cohorts.loading import load_cohort
+from farmpipe.cohorts.validation import load_validation_cohort
+from farmpipe.core.cohort import read_cohort, write_cohort
+from farmpipe.readers.annotation import read_symbols
+from farmpipe.storage.parquet import read_facts, write_table
 
 
 def load(*, cohort: str | Path, clinical: str | Path, settings: dict[str, Any]) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from farmpipe.data.cohort import read_annotation, read_cohort
+from farmpipe.core.cohort import read_annotation, read_cohort
+from farmpipe.report.data import ReportData, Stored
 from farmpipe.report.page import build_report
-from farmpipe.report.study import Stored, Study
-from farmpipe.store import read_table, read_tables, replacing
+from farmpipe.storage.parquet import read_table, read_tables, replacing
 
 
 def report(
@@ -26,7 +26,7 @@ def report(
 ) -> None:
     """Each fit file is named after its method."""
     genes, test = read_table(association)
-    study = Study(
+    study = ReportData(
         cohort=read_cohort(cohort),
         clinical=read_table(clinical)[0],
         symbols=read_annotation(annotation),

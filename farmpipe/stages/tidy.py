@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from farmpipe.models.registry import METHODS
+from farmpipe.methods.registry import METHODS
 
 
 def tidy(*, current: list[str], contents: str) -> None:

@@ -9,40 +9,40 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from farmpipe import store
-from farmpipe.data.cohort import read_cohort
-from farmpipe.models.arrays import Table
-from farmpipe.models.standardized import Standardized
+from farmpipe.core.arrays import Columns
+from farmpipe.core.cohort import read_cohort
+from farmpipe.core.standardized import Standardized
+from farmpipe.storage import parquet
 
 if TYPE_CHECKING:
-    from farmpipe.models.factors import Factors
+    from farmpipe.preprocess.factors import Factors
 
 File = str | Path
 _VECTORS = Standardized._fields[1:]
 
 
 def standardize(*, cohort: File, standardized: File, robust: bool) -> None:
-    from farmpipe.models import standardize as scaling
+    from farmpipe.preprocess import standardize as scaling
 
     data = read_cohort(cohort).data
     scaled = scaling.standardize(data.expression, data.expression_floor, robust)
     vectors = {name: getattr(scaled, name).tolist() for name in _VECTORS}
-    store.write_matrix(standardized, scaled.values, vectors)
+    parquet.write_matrix(standardized, scaled.values, vectors)
 
 
 def read_standardized(path: File) -> Standardized:
-    values, vectors = store.read_matrix(path)
+    values, vectors = parquet.read_matrix(path)
     return Standardized(values, *(np.array(vectors[name]) for name in _VECTORS))
 
 
 def estimate_factors(*, standardized: File, factors: File, settings: Mapping[str, Any]) -> None:
-    from farmpipe.models import factors as latent
-    from farmpipe.models.diagnostics import correlation_histogram
+    from farmpipe.preprocess import factors as latent
+    from farmpipe.preprocess.dependence import correlation_histogram
 
     values, chosen = read_standardized(standardized).values, settings["factors"]
     p, n = values.shape
     found = latent.estimate_factors(values, chosen["number"], chosen["max"])
-    tables: dict[str, Table] = {
+    tables: dict[str, Columns] = {
         "spectrum": {
             "component": np.arange(1, len(found.eigenvalues) + 1),
             "eigenvalue": found.eigenvalues,
@@ -59,13 +59,13 @@ def estimate_factors(*, standardized: File, factors: File, settings: Mapping[str
         "genes": p,
         "samples": n,
     }
-    store.write_tables(factors, tables, facts)
+    parquet.write_tables(factors, tables, facts)
 
 
 def read_factors(path: File) -> "Factors":
-    from farmpipe.models.factors import Factors
+    from farmpipe.preprocess.factors import Factors
 
-    tables, facts = store.read_tables(path)
+    tables, facts = parquet.read_tables(path)
     scores = np.array([*tables.get("scores", {}).values()]).reshape(-1, facts["samples"])
     loadings = np.array([*tables.get("loadings", {}).values()]).reshape(-1, facts["genes"])
     return Factors(scores, loadings.T, tables["spectrum"]["eigenvalue"])
@@ -82,8 +82,8 @@ def fit(
     settings: Mapping[str, Any],
 ) -> None:
     """For each method, write its frozen model, and its signature with its diagnostics."""
-    from farmpipe.model_file import write_model
-    from farmpipe.models import train
+    from farmpipe.deploy.model_file import write_model
+    from farmpipe.methods import run as train
 
     loaded, scaled = read_cohort(cohort), read_standardized(standardized)
     found = read_factors(factors) if factors else None
@@ -91,10 +91,10 @@ def fit(
         training = train.prepare(method, loaded.data, settings, scaled=scaled, factors=found)
         result = train.fit(method, training)
         write_model(model_path, method, result, loaded)
-        signature: Table = {"gene": result.selected, "coefficient": result.coefficients}
+        signature: Columns = {"gene": result.selected, "coefficient": result.coefficients}
         tables = {"signature": signature} | result.tables()
         for table in tables.values():
             if "gene" in table:
                 table["gene"] = [loaded.genes[row] for row in table["gene"]]
         facts = {"notes": result.notes, "n_factors": len(training.factors.scores)}
-        store.write_tables(fit_path, tables, facts)
+        parquet.write_tables(fit_path, tables, facts)

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from farmpipe.data.cohort import read_cohort
-from farmpipe.errors import InputError
-from farmpipe.evaluation.scoring import Standardize
+from farmpipe.core.cohort import read_cohort
+from farmpipe.core.errors import InputError
+from farmpipe.deploy.model_file import read_model
+from farmpipe.deploy.scoring import Standardize
 from farmpipe.evaluation.validation import Validation
-from farmpipe.model_file import read_model
-from farmpipe.spreadsheet import write_tsv
-from farmpipe.store import read_tables, write_tables
+from farmpipe.storage.parquet import read_tables, write_tables
+from farmpipe.storage.tsv import write_tsv
 
 
 def validate(

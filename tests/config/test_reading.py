@@ -4,10 +4,10 @@ import jsonschema
 import pytest
 import yaml
 
+from farmpipe.config.generate_docs import generated_files
 from farmpipe.config.keys import config_keys
 from farmpipe.config.reading import read_config, validate_config
-from farmpipe.config.reference import generated_files
-from farmpipe.errors import InputError
+from farmpipe.core.errors import InputError
 
 ROOT = Path(__file__).parents[2]
 REQUIRED = "data: {expression: x.tsv}\noutcome: {column: y}\n"
@@ -119,7 +119,7 @@ def test_every_key_has_help_text():
 def test_the_schema_and_the_reference_are_current():
     for path, text in generated_files().items():
         stored = (ROOT / path).read_text(encoding="utf-8")
-        assert stored == text, "run python -m farmpipe.config.reference"
+        assert stored == text, "run python -m farmpipe.config.generate_docs"
 
 
 def test_the_schema_accepts_the_example_and_refuses_a_typo():

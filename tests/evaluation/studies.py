@@ -6,16 +6,16 @@ from types import SimpleNamespace
 import numpy as np
 
 from farmpipe.config.analysis import AnalysisSettings
-from farmpipe.data.cohort import Coding, Cohort, Covariate, write_cohort
+from farmpipe.core.cohort import Coding, Cohort, Covariate, write_cohort
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.outcomes import Outcome
+from farmpipe.deploy.model_file import write_model
 from farmpipe.evaluation.predictions import Predictions
-from farmpipe.model_file import write_model
-from farmpipe.models.dataset import Dataset
-from farmpipe.models.outcome import Outcome
-from farmpipe.models.registry import reference_rows
-from farmpipe.models.train import train
+from farmpipe.methods.registry import reference_rows
+from farmpipe.methods.run import train
 from farmpipe.stages.aggregate import aggregate
 from farmpipe.stages.evaluate import evaluate_splits
-from farmpipe.store import read_tables
+from farmpipe.storage.parquet import read_tables
 
 DATA = Path(__file__).parent / "data"
 HORIZON = 3.0

@@ -6,9 +6,9 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
+from farmpipe.core.outcomes import Outcome
 from farmpipe.evaluation.effects import SHARED_TRAINING, effect_table, risk_group_tables
 from farmpipe.evaluation.splits import Splitter
-from farmpipe.models.outcome import Outcome
 from tests.evaluation.studies import dataset, one_split, repeated, settings, stored, survival_table
 
 TABLE, R = survival_table(), stored("survival_r.tsv")

@@ -3,8 +3,8 @@ import pytest
 from sklearn import metrics as oracle
 from statsmodels.duration.survfunc import SurvfuncRight
 
+from farmpipe.core.outcomes import Outcome
 from farmpipe.evaluation.metrics import Truth, c_index, measure, truth_of
-from farmpipe.models.outcome import Outcome
 from tests.evaluation.studies import stored, survival_table
 
 

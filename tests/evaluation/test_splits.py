@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from farmpipe.errors import InputError
+from farmpipe.core.errors import InputError
+from farmpipe.core.outcomes import Outcome
 from farmpipe.evaluation.splits import Splitter, check_splits
-from farmpipe.models.outcome import Outcome
-from farmpipe.models.partition import fold_count
+from farmpipe.solver.folds import fold_count
 from tests.evaluation.studies import dataset, settings
 
 

@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from farmpipe.data.cohort import write_cohort
-from farmpipe.errors import InputError
+from farmpipe.core.cohort import write_cohort
+from farmpipe.core.errors import InputError
+from farmpipe.deploy.model_file import read_model
 from farmpipe.evaluation.claims import supported, winners
-from farmpipe.model_file import read_model
-from farmpipe.models.train import train
+from farmpipe.methods.run import train
 from farmpipe.stages.train import estimate_factors, standardize
 from farmpipe.stages.validate import validate
-from farmpipe.store import read_tables
+from farmpipe.storage.parquet import read_tables
 from tests.evaluation.studies import cohort, run_study, settings
 
 NEW = cohort(p=300, n=150, seed=1)

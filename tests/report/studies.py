@@ -6,7 +6,7 @@ from contextlib import chdir
 import numpy as np
 
 from farmpipe.config.reading import validate_config
-from farmpipe.models.registry import reference_rows
+from farmpipe.methods.registry import reference_rows
 from farmpipe.stages import aggregate, associate, evaluate, load, train, validate
 
 AWKWARD = ("<script>hit=1</script>", "$x^2$ \\b & 基因")

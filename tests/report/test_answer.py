@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from farmpipe.store import read_tables, write_tables
+from farmpipe.storage.parquet import read_tables, write_tables
 from tests.report.pages import Page, number
 from tests.report.studies import config, write_files
 

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from farmpipe.report import wording
+from farmpipe.report import cells
 from farmpipe.report.labels import shortened, tick_labels
-from farmpipe.store import read_table, write_table
+from farmpipe.storage.parquet import read_table, write_table
 from tests.report.pages import Page
 from tests.report.studies import AWKWARD, config, run_stages, write_files
 
@@ -103,15 +103,15 @@ def test_thousands_of_samples_and_half_a_million_genes_make_a_small_page(tmp_pat
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        (wording.fixed(-0.0004), "0.000"),
-        (wording.fixed(-1234.5, 1), "−1,234.5"),
-        (wording.fixed(np.nan), "–"),
-        (wording.significant(0.09996), "0.100"),
-        (wording.significant(-6.3e-14, 2), "−6.3 × 10⁻¹⁴"),
-        (wording.brief(1200.0), "1,200"),
-        (wording.percent(0.001), "<1%"),
-        (wording.percent(0.999), ">99%"),
-        (wording.effect_cell(1.0021, 1.0004, 1.0038).detail, "(1.0004 to 1.0038)"),
+        (cells.fixed(-0.0004), "0.000"),
+        (cells.fixed(-1234.5, 1), "−1,234.5"),
+        (cells.fixed(np.nan), "–"),
+        (cells.significant(0.09996), "0.100"),
+        (cells.significant(-6.3e-14, 2), "−6.3 × 10⁻¹⁴"),
+        (cells.brief(1200.0), "1,200"),
+        (cells.percent(0.001), "<1%"),
+        (cells.percent(0.999), ">99%"),
+        (cells.effect_cell(1.0021, 1.0004, 1.0038).detail, "(1.0004 to 1.0038)"),
     ],
 )
 def test_rounding_never_misleads(text, expected):

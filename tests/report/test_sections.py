@@ -9,7 +9,7 @@ import statsmodels.formula.api as smf
 import yaml
 
 from farmpipe.report.sections.factors import explained
-from farmpipe.store import read_tables
+from farmpipe.storage.parquet import read_tables
 from tests.report.pages import Page, number
 from tests.report.studies import OUTCOMES, config, write_files, write_tsv
 

@@ -11,8 +11,8 @@ import pytest
 import yaml
 
 from farmpipe.config.keys import config_keys
-from farmpipe.scheduling.fingerprints import code_hashes, software_versions
-from farmpipe.store import read_tables
+from farmpipe.runner.fingerprints import code_hashes, software_versions
+from farmpipe.storage.parquet import read_tables
 from tests.workflow.study import CONFIG, FARMPIPE, ROOT, Study, assert_same_results, jobs_in
 
 REFERENCE_ROWS = ("baseline", "clinical", "factors_only")
@@ -186,7 +186,7 @@ def reinstalled(tmp_path):
 
 @pytest.mark.parametrize(
     ("edited", "jobs"),
-    [(None, set()), ("stages/report.py", {"report"}), ("models/outcome.py", EVERYTHING)],
+    [(None, set()), ("stages/report.py", {"report"}), ("core/outcomes.py", EVERYTHING)],
 )
 def test_code_reruns_by_its_content(study, reinstalled, edited, jobs):
     if edited:

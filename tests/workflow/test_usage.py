@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from farmpipe.config.reading import validate_config
-from farmpipe.scheduling.plan import Plan
+from farmpipe.runner.plan import Plan
 from tests.workflow.study import CONFIG, FARMPIPE, ROOT, Study, jobs_in
 
 
@@ -98,7 +98,7 @@ rule choose_genes:
 def test_planning_imports_no_numerical_library():
     script = (
         "import sys, farmpipe.cli, farmpipe.commands.run;"
-        "import farmpipe.scheduling.hooks;"
+        "import farmpipe.runner.hooks;"
         "assert not {'numpy', 'pyarrow', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

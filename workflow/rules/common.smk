@@ -1,9 +1,9 @@
-from farmpipe.models.registry import CHOICES, METHODS
-from farmpipe.scheduling.fingerprints import located
-from farmpipe.scheduling.guard import records_marker
-from farmpipe.scheduling.plan import REFERENCES
-from farmpipe.scheduling.resources import memory, parsing_memory, runtime, split_cost
-from farmpipe.scheduling.hooks import exit_promptly, hold_study, plan_study
+from farmpipe.methods.registry import CHOICES, METHODS
+from farmpipe.runner.fingerprints import located
+from farmpipe.runner.guard import records_marker
+from farmpipe.runner.plan import REFERENCES
+from farmpipe.runner.resources import memory, parsing_memory, runtime, split_cost
+from farmpipe.runner.hooks import exit_promptly, hold_study, plan_study
 
 # The config is read and validated here, as `configfile:` would turn the id 010 into 8.
 plan = plan_study(workflow, config)

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from farmpipe.models.arrays import Floats
-from farmpipe.models.arrays import Table as Columns
+from farmpipe.core.arrays import Columns, Floats
 from farmpipe.report.blocks import Block, Figure, Table, Text
+from farmpipe.report.cells import count, listed, number_cell, unit_cell
+from farmpipe.report.data import ReportData, Stored
 from farmpipe.report.plot import BLUE, RED, Pen, Plot
-from farmpipe.report.study import Stored, Study
-from farmpipe.report.wording import count, listed, number_cell, unit_cell
 
 _FALSE_DISCOVERY_RATE = 0.05
 _MOST_GENES = 10
@@ -20,7 +19,7 @@ _KEY = [
 ]
 
 
-def blocks(study: Study) -> Iterator[Block]:
+def blocks(study: ReportData) -> Iterator[Block]:
     if not (genes := study.association.columns("association")):
         return
     held = ["the factors"] * bool(study.factors.facts["n_factors"])
@@ -67,7 +66,7 @@ def _scatter(plot: Plot, x: Floats, y: Floats, genes: Columns) -> None:
         plot.cloud(x[status == code], y[status == code], pen.colour)
 
 
-def _strongest(study: Study, genes: Columns) -> Table:
+def _strongest(study: ReportData, genes: Columns) -> Table:
     top = Stored({"top": {name: values[:_MOST_GENES] for name, values in genes.items()}}, {})
     rows = [
         [

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from farmpipe.data.cohort import Step
-from farmpipe.models.arrays import Floats, Mask
+from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.cohort import Exclusion
 from farmpipe.report.blocks import Block, Cell, Items, Row, Table, Text
-from farmpipe.report.study import Study
-from farmpipe.report.wording import MISSING, brief, count, percent
+from farmpipe.report.cells import MISSING, brief, count, percent
+from farmpipe.report.data import ReportData
 
 _MOST_COLUMNS = 10
 _MOST_LEVELS = 8
 _MOST_CODES = 5
 
 
-def blocks(study: Study) -> Iterator[Block]:
+def blocks(study: ReportData) -> Iterator[Block]:
     cohort = study.cohort
     yield Text(_summary(study))
     yield flow_table("samples", cohort.sample_flow)
@@ -26,7 +26,7 @@ def blocks(study: Study) -> Iterator[Block]:
     yield from _characteristics(study)
 
 
-def _summary(study: Study) -> str:
+def _summary(study: ReportData) -> str:
     cohort, outcome = study.cohort, study.cohort.data.outcome
     text = f"The analysis covers {count(len(outcome), 'sample')}"
     if cohort.data.groups is not None:
@@ -43,15 +43,15 @@ def _summary(study: Study) -> str:
     )
 
 
-def _filtered(study: Study) -> list[Step]:
+def _filtered(study: ReportData) -> list[Exclusion]:
     """The genes that a fit on all samples sets aside. Each split decides that for itself."""
     left = study.factors.facts["genes"]
     reason = "Constant, mostly missing or hardly expressed"
     removed = len(study.cohort.genes) - left
-    return [Step(reason, removed, left, "each split decides anew")] if removed else []
+    return [Exclusion(reason, removed, left, "each split decides anew")] if removed else []
 
 
-def flow_table(things: str, steps: list[Step]) -> Table:
+def flow_table(things: str, steps: list[Exclusion]) -> Table:
     rows = [
         [
             Cell(step.reason, detail=step.examples),
@@ -65,7 +65,7 @@ def flow_table(things: str, steps: list[Step]) -> Table:
     return Table(title, ["Step", "Removed", "Left"], rows, style="half prose stacked")
 
 
-def _characteristics(study: Study) -> Iterator[Table]:
+def _characteristics(study: ReportData) -> Iterator[Table]:
     outcome = study.cohort.data.outcome
     groups = [("All", np.ones(len(outcome), dtype=bool))]
     if study.kind != "continuous":
@@ -90,7 +90,7 @@ def _characteristics(study: Study) -> Iterator[Table]:
         )
 
 
-def _described(study: Study) -> list[str]:
+def _described(study: ReportData) -> list[str]:
     """Covariates and follow-up first. Free text, and the classes themselves, are left out."""
     cohort = study.cohort
     first = [name for name in (*study.covariates, cohort.time_name) if name in study.clinical]
@@ -104,7 +104,7 @@ def _described(study: Study) -> list[str]:
     return list(dict.fromkeys(first + others))
 
 
-def _is_coded(study: Study, name: str) -> bool:
+def _is_coded(study: ReportData, name: str) -> bool:
     return any(c.column == name and c.levels for c in study.cohort.coding.covariates)
 
 

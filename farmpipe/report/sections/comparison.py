@@ -6,9 +6,9 @@ import numpy as np
 
 from farmpipe.evaluation.metrics import LABELS, LOWER_IS_BETTER, METRICS
 from farmpipe.report.blocks import Block, Cell, Figure, Folded, Row, Table, Text
+from farmpipe.report.cells import count, estimate_cell, listed, number_cell, span_cell
+from farmpipe.report.data import ReportData, Stored, estimate, label
 from farmpipe.report.plot import Pen, Plot, limits
-from farmpipe.report.study import Stored, Study, estimate, label
-from farmpipe.report.wording import count, estimate_cell, listed, number_cell, span_cell
 
 _REFERENCES = {
     "baseline": "“Baseline” gives every sample the same prediction",
@@ -18,7 +18,7 @@ _REFERENCES = {
 _ROW_HEIGHT = 17
 
 
-def blocks(study: Study) -> Iterator[Block]:
+def blocks(study: ReportData) -> Iterator[Block]:
     yield Text(
         "Every method saw the same splits. All that it learned, down to scaling, factors and "
         "penalty, came from the training samples of a split, and it was scored on the others. "
@@ -39,7 +39,7 @@ def blocks(study: Study) -> Iterator[Block]:
     yield from _by_size(study)
 
 
-def performance(study: Study, evaluation: Stored, title: str, note: str) -> Table:
+def performance(study: ReportData, evaluation: Stored, title: str, note: str) -> Table:
     metrics = METRICS[study.kind]
     digits = int(evaluation is study.evaluation)
     rows = [
@@ -61,7 +61,7 @@ def performance(study: Study, evaluation: Stored, title: str, note: str) -> Tabl
     return Table(title, columns, rows, note, "sortable stacked")
 
 
-def _first_genes(study: Study) -> Iterator[Table]:
+def _first_genes(study: ReportData) -> Iterator[Table]:
     first, metrics = study.evaluation.facts["first"], METRICS[study.kind]
     rows = [
         [
@@ -89,11 +89,11 @@ def _by_method(x_label: str, methods: list[str], height: float) -> Plot:
     return plot
 
 
-def _solid(study: Study, methods: list[str], width: float) -> list[Pen]:
+def _solid(study: ReportData, methods: list[str], width: float) -> list[Pen]:
     return [study.pen(method)._replace(dashes="-", width=width) for method in methods]
 
 
-def _spread(study: Study) -> Figure:
+def _spread(study: ReportData) -> Figure:
     methods, metric = study.methods, study.metric
     plot = _by_method(f"{LABELS[metric]} of a split", methods, _ROW_HEIGHT * len(methods))
     values = [study.evaluation.columns("splits", method=method)[metric] for method in methods]
@@ -112,7 +112,7 @@ def _spread(study: Study) -> Figure:
     return Figure("spread", "Spread over the splits", caption, plot)
 
 
-def _differences(study: Study) -> Figure:
+def _differences(study: ReportData) -> Figure:
     leader, metric = study.leader, study.metric
     table = study.evaluation.columns("differences", method=leader, metric=metric)
     others, rows = list(table["reference"]), np.arange(len(table["reference"]))
@@ -131,7 +131,7 @@ def _differences(study: Study) -> Figure:
     return Figure("differences", "Paired differences", caption, plot)
 
 
-def verdicts(study: Study, evaluation: Stored) -> Table:
+def verdicts(study: ReportData, evaluation: Stored) -> Table:
     records = evaluation.records("verdicts")
     extent = limits([0], [estimate(row, "gain") for row in records])
     rows: list[Row] = [
@@ -153,7 +153,7 @@ def verdicts(study: Study, evaluation: Stored) -> Table:
     )
 
 
-def _all_pairs(study: Study) -> Table:
+def _all_pairs(study: ReportData) -> Table:
     records = study.evaluation.records("differences", metric=study.metric)
     digits = study.digits(study.metric)
     cells = {
@@ -173,7 +173,7 @@ def _all_pairs(study: Study) -> Table:
     )
 
 
-def _by_size(study: Study) -> Iterator[Block]:
+def _by_size(study: ReportData) -> Iterator[Block]:
     metric, digits = study.metric, study.digits(study.metric)
     for method in study.selectors:
         ladder = study.evaluation.records("by_size", method=method)
@@ -196,7 +196,7 @@ def _by_size(study: Study) -> Iterator[Block]:
         )
 
 
-def _ladder(study: Study, method: str) -> Figure:
+def _ladder(study: ReportData, method: str) -> Figure:
     metric = study.metric
     ladder = study.evaluation.columns("by_size", method=method)
     value, low, high = (ladder[metric + suffix] for suffix in ("", "_low", "_high"))

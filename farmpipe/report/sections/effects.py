@@ -4,18 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from farmpipe.models.arrays import Floats
-from farmpipe.models.arrays import Table as Columns
+from farmpipe.core.arrays import Columns, Floats
 from farmpipe.report.blocks import Block, Cell, Figure, Folded, Row, Table
+from farmpipe.report.cells import effect_cell, number_cell, p_cell, span_cell
+from farmpipe.report.data import Record, ReportData, Stored, estimate, label
 from farmpipe.report.plot import BLUE, INK, LINE_HEIGHT, RED, Pen, Plot, limits
-from farmpipe.report.study import Record, Stored, Study, estimate, label
-from farmpipe.report.wording import effect_cell, number_cell, p_cell, span_cell
 
 _GROUPS = {"low": Pen("Low risk", BLUE), "high": Pen("High risk", RED, "--")}
 _MOST_STEPS = 400
 
 
-def kaplan_meier(study: Study, evaluation: Stored) -> Iterator[Block]:
+def kaplan_meier(study: ReportData, evaluation: Stored) -> Iterator[Block]:
     curves = {
         group: _steps(rows)
         for group in _GROUPS
@@ -67,7 +66,7 @@ def _numbers_at_risk(plot: Plot, at_risk: list[Record]) -> None:
         plot.label(row["time"], lines[row["group"]], f"{row['count']:,}", **under)
 
 
-def risk_groups(study: Study, evaluation: Stored) -> Iterator[Block]:
+def risk_groups(study: ReportData, evaluation: Stored) -> Iterator[Block]:
     rows = [
         [
             study.method_cell(row["method"]),
@@ -89,7 +88,7 @@ def risk_groups(study: Study, evaluation: Stored) -> Iterator[Block]:
         )
 
 
-def effects(study: Study, evaluation: Stored) -> Iterator[Block]:
+def effects(study: ReportData, evaluation: Stored) -> Iterator[Block]:
     tables = {
         method: _effect_table(study, evaluation, method, rows)
         for method in study.selectors
@@ -103,7 +102,9 @@ def effects(study: Study, evaluation: Stored) -> Iterator[Block]:
         )
 
 
-def _effect_table(study: Study, evaluation: Stored, method: str, records: list[Record]) -> Table:
+def _effect_table(
+    study: ReportData, evaluation: Stored, method: str, records: list[Record]
+) -> Table:
     effect, survival = evaluation.facts["effect"], study.kind == "survival"
     places = np.array([estimate(row, "estimate") for row in records])
     if effect != "difference":

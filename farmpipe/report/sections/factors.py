@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from farmpipe.models.arrays import Floats
+from farmpipe.core.arrays import Floats
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
+from farmpipe.report.cells import count, fixed, percent
+from farmpipe.report.data import ReportData, label
 from farmpipe.report.plot import BLUE, FAINT, GREY, RED, Pen, Plot
 from farmpipe.report.sections.cohort import is_known
-from farmpipe.report.study import Study, label
-from farmpipe.report.wording import count, fixed, percent
 
 _MOST_COMPONENTS = 30
 _MOST_COLUMNS = 12
@@ -18,7 +18,7 @@ _MOST_CODES = 20
 _LEAST_SAMPLES = 10
 
 
-def blocks(study: Study) -> Iterator[Block]:
+def blocks(study: ReportData) -> Iterator[Block]:
     yield Text(_summary(study))
     yield _scree(study)
     yield _ratios(study)
@@ -28,7 +28,7 @@ def blocks(study: Study) -> Iterator[Block]:
         yield from _irrepresentable(study)
 
 
-def _summary(study: Study) -> str:
+def _summary(study: ReportData) -> str:
     kept, estimate = study.factors.facts["n_factors"], study.factors.facts["estimate"]
     text = "A factor is a pattern that moves many genes at once, such as a cell type or a batch. "
     if study.settings["factors"]["number"] != "ratio":
@@ -44,7 +44,7 @@ def _summary(study: Study) -> str:
     return text + f" {subject} {percent(share)} of the variance of the standardised genes."
 
 
-def _spectrum(study: Study, column: str) -> tuple[Floats, Floats]:
+def _spectrum(study: ReportData, column: str) -> tuple[Floats, Floats]:
     spectrum = study.factors.columns("spectrum")
     shown = min(
         max(study.settings["factors"]["max"], study.factors.facts["n_factors"] + 1),
@@ -53,7 +53,7 @@ def _spectrum(study: Study, column: str) -> tuple[Floats, Floats]:
     return spectrum["component"][:shown], spectrum[column][:shown]
 
 
-def _scree(study: Study) -> Figure:
+def _scree(study: ReportData) -> Figure:
     component, share = _spectrum(study, "share")
     kept = study.factors.facts["n_factors"]
     key = [Pen("Kept as a factor", BLUE, "-", 6), Pen("Not kept", FAINT, "-", 6)]
@@ -69,7 +69,7 @@ def _scree(study: Study) -> Figure:
     return Figure("scree", "Scree plot", caption, plot)
 
 
-def _ratios(study: Study) -> Figure:
+def _ratios(study: ReportData) -> Figure:
     component, ratio = _spectrum(study, "ratio")
     estimate = study.factors.facts["estimate"]
     plot = Plot("Principal component", "Ratio to the next eigenvalue", height=141)
@@ -86,7 +86,7 @@ def _ratios(study: Study) -> Figure:
     return Figure("eigen_ratios", "Eigen-ratios", caption, plot)
 
 
-def _correlations(study: Study) -> Iterator[Figure]:
+def _correlations(study: ReportData) -> Iterator[Figure]:
     if not (table := study.factors.columns("correlations")):
         return
     key = [Pen("Before adjustment", GREY, "--"), Pen("After", BLUE)]
@@ -103,7 +103,7 @@ def _correlations(study: Study) -> Iterator[Figure]:
     yield Figure("correlations", "What adjustment did", caption, plot)
 
 
-def _irrepresentable(study: Study) -> Iterator[Text]:
+def _irrepresentable(study: ReportData) -> Iterator[Text]:
     for method in study.selectors:
         if row := study.fits[method].record("irrepresentable"):
             yield Text(
@@ -114,7 +114,7 @@ def _irrepresentable(study: Study) -> Iterator[Text]:
             )
 
 
-def _against_clinical(study: Study) -> Iterator[Table]:
+def _against_clinical(study: ReportData) -> Iterator[Table]:
     scores = np.array(list(study.factors.columns("scores").values())[:_MOST_FACTORS])
     columns = {name: values for name, values in study.clinical.items() if name != "sample"}
     shares = {name: explained(scores, values) for name, values in columns.items()}

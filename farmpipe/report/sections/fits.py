@@ -6,17 +6,17 @@ from itertools import product
 import numpy as np
 
 from farmpipe.report.blocks import Block, Figure, Table, Text
+from farmpipe.report.cells import count, number_cell, share_cell, significant, unit_cell
+from farmpipe.report.data import ReportData, Stored, label
 from farmpipe.report.labels import shortened
 from farmpipe.report.plot import FAINT, GREY, LINE_HEIGHT, Pen, Plot
 from farmpipe.report.sections.posterior import competing_models, inclusion, posterior_by_size
-from farmpipe.report.study import Stored, Study, label
-from farmpipe.report.wording import count, number_cell, share_cell, significant, unit_cell
 
 _MOST_PATHS = 80
 _NAMED_PATHS = 5
 
 
-def blocks(study: Study) -> Iterator[Block]:
+def blocks(study: ReportData) -> Iterator[Block]:
     yield Text("How each method arrived at its model on all samples.")
     for method in study.methods:
         for note in study.fits[method].facts["notes"]:
@@ -26,7 +26,7 @@ def blocks(study: Study) -> Iterator[Block]:
             yield from part(study, method, study.fits[method])
 
 
-def _cv(study: Study, method: str, fit: Stored) -> Iterator[Block]:
+def _cv(study: ReportData, method: str, fit: Stored) -> Iterator[Block]:
     if not (cv := fit.columns("cv")):
         return
     pen = study.pen(method)._replace(width=1.3)
@@ -47,7 +47,7 @@ def _cv(study: Study, method: str, fit: Stored) -> Iterator[Block]:
     yield Figure(f"cv_{method}", f"{label(method)}: cross-validation", caption, plot)
 
 
-def _paths(study: Study, method: str, fit: Stored) -> Iterator[Block]:
+def _paths(study: ReportData, method: str, fit: Stored) -> Iterator[Block]:
     if not (path := fit.columns("path")):
         return
     cv = fit.columns("cv")
@@ -86,7 +86,7 @@ def _name_ends(plot: Plot, x: float, ends: dict[str, float]) -> None:
             taken.append(y)
 
 
-def _blend(study: Study, method: str, fit: Stored) -> Iterator[Block]:
+def _blend(study: ReportData, method: str, fit: Stored) -> Iterator[Block]:
     rows = [
         [
             number_cell(row["components"], 1),

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.colors import to_rgb
 
-from farmpipe.models.arrays import Floats
+from farmpipe.core.arrays import Floats
 from farmpipe.report.blocks import Figure
+from farmpipe.report.data import ReportData, label
 from farmpipe.report.labels import shortened, text_width
 from farmpipe.report.plot import FAINT, INK, Pen, Plot
-from farmpipe.report.study import Study, label
 
 _MOST_GENES = 30
 _MOST_COLUMNS = 500
@@ -17,7 +17,7 @@ _CLIP = 2.5
 _LOW, _HIGH = "#2166ac", "#b2182b"
 
 
-def heat_map(study: Study) -> Iterator[Figure]:
+def heat_map(study: ReportData) -> Iterator[Figure]:
     method = next((m for m in (study.leader, *study.selectors) if study.signature(m)), None)
     if method is None:
         return
@@ -50,7 +50,7 @@ def heat_map(study: Study) -> Iterator[Figure]:
     yield Figure("heat_map", f"Expression of the genes of {label(method)}", caption, plot)
 
 
-def _frame(study: Study, genes: list[str]) -> Plot:
+def _frame(study: ReportData, genes: list[str]) -> Plot:
     name = study.cohort.outcome_name
     ends, order = {
         "binary": (study.classes, "by class, and within it by the signature's score"),

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from farmpipe.report.blocks import Block, Items, Text
+from farmpipe.report.cells import count, listed
 from farmpipe.report.citations import Citations
-from farmpipe.report.study import Study, label
-from farmpipe.report.wording import count, listed
+from farmpipe.report.data import ReportData, label
 
 _PENALTIES = {
     "lasso": "the lasso",
@@ -26,7 +26,7 @@ _MODELS = {
 }
 
 
-def blocks(study: Study) -> Iterator[Block]:
+def blocks(study: ReportData) -> Iterator[Block]:
     cite = Citations()
     for paragraph in (_preparation, _selection, _evaluation):
         yield Text(" ".join(paragraph(study, cite)))
@@ -34,7 +34,7 @@ def blocks(study: Study) -> Iterator[Block]:
     yield Items(cite.references, numbered=True)
 
 
-def _preparation(study: Study, cite: Citations) -> Iterator[str]:
+def _preparation(study: ReportData, cite: Citations) -> Iterator[str]:
     cohort, factors = study.cohort, study.settings["factors"]
     yield (
         f"We analysed {count(len(cohort.samples), 'simulated ' * cohort.simulated + 'sample')} "
@@ -72,7 +72,7 @@ def _preparation(study: Study, cite: Citations) -> Iterator[str]:
         yield f"The number of latent factors (principal components) was set to {factors['number']}."
 
 
-def _selection(study: Study, cite: Citations) -> Iterator[str]:
+def _selection(study: ReportData, cite: Citations) -> Iterator[str]:
     covariates = f", with {listed(study.covariates)} unpenalised" if study.covariates else ""
     yield f"Models were {_MODELS[study.kind]}{covariates}."
     yield from (_sentence(study, m, cite) for m in study.selectors if m not in _PENALTIES)
@@ -96,7 +96,7 @@ def _selection(study: Study, cite: Citations) -> Iterator[str]:
         )
 
 
-def _sentence(study: Study, method: str, cite: Citations) -> str:
+def _sentence(study: ReportData, method: str, cite: Citations) -> str:
     blend = (
         "lasso fits that also hold the leading principal components under ridge penalties of "
         "several strengths"
@@ -122,7 +122,7 @@ def _sentence(study: Study, method: str, cite: Citations) -> str:
     return f"{label(method)} was also fitted."
 
 
-def _map_sentence(study: Study, cite: Citations) -> str:
+def _map_sentence(study: ReportData, cite: Citations) -> str:
     settings = study.settings["map"]
     prior, g, sampled = settings["prior"], settings["g"], settings["search"] == "ssvs"
     own = []
@@ -148,7 +148,7 @@ def _map_sentence(study: Study, cite: Citations) -> str:
     return text + f"on factor-adjusted genes, with {listed(own)}."
 
 
-def _evaluation(study: Study, cite: Citations) -> Iterator[str]:
+def _evaluation(study: ReportData, cite: Citations) -> Iterator[str]:
     facts = study.evaluation.facts
     manner = ["stratified by outcome"] * (
         study.settings["evaluation"]["stratify"] and study.kind != "continuous"

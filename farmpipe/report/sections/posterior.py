@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table
+from farmpipe.report.cells import brief, number_cell, percent, share_cell
+from farmpipe.report.data import ReportData, Stored, label
 from farmpipe.report.plot import Plot
-from farmpipe.report.study import Stored, Study, label
-from farmpipe.report.wording import brief, number_cell, percent, share_cell
 
 _MOST_GENES = 10
 _MOST_LISTED = 6
 
 
-def posterior_by_size(study: Study, method: str, fit: Stored) -> Iterator[Block]:
+def posterior_by_size(study: ReportData, method: str, fit: Stored) -> Iterator[Block]:
     if not (table := fit.columns("posterior_by_size")):
         return
     size, posterior, chosen = table["size"], table["log_posterior"], table["chosen"]
@@ -29,7 +29,7 @@ def posterior_by_size(study: Study, method: str, fit: Stored) -> Iterator[Block]
     yield Figure(f"posterior_{method}", f"{label(method)}: posterior against size", caption, plot)
 
 
-def competing_models(study: Study, method: str, fit: Stored) -> Iterator[Block]:
+def competing_models(study: ReportData, method: str, fit: Stored) -> Iterator[Block]:
     rows = [
         [
             _genes(study, fit, row["rank"]),
@@ -55,7 +55,7 @@ def competing_models(study: Study, method: str, fit: Stored) -> Iterator[Block]:
         )
 
 
-def _genes(study: Study, fit: Stored, rank: int) -> Cell:
+def _genes(study: ReportData, fit: Stored, rank: int) -> Cell:
     """A model's genes; for a long one, how it differs from the best."""
     names = study.gene_names(row["gene"] for row in fit.records("competing_genes"))
     best, own = (
@@ -69,7 +69,7 @@ def _genes(study: Study, fit: Stored, rank: int) -> Cell:
     return Cell(f"{len(own)} genes", detail=f"the signature {detail}")
 
 
-def inclusion(study: Study, method: str, fit: Stored) -> Iterator[Block]:
+def inclusion(study: ReportData, method: str, fit: Stored) -> Iterator[Block]:
     rows: list[Row] = [
         [
             study.gene_cell(row["gene"]),

@@ -4,29 +4,29 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from farmpipe.models.arrays import Table as Columns
+from farmpipe.core.arrays import Columns
 from farmpipe.report.blocks import Block, Figure, Table, Text
+from farmpipe.report.cells import estimate_cell
+from farmpipe.report.data import ReportData, Stored, estimate, label
 from farmpipe.report.plot import GREY, Pen, Plot
 from farmpipe.report.sections.effects import effects, kaplan_meier, risk_groups
-from farmpipe.report.study import Stored, Study, estimate, label
-from farmpipe.report.wording import estimate_cell
 
 
-def blocks(study: Study) -> Iterator[Block]:
+def blocks(study: ReportData) -> Iterator[Block]:
     yield Text("Everything here comes from predictions for samples that the model had not seen.")
     if notes := study.evaluation.facts["notes"]:
         yield Text(" ".join(notes), "warning")
     yield from diagnostics(study, study.evaluation)
 
 
-def diagnostics(study: Study, evaluation: Stored) -> Iterator[Block]:
+def diagnostics(study: ReportData, evaluation: Stored) -> Iterator[Block]:
     for part in (_roc, _decision, _scatter, _calibration, _calibration_lines):
         yield from part(study, evaluation)
     for part in (kaplan_meier, risk_groups, effects):
         yield from part(study, evaluation)
 
 
-def _curves(study: Study, evaluation: Stored, table: str) -> dict[Pen, Columns]:
+def _curves(study: ReportData, evaluation: Stored, table: str) -> dict[Pen, Columns]:
     """Each method's rows but the baseline's, which the guide lines stand for."""
     curves = {}
     for method in study.methods:
@@ -35,11 +35,11 @@ def _curves(study: Study, evaluation: Stored, table: str) -> dict[Pen, Columns]:
     return curves
 
 
-def _at_horizon(study: Study, evaluation: Stored) -> str:
+def _at_horizon(study: ReportData, evaluation: Stored) -> str:
     return f" For an event by {study.horizon_of(evaluation)}." if study.horizon else ""
 
 
-def _roc(study: Study, evaluation: Stored) -> Iterator[Block]:
+def _roc(study: ReportData, evaluation: Stored) -> Iterator[Block]:
     if not (curves := _curves(study, evaluation, "roc")):
         return
     plot = Plot("1 − specificity", "Sensitivity", list(curves), height=180)
@@ -53,7 +53,7 @@ def _roc(study: Study, evaluation: Stored) -> Iterator[Block]:
     yield Figure("roc", "ROC curves", caption, plot)
 
 
-def _decision(study: Study, evaluation: Stored) -> Iterator[Block]:
+def _decision(study: ReportData, evaluation: Stored) -> Iterator[Block]:
     if not (curves := _curves(study, evaluation, "decision")):
         return
     curves[Pen("Treat all", GREY, ":", 1.0)] = evaluation.columns("decision", method="treat_all")
@@ -70,7 +70,7 @@ def _decision(study: Study, evaluation: Stored) -> Iterator[Block]:
     yield Figure("decision_curve", "Decision curves", caption, plot)
 
 
-def _scatter(study: Study, evaluation: Stored) -> Iterator[Block]:
+def _scatter(study: ReportData, evaluation: Stored) -> Iterator[Block]:
     rows = evaluation.columns("patients", method=study.leader)
     if study.kind != "continuous" or not rows:
         return
@@ -85,7 +85,7 @@ def _scatter(study: Study, evaluation: Stored) -> Iterator[Block]:
     yield Figure("predicted", title, f"One dot a sample{pooled}.", plot)
 
 
-def _calibration(study: Study, evaluation: Stored) -> Iterator[Block]:
+def _calibration(study: ReportData, evaluation: Stored) -> Iterator[Block]:
     if not (bins := evaluation.columns("calibration", method=study.leader)):
         return
     quantity = study.cohort.outcome_name if study.kind == "continuous" else "risk"
@@ -105,7 +105,7 @@ def _calibration(study: Study, evaluation: Stored) -> Iterator[Block]:
     yield Figure("calibration", f"{label(study.leader)}: calibration", caption, plot)
 
 
-def _calibration_lines(study: Study, evaluation: Stored) -> Iterator[Block]:
+def _calibration_lines(study: ReportData, evaluation: Stored) -> Iterator[Block]:
     digits = study.digits(study.metric) if study.kind == "continuous" else 2
     rows = [
         [

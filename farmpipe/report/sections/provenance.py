@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import yaml
 
 from farmpipe.report.blocks import Block, Folded, Table, Text
-from farmpipe.report.study import Study
+from farmpipe.report.data import ReportData
 
 
-def blocks(study: Study) -> Iterator[Block]:
+def blocks(study: ReportData) -> Iterator[Block]:
     facts = study.provenance
     versions = ", ".join(f"{name} {version}" for name, version in facts["versions"].items())
     yield Text(f"Seed: {facts['seed']}. Code hash: {facts['code']}. Software: {versions}.")

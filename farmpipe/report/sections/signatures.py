@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from farmpipe.report.blocks import Block, Folded, Row, Table, Text
+from farmpipe.report.cells import count, decimals, number_cell, share_cell, unit_cell
+from farmpipe.report.data import ReportData, label
 from farmpipe.report.sections.heat_map import heat_map
-from farmpipe.report.study import Study, label
-from farmpipe.report.wording import count, decimals, number_cell, share_cell, unit_cell
 
 _MOST_OPEN = 20
 _MOST_FOLDED = 100
@@ -18,7 +18,7 @@ _LINKS = {
 }
 
 
-def blocks(study: Study) -> Iterator[Block]:
+def blocks(study: ReportData) -> Iterator[Block]:
     yield Text(
         "A signature is what a method selects on all samples. Its selection frequency is the share "
         "of the splits that chose the gene too: a gene with a low one could be swapped for a "
@@ -36,7 +36,7 @@ def blocks(study: Study) -> Iterator[Block]:
     yield from _by_hand(study)
 
 
-def _stability(study: Study) -> Table:
+def _stability(study: ReportData) -> Table:
     rows = [
         [
             study.method_cell(row["method"]),
@@ -57,7 +57,7 @@ def _stability(study: Study) -> Table:
     )
 
 
-def _most_frequent(study: Study) -> Iterator[Table]:
+def _most_frequent(study: ReportData) -> Iterator[Table]:
     colour = study.pen(study.leader).colour
     records = study.evaluation.records("frequencies", method=study.leader)[:_MOST_FREQUENT]
     if records:
@@ -69,7 +69,7 @@ def _most_frequent(study: Study) -> Iterator[Table]:
         )
 
 
-def _signature(study: Study, method: str, most: int) -> Table | Text:
+def _signature(study: ReportData, method: str, most: int) -> Table | Text:
     if not (genes := study.signature(method)):
         return Text(f"{label(method)} selects no gene on all samples.")
     chosen = {
@@ -101,7 +101,7 @@ def _signature(study: Study, method: str, most: int) -> Table | Text:
     )
 
 
-def _by_hand(study: Study) -> Iterator[Block]:
+def _by_hand(study: ReportData) -> Iterator[Block]:
     if terms := study.evaluation.records("panel"):
         rows = [[study.gene_cell(row["term"]), unit_cell(row["weight"], 6)] for row in terms]
         note = (

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from farmpipe.data.cohort import Step
+from farmpipe.core.cohort import Exclusion
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
+from farmpipe.report.cells import count, fixed, number_cell
+from farmpipe.report.data import Record, ReportData, Stored, label
 from farmpipe.report.sections.cohort import flow_table
 from farmpipe.report.sections.comparison import performance, verdicts
 from farmpipe.report.sections.predictions import diagnostics
-from farmpipe.report.study import Record, Stored, Study, label
-from farmpipe.report.wording import count, fixed, number_cell
 
 _MOST_GENES = 10
 
 
-def blocks(study: Study) -> Iterator[Block]:
+def blocks(study: ReportData) -> Iterator[Block]:
     for cohort in study.validations:
         name = cohort.facts["name"]
         for block in _cohort(study, cohort):
@@ -25,7 +25,7 @@ def blocks(study: Study) -> Iterator[Block]:
                 yield block
 
 
-def _cohort(study: Study, cohort: Stored) -> Iterator[Block]:
+def _cohort(study: ReportData, cohort: Stored) -> Iterator[Block]:
     facts = cohort.facts
     events = "" if study.kind == "continuous" else f" with {count(facts['events'], 'event')}"
     yield Text(facts["name"], "heading")
@@ -34,7 +34,7 @@ def _cohort(study: Study, cohort: Stored) -> Iterator[Block]:
         f"{count(facts['samples'], 'sample')}{events}. {label(study.leader)} is singled out "
         "because it led on the training cohort's splits."
     )
-    yield flow_table("samples", [Step(*step) for step in facts["sample_flow"]])
+    yield flow_table("samples", [Exclusion(*step) for step in facts["sample_flow"]])
     if facts["notes"]:
         yield Text(" ".join(facts["notes"]), "warning")
     yield performance(study, cohort, f"Performance in {facts['name']}", "Bootstrap 95% intervals.")
@@ -43,7 +43,7 @@ def _cohort(study: Study, cohort: Stored) -> Iterator[Block]:
     yield from _shifts(study, cohort)
 
 
-def _shifts(study: Study, cohort: Stored) -> Iterator[Table]:
+def _shifts(study: ReportData, cohort: Stored) -> Iterator[Table]:
     genes = cohort.records("gene_shift", method=study.leader)
     genes.sort(key=lambda row: -abs(row["shift"]))
     rows = [_shift(Cell(f"Factor {row['factor']}"), row) for row in cohort.records("factor_shift")]

@@ -1,0 +1,1 @@
+"""Turn tables into a `Cohort`: match ids, choose samples, find groups and code the values."""

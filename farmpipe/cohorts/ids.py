@@ -1,0 +1,167 @@
+"""Matching the sample ids of a matrix to a column of a table."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from farmpipe.core.text import listing
+from farmpipe.readers.sample_table import Column, SampleTable
+
+TCGA = re.compile(r"(TCGA\W\w{2}\W\w{4})(?:\W(\d\d))?", re.IGNORECASE)
+"""A barcode: the patient, and the code of the sample's type."""
+
+_FILE_ENDING = re.compile(
+    r"(?:[._](?:cel|gz|bam|sam|cram|sorted|sort|dedup|markdup|txt|counts?|htseq|fastq|idat|gpr)"
+    r"|[._]?aligned[._](?:sortedbycoord\.)?out)+$"
+)
+_RIVAL_SHARE = 0.8
+
+
+class Match(NamedTuple):
+    column: Column
+    keys: dict[str, str]
+    """The cell of the column that belongs to each matched id."""
+    unclear: list[str]
+    """Ids that could belong to several cells, or that compete for one."""
+    by_prefix: bool
+
+    @property
+    def size(self) -> int:
+        return len(set(self.keys.values()))
+
+    def rows(self, ids: Iterable[str]) -> list[list[int]]:
+        """The table's rows for each id."""
+        rows = positions(self.column.cells)
+        return [rows[self.keys[name]] if name in self.keys else [] for name in ids]
+
+
+def positions(names: Iterable[str]) -> dict[str, list[int]]:
+    found = defaultdict(list)
+    for position, name in enumerate(names):
+        found[name].append(position)
+    return dict(found)
+
+
+@lru_cache(maxsize=2**17)
+def simplified(name: str) -> str:
+    """What is left of an id after R, a spreadsheet or a file name has had its way with it."""
+    name = name.casefold()
+    stem = _FILE_ENDING.sub("", name)
+    if stem != name:
+        stem = stem.rpartition("/")[2]
+    stem = re.sub(r"^x(?=[\d\W_])", "", re.sub(r"[\W_]+", ".", stem)).strip(".")
+    return re.sub(r"^0*(\d+)(?:\.0)?$", r"\1", stem)
+
+
+def patient_of(sample: str) -> str:
+    """The patient in a TCGA barcode, or "" for any other id."""
+    barcode = TCGA.match(sample)
+    return re.sub(r"\W", "-", barcode[1].upper()) if barcode else ""
+
+
+def natural_order(name: str) -> list[str | int]:
+    """A sort key that puts S2 before S10."""
+    parts = re.split(r"(\d{1,18})", simplified(name))
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)]
+
+
+def candidates(ids: Sequence[str], table: SampleTable, column: str | None) -> list[Match]:
+    """The columns that match any ids, best first. Prefixes count only where whole ids fail."""
+    named = table.find(column) if column else None
+    columns = [named] if named else [c for c in table.columns.values() if _could_be_ids(c)]
+    whole = _ranked(_match_whole(ids, column) for column in columns)
+    found = whole[0].size if whole else 0
+    if 2 * found >= min(len(ids), len(table)):
+        return whole
+    prefixed = _ranked(_match_prefixes(ids, column) for column in columns)
+    return prefixed if prefixed and prefixed[0].size > 2 * found else whole
+
+
+def settled(matches: list[Match]) -> Match:
+    """The best match, unless it leaves doubt about which row is whose."""
+    best = matches[0]
+    for rival in matches[1:]:
+        shared = sorted(best.keys.keys() & rival.keys.keys())
+        pairs = zip(best.rows(shared), rival.rows(shared), strict=True)
+        if rival.size >= _RIVAL_SHARE * best.size and any(set(a).isdisjoint(b) for a, b in pairs):
+            raise best.column.source.fault(
+                f"both {best.column.name} and {rival.column.name} match the sample ids, in "
+                "different rows. Set data.id to the right column."
+            )
+    if best.unclear:
+        raise best.column.source.fault(
+            f"the ids {listing(best.unclear)} resemble those in {best.column.name}, but not one "
+            "to one. Write them in the table as they are in the matrix, a row a sample."
+        )
+    return best
+
+
+def _could_be_ids(column: Column) -> bool:
+    return 4 * len(set(column.cells)) >= sum(map(bool, column.cells))
+
+
+def _ranked(matches: Iterable[Match]) -> list[Match]:
+    found = (match for match in matches if match.keys or match.unclear)
+    return sorted(found, key=lambda match: (-match.size, -len(set(match.column.cells))))
+
+
+def _grouped(names: Iterable[str], key: Callable[[str], str | None]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for name in sorted(names):
+        if form := key(name):
+            groups[form].append(name)
+    return groups
+
+
+def _match_whole(ids: Sequence[str], column: Column) -> Match:
+    names, cells = set(ids) - {""}, set(column.cells)
+    keys = {name: name for name in names & cells}
+    unclear = []
+    left = _grouped(names - cells, simplified)
+    right = _grouped(cells - names, simplified) if left else {}
+    for form in sorted(left.keys() & right.keys()):
+        if len(left[form]) == len(right[form]) == 1:
+            keys[left[form][0]] = right[form][0]
+        else:
+            unclear += left[form]
+    return Match(column, keys, unclear, by_prefix=False)
+
+
+def _match_prefixes(ids: Sequence[str], column: Column) -> Match:
+    """Ids that start with a cell, or the reverse. Only TCGA's samples may share a patient's row."""
+    forward = _extensions(set(ids), set(column.cells))
+    backward = _extensions(set(column.cells), set(ids))
+    keys: dict[str, str] = {}
+    unclear = []
+    for cell, names in forward.items():
+        if len(names) == 1 or TCGA.match(cell):
+            keys |= dict.fromkeys(names, cell)
+        else:
+            unclear += names
+    for name, cells in backward.items():
+        if len(cells) == 1:
+            keys.setdefault(name, cells[0])
+        elif name not in keys:
+            unclear.append(name)
+    return Match(column, keys, unclear, by_prefix=True)
+
+
+def _extensions(long: set[str], short: set[str]) -> dict[str, list[str]]:
+    """For each short name, the long names of which it is the longest prefix."""
+    stems = {
+        form: names[0] for form, names in _grouped(short, simplified).items() if len(names) == 1
+    }
+    return _grouped(long, lambda name: next(filter(None, map(stems.get, _prefixes(name))), None))
+
+
+@lru_cache(maxsize=2**17)
+def _prefixes(name: str) -> list[str]:
+    """Longest first. They end at punctuation, and a small number alone identifies nobody."""
+    form = simplified(name)
+    ends = {len(form), *(dot.start() for dot in re.finditer(r"\.", form))}
+    if barcode := TCGA.match(form):
+        ends.add(barcode.end())
+    starts = (form[:end] for end in sorted(ends, reverse=True))
+    return [start for start in starts if len(start) > 3 or not start.isdigit()]

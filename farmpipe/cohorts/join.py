@@ -1,0 +1,176 @@
+"""Joining sample tables to the samples of a matrix, by id."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
+
+from farmpipe.cohorts import ids
+from farmpipe.core.errors import InputError
+from farmpipe.core.text import counted, listing
+from farmpipe.readers.cells import is_missing, is_word, names_ids
+from farmpipe.readers.matrix import Matrix
+from farmpipe.readers.sample_table import Column, SampleTable
+
+_SAMPLE_TYPES = {
+    "01": "Primary Tumor",
+    "02": "Recurrent Tumor",
+    "03": "Primary Blood Derived Cancer - Peripheral Blood",
+    "05": "Additional - New Primary",
+    "06": "Metastatic",
+    "07": "Additional Metastatic",
+    "10": "Blood Derived Normal",
+    "11": "Solid Tissue Normal",
+}
+_MOST_IDS_COMPARED = 20_000
+
+
+class Joined(NamedTuple):
+    table: SampleTable
+    """A row for each sample of the matrix."""
+    is_listed: list[bool]
+    """Whether any table has a row for the sample."""
+    notes: list[str]
+
+
+class _Link(NamedTuple):
+    table: SampleTable
+    names: Sequence[str]
+    """For each sample, the id under which it is looked up."""
+    matches: list[ids.Match]
+
+    def rank(self) -> tuple[bool, int, int]:
+        """Whole ids before prefixes, then the link that reaches most samples and rows."""
+        best = self.matches[0]
+        return not best.by_prefix, sum(name in best.keys for name in self.names), best.size
+
+
+def likeness_to_samples(
+    names: Sequence[str], tables: list[SampleTable], column: str | None
+) -> float:
+    """Rows matched times the share of names matched: numeric gene ids match a few by chance."""
+    compared = names[:_MOST_IDS_COMPARED]
+    found = [ids.candidates(compared, table, column) for table in tables if not _is_cls(table)]
+    return max((matches[0].size for matches in found if matches), default=0) ** 2 / len(compared)
+
+
+def join(matrix: Matrix, tables: list[SampleTable], column: str | None) -> Joined:
+    """Each table is matched to the sample ids, or to an id column of a table joined before it."""
+    if column and tables and not any(table.find(column) for table in tables):
+        tables[0].column(column, "data.id")
+    joined, notes = matrix.described, []
+    is_listed = [not tables or any(map(_is_cls, tables))] * len(matrix.samples)
+    for table in filter(_is_cls, tables):
+        joined = joined.beside(_in_column_order(table, matrix))
+    waiting = [table for table in tables if not _is_cls(table)]
+    if not waiting and not joined.find("sample"):
+        joined = joined.beside(SampleTable.of(matrix.source, [("sample", matrix.samples)]))
+    while waiting:
+        links = [link for table in waiting for link in _links(matrix, joined, table, column)]
+        if not links:
+            raise _nothing_shared(matrix, waiting[0], column)
+        link = _next_link(links)
+        match = ids.settled(link.matches)
+        _check_not_annotation(matrix, match)
+        rows = match.rows(link.names)
+        joined = joined.beside(link.table.merged(rows))
+        is_listed = [listed or bool(found) for listed, found in zip(is_listed, rows, strict=True)]
+        notes += _describe(match, rows)
+        waiting = [table for table in waiting if table is not link.table]
+    return Joined(_with_barcode_columns(joined, matrix), is_listed, notes)
+
+
+def _next_link(links: list[_Link]) -> _Link:
+    """A table keyed by a column that another table merely mentions waits for that table."""
+    keys = [link.matches[0].column.name for link in links]
+    pairs = list(zip(links, keys, strict=True))
+    mentioned = {name for link, key in pairs for name in link.table.columns if name != key}
+    return max([link for link, key in pairs if key not in mentioned] or links, key=_Link.rank)
+
+
+def _is_cls(table: SampleTable) -> bool:
+    return any(column.source.suffix == ".cls" for column in table.columns.values())
+
+
+def _in_column_order(labels: SampleTable, matrix: Matrix) -> SampleTable:
+    if len(labels) != len(matrix.samples):
+        raise InputError(
+            f"{labels.files} has {len(labels)} labels, but {matrix.source.path} has "
+            f"{len(matrix.samples)} samples."
+        )
+    return labels
+
+
+def _links(
+    matrix: Matrix, joined: SampleTable, table: SampleTable, column: str | None
+) -> list[_Link]:
+    """The ways to reach the table's rows. A good match of the sample ids settles the matter."""
+    through = [_link_through(known, table) for known in joined.columns.values()]
+    through = [link for link in through if link.matches]
+    direct = _Link(table, matrix.samples, ids.candidates(matrix.samples, table, column))
+    if not direct.matches:
+        return through
+    best = direct.matches[0]
+    if (twin := joined.find(best.column.name)) and (link := _link_through(twin, table)).matches:
+        # Patients numbered 1, 2, 3 also match samples numbered so; the shared name decides.
+        return [max(link, direct, key=lambda option: option.rank()[1])]
+    is_good = 2 * len(best.keys) >= min(len(table), len(matrix.samples)) and not best.by_prefix
+    return [direct] if is_good else [direct, *through]
+
+
+def _link_through(known: Column, table: SampleTable) -> _Link:
+    """Ages and dates match by chance, so a link needs an id's name, and numbers the same name."""
+    names = ["" if is_missing(cell) else cell for cell in known.cells]
+    twin = table.find(known.name)
+    if not names_ids(known.name) or not (twin or any(map(is_word, names))):
+        return _Link(table, names, [])
+    matches = ids.candidates(names, table, twin.name if twin else None)
+    is_key = [2 * len(set(m.column.cells)) >= len(table) and not m.by_prefix for m in matches]
+    return _Link(table, names, list(compress(matches, is_key)))
+
+
+def _nothing_shared(matrix: Matrix, table: SampleTable, name: str | None) -> InputError:
+    varied = max(table.columns.values(), key=lambda column: len(set(filter(is_word, column.cells))))
+    first = next(iter(table.columns.values()))
+    column = table.find(name or "") or (first if len(set(first.cells)) == len(table) else varied)
+    return InputError(
+        f"{matrix.source.path} and {table.files} have no sample ids in common. The matrix has "
+        f"{listing(matrix.samples)} (and on its other side {listing(matrix.genes)}); the table's "
+        f"column {column.name} has {listing(column.cells)}. "
+        "Make them the same, or give a further sample table that links the two."
+    )
+
+
+def _check_not_annotation(matrix: Matrix, match: ids.Match) -> None:
+    if wordy := set(matrix.annotations) & set(match.column.cells):
+        raise matrix.source.fault(f"the column of sample {min(wordy)} holds text, not numbers.")
+
+
+def _describe(match: ids.Match, rows: list[list[int]]) -> list[str]:
+    column = match.column
+    file = column.source.path.name
+    notes = [f"{file} is joined by its column {column.name}."]
+    if changed := sorted((name, key) for name, key in match.keys.items() if name != key):
+        notes.append(
+            f"{counted(len(changed), 'id')} matched {file} in another form, "
+            f"such as {changed[0][0]} to {changed[0][1]}."
+        )
+    used = {row for found in rows for row in found}
+    if unused := [cell for row, cell in enumerate(column.cells) if row not in used]:
+        notes.append(
+            f"No expression values for {counted(len(unused), 'row')} of {file}: "
+            f"{listing(cell or '(no id)' for cell in unused)}."
+        )
+    if repeated := sorted({column.cells[found[0]] for found in rows if len(found) > 1}):
+        notes.append(f"Repeated rows of {file} were merged where they agree: {listing(repeated)}.")
+    return notes
+
+
+def _with_barcode_columns(table: SampleTable, matrix: Matrix) -> SampleTable:
+    barcodes = [ids.TCGA.match(sample) for sample in matrix.samples]
+    codes = [barcode[2] or "" if barcode else "" for barcode in barcodes]
+    derived = {
+        "patient": [ids.patient_of(sample) for sample in matrix.samples],
+        "sample_type": [_SAMPLE_TYPES.get(code, code) for code in codes],
+    }
+    new = [(name, cells) for name, cells in derived.items() if any(cells) and not table.find(name)]
+    return table.beside(SampleTable.of(matrix.source, new))

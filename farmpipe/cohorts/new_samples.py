@@ -1,0 +1,125 @@
+"""Samples that a frozen model is applied to, read as its training samples were."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import compress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.cohorts import expression
+from farmpipe.cohorts.covariates import encode
+from farmpipe.cohorts.expression import empty_samples
+from farmpipe.cohorts.flow import Flow
+from farmpipe.cohorts.groups import distinct_names
+from farmpipe.cohorts.join import join
+from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.cohort import Coding
+from farmpipe.core.errors import InputError
+from farmpipe.core.text import listing
+from farmpipe.readers.cells import is_number
+from farmpipe.readers.grid import read_grid
+from farmpipe.readers.matrix import Matrix, find_genes, orient
+from farmpipe.readers.source import Source
+from farmpipe.readers.table_files import read_sample_table
+
+
+class NewSamples(NamedTuple):
+    expression: Floats
+    """(genes, samples) on the log scale, with the genes that were asked for as rows."""
+    covariates: Floats
+    samples: list[str]
+    absent: Mask
+    """(genes,) those that the file lacks. Their rows are NaN."""
+    notes: list[str]
+
+
+class Aligned(NamedTuple):
+    expression: Floats
+    absent: Mask
+    genes: Flow
+    notes: list[str]
+
+
+def read_new_samples(
+    expression: Path,
+    samples: Sequence[Path],
+    genes: list[str],
+    coding: Coding,
+    scale: str | None = None,
+) -> NewSamples:
+    """Every sample of the file, in its order. `scale` is by default that of the training file."""
+    grid = read_grid(Source(expression), coding.quantity)
+    known = {*genes, *coding.normalisation_genes}
+    matrix = orient(grid, find_genes(grid, lambda names: len(known.intersection(names)), "genes"))
+    if (corner := grid.labels[0][0]) in known and all(map(is_number, grid.columns)):
+        raise grid.source.fault(
+            f"it starts with the gene {corner}. Add a first line that names the samples."
+        )
+    if empty := list(compress(matrix.samples, empty_samples(matrix, None))):
+        raise grid.source.fault(
+            f"there are no values for {listing(empty)}. Remove the samples that were not measured."
+        )
+    covariates = _read_covariates(matrix, samples, coding)
+    aligned = align(matrix, np.arange(len(matrix.samples)), genes, coding, scale, "--scale")
+    names = distinct_names(matrix.samples)
+    notes = aligned.notes
+    if repeated := [gene for gene, n in Counter(matrix.genes).items() if n > 1 and gene in known]:
+        notes.append(f"Repeated genes were merged as in training: {listing(repeated)}.")
+    return NewSamples(aligned.expression, covariates, names, aligned.absent, notes)
+
+
+def _read_covariates(matrix: Matrix, paths: Sequence[Path], coding: Coding) -> Floats:
+    columns = [covariate.column for covariate in coding.covariates]
+    if not columns:
+        return np.empty((0, len(matrix.samples)))
+    if not paths and not all(map(matrix.described.find, columns)):
+        raise InputError(f"The model needs the covariates {listing(columns, 10)}. Give --samples.")
+    joined = join(matrix, [read_sample_table(Source(path), columns) for path in paths], None)
+    pairs = zip(matrix.samples, joined.is_listed, strict=True)
+    if unlisted := [sample for sample, is_listed in pairs if not is_listed]:
+        raise InputError(f"--samples has no row for {listing(unlisted)}, so no covariates.")
+    return encode(joined.table, matrix.samples, coding.covariates)[0]
+
+
+def align(
+    matrix: Matrix,
+    samples: Indices,
+    genes: Sequence[str],
+    coding: Coding,
+    scale: str | None,
+    setting: str,
+) -> Aligned:
+    """Log expression with `genes` as rows. `setting` is what sets the scale, for messages."""
+    if scale is None and coding.large_values and expression.looks_unlogged(matrix, samples):
+        notes = []
+    else:
+        inherited = None if coding.scale == "log" else coding.scale
+        notes = expression.check_scale(matrix, samples, scale or inherited, setting)
+    scale = scale or coding.scale
+    flow = expression.distinct_genes(matrix, scale)
+    rows = dict(zip(flow.names, flow.kept.tolist(), strict=True))
+    normalisation = list(rows.values())
+    if scale == "counts" and coding.normalisation_genes:
+        _check_normalisation_genes(matrix, coding.normalisation_genes, rows)
+        normalisation = [rows[gene] for gene in coding.normalisation_genes]
+    found = np.array([rows.get(gene, -1) for gene in genes], dtype=np.intp)
+    if not rows or (len(found) and (found < 0).all()):
+        raise matrix.source.fault(
+            f"it has none of the model's genes. It has {listing(matrix.genes)} (and on its other "
+            f"side {listing(matrix.samples)}); the model has {listing(genes)}."
+        )
+    wanted = set(genes)
+    flow.drop("Not a training gene", (gene not in wanted for gene in flow.names))
+    values = expression.log_expression(matrix, found, samples, scale, normalisation)
+    return Aligned(values, found < 0, flow, notes)
+
+
+def _check_normalisation_genes(matrix: Matrix, needed: list[str], rows: dict[str, int]) -> None:
+    if absent := [gene for gene in needed if gene not in rows]:
+        raise matrix.source.fault(
+            f"it lacks {len(absent):,} of the {len(needed):,} genes over which the model's counts "
+            f"are normalised ({listing(absent)}). Give the whole count table, or train again with "
+            "data.genes set to the genes that both files have."
+        )

@@ -1,0 +1,160 @@
+"""From columns of labels and times to an outcome."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from farmpipe.cohorts.samples import Samples, matching
+from farmpipe.core.arrays import Floats
+from farmpipe.core.errors import InputError
+from farmpipe.core.outcomes import Outcome
+from farmpipe.core.text import listing, tally
+from farmpipe.readers.cells import is_number, label_key
+
+_PLAIN_CODINGS = (("0", "1"), ("false", "true"))
+_MOST_CLASSES = 6
+
+
+class NamedOutcome(NamedTuple):
+    outcome: Outcome
+    classes: list[str]
+    """What 0 and 1 stand for."""
+
+
+def read_outcome(samples: Samples, settings: dict[str, Any]) -> NamedOutcome:
+    """Samples whose outcome is not known are dropped from `samples`."""
+    name = settings["column"]
+    if settings["type"] == "continuous":
+        values = _known_numbers(samples, name, "outcome.column")
+        if np.ptp(values) == 0:
+            raise InputError(f"The outcome {name} is {values[0]:g} in all {len(values)} samples.")
+        return NamedOutcome(Outcome("continuous", values), [])
+
+    negative, positive = _classes(samples, settings)
+    labels = samples.labels(name, "outcome.column")
+    samples.drop(f"{name} is missing", [not label for label in labels])
+    others = [label for label in labels if label and label not in positive + negative]
+    samples.drop(
+        f"{name} is {listing(sorted(set(others)), 5)}",
+        [label not in positive + negative for label in labels if label],
+    )
+    time = _follow_up(samples, settings["time"]) if settings["time"] else None
+    labels = samples.labels(name, "outcome.column")
+    event = np.isin(labels, matching(positive, set(labels))).astype(np.float64)
+    classes = [" or ".join(negative) or "censored", " or ".join(positive)]
+    if time is None:
+        named = NamedOutcome(Outcome("binary", event), classes)
+    elif settings["type"] == "survival":
+        horizon = settings["horizon"] or _default_horizon(samples, time)
+        _check_horizon(horizon, time, settings["time"])
+        named = NamedOutcome(Outcome("survival", event, time, horizon), classes)
+    else:
+        named = _at_horizon(samples, event, time, settings)
+    _check_classes(named, name, samples)
+    return named
+
+
+def _known_numbers(samples: Samples, name: str, setting: str) -> Floats:
+    values = samples.column(name, setting).numbers(samples.names)
+    samples.drop(f"{name} is missing", np.isnan(values))
+    return values[~np.isnan(values)]
+
+
+def _classes(samples: Samples, settings: dict[str, Any]) -> tuple[list[str], list[str]]:
+    """The negative and the positive labels, as the table spells them."""
+    name = settings["column"]
+    labels = [label for label in samples.labels(name, "outcome.column") if label]
+    if not labels:
+        raise InputError(f"{name} is missing in all {len(samples.names)} samples.")
+    found = sorted(set(labels))
+    has = f"{name} has the values {tally(labels)}."
+    wanted = settings["positive"] or _plain_positive(found, settings["negative"])
+    if not wanted:
+        if len(found) == 1:
+            raise InputError(f"There is only one class: {has} Two are needed.")
+        if len(found) > _MOST_CLASSES and all(map(is_number, found)):
+            raise InputError(
+                f"{name} has {len(found)} different numbers. For a measurement, set outcome.type "
+                "to continuous. A follow-up time goes in outcome.time, with type survival."
+            )
+        what = "an event" if settings["time"] else "the class to predict"
+        raise InputError(f"{has} Set outcome.positive to the value or values that mean {what}.")
+    positive, negative = matching(wanted, found), matching(settings["negative"], found)
+    for key, given, matched in (
+        ("positive", wanted, positive),
+        ("negative", settings["negative"], negative),
+    ):
+        if given and not matched:
+            raise InputError(
+                f"No sample has {listing(given)}, the {key} class (outcome.{key}): {has}"
+            )
+        if absent := [value for value in given if not matching([value], found)]:
+            samples.notes.append(f"No sample has {name} {listing(absent)} (outcome.{key}).")
+    if both := set(positive) & set(negative):
+        raise InputError(f"{min(both)} is in both outcome.positive and outcome.negative.")
+    rest = [label for label in found if label not in positive]
+    if not negative and len(rest) > 1:
+        raise InputError(
+            f"{has} Set outcome.negative to those that {listing(positive)} is compared with; "
+            "samples with any other value are left out."
+        )
+    return negative or rest, positive
+
+
+def _plain_positive(found: list[str], negative: list[str]) -> list[str]:
+    keys = set(map(label_key, found))
+    return [
+        yes for no, yes in _PLAIN_CODINGS if keys <= {no, yes} and not matching(negative, [yes])
+    ]
+
+
+def _follow_up(samples: Samples, name: str) -> Floats:
+    time = _known_numbers(samples, name, "outcome.time")
+    if (time < 0).any():
+        first = int(np.argmax(time < 0))
+        raise samples.column(name, "outcome.time").source.fault(
+            f"{name} of sample {samples.names[first]} is {time[first]:g}, and follow-up cannot be "
+            "negative. Correct it, or leave the cell empty to exclude the sample."
+        )
+    if not time.any():
+        raise InputError(f"The follow-up {name} is 0 in all {len(time)} samples.")
+    return time
+
+
+def _default_horizon(samples: Samples, time: Floats) -> float:
+    median = np.median(time) or np.median(time[time > 0])
+    horizon = float(np.clip(float(f"{median:.2g}"), time.min(), time.max()))
+    samples.notes.append(
+        f"Risk is stated at time {horizon:g}, the median follow-up. outcome.horizon sets another."
+    )
+    return horizon
+
+
+def _check_horizon(horizon: float, time: Floats, name: str) -> None:
+    if not time.min() <= horizon <= time.max():
+        raise InputError(
+            f"outcome.horizon is {horizon:g}, but {name} runs from {time.min():g} to "
+            f"{time.max():g}. Give a horizon in that range, in the column's unit."
+        )
+
+
+def _at_horizon(
+    samples: Samples, event: Floats, time: Floats, settings: dict[str, Any]
+) -> NamedOutcome:
+    horizon = settings["horizon"]
+    _check_horizon(horizon, time, settings["time"])
+    dropout = (event == 0) & (time < horizon)
+    samples.drop(f"Censored before {horizon:g} ({settings['time']})", dropout)
+    value = (event * (time <= horizon))[~dropout]
+    weighted_time = time[~dropout] if settings["censoring_weights"] else None
+    outcome = Outcome("binary", value, weighted_time, horizon, time[dropout])
+    return NamedOutcome(outcome, [f"no event by {horizon:g}", f"event by {horizon:g}"])
+
+
+def _check_classes(named: NamedOutcome, name: str, samples: Samples) -> None:
+    value = named.outcome.value
+    if not value.any() or (value.all() and named.outcome.kind == "binary"):
+        raise InputError(
+            f"There is only one class: all {len(value)} samples have {name} "
+            f"{named.classes[int(value[0])]}. ({samples.flow.summary()}.)"
+        )

@@ -1,0 +1,1 @@
+"""The types that every layer shares. They need NumPy and nothing else."""

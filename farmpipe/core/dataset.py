@@ -1,0 +1,39 @@
+"""The arrays that a method learns from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.outcomes import Outcome
+
+MIN_EXPRESSED_SHARE = 0.1
+"""Of the training samples: those in which a gene must reach `Dataset.expression_floor`."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """n samples. As everywhere in `models`, variables are rows and samples are columns."""
+
+    expression: Floats
+    """(p, n) C-ordered, on a log scale, NaN where missing. float32 unless that loses precision."""
+    outcome: Outcome
+    covariates: Floats
+    """(c, n) float64 coded clinical columns, NaN where missing; c may be 0."""
+    groups: Indices | None = None
+    """(n,) samples with one code stay on one side of every split and fold."""
+    expression_floor: float | None = None
+    """For counts: genes that seldom reach this level in the training samples are dropped."""
+
+    def __len__(self) -> int:
+        return len(self.outcome)
+
+    def take(self, rows: Indices) -> "Dataset":
+        """A copy with only these samples, so that a fit cannot reach the others."""
+        return replace(
+            self,
+            expression=np.take(self.expression, rows, axis=1),
+            outcome=self.outcome.take(rows),
+            covariates=self.covariates[:, rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )

@@ -1,1 +1,0 @@
-"""Reading users' files into a cohort. No other package parses them."""

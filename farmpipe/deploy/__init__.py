@@ -1,0 +1,1 @@
+"""Freeze a model, and apply it to new samples after checking that they suit it."""

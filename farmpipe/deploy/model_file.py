@@ -1,0 +1,175 @@
+"""The frozen model on disk: a Parquet table with a row a gene, and the rest as JSON metadata."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from farmpipe import __version__
+from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.cohort import Coding, Cohort
+from farmpipe.core.errors import InputError
+from farmpipe.core.result import Model, Result
+from farmpipe.deploy.drift import Yardstick, gene_moments, yardstick
+from farmpipe.storage.parquet import Facts, read_facts, read_table, write_table
+
+FORMAT = 1
+"""Raise this whenever the layout or its meaning changes, and keep reading the earlier ones."""
+
+_GENE_COLUMNS = {
+    "weight": "weights",
+    "fill": "fill",
+    "spread": "spread",
+    "lower": "lower",
+    "upper": "upper",
+}
+
+
+@dataclass(frozen=True)
+class FrozenModel:
+    """A model with all that is needed to apply it to new files."""
+
+    method: str
+    model: Model
+    genes: list[str]
+    """The genes of the score. `model.genes` and `selected` are positions in this list."""
+    mean: Floats
+    sd: Floats
+    """Of each of `genes` in the training cohort, before any clipping or filling."""
+    selected: Indices
+    coefficients: Floats
+    """Of the selected genes, per SD."""
+    coding: Coding
+    """It has no covariates, or no normalisation genes, if the score needs none."""
+    yardsticks: list[Yardstick]
+    """To judge the scale of new samples: on genes from the whole matrix, then on `genes`."""
+    classes: list[str]
+    horizon: float | None
+    simulated: bool
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        to_measure = {*self.genes, *self.coding.normalisation_genes}
+        return {"size": len(self.selected), "genes_to_measure": len(to_measure)}
+
+    @property
+    def genes_to_read(self) -> list[str]:
+        """`genes`, then those that only serve to judge the scale."""
+        others = [gene for stick in self.yardsticks for gene in stick.genes]
+        return list(dict.fromkeys(self.genes + others))
+
+
+def write_model(path: str | Path, method: str, result: Result, cohort: Cohort) -> None:
+    model = result.model
+    coefficients = np.full(len(model.genes), np.nan)
+    coefficients[np.searchsorted(model.genes, result.selected)] = result.coefficients
+    mean, sd = gene_moments(cohort.data.expression[model.genes])
+    table = {
+        "gene": np.array([cohort.genes[row] for row in model.genes], dtype=object),
+        **{name: getattr(model, item).astype(np.float64) for name, item in _GENE_COLUMNS.items()},
+        "mean": mean,
+        "sd": sd,
+        "selected": ~np.isnan(coefficients),
+        "coefficient": coefficients,
+    }
+    facts = {
+        "model_format": FORMAT,
+        "farmpipe": __version__,
+        "method": method,
+        "kind": model.kind,
+        "intercept": float(model.intercept),
+        "cutoff": float(model.cutoff),
+        "baseline_survival": float(model.baseline_survival),
+        "classes": cohort.classes,
+        "horizon": cohort.data.outcome.horizon,
+        "simulated": cohort.simulated,
+        "yardsticks": _yardstick_facts(model, cohort),
+    }
+    write_table(path, table, facts | _coding_facts(model, cohort.coding))
+
+
+def read_model(path: str | Path) -> FrozenModel:
+    _check_format(path)
+    table, facts = read_table(path)
+    model = Model(
+        kind=facts["kind"],
+        intercept=facts["intercept"],
+        genes=np.arange(len(table["gene"])),
+        covariate_weights=np.array(facts["covariate_weights"], dtype=np.float64),
+        covariate_fill=np.array(facts["covariate_fill"], dtype=np.float64),
+        cutoff=facts["cutoff"],
+        baseline_survival=facts["baseline_survival"],
+        **{item: table[name] for name, item in _GENE_COLUMNS.items()},
+    )
+    selected = np.flatnonzero(table["selected"])
+    return FrozenModel(
+        method=facts["method"],
+        model=model,
+        genes=list(table["gene"]),
+        mean=table["mean"],
+        sd=table["sd"],
+        selected=selected,
+        coefficients=table["coefficient"][selected],
+        coding=Coding.from_facts(facts["coding"]),
+        yardsticks=[
+            Yardstick(genes, *(np.array(values, dtype=np.float64) for values in numbers))
+            for genes, *numbers in facts["yardsticks"]
+        ],
+        classes=facts["classes"],
+        horizon=facts["horizon"],
+        simulated=facts["simulated"],
+    )
+
+
+def _coding_facts(model: Model, coding: Coding) -> Facts:
+    """What a score does not use is left out, so that new samples need not have it."""
+    terms = len(coding.terms) if model.covariate_weights.any() else 0
+    needed = replace(
+        coding,
+        covariates=coding.covariates if terms else [],
+        normalisation_genes=coding.normalisation_genes if len(model.genes) else [],
+    )
+    return {
+        "coding": needed.to_facts(),
+        "covariate_weights": model.covariate_weights[:terms].tolist(),
+        "covariate_fill": model.covariate_fill[:terms].tolist(),
+    }
+
+
+def _yardstick_facts(model: Model, cohort: Cohort) -> list[list]:
+    if not len(model.genes):
+        return []
+    sticks = [
+        yardstick(cohort.data.expression, cohort.genes, rows)
+        for rows in (np.arange(len(cohort.genes)), model.genes)
+    ]
+    return [
+        [stick.genes, *map(_without_nan, (stick.mean, stick.spread, stick.quantiles))]
+        for stick in sticks
+        if stick
+    ]
+
+
+def _without_nan(values: Floats) -> list:
+    """JSON has null, and no NaN."""
+    return np.where(np.isnan(values), np.array(None), values).tolist()
+
+
+def _check_format(path: str | Path) -> None:
+    if not Path(path).is_file():
+        raise InputError(f"There is no model file {path}. A study writes them to results/models/.")
+    try:
+        facts = read_facts(path)
+    except pa.ArrowInvalid:
+        facts = {}
+    if "model_format" not in facts:
+        raise InputError(
+            f"{path} is not a farmpipe model, or is incomplete. Give a file from a study's "
+            "results/models/ first, and the expression file second."
+        )
+    if facts["model_format"] > FORMAT:
+        raise InputError(
+            f"{path} has model format {facts['model_format']}, and farmpipe {__version__} "
+            f"reads up to format {FORMAT}. Upgrade farmpipe."
+        )

@@ -1,0 +1,1 @@
+"""Weigh the evidence for single genes."""

@@ -1,0 +1,182 @@
+"""A test of each gene against the outcome, given the factors and the covariates."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import orth
+from scipy.special import ndtr, ndtri, stdtr
+
+from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.inference.normal_means import kept_by_map
+from farmpipe.methods.training_set import TrainingSet
+from farmpipe.solver.losses import Response, derivatives, information, risk_sets
+from farmpipe.solver.regression import regress
+
+_BLOCK_VALUES = 2**18
+_ROUNDING = 1e-8
+"""The share of a variance that float32 and the estimated factors cannot tell from 0."""
+
+
+class _Test(NamedTuple):
+    estimate: Callable[[Floats], tuple[Floats, Floats]]
+    """From (g, n) genes to their effects and standard errors."""
+    freedom: float
+
+
+_NO_EVIDENCE = _Test(lambda genes: (np.zeros(len(genes)), np.ones(len(genes))), 1.0)
+"""Where the design leaves nothing to test, as when a covariate equals the outcome."""
+
+
+def association_table(training: TrainingSet) -> Columns:
+    """A row a gene, the strongest first. `z` is the normal deviate with the test's p-value.
+
+    The effect is in log expression, for the positive class or per unit of the outcome. For
+    survival it is the one-step estimate of the log hazard ratio per SD of the gene.
+    """
+    effect, statistic, z = _test_genes(training, training.fixed)
+    unadjusted_effect, _, unadjusted_z = _test_genes(training, training.fixed[:0])
+    p = 2 * ndtr(-np.abs(z))
+    table = {
+        "gene": training.scaled.genes,
+        "effect": effect,
+        "z": z,
+        "p": p,
+        "q": benjamini_hochberg(p),
+        "kept_by_map": kept_by_map(z, g=float(len(training.data))),
+        "unadjusted_effect": unadjusted_effect,
+        "unadjusted_z": unadjusted_z,
+    }
+    order = np.argsort(-np.abs(statistic), kind="stable")
+    return {name: column[order] for name, column in table.items()}
+
+
+def benjamini_hochberg(p: Floats) -> Floats:
+    """The q-values. The libraries that have them take longer to import than this stage runs."""
+    descending = np.argsort(-p)
+    q = np.empty(len(p))
+    q[descending] = np.minimum.accumulate(p[descending] * len(p) / np.arange(len(p), 0, -1))
+    return q
+
+
+def _test_genes(training: TrainingSet, fixed: Floats) -> tuple[Floats, Floats, Floats]:
+    data, values = training.data, training.scaled.values
+    groups = None if data.groups is None else _Groups.of(data.groups)
+    unit: Floats | float = 1.0
+    if data.outcome.kind == "survival":
+        test = _cox_score_test(training.response, fixed, groups)
+    else:
+        test, unit = _t_test(data.outcome.value, fixed, groups), training.scaled.scale
+    blocks = np.array_split(values, 1 + values.size // _BLOCK_VALUES)
+    effect, error = np.hstack([test.estimate(block.astype(np.float64)) for block in blocks])
+    statistic = effect / error
+    tail = np.maximum(stdtr(test.freedom, -np.abs(statistic)), 1e-300)
+    return effect * unit, statistic, np.copysign(ndtri(tail), statistic)
+
+
+class _Groups(NamedTuple):
+    order: Indices
+    starts: Indices
+
+    @classmethod
+    def of(cls, codes: Indices) -> "_Groups":
+        order = np.argsort(codes, kind="stable")
+        return cls(order, np.unique(codes[order], return_index=True)[1])
+
+    def sums(self, values: Floats) -> Floats:
+        return np.add.reduceat(values[..., self.order], self.starts, axis=-1)
+
+
+def _t_test(outcome: Floats, fixed: Floats, groups: _Groups | None) -> _Test:
+    """The outcome's coefficient in gene ~ outcome + fixed."""
+    n = len(outcome)
+    others = orth(np.vstack([np.ones(n), fixed]).T, rcond=1e-6)
+    centred = outcome - outcome.mean()
+    alone = centred - others @ (centred @ others)
+    freedom: float = n - others.shape[1] - 1
+    if alone @ alone <= _ROUNDING * (centred @ centred) or freedom < 1:
+        return _NO_EVIDENCE
+    contrast = alone / (alone @ alone)
+    basis = np.column_stack([others, alone / np.linalg.norm(alone)])
+    if groups is None:
+        weights = np.full(n, np.sqrt(contrast @ contrast / freedom))
+    elif robust := _cluster_robust(contrast, basis, groups):
+        weights, freedom = robust
+    else:
+        return _NO_EVIDENCE
+
+    def estimate(genes: Floats) -> tuple[Floats, Floats]:
+        terms = (genes - genes @ basis @ basis.T) * weights
+        variance = _sum_of_squares(terms if groups is None else groups.sums(terms))
+        return genes @ contrast, np.sqrt(np.maximum(variance, _ROUNDING * (contrast @ contrast)))
+
+    return _Test(estimate, freedom)
+
+
+def _cluster_robust(
+    contrast: Floats, basis: Floats, groups: _Groups
+) -> tuple[Floats, float] | None:
+    """The residuals' weights in the bias-reduced sandwich variance, and its degrees of freedom.
+
+    This is Bell and McCaffrey's CR2: a group's weights are (I − H_gg)^(−1/2) times its part of the
+    contrast, with H = basis · basis'. For balanced pairs it gives the paired t test. There is
+    no such variance where one group alone settles part of the contrast.
+    """
+    weights = np.empty(len(contrast))
+    for members in np.split(groups.order, groups.starts[1:]):
+        vectors, roots, _ = np.linalg.svd(basis[members], full_matrices=False)
+        left = 1 - roots**2
+        stretch = np.where(left > _ROUNDING, left, np.inf) ** -0.5
+        part = contrast[members]
+        weights[members] = part + vectors @ ((stretch - 1) * (part @ vectors))
+    # The group sums have covariance diag(own) − shared' shared, whose spectrum sets the freedom.
+    own, shared = groups.sums(weights**2), groups.sums(basis.T * weights)
+    lost = _sum_of_squares(shared.T)
+    squares = own @ own - 2 * own @ lost + np.sum((shared @ shared.T) ** 2)
+    if (own - lost).sum() < 0.99 * (contrast @ contrast):
+        return None
+    return weights, float((own - lost).sum() ** 2 / squares)
+
+
+def _cox_score_test(response: Response, fixed: Floats, groups: _Groups | None) -> _Test:
+    """The score test of adding a gene to the fixed columns.
+
+    With G groups the variance is the sum of their squared score residuals. That is too small
+    where G is, so it is scaled by G / freedom and the statistic is referred to Student's t.
+    """
+    freedom = np.inf if groups is None else len(groups.starts) - len(fixed) - 1
+    if freedom < 1:
+        return _NO_EVIDENCE
+    weights = np.ones(len(response.value))
+    null = regress(response, fixed, weights)
+    residual = derivatives(response, null.score, weights)[0]
+    hazard, expected = np.exp(null.score - null.score.max()).clip(1e-130), response.value - residual
+    events, at_risk = risk_sets(response, weights, hazard)
+    time_of = np.empty(len(weights), dtype=int)
+    time_of[response.order] = np.repeat(np.arange(len(events)), np.diff(response.bounds))
+
+    def risk_set_means(values: Floats) -> Floats:
+        return risk_sets(response, weights, values * hazard)[1] / at_risk
+
+    def met_while_at_risk(means: Floats) -> Floats:
+        """(g, n) each sample's integral of `means` against its own cumulative hazard."""
+        return hazard * np.cumsum((means * events / at_risk)[:, ::-1], axis=1)[:, ::-1][:, time_of]
+
+    inverse = np.linalg.pinv(information(response, fixed, null.score, weights), rcond=_ROUNDING)
+    onto_fixed = inverse @ (fixed * expected - met_while_at_risk(risk_set_means(fixed)))
+
+    def estimate(genes: Floats) -> tuple[Floats, Floats]:
+        genes = genes - genes @ onto_fixed.T @ fixed
+        means, floor = risk_set_means(genes), _ROUNDING * len(weights)
+        variance = curvature = np.maximum(genes**2 @ expected - means**2 @ events, floor)
+        if groups is not None:
+            terms = genes * residual - means[:, time_of] * response.value + met_while_at_risk(means)
+            robust = _sum_of_squares(groups.sums(terms)) * len(groups.starts) / freedom
+            variance = np.maximum(robust, floor)
+        return genes @ residual / curvature, np.sqrt(variance) / curvature
+
+    return _Test(estimate, freedom)
+
+
+def _sum_of_squares(rows: Floats) -> Floats:
+    return np.einsum("gi,gi->g", rows, rows)

@@ -1,0 +1,21 @@
+"""The rows that select no gene, against which the methods are judged."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from farmpipe.core.result import Result
+from farmpipe.methods.training_set import TrainingSet
+from farmpipe.solver.regression import regress
+
+
+def without_selection(training: TrainingSet) -> Result:
+    """The covariates, and the factors if the row has them."""
+    fit = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
+    return training.result(fit.intercept, fit.coefficients, np.empty(0, dtype=int), np.empty(0))
+
+
+def baseline(training: TrainingSet) -> Result:
+    """The same prediction for everyone: the mean, the share of positives, or the overall risk."""
+    covariates = np.zeros_like(training.data.covariates)
+    return without_selection(replace(training, data=replace(training.data, covariates=covariates)))

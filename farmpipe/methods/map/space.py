@@ -1,0 +1,180 @@
+"""Fits of sets of genes, and cheap forecasts of what adding or dropping a gene would gain.
+
+A model's gain is the drop in penalised deviance from the model with the fixed columns alone.
+Nothing here depends on the prior on models.
+"""
+
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.core.arrays import Floats, Indices
+from farmpipe.methods.map.elimination import eliminate
+from farmpipe.methods.training_set import TrainingSet
+from farmpipe.solver.losses import LINEAR, derivatives, information
+from farmpipe.solver.moments import moments
+from farmpipe.solver.regression import Regression, regress
+
+Support = tuple[int, ...]
+"""Rows of `TrainingSet.candidates`, in ascending order."""
+
+_GENE_PRECISION = 1.0
+_FIXED_PRECISION = 1 / 10**2
+_LEAST_SQUARES = 1e-9
+"""A ridge, per sample, that only keeps collinear columns from gaining anything."""
+_SHORTLIST = 48
+
+
+def with_gene(support: Support, gene: int) -> Support:
+    return tuple(sorted((*support, int(gene))))
+
+
+def without_gene(support: Support, gene: int) -> Support:
+    return tuple(other for other in support if other != gene)
+
+
+class Additions(NamedTuple):
+    gains: Floats
+    """(p,) the forecast gain of adding each gene."""
+    shortlist: Indices
+    """The most promising genes that the model lacks, the best first."""
+
+
+class ModelSpace:
+    """The models of one training set, with genes scaled to variance 1. It remembers its fits."""
+
+    def __init__(self, training: TrainingSet) -> None:
+        self.training = training
+        self.n_genes, self.n_samples = training.candidates.shape
+        self.is_linear = training.response.loss == LINEAR
+        equal = np.full((1, self.n_samples), 1 / self.n_samples)
+        self._scale = moments(training.candidates, equal)[1][0]
+        self._gene_ridge = _GENE_PRECISION
+        self._fixed_ridge = max(_FIXED_PRECISION, training.fixed_ridge)
+        if self.is_linear:
+            self._gene_ridge = self._fixed_ridge = _LEAST_SQUARES * self.n_samples
+        # Neither refers to `self`, so the matrix is freed without the garbage collector.
+        self._products = partial(_products, training.candidates, self._scale)
+        self._gene_products = lru_cache(64 + self.n_samples // 2)(
+            partial(_products_with_gene, training.candidates, self._scale)
+        )
+        self._fixed_products = self._products(training.fixed)
+        self._recent: dict[Support, Regression] = {}
+        self.null = self._regress((), None)
+        self._null_slopes = self._products(self._residual(self.null))
+        self.gains: dict[Support, float] = {(): 0.0}
+        """Every model fitted so far."""
+
+    def gain(self, support: Support, near: Support = ()) -> float:
+        if support not in self.gains:
+            self.fit(support, near)
+        return self.gains[support]
+
+    def fit(self, support: Support, near: Support = ()) -> Regression:
+        """The posterior mode of a model's coefficients, sought from those of the model `near`."""
+        if not support:
+            return self.null
+        fit = self._recent.pop(support, None) or self._regress(support, self._start(support, near))
+        self._recent[support] = fit
+        if len(self._recent) > 128:
+            del self._recent[next(iter(self._recent))]
+        self.gains.setdefault(support, self.null.deviance - fit.deviance)
+        return fit
+
+    def coefficients(self, support: Support) -> tuple[float, Floats, Floats]:
+        """The intercept, and the coefficients of the fixed columns and of the unscaled genes."""
+        fit = self.fit(support)
+        fixed, genes = np.split(fit.coefficients, [len(self.training.fixed)])
+        return fit.intercept, fixed, genes * self._scale[list(support)]
+
+    def additions(self, support: Support) -> Additions:
+        """The score statistic of every gene given this model, which is exact if it is linear.
+
+        Giving all samples the mean curvature needs one pass over the matrix at most. The
+        shortlist that this yields is then scored with the true curvature.
+        """
+        fit, columns = self.fit(support), self._columns(support)
+        residual, curvature = derivatives(self.training.response, fit.score, self.training.weights)
+        products = np.vstack([self._fixed_products, *map(self._gene_products, support)])
+        if self.is_linear:
+            change = fit.coefficients - np.append(self.null.coefficients, np.zeros(len(support)))
+            slopes = self._null_slopes - change.astype(products.dtype) @ products
+        else:
+            slopes = self._products(residual)
+        variances = float(curvature.mean()) * self._unexplained(columns, products)
+        gains = (slopes / np.sqrt(variances + self._gene_ridge)).astype(np.float64) ** 2
+        gains[list(support)] = -np.inf
+        count = min(_SHORTLIST, self.n_genes - len(support))
+        shortlist = np.argpartition(gains, -count)[self.n_genes - count :]
+        gains[shortlist] = self._score_statistics(fit, columns, residual, shortlist)
+        return Additions(gains, shortlist[np.argsort(-gains[shortlist], kind="stable")])
+
+    def weakest_first(self, support: Support) -> list[int]:
+        """The model's genes by their Wald statistics."""
+        coefficients, covariance = self._gene_estimates(support)
+        return [support[i] for i in np.argsort(coefficients**2 / covariance.diagonal())]
+
+    def elimination(self, support: Support) -> tuple[list[int], Floats]:
+        """Drop the weakest gene again and again, without refitting.
+
+        Gives the genes, the last to be dropped first, and the gain of the first 0, 1, 2... of
+        them. Wald statistics, exact for a linear model, are scaled to sum to the model's gain.
+        """
+        coefficients, covariance = self._gene_estimates(support)
+        genes, losses = np.array(support, dtype=np.int64), np.zeros(len(support) + 1)
+        eliminate(genes, coefficients.copy(), covariance.copy(), losses)
+        return genes.tolist(), np.cumsum(losses) * (self.gain(support) / (losses.sum() or 1.0))
+
+    def _gene_estimates(self, support: Support) -> tuple[Floats, Floats]:
+        fit, first = self.fit(support), len(self.training.fixed)
+        return fit.coefficients[first:], np.linalg.inv(fit.information)[first + 1 :, first + 1 :]
+
+    def _unexplained(self, columns: Floats, products: Floats) -> Floats:
+        """(p,) each gene's residual sum of squares on the columns, given its products with them."""
+        gram = columns @ columns.T + 1e-6 * self.n_samples * np.eye(len(columns))
+        projections = np.linalg.inv(np.linalg.cholesky(gram)).astype(products.dtype) @ products
+        left = self.n_samples - np.einsum("kg,kg->g", projections, projections)
+        return np.maximum(left, 1e-4 * self.n_samples)
+
+    def _score_statistics(
+        self, fit: Regression, columns: Floats, residual: Floats, genes: Indices
+    ) -> Floats:
+        training, added = self.training, self._genes(genes)
+        design = np.vstack([np.ones(self.n_samples), columns, added])
+        joint = information(training.response, design, fit.score, training.weights)
+        first = len(fit.information)
+        shared = joint[:first, first:]
+        explained = np.sum(shared * np.linalg.solve(fit.information, shared), axis=0)
+        variances = np.maximum(joint.diagonal()[first:] - explained, 0.0) + self._gene_ridge
+        return (added @ residual) ** 2 / variances
+
+    def _regress(self, support: Support, start: Floats | None) -> Regression:
+        training = self.training
+        ridge = np.full(len(training.fixed) + len(support), self._gene_ridge)
+        ridge[: len(training.fixed)] = self._fixed_ridge
+        return regress(training.response, self._columns(support), training.weights, ridge, start)
+
+    def _start(self, support: Support, near: Support) -> Floats:
+        fit, first = self.fit(near), len(self.training.fixed)
+        known = dict(zip(near, fit.coefficients[first:], strict=True))
+        genes = [known.get(gene, 0.0) for gene in support]
+        return np.concatenate([[fit.intercept], fit.coefficients[:first], genes])
+
+    def _residual(self, fit: Regression) -> Floats:
+        return derivatives(self.training.response, fit.score, self.training.weights)[0]
+
+    def _columns(self, support: Support) -> Floats:
+        return np.vstack([self.training.fixed, self._genes(np.array(support, dtype=int))])
+
+    def _genes(self, genes: Indices) -> Floats:
+        return self.training.candidates[genes].astype(np.float64) * self._scale[genes, None]
+
+
+def _products(candidates: Floats, scale: Floats, vectors: Floats) -> Floats:
+    """(..., p) the products of (..., n) vectors with every scaled gene."""
+    return (vectors.astype(candidates.dtype) @ candidates.T) * scale
+
+
+def _products_with_gene(candidates: Floats, scale: Floats, gene: int) -> Floats:
+    return _products(candidates, scale, candidates[gene] * scale[gene])

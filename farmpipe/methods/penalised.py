@@ -1,0 +1,95 @@
+"""FarmSelect, and the plain penalised methods, which are FarmSelect without factors."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from farmpipe.core.arrays import Columns
+from farmpipe.core.result import Result
+from farmpipe.methods.training_set import TrainingSet
+from farmpipe.preprocess.dependence import irrepresentable
+from farmpipe.solver.cross_validation import Search, Tuned, cross_validate
+from farmpipe.solver.path import within
+from farmpipe.solver.penalties import PENALTIES
+from farmpipe.solver.working_set import Solution
+
+UNCONVERGED = "The solver reached its limit of sweeps, so these coefficients are approximate."
+
+
+def farmselect(training: TrainingSet) -> Result:
+    return select(training, training.settings.farmselect.penalty)
+
+
+def lasso(training: TrainingSet) -> Result:
+    return select(training, "lasso")
+
+
+def scad(training: TrainingSet) -> Result:
+    return select(training, "scad")
+
+
+def mcp(training: TrainingSet) -> Result:
+    return select(training, "mcp")
+
+
+def elastic_net(training: TrainingSet) -> Result:
+    return select(training, "elastic_net")
+
+
+def select(training: TrainingSet, penalty: str) -> Result:
+    """The model at the λ of least held-out deviance, and the last with at most `first` genes."""
+    first = training.settings.evaluation.first
+    tuned = tune(training, penalty, Search(), first)
+    return replace(
+        frozen(training, tuned.steps[tuned.best]),
+        by_size={first: frozen(training, within(tuned.steps, first)[-1])},
+        tables=lambda: _tables(training, tuned),
+    )
+
+
+def tune(
+    training: TrainingSet,
+    penalty: str,
+    search: Search,
+    first: int = 0,
+    tolerance: float | None = None,
+) -> Tuned:
+    chosen = PENALTIES[penalty]
+    if tolerance is not None:
+        chosen = chosen._replace(tolerance=tolerance)
+    return cross_validate(training.design, training.weights, training.folds, chosen, search, first)
+
+
+def frozen(training: TrainingSet, step: Solution) -> Result:
+    result = training.result(step.intercept, step.fixed, step.genes, step.coefficients)
+    return result if step.converged else replace(result, notes=(*result.notes, UNCONVERGED))
+
+
+def path_table(training: TrainingSet, tuned: Tuned) -> Columns:
+    """The non-zero coefficients at each λ."""
+    return {
+        "lambda": np.repeat(tuned.lambdas, [len(step.genes) for step in tuned.steps]),
+        "gene": training.scaled.genes[np.concatenate([step.genes for step in tuned.steps])],
+        "coefficient": np.concatenate([step.coefficients for step in tuned.steps]),
+    }
+
+
+def _tables(training: TrainingSet, tuned: Tuned) -> dict[str, Columns]:
+    sizes, reached = np.array([len(step.genes) for step in tuned.steps]), len(tuned.loss)
+    tables: dict[str, Columns] = {
+        "cv": {
+            "lambda": tuned.lambdas[:reached],
+            "size": sizes[:reached],
+            "loss": tuned.loss,
+            "se": tuned.standard_error,
+            "chosen": np.arange(reached) == tuned.best,
+        },
+        "path": path_table(training, tuned),
+    }
+    support = tuned.steps[tuned.best].genes
+    if len(training.factors.scores) and len(support):
+        tables["irrepresentable"] = {
+            "before": [irrepresentable(training.scaled.values, support)],
+            "after": [irrepresentable(training.candidates, support)],
+        }
+    return tables

@@ -1,0 +1,152 @@
+"""What a method is given, and how its coefficients become a frozen model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.missing import filled, observed_means
+from farmpipe.core.result import Model, Result
+from farmpipe.core.standardized import Standardized
+from farmpipe.methods.baseline_survival import with_baseline
+from farmpipe.preprocess.factors import Factors
+from farmpipe.solver import folds as partition
+from farmpipe.solver.losses import Response
+from farmpipe.solver.regression import VAGUE, WEAKLY_INFORMATIVE, separates
+from farmpipe.solver.working_set import Design
+
+if TYPE_CHECKING:
+    from farmpipe.config.analysis import AnalysisSettings
+
+SEPARATED = (
+    "The factors or covariates alone predict some training outcomes perfectly, so their "
+    "coefficients have no finite estimate. They were shrunk by a normal prior with SD 2.5."
+)
+
+
+class _Covariates(NamedTuple):
+    values: Floats
+    center: Floats
+    scale: Floats
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    data: Dataset
+    scaled: Standardized
+    factors: Factors
+    settings: "AnalysisSettings"
+    split: int | None = None
+    """Which prediction split this is; None for the whole cohort."""
+    given_folds: partition.Folds | None = None
+
+    def rng(self) -> np.random.Generator:
+        """The same stream for every method of one split, apart from the one that drew the split."""
+        stream = (1, 0) if self.split is None else (2, self.split)
+        return np.random.default_rng(np.random.SeedSequence(self.settings.seed, spawn_key=stream))
+
+    @cached_property
+    def folds(self) -> partition.Folds:
+        if self.given_folds is not None:
+            return self.given_folds
+        wanted = self.settings.tuning.folds
+        return partition.folds(self.data.outcome, self.data.groups, wanted, self.rng())
+
+    @cached_property
+    def response(self) -> Response:
+        return Response.of(self.data.outcome)
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.data.outcome.sample_weights()
+
+    @cached_property
+    def candidates(self) -> Floats:
+        """(p', n) float32 U: what the factors leave of the standardised genes."""
+        return self.factors.remove_from(self.scaled.values)
+
+    @cached_property
+    def fixed(self) -> Floats:
+        """(q, n) the columns that are always in the model: factor scores, then covariates.
+
+        Each has mean 0, and SD 1 or, if it has two values, a range of 1. A covariate that is
+        constant in these samples is all 0.
+        """
+        return np.vstack([self.factors.scores, self._covariates.values])
+
+    @cached_property
+    def separated(self) -> bool:
+        return separates(self.response, self.fixed, self.weights)
+
+    @property
+    def fixed_ridge(self) -> float:
+        """The prior precision that keeps the coefficients of `fixed` finite."""
+        return WEAKLY_INFORMATIVE if self.separated else VAGUE
+
+    @property
+    def design(self) -> Design:
+        """The selection problem, as the path solver takes it."""
+        return Design(self.response, self.candidates, self.fixed, self.fixed_ridge)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (SEPARATED,) if self.separated else ()
+
+    def result(
+        self, intercept: float, fixed: Floats, genes: Indices, coefficients: Floats
+    ) -> Result:
+        """Freeze score = intercept + fixed @ self.fixed + coefficients @ self.candidates[genes].
+
+        A new sample z has factors f = (B'B)⁻¹B'z and candidates z − Bf, so with factor
+        coefficients γ and gene coefficients β its genes weigh β + B(B'B)⁻¹(γ − B'β).
+        """
+        order = np.argsort(genes)
+        order = order[coefficients[order] != 0]
+        genes, coefficients = genes[order], coefficients[order]
+        on_factors, on_covariates = np.split(fixed, [len(self.factors.scores)])
+        used, weights = genes, coefficients
+        if len(on_factors):
+            left = on_factors - coefficients @ self.factors.loadings[genes]
+            used, weights = np.arange(len(self.scaled.genes)), self.factors.gene_weights(left)
+            weights[genes] += coefficients
+        model = self._on_raw_scale(intercept, on_covariates, used, weights)
+        if model.kind == "survival":
+            score = intercept + fixed @ self.fixed
+            if len(genes):  # A reference row need not form U.
+                score += coefficients @ self.candidates[genes]
+            model = with_baseline(model, score, self.data.outcome)
+        return Result(model, self.scaled.genes[genes], coefficients, notes=self.notes)
+
+    def _on_raw_scale(
+        self, intercept: float, on_covariates: Floats, used: Indices, weights: Floats
+    ) -> Model:
+        scaled, covariates = self.scaled, self._covariates
+        weights, on_covariates = weights / scaled.scale[used], on_covariates / covariates.scale
+        shift = weights @ scaled.center[used] + on_covariates @ covariates.center
+        return Model(
+            kind=self.data.outcome.kind,
+            intercept=float(intercept - shift),
+            genes=scaled.genes[used],
+            weights=weights,
+            fill=scaled.center[used],
+            spread=scaled.scale[used],
+            lower=scaled.lower[used],
+            upper=scaled.upper[used],
+            covariate_weights=on_covariates,
+            covariate_fill=covariates.center,
+        )
+
+    @cached_property
+    def _covariates(self) -> _Covariates:
+        raw = self.data.covariates
+        center = observed_means(raw)
+        centred = filled(raw, center) - center[:, None]
+        # Scaled by its SD, a rare category would all but escape the prior on its coefficient.
+        low, high = centred.min(axis=1, keepdims=True), centred.max(axis=1, keepdims=True)
+        two_valued = ((centred == low) | (centred == high) | np.isnan(raw)).all(axis=1)
+        spread = np.where(two_valued, (high - low)[:, 0], centred.std(axis=1))
+        scale = np.where(spread > 1e-12 * np.abs(center), spread, np.inf)
+        return _Covariates(centred / scale[:, None], center, scale)

@@ -1,0 +1,1 @@
+"""Prepare expression for a fit: standardise it and estimate its factors."""

@@ -1,0 +1,104 @@
+"""Latent factors: Z = B F + U, with Z (p, n), loadings B (p, K) and scores F (K, n)."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.linalg import eigh
+
+from farmpipe.core.arrays import Floats
+from farmpipe.core.errors import InputError
+
+_NOISE_MARGIN = 1.5
+_ROUNDING = 1e-6
+
+
+class Factors(NamedTuple):
+    scores: Floats
+    """(K, n) orthogonal rows with mean 0 and variance 1."""
+    loadings: Floats
+    """(p, K)"""
+    eigenvalues: Floats
+    """The leading eigenvalues of Z'Z, descending. All of them would sum to n · p."""
+
+    def remove_from(self, values: Floats) -> Floats:
+        """U = Z − B F, in the precision of Z."""
+        if not len(self.scores):
+            return values
+        common = self.loadings.astype(values.dtype) @ self.scores.astype(values.dtype)
+        return np.subtract(values, common, out=common)
+
+    def projection(self) -> Floats:
+        """(K, p) the matrix (B'B)⁻¹B', which gives a new sample's factor scores."""
+        return self.loadings.T / np.square(self.loadings).sum(axis=0)[:, None]
+
+    def gene_weights(self, coefficients: Floats) -> Floats:
+        """(p,) the weights on z that give the same score as `coefficients` on its factors."""
+        return coefficients @ self.projection()
+
+
+def no_factors(values: Floats) -> Factors:
+    return Factors(np.empty((0, values.shape[1])), np.empty((len(values), 0)), np.empty(0))
+
+
+def estimate_factors(values: Floats, number: int | Literal["ratio"], most: int) -> Factors:
+    """The leading `number` factors of Z, or as many as the eigen-ratio finds, up to `most`."""
+    p, n = values.shape
+    count = max(min(most, _most_factors(p, n)), 0 if number == "ratio" else number)
+    eigenvalues, vectors = _spectrum(values, count + 1)
+    if number == "ratio":
+        number = eigen_ratio_estimate(eigenvalues, p, n, most)
+    elif number > (possible := min(_rank(eigenvalues), n - 2)):
+        raise InputError(
+            f"{number} factors were asked for, but {n} training samples of {p} genes allow at "
+            f"most {max(possible, 0)}. Lower the number of factors."
+        )
+    return _leading(values, eigenvalues, vectors[:, :number])
+
+
+def principal_components(values: Floats, most: int) -> Factors:
+    """As many factors as Z has, up to `most`."""
+    eigenvalues, vectors = _spectrum(values, most)
+    return _leading(values, eigenvalues, vectors[:, : _rank(eigenvalues)])
+
+
+def eigen_ratio_estimate(eigenvalues: Floats, p: int, n: int, most: int) -> int:
+    """K̂ = argmax λ_k / λ_(k+1) over k ≤ most, or 0 if independent genes could reach λ_1."""
+    eigenvalues = eigenvalues[: min(most, _most_factors(p, n)) + 1]
+    noise_edge = n / (n - 1) * (np.sqrt(n - 1) + np.sqrt(p)) ** 2
+    if len(eigenvalues) < 2 or eigenvalues[0] <= _NOISE_MARGIN * noise_edge:
+        return 0
+    return int(np.argmax(eigen_ratios(eigenvalues))) + 1
+
+
+def eigen_ratios(eigenvalues: Floats) -> Floats:
+    """λ_k / λ_(k+1), where eigenvalues lost in float32 rounding count as equal."""
+    resolved = np.maximum(eigenvalues, _ROUNDING * eigenvalues[0])
+    return resolved[:-1] / resolved[1:]
+
+
+def _most_factors(p: int, n: int) -> int:
+    """Near the end of the spectrum the ratios grow without any factor."""
+    return min(n - 1, p) // 2
+
+
+def _rank(eigenvalues: Floats) -> int:
+    return int(np.count_nonzero(eigenvalues > _ROUNDING * eigenvalues[0]))
+
+
+def _spectrum(values: Floats, count: int) -> tuple[Floats, Floats]:
+    """The top eigenvalues and eigenvectors of the smaller Gram matrix of Z."""
+    tall = values if len(values) >= values.shape[1] else values.T
+    gram = (tall.T @ tall).astype(np.float64)
+    top = max(len(gram) - count, 0), len(gram) - 1
+    eigenvalues, vectors = eigh(gram, subset_by_index=top, overwrite_a=True, check_finite=False)
+    return eigenvalues[::-1], vectors[:, ::-1]
+
+
+def _leading(values: Floats, eigenvalues: Floats, vectors: Floats) -> Factors:
+    """Factors from eigenvectors, each signed so that its largest loading is positive."""
+    n = values.shape[1]
+    scores = vectors.T if len(vectors) == n else vectors.T.astype(values.dtype) @ values
+    scores = scores / np.sqrt(np.square(scores, dtype=np.float64).mean(axis=1, keepdims=True))
+    loadings = (scores.astype(values.dtype) @ values.T).astype(np.float64) / n
+    sign = np.where(loadings.max(axis=1) >= -loadings.min(axis=1), 1.0, -1.0)[:, None]
+    return Factors(np.ascontiguousarray(sign * scores), (sign * loadings).T, eigenvalues)

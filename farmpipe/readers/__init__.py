@@ -1,0 +1,1 @@
+"""Read users' files into tables. No other package parses them."""

@@ -1,0 +1,108 @@
+"""What the text in a cell means: nothing, a number or a label."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from farmpipe.readers.source import Source
+
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "<na>", "#n/a", "nan", "null", "--", "'--", "---", ".", "?"}
+    | {"unknown", "missing", "not available", "not reported", "not applicable"}
+    | {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[discrepancy]"}
+    | {"[pending]"}
+)
+_NO_NUMBER = MISSING | {"-", "–", "—", "none", "nd"}
+"""These can be labels, but among numbers they stand for a missing one."""
+
+_NUMBER = re.compile(r"[-+−]?(?:[.,]?\d[\d.,\s'’]*(?:e[-+]?\d+)?|inf(?:inity)?)", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,\s'’])\d{3}(?:\1\d{3})*")
+_HUNDREDS = re.compile(r"[-+]?\d{3}")
+_ID_NAME = re.compile(
+    r"gene|probe|entrez|sample|patient|subject|individual|donor|case|barcode|accession|title"
+    r"|(\b|_)(id|run)(\b|_)|(?-i:I[Dd]\b)",
+    re.IGNORECASE,
+)
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in MISSING
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_word(cell: str) -> bool:
+    """Whether the cell can be neither a number nor a missing one."""
+    return not is_number(cell) and cell.casefold() not in _NO_NUMBER
+
+
+def label_key(cell: str) -> str:
+    """What labels share when they differ only in case, spacing or a trailing `.0`."""
+    return re.sub(r"^([-+]?\d+)(\.0+|,00?)$", r"\1", " ".join(cell.casefold().split()))
+
+
+def name_key(name: str) -> str:
+    """What column names share when they differ only in case and punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def names_ids(column: str) -> bool:
+    """Whether the name of a column suggests that it holds ids."""
+    return _ID_NAME.search(column) is not None
+
+
+class NumberStyle(NamedTuple):
+    decimal: str = "."
+    has_thousands: bool = False
+    """Whether the other mark is known to separate thousands."""
+
+    def read(self, cell: str) -> float:
+        """The number, or NaN if it is missing. Raises ValueError for anything else."""
+        cell = cell.strip().replace("−", "-")
+        if cell.casefold() in _NO_NUMBER:
+            return math.nan
+        if not is_number(cell):
+            raise ValueError(cell)
+        whole, mark, fraction = cell.partition(self.decimal)
+        if grouped := _THOUSANDS.fullmatch(whole):
+            separator = grouped[1]
+            if separator in ".," and not (mark or self.has_thousands):
+                raise ValueError(cell)
+            whole = whole.replace(separator, "")
+        if _OTHER_MARK[self.decimal] in whole:
+            raise ValueError(cell)
+        return float(f"{whole}.{fraction}" if mark else whole)
+
+
+def number_style(cells: Iterable[str], source: Source, delimiter: str) -> NumberStyle | None:
+    """How these numbers are written, or None if none of them has a point or a comma."""
+    if source.decimal:
+        return NumberStyle(source.decimal, has_thousands=True)
+    unclear: dict[str, str] = {}
+    has_hundreds = False
+    for cell in filter(is_number, map(str.strip, cells)):
+        marks = re.findall("[.,]", cell)
+        if not marks:
+            has_hundreds = has_hundreds or _HUNDREDS.fullmatch(cell) is not None
+        elif not _THOUSANDS.fullmatch(cell):
+            return NumberStyle(marks[-1], has_thousands=len(marks) > 1)
+        elif len(marks) > 1:
+            return NumberStyle(_OTHER_MARK[marks[0]], has_thousands=True)
+        else:
+            unclear.setdefault(marks[0], cell)
+    if not unclear:
+        return None
+    # Every mark is followed by three digits, as in 7,597. Beside 950 that may well be thousands.
+    mark, example = unclear.popitem()
+    is_usual = mark == "." or delimiter == ";"
+    if not unclear and is_usual and (source.is_workbook or not has_hundreds):
+        return NumberStyle(mark)
+    raise source.fault(
+        f"{example} could mean {example.replace(mark, '')} or {example.replace(mark, '.')}. "
+        "Save the file as .xlsx with numbers in its cells, or name the decimal mark: "
+        f"{source.setting('decimal', repr('.'))} or with ','."
+    )

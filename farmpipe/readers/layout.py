@@ -1,0 +1,182 @@
+"""The one reader of delimited text: it finds the delimiter and the header, and yields the rows."""
+
+import csv
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from statistics import median_low
+from typing import Any
+
+from farmpipe.readers.cells import is_number, is_word, name_key
+from farmpipe.readers.source import MAX_LINE, Source
+
+_DELIMITERS = "\t;,| "
+_COMMENT_MARKS = ("#", '"#', "!", "^")
+_CORNERS = ("gene", "genes", "probe", "idref", "symbol", "genesymbol", "sample")
+_PREVIEW_ROWS = 60
+_PREVIEW_CHARACTERS = 2**20
+_FEWEST_PREVIEW_ROWS = 10
+_MOST_PREVIEW_LINES = 10_000
+
+csv.field_size_limit(MAX_LINE)
+
+
+@dataclass(frozen=True)
+class TextTable:
+    source: Source
+    delimiter: str
+    preamble: list[str]
+    """The lines above the header."""
+    header: list[str]
+    preview: list[list[str]]
+    """The first rows. They also come again in `lines`."""
+    lines: Iterator[tuple[int, str]]
+    """The numbered lines below the header."""
+
+    def split(self, line: str) -> list[str]:
+        return _stripped(next(_reader([line], self.delimiter), []))
+
+    def row(self, number: int, line: str) -> list[str]:
+        """The cells of the row that starts with this line; none for a blank line or a comment."""
+        following = (text for _, text in self.lines)
+        cells: list[str] = next(_reader(chain([line], following), self.delimiter), [])
+        width = len(self.header)
+        if any("\n" in cell and cell.count(self.delimiter) >= max(width - 1, 2) for cell in cells):
+            raise self.source.fault("a quotation mark is never closed.", number)
+        cells = _stripped(cells)
+        is_numbered_id = len(cells) >= width and any(cells[1:]) and cells[0][1:].isdigit()
+        if not any(cells) or (line.startswith(_COMMENT_MARKS) and not is_numbered_id):
+            return []
+        if any(cells[width:]):
+            raise self.wrong_width(len(cells), number)
+        return cells[:width]
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        for number, line in self.lines:
+            if cells := self.row(number, line):
+                yield number, cells
+
+    def wrong_width(self, width: int, number: int) -> Exception:
+        return self.source.fault(
+            f"the row has {width:,} cells, but the header has {len(self.header):,}. "
+            "Is the file cut short, or is there a separator too many or too few?",
+            number,
+        )
+
+
+def find_table(source: Source, lines: Iterator[str], columns: Collection[str] = ()) -> TextTable:
+    """Find the table among titles and comments. `columns` are names that its header may have."""
+    head = _head(lines)
+    if any("\0" in line for line in head):
+        raise source.not_text()
+    plain = ["\n" if line.startswith(_COMMENT_MARKS) else line for line in head]
+    delimiter = max(_DELIMITERS, key=lambda mark: _regularity(_records(plain, mark), mark))
+    records = _records(plain, delimiter)
+    if not records:
+        raise source.fault("the file holds no table.")
+    records = _commented_header(head, records, delimiter) + records
+    position = _header_position([cells for _, cells in records], columns)
+    (end, header), below = records[position], [cells for _, cells in records[position + 1 :]]
+    header = _aligned(header, below)
+    if _may_be_shifted(header, below):
+        raise source.fault(
+            "the header has a name too few, so its names may stand over the wrong columns. "
+            "Name every column; R's write.table leaves out the first.",
+            end,
+        )
+    body = enumerate(chain(head[end:], lines), end + 1)
+    return TextTable(source, delimiter, head[: end - 1], header, below, body)
+
+
+def _head(lines: Iterator[str]) -> list[str]:
+    head: list[str] = []
+    rows = characters = 0
+    for line in lines:
+        head.append(line)
+        if line.strip() and not line.startswith(_COMMENT_MARKS):
+            rows += 1
+            characters += len(line)
+        is_enough = characters > _PREVIEW_CHARACTERS and rows >= _FEWEST_PREVIEW_ROWS
+        if is_enough or rows == _PREVIEW_ROWS or len(head) == _MOST_PREVIEW_LINES:
+            break
+    return head
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _stripped(cells: list[str]) -> list[str]:
+    return [cell.strip() for cell in cells]
+
+
+def _records(lines: list[str], delimiter: str) -> list[tuple[int, list[str]]]:
+    """The rows that are not blank, each with the number of its last line."""
+    reader = _reader(lines, delimiter)
+    return [(reader.line_num, cells) for cells in map(_stripped, reader) if any(cells)]
+
+
+def _regularity(records: list[tuple[int, list[str]]], delimiter: str) -> int:
+    """How many rows the delimiter cuts into one number of cells. Tabs are never accidental."""
+    widths = Counter(len(cells) for _, cells in records if len(cells) > 1)
+    if delimiter == "\t" and 2 * widths.total() > len(records):
+        return _MOST_PREVIEW_LINES
+    regular = max(widths.values(), default=0)
+    # Spaces also occur inside cells, so they count only when nothing else fits.
+    return regular // 2 if delimiter == " " else regular
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _commented_header(
+    head: list[str], records: list[tuple[int, list[str]]], delimiter: str
+) -> list[tuple[int, list[str]]]:
+    """A lone full row such as `#gene,S1,S2` is the header. cBioPortal's several are comments."""
+    end, first = records[0]
+    comments = [
+        (number, [cells[0].lstrip("# ") or "#", *cells[1:]])
+        for number, line in enumerate(head[: end - 1], 1)
+        if line.startswith(("#", '"#'))
+        for _, cells in _records([line], delimiter)
+        if _filled(cells) == len(first) > 1
+    ]
+    has_numbers = any(map(is_number, first))
+    return comments if len(comments) == 1 and has_numbers else []
+
+
+def _header_position(rows: list[list[str]], columns: Collection[str]) -> int:
+    """The first row that is about as full as the rows of data, or that names a known column."""
+    usual = max(median_low(map(_filled, rows[len(rows) // 2 :])), 2)
+    wanted = set(map(name_key, columns))
+    full, named = [], []
+    for position, (row, following) in enumerate(zip(rows, [*rows[1:], []], strict=True)):
+        is_short = len(row) + 1 == len(following) and any(map(is_number, following))
+        if _filled(row) + (is_short or not row[0]) >= max(0.75 * usual, 2):
+            full.append(position)
+        if wanted and wanted.intersection(map(name_key, row)):
+            named.append(position)
+    return next(chain(filter(full.__contains__, named[:2]), named, full), 0)
+
+
+def _aligned(header: list[str], rows: list[list[str]]) -> list[str]:
+    """Without unused columns at the end, and with the corner that R's write.table leaves out."""
+    longer = [row for row in rows if len(row) == len(header) + 1]
+    if 2 * len(longer) > len(rows) and any(row[-1] for row in longer):
+        header = ["", *header]
+    while not header[-1] and not any(any(row[len(header) - 1 :]) for row in rows):
+        header = header[:-1]
+    return header
+
+
+def _may_be_shifted(header: list[str], rows: list[list[str]]) -> bool:
+    """A table from R that a spreadsheet saved again, or one that lost a name in the middle."""
+    rows = [row[: len(header)] for row in rows if len(row) >= len(header) > 1]
+    if not rows:
+        return False
+    if header[0]:
+        return not header[-1] and all(row[-1] for row in rows)
+    has_numbers_as_ids = any(is_word(r[0]) for r in rows) and all(is_number(r[1]) for r in rows)
+    return has_numbers_as_ids and name_key(header[1]) in _CORNERS

@@ -1,0 +1,127 @@
+"""An expression file turned so that genes are rows."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from farmpipe.core.arrays import Floats
+from farmpipe.core.text import counted, listing
+from farmpipe.readers.grid import Grid
+from farmpipe.readers.sample_table import SampleTable
+from farmpipe.readers.source import Source
+
+_LARGEST_VALUE = 1e30
+_MOST_LONG_COLUMNS = 5
+_DATE = re.compile(r"\d{1,2}-(Mar|Sep|Oct|Dec)|(Mar|Sep|Oct|Dec)-\d\d|\d{4}-\d\d-\d\d")
+
+
+@dataclass(frozen=True)
+class Matrix:
+    source: Source
+    genes: list[str]
+    samples: list[str]
+    values: Floats
+    """(genes, samples) float64, as in the file."""
+    described: SampleTable
+    """What the file itself says about each sample."""
+    annotations: list[str]
+    """The names of the columns that hold neither values nor the ids."""
+    notes: list[str]
+
+
+def orient(grid: Grid, genes_in: str) -> Matrix:
+    _check_not_long(grid)
+    id_column, rows = row_ids(grid)
+    others = [column for i, column in enumerate(grid.labels) if i != id_column and any(column[1])]
+    annotations = [name or "(unnamed)" for name, _ in others]
+    if genes_in == "rows":
+        genes, samples, values = rows, grid.columns, grid.values
+        described = grid.samples or SampleTable({})
+    else:
+        genes, samples, values = grid.columns, rows, grid.values.T
+        described = SampleTable.of(grid.source, others)
+    notes = [
+        f"{grid.source.path.name} has {counted(len(genes), 'gene')} in {genes_in} "
+        f"and {counted(len(samples), 'sample')}."
+    ]
+    if annotations:
+        notes.append(f"Read as annotation, not as values: {listing(annotations, 8)}.")
+    if dates := list(filter(_DATE.fullmatch, genes)):
+        notes.append(f"A spreadsheet seems to have turned gene names into dates: {listing(dates)}.")
+    matrix = Matrix(grid.source, genes, samples, values, described, annotations, notes)
+    _check_finite(matrix)
+    return matrix
+
+
+def find_genes(grid: Grid, likeness: Callable[[Sequence[str]], float], to: str) -> str:
+    """Whether genes are in `rows` or `columns`, from how much each axis looks like `to`.
+
+    `to` is "genes" or "samples". A model without genes matches neither, and takes the longer.
+    """
+    if grid.samples is not None:
+        return "rows"
+    rows = row_ids(grid)[1]
+    in_rows, in_columns = likeness(rows), likeness(grid.columns)
+    if in_rows == in_columns == 0:
+        return "columns" if to == "genes" and len(rows) < len(grid.columns) else "rows"
+    if in_rows == in_columns:
+        raise grid.source.fault(
+            f"the names of its rows and of its columns both match the {to}. "
+            "Set data.genes_in to rows or columns."
+        )
+    return "rows" if (in_rows > in_columns) == (to == "genes") else "columns"
+
+
+def row_ids(grid: Grid) -> tuple[int, list[str]]:
+    """The first column that tells rows apart and is more than row numbers, and its ids.
+
+    A blank id is taken from the next column, as for cBioPortal's genes without a symbol.
+    """
+    filled = [i for i, (_, cells) in enumerate(grid.labels) if any(cells)]
+    filled = [i for i in filled if _is_varied(grid.labels[i][1])] or filled
+    if len(filled) > 1 and _is_row_numbers(*grid.labels[filled[0]]):
+        filled = filled[1:]
+    ids = grid.labels[filled[0]][1]
+    if len(filled) > 1 and "entrez" in grid.labels[filled[1]][0].lower():
+        ids = [name or other for name, other in zip(ids, grid.labels[filled[1]][1], strict=True)]
+    return filled[0], ids
+
+
+def _is_varied(cells: list[str]) -> bool:
+    return len(set(cells)) > min(len(cells) // 3, 100)
+
+
+def _is_row_numbers(name: str, cells: list[str]) -> bool:
+    """R and pandas number rows in a column without a name. Filtering leaves gaps in it."""
+    is_unnamed = name.lower() in ("", "#", "x", "no", "no.", "row", "index", "unnamed: 0")
+    are_numbers = all(re.fullmatch(r"0|[1-9]\d{0,8}", cell) for cell in cells)
+    return is_unnamed and are_numbers and max(map(int, cells)) <= 20 * len(cells)
+
+
+def _check_not_long(grid: Grid) -> None:
+    """With a row for each gene and sample, averaging repeated genes would mix the samples."""
+    if len(grid.columns) > _MOST_LONG_COLUMNS:
+        return
+    for (first, a), (second, b) in combinations(grid.labels, 2):
+        levels, rows = (len(set(a)), len(set(b))), len(a)
+        is_crossed = 1.5 * max(levels) < rows and levels[0] * levels[1] < 1.5 * rows
+        if is_crossed and len(set(zip(a, b, strict=True))) == rows:
+            raise grid.source.fault(
+                f"it has a row for each pair of {first or a[0]} and {second or b[0]}. Reshape it "
+                "to a row for each gene and a column for each sample."
+            )
+
+
+def _check_finite(matrix: Matrix) -> None:
+    values = matrix.values
+    extremes = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    if np.abs(extremes).max() > _LARGEST_VALUE:
+        gene, sample = np.argwhere(np.abs(values) > _LARGEST_VALUE)[0]
+        raise matrix.source.fault(
+            f"gene {matrix.genes[gene]} is {values[gene, sample]} in sample "
+            f"{matrix.samples[sample]}. If that is the log of 0, take log2(x + 1) instead, or "
+            "give the unlogged values with data.scale: linear."
+        )

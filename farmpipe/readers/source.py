@@ -1,0 +1,165 @@
+"""A user's file as lines of text, whether it is plain, compressed or a workbook."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from farmpipe.core.errors import InputError
+from farmpipe.core.text import listing
+
+MAX_LINE = 2**25
+MAX_WORKBOOK_BYTES = 2**28
+
+_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_DECOMPRESSORS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+
+
+class Source(NamedTuple):
+    """A file, with the settings that say how to read it."""
+
+    path: Path
+    sheet: str | None = None
+    encoding: str = "utf-8"
+    decimal: str | None = None
+
+    @classmethod
+    def of(cls, setting: str | dict[str, Any], folder: Path) -> "Source":
+        keys = {"path": setting} if isinstance(setting, str) else setting
+        options = {name: keys[name] for name in cls._fields[1:] if name in keys}
+        return cls(folder / Path(keys["path"]).expanduser(), **options)
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    @property
+    def is_workbook(self) -> bool:
+        return self.suffix in _WORKBOOKS
+
+    def fault(self, cause: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.path}{f', line {line}' if line else ''}: {cause}")
+
+    def setting(self, key: str, value: str) -> str:
+        """The remedy in a study. `predict` has no config, so messages offer another first."""
+        return f"in a study's config give it as {{path: ..., {key}: {value}}}"
+
+    def not_text(self) -> InputError:
+        return self.fault(
+            f"this is not {self.encoding} text. If it is an archive, unpack it; if it is an R "
+            "object, export it with write.csv. Otherwise save it as CSV UTF-8 or as .xlsx, or "
+            f"{self.setting('encoding', 'cp1252')} (utf-16 for Excel's Unicode Text)."
+        )
+
+
+class Text(NamedTuple):
+    lines: Iterator[str]
+    share_read: Callable[[], float]
+
+
+@contextmanager
+def reading(source: Source, *damage: type[Exception]) -> Iterator[None]:
+    """Turn the ways in which a file can be unreadable into messages."""
+    if not source.path.is_file():
+        raise source.fault("this is a folder." if source.path.is_dir() else "no such file.")
+    damage += (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+    try:
+        yield
+    except InputError:
+        raise
+    except UnicodeError:
+        raise source.not_text() from None
+    except PermissionError:
+        raise source.fault("you may not read this file.") from None
+    except MemoryError:
+        raise source.fault("there is not enough memory to read this file.") from None
+    except damage as error:
+        raise source.fault(
+            f"the file is cut short, damaged, or not what its name says ({error})."
+        ) from None
+
+
+@contextmanager
+def open_text(source: Source) -> Iterator[Text]:
+    with reading(source, csv.Error), source.path.open("rb") as raw:
+        if source.is_workbook:
+            yield Text(_workbook_lines(source), lambda: 1.0)
+            return
+        encoding = "utf-8-sig" if source.encoding == "utf-8" else source.encoding
+        size = max(source.path.stat().st_size, 1)
+        with io.TextIOWrapper(_decompressed(raw, source), encoding) as stream:
+            yield Text(_lines(stream, source), lambda: raw.tell() / size)
+
+
+def _lines(stream: IO[str], source: Source) -> Iterator[str]:
+    while line := stream.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise source.fault(f"a line is longer than the limit of {MAX_LINE:,} characters.")
+        yield line
+
+
+def _decompressed(raw: IO[bytes], source: Source) -> IO[bytes]:
+    if source.suffix == ".zip":
+        archive = zipfile.ZipFile(raw)
+        names = [name for name in archive.namelist() if not _is_clutter(name)]
+        try:
+            return archive.open(_only(names, source, "files"))
+        except RuntimeError as error:
+            raise source.fault(f"unpack this archive first ({error}).") from None
+    return _DECOMPRESSORS[source.suffix](raw) if source.suffix in _DECOMPRESSORS else raw
+
+
+def _is_clutter(member: str) -> bool:
+    return member.endswith("/") or Path(member).name.startswith(".")
+
+
+def _only(names: list[str], source: Source, kind: str) -> str:
+    if source.sheet in names or (source.sheet is None and len(names) == 1):
+        return source.sheet or names[0]
+    if not names:
+        raise source.fault("the file holds no table.")
+    raise source.fault(
+        f"it holds the {kind} {listing(names, 10)}. Save one as a file of its own, or "
+        f"{source.setting('sheet', names[0])}."
+    )
+
+
+def _workbook_lines(source: Source) -> Iterator[str]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    if source.path.stat().st_size > MAX_WORKBOOK_BYTES:
+        raise source.fault(f"a workbook may have {MAX_WORKBOOK_BYTES:,} bytes. Save it as CSV.")
+    with reading(source, CalamineError), CalamineWorkbook.from_path(source.path) as book:
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
+        tables = [name for name, sheet in sheets.items() if min(sheet.width, sheet.height) > 1]
+        name = _only(tables if tables and not source.sheet else list(sheets), source, "sheets")
+        text = io.StringIO()
+        rows = sheets[name].to_python(skip_empty_area=False)
+        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+            [as_cell(value) for value in row] for row in rows
+        )
+    text.seek(0)
+    return text
+
+
+def as_cell(value: object) -> str:
+    """A typed value as the text that a person sees: 1005, not 1005.0."""
+    if isinstance(value, float):
+        return "" if value != value else str(value).removesuffix(".0")
+    if isinstance(value, date):
+        return value.isoformat()
+    return "" if value is None else str(value)

@@ -1,0 +1,150 @@
+"""Streaming the numbers of a text matrix into an array.
+
+pyarrow is slow on tables with many columns, so it is given each block of rows as one long column.
+The cost then depends on the number of values alone, whichever way the matrix is turned.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from farmpipe.core.arrays import Floats
+from farmpipe.readers.cells import MISSING, NumberStyle, number_style
+from farmpipe.readers.layout import TextTable
+from farmpipe.readers.source import Source, open_text
+
+MAX_VALUES = 2 * 10**9
+
+_BLOCK_CHARACTERS = 2**23
+_NULLS = sorted({form(word) for word in MISSING for form in (str, str.upper, str.title)} | {"NaN"})
+
+
+class _Row(NamedTuple):
+    line: int
+    labels: list[str]
+    numbers: str
+    """One cell a line."""
+
+
+def check_size(source: Source, values: float) -> None:
+    if values > MAX_VALUES:
+        raise source.fault(
+            f"the matrix is past the limit of {MAX_VALUES:,} values (genes x samples). "
+            "Keep fewer genes or samples in the file."
+        )
+
+
+def read_values(
+    table: TextTable, labels: list[int], numbers: list[int]
+) -> tuple[list[list[str]], Floats]:
+    """The cells of the `labels` columns, a list a column, and the `numbers` columns as float64."""
+    if not table.source.is_workbook:
+        _refuse_if_too_large(table.source, len(numbers))
+    first_cells = (row[i] for row in table.preview if len(row) > numbers[-1] for i in numbers)
+    style = number_style(first_cells, table.source, table.delimiter)
+    values = np.empty((0, len(numbers)))
+    names: list[list[str]] = []
+    for block in _blocks(_rows(table, labels, numbers)):
+        names += [row.labels for row in block]
+        check_size(table.source, len(names) * len(numbers))
+        text = "\n".join([*(row.numbers for row in block), ""])
+        try:
+            parsed = _parse(text, style or NumberStyle())
+        except pa.ArrowInvalid:
+            style = style or number_style(text.split("\n"), table.source, table.delimiter)
+            parsed = np.array([_parse_row(row, table, numbers, style) for row in block])
+        # Growing in place spares the second copy that joining the blocks would need.
+        values.resize((len(names), len(numbers)), refcheck=False)
+        values[-len(block) :] = parsed.reshape(len(block), -1)
+    return [[row[i] for row in names] for i in range(len(labels))], values
+
+
+def _refuse_if_too_large(source: Source, width: int) -> None:
+    """Project the size from the first rows, and from more of them if it is near the limit."""
+    with open_text(source) as text:
+        for rows, _ in enumerate(text.lines, 1):
+            values = rows * width
+            if values > MAX_VALUES / 20:
+                check_size(source, values / text.share_read())
+                return
+            if values > MAX_VALUES / 400 and values / text.share_read() < MAX_VALUES / 10:
+                return
+
+
+def _rows(table: TextTable, labels: list[int], numbers: list[int]) -> Iterator[_Row]:
+    delimiter, start = table.delimiter, numbers[0]
+    is_one_run = labels == list(range(start)) and len(numbers) == len(table.header) - start
+    for number, line in table.lines:
+        *head, tail = line.rstrip("\n").split(delimiter, start)
+        if is_one_run and _is_plain(head, tail) and tail.count(delimiter) == len(numbers) - 1:
+            names = [cell.strip().strip('"').strip() for cell in head]
+            yield _Row(number, names, tail.replace(delimiter, "\n"))
+        elif cells := table.row(number, line):
+            if len(cells) < len(table.header):
+                raise table.wrong_width(len(cells), number)
+            text = "\n".join([cells[i].replace("\n", " ") for i in numbers])
+            yield _Row(number, [cells[i] for i in labels], text)
+
+
+def _is_plain(head: list[str], tail: str) -> bool:
+    """Whether cutting at delimiters is enough, which spares making a string of every number."""
+    if not head or not head[0].strip() or head[0].startswith(("#", "!")) or '"' in tail:
+        return False
+    return all(
+        '"' not in cell or cell.count('"') == 2 == (cell[0] + cell[-1]).count('"') for cell in head
+    )
+
+
+def _blocks(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
+    block, characters = [], 0
+    for row in rows:
+        block.append(row)
+        characters += len(row.numbers)
+        if characters > _BLOCK_CHARACTERS:
+            yield block
+            block, characters = [], 0
+    if block:
+        yield block
+
+
+def _parse(text: str, style: NumberStyle) -> Floats:
+    column = csv.read_csv(
+        pa.BufferReader(text.encode()),
+        csv.ReadOptions(column_names=["value"]),
+        csv.ParseOptions(delimiter="\x1f", quote_char=False, ignore_empty_lines=False),
+        csv.ConvertOptions(
+            column_types={"value": pa.float64()}, null_values=_NULLS, decimal_point=style.decimal
+        ),
+    )[0]
+    return np.concatenate([_floats(chunk) for chunk in column.chunks])
+
+
+def _floats(array: pa.Array) -> Floats:
+    """Read the buffers directly, since `to_numpy` would import pandas."""
+    present, data = array.buffers()
+    values = np.frombuffer(data, np.float64, len(array))
+    if not array.null_count:
+        return values
+    mask = np.unpackbits(np.frombuffer(present, np.uint8), count=len(array), bitorder="little")
+    return np.where(mask, values, np.nan)
+
+
+def _parse_row(
+    row: _Row, table: TextTable, numbers: list[int], style: NumberStyle | None
+) -> list[float]:
+    """Cell by cell, for numbers as spreadsheets display them, and to point at one that is none."""
+    values = []
+    for column, cell in zip(numbers, row.numbers.split("\n"), strict=True):
+        try:
+            values.append((style or NumberStyle()).read(cell))
+        except ValueError:
+            raise table.source.fault(
+                f"{cell.strip()[:40]!r} in row {next(filter(None, row.labels), '')}, column "
+                f"{table.header[column]} is not a number as the others are written. "
+                "Correct it, or leave the cell empty if the value is missing.",
+                row.line,
+            ) from None
+    return values

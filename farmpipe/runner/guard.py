@@ -1,0 +1,89 @@
+"""One run at a time in a study, and no process of an earlier run beside it.
+
+Snakemake's own lock outlives `kill -9`, and so do its jobs. The lock here is the operating
+system's and ends with its process. Each run also has a file, which holds its plan: a job ends
+when that file goes, so it cannot overwrite what a later run made with other settings.
+"""
+
+import fcntl
+import json
+import os
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from farmpipe.core.errors import InputError
+
+STATE = Path(".snakemake/farmpipe")
+RUN_VARIABLE = "FARMPIPE_RUN"
+"""Gives jobs the path of their run's file."""
+PARENT_VARIABLE = "FARMPIPE_PARENT"
+"""Gives Snakemake the process id of the `farmpipe run` that started it."""
+
+
+def records_marker() -> str:
+    """A file as old as Snakemake's records of the params that made each output.
+
+    Without those records Snakemake takes every output for current. The first rule has this file
+    as an input, so a study that has lost them is computed again.
+    """
+    marker = STATE / "records"
+    if not marker.exists():
+        STATE.mkdir(parents=True, exist_ok=True)
+        marker.touch()
+    return str(marker)
+
+
+def start_run(plan: dict[str, Any]) -> None:
+    """Hold the study until this process ends."""
+    lock = os.open(STATE / "lock", os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError("Another run is using this study. Wait for it, or stop it.") from None
+    except OSError:
+        pass  # A file system without locks. There the later run ends the earlier one's jobs.
+    # A killed job leaves the temporary file of `store.replacing`.
+    unfinished = Path("results").rglob(f".*.{'[0-9a-f]' * 16}.tmp")
+    for earlier in (*STATE.glob("run-*.json"), *unfinished):
+        earlier.unlink(missing_ok=True)
+    run = STATE.absolute() / f"run-{os.urandom(8).hex()}.json"
+    run.write_text(json.dumps(plan))
+    os.environ[RUN_VARIABLE] = str(run)
+
+
+def started_plan() -> dict[str, Any] | None:
+    """On a cluster node: the plan at the run's start, whatever has been edited since."""
+    run = os.environ.get(RUN_VARIABLE)
+    return json.loads(Path(run).read_text()) if run else None
+
+
+def end_with_run() -> None:
+    """For a job."""
+    if run := os.environ.get(RUN_VARIABLE):
+        _exit_unless(lambda: Path(run).exists())
+
+
+def end_with_parent() -> None:
+    """For Snakemake: if `farmpipe run` is killed, free the study and end the jobs."""
+    parent = os.environ.pop(PARENT_VARIABLE, None)
+
+    def parent_lives() -> bool:
+        lives = str(os.getppid()) == parent
+        if not lives and (run := os.environ.get(RUN_VARIABLE)):
+            Path(run).unlink(missing_ok=True)
+        return lives
+
+    if parent:
+        _exit_unless(parent_lives)
+
+
+def _exit_unless(wanted: Callable[[], bool]) -> None:
+    def watch() -> None:
+        while wanted():
+            time.sleep(0.1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,1 @@
+"""Fit penalised linear, logistic and Cox models along a path, with cross-validation."""

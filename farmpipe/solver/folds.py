@@ -1,0 +1,56 @@
+"""Cross-validation folds that keep groups whole and strata in proportion."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.core.arrays import Indices, Mask
+from farmpipe.core.errors import InputError
+from farmpipe.core.outcomes import Outcome
+
+
+class Folds(NamedTuple):
+    """(folds, n) each: the samples that a fold is fitted to, and those that it is scored on."""
+
+    train: Mask
+    held_out: Mask
+
+
+def fold_count(outcome: Outcome, groups: Indices | None, wanted: int) -> int:
+    """`wanted`, or fewer if a fold would otherwise hold out no sample of a class, or no event."""
+    units = np.arange(len(outcome)) if groups is None else groups
+    needed = {
+        "binary": {"in the positive class": outcome.value == 1, "in the other": outcome.value == 0},
+        "survival": {"with an event": outcome.value == 1},
+        "continuous": {"in all": np.ones(len(outcome), dtype=bool)},
+    }[outcome.kind]
+    counts = {name: len(np.unique(units[rows])) for name, rows in needed.items()}
+    if min(counts.values()) < 2:
+        found = " and ".join(f"{count} {name}" for name, count in counts.items())
+        unit = "samples" if groups is None else "groups"
+        raise InputError(f"Too few training {unit} to cross-validate: {found}; it takes 2.")
+    return min(wanted, *counts.values())
+
+
+def folds(outcome: Outcome, groups: Indices | None, wanted: int, rng: np.random.Generator) -> Folds:
+    """Random folds that hold each sample out once."""
+    count, strata = fold_count(outcome, groups, wanted), outcome.strata()
+    if groups is None:
+        fold: Indices = np.empty(len(strata), dtype=np.int64)
+        fold[np.lexsort((rng.random(len(strata)), strata))] = np.arange(len(strata)) % count
+    else:
+        fold = _deal_groups(strata, np.unique(groups, return_inverse=True)[1], count, rng)
+    held_out = fold == np.unique(fold)[:, None]
+    return Folds(~held_out, held_out)
+
+
+def _deal_groups(strata: Indices, groups: Indices, count: int, rng: np.random.Generator) -> Indices:
+    """Give each group to the fold that most lacks its strata. Groups that weigh most go first."""
+    shares = np.zeros((groups.max() + 1, strata.max() + 1))
+    np.add.at(shares, (groups, strata), 1 / np.bincount(strata)[strata])
+    held = np.zeros((count, shares.shape[1]))
+    fold = np.empty(len(shares), dtype=np.int64)
+    for group in np.lexsort((rng.random(len(shares)), -shares.max(axis=1))):
+        fold[group] = np.lexsort((held.sum(axis=1), held @ shares[group]))[0]
+        held[fold[group]] += shares[group]
+    return fold[groups]

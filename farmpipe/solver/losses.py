@@ -1,0 +1,147 @@
+"""The three losses, each as a function of the scores and the sample weights.
+
+The deviance is twice the weighted negative log-likelihood, less its least possible value: the
+residual sum of squares for a linear model. A residual is minus half its derivative in one score,
+and a curvature is half the second derivative. A weight of 0 takes a sample out altogether.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.outcomes import Outcome
+from farmpipe.kernel import helper, kernel
+
+LINEAR, LOGISTIC, COX = range(3)
+_LOSS_OF_KIND = {"continuous": LINEAR, "binary": LOGISTIC, "survival": COX}
+# Relative hazards are floored here, so that squared risk-set sums stay within float64.
+_LEAST_LOG_HAZARD = -300.0
+
+
+class Response(NamedTuple):
+    """An outcome as kernels take it."""
+
+    loss: int
+    value: Floats
+    order: Indices
+    """Cox: the samples from the longest follow-up to the shortest."""
+    bounds: Indices
+    """Cox: order[bounds[t]:bounds[t + 1]] share a time, and order[:bounds[t + 1]] are at risk."""
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "Response":
+        order = bounds = np.empty(0, dtype=np.int64)
+        if outcome.kind == "survival":
+            assert outcome.time is not None
+            order = np.argsort(-outcome.time, kind="stable")
+            bounds = np.append(np.unique(-outcome.time[order], return_index=True)[1], len(order))
+        return cls(_LOSS_OF_KIND[outcome.kind], np.array(outcome.value, np.float64), order, bounds)
+
+
+def deviance(response: Response, score: Floats, weights: Floats) -> Floats:
+    """The deviance of each row of (..., n) scores under (n,) weights."""
+    if response.loss == LINEAR:
+        return np.square(response.value - score) @ weights
+    if response.loss == LOGISTIC:
+        wrong_way = (1.0 - 2.0 * response.value) * score
+        return 2.0 * (np.maximum(wrong_way, 0.0) + np.log1p(np.exp(-np.abs(wrong_way)))) @ weights
+    log_hazard = _relative_log_hazard(score, weights)
+    events, at_risk = risk_sets(response, weights, np.exp(log_hazard))
+    seen = events > 0
+    expected = np.log(at_risk[..., seen] / events[seen]) @ events[seen]
+    return 2.0 * (expected - log_hazard @ (weights * response.value))
+
+
+def risk_sets(response: Response, weights: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """At each distinct time, latest first: the events, and the sum of `values` over those at risk.
+
+    Both are weighted. `values` is (..., n).
+    """
+    events = np.add.reduceat((weights * response.value)[response.order], response.bounds[:-1])
+    running = np.cumsum((weights * values)[..., response.order], axis=-1)
+    return events, running[..., response.bounds[1:] - 1]
+
+
+def information(response: Response, design: Floats, score: Floats, weights: Floats) -> Floats:
+    """(k, k) half the Hessian of the deviance in the coefficients of a (k, n) design."""
+    residual, curvature = derivatives(response, score, weights)
+    if response.loss != COX:
+        return (design * curvature) @ design.T
+    hazard = np.exp(_relative_log_hazard(score, weights))
+    events, at_risk = risk_sets(response, weights, hazard)
+    seen = events > 0
+    means = risk_sets(response, weights, design * hazard)[1][:, seen] / at_risk[seen]
+    expected = weights * response.value - residual
+    return (design * expected) @ design.T - (means * events[seen]) @ means.T
+
+
+def derivatives(response: Response, score: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The (n,) residuals and curvatures. For Cox the latter are only the Hessian's diagonal."""
+    residual, curvature = np.empty((2, len(score)))
+    set_derivatives(response, score, weights, residual, curvature)
+    return residual, curvature
+
+
+def _relative_log_hazard(score: Floats, weights: Floats) -> Floats:
+    highest = score[..., weights > 0].max(axis=-1, keepdims=True)
+    return np.clip(score - highest, _LEAST_LOG_HAZARD, 0.0)
+
+
+@kernel
+def set_derivatives(
+    response: Response, score: Floats, weights: Floats, residual: Floats, curvature: Floats
+) -> None:
+    value = response.value
+    if response.loss == LINEAR:
+        for i in range(len(score)):
+            residual[i] = weights[i] * (value[i] - score[i])
+            curvature[i] = weights[i]
+    elif response.loss == LOGISTIC:
+        for i in range(len(score)):
+            odds = _exp_of_minus(abs(score[i]))
+            larger = 1.0 / (1.0 + odds)
+            residual[i] = weights[i] * (value[i] - (larger if score[i] > 0 else odds * larger))
+            curvature[i] = weights[i] * odds * larger * larger
+    else:
+        _set_cox_derivatives(response, score, weights, residual, curvature)
+
+
+@helper
+def _exp_of_minus(x: float) -> float:
+    """e^−x within 1e-13 for x ≥ 0, as (e^(−x/256))^256. Unlike the C library's, it vectorises."""
+    t, power = min(x, 40.0) / -256.0, 1.0
+    for order in range(7, 0, -1):
+        power = 1.0 + power * t / order
+    for _ in range(8):
+        power *= power
+    return power
+
+
+@helper
+def _set_cox_derivatives(
+    response: Response, score: Floats, weights: Floats, residual: Floats, curvature: Floats
+) -> None:
+    """Breslow's partial likelihood in two passes. The outputs hold running sums between them."""
+    value, order, bounds = response.value, response.order, response.bounds
+    highest, at_risk = -np.inf, 0.0
+    for i in range(len(score)):
+        if weights[i] > 0 and score[i] > highest:
+            highest = score[i]
+    for i in order:
+        residual[i] = weights[i] * np.exp(min(max(score[i] - highest, _LEAST_LOG_HAZARD), 0.0))
+        at_risk += residual[i]
+        curvature[i] = at_risk
+    cumulative, cumulative_square = 0.0, 0.0
+    for time in range(len(bounds) - 2, -1, -1):
+        at_risk, events = curvature[order[bounds[time + 1] - 1]], 0.0
+        for tied in range(bounds[time], bounds[time + 1]):
+            events += weights[order[tied]] * value[order[tied]]
+        if events > 0:
+            cumulative += events / at_risk
+            cumulative_square += events / (at_risk * at_risk)
+        for tied in range(bounds[time], bounds[time + 1]):
+            i = order[tied]
+            hazard = residual[i]
+            residual[i] = weights[i] * value[i] - hazard * cumulative
+            curvature[i] = max(hazard * (cumulative - hazard * cumulative_square), 0.0)

@@ -1,0 +1,56 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from farmpipe.commands.predict import predict
+from farmpipe.core.errors import InputError
+from farmpipe.deploy.model_file import FORMAT, read_model
+from farmpipe.storage.parquet import read_table, write_table
+from farmpipe.storage.tsv import write_tsv
+
+STORED = Path(__file__).with_name("format_1")
+
+
+def test_a_model_stored_in_format_1_keeps_its_scores(tmp_path):
+    """Never rewrite these files: a new format gets a folder of its own beside them."""
+    new = [STORED / name for name in ("model.parquet", "expression.tsv", "samples.tsv")]
+    predict(*new[:2], new[2:], output=tmp_path / "scores.tsv")
+    ours, expected = (pd.read_csv(folder / "scores.tsv", sep="\t") for folder in (tmp_path, STORED))
+    pd.testing.assert_frame_equal(ours, expected, atol=1e-6)
+    (pd.read_csv(new[1], sep="\t", index_col=0) + 3).to_csv(tmp_path / "shifted.tsv", sep="\t")
+    with pytest.raises(InputError, match="another scale"):
+        predict(new[0], tmp_path / "shifted.tsv", new[2:])
+
+
+def test_a_later_format_is_refused(tmp_path):
+    table, facts = read_table(STORED / "model.parquet")
+    write_table(tmp_path / "later.parquet", table, facts | {"model_format": FORMAT + 1})
+    with pytest.raises(InputError, match="Upgrade farmpipe"):
+        read_model(tmp_path / "later.parquet")
+
+
+def test_what_is_not_a_whole_model_is_refused(tmp_path):
+    write_table(tmp_path / "other.parquet", {"gene": ["g0"]})
+    (tmp_path / "cut.parquet").write_bytes((STORED / "model.parquet").read_bytes()[:-100])
+    for path in (tmp_path / "other.parquet", tmp_path / "cut.parquet", STORED / "expression.tsv"):
+        with pytest.raises(InputError, match="not a farmpipe model"):
+            read_model(path)
+    with pytest.raises(InputError, match="no model file"):
+        read_model(tmp_path / "absent.parquet")
+
+
+def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers(tmp_path):
+    names = ["=SUM(A1)", "+1+1", "-x", "@a", " =1", "01005", "HLA-A", 'a\t"b"\n=c', "é"]
+    write_tsv(tmp_path / "t.tsv", {"gene": names, "weight": np.array([-1.5] * 8 + [np.nan])})
+    table = pd.read_csv(tmp_path / "t.tsv", sep="\t", dtype=str, keep_default_na=False)
+    assert table.gene.tolist() == [f"'{name}" for name in names[:5]] + names[5:]
+    assert table.weight.tolist() == ["-1.5"] * 8 + [""]
+
+
+def test_a_failed_write_leaves_the_old_table(tmp_path):
+    write_tsv(tmp_path / "t.tsv", {"a": [1]})
+    with pytest.raises(ValueError, match="shorter"):
+        write_tsv(tmp_path / "t.tsv", {"a": [2, 3], "b": [4]})
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["a\n1\n"]

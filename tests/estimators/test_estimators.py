@@ -1,0 +1,144 @@
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.linear_model import Lasso
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, TimeSeriesSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from farmpipe import (
+    FactorModel,
+    FarmSelectClassifier,
+    FarmSelectRegressor,
+    MAPClassifier,
+    MAPRegressor,
+)
+from farmpipe.methods.run import train
+from tests.simulate import settings, simulate
+
+SELECTORS = [
+    (FarmSelectClassifier, "binary", "farmselect"),
+    (FarmSelectRegressor, "continuous", "farmselect"),
+    (MAPClassifier, "binary", "map"),
+    (MAPRegressor, "continuous", "map"),
+]
+ESTIMATORS = [FactorModel, *(estimator for estimator, _, _ in SELECTORS)]
+
+
+def in_rows(kind, **shape):
+    data = simulate(kind, **shape)
+    return data.expression.T.astype(float), data.outcome.value
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_meets_scikit_learns_contract(estimator):
+    results = check_estimator(estimator(), on_skip=None, on_fail=None)
+    assert len(results) > 30
+    assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize(("estimator", "kind", "method"), SELECTORS)
+def test_gives_the_workflows_model_and_scores_raw_values_by_its_coefficients(
+    estimator, kind, method
+):
+    data = simulate(kind, n=150, effect=2)
+    X = data.expression.T
+    model = pickle.loads(pickle.dumps(estimator().fit(X, data.outcome.value)))
+    result = train(method, data, settings())
+    score = getattr(model, "decision_function", model.predict)(X)
+    assert model.n_factors_ == 2 and model.support_[:3].any()
+    np.testing.assert_array_equal(np.flatnonzero(model.support_), result.selected)
+    np.testing.assert_allclose(score, result.model.score(data.expression, data.covariates))
+    np.testing.assert_allclose(score, X @ model.coef_ + model.intercept_, atol=1e-9)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_keeps_column_names_and_refuses_reordered_columns(estimator):
+    X, y = in_rows("binary")
+    frame = pd.DataFrame(X).add_prefix("gene")
+    model = estimator().fit(frame, y)
+    assert list(model.feature_names_in_) == list(frame)
+    with pytest.raises(ValueError, match="same order"):
+        (getattr(model, "predict", None) or model.transform)(frame.iloc[:, ::-1])
+
+
+@pytest.mark.parametrize(("estimator", "kind", "method"), SELECTORS)
+def test_a_grid_search_over_a_pipeline_prefers_the_true_number_of_factors(estimator, kind, method):
+    X, y = in_rows(kind, n=150, p=60, effect=2)
+    pipeline = make_pipeline(StandardScaler(), estimator())
+    name = f"{estimator.__name__.lower()}__n_factors"
+    search = GridSearchCV(pipeline, {name: [2, 55]}, cv=3, error_score="raise").fit(X, y)
+    assert search.best_params_ == {name: 2}
+
+
+@pytest.mark.parametrize("splitter", [KFold(4), TimeSeriesSplit(3), GroupKFold(3)])
+def test_held_out_loss_uses_exactly_the_splitters_samples(splitter):
+    X, y = in_rows("continuous", p=20)
+    groups = np.arange(len(y)) // 4 if isinstance(splitter, GroupKFold) else None
+    lambdas = [0.1, 0.3]
+    model = FarmSelectRegressor(0, penalty="lasso", cv=splitter, lambdas=lambdas, tol=1e-13)
+    model.fit(X, y, groups=groups)
+    for level, loss in zip(model.lambdas_, model.cv_loss_, strict=True):
+        lasso = make_pipeline(StandardScaler(), Lasso(level, tol=1e-12, max_iter=10**5))
+        errors = [
+            y[test] - lasso.fit(X[rows], y[rows]).predict(X[test])
+            for rows, test in splitter.split(X, y, groups)
+        ]
+        assert loss == pytest.approx(np.mean(np.concatenate(errors) ** 2), rel=1e-4)
+    expected = [Lasso(a, tol=1e-12).fit(StandardScaler().fit_transform(X), y) for a in (0.3, 0.1)]
+    np.testing.assert_allclose(model.coef_path_.toarray(), [e.coef_ for e in expected], atol=1e-4)
+
+
+def test_without_patience_the_whole_grid_is_run_and_starts_with_the_same_losses():
+    X, y = in_rows("binary")
+    early, whole = (FarmSelectClassifier(patience=steps).fit(X, y) for steps in (15, None))
+    assert len(early.lambdas_) == len(early.cv_loss_) < len(whole.cv_loss_) == 100
+    np.testing.assert_allclose(early.cv_loss_, whole.cv_loss_[: len(early.cv_loss_)], atol=1e-3)
+
+
+def test_text_labels_come_back_as_given():
+    X, y = in_rows("binary", effect=3)
+    labels = np.where(y == 1, "relapse", "cured")
+    assert FarmSelectClassifier().fit(X, labels).score(X, labels) > 0.85
+
+
+def test_ssvs_gives_an_inclusion_probability_for_each_column():
+    X, y = in_rows("continuous", p=30, effect=2)
+    found = MAPRegressor(2, search="ssvs", steps=200).fit(X, y).inclusion_probabilities_
+    assert found.shape == (30,) and found[:3].min() > 0.9 > found[3:].mean()
+
+
+def test_factor_scores_are_principal_components_for_new_samples_too():
+    X, _ = in_rows("binary")
+    model = FactorModel().fit(X[:60])
+    reference = make_pipeline(StandardScaler(), PCA(2, whiten=True)).fit(X[:60])
+    expected = reference.transform(X) * np.sqrt(60 / 59)
+    np.testing.assert_allclose(np.abs(model.transform(X)), np.abs(expected), atol=1e-4)
+    rebuilt = model.transform(X) @ model.loadings_.T + model.residuals(X)
+    np.testing.assert_allclose(rebuilt, reference[0].transform(X), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"penalty": "ridge"}, "penalty"),
+        ({"lambdas": [0.1, -1]}, "lambdas"),
+        ({"patience": 0}, "patience"),
+        ({"n_factors": 500}, "500 factors"),
+        ({"cv": [(np.arange(50), np.arange(40, 80))]}, "overlap"),
+    ],
+)
+def test_a_bad_parameter_is_named(keys, cause):
+    with pytest.raises(ValueError, match=cause):
+        FarmSelectClassifier(**keys).fit(*in_rows("binary"))
+
+
+def test_training_never_imports_scikit_learn():
+    code = "import sys, farmpipe.methods.run; sys.exit('sklearn' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

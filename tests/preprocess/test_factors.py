@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from scipy.linalg import subspace_angles
+
+from farmpipe.core.errors import InputError
+from farmpipe.examples.simulated import simulate as published_shape
+from farmpipe.preprocess.dependence import correlation_histogram, irrepresentable
+from farmpipe.preprocess.factors import estimate_factors
+from farmpipe.preprocess.standardize import standardize
+from tests.simulate import simulate
+
+
+def estimated(expression, number="ratio", robust=False):
+    return estimate_factors(standardize(expression, robust=robust).values, number, 15)
+
+
+@pytest.mark.parametrize(("n", "p"), [(50, 300), (300, 50), (60, 60)])
+def test_factors_are_the_leading_singular_vectors_whichever_side_is_smaller(n, p):
+    values = standardize(simulate(n=n, p=p, factors=3).expression).values
+    left, singular, right = np.linalg.svd(values.astype(float), full_matrices=False)
+    factors = estimate_factors(values, "ratio", 15)
+    np.testing.assert_allclose(factors.eigenvalues, singular[:16] ** 2, rtol=1e-4)
+    np.testing.assert_allclose(np.abs(factors.scores), np.abs(right[:3]) * np.sqrt(n), atol=1e-3)
+    rest = (left[:, 3:] * singular[3:]) @ right[3:]
+    np.testing.assert_allclose(factors.remove_from(values), rest, atol=1e-4)
+    np.testing.assert_allclose(factors.projection() @ values, factors.scores, atol=1e-4)
+
+
+def test_signs_do_not_depend_on_the_order_of_samples():
+    expression, order = simulate().expression, np.random.default_rng(0).permutation(80)
+    shuffled = estimated(np.ascontiguousarray(expression[:, order]))
+    np.testing.assert_allclose(shuffled.scores, estimated(expression).scores[:, order], atol=1e-3)
+
+
+@pytest.mark.parametrize("robust", [False, True])
+@pytest.mark.parametrize(("n", "p"), [(10, 2000), (100, 500), (400, 20), (30, 30)])
+def test_independent_genes_have_no_factors(n, p, robust):
+    for seed in range(10):
+        noise = simulate(n=n, p=p, factors=0, seed=seed).expression
+        assert len(estimated(noise, robust=robust).scores) == 0
+
+
+def test_the_simulated_example_has_four_factors():
+    assert len(estimated(published_shape().expression).scores) == 4
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_robust_factors_withstand_outliers_that_break_plain_ones(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.normal(size=(3, 200))
+    expression = rng.normal(size=(1000, 3)) @ truth + rng.normal(size=(1000, 200))
+    hit = (rng.random(expression.shape) < 0.2) & (np.arange(200) < 10)
+    wild = 50 * rng.choice([-1, 1], hit.shape) * expression.std(axis=1, keepdims=True)
+    expression[hit] = wild[hit]
+
+    def worst_angle(factors):
+        centred = truth - truth.mean(axis=1, keepdims=True)
+        return np.degrees(subspace_angles(factors.scores.T, centred.T).max())
+
+    robust = estimated(expression, robust=True)
+    assert len(robust.scores) == 3 and worst_angle(robust) < 10
+    assert len(estimated(expression).scores) != 3 and worst_angle(estimated(expression, 3)) > 20
+
+
+def test_more_factors_than_the_data_hold_are_refused():
+    with pytest.raises(InputError, match="at most 8"):
+        estimated(simulate(n=10).expression, 9)
+
+
+def test_the_irrepresentable_statistic_follows_its_definition():
+    values = standardize(simulate().expression).values
+    left = estimate_factors(values, 2, 15).remove_from(values)
+    unit = (left / left.std(axis=1, keepdims=True)).astype(float)
+    inside, outside = unit[:4], unit[4:]
+    expected = np.linalg.norm(outside @ inside.T @ np.linalg.inv(inside @ inside.T), np.inf)
+    assert irrepresentable(left, np.arange(4)) == pytest.approx(expected, rel=1e-4)
+    assert expected < 1 < irrepresentable(values, np.arange(4))
+
+
+def test_the_correlation_histogram_counts_each_pair_once():
+    values = standardize(simulate().expression).values
+    pairs = np.corrcoef(values)[np.triu_indices(150, 1)]
+    expected = np.histogram(pairs, 50, (-1, 1), density=True)[0]
+    np.testing.assert_allclose(correlation_histogram(values, values)["after"], expected, atol=0.01)

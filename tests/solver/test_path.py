@@ -1,0 +1,123 @@
+"""Optimality of the solver over all genes, from the definitions and in float64."""
+
+import numpy as np
+import pytest
+
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.outcomes import Outcome
+from farmpipe.methods.penalised import tune
+from farmpipe.methods.run import prepare
+from farmpipe.solver import path
+from farmpipe.solver.cross_validation import Search, cross_validate
+from farmpipe.solver.penalties import PENALTIES
+from tests.simulate import KINDS, settings, simulate
+
+
+def residual_and_curvature(outcome, score, weights):
+    y = outcome.value
+    if outcome.kind == "continuous":
+        return weights * (y - score), weights
+    if outcome.kind == "binary":
+        mean = 1 / (1 + np.exp(-score))
+        return weights * (y - mean), weights * mean * (1 - mean)
+    events = np.flatnonzero(y * weights)
+    chance = (outcome.time >= outcome.time[events, None]) * weights * np.exp(score)
+    chance /= chance.sum(axis=1, keepdims=True)
+    return weights * y - weights[events] @ chance, weights[events] @ (chance * (1 - chance))
+
+
+def penalty_slope(name, size, curvature, level, outcome_sd):
+    return {
+        "lasso": level + 0 * size,
+        "elastic_net": level / 2 * (1 + size / outcome_sd),
+        "scad": np.clip((3.7 * level - curvature * size) / 2.7, 0, level),
+        "mcp": np.maximum(level - curvature * size / 3, 0),
+    }[name]
+
+
+def assert_optimal(training, weights, name, level, step, within):
+    outcome, weights = training.data.outcome, weights / weights.sum()
+    genes = training.candidates.astype(float)
+    score = step.intercept + step.fixed @ training.fixed + step.coefficients @ genes[step.genes]
+    residual, curvature = residual_and_curvature(outcome, score, weights)
+    genes -= genes @ weights[:, None]
+    spread = np.sqrt(genes**2 @ weights)
+    genes /= spread[:, None]
+    gradient, used = genes @ residual, step.genes
+    sd = np.sqrt(np.cov(outcome.value, aweights=weights, ddof=0))
+    size = np.abs(step.coefficients) * spread[used]
+    slope = penalty_slope(
+        name, size, genes[used] ** 2 @ curvature, level, sd if outcome.kind == "continuous" else 1
+    )
+    np.testing.assert_allclose(gradient[used], np.sign(step.coefficients) * slope, atol=within)
+    assert np.abs(np.delete(gradient, used)).max() <= level * PENALTIES[name].l1_share + within
+    np.testing.assert_allclose(np.append(training.fixed @ residual, residual.sum()), 0, atol=within)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("name", PENALTIES)
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_gene_of_every_fit_meets_the_optimality_conditions(kind, name, seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    n, p = [(60, 600), (150, 40), (90, 300), (70, 200)][seed]
+    data = simulate(kind, n, p, factors=seed, seed=seed, covariates=seed % 2)
+    training = prepare("farmselect", data, settings(factors={"number": seed // 2}))
+    weights = rng.uniform(0.5, 2, (3, n)) * (rng.random((3, n)) > [[0], [0.1], [0.3]])
+    if seed == 2:
+        # With no margin in the guess, many genes must be found by the proof of optimality.
+        monkeypatch.setattr("farmpipe.solver.working_set._LIKELY", 1.0)
+    solver = path.Solver(training.design, weights, PENALTIES[name])
+    checked = 0
+    while solver.done < (100 if name in ("lasso", "elastic_net") else 40):
+        levels = solver.lambdas[solver.done :]
+        solver.advance()
+        for fit, row in zip(solver.fits, weights, strict=True):
+            for level, step in zip(levels, fit.steps(), strict=False):
+                if not step.saturated:
+                    assert_optimal(training, row, name, level, step, within=5e-4)
+                    checked += 1
+    assert checked >= 100
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_one_small_lambda_gives_the_same_fit_as_the_path_down_to_it(kind):
+    training = prepare("lasso", simulate(kind), settings())
+    whole = tune(training, "lasso", Search(patience=None), tolerance=1e-12)
+    alone = tune(training, "lasso", Search(whole.lambdas[[50]]), tolerance=1e-12)
+    np.testing.assert_array_equal(alone.steps[0].genes, whole.steps[50].genes)
+    np.testing.assert_allclose(alone.steps[0].coefficients, whole.steps[50].coefficients, atol=1e-3)
+    assert alone.loss[0] == pytest.approx(whole.loss[50], rel=3e-4)
+
+
+def test_the_folds_stop_fifteen_steps_after_their_minimum_and_the_path_goes_on():
+    training = prepare("lasso", simulate(effect=0), settings())
+    tuned = cross_validate(
+        training.design, training.weights, training.folds, PENALTIES["lasso"], first=30
+    )
+    assert len(tuned.loss) == tuned.best + 16
+    assert len(tuned.steps[tuned.best + 15].genes) < 30 < max(len(s.genes) for s in tuned.steps)
+
+
+@pytest.mark.parametrize("name", ["scad", "mcp"])
+def test_nonconvex_fits_converge_when_one_gene_separates_the_classes(name):
+    data = simulate(p=5)
+    data.expression[0] += 20 * data.outcome.value
+    training = prepare(name, data, settings())
+    steps = path.solve_path(training.design, training.weights, 5, PENALTIES[name])
+    assert len(steps) == 100
+    assert_optimal(training, training.weights, name, 0.05 * first_lambda(training), steps[-1], 5e-4)
+
+
+def first_lambda(training):
+    y = training.data.outcome.value
+    return np.abs(training.candidates @ (y - y.mean())).max() / len(y)
+
+
+def test_linear_scad_is_not_stopped_by_a_hump_in_its_held_out_loss():
+    rng = np.random.default_rng(2)
+    for _ in range(5):
+        genes = rng.normal(size=(200, 100)) + rng.normal(size=100)
+        outcome = Outcome("continuous", rng.uniform(2, 5, 10) @ genes[:10] + rng.normal(size=100))
+        training = prepare("scad", Dataset(genes, outcome, np.empty((0, 100))), settings())
+        early, whole = (tune(training, "scad", Search(patience=steps)) for steps in (15, None))
+        assert early.best == whole.best > 90
