@@ -8,7 +8,7 @@ import numpy as np
 from farmpipe.cohorts.loading import load_cohort
 from farmpipe.config.reading import read_config
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.outcomes import Kind, Outcome
+from farmpipe.core.outcomes import Binary, Continuous, Kind, Outcome, Survival
 from farmpipe.examples.simulated import simulate
 
 
@@ -21,21 +21,21 @@ def simulated(
     signal = expression[true_genes].sum(axis=0, dtype=np.float64)
     signal = (signal - signal.mean()) / signal.std()
     event, censoring = rng.exponential(np.exp(-signal)), rng.exponential(1.5, n)
-    outcome = {
-        "binary": Outcome("binary", label),
-        "continuous": Outcome("continuous", 1.5 * signal + rng.normal(size=n)),
-        "survival": Outcome(
-            "survival", (event < censoring).astype(float), np.minimum(event, censoring), 1.0
+    outcomes: dict[Kind, Outcome] = {
+        "binary": Binary(label),
+        "continuous": Continuous(1.5 * signal + rng.normal(size=n)),
+        "survival": Survival(
+            (event < censoring).astype(float), np.minimum(event, censoring), horizon=1.0
         ),
-    }[kind]
-    return Dataset(expression, outcome, np.empty((0, n)))
+    }
+    return Dataset(expression, outcomes[kind], np.empty((0, n)))
 
 
 def separable() -> Dataset:
     """A strong signal: five genes decide the class without noise."""
     signal = simulate(200).expression[:5].sum(axis=0)
     label = (signal > np.median(signal)).astype(float)
-    return replace(simulated(), outcome=Outcome("binary", label))
+    return replace(simulated(), outcome=Binary(label))
 
 
 def of_study(study: Path) -> Dataset:

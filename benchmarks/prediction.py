@@ -5,16 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.solver import SETTINGS
+from benchmarks.solver import METHODS, SETTINGS, tune_whole_grid
 from benchmarks.timing import print_table
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.result import Result
-from farmpipe.evaluation.metrics import METRICS, measure, truth_of
+from farmpipe.evaluation.metrics import measure
 from farmpipe.evaluation.splits import Splitter
-from farmpipe.methods.penalised import frozen, tune
-from farmpipe.methods.registry import CHOICES, METHODS
+from farmpipe.methods.penalised import frozen
 from farmpipe.methods.run import prepare, train
-from farmpipe.solver.cross_validation import Search
 
 SPLITS = 100
 WHOLE_GRID = {"farmselect": "scad", "lasso": "lasso"}
@@ -31,18 +29,18 @@ def held_out(studies: dict[str, Dataset]) -> None:
 
 
 def _shown(data: Dataset) -> list[str]:
-    metrics = METRICS[data.outcome.kind]
+    metrics = data.outcome.metrics
     return [metrics[0], "log_loss" if "log_loss" in metrics else metrics[1]]
 
 
 def _means(data: Dataset) -> dict[str, str]:
-    found, splitter = defaultdict(list), Splitter(data, SETTINGS)
+    found, splitter = defaultdict(list), Splitter(data, SETTINGS.splitting)
     for index in range(SPLITS):
         training, test = map(data.take, splitter.split(index))
-        truth = truth_of(test.outcome, training.outcome)
+        truth = test.outcome.truth(training.outcome)
         for label, result in _results(training, index):
             score = result.model.score(test.expression, test.covariates)
-            values = measure(truth, score, result.model.predict(score), np.ones((1, len(test))))
+            values = measure(test.outcome, truth, score, result.model.predict(score))
             found[label].append([values[metric][0] for metric in _shown(data)])
     return {
         label: " / ".join(f"{mean:.3f}" for mean in np.nanmean(values, axis=0))
@@ -51,12 +49,12 @@ def _means(data: Dataset) -> dict[str, str]:
 
 
 def _results(data: Dataset, index: int) -> Iterator[tuple[str, Result]]:
-    for method in ("baseline", "factors_only", *CHOICES):
-        label, result = METHODS[method].label, train(method, data, SETTINGS, index)
+    for method in ("baseline", "factors_only", *SETTINGS.methods):
+        label, result = METHODS[method].label, train(METHODS[method], data, index)
         yield label, result
         if method == "panel":
             yield f"{label} of 12", result.by_size[12]
         if method in WHOLE_GRID:
-            training = prepare(method, data, SETTINGS, index)
-            tuned = tune(training, WHOLE_GRID[method], Search(patience=None))
+            training = prepare(METHODS[method], data, index)
+            tuned = tune_whole_grid(training, WHOLE_GRID[method])
             yield f"{label}, whole grid", frozen(training, tuned.steps[tuned.best])

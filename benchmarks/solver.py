@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import get_args
 
 import numpy as np
 
@@ -9,18 +10,20 @@ from benchmarks.cohorts import separable, simulated
 from benchmarks.peer import Glmnet, cv_glmnet
 from benchmarks.timing import print_table, seconds, verdict
 from farmpipe import FarmSelectClassifier, FarmSelectRegressor, MAPClassifier
-from farmpipe.config.analysis import AnalysisSettings
-from farmpipe.core.arrays import Floats
+from farmpipe.config.analysis import AnalysisSettings, MethodName
+from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.dataset import Dataset
 from farmpipe.methods.penalised import tune
-from farmpipe.methods.registry import CHOICES, METHODS
+from farmpipe.methods.registry import FACTORS_ONLY, methods_of, selector
 from farmpipe.methods.run import prepare, train
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.cross_validation import Search, Tuned
+from farmpipe.solver.folds import Folds
 from farmpipe.solver.losses import deviance
 from farmpipe.solver.penalties import PENALTIES
 
-SETTINGS = AnalysisSettings().model_dump()
+SETTINGS = AnalysisSettings(methods=list(get_args(MethodName)))
+METHODS = {method.name: method for method in methods_of(SETTINGS, has_covariates=False)}
 OBJECTIVE_SLACK = 1e-6
 """Our objective may pass glmnet's by this share of its value without genes, at any λ."""
 LOSS_SLACK = 0.01
@@ -31,7 +34,7 @@ disagreements: list[str] = []
 
 def measure_unit() -> Glmnet:
     data = simulated()
-    return cv_glmnet(data, _fold_numbers(prepare("lasso", data, SETTINGS)), 1.0, None, repeats=5)
+    return cv_glmnet(data, _fold_numbers(prepare(METHODS["lasso"], data)), 1.0, None, repeats=5)
 
 
 def same_work(studies: dict[str, Dataset]) -> None:
@@ -61,8 +64,8 @@ def _same_work_rows(studies: dict[str, Dataset]) -> Iterator[list[str]]:
     for name, make, penalty, target in cases:
         data = make()
         p, n = data.expression.shape
-        training = prepare("lasso", data, SETTINGS)
-        tuned = tune(training, penalty, Search(patience=None))
+        training = prepare(METHODS["lasso"], data)
+        tuned = tune_whole_grid(training, penalty)
         repeats = 1 if n * p > 1e7 or data.outcome.kind == "survival" else 3
         alpha = PENALTIES[penalty].l1_share
         peer = cv_glmnet(data, _fold_numbers(training), alpha, tuned.lambdas, repeats)
@@ -82,7 +85,7 @@ def _same_work_rows(studies: dict[str, Dataset]) -> Iterator[list[str]]:
 def _whole_grid(data: Dataset, penalty: str) -> Callable[[], object]:
     """From the raw matrix, through an estimator where there is one."""
     if data.outcome.kind == "survival":
-        return lambda: tune(prepare("lasso", data, SETTINGS), penalty, Search(patience=None))
+        return lambda: tune_whole_grid(prepare(METHODS["lasso"], data), penalty)
     estimator = FarmSelectClassifier if data.outcome.kind == "binary" else FarmSelectRegressor
     return _fitting(estimator(n_factors=0, penalty=penalty, patience=None), data)
 
@@ -92,8 +95,17 @@ def _fitting(estimator: FarmSelectClassifier, data: Dataset) -> Callable[[], obj
     return lambda: estimator.fit(rows, data.outcome.value)
 
 
-def _fold_numbers(training: TrainingSet) -> Floats:
-    return training.folds.held_out.argmax(axis=0)
+def tune_whole_grid(training: TrainingSet, penalty: str) -> Tuned:
+    """Cross-validate at every λ, without stopping early."""
+    return tune(training, _folds(training), penalty, Search(patience=None))
+
+
+def _folds(training: TrainingSet) -> Folds:
+    return training.folds(SETTINGS.tuning.folds, SETTINGS.seed)
+
+
+def _fold_numbers(training: TrainingSet) -> Indices:
+    return _folds(training).held_out.argmax(axis=0)
 
 
 def _objective_excess(training: TrainingSet, alpha: float, tuned: Tuned, peer: Glmnet) -> float:
@@ -132,8 +144,8 @@ def defaults(unit: float, studies: dict[str, Dataset]) -> None:
         "15 events": simulated(positives=15),
         "Strong signal": separable(),
     } | studies
-    ssvs = AnalysisSettings(map={"search": "ssvs"}).model_dump()
-    robust = AnalysisSettings(factors={"robust": True}).model_dump()
+    ssvs = selector("map", AnalysisSettings(map={"search": "ssvs"}))
+    robust = selector("farmselect", AnalysisSettings(factors={"robust": True}))
     targets = {"map": 0.1, "blend": 0.25, "panel": 0.25}
 
     def row(label: str, target: float, work: Callable[[Dataset], object], times: int) -> list[str]:
@@ -141,14 +153,14 @@ def defaults(unit: float, studies: dict[str, Dataset]) -> None:
         return [label, verdict(f"{target:g}", units[0] <= target), *(f"{u:.3f}" for u in units)]
 
     def rows() -> Iterator[list[str]]:
-        for method in CHOICES:
-            work = partial(train, method, settings=SETTINGS)
+        for method in SETTINGS.methods:
+            work = partial(train, METHODS[method])
             yield row(METHODS[method].label, targets.get(method, 0.05), work, 5)
-        yield row("MAP with SSVS", 10, partial(train, "map", settings=ssvs), 1)
-        plain = partial(prepare, "factors_only", settings=SETTINGS)
+        yield row("MAP with SSVS", 10, partial(train, ssvs), 1)
+        plain = partial(prepare, METHODS[FACTORS_ONLY])
         yield row("Factors alone", 0.05, plain, 9)
         twice = round(2 * seconds(partial(plain, cohorts["Simulated"]), 9) / unit, 3)
-        yield row("Robust factors", twice, partial(prepare, "factors_only", settings=robust), 9)
+        yield row("Robust factors", twice, partial(prepare, robust), 9)
         for estimator, target in (FarmSelectClassifier, 0.05), (MAPClassifier, 0.1):
             units = seconds(_fitting(estimator(), cohorts["Simulated"])) / unit
             goal, blank = verdict(f"{target:g}", units <= target), [""] * (len(cohorts) - 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.outcomes import Outcome
+from farmpipe.core.outcomes import Binary, Continuous, Outcome
 
 N_FACTORS = 3
 N_TRUE_LINEAR = 10
@@ -33,12 +33,13 @@ class Point(NamedTuple):
         """Run i of a point is the same however many runs or points there are."""
         rng = np.random.default_rng([zlib.crc32(self.name.encode()), run])
         genes = self._genes(rng)
+        outcome: Outcome
         if self.design == "logistic":
             latent = LOGISTIC_EFFECTS @ genes[: self.n_true] + rng.logistic(size=self.n)
-            outcome = Outcome("binary", (latent > 0).astype(float))
+            outcome = Binary((latent > 0).astype(float))
         else:
             mean = rng.uniform(2, 5, self.n_true) @ genes[: self.n_true]
-            outcome = Outcome("continuous", mean + rng.normal(size=self.n))
+            outcome = Continuous(mean + rng.normal(size=self.n))
         return Dataset(genes.astype(np.float32), outcome, covariates=np.empty((0, self.n)))
 
     def _genes(self, rng: np.random.Generator) -> Floats:

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from farmpipe.config.analysis import AnalysisSettings
+from farmpipe.config.analysis import AnalysisSettings, MethodName
 from farmpipe.core.result import Result
+from farmpipe.methods.registry import selector
 from farmpipe.methods.run import prepare, train
 from farmpipe.preprocess.dependence import irrepresentable
 from farmpipe.storage.parquet import write_table
 from simulations.designs import HEAVY_TAILS, POINTS, Point
 
-CONTENDERS: dict[str, tuple[str, dict[str, Any]]] = {
+CONTENDERS: dict[str, tuple[MethodName, dict[str, Any]]] = {
     "MAP": ("map", {}),
     "FarmSelect": ("farmselect", {}),
     "FarmSelect, lasso": ("farmselect", {"farmselect": {"penalty": "lasso"}}),
@@ -22,7 +23,7 @@ CONTENDERS: dict[str, tuple[str, dict[str, Any]]] = {
     "Elastic net": ("elastic_net", {}),
 }
 """Each one's method, and the settings that differ from the defaults."""
-ROBUST: dict[str, tuple[str, dict[str, Any]]] = {
+ROBUST: dict[str, tuple[MethodName, dict[str, Any]]] = {
     "MAP, robust": ("map", {"factors": {"robust": True}}),
     "FarmSelect, robust": ("farmselect", {"factors": {"robust": True}}),
 }
@@ -34,7 +35,7 @@ def records(point: Point, runs: int) -> Iterator[dict[str, Any]]:
     truth = np.arange(point.n_true)
     for run in range(runs):
         data = point.draw(run)
-        adjusted = prepare("map", data, AnalysisSettings().model_dump(), run)
+        adjusted = prepare(selector("map", AnalysisSettings()), data, run)
         about_run = {
             "point": point.name,
             "run": run,
@@ -42,8 +43,8 @@ def records(point: Point, runs: int) -> Iterator[dict[str, Any]]:
             "irrepresentable_before": irrepresentable(adjusted.scaled.values, truth),
             "irrepresentable_after": irrepresentable(adjusted.candidates, truth),
         }
-        for label, (method, changes) in contenders.items():
-            result = train(method, data, AnalysisSettings(**changes).model_dump(), run)
+        for label, (name, changes) in contenders.items():
+            result = train(selector(name, AnalysisSettings(**changes)), data, run)
             yield about_run | {
                 "method": label,
                 "exact": np.array_equal(result.selected, truth),

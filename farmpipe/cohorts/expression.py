@@ -8,6 +8,7 @@ import numpy as np
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.ids import positions
 from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.rows import evenly_spaced, medians
 from farmpipe.readers.matrix import Matrix
 
 UPPER_QUARTILE = 1000.0
@@ -44,10 +45,6 @@ def _merged(rows: Floats, scale: str) -> Floats:
     return np.nansum(rows, axis=0) / np.where(present > 0, divisor, np.nan)
 
 
-def spaced(items: Indices, most: int) -> Indices:
-    return items[:: -(-len(items) // most)] if len(items) else items
-
-
 def looks_unlogged(matrix: Matrix, samples: Indices) -> bool:
     """Whether many values are too large for logs. Wild values on both sides are outliers."""
     values = _glance(matrix, samples)
@@ -69,8 +66,8 @@ def _are_counts(values: Floats) -> bool:
 
 
 def _glance(matrix: Matrix, samples: Indices) -> Floats:
-    genes = spaced(np.arange(len(matrix.genes)), 5000)
-    values = matrix.values[np.ix_(genes, spaced(samples, 100))]
+    genes = evenly_spaced(np.arange(len(matrix.genes)), 5000)
+    values = matrix.values[np.ix_(genes, evenly_spaced(samples, 100))]
     return values[~np.isnan(values)]
 
 
@@ -138,7 +135,7 @@ def log_expression(
     block = 1 + _BLOCK_VALUES // len(matrix.samples)
     parts = [slice(start, start + block) for start in range(0, len(genes), block)]
     everyone = np.arange(len(samples))
-    delicate = [_needs_float64(logged(part, spaced(everyone, 32))) for part in parts]
+    delicate = [_needs_float64(logged(part, evenly_spaced(everyone, 32))) for part in parts]
     dtype = np.float64 if any(mask.any() for mask in delicate) else np.float32
     expression = np.empty((len(genes), len(samples)), dtype)
     for part, mask in zip(parts, delicate, strict=True):
@@ -154,13 +151,7 @@ def _needs_float64(values: Floats) -> Mask:
 
     The SD is judged from the median deviation, so that no single sample decides for the others.
     """
-    centre = _median(values)
+    centre = medians(values)
     deviations = np.abs(values - centre[:, None])
-    spread = 1.5 * _median(np.where(deviations > 0, deviations, np.nan))
+    spread = 1.5 * medians(np.where(deviations > 0, deviations, np.nan))
     return np.abs(centre) * 2.0**-24 > 1e-4 * spread
-
-
-def _median(values: Floats) -> Floats:
-    """The upper median of each row, ignoring NaN. np.nanmedian is slow, and warns of empty rows."""
-    middle = (~np.isnan(values)).sum(axis=1) // 2
-    return np.sort(values, axis=1)[np.arange(len(values)), middle]

@@ -9,11 +9,11 @@ import numpy as np
 
 from farmpipe.cohorts import ids
 from farmpipe.cohorts.covariates import column_of
-from farmpipe.cohorts.expression import spaced
 from farmpipe.cohorts.samples import Samples
 from farmpipe.core.arrays import Indices
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Outcome
+from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.cells import label_key, name_key
 
@@ -110,7 +110,7 @@ def _describe(codes: Indices, names: list[str], labels: list[str], group: Group)
 def _profiles(samples: Samples) -> list[str]:
     """A digest that samples share when all their values are equal; "" for one plainly unique."""
     values, kept = samples.matrix.values, samples.flow.kept
-    glimpse = values[np.ix_(spaced(np.arange(len(values)), 200), kept)]
+    glimpse = values[np.ix_(evenly_spaced(np.arange(len(values)), 200), kept)]
     starts = [column.tobytes() for column in glimpse.T]
     count = Counter(starts)
     return [

@@ -7,7 +7,7 @@ import numpy as np
 from farmpipe.cohorts.samples import Samples, matching
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import InputError
-from farmpipe.core.outcomes import Outcome
+from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival, WeightedBinary
 from farmpipe.core.text import listing, tally
 from farmpipe.readers.cells import is_number, label_key
 
@@ -28,7 +28,7 @@ def read_outcome(samples: Samples, settings: dict[str, Any]) -> NamedOutcome:
         values = _known_numbers(samples, name, "outcome.column")
         if np.ptp(values) == 0:
             raise InputError(f"The outcome {name} is {values[0]:g} in all {len(values)} samples.")
-        return NamedOutcome(Outcome("continuous", values), [])
+        return NamedOutcome(Continuous(values), [])
 
     negative, positive = _classes(samples, settings)
     labels = samples.labels(name, "outcome.column")
@@ -43,11 +43,11 @@ def read_outcome(samples: Samples, settings: dict[str, Any]) -> NamedOutcome:
     event = np.isin(labels, matching(positive, set(labels))).astype(np.float64)
     classes = [" or ".join(negative) or "censored", " or ".join(positive)]
     if time is None:
-        named = NamedOutcome(Outcome("binary", event), classes)
+        named = NamedOutcome(Binary(event), classes)
     elif settings["type"] == "survival":
         horizon = settings["horizon"] or _default_horizon(samples, time)
         _check_horizon(horizon, time, settings["time"])
-        named = NamedOutcome(Outcome("survival", event, time, horizon), classes)
+        named = NamedOutcome(Survival(event, time, horizon=horizon), classes)
     else:
         named = _at_horizon(samples, event, time, settings)
     _check_classes(named, name, samples)
@@ -146,14 +146,15 @@ def _at_horizon(
     dropout = (event == 0) & (time < horizon)
     samples.drop(f"Censored before {horizon:g} ({settings['time']})", dropout)
     value = (event * (time <= horizon))[~dropout]
-    weighted_time = time[~dropout] if settings["censoring_weights"] else None
-    outcome = Outcome("binary", value, weighted_time, horizon, time[dropout])
+    outcome = Binary(value, horizon=horizon)
+    if settings["censoring_weights"]:
+        outcome = WeightedBinary(value, time[~dropout], time[dropout], horizon=horizon)
     return NamedOutcome(outcome, [f"no event by {horizon:g}", f"event by {horizon:g}"])
 
 
 def _check_classes(named: NamedOutcome, name: str, samples: Samples) -> None:
     value = named.outcome.value
-    if not value.any() or (value.all() and named.outcome.kind == "binary"):
+    if not all(rows.any() for rows in named.outcome.required_samples().values()):
         raise InputError(
             f"There is only one class: all {len(value)} samples have {name} "
             f"{named.classes[int(value[0])]}. ({samples.flow.summary()}.)"

@@ -9,7 +9,6 @@ import numpy as np
 
 from farmpipe.cohorts import groups
 from farmpipe.cohorts.covariates import column_of, encode
-from farmpipe.cohorts.expression import spaced
 from farmpipe.cohorts.ids import simplified
 from farmpipe.cohorts.loading import outcome_columns, select_samples
 from farmpipe.cohorts.new_samples import align
@@ -18,7 +17,7 @@ from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.errors import InputError
-from farmpipe.core.missing import varying
+from farmpipe.core.rows import evenly_spaced, varying
 from farmpipe.core.text import counted, listing
 
 _DATA_KEY = re.compile(r"\bdata\.(?=(scale|id|subset|samples|quantity|genes_in|expression)\b)")
@@ -98,7 +97,7 @@ def _refuse_shared_patients(cohort: Cohort, training: Cohort) -> None:
 
 
 def _refuse_shared_profiles(cohort: Cohort, training: Cohort) -> None:
-    genes = spaced(np.flatnonzero(~np.isin(training.genes, cohort.absent_genes)), 2000)
+    genes = evenly_spaced(np.flatnonzero(~np.isin(training.genes, cohort.absent_genes)), 2000)
     old, new = (side.data.expression[genes].astype(np.float64) for side in (training, cohort))
     if pairs := np.argwhere(_same_profiles(new, old)).tolist():
         names = (f"{cohort.samples[i]} is {training.samples[j]}" for i, j in pairs)

@@ -2,24 +2,27 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import assert_never
 
 from farmpipe.cohorts.loading import load_cohort
 from farmpipe.cohorts.validation import load_validation_cohort
 from farmpipe.config.reading import read_config
+from farmpipe.config.root import Config
 from farmpipe.core.cohort import Cohort, Exclusion
-from farmpipe.evaluation.splits import check_splits
+from farmpipe.core.outcomes import Binary, Continuous, Survival, WeightedBinary
+from farmpipe.evaluation.resampling import RandomSplits
 from farmpipe.readers.annotation import read_symbols
 
 
 def check(study: Path) -> None:
-    settings = read_config(study).model_dump(mode="json")
+    config = read_config(study)
+    settings = config.model_dump(mode="json")
     cohort, _ = load_cohort(settings, study)
     _show("Training cohort", cohort)
     if annotation := settings["data"]["annotation"]:
         symbols = read_symbols(annotation, cohort.genes, study)
         print(f"Annotation: {len(symbols):,} of {len(cohort.genes):,} genes have a symbol.\n")
-    plan = _plan(cohort, settings)
+    plan = _plan(cohort, config)
     for entry in settings["validation"]:
         validation = load_validation_cohort(settings | {"validation": entry}, cohort, study)
         _show(f"Validation cohort {entry['name']}", validation)
@@ -45,26 +48,29 @@ def _show_flow(steps: list[Exclusion], end: str) -> None:
 
 def _describe_outcome(cohort: Cohort) -> str:
     outcome, name = cohort.data.outcome, cohort.outcome_name
-    if outcome.kind == "continuous":
-        return f"{name}, continuous, from {outcome.value.min():g} to {outcome.value.max():g}"
     counts = Counter(outcome.value)
-    negative, positive = (
-        f"{label} ({counts[code]:,} samples)" for code, label in enumerate(cohort.classes)
-    )
-    if outcome.kind == "binary":
-        weighted = "" if outcome.time is None else ", weighted for censoring"
-        return f"{name}, binary{weighted}: positive is {positive}, negative is {negative}"
-    assert outcome.time is not None
-    return (
-        f"survival, {counts[1]:,} events ({name} is {cohort.classes[1]}) and {counts[0]:,} "
-        f"censored; {cohort.time_name} runs from {outcome.time.min():g} to {outcome.time.max():g}, "
-        f"horizon {outcome.horizon:g}"
-    )
+    match outcome:
+        case Continuous():
+            return f"{name}, continuous, from {outcome.value.min():g} to {outcome.value.max():g}"
+        case Binary():
+            negative, positive = (
+                f"{label} ({counts[code]:,} samples)" for code, label in enumerate(cohort.classes)
+            )
+            weighted = ", weighted for censoring" if isinstance(outcome, WeightedBinary) else ""
+            return f"{name}, binary{weighted}: positive is {positive}, negative is {negative}"
+        case Survival():
+            return (
+                f"survival, {counts[1]:,} events ({name} is {cohort.classes[1]}) and "
+                f"{counts[0]:,} censored; {cohort.time_name} runs from {outcome.time.min():g} to "
+                f"{outcome.time.max():g}, horizon {outcome.horizon:g}"
+            )
+        case _:
+            assert_never(outcome)
 
 
-def _plan(cohort: Cohort, settings: dict[str, Any]) -> str:
-    n_train, n_test = check_splits(cohort.data, settings)
+def _plan(cohort: Cohort, config: Config) -> str:
+    scheme = RandomSplits(cohort.data, config.splitting, config.evaluation.splits)
     return (
-        f"Ready: {', '.join(settings['methods'])} on {settings['evaluation']['splits']} splits of "
-        f"{n_train} training and {n_test} test samples."
+        f"Ready: {', '.join(config.methods)} on {len(scheme.splits)} splits of "
+        f"{scheme.n_train} training and {scheme.n_test} test samples."
     )

@@ -3,9 +3,11 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import assert_never
 
 from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.core.errors import InputError
+from farmpipe.core.links import HazardLink, IdentityLink, LogitLink
 from farmpipe.deploy.model_file import FrozenModel, read_model
 from farmpipe.deploy.scoring import Standardize, score_new_samples, score_table
 from farmpipe.storage.tsv import print_tsv, write_tsv
@@ -49,8 +51,14 @@ def _meaning(frozen: FrozenModel) -> list[str]:
     notes = ["The model was trained on simulated data."] if frozen.simulated else []
     if not frozen.genes:
         notes.append(f"The {frozen.method} model uses no gene.")
-    if frozen.model.kind == "survival":
-        notes.append(f"survival_probability is that of no event by time {frozen.horizon:g}.")
-    elif frozen.classes:
-        notes.append(f"probability is that of {frozen.classes[1]}, against {frozen.classes[0]}.")
+    match frozen.model.link:
+        case HazardLink():
+            notes.append(f"survival_probability is that of no event by time {frozen.horizon:g}.")
+        case LogitLink():
+            negative, positive = frozen.classes
+            notes.append(f"probability is that of {positive}, against {negative}.")
+        case IdentityLink():
+            pass
+        case _:
+            assert_never(frozen.model.link)
     return notes

@@ -7,32 +7,38 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from farmpipe.evaluation.metrics import LABELS, METRICS
-from farmpipe.methods.registry import METHODS
-from farmpipe.storage.parquet import read_facts, read_tables
+from farmpipe.evaluation.claims import winners
+from farmpipe.evaluation.metrics import METRICS
+from farmpipe.storage.tables import EVALUATION
+
+_MOST_METRICS = 3
+"""As many as fit in 80 columns."""
 
 
 def print_summary(results: Path) -> None:
-    tables, facts = read_tables(results / "intermediate/evaluation.parquet")
-    summary, verdicts = tables["summary"], tables["verdicts"]
-    main, *others = METRICS[facts["kind"]][:3]
-    simulated = ", simulated data" * read_facts(results / "models/baseline.parquet")["simulated"]
-    title = f"Means over {facts['splits']} test splits{simulated}"
+    """Print the held-out means, the methods that beat the baseline, and the report's path."""
+    evaluation = EVALUATION.read(results / "intermediate/evaluation.parquet")
+    summary, facts = evaluation.columns("summary"), evaluation.facts
+    labels = dict(zip(facts["methods"], facts["labels"], strict=True))
+    main, *others = facts["metrics"][:_MOST_METRICS]
+    title = f"Means over {facts['splits']} test splits"
+    if facts["simulated"]:
+        title += ", simulated data"
     table = Table("Method", box=box.SIMPLE_HEAD, title=title, pad_edge=False)
-    for heading in ("Genes", "To measure", f"{LABELS[main]} (95% CI)", *map(LABELS.get, others)):
-        table.add_column(str(heading), justify="right")
+    headings = [f"{METRICS[main].label} (95% CI)", *(METRICS[name].label for name in others)]
+    for heading in ("Genes", "To measure", *headings):
+        table.add_column(heading, justify="right")
     for row, method in enumerate(summary["method"]):
         value, low, high = (_number(summary[main + end][row]) for end in ("", "_low", "_high"))
         table.add_row(
-            METHODS[method].label,
+            labels[method],
             _number(summary["size"][row], 1),
             _number(summary["genes_to_measure"][row], 0),
             f"{value} ({low}, {high})",
             *(_number(summary[metric][row]) for metric in others),
         )
     Console().print(table)
-    clear = verdicts["method"][verdicts["clears"] & (verdicts["reference"] == "baseline")]
-    names = ", ".join(METHODS[method].label for method in clear)
+    names = ", ".join(labels[method] for method in winners(evaluation.columns("verdicts")))
     print(f"Clearly better than the baseline: {names or 'none'}.")
     print(f"Report: {(results / 'report.html').resolve()}")
 

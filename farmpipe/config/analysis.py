@@ -6,7 +6,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_
 
 from farmpipe.config.map import MapSettings
 from farmpipe.config.section import Section
-from farmpipe.methods.registry import CHOICES
+
+MethodName = Literal["farmselect", "map", "lasso", "scad", "mcp", "elastic_net", "blend", "panel"]
 
 
 class FactorSettings(Section):
@@ -51,12 +52,20 @@ class EvaluationSettings(Section):
         return size
 
 
+class SplitSettings(Section):
+    """What decides which samples a split holds out. The number of splits is no part of it."""
+
+    seed: int
+    test_size: float
+    stratify: bool
+
+
 class AnalysisSettings(Section):
     """The top-level keys that define what is fitted and how it is judged."""
 
     factors: FactorSettings = FactorSettings()
     """The latent factors that FarmSelect and MAP keep in the model."""
-    methods: list[Literal[CHOICES]] = Field(  # type: ignore[valid-type]
+    methods: list[MethodName] = Field(
         ["farmselect", "map", "panel", "lasso", "scad", "elastic_net"], min_length=1
     )
     """The methods to compare. The reference rows are always added."""
@@ -72,6 +81,13 @@ class AnalysisSettings(Section):
     """The repeated prediction splits."""
     seed: NonNegativeInt = 1
     """Fixes every split, fold and sampler."""
+
+    @property
+    def splitting(self) -> SplitSettings:
+        evaluation = self.evaluation
+        return SplitSettings(
+            seed=self.seed, test_size=evaluation.test_size, stratify=evaluation.stratify
+        )
 
     @model_validator(mode="after")
     def _methods_are_distinct(self) -> Self:

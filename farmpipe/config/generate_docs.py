@@ -1,4 +1,4 @@
-"""Write the config's JSON schema and its reference page: `python -m farmpipe.config.generate_docs`."""
+"""Write the config's JSON schema and reference page: `python -m farmpipe.config.generate_docs`."""
 
 import json
 import re

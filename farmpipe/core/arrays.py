@@ -1,6 +1,7 @@
 """Names for array types."""
 
-from typing import Any
+from collections.abc import Hashable, Iterable
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,3 +11,9 @@ Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Columns = dict[str, Any]
 """Named columns of equal length, each an array or a list."""
+
+
+class HasColumns(Protocol):
+    """`Columns` or a data frame."""
+
+    def items(self) -> Iterable[tuple[Hashable, Any]]: ...

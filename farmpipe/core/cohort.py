@@ -1,14 +1,14 @@
 """A cohort ready for analysis: arrays, with the names and facts that belong to them."""
 
-from dataclasses import asdict, dataclass, field, fields
-from pathlib import Path
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from farmpipe.core.arrays import Indices
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.outcomes import Outcome
-from farmpipe.storage.parquet import Facts, read_matrix, read_table, write_matrix
 
 
 class Covariate(NamedTuple):
@@ -44,11 +44,17 @@ class Coding:
         """A name for each row of `Dataset.covariates`."""
         return [term for covariate in self.covariates for term in covariate.terms]
 
-    def to_facts(self) -> Facts:
+    def genes_to_measure(self, genes: Collection[str]) -> int:
+        """Count the genes that a score on these genes needs, with those that normalise it."""
+        if len(genes) and self.normalisation_genes:
+            return len({*genes, *self.normalisation_genes})
+        return len(genes)
+
+    def to_facts(self) -> dict[str, Any]:
         return dict(vars(self))
 
     @classmethod
-    def from_facts(cls, facts: Facts) -> "Coding":
+    def from_facts(cls, facts: dict[str, Any]) -> "Coding":
         covariates = [Covariate(column, tuple(levels)) for column, levels in facts["covariates"]]
         return cls(**{**facts, "covariates": covariates})
 
@@ -85,47 +91,10 @@ class Cohort:
     notes: list[str] = field(default_factory=list)
     """Sentences on how the files were understood."""
 
+    def names_of(self, rows: Indices) -> np.ndarray:
+        """Return the names of these rows of the expression matrix."""
+        return self._gene_names[rows]
 
-def write_cohort(path: str | Path, cohort: Cohort) -> None:
-    data = cohort.data
-    facts = {item.name: getattr(cohort, item.name) for item in fields(cohort)}
-    facts["coding"] = cohort.coding.to_facts()
-    facts["data"] = {
-        "outcome": {name: _plain(value) for name, value in asdict(data.outcome).items()},
-        "covariates": _plain(data.covariates),
-        "groups": _plain(data.groups),
-        "expression_floor": data.expression_floor,
-    }
-    write_matrix(path, data.expression, facts)
-
-
-def read_cohort(path: str | Path) -> Cohort:
-    expression, facts = read_matrix(path)
-    stored = facts["data"]
-    facts["data"] = Dataset(
-        expression,
-        Outcome(**{name: _array(value) for name, value in stored["outcome"].items()}),
-        np.array(stored["covariates"], dtype=np.float64).reshape(-1, expression.shape[1]),
-        _array(stored["groups"]),
-        stored["expression_floor"],
-    )
-    facts["coding"] = Coding.from_facts(facts["coding"])
-    for flow in ("sample_flow", "gene_flow"):
-        facts[flow] = [Exclusion(*step) for step in facts[flow]]
-    return Cohort(**facts)
-
-
-def read_annotation(path: str | Path | None) -> dict[str, str]:
-    """Each gene's symbol from the annotation stage's file, if the study has one."""
-    if not path:
-        return {}
-    table, _ = read_table(path)
-    return dict(zip(table["gene"], table["symbol"], strict=True))
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray) else value
-
-
-def _array(value: Any) -> Any:
-    return np.array(value) if isinstance(value, list) else value
+    @cached_property
+    def _gene_names(self) -> np.ndarray:
+        return np.array(self.genes, dtype=object)

@@ -13,7 +13,7 @@ MIN_EXPRESSED_SHARE = 0.1
 
 @dataclass(frozen=True)
 class Dataset:
-    """n samples. As everywhere in `models`, variables are rows and samples are columns."""
+    """n samples. Variables are rows and samples are columns."""
 
     expression: Floats
     """(p, n) C-ordered, on a log scale, NaN where missing. float32 unless that loses precision."""
@@ -28,8 +28,14 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.outcome)
 
+    def group_codes(self) -> Indices:
+        """Return codes from 0 of the independent units: the groups, or else the samples."""
+        if self.groups is None:
+            return np.arange(len(self))
+        return np.unique(self.groups, return_inverse=True)[1]
+
     def take(self, rows: Indices) -> "Dataset":
-        """A copy with only these samples, so that a fit cannot reach the others."""
+        """Return a copy with only these samples, so that a fit cannot reach the others."""
         return replace(
             self,
             expression=np.take(self.expression, rows, axis=1),

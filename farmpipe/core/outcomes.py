@@ -1,76 +1,241 @@
-"""What is predicted, with the weights that correct for censoring."""
+"""What is predicted. Each kind of outcome is a class that answers for itself.
 
+Code that must still tell the kinds apart matches on `Outcome` or on `Kind`, and ends in
+`assert_never`, so that mypy names every such place when a kind is added.
+"""
+
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import ClassVar, Final, Literal, NamedTuple, Self
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.arrays import Columns, Floats, Indices, Mask
+from farmpipe.core.links import HazardLink, IdentityLink, Link, LogitLink
 
 Kind = Literal["binary", "continuous", "survival"]
+"""An outcome's name in configs and in model files."""
+
+Loss = Literal[0, 1, 2]
+"""Kernels choose their loss by a number, so that they compile once."""
+LINEAR: Final = 0
+LOGISTIC: Final = 1
+COX: Final = 2
+
+_BISECTIONS = 50
+"""Enough to narrow a range of 100 log hazards to rounding error."""
+_LOG_HAZARD_RANGE = -9.0, 3.0
+"""Where exp(−cumulative hazard) keeps its digits."""
+
+
+class Truth(NamedTuple):
+    """What predictions are compared with."""
+
+    observed: Floats
+    """(n,) the class, the value, or whether the event came by the horizon."""
+    weight: Floats
+    """(n,) the censoring weight of `observed`, or 1."""
 
 
 @dataclass(frozen=True)
-class Outcome:
-    kind: Kind
+class _Outcome(ABC):
     value: Floats
     """(n,) float64: the class as 0 or 1, the measurement, or 1 for an observed event."""
-    time: Floats | None = None
-    """(n,) follow-up. A binary outcome has it only when it is weighted for censoring."""
-    horizon: float | None = None
-    """The time at which risk is stated. Set wherever `time` is."""
-    dropouts: Floats = field(default_factory=lambda: np.empty(0))
-    """Binary only: when the patients who could not be classified were censored."""
-    dropout_share: float = 1.0
-    """What each dropout counts for, so that a subset keeps the cohort's rate of censoring."""
+    horizon: float | None = field(default=None, kw_only=True)
+    """The time at which risk is stated, for an outcome that comes from follow-up."""
+
+    kind: ClassVar[Kind]
+    loss: ClassVar[Loss]
+    metrics: ClassVar[tuple[str, ...]]
+    """The names of its metrics. The first decides the verdict."""
+    effect: ClassVar[str]
+    """What the coefficient of a regression on this outcome is reported as."""
+    predicts_risk: ClassVar[bool] = True
+    """Whether `value` marks events, and a prediction is the probability of one."""
+    fewest_to_train: ClassVar[int] = 3
+    """Of each kind of required sample. With fewer, some fold would learn from a single one."""
 
     def __len__(self) -> int:
         return len(self.value)
 
-    def take(self, rows: Indices) -> "Outcome":
-        return replace(
-            self,
-            value=self.value[rows],
-            time=None if self.time is None else self.time[rows],
-            dropout_share=self.dropout_share * len(rows) / len(self),
-        )
+    def take(self, rows: Indices) -> Self:
+        """Return the outcome of these samples."""
+        return replace(self, value=self.value[rows])
 
     def strata(self) -> Indices:
-        """(n,) what splits and folds keep in proportion: the class or the event status."""
-        if self.kind == "continuous":
-            return np.zeros(len(self), dtype=np.int64)
+        """Return the (n,) codes, from 0, that splits and folds keep in proportion."""
         return self.value.astype(np.int64)
 
-    def sample_weights(self) -> Floats:
-        """(n,) each sample's weight in a fit, with mean 1."""
-        if self.kind != "binary" or self.time is None:
-            return np.ones(len(self))
-        weights = self.at_horizon(training=self)[1]
-        return weights / weights.mean()
+    @abstractmethod
+    def required_samples(self) -> dict[str, Mask]:
+        """Name the kinds of sample that every training set and test set must contain."""
 
-    def at_horizon(self, training: "Outcome") -> tuple[Floats, Floats]:
-        """Whether each sample had its event by the horizon, and the weight of that answer.
+    def independent_counts(self, groups: Indices | None) -> dict[str, int]:
+        """Count the groups, or else the samples, of each required kind."""
+        units = np.arange(len(self)) if groups is None else groups
+        return {name: len(np.unique(units[rows])) for name, rows in self.required_samples().items()}
+
+    def sample_weights(self) -> Floats:
+        """Return each sample's weight in a fit, with mean 1."""
+        return np.ones(len(self))
+
+    def truth(self, training: "_Outcome") -> Truth:
+        """Return what predictions are compared with. Any weights are learned on `training`."""
+        return Truth(self.value, np.ones(len(self)))
+
+    @abstractmethod
+    def fit_link(self, score: Floats) -> tuple[Link, float]:
+        """Return the link for these training scores, and what to add to the intercept for it."""
+
+    def columns(self) -> Columns:
+        """Return the outcome as a table of predictions shows it."""
+        return {"observed": self.value}
+
+
+@dataclass(frozen=True)
+class _Censored(_Outcome):
+    """An outcome whose metrics at the horizon are weighted for loss to follow-up."""
+
+    time: Floats
+    """(n,) the follow-up."""
+    horizon: float = field(kw_only=True)
+
+    def take(self, rows: Indices) -> Self:
+        return replace(self, value=self.value[rows], time=self.time[rows])
+
+    def columns(self) -> Columns:
+        return {"observed": self.value, "time": self.time}
+
+    def truth(self, training: _Outcome) -> Truth:
+        """Return whether each sample had its event by the horizon, and the weight of that answer.
 
         The weight is one over the probability, in `training`, of staying uncensored long enough
         for the answer to be known. It is 0 for a sample censored before the horizon.
         """
-        assert self.time is not None and self.horizon is not None
+        assert isinstance(training, _Censored)
         event = (self.value == 1) & (self.time <= self.horizon)
         known = event | (self.time >= self.horizon)
         uncensored = training._uncensored_before(np.minimum(self.time, self.horizon))
-        return event.astype(np.float64), known / uncensored
+        return Truth(event.astype(np.float64), known / uncensored)
+
+    def _follow_up(self) -> tuple[Floats, Mask, Floats]:
+        """Return each patient's time, whether it was censored, and what the patient counts for."""
+        return self.time, self.value == 0, np.ones(len(self))
 
     def _uncensored_before(self, times: Floats) -> Floats:
-        """Kaplan-Meier probability of no censoring before each time; ties put events first."""
-        assert self.time is not None
-        time = np.concatenate([self.time, self.dropouts])
-        censored = np.concatenate([self.value == 0, np.ones(len(self.dropouts), dtype=bool)])
-        count = np.concatenate(
-            [np.ones(len(self)), np.full(len(self.dropouts), self.dropout_share)]
-        )
+        """Return Kaplan-Meier's probability of no censoring before each time; events go first."""
+        time, censored, count = self._follow_up()
         distinct, position = np.unique(time, return_inverse=True)
         lost = np.bincount(position, count * censored)
         later = np.append(np.cumsum(np.bincount(position, count)[:0:-1])[::-1], 0.0)
         # The curve is held after the last follow-up, where it would drop to 0.
         staying = np.divide(later, later + lost, out=np.ones(len(distinct)), where=later > 0)
         return np.append(1.0, np.cumprod(staying))[np.searchsorted(distinct, times)]
+
+
+@dataclass(frozen=True)
+class Continuous(_Outcome):
+    """A measurement."""
+
+    kind = "continuous"
+    loss = LINEAR
+    metrics = ("rmse", "r2")
+    effect = "difference"
+    predicts_risk = False
+    fewest_to_train = 6
+
+    def strata(self) -> Indices:
+        return np.zeros(len(self), dtype=np.int64)
+
+    def required_samples(self) -> dict[str, Mask]:
+        return {"samples": np.ones(len(self), dtype=bool)}
+
+    def fit_link(self, score: Floats) -> tuple[Link, float]:
+        return IdentityLink(), 0.0
+
+
+@dataclass(frozen=True)
+class Binary(_Outcome):
+    """One of two classes."""
+
+    kind = "binary"
+    loss = LOGISTIC
+    metrics = ("auc", "accuracy", "log_loss", "brier")
+    effect = "odds ratio"
+
+    def required_samples(self) -> dict[str, Mask]:
+        return {"positive samples": self.value == 1, "negative samples": self.value == 0}
+
+    def fit_link(self, score: Floats) -> tuple[Link, float]:
+        return LogitLink(), 0.0
+
+
+@dataclass(frozen=True)
+class WeightedBinary(_Censored, Binary):
+    """An event by the horizon or none, weighted to make up for the patients censored earlier."""
+
+    dropouts: Floats
+    """When the patients who could not be classified were censored."""
+    dropout_share: float = 1.0
+    """What each dropout counts for, so that a subset keeps the cohort's rate of censoring."""
+    horizon: float = field(kw_only=True)
+
+    def take(self, rows: Indices) -> Self:
+        share = self.dropout_share * len(rows) / len(self)
+        return replace(super().take(rows), dropout_share=share)
+
+    def sample_weights(self) -> Floats:
+        weights = self.truth(training=self).weight
+        return weights / weights.mean()
+
+    def _follow_up(self) -> tuple[Floats, Mask, Floats]:
+        time, censored, count = super()._follow_up()
+        return (
+            np.append(time, self.dropouts),
+            np.append(censored, np.ones(len(self.dropouts), dtype=bool)),
+            np.append(count, np.full(len(self.dropouts), self.dropout_share)),
+        )
+
+
+@dataclass(frozen=True)
+class Survival(_Censored):
+    """The time to an event, which may be censored."""
+
+    kind = "survival"
+    loss = COX
+    metrics = ("c_index", "auc", "brier", "log_loss")
+    effect = "hazard ratio"
+
+    def required_samples(self) -> dict[str, Mask]:
+        return {"samples with an event": self.value == 1}
+
+    def fit_link(self, score: Floats) -> tuple[Link, float]:
+        """Centre the scores, and set the baseline so that their mean survival is Kaplan-Meier's.
+
+        Breslow's baseline would overstate the risk, because a penalised score is too flat.
+        """
+        event, weights = self.truth(training=self)
+        risk = float(np.clip(event @ weights, 0.5, len(event) - 0.5)) / len(event)
+        log_hazard = _log_hazard_for(risk, score - score.mean())
+        kept = float(np.clip(log_hazard, *_LOG_HAZARD_RANGE))
+        shift = float(log_hazard - kept - score.mean())
+        return HazardLink(float(np.median(score)) + shift, float(np.exp(-np.exp(kept)))), shift
+
+
+def _log_hazard_for(risk: float, score: Floats) -> float:
+    """Find the log cumulative baseline hazard at which these scores have this mean risk."""
+    # At these ends every sample's risk is as good as 0, and as good as 1.
+    low, high = -score.max() - 20, -score.min() + 5
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        risks = -np.expm1(-np.exp(np.minimum(score + middle, 50.0)))
+        if risks.mean() < risk:
+            low = middle
+        else:
+            high = middle
+    return middle
+
+
+Outcome = Binary | Continuous | Survival
+Censored = WeightedBinary | Survival
+"""The outcomes that have follow-up times and censoring weights."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.core.missing import filled
+from farmpipe.core.rows import filled
 
 
 class Standardized(NamedTuple):

@@ -1,6 +1,6 @@
 """Whether new samples are on the scale of the training cohort.
 
-With z = (value − training mean) / training SD for each gene, a sample has three signs of scale:
+With z = (value − training mean) / training SD for each gene, a sample has three indicators:
 
 - level: its median z, which a shift or a missing logarithm moves;
 - spread: log2 of its median |z − level|, which another base of logarithm moves;
@@ -13,58 +13,57 @@ from dataclasses import dataclass
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
-from farmpipe.core.missing import varying
-from farmpipe.evaluation.metrics import ratio
+from farmpipe.core.rows import evenly_spaced, means_and_sds, medians, varying
 
 _MOST_GENES = 1000
 _MANY_SAMPLES = 10
 _LEAST_GENES = np.array([1, 8, 100])
-"""For each sign, the fewest measured genes from which it is computed."""
+"""For each indicator, the fewest measured genes from which it is computed."""
 _HARMLESS = np.array([1.0, 0.65, 0.45])
-"""For each sign, a change that batches on one scale can show, and that is never refused."""
+"""For each indicator, a change that batches on one scale can show, and that is never refused."""
 _QUANTILES = (0.0, 0.02, 0.16, 0.5, 0.84, 0.98, 1.0)
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class ScaleReference:
     """What the training samples looked like on some genes. It holds no sample's values."""
 
     genes: list[str]
     mean: Floats
     spread: Floats
     quantiles: Floats
-    """(7, 3) the `_QUANTILES` of each sign over the training samples."""
+    """(7, 3) the `_QUANTILES` of each indicator over the training samples."""
 
     def objection(self, values: Floats, samples: list[str]) -> str | None:
         """Why these (genes, n) values are plainly on another scale, if they are.
 
-        The samples' median sign must be unlike the training samples' and far from their centre:
-        5 of their SDs for one sample, falling to 1.5 for many. One odd sample among others must
-        be half again as far off as it would alone, since a large file has more chances to hold one.
+        The samples' median indicator must be unlike the training samples' and far from their
+        centre: 5 of their SDs for one sample, falling to 1.5 for many. One odd sample among others
+        must be half again as far off as it would alone, since a large file has more chances at one.
         """
         if len(samples) >= _MANY_SAMPLES and self._look_z_scored(values):
             return "The samples look z-scored, unlike the training cohort"
-        signs = _signs(values, self.mean, self.spread)
+        indicators = _indicators(values, self.mean, self.spread)
         least, rare_low, low, centre, high, rare_high, most = self.quantiles
         sd = (high - low) / 2
-        typical = _median(signs)
+        typical = medians(indicators.T)
         allowed = np.maximum(_HARMLESS, sd * (1.5 + 3.5 / np.sqrt(len(samples))))
         usual = (rare_low, rare_high) if len(samples) >= _MANY_SAMPLES else (least, most)
         off = (abs(typical - centre) > allowed) & ((typical < usual[0]) | (typical > usual[1]))
         if off.any():
             return "The samples " + _describe(typical - centre, off)
         allowed = 1.5 * np.maximum(_HARMLESS, 5 * sd)
-        off = (abs(signs - centre) > allowed) & ((signs < least) | (signs > most))
+        off = (abs(indicators - centre) > allowed) & ((indicators < least) | (indicators > most))
         if len(odd := np.flatnonzero(off.any(axis=1))):
             return (
                 f"{len(odd)} of the {len(samples)} samples, such as {samples[odd[0]]}, "
-                + _describe(signs[odd[0]] - centre, off[odd[0]])
+                + _describe(indicators[odd[0]] - centre, off[odd[0]])
             )
         return None
 
     def _look_z_scored(self, values: Floats) -> bool:
         """Means near 0, and SDs far nearer to 1 than to the training SDs."""
-        mean, spread = gene_moments(values)
+        mean, spread = means_and_sds(values)
         varies = spread > 0
         if varies.sum() < _LEAST_GENES[1] or np.median(abs(mean[varies])) > 0.5:
             return False
@@ -73,51 +72,37 @@ class Yardstick:
         return from_training > max(2 * from_one, 0.25)
 
 
-def yardstick(expression: Floats, genes: list[str], rows: Indices) -> Yardstick | None:
+def scale_reference(expression: Floats, genes: list[str], rows: Indices) -> ScaleReference | None:
     """From evenly spaced `rows` of the (p, n) training matrix; None if none of them varies."""
-    rows = rows[:: 1 + len(rows) // _MOST_GENES]
+    rows = evenly_spaced(rows, _MOST_GENES)
     values = expression[rows].astype(np.float64)
     usable = (np.isnan(values).mean(axis=1) < 0.5) & varying(values)
     if not usable.any():
         return None
     values = values[usable]
-    mean, spread = gene_moments(values)
+    mean, spread = means_and_sds(values)
     quantiles = [
-        np.quantile(sign[~np.isnan(sign)], _QUANTILES)
-        if not np.isnan(sign).all()
+        np.quantile(indicator[~np.isnan(indicator)], _QUANTILES)
+        if not np.isnan(indicator).all()
         else np.full(len(_QUANTILES), np.nan)
-        for sign in _signs(values, mean, spread).T
+        for indicator in _indicators(values, mean, spread).T
     ]
-    return Yardstick([genes[row] for row in rows[usable]], mean, spread, np.transpose(quantiles))
+    return ScaleReference(
+        [genes[row] for row in rows[usable]], mean, spread, np.transpose(quantiles)
+    )
 
 
-def gene_moments(values: Floats) -> tuple[Floats, Floats]:
-    """Each row's mean and SD over the values that it has; NaN if it has none."""
-    means, spreads = [], []
-    for block in np.array_split(values, 1 + values.size // 2**17):
-        count = np.count_nonzero(~np.isnan(block), axis=1)
-        means.append(ratio(np.nansum(block, axis=1, dtype=np.float64), count))
-        spreads.append(np.sqrt(ratio(np.nansum((block - means[-1][:, None]) ** 2, axis=1), count)))
-    return np.concatenate(means), np.concatenate(spreads)
-
-
-def _signs(values: Floats, mean: Floats, spread: Floats) -> Floats:
+def _indicators(values: Floats, mean: Floats, spread: Floats) -> Floats:
     """(n, 3) each sample's level, spread and balance; NaN where it has too few genes."""
-    z = (values - mean[:, None]) / spread[:, None]
-    level = _median(z)
+    z = (values.T - mean) / spread
+    level = medians(z)
     # The constant keeps the logarithm finite where most counts are 0.
-    distance = np.log2(abs(z - level) + 0.01)
+    distance = np.log2(abs(z - level[:, None]) + 0.01)
     steady = spread <= np.median(spread)
-    signs = [level, _median(distance), _median(distance[steady]) - _median(distance[~steady])]
-    measured = np.count_nonzero(~np.isnan(z), axis=0)
-    return np.where(measured[:, None] >= _LEAST_GENES, np.transpose(signs), np.nan)
-
-
-def _median(values: Floats) -> Floats:
-    """The median of each column's values that are not NaN; NaN, without a warning, if none."""
-    ordered = np.sort(np.vstack([values, np.full(values.shape[1], np.nan)]), axis=0)
-    count = np.count_nonzero(~np.isnan(ordered), axis=0)
-    return np.take_along_axis(ordered, np.array([(count - 1) // 2, count // 2]), 0).mean(axis=0)
+    balance = medians(distance[:, steady]) - medians(distance[:, ~steady])
+    indicators = [level, medians(distance), balance]
+    measured = np.count_nonzero(~np.isnan(z), axis=1)
+    return np.where(measured[:, None] >= _LEAST_GENES, np.transpose(indicators), np.nan)
 
 
 def _describe(change: Floats, off: Mask) -> str:

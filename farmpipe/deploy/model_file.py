@@ -1,7 +1,9 @@
 """The frozen model on disk: a Parquet table with a row a gene, and the rest as JSON metadata."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import assert_never
 
 import numpy as np
 import pyarrow as pa
@@ -10,13 +12,19 @@ from farmpipe import __version__
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.cohort import Coding, Cohort
 from farmpipe.core.errors import InputError
-from farmpipe.core.result import Model, Result
-from farmpipe.deploy.drift import Yardstick, gene_moments, yardstick
+from farmpipe.core.links import HazardLink, IdentityLink, Link, LogitLink
+from farmpipe.core.model import Model
+from farmpipe.core.outcomes import Kind
+from farmpipe.core.result import Result
+from farmpipe.core.rows import means_and_sds
+from farmpipe.deploy.drift import ScaleReference, scale_reference
 from farmpipe.storage.parquet import Facts, read_facts, read_table, write_table
 
 FORMAT = 1
 """Raise this whenever the layout or its meaning changes, and keep reading the earlier ones."""
 
+_NO_HAZARD = {"cutoff": 0.0, "baseline_survival": 1.0}
+"""The format has these keys for every kind of outcome."""
 _GENE_COLUMNS = {
     "weight": "weights",
     "fill": "fill",
@@ -42,7 +50,7 @@ class FrozenModel:
     """Of the selected genes, per SD."""
     coding: Coding
     """It has no covariates, or no normalisation genes, if the score needs none."""
-    yardsticks: list[Yardstick]
+    scale_references: list[ScaleReference]
     """To judge the scale of new samples: on genes from the whole matrix, then on `genes`."""
     classes: list[str]
     horizon: float | None
@@ -50,13 +58,13 @@ class FrozenModel:
 
     @property
     def sizes(self) -> dict[str, int]:
-        to_measure = {*self.genes, *self.coding.normalisation_genes}
-        return {"size": len(self.selected), "genes_to_measure": len(to_measure)}
+        to_measure = self.coding.genes_to_measure(self.genes)
+        return {"size": len(self.selected), "genes_to_measure": to_measure}
 
     @property
     def genes_to_read(self) -> list[str]:
         """`genes`, then those that only serve to judge the scale."""
-        others = [gene for stick in self.yardsticks for gene in stick.genes]
+        others = [gene for reference in self.scale_references for gene in reference.genes]
         return list(dict.fromkeys(self.genes + others))
 
 
@@ -64,9 +72,9 @@ def write_model(path: str | Path, method: str, result: Result, cohort: Cohort) -
     model = result.model
     coefficients = np.full(len(model.genes), np.nan)
     coefficients[np.searchsorted(model.genes, result.selected)] = result.coefficients
-    mean, sd = gene_moments(cohort.data.expression[model.genes])
+    mean, sd = means_and_sds(cohort.data.expression[model.genes])
     table = {
-        "gene": np.array([cohort.genes[row] for row in model.genes], dtype=object),
+        "gene": cohort.names_of(model.genes),
         **{name: getattr(model, item).astype(np.float64) for name, item in _GENE_COLUMNS.items()},
         "mean": mean,
         "sd": sd,
@@ -77,14 +85,13 @@ def write_model(path: str | Path, method: str, result: Result, cohort: Cohort) -
         "model_format": FORMAT,
         "farmpipe": __version__,
         "method": method,
-        "kind": model.kind,
+        "kind": cohort.data.outcome.kind,
         "intercept": float(model.intercept),
-        "cutoff": float(model.cutoff),
-        "baseline_survival": float(model.baseline_survival),
+        **_NO_HAZARD | asdict(model.link),
         "classes": cohort.classes,
         "horizon": cohort.data.outcome.horizon,
         "simulated": cohort.simulated,
-        "yardsticks": _yardstick_facts(model, cohort),
+        "yardsticks": _scale_reference_facts(model, cohort),
     }
     write_table(path, table, facts | _coding_facts(model, cohort.coding))
 
@@ -93,13 +100,11 @@ def read_model(path: str | Path) -> FrozenModel:
     _check_format(path)
     table, facts = read_table(path)
     model = Model(
-        kind=facts["kind"],
+        link=_link(facts),
         intercept=facts["intercept"],
         genes=np.arange(len(table["gene"])),
         covariate_weights=np.array(facts["covariate_weights"], dtype=np.float64),
         covariate_fill=np.array(facts["covariate_fill"], dtype=np.float64),
-        cutoff=facts["cutoff"],
-        baseline_survival=facts["baseline_survival"],
         **{item: table[name] for name, item in _GENE_COLUMNS.items()},
     )
     selected = np.flatnonzero(table["selected"])
@@ -112,14 +117,32 @@ def read_model(path: str | Path) -> FrozenModel:
         selected=selected,
         coefficients=table["coefficient"][selected],
         coding=Coding.from_facts(facts["coding"]),
-        yardsticks=[
-            Yardstick(genes, *(np.array(values, dtype=np.float64) for values in numbers))
+        scale_references=[
+            ScaleReference(genes, *(np.array(values, dtype=np.float64) for values in numbers))
             for genes, *numbers in facts["yardsticks"]
         ],
         classes=facts["classes"],
         horizon=facts["horizon"],
         simulated=facts["simulated"],
     )
+
+
+def read_models(paths: Iterable[str | Path]) -> dict[str, FrozenModel]:
+    """Read several models, by the name of their method."""
+    return {frozen.method: frozen for frozen in map(read_model, paths)}
+
+
+def _link(facts: Facts) -> Link:
+    kind: Kind = facts["kind"]
+    match kind:
+        case "binary":
+            return LogitLink()
+        case "continuous":
+            return IdentityLink()
+        case "survival":
+            return HazardLink(facts["cutoff"], facts["baseline_survival"])
+        case _:
+            assert_never(kind)
 
 
 def _coding_facts(model: Model, coding: Coding) -> Facts:
@@ -137,17 +160,20 @@ def _coding_facts(model: Model, coding: Coding) -> Facts:
     }
 
 
-def _yardstick_facts(model: Model, cohort: Cohort) -> list[list]:
+def _scale_reference_facts(model: Model, cohort: Cohort) -> list[list]:
     if not len(model.genes):
         return []
-    sticks = [
-        yardstick(cohort.data.expression, cohort.genes, rows)
+    references = [
+        scale_reference(cohort.data.expression, cohort.genes, rows)
         for rows in (np.arange(len(cohort.genes)), model.genes)
     ]
     return [
-        [stick.genes, *map(_without_nan, (stick.mean, stick.spread, stick.quantiles))]
-        for stick in sticks
-        if stick
+        [
+            reference.genes,
+            *map(_without_nan, (reference.mean, reference.spread, reference.quantiles)),
+        ]
+        for reference in references
+        if reference
     ]
 
 

@@ -1,15 +1,16 @@
 """Applying a frozen model to new samples, or saying why that would give wrong scores."""
 
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats, Mask
 from farmpipe.core.errors import InputError
-from farmpipe.core.result import Model
-from farmpipe.deploy.drift import gene_moments
+from farmpipe.core.model import Model
+from farmpipe.core.rows import means_and_sds
+from farmpipe.core.text import listing
 from farmpipe.deploy.model_file import FrozenModel
-from farmpipe.evaluation.predictions import is_high_risk
 
 Standardize = Literal["training", "cohort"]
 
@@ -17,6 +18,8 @@ MOST_MISSING = 0.10
 """The share of a score, by |weight| × SD, that absent unselected genes may carry."""
 LEAST_SAMPLES = 20
 """For standardising a cohort by its own means and SDs."""
+_MOST_NAMED = 5
+"""Genes or samples that a message names."""
 
 
 class Scores(NamedTuple):
@@ -45,7 +48,7 @@ def score_new_samples(
         notes.append(
             f"Missing values, filled with training means, carry over {MOST_MISSING:.0%} of the "
             f"{frozen.method} score of {len(gaps)} of the samples: "
-            f"{_some([samples[sample] for sample in gaps])}."
+            f"{listing((samples[sample] for sample in gaps), _MOST_NAMED)}."
         )
     if standardize == "cohort":
         values = _on_training_scale(values, frozen)
@@ -61,12 +64,7 @@ def score_new_samples(
 def score_table(
     model: Model, samples: list[str], scores: Scores, standardize: Standardize
 ) -> Columns:
-    table: Columns = {"sample": samples, "score": scores.score}
-    if model.kind == "binary":
-        table["probability"] = model.predict(scores.score)
-    if model.kind == "survival":
-        table["survival_probability"] = 1 - model.predict(scores.score)
-        table["risk_group"] = np.where(is_high_risk(model, scores.score), "high", "low")
+    table: Columns = {"sample": samples, "score": scores.score} | model.link.columns(scores.score)
     if standardize == "cohort":
         table["calibration"] = ["relative"] * len(samples)
     return table
@@ -80,14 +78,14 @@ def _check_absent_genes(frozen: FrozenModel, absent: Mask, carried: Floats) -> l
     if lost := [frozen.genes[gene] for gene in frozen.selected if absent[gene]]:
         raise InputError(
             f"The new samples have no values for {len(lost)} of the {len(frozen.selected)} genes "
-            f"that {frozen.method} selected: {_some(lost)}. {remedy}"
+            f"that {frozen.method} selected: {listing(lost, _MOST_NAMED)}. {remedy}"
         )
     if not absent.any():
         return []
     share = carried[absent].sum()
     finding = (
         f"The new samples have no values for {absent.sum():,} of the {len(absent):,} genes in the "
-        f"{frozen.method} score ({_some([frozen.genes[gene] for gene in np.flatnonzero(absent)])})"
+        f"{frozen.method} score ({listing(compress(frozen.genes, absent), _MOST_NAMED)})"
         f", which carry {share:.1%} of it."
     )
     if share > MOST_MISSING:
@@ -96,13 +94,13 @@ def _check_absent_genes(frozen: FrozenModel, absent: Mask, carried: Floats) -> l
 
 
 def _check_scale(frozen: FrozenModel, expression: Floats, samples: list[str]) -> None:
-    """Judge by the first yardstick of which at least half was measured."""
+    """Judge by the first scale reference of which at least half was measured."""
     rows = {gene: row for row, gene in enumerate(frozen.genes_to_read)}
-    for yardstick in frozen.yardsticks:
-        values = expression[[rows[gene] for gene in yardstick.genes]]
+    for reference in frozen.scale_references:
+        values = expression[[rows[gene] for gene in reference.genes]]
         if np.isnan(values).all(axis=1).mean() > 0.5:
             continue
-        if objection := yardstick.objection(values, samples):
+        if objection := reference.objection(values, samples):
             raise InputError(
                 f"{objection}, so they are on another scale and their scores would be wrong. "
                 "If they only lack the logarithm, give their scale (--scale linear, or "
@@ -121,10 +119,6 @@ def _on_training_scale(values: Floats, frozen: FrozenModel) -> Floats:
             f"gene's mean and SD, and there are {values.shape[1]}. Add samples measured the same "
             "way, or normalise these as the training samples were."
         )
-    mean, spread = gene_moments(values)
+    mean, spread = means_and_sds(values)
     stretch = frozen.sd / np.where(spread > 1e-9 * abs(mean), spread, np.inf)
     return frozen.mean[:, None] + (values - mean[:, None]) * stretch[:, None]
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

@@ -1,1 +1,1 @@
-"""scikit-learn estimators: thin covers over the functions that the workflow's rules call."""
+"""scikit-learn estimators: thin wrappers around the functions that the workflow's rules call."""

@@ -1,7 +1,7 @@
 """What the estimators share: checking samples in rows, and predicting from a frozen model."""
 
 from numbers import Integral
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +13,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from farmpipe.config.analysis import AnalysisSettings, FactorSettings
 from farmpipe.core.arrays import Floats
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.outcomes import Kind, Outcome
+from farmpipe.core.outcomes import Binary, Continuous, Outcome
 from farmpipe.core.result import Result
+from farmpipe.methods.base import Method
 from farmpipe.methods.run import prepare
 from farmpipe.methods.training_set import TrainingSet
 
@@ -55,26 +56,27 @@ class FactorEstimator(BaseEstimator):
 class Selector(FactorEstimator):
     """An estimator whose fit is one frozen model."""
 
-    _kind: ClassVar[Kind]
     random_state: RandomState
 
-    def _encoded(self, y: np.ndarray) -> Floats:
-        return y.astype(np.float64)
+    def _outcome(self, y: np.ndarray) -> Outcome:
+        return Continuous(y.astype(np.float64))
 
     def _prepared(
-        self, method: str, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, **sections: Any
+        self, method: Method, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None
     ) -> TrainingSet:
         values, observed = self._checked(X, y, fitting=True)
         codes = None if groups is None else np.unique(groups, return_inverse=True)[1]
         if codes is not None and len(codes) != len(observed):
             raise ValueError(f"groups has {len(codes)} values for {len(observed)} samples.")
-        outcome = Outcome(self._kind, self._encoded(observed))
+        outcome = self._outcome(observed)
         data = Dataset(np.ascontiguousarray(values.T), outcome, np.empty((0, len(values))), codes)
+        return prepare(method, data)
+
+    def _settings(self, **sections: Any) -> AnalysisSettings:
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31)
-        settings = AnalysisSettings(factors=self._factor_settings(), seed=int(seed), **sections)
-        return prepare(method, data, settings.model_dump())
+        return AnalysisSettings(factors=self._factor_settings(), seed=int(seed), **sections)
 
     def _keep(self, training: TrainingSet, result: Result) -> None:
         self._model = result.model
@@ -91,27 +93,23 @@ class Selector(FactorEstimator):
 
 
 class Regressor(RegressorMixin, Selector):
-    _kind = "continuous"
-
     def predict(self, X: ArrayLike) -> Floats:
         return self._score(X)
 
 
 class Classifier(ClassifierMixin, Selector):
-    _kind = "binary"
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _encoded(self, y: np.ndarray) -> Floats:
+    def _outcome(self, y: np.ndarray) -> Outcome:
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if (count := len(self.classes_)) != 2:
             found = "one class" if count == 1 else f"{count} classes"
             raise ValueError(f"Only binary classification is supported. y has {found}.")
-        return codes.astype(np.float64)
+        return Binary(codes.astype(np.float64))
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """The log odds of `classes_[1]`."""

@@ -1,12 +1,12 @@
 """FarmSelect as scikit-learn estimators."""
 
-from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
+from sklearn.base import is_classifier
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_scalar
 
@@ -19,6 +19,7 @@ from farmpipe.estimators.base import (
     Selector,
 )
 from farmpipe.methods.penalised import frozen, path_table, tune
+from farmpipe.methods.registry import selector
 from farmpipe.solver.cross_validation import PATIENCE, Search
 from farmpipe.solver.folds import Folds
 from farmpipe.solver.penalties import PENALTIES
@@ -86,10 +87,13 @@ class _FarmSelect(Selector):
         """Samples with one value of `groups` stay on one side of every fold."""
         search, counted = self._search(), isinstance(self.cv, Integral)
         tuning = {"folds": int(self.cv)} if counted else {}
-        training = self._prepared("farmselect", X, y, groups, tuning=tuning)
-        if not counted:
-            training = replace(training, given_folds=self._folds(X, y, groups, len(training.data)))
-        tuned = tune(training, self.penalty, search, tolerance=self.tol)
+        settings = self._settings(tuning=tuning)
+        training = self._prepared(selector("farmselect", settings), X, y, groups)
+        if counted:
+            folds = training.folds(settings.tuning.folds, settings.seed)
+        else:
+            folds = self._folds(X, y, groups, len(training.data))
+        tuned = tune(training, folds, self.penalty, search, tolerance=self.tol)
         self._keep(training, frozen(training, tuned.steps[tuned.best]))
         self.lambdas_, self.cv_loss_ = tuned.lambdas[: len(tuned.loss)], tuned.loss
         self.lambda_ = float(tuned.lambdas[tuned.best])
@@ -116,7 +120,7 @@ class _FarmSelect(Selector):
         return Search(lambdas, self.patience)
 
     def _folds(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, n: int) -> Folds:
-        pairs = list(check_cv(self.cv, y, classifier=self._kind == "binary").split(X, y, groups))
+        pairs = list(check_cv(self.cv, y, classifier=is_classifier(self)).split(X, y, groups))
         sides = np.zeros((2, len(pairs), n), dtype=bool)
         for fold, (train, test) in enumerate(pairs):
             sides[0, fold, train] = sides[1, fold, test] = True

@@ -14,7 +14,7 @@ from farmpipe.estimators.base import (
     Regressor,
     Selector,
 )
-from farmpipe.methods.run import fit
+from farmpipe.methods.registry import selector
 
 
 class _MAP(Selector):
@@ -82,8 +82,9 @@ class _MAP(Selector):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         settings = {name: getattr(self, name) for name in MapSettings.model_fields}
-        training = self._prepared("map", X, y, None, map=settings)
-        result = fit("map", training)
+        method = selector("map", self._settings(map=settings))
+        training = self._prepared(method, X, y, None)
+        result = method.fit(training)
         self._keep(training, result)
         self.tables_ = result.tables()
         self.inclusion_probabilities_ = None

@@ -6,65 +6,65 @@ All predictions of one sample, or of one group, count as a single observation in
 from statistics import NormalDist
 
 import numpy as np
+import pandas as pd
 
-from farmpipe.core.arrays import Columns, Floats, Indices
-from farmpipe.core.outcomes import Kind
+from farmpipe.core.arrays import Floats, Indices
 from farmpipe.evaluation.intervals import ALPHA, UNDEFINED, t_interval
+from farmpipe.evaluation.metrics import SMALLEST_PROBABILITY
 from farmpipe.evaluation.predictions import Predictions
 from farmpipe.evaluation.standard_errors import fit_linear, fit_logistic
-from farmpipe.evaluation.tables import from_rows
 
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 _SAMPLES_A_BIN = 25
+"""A share from fewer has an interval too wide to show anything."""
+_FEWEST_BINS, _MOST_BINS = 3, 10
 
 
-def calibration_bins(kind: Kind, predictions: Predictions, groups: Indices) -> Columns:
-    """Observed against predicted, in up to ten bins of equal size along the predictions."""
+def calibration_bins(predictions: Predictions, groups: Indices, is_risk: bool) -> pd.DataFrame:
+    """Return observed against predicted, in up to ten bins of equal size along the predictions."""
     known = np.flatnonzero(predictions.weight)
-    position = _departure(kind, predictions)[known]
-    count = np.clip(len(predictions.samples) // _SAMPLES_A_BIN, 3, 10)
+    position = _departure(is_risk, predictions)[known]
+    count = np.clip(len(predictions.samples) // _SAMPLES_A_BIN, _FEWEST_BINS, _MOST_BINS)
     bins = np.searchsorted(np.quantile(position, np.arange(1, count) / count), position)
-    rows = [_bin(kind, predictions, known[bins == index], groups) for index in np.unique(bins)]
-    return from_rows(sorted(rows, key=lambda row: row["predicted"]))
+    rows = [_bin(is_risk, predictions, known[bins == index], groups) for index in np.unique(bins)]
+    return pd.DataFrame(rows).sort_values("predicted", kind="stable")
 
 
 def calibration_line(
-    kind: Kind, predictions: Predictions, groups: Indices, inflation: float
+    predictions: Predictions, groups: Indices, is_risk: bool, inflation: float
 ) -> dict[str, float]:
-    """The intercept with the slope held at 1, ideally 0, and the slope, ideally 1.
+    """Return the intercept with the slope held at 1, ideally 0, and the slope, ideally 1.
 
     Risks are taken on the logit scale. The slope is that of each prediction's departure from its
     own model's typical prediction, and is undefined for a model that predicts a constant.
     Its variance is multiplied by `inflation`.
     """
     clusters = groups[predictions.sample]
-    ones = np.ones(len(clusters))
 
-    def last_coefficient(design: list[Floats], offset: Floats) -> tuple[float, float, float]:
-        if kind == "continuous":
-            fit = fit_linear(np.array(design), predictions.observed, clusters, offset)
+    def last_coefficient(columns: Floats, offset: Floats) -> tuple[float, float, float]:
+        if is_risk:
+            fit = fit_logistic(columns, predictions.observed, predictions.weight, clusters, offset)
         else:
-            known = (predictions.observed, predictions.weight)
-            fit = fit_logistic(np.array(design), *known, clusters, offset)
+            fit = fit_linear(columns, predictions.observed, clusters, offset)
         return fit.coefficients[-1], fit.errors[-1], fit.freedom
 
-    intercept = t_interval(*last_coefficient([ones], _link(kind, predictions.predicted)))
-    slope, departure = UNDEFINED, _departure(kind, predictions)
+    no_columns = np.empty((0, len(clusters)))
+    intercept = t_interval(*last_coefficient(no_columns, _link(is_risk, predictions.predicted)))
+    slope, departure = UNDEFINED, _departure(is_risk, predictions)
     if np.ptp(departure) > 0:
         unit = departure.std()
-        design = [ones, (departure - departure.mean()) / unit]
-        estimate, error, freedom = last_coefficient(design, _link(kind, predictions.typical))
+        design = (departure - departure.mean())[None] / unit
+        estimate, error, freedom = last_coefficient(design, _link(is_risk, predictions.typical))
         slope = t_interval(estimate / unit, error * np.sqrt(inflation) / unit, freedom)
-    names = [name + end for name in ("intercept", "slope") for end in ("", "_low", "_high")]
-    return dict(zip(names, intercept + slope, strict=True))
+    return intercept.named("intercept") | slope.named("slope")
 
 
-def _bin(kind: Kind, predictions: Predictions, rows: Indices, groups: Indices) -> dict:
+def _bin(is_risk: bool, predictions: Predictions, rows: Indices, groups: Indices) -> dict:
     weights, values = predictions.weight[rows], predictions.observed[rows]
     observed = float(np.average(values, weights=weights))
     by_group = np.bincount(groups[predictions.sample[rows]], weights)
     effective = by_group.sum() ** 2 / (by_group @ by_group)
-    if kind != "continuous":
+    if is_risk:
         low, high = _wilson(observed, effective)
     elif effective >= 2:
         variance = np.average((values - observed) ** 2, weights=weights)
@@ -86,12 +86,12 @@ def _wilson(share: float, count: float) -> tuple[float, float]:
     return np.clip(centre - reach, 0, share), np.clip(centre + reach, share, 1)
 
 
-def _departure(kind: Kind, predictions: Predictions) -> Floats:
-    return _link(kind, predictions.predicted) - _link(kind, predictions.typical)
+def _departure(is_risk: bool, predictions: Predictions) -> Floats:
+    return _link(is_risk, predictions.predicted) - _link(is_risk, predictions.typical)
 
 
-def _link(kind: Kind, predicted: Floats) -> Floats:
-    if kind == "continuous":
+def _link(is_risk: bool, predicted: Floats) -> Floats:
+    if not is_risk:
         return predicted
-    risk = np.clip(predicted, 1e-15, 1 - 1e-15)
+    risk = np.clip(predicted, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY)
     return np.log(risk / (1 - risk))

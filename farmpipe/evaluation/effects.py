@@ -1,31 +1,34 @@
 """Odds ratios, hazard ratios and risk groups, from one held-out score a sample."""
 
+from typing import assert_never
+
 import numpy as np
+import pandas as pd
 from scipy.special import stdtr
 
-from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.missing import filled, observed_means
-from farmpipe.core.outcomes import Outcome
+from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival, WeightedBinary
+from farmpipe.core.rows import filled, observed_means
+from farmpipe.evaluation.frames import stacked
 from farmpipe.evaluation.intervals import t_interval
 from farmpipe.evaluation.predictions import Predictions
-from farmpipe.evaluation.standard_errors import Fit, fit_linear, fit_logistic
-from farmpipe.evaluation.tables import from_rows, stack
+from farmpipe.evaluation.standard_errors import Estimates, fit_linear, fit_logistic
 
-EFFECTS = {"binary": "odds ratio", "continuous": "difference", "survival": "hazard ratio"}
 GENE_SCORE = "gene score (per SD)"
-SHARED_TRAINING = 2.0
-"""What the variance of a held-out score's coefficient is multiplied by.
 
-Each sample's outcome helped to train the scores of the others. Without signal, the products
-outcome × score then come in equal pairs, and their sum has up to twice the usual variance.
-"""
+_LARGEST_LOG_RATIO = 700.0
+"""exp overflows a little above this."""
+_COLLINEAR = 1e-6
+"""A standardised term that adds less than this to the others' span repeats them."""
+_MOST_TICKS = 7
+"""Times at which the numbers at risk fit under a plot."""
 
 
 def effect_table(
     predictions: Predictions, data: Dataset, terms: list[str], inflation: float
-) -> Columns:
-    """The joint regression of the outcome on the gene score and the coded covariates."""
+) -> pd.DataFrame:
+    """Return the joint regression of the outcome on the gene score and the coded covariates."""
     samples = predictions.samples
     score = predictions.by_sample(predictions.gene_score)
     covariates = data.covariates[:, samples]
@@ -38,93 +41,93 @@ def effect_table(
         None if data.groups is None else data.groups[samples],
         inflation,
     )
-    order = np.roll(np.arange(len(design)), 1)
-    return {"term": [GENE_SCORE, *terms]} | {name: table[name][order] for name in table}
+    table.insert(0, "term", [*terms, GENE_SCORE])
+    return table.iloc[np.roll(np.arange(len(design)), 1)]
 
 
 def risk_group_tables(
-    predictions: Predictions, data: Dataset, inflation: float
-) -> dict[str, Columns]:
-    """A sample is high risk if most of the models that did not train on it said so."""
+    predictions: Predictions, outcome: Survival, groups: Indices | None, inflation: float
+) -> dict[str, pd.DataFrame]:
+    """Compare the samples that most of the models which never saw them called high or low risk."""
     from farmpipe.evaluation.hazards import kaplan_meier
 
     samples = predictions.samples
     high = predictions.by_sample(predictions.high_risk) > 0.5
     if high.all() or not high.any():
         return {}
-    outcome = data.outcome.take(samples)
-    assert outcome.time is not None
+    outcome = outcome.take(samples)
     time, ticks = outcome.time, _round_times(outcome.time.max())
-    clusters = None if data.groups is None else data.groups[samples]
+    clusters = None if groups is None else groups[samples]
     ratio = _regress(high[None].astype(float), outcome, np.ones(len(high)), clusters, inflation)
-    groups = {"low": ~high, "high": high}
-    curves = {name: kaplan_meier(time[rows], outcome.value[rows]) for name, rows in groups.items()}
+    ratio = ratio.drop(columns="proportional_p").rename(columns={"estimate": "hazard_ratio"})
+    sides = {"low": ~high, "high": high}
+    curves = {name: kaplan_meier(time[rows], outcome.value[rows]) for name, rows in sides.items()}
     at_risk = {
-        name: {"time": ticks, "count": (time[rows] >= ticks[:, None]).sum(axis=1)}
-        for name, rows in groups.items()
+        name: pd.DataFrame({"time": ticks, "count": (time[rows] >= ticks[:, None]).sum(axis=1)})
+        for name, rows in sides.items()
     }
-    sizes = {f"n_{name}": [rows.sum()] for name, rows in groups.items()}
     return {
-        "kaplan_meier": stack("group", curves),
-        "at_risk": stack("group", at_risk),
-        "risk_groups": sizes
-        | {"hazard_ratio": ratio["estimate"]}
-        | {name: ratio[name] for name in ("low", "high", "p")},
+        "kaplan_meier": stacked("group", curves),
+        "at_risk": stacked("group", at_risk),
+        "risk_groups": ratio.assign(n_low=(~high).sum(), n_high=high.sum()),
     }
 
 
 def _regress(
     design: Floats, outcome: Outcome, weights: Floats, clusters: Indices | None, inflation: float
-) -> Columns:
-    """A row for each row of the (q, n) design, whose last is the score. NaN if not estimable."""
+) -> pd.DataFrame:
+    """Return a row for each row of the (q, n) design, whose last is the score; NaN if unknown."""
     centred, spread = design - design.mean(axis=1, keepdims=True), design.std(axis=1)
     varies = np.ptp(design, axis=1) > 0
     scaled = centred * (varies / np.where(varies, spread, 1.0))[:, None]
     usable = _independent_rows(scaled)
     estimate, error, proportional = np.full((3, len(design)), np.nan)
     freedom = np.inf
-    if len(usable) and (outcome.kind == "continuous" or outcome.value.any()):
+    if len(usable) and outcome.value.any():
         fit, proportional[usable] = _fit(scaled[usable], outcome, weights, clusters)
         estimate[usable] = fit.coefficients[-len(usable) :] / spread[usable]
         error[usable], freedom = fit.errors[-len(usable) :] / spread[usable], fit.freedom
     error[-1] *= np.sqrt(inflation)
-    table = from_rows(
-        [t_interval(*row, freedom)._asdict() for row in zip(estimate, error, strict=True)]
-    )
-    if outcome.kind != "continuous":
-        table = {name: np.exp(np.minimum(column, 700)) for name, column in table.items()}
+    table = pd.DataFrame([t_interval(*row, freedom) for row in zip(estimate, error, strict=True)])
+    if outcome.predicts_risk:
+        table = table.clip(upper=_LARGEST_LOG_RATIO).apply(np.exp)
     table["p"] = 2 * stdtr(freedom, -abs(estimate / error))
-    return table | ({"proportional_p": proportional} if outcome.kind == "survival" else {})
+    if isinstance(outcome, Survival):
+        table["proportional_p"] = proportional
+    return table
 
 
 def _fit(
     design: Floats, outcome: Outcome, weights: Floats, clusters: Indices | None
-) -> tuple[Fit, Floats | float]:
-    if outcome.kind == "survival":
-        from farmpipe.evaluation.hazards import fit_cox
+) -> tuple[Estimates, Floats | float]:
+    """Return the fit, and for survival each term's p-value for proportional hazards."""
+    match outcome:
+        case Survival():
+            from farmpipe.evaluation.hazards import fit_cox
 
-        assert outcome.time is not None
-        return fit_cox(design, outcome.time, outcome.value, clusters)
-    design = np.vstack([np.ones(len(outcome)), design])
-    if outcome.kind == "continuous":
-        return fit_linear(design, outcome.value, clusters), np.nan
-    if clusters is None and outcome.time is not None:
-        # Censoring weights are not counts, so they too need the sandwich.
-        clusters = np.arange(len(outcome))
-    return fit_logistic(design, outcome.value, weights, clusters), np.nan
+            return fit_cox(design, outcome.time, outcome.value, clusters)
+        case Continuous():
+            return fit_linear(design, outcome.value, clusters), np.nan
+        case WeightedBinary() if clusters is None:
+            # Censoring weights are not counts, so they too need the sandwich.
+            return fit_logistic(design, outcome.value, weights, np.arange(len(outcome))), np.nan
+        case Binary():
+            return fit_logistic(design, outcome.value, weights, clusters), np.nan
+        case _:
+            assert_never(outcome)
 
 
 def _independent_rows(design: Floats) -> list[int]:
-    """Each row that the rows before it do not determine."""
+    """Return each row that the rows before it do not determine."""
     kept: list[int] = []
     for row in range(len(design)):
-        if np.linalg.matrix_rank(design[[*kept, row]], tol=1e-6) > len(kept):
+        if np.linalg.matrix_rank(design[[*kept, row]], tol=_COLLINEAR) > len(kept):
             kept.append(row)
     return kept
 
 
 def _round_times(longest: float) -> Floats:
-    """At most seven round times from 0, at which the numbers at risk are given."""
-    steps = 10.0 ** np.floor(np.log10(longest / 6 or 1.0)) * np.array([1, 2, 5, 10])
-    step = steps[np.argmax(longest / steps < 7)]
+    """Return a few round times from 0, at which the numbers at risk are given."""
+    steps = 10.0 ** np.floor(np.log10(longest / (_MOST_TICKS - 1) or 1.0)) * np.array([1, 2, 5, 10])
+    step = steps[np.argmax(longest / steps < _MOST_TICKS)]
     return step * np.arange(longest // step + 1)

@@ -3,19 +3,20 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtrc, ndtri
 from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import SurvfuncRight
 
-from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.arrays import Floats, Indices
 from farmpipe.evaluation.intervals import ALPHA
-from farmpipe.evaluation.standard_errors import Fit, finite_only, sandwich
+from farmpipe.evaluation.standard_errors import Estimates, finite_only, sandwich
 
 
 def fit_cox(
     design: Floats, time: Floats, event: Floats, clusters: Indices | None = None
-) -> tuple[Fit, Floats]:
-    """A fit with Breslow ties to a (q, n) design of full rank whose rows are of size 1.
+) -> tuple[Estimates, Floats]:
+    """Fit Cox's model with Breslow ties to a (q, n) design of full rank whose rows are of size 1.
 
     Also gives each row's p-value in Grambsch and Therneau's test of proportional hazards, which
     correlates the scaled Schoenfeld residuals with the ranks of the event times.
@@ -31,19 +32,19 @@ def fit_cox(
         except np.linalg.LinAlgError:
             # The events say nothing about some combination of the terms.
             unknown = np.full(len(design), np.nan)
-            return Fit(unknown, np.diag(unknown), np.inf), unknown
+            return Estimates(unknown, np.diag(unknown), np.inf), unknown
         bread, schoenfeld = result.cov_params(), result.schoenfeld_residuals[event == 1]
         coefficients = finite_only(result.params, bread)
         proportional = _proportional_hazards(schoenfeld, bread, time[event == 1])
-        fit = Fit(coefficients, bread, np.inf)
+        fit = Estimates(coefficients, bread, np.inf)
         if clusters is not None:
             residuals = np.nan_to_num(result.score_residuals).T
-            fit = Fit(coefficients, *sandwich(bread, residuals, clusters))
+            fit = Estimates(coefficients, *sandwich(bread, residuals, clusters))
     return fit, np.where(np.isnan(coefficients), np.nan, proportional)
 
 
-def kaplan_meier(time: Floats, event: Floats) -> Columns:
-    """Steps from time 0 to the last follow-up, with Greenwood's interval on the log-log scale."""
+def kaplan_meier(time: Floats, event: Floats) -> pd.DataFrame:
+    """Return the steps from 0 to the last follow-up, with Greenwood's log-log interval."""
     with np.errstate(divide="ignore", invalid="ignore"):
         curve = SurvfuncRight(time, event)
         survival = np.append(1.0, curve.surv_prob)
@@ -55,7 +56,8 @@ def kaplan_meier(time: Floats, event: Floats) -> Columns:
             "high": survival ** (1 / widening),
         }
     times = np.concatenate([[0.0], curve.surv_times, [time.max()]])
-    return {"time": times} | {name: np.append(step, step[-1]) for name, step in steps.items()}
+    held = {name: np.append(step, step[-1]) for name, step in steps.items()}
+    return pd.DataFrame({"time": times} | held)
 
 
 def _proportional_hazards(schoenfeld: Floats, bread: Floats, times: Floats) -> Floats:

@@ -4,80 +4,60 @@ Each function takes (b, n) weights and gives (b,) values: one row for a split, a
 resample for the bootstrap. A value that is undefined, such as the AUC of one class, is NaN.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from farmpipe.core.arrays import Floats
-from farmpipe.core.outcomes import Outcome
+from farmpipe.core.outcomes import Outcome, Survival, Truth
+from farmpipe.core.rows import ratio
 
-METRICS = {
-    "binary": ("auc", "accuracy", "log_loss", "brier"),
-    "continuous": ("rmse", "r2"),
-    "survival": ("c_index", "auc", "brier", "log_loss"),
-}
-"""The metrics of each kind of outcome. The first one decides the verdict."""
-LOWER_IS_BETTER = frozenset({"log_loss", "brier", "rmse"})
-LABELS = {
-    "auc": "AUC",
-    "accuracy": "Accuracy",
-    "log_loss": "Log loss",
-    "brier": "Brier score",
-    "rmse": "RMSE",
-    "r2": "R²",
-    "c_index": "C-index",
-}
-
-_SMALLEST_PROBABILITY = 1e-15
+SMALLEST_PROBABILITY = 1e-15
+"""Keeps the loss of a certain mistake finite."""
+_SCORE_DECIMALS = 10
+"""Samples with the same covariates must tie, whatever order their sums were taken in."""
 _PAIRS_AT_ONCE = 2**22
+"""Bounds the memory of the C-index."""
 
 
-class Truth(NamedTuple):
-    """What predictions are compared with."""
-
+class _Scored(NamedTuple):
     outcome: Outcome
     observed: Floats
-    """(n,) the class, the value, or whether the event came by the horizon."""
-    weight: Floats
-    """(n,) the censoring weight of `observed`, or 1."""
+    score: Floats
+    predicted: Floats
+    counts: Floats
+    weights: Floats
+    """(b, n) the counts times the censoring weights."""
 
 
-def truth_of(outcome: Outcome, training: Outcome) -> Truth:
-    """The censoring weights, where there are any, are learned on `training`."""
-    if outcome.time is None:
-        return Truth(outcome, outcome.value, np.ones(len(outcome)))
-    return Truth(outcome, *outcome.at_horizon(training))
+class Metric(NamedTuple):
+    label: str
+    compute: Callable[[_Scored], Floats]
+    lower_is_better: bool = False
+    range: tuple[float, float] = (0.0, 1.0)
 
 
-def measure(truth: Truth, score: Floats, predicted: Floats, counts: Floats) -> dict[str, Floats]:
-    """All metrics of the outcome's kind, with sample i counted `counts[b, i]` times."""
-    outcome, observed, weights = truth.outcome, truth.observed, counts * truth.weight
-    squared_error = mean((observed - predicted) ** 2, weights)
-    if outcome.kind == "continuous":
-        variance = mean((observed - mean(observed, weights)[:, None]) ** 2, weights)
-        return {"rmse": np.sqrt(squared_error), "r2": 1 - ratio(squared_error, variance)}
-    # Samples with the same covariates must tie, whatever order their sums were taken in.
-    score = score.round(10)
-    likelihood = np.where(observed == 1, predicted, 1 - predicted)
-    values = {
-        "auc": auc(observed, score, weights),
-        "brier": squared_error,
-        "log_loss": mean(-np.log(np.maximum(likelihood, _SMALLEST_PROBABILITY)), weights),
-    }
-    if outcome.kind == "survival":
-        return values | {"c_index": c_index(outcome, score, counts)}
-    return values | {"accuracy": mean(((predicted > 0.5) == observed).astype(float), weights)}
+def measure(
+    outcome: Outcome, truth: Truth, score: Floats, predicted: Floats, counts: Floats | None = None
+) -> dict[str, Floats]:
+    """Return all metrics of the outcome, with sample i counted `counts[b, i]` times, or once."""
+    if counts is None:
+        counts = np.ones((1, len(score)))
+    ranked = score.round(_SCORE_DECIMALS)
+    scored = _Scored(outcome, truth.observed, ranked, predicted, counts, counts * truth.weight)
+    return {name: METRICS[name].compute(scored) for name in outcome.metrics}
 
 
 def auc(observed: Floats, score: Floats, weights: Floats) -> Floats:
-    """The chance that a positive scores above a negative, with a tie counting half."""
+    """Return the chance that a positive scores above a negative, with a tie counting half."""
     positives, negatives = classes_by_score(observed, score, weights)
     above = positives.cumsum(axis=1) - positives / 2
     return ratio((negatives * above).sum(axis=1), positives.sum(axis=1) * negatives.sum(axis=1))
 
 
 def classes_by_score(observed: Floats, score: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The (b, k) weights of the positives and negatives at each distinct score, highest first."""
+    """Return (b, k) weights of positives and negatives at each distinct score, highest first."""
     order = np.argsort(-score)
     starts = np.flatnonzero(np.append(True, score[order[1:]] != score[order[:-1]]))
     positive = weights[:, order] * observed[order]
@@ -85,12 +65,11 @@ def classes_by_score(observed: Floats, score: Floats, weights: Floats) -> tuple[
     return np.add.reduceat(positive, starts, axis=1), np.add.reduceat(negative, starts, axis=1)
 
 
-def c_index(outcome: Outcome, score: Floats, counts: Floats) -> Floats:
-    """Harrell's C: of the pairs in which one is known to fail first, the share scored that way.
+def c_index(outcome: Survival, score: Floats, counts: Floats) -> Floats:
+    """Return Harrell's C: of the pairs in which one is known to fail first, the share so scored.
 
     A sample censored at the time of an event outlived it. Two events at one time are no pair.
     """
-    assert outcome.time is not None
     time, events = outcome.time, np.flatnonzero(outcome.value)
     concordant, comparable = np.zeros((2, len(counts)))
     for first in np.array_split(events, 1 + len(events) * len(time) // _PAIRS_AT_ONCE):
@@ -101,10 +80,49 @@ def c_index(outcome: Outcome, score: Floats, counts: Floats) -> Floats:
     return ratio(concordant, comparable)
 
 
-def mean(values: Floats, weights: Floats) -> Floats:
+def _mean(values: Floats, weights: Floats) -> Floats:
     return ratio((weights * values).sum(axis=-1), weights.sum(axis=-1))
 
 
-def ratio(numerator: Floats, denominator: Floats) -> Floats:
-    """NaN where the denominator is not positive."""
-    return numerator / np.where(denominator > 0, denominator, np.nan)
+def _auc(scored: _Scored) -> Floats:
+    return auc(scored.observed, scored.score, scored.weights)
+
+
+def _c_index(scored: _Scored) -> Floats:
+    assert isinstance(scored.outcome, Survival)
+    return c_index(scored.outcome, scored.score, scored.counts)
+
+
+def _accuracy(scored: _Scored) -> Floats:
+    right = (scored.predicted > 0.5) == scored.observed
+    return _mean(right.astype(float), scored.weights)
+
+
+def _log_loss(scored: _Scored) -> Floats:
+    likelihood = np.where(scored.observed == 1, scored.predicted, 1 - scored.predicted)
+    return _mean(-np.log(np.maximum(likelihood, SMALLEST_PROBABILITY)), scored.weights)
+
+
+def _squared_error(scored: _Scored) -> Floats:
+    return _mean((scored.observed - scored.predicted) ** 2, scored.weights)
+
+
+def _rmse(scored: _Scored) -> Floats:
+    return np.sqrt(_squared_error(scored))
+
+
+def _r_squared(scored: _Scored) -> Floats:
+    centred = scored.observed - _mean(scored.observed, scored.weights)[:, None]
+    return 1 - ratio(_squared_error(scored), _mean(centred**2, scored.weights))
+
+
+METRICS = {
+    "auc": Metric("AUC", _auc),
+    "accuracy": Metric("Accuracy", _accuracy),
+    "log_loss": Metric("Log loss", _log_loss, lower_is_better=True, range=(0, np.inf)),
+    "brier": Metric("Brier score", _squared_error, lower_is_better=True),
+    "rmse": Metric("RMSE", _rmse, lower_is_better=True, range=(0, np.inf)),
+    "r2": Metric("R²", _r_squared, range=(-np.inf, 1)),
+    "c_index": Metric("C-index", _c_index),
+}
+"""Every metric that an outcome may name."""

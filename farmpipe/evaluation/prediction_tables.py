@@ -1,65 +1,70 @@
 """The curves and tables that held-out and validation predictions have in common."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
-from farmpipe.core.arrays import Columns
 from farmpipe.core.cohort import Cohort
+from farmpipe.core.outcomes import Survival
 from farmpipe.evaluation.calibration import calibration_bins, calibration_line
 from farmpipe.evaluation.curves import decision_curve, roc
 from farmpipe.evaluation.effects import effect_table, risk_group_tables
+from farmpipe.evaluation.frames import stacked
 from farmpipe.evaluation.predictions import Predictions
-from farmpipe.evaluation.splits import group_codes
-from farmpipe.evaluation.tables import from_rows, stack
-from farmpipe.methods.registry import METHODS
+from farmpipe.methods.base import Method
+from farmpipe.methods.registry import BASELINE
+from farmpipe.storage.tables import TREAT_ALL
 
 
-def diagnostics(
-    predictions: Mapping[str, Predictions], cohort: Cohort, inflation: float
-) -> dict[str, Columns]:
-    """Long tables by method. `inflation` multiplies the variance of a score's own effect."""
-    parts: dict[str, dict[str, Columns]] = defaultdict(dict)
-    for method, own in predictions.items():
-        for name, table in _of_method(method, own, cohort, inflation).items():
-            parts[name][method] = table
+def prediction_tables(
+    methods: Sequence[Method],
+    predictions: Mapping[str, Predictions],
+    cohort: Cohort,
+    inflation: float,
+) -> dict[str, pd.DataFrame]:
+    """Return long tables by method. `inflation` multiplies the variance of a score's own effect."""
+    parts: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
+    for method in methods:
+        for name, table in _of_method(method, predictions[method.name], cohort, inflation).items():
+            if not table.empty:
+                parts[name][method.name] = table
     if "decision" in parts:
-        any_method = predictions["baseline"]
-        parts["decision"]["treat_all"] = decision_curve(any_method, np.ones_like(any_method.score))
-    tables = {name: stack("method", by_method) for name, by_method in parts.items()}
-    return {name: table for name, table in tables.items() if table}
+        everyone = predictions[BASELINE.name]
+        parts["decision"][TREAT_ALL] = decision_curve(everyone, np.ones_like(everyone.score))
+    return {name: stacked("method", by_method) for name, by_method in parts.items()}
 
 
 def _of_method(
-    method: str, predictions: Predictions, cohort: Cohort, inflation: float
-) -> dict[str, Columns]:
-    data, kind, samples = cohort.data, cohort.data.outcome.kind, predictions.samples
-    groups = group_codes(data)
-    tables = {
-        "patients": {
-            "sample": [cohort.samples[sample] for sample in samples],
-            "observed": data.outcome.value[samples],
-            "predicted": predictions.by_sample(predictions.predicted),
-        }
+    method: Method, predictions: Predictions, cohort: Cohort, inflation: float
+) -> dict[str, pd.DataFrame]:
+    data, outcome, samples = cohort.data, cohort.data.outcome, predictions.samples
+    groups = data.group_codes()
+    patients = {
+        "sample": [cohort.samples[sample] for sample in samples],
+        "observed": outcome.value[samples],
+        "predicted": predictions.by_sample(predictions.predicted),
     }
+    tables = {"patients": pd.DataFrame(patients)}
     if predictions.weight.any():
-        tables["calibration"] = calibration_bins(kind, predictions, groups)
-        tables["calibration_line"] = from_rows(
-            [calibration_line(kind, predictions, groups, inflation)]
-        )
-        if kind != "continuous":
+        is_risk = outcome.predicts_risk
+        tables["calibration"] = calibration_bins(predictions, groups, is_risk)
+        line = calibration_line(predictions, groups, is_risk, inflation)
+        tables["calibration_line"] = pd.DataFrame([line])
+        if is_risk:
             tables["roc"] = roc(predictions)
             tables["decision"] = decision_curve(predictions, predictions.predicted)
-    if kind == "survival":
-        tables |= risk_group_tables(predictions, data, inflation)
-    if METHODS[method].uses_genes and (kind == "survival" or cohort.coding.terms):
+    if isinstance(outcome, Survival):
+        tables |= risk_group_tables(predictions, outcome, data.groups, inflation)
+    if method.uses_genes and (isinstance(outcome, Survival) or cohort.coding.terms):
         tables["effects"] = effect_table(predictions, data, cohort.coding.terms, inflation)
     return tables
 
 
-def diagnostic_notes(tables: Mapping[str, Columns]) -> list[str]:
-    if "effects" not in tables or not np.isnan(tables["effects"]["estimate"]).any():
+def prediction_notes(tables: Mapping[str, pd.DataFrame]) -> list[str]:
+    """Explain the gaps in `prediction_tables`."""
+    if "effects" not in tables or tables["effects"]["estimate"].notna().all():
         return []
     return [
         "An effect is left empty where it has no finite estimate: the term is constant, repeats "

@@ -1,16 +1,51 @@
 """How often genes are selected over the splits, and the signatures fitted to all samples."""
 
-import numpy as np
+from collections.abc import Mapping, Sequence
 
-from farmpipe.core.arrays import Columns, Floats
+import numpy as np
+import pandas as pd
+
+from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.cohort import Cohort
 from farmpipe.deploy.model_file import FrozenModel
-from farmpipe.evaluation.tables import concatenate
+from farmpipe.evaluation.frames import stacked
+from farmpipe.methods.base import Method, Role
 
 MOST_FREQUENT = 50
+"""Genes whose frequency is stored for each method. The report shows fewer."""
+
+
+def selection_tables(
+    methods: Sequence[Method],
+    models: Mapping[str, FrozenModel],
+    selected: Mapping[str, Indices],
+    splits: int,
+    cohort: Cohort,
+    symbols: Mapping[str, str],
+) -> dict[str, pd.DataFrame]:
+    """Return the tables about genes. `selected` has a gene's row once for each split with it."""
+    signatures, frequencies, assays, stable = {}, {}, {}, []
+    for method in methods:
+        if method.role is not Role.SELECTOR:
+            continue
+        name, frozen = method.name, models[method.name]
+        counts = np.bincount(selected[name], minlength=len(cohort.genes))
+        frequency = pd.Series(counts / splits, index=cohort.genes)
+        signatures[name] = _with_symbols(_signature(frozen, frequency), symbols)
+        frequencies[name] = _with_symbols(_most_frequent(frequency), symbols)
+        stable.append((name, stability(counts / splits, splits), np.count_nonzero(counts)))
+        if method.is_assay:
+            assays[name] = _with_symbols(_assay(frozen), symbols)
+    return {
+        "signature": stacked("method", signatures),
+        "frequencies": stacked("method", frequencies),
+        "stability": pd.DataFrame(stable, columns=["method", "stability", "distinct_genes"]),
+        "panel": stacked("method", assays),
+    }
 
 
 def stability(frequency: Floats, splits: int) -> float:
-    """The index of Nogueira, Sechidis and Brown, from each gene's selection frequency.
+    """Return the index of Nogueira, Sechidis and Brown, from each gene's selection frequency.
 
     It is 1 if every split selects the same genes, and near 0 if each draws them at random.
     """
@@ -21,46 +56,39 @@ def stability(frequency: Floats, splits: int) -> float:
     return 1 - variance / (share * (1 - share))
 
 
-def most_frequent(frequency: Floats, genes: list[str], symbols: dict[str, str]) -> Columns:
-    rows = np.argsort(-frequency, kind="stable")[: min(MOST_FREQUENT, np.count_nonzero(frequency))]
-    return _named([genes[row] for row in rows], symbols) | {"frequency": frequency[rows]}
+def _most_frequent(frequency: pd.Series) -> pd.DataFrame:
+    top = frequency[frequency > 0].sort_values(ascending=False, kind="stable").head(MOST_FREQUENT)
+    return top.rename_axis("gene").reset_index(name="frequency")
 
 
-def signature(
-    frozen: FrozenModel, frequency: Floats, rows: dict[str, int], symbols: dict[str, str]
-) -> Columns:
-    """The selected genes, largest coefficient first. `rows` gives a gene's place in `frequency`."""
+def _signature(frozen: FrozenModel, frequency: pd.Series) -> pd.DataFrame:
+    """Return the selected genes, largest coefficient first."""
     order = np.argsort(-abs(frozen.coefficients), kind="stable")
-    genes = [frozen.genes[position] for position in frozen.selected[order]]
-    return _named(genes, symbols) | {
-        "coefficient": frozen.coefficients[order],
-        "selection_frequency": frequency[[rows[gene] for gene in genes]],
-    }
+    genes = np.array(frozen.genes, dtype=object)[frozen.selected[order]]
+    return pd.DataFrame(
+        {
+            "gene": genes,
+            "coefficient": frozen.coefficients[order],
+            "selection_frequency": frequency.loc[genes].to_numpy(),
+        }
+    )
 
 
-def assay(frozen: FrozenModel, symbols: dict[str, str]) -> Columns:
-    """score = intercept + Σ weight × value, with `fill` in place of a missing value."""
+def _assay(frozen: FrozenModel) -> pd.DataFrame:
+    """Return the terms of score = intercept + Σ weight × value, with `fill` for a missing value."""
     model = frozen.model
-
-    def terms(
-        names: list[str], weights: Floats | list[float], fill: Floats | None = None
-    ) -> Columns:
-        fill = np.full(len(names), np.nan) if fill is None else fill
-        return _named(names, symbols, "term") | {"weight": weights, "fill": fill}
-
-    parts = [
-        terms(["(intercept)"], [model.intercept]),
-        terms(frozen.genes, model.weights, model.fill),
-        terms(frozen.coding.terms, model.covariate_weights, model.covariate_fill),
+    rows = [
+        ("(intercept)", model.intercept, np.nan),
+        *zip(frozen.genes, model.weights, model.fill, strict=True),
+        *zip(frozen.coding.terms, model.covariate_weights, model.covariate_fill, strict=True),
+        *((name, value, np.nan) for name, value in model.link.constants().items()),
     ]
-    if model.kind == "survival":
-        parts.append(terms(["(cut-off)"], [model.cutoff]))
-        parts.append(terms(["(baseline survival)"], [model.baseline_survival]))
-    return concatenate(parts)
+    return pd.DataFrame(rows, columns=["term", "weight", "fill"])
 
 
-def _named(genes: list[str], symbols: dict[str, str], column: str = "gene") -> Columns:
-    table = {column: np.array(genes, dtype=object)}
+def _with_symbols(table: pd.DataFrame, symbols: Mapping[str, str]) -> pd.DataFrame:
+    """Add each gene's symbol after the first column, which names it, if the study has symbols."""
     if symbols:
-        table["symbol"] = np.array([symbols.get(gene, "") for gene in genes], dtype=object)
+        found = [symbols.get(gene, "") for gene in table.iloc[:, 0]]
+        table.insert(1, "symbol", np.array(found, dtype=object))
     return table

@@ -1,154 +1,187 @@
 """All that the repeated splits say about a study's methods."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
-from farmpipe.core.arrays import Columns
+from farmpipe.core.arrays import Floats
 from farmpipe.core.cohort import Cohort
+from farmpipe.core.outcomes import Censored
 from farmpipe.deploy.model_file import FrozenModel
-from farmpipe.evaluation import selection
-from farmpipe.evaluation.comparison import Comparison
-from farmpipe.evaluation.effects import EFFECTS, SHARED_TRAINING
-from farmpipe.evaluation.held_out import OWN_SIZE
-from farmpipe.evaluation.intervals import Corrected
-from farmpipe.evaluation.metrics import LABELS, METRICS
-from farmpipe.evaluation.prediction_tables import diagnostic_notes, diagnostics
+from farmpipe.evaluation.comparison import Comparison, MetricValues, best_selector
+from farmpipe.evaluation.frames import stacked
+from farmpipe.evaluation.metrics import METRICS, measure
+from farmpipe.evaluation.prediction_tables import prediction_notes, prediction_tables
 from farmpipe.evaluation.predictions import Predictions
-from farmpipe.evaluation.splits import check_scored
-from farmpipe.evaluation.tables import from_rows, stack, take
-from farmpipe.methods.registry import METHODS, SELECTORS
-from farmpipe.storage.parquet import Facts
+from farmpipe.evaluation.resampling import SplitScheme
+from farmpipe.evaluation.selection import selection_tables
+from farmpipe.methods.base import Method
+from farmpipe.methods.registry import BASELINE
+from farmpipe.storage.schema import Results
+from farmpipe.storage.tables import EVALUATION, HELD_OUT, OWN_SIZE, EvaluationFacts, HeldOutFacts
 
 
 class SplitSummary:
     def __init__(
         self,
         cohort: Cohort,
-        models: Mapping[str, FrozenModel],
-        held_out: Mapping[str, Mapping[str, Columns]],
+        methods: Sequence[Method],
+        scheme: SplitScheme,
+        batches: Iterable[Results[HeldOutFacts]],
     ) -> None:
-        """`held_out` has the `HeldOut.tables` of all splits in order, by name and then method."""
-        self._cohort, self._models, self._outcome = cohort, models, cohort.data.outcome
-        self._metrics, self._selected = held_out["metrics"], held_out["selected"]
-        self._predictions = {name: Predictions(**held_out["predictions"][name]) for name in models}
-        self._own = {method: self._at_limit(method, OWN_SIZE) for method in models}
-        self._splits = len(self._own["baseline"]["split"])
-        n_test = len(self._predictions["baseline"].split) / self._splits
-        primary = self._own["baseline"][METRICS[self._outcome.kind][0]]
-        check_scored(np.isfinite(primary).sum(), self._splits, round(n_test))
-        self._intervals = Corrected(len(cohort.samples) - n_test, n_test)
-        self._comparison = Comparison(self._outcome.kind, self._own, self._intervals, self._splits)
+        """`batches` hold every method on every split of the scheme, in any order."""
+        self._cohort, self._methods, self._scheme = cohort, methods, scheme
+        self._outcome = outcome = cohort.data.outcome
+        self._held_out = _gathered(batches)
+        self._tests = [outcome.take(split.test) for split in scheme.splits]
+        self._truths = [
+            test.truth(outcome.take(split.train))
+            for test, split in zip(self._tests, scheme.splits, strict=True)
+        ]
+        self._predictions = {method.name: self._predictions_of(method.name) for method in methods}
+        self._own = {
+            name: self._measured(own.score, own.predicted)
+            for name, own in self._predictions.items()
+        }
+        self._comparison = Comparison(outcome.metrics, methods, self._own, scheme)
 
-    def evaluate(self, first: int, symbols: dict[str, str]) -> tuple[dict[str, Columns], Facts]:
-        """The tables and facts of the evaluation file."""
-        verdicts, verdict = self._comparison.verdicts()
+    def evaluate(
+        self, models: Mapping[str, FrozenModel], first: int, symbols: Mapping[str, str]
+    ) -> Results[EvaluationFacts]:
+        """Return the evaluation file's content. `models` are those of the whole cohort."""
+        names = [method.name for method in self._methods]
+        limited = {name: self._limited(name) for name in names}
+        splits, inflation = self._scheme.splits, self._scheme.variance_inflation
+        selected = {name: self._rows("selected", name)["gene"].to_numpy() for name in names}
         tables = {
-            "summary": from_rows([self._summary(method, first) for method in self._models]),
-            "splits": stack("method", self._own),
-            "frozen": from_rows(
-                [{"method": method} | frozen.sizes for method, frozen in self._models.items()]
+            "summary": pd.DataFrame([self._summary(name, limited[name], first) for name in names]),
+            "splits": stacked("method", {name: self._by_split(name) for name in names}),
+            "frozen": pd.DataFrame([{"method": name} | models[name].sizes for name in names]),
+            "by_size": pd.DataFrame(
+                {"method": name, "limit": limit, "size": self._mean_size(name, limit)}
+                | self._comparison.summarise(values)
+                for name in names
+                for limit, values in limited[name].items()
             ),
-            "by_size": self._by_size(),
             "differences": self._comparison.differences(),
-            "verdicts": verdicts,
-            **self._selection_tables(symbols),
-            **diagnostics(self._predictions, self._cohort, SHARED_TRAINING),
+            "verdicts": self._comparison.verdicts(),
+            **selection_tables(self._methods, models, selected, len(splits), self._cohort, symbols),
+            **prediction_tables(self._methods, self._predictions, self._cohort, inflation),
         }
-        n_test = round(self._intervals.n_test)
-        facts = {
-            "kind": self._outcome.kind,
-            "methods": list(self._models),
-            "splits": self._splits,
-            "n_train": len(self._cohort.samples) - n_test,
-            "n_test": n_test,
-            "first": first,
+        facts: EvaluationFacts = {
+            "methods": names,
+            "best": best_selector(tables["verdicts"]),
             "horizon": self._outcome.horizon,
-            "weighted": self._outcome.time is not None,
-            "effect": EFFECTS[self._outcome.kind],
-            "notes": self._notes() + diagnostic_notes(tables),
+            "weighted": isinstance(self._outcome, Censored),
+            "notes": self._notes() + prediction_notes(tables),
+            "labels": [method.label for method in self._methods],
+            "metrics": list(self._outcome.metrics),
+            "simulated": self._cohort.simulated,
+            "scheme": self._scheme.description(),
+            "splits": len(splits),
+            "n_test": round(sum(map(len, self._tests)) / len(splits)),
+            "first": first,
         }
-        return {name: table for name, table in tables.items() if table}, facts | verdict
+        return EVALUATION.results(tables, facts)
 
-    def prediction_table(self) -> Columns:
+    def prediction_table(self) -> pd.DataFrame:
+        """Return every held-out prediction, as `predictions.parquet` has them."""
         names, outcome = np.array(self._cohort.samples, dtype=object), self._outcome
         parts = {}
         for method, own in self._predictions.items():
-            parts[method] = {
+            columns = {
                 "split": own.split,
                 "sample": names[own.sample],
                 "observed": outcome.value[own.sample],
                 "predicted": own.predicted,
                 "score": own.score,
             }
-            if outcome.time is not None:
-                parts[method] |= {"time": outcome.time[own.sample], "weight": own.weight}
-        table = stack("method", parts)
-        return {"split": table.pop("split"), **table}
+            if isinstance(outcome, Censored):
+                columns |= {"time": outcome.time[own.sample], "weight": own.weight}
+            parts[method] = pd.DataFrame(columns)
+        table = stacked("method", parts)
+        return table[["split", *table.columns.drop("split")]]
 
-    def _at_limit(self, method: str, limit: int) -> Columns:
-        table = take(self._metrics[method], self._metrics[method]["limit"] == limit)
-        del table["limit"]
-        return table
+    def _rows(self, table: str, method: str) -> pd.DataFrame:
+        return self._held_out[table][method]
 
-    def _summary(self, method: str, first: int) -> dict:
-        own, limited = self._own[method], self._at_limit(method, first)
+    def _predictions_of(self, method: str) -> Predictions:
+        observed, weight = map(np.concatenate, zip(*self._truths, strict=True))
+        rows = self._rows("predictions", method)
+        columns = {str(name): values.to_numpy() for name, values in rows.items()}
+        return Predictions(observed=observed, weight=weight, **columns)
+
+    def _measured(self, score: Floats, predicted: Floats) -> MetricValues:
+        """Return each metric on each split, from the test samples of one split after another."""
+        ends = np.cumsum([len(test) for test in self._tests])[:-1]
+        parts = self._tests, self._truths, np.split(score, ends), np.split(predicted, ends)
+        measured = [measure(*split) for split in zip(*parts, strict=True)]
         return {
-            "method": method,
-            "size": own["size"].mean(),
-            "genes_to_measure": own["genes_to_measure"].mean(),
-            **self._comparison.summarise(own),
-            "size_first": limited["size"].mean() if len(limited["size"]) else np.nan,
-            **self._comparison.summarise(limited, "_first"),
+            metric: np.concatenate([split[metric] for split in measured])
+            for metric in self._outcome.metrics
         }
 
-    def _by_size(self) -> Columns:
-        rows = []
-        for method in self._models:
-            for limit in sorted(set(self._metrics[method]["limit"].tolist()) - {OWN_SIZE}):
-                limited = self._at_limit(method, limit)
-                size = {"method": method, "limit": limit, "size": limited["size"].mean()}
-                rows.append(size | self._comparison.summarise(limited))
-        return from_rows(rows)
-
-    def _selection_tables(self, symbols: dict[str, str]) -> dict[str, Columns]:
-        genes = self._cohort.genes
-        rows = {gene: row for row, gene in enumerate(genes)}
-        signatures, frequencies, stability, assays = {}, {}, [], {}
-        for method in filter(SELECTORS.__contains__, self._models):
-            frozen = self._models[method]
-            counts = np.bincount(self._selected[method]["gene"], minlength=len(genes))
-            frequency = counts / self._splits
-            signatures[method] = selection.signature(frozen, frequency, rows, symbols)
-            frequencies[method] = selection.most_frequent(frequency, genes, symbols)
-            stability.append(
-                {
-                    "method": method,
-                    "stability": selection.stability(frequency, self._splits),
-                    "distinct_genes": np.count_nonzero(counts),
-                }
-            )
-            if METHODS[method].is_assay:
-                assays[method] = selection.assay(frozen, symbols)
+    def _limited(self, method: str) -> dict[int, MetricValues]:
+        """Return the metrics of the method's models with at most so many genes."""
+        rows = self._rows("limited", method)
         return {
-            "signature": stack("method", signatures),
-            "frequencies": stack("method", frequencies),
-            "stability": from_rows(stability),
-            "panel": stack("method", assays),
+            int(own["limit"].iloc[0]): self._measured(*own[["score", "predicted"]].to_numpy().T)
+            for _, own in rows.groupby("limit")
+        }
+
+    def _sizes(self, method: str, limit: int) -> pd.DataFrame:
+        sizes = self._rows("sizes", method)
+        return sizes.loc[sizes["limit"] == limit, ["split", "size", "genes_to_measure"]]
+
+    def _mean_size(self, method: str, limit: int) -> float:
+        return self._sizes(method, limit)["size"].mean()
+
+    def _by_split(self, method: str) -> pd.DataFrame:
+        return self._sizes(method, OWN_SIZE).assign(**self._own[method])
+
+    def _summary(self, method: str, limited: Mapping[int, MetricValues], first: int) -> dict:
+        without_path = dict.fromkeys(self._outcome.metrics, np.empty(0))
+        return {
+            "method": method,
+            "size": self._mean_size(method, OWN_SIZE),
+            "genes_to_measure": self._sizes(method, OWN_SIZE)["genes_to_measure"].mean(),
+            **self._comparison.summarise(self._own[method]),
+            "size_first": self._mean_size(method, first),
+            **self._comparison.summarise(limited.get(first, without_path), "_first"),
         }
 
     def _notes(self) -> list[str]:
         notes = []
-        for metric in METRICS[self._outcome.kind]:
-            if undefined := np.isnan(self._own["baseline"][metric]).sum():
+        for metric, values in self._own[BASELINE.name].items():
+            if undefined := np.isnan(values).sum():
                 notes.append(
-                    f"{LABELS[metric]} is undefined on {undefined} of the {self._splits} splits, "
-                    "whose test samples have no outcomes that differ. It is averaged over the rest."
+                    f"{METRICS[metric].label} is undefined on {undefined} of the {len(values)} "
+                    "splits, whose test samples have no outcomes that differ. It is averaged over "
+                    "the rest."
                 )
         total = len(self._cohort.samples)
-        if unseen := total - len(self._predictions["baseline"].samples):
+        if unseen := total - len(self._predictions[BASELINE.name].samples):
             notes.append(
                 f"{unseen} of the {total} samples were in no split's test set, so no held-out "
                 "figure includes them."
             )
         return notes
+
+
+def _gathered(batches: Iterable[Results[HeldOutFacts]]) -> dict[str, dict[str, pd.DataFrame]]:
+    """Return the batches' rows by table and then by method, in the order of the splits."""
+    parts: dict[str, dict[str, list[pd.DataFrame]]] = {name: {} for name in HELD_OUT.tables}
+    for batch in batches:
+        for name, by_method in parts.items():
+            table = batch.frame(name)
+            for position, method in enumerate(batch.facts["methods"]):
+                rows = table[table["method"] == position].drop(columns="method")
+                by_method.setdefault(method, []).append(rows)
+    return {
+        name: {
+            method: pd.concat(rows).sort_values("split", kind="stable")
+            for method, rows in by_method.items()
+        }
+        for name, by_method in parts.items()
+    }

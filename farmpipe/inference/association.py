@@ -1,17 +1,20 @@
 """A test of each gene against the outcome, given the factors and the covariates."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 import numpy as np
 from scipy.linalg import orth
 from scipy.special import ndtr, ndtri, stdtr
 
 from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.outcomes import Binary, Continuous, Survival
 from farmpipe.inference.normal_means import kept_by_map
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.losses import Response, derivatives, information, risk_sets
 from farmpipe.solver.regression import regress
+from farmpipe.storage.tables import AssociationFacts
 
 _BLOCK_VALUES = 2**18
 _ROUNDING = 1e-8
@@ -51,6 +54,22 @@ def association_table(training: TrainingSet) -> Columns:
     return {name: column[order] for name, column in table.items()}
 
 
+def describe_test(data: Dataset) -> AssociationFacts:
+    """Name the test behind `association_table`, and say what its effect is."""
+    match data.outcome:
+        case Binary():
+            test, effect = "t test", "difference in log expression between the classes"
+        case Continuous():
+            test, effect = "t test", "change in log expression per unit of the outcome"
+        case Survival():
+            test, effect = "Cox score test", "log hazard ratio per SD"
+        case _:
+            assert_never(data.outcome)
+    if data.groups is not None:
+        test += " with a variance robust to groups"
+    return {"test": test, "effect": effect}
+
+
 def benjamini_hochberg(p: Floats) -> Floats:
     """The q-values. The libraries that have them take longer to import than this stage runs."""
     descending = np.argsort(-p)
@@ -62,11 +81,14 @@ def benjamini_hochberg(p: Floats) -> Floats:
 def _test_genes(training: TrainingSet, fixed: Floats) -> tuple[Floats, Floats, Floats]:
     data, values = training.data, training.scaled.values
     groups = None if data.groups is None else _Groups.of(data.groups)
-    unit: Floats | float = 1.0
-    if data.outcome.kind == "survival":
-        test = _cox_score_test(training.response, fixed, groups)
-    else:
-        test, unit = _t_test(data.outcome.value, fixed, groups), training.scaled.scale
+    unit: Floats | float
+    match data.outcome:
+        case Survival():
+            test, unit = _cox_score_test(training.response, fixed, groups), 1.0
+        case Binary() | Continuous():
+            test, unit = _t_test(data.outcome.value, fixed, groups), training.scaled.scale
+        case _:
+            assert_never(data.outcome)
     blocks = np.array_split(values, 1 + values.size // _BLOCK_VALUES)
     effect, error = np.hstack([test.estimate(block.astype(np.float64)) for block in blocks])
     statistic = effect / error

@@ -3,11 +3,11 @@
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Mask
-from farmpipe.methods.map.evidence import KnownVariance, Scale
+from farmpipe.methods.map.evidence import GScale, KnownVariance
 from farmpipe.methods.map.priors import geometric
 
 
-def kept_by_map(z: Floats, g: Scale, q: float = 0.5) -> Mask:
+def kept_by_map(z: Floats, g: GScale, q: float = 0.5) -> Mask:
     """Which of the values z ~ N(mean, 1) the posterior mode gives a mean other than 0.
 
     The best model of each size holds the largest |z|, so one sort finds the mode. The prior on the

@@ -15,7 +15,7 @@ def without_selection(training: TrainingSet) -> Result:
     return training.result(fit.intercept, fit.coefficients, np.empty(0, dtype=int), np.empty(0))
 
 
-def baseline(training: TrainingSet) -> Result:
+def constant(training: TrainingSet) -> Result:
     """The same prediction for everyone: the mean, the share of positives, or the overall risk."""
     covariates = np.zeros_like(training.data.covariates)
     return without_selection(replace(training, data=replace(training.data, covariates=covariates)))

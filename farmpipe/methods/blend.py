@@ -10,11 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats
+from farmpipe.core.factors import Factors
+from farmpipe.core.outcomes import LINEAR
 from farmpipe.core.result import Result
 from farmpipe.methods.training_set import TrainingSet
-from farmpipe.preprocess.factors import Factors, principal_components
+from farmpipe.preprocess.factors import principal_components
 from farmpipe.solver.cross_validation import cross_validate
-from farmpipe.solver.losses import LINEAR, derivatives
+from farmpipe.solver.folds import Folds
+from farmpipe.solver.losses import derivatives
 from farmpipe.solver.penalties import PENALTIES
 from farmpipe.solver.regression import regress
 
@@ -36,15 +39,15 @@ class DenseFit(NamedTuple):
     """(p,) the selected genes' own coefficients."""
 
 
-class Blend(NamedTuple):
+class Blended(NamedTuple):
     fit: DenseFit
     unexplained: float
     """The best fit's held-out deviance as a share of the deviance without genes, at most 1."""
     table: Columns
 
 
-def blend(training: TrainingSet) -> Result:
-    fit, _, table = fit_blend(training)
+def blend(training: TrainingSet, folds: Folds) -> Result:
+    fit, _, table = fit_blend(training, folds)
     weights, selected = fit.weights, np.flatnonzero(fit.sparse)
     return replace(
         training.result(fit.intercept, fit.fixed, np.arange(len(weights)), weights),
@@ -54,7 +57,7 @@ def blend(training: TrainingSet) -> Result:
     )
 
 
-def fit_blend(training: TrainingSet) -> Blend:
+def fit_blend(training: TrainingSet, folds: Folds) -> Blended:
     """The average of the fits at each ridge strength, and a table of what each counts for."""
     components = principal_components(training.candidates, COMPONENTS)
     null = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
@@ -62,7 +65,9 @@ def fit_blend(training: TrainingSet) -> Blend:
     # A component's share of the variance is also its share of the expected signal.
     share = components.eigenvalues[: len(components.scores)] / training.candidates.size
     prior_variances = np.outer(SIGNAL_TO_NOISE, share) / curvature
-    fits, losses = zip(*(_fit(training, components, v) for v in prior_variances), strict=True)
+    fits, losses = zip(
+        *(_fit(training, folds, components, v) for v in prior_variances), strict=True
+    )
     n, loss = len(training.data), np.array(losses)
     if training.response.loss == LINEAR:
         deviance = n * np.log(np.maximum(loss, np.finfo(float).tiny))
@@ -79,11 +84,11 @@ def fit_blend(training: TrainingSet) -> Blend:
         "weight": weight,
     }
     average = DenseFit(*(weight @ np.array(part) for part in zip(*fits, strict=True)))
-    return Blend(average, min(n * loss.min() / (null.deviance or 1.0), 1.0), table)
+    return Blended(average, min(n * loss.min() / (null.deviance or 1.0), 1.0), table)
 
 
 def _fit(
-    training: TrainingSet, components: Factors, prior_variance: Floats
+    training: TrainingSet, folds: Folds, components: Factors, prior_variance: Floats
 ) -> tuple[DenseFit, float]:
     """The cross-validated lasso beside components with these priors, and its held-out loss."""
     q, used = len(training.fixed), prior_variance > 0
@@ -91,7 +96,7 @@ def _fit(
         fixed=np.vstack([training.fixed, components.scores[used]]),
         ridge=np.append(np.full(q, training.fixed_ridge), 1 / prior_variance[used]),
     )
-    tuned = cross_validate(design, training.weights, training.folds, _LASSO)
+    tuned = cross_validate(design, training.weights, folds, _LASSO)
     step = tuned.steps[tuned.best]
     on_components, sparse = np.zeros(len(used)), np.zeros(len(design.genes))
     on_components[used], sparse[step.genes] = step.fixed[q:], step.coefficients

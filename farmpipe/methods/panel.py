@@ -14,21 +14,22 @@ from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.result import Result
 from farmpipe.methods.blend import fit_blend
 from farmpipe.methods.training_set import TrainingSet
+from farmpipe.solver.folds import Folds
 
 SIZES = (1, 2, 3, 5, 8, 12, 17, 25, 35, 50)
 _NEGLIGIBLE = 1e-6
 
 
-def panel(training: TrainingSet) -> Result:
-    blended = fit_blend(training)
+def panel(training: TrainingSet, folds: Folds, size: int, first: int) -> Result:
+    """Select at most `size` genes. Panels of `first` genes and of each of `SIZES` come with it."""
+    blended = fit_blend(training, folds)
     fit, genes, fixed = blended.fit, training.candidates, training.fixed
     target = (fit.weights.astype(np.float32) @ genes).astype(np.float64)
     if target.var() < _NEGLIGIBLE * (fit.fixed @ fixed).var():
         target[:] = 0
     # The less the blend predicts, the more the panel gains by averaging over alike genes.
     ridge = max(blended.unexplained, _NEGLIGIBLE) * len(target)
-    size = training.settings.panel.size
-    sizes = sorted({*SIZES, size, training.settings.evaluation.first})
+    sizes = sorted({*SIZES, size, first})
     covariates = orth(fixed.T).T if len(fixed) else fixed
     order = forward_selection(genes, target, covariates, ridge, sizes[-1])
 

@@ -9,6 +9,7 @@ from farmpipe.core.result import Result
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.dependence import irrepresentable
 from farmpipe.solver.cross_validation import Search, Tuned, cross_validate
+from farmpipe.solver.folds import Folds
 from farmpipe.solver.path import within
 from farmpipe.solver.penalties import PENALTIES
 from farmpipe.solver.working_set import Solution
@@ -16,30 +17,9 @@ from farmpipe.solver.working_set import Solution
 UNCONVERGED = "The solver reached its limit of sweeps, so these coefficients are approximate."
 
 
-def farmselect(training: TrainingSet) -> Result:
-    return select(training, training.settings.farmselect.penalty)
-
-
-def lasso(training: TrainingSet) -> Result:
-    return select(training, "lasso")
-
-
-def scad(training: TrainingSet) -> Result:
-    return select(training, "scad")
-
-
-def mcp(training: TrainingSet) -> Result:
-    return select(training, "mcp")
-
-
-def elastic_net(training: TrainingSet) -> Result:
-    return select(training, "elastic_net")
-
-
-def select(training: TrainingSet, penalty: str) -> Result:
+def select(training: TrainingSet, folds: Folds, penalty: str, first: int) -> Result:
     """The model at the λ of least held-out deviance, and the last with at most `first` genes."""
-    first = training.settings.evaluation.first
-    tuned = tune(training, penalty, Search(), first)
+    tuned = tune(training, folds, penalty, Search(), first)
     return replace(
         frozen(training, tuned.steps[tuned.best]),
         by_size={first: frozen(training, within(tuned.steps, first)[-1])},
@@ -49,6 +29,7 @@ def select(training: TrainingSet, penalty: str) -> Result:
 
 def tune(
     training: TrainingSet,
+    folds: Folds,
     penalty: str,
     search: Search,
     first: int = 0,
@@ -57,7 +38,7 @@ def tune(
     chosen = PENALTIES[penalty]
     if tolerance is not None:
         chosen = chosen._replace(tolerance=tolerance)
-    return cross_validate(training.design, training.weights, training.folds, chosen, search, first)
+    return cross_validate(training.design, training.weights, folds, chosen, search, first)
 
 
 def frozen(training: TrainingSet, step: Solution) -> Result:

@@ -1,47 +1,221 @@
-"""The list of methods, and what each one reads.
+"""Every type of method, and the methods that a config asks for."""
 
-The workflow imports this file to plan its jobs, so it uses the standard library alone.
-"""
+from typing import TYPE_CHECKING, Annotated, Any, Literal, assert_never
 
-from typing import NamedTuple
+from pydantic import Field, TypeAdapter
 
+from farmpipe.config.analysis import AnalysisSettings, MethodName
+from farmpipe.config.map import MapSettings
+from farmpipe.core.text import counted
+from farmpipe.methods.base import Account, Method, Role
+from farmpipe.methods.map import description
+from farmpipe.solver.penalties import ELASTIC_NET_ALPHA, MCP_GAMMA, SCAD_A
 
-class Method(NamedTuple):
-    label: str
-    """The name in the report."""
-    function: str
-    """`module:function` in `farmpipe.methods`, from a `TrainingSet` to a `Result`."""
-    settings: tuple[str, ...] = ()
-    """The config keys that it reads, dotted. In the workflow it can see no others."""
-    uses_factors: bool = False
-    """Whether it reads the factor stage, and so depends on `factors`."""
-    uses_genes: bool = True
-    """Whether it reads expression at all."""
-    is_assay: bool = False
-    """Whether its model is also written as a table, for scoring by hand."""
+if TYPE_CHECKING:
+    from farmpipe.core.result import Result
+    from farmpipe.methods.training_set import TrainingSet
 
-
-_PATH = ("tuning", "evaluation.first", "seed")
-
-SELECTORS = {
-    "farmselect": Method("FarmSelect", "penalised:farmselect", ("farmselect", *_PATH), True),
-    "map": Method("MAP", "map.method:map_selection", ("map", "seed"), True),
-    "lasso": Method("Lasso", "penalised:lasso", _PATH),
-    "scad": Method("SCAD", "penalised:scad", _PATH),
-    "mcp": Method("MCP", "penalised:mcp", _PATH),
-    "elastic_net": Method("Elastic net", "penalised:elastic_net", _PATH),
-    "blend": Method("Blend", "blend:blend", ("tuning", "seed")),
-    "panel": Method("Panel", "panel:panel", ("panel", *_PATH), is_assay=True),
+_PENALTY_WORDS = {
+    "lasso": "the lasso",
+    "scad": f"SCAD (a = {SCAD_A:g})",
+    "mcp": f"MCP (γ = {MCP_GAMMA:g})",
+    "elastic_net": f"the elastic net (α = {ELASTIC_NET_ALPHA:g})",
 }
-REFERENCES = {
-    "baseline": Method("Baseline", "baselines:baseline", uses_genes=False),
-    "clinical": Method("Clinical", "baselines:without_selection", uses_genes=False),
-    "factors_only": Method("Factors only", "baselines:without_selection", uses_factors=True),
-}
-METHODS = SELECTORS | REFERENCES
-CHOICES = tuple(SELECTORS)
+_BLEND_WORDS = (
+    "lasso fits that also hold the leading principal components under ridge penalties of several "
+    "strengths"
+)
+_SAMPLING_COST = 20
+"""SSVS takes about this many times as long as a cross-validated path."""
 
 
-def reference_rows(has_covariates: bool) -> list[str]:
-    """The rows without selected genes that every comparison includes."""
-    return [name for name in REFERENCES if has_covariates or name != "clinical"]
+class CrossValidated(Method):
+    """A method that chooses its penalty by cross-validation."""
+
+    folds: int
+    seed: int
+
+
+class Penalised(CrossValidated):
+    """Selection by a penalty. With factors, it is FarmSelect."""
+
+    type: Literal["penalised"] = "penalised"
+    penalty: str
+    first: int
+
+    def fit(self, training: "TrainingSet") -> "Result":
+        from farmpipe.methods.penalised import select
+
+        return select(training, training.folds(self.folds, self.seed), self.penalty, self.first)
+
+    def sentence(self, account: Account) -> str:
+        words, cite = _PENALTY_WORDS[self.penalty], account.cite
+        if not self.factors:
+            return f"Genes were selected without factor adjustment by {words} {cite(self.penalty)}."
+        text = (
+            f"{self.label} {cite('farmselect')} kept the factors unpenalised and selected among "
+            f"the factor-adjusted genes with {words} {cite(self.penalty)}"
+        )
+        if account.outcome.kind == "survival":
+            text += ", here applied to the partial likelihood"
+        return text + "."
+
+
+class MapSelection(Method):
+    """The set of genes with the highest posterior probability."""
+
+    type: Literal["map"] = "map"
+    settings: MapSettings
+    seed: int
+
+    def fit(self, training: "TrainingSet") -> "Result":
+        from farmpipe.methods.map.method import map_selection
+
+        return map_selection(training, self.settings, training.rng(self.seed))
+
+    def sentence(self, account: Account) -> str:
+        return description.sentence(self.settings, account)
+
+    @property
+    def cost(self) -> int:
+        return _SAMPLING_COST if self.settings.search == "ssvs" else 1
+
+
+class Blend(CrossValidated):
+    """A dense score: ridge on the principal components, with lasso genes on top."""
+
+    type: Literal["blend"] = "blend"
+
+    def fit(self, training: "TrainingSet") -> "Result":
+        from farmpipe.methods.blend import blend
+
+        return blend(training, training.folds(self.folds, self.seed))
+
+    def sentence(self, account: Account) -> str:
+        return f"{self.label}, farmpipe's own method, averaged {_BLEND_WORDS}."
+
+
+class Panel(CrossValidated):
+    """A few genes that reproduce the blend's score."""
+
+    type: Literal["panel"] = "panel"
+    size: int
+    first: int
+
+    is_assay = True
+
+    def fit(self, training: "TrainingSet") -> "Result":
+        from farmpipe.methods.panel import panel
+
+        return panel(training, training.folds(self.folds, self.seed), self.size, self.first)
+
+    def sentence(self, account: Account) -> str:
+        return (
+            f"{self.label}, farmpipe's own use of preconditioning {account.cite('paul')}, selected "
+            f"at most {counted(self.size, 'gene')}, one at a time under a ridge penalty, to "
+            f"reproduce an average of {_BLEND_WORDS}."
+        )
+
+
+class Baseline(Method):
+    """The same prediction for everyone."""
+
+    type: Literal["baseline"] = "baseline"
+
+    role = Role.REFERENCE
+    uses_genes = False
+
+    def fit(self, training: "TrainingSet") -> "Result":
+        from farmpipe.methods.baselines import constant
+
+        return constant(training)
+
+    def sentence(self, account: Account) -> str:
+        return f"The reference “{self.label}” gave every sample the same prediction."
+
+
+class Clinical(Method):
+    """The covariates alone."""
+
+    type: Literal["clinical"] = "clinical"
+
+    role = Role.REFERENCE
+    uses_genes = False
+
+    def fit(self, training: "TrainingSet") -> "Result":
+        from farmpipe.methods.baselines import without_selection
+
+        return without_selection(training)
+
+    def sentence(self, account: Account) -> str:
+        return f"The reference “{self.label}” used the covariates alone."
+
+
+class FactorsOnly(Method):
+    """The factors and the covariates."""
+
+    type: Literal["factors_only"] = "factors_only"
+
+    role = Role.REFERENCE
+
+    def fit(self, training: "TrainingSet") -> "Result":
+        from farmpipe.methods.baselines import without_selection
+
+        return without_selection(training)
+
+    def sentence(self, account: Account) -> str:
+        used = "the factors and covariates" if account.has_covariates else "the factors"
+        return f"The reference “{self.label}” used {used}, and selected no gene."
+
+
+AnyMethod = Penalised | MapSelection | Blend | Panel | Baseline | Clinical | FactorsOnly
+
+BASELINE = Baseline(name="baseline", label="Baseline")
+CLINICAL = Clinical(name="clinical", label="Clinical")
+FACTORS_ONLY = "factors_only"
+
+_PLAIN_LABELS = {"lasso": "Lasso", "scad": "SCAD", "mcp": "MCP", "elastic_net": "Elastic net"}
+
+
+def selector(name: MethodName, settings: AnalysisSettings) -> Method:
+    """Return the method that a name in the config's `methods` stands for."""
+    tuning: dict[str, Any] = {"name": name, "folds": settings.tuning.folds, "seed": settings.seed}
+    first, factors = settings.evaluation.first, settings.factors
+    match name:
+        case "farmselect":
+            penalty = settings.farmselect.penalty
+            return Penalised(
+                label="FarmSelect", penalty=penalty, first=first, factors=factors, **tuning
+            )
+        case "lasso" | "scad" | "mcp" | "elastic_net":
+            return Penalised(label=_PLAIN_LABELS[name], penalty=name, first=first, **tuning)
+        case "map":
+            return MapSelection(
+                name=name, label="MAP", settings=settings.map, seed=settings.seed, factors=factors
+            )
+        case "blend":
+            return Blend(label="Blend", **tuning)
+        case "panel":
+            return Panel(label="Panel", size=settings.panel.size, first=first, **tuning)
+        case _:
+            assert_never(name)
+
+
+def references(settings: AnalysisSettings, has_covariates: bool) -> list[Method]:
+    """Return the rows without selected genes that every comparison includes."""
+    factors_only = FactorsOnly(name=FACTORS_ONLY, label="Factors only", factors=settings.factors)
+    if has_covariates:
+        return [BASELINE, CLINICAL, factors_only]
+    return [BASELINE, factors_only]
+
+
+def methods_of(settings: AnalysisSettings, has_covariates: bool) -> list[Method]:
+    """Return every row of a study's comparison, in order."""
+    selectors = [selector(name, settings) for name in settings.methods]
+    return selectors + references(settings, has_covariates)
+
+
+def restored(dumps: list[dict[str, Any]]) -> list[Method]:
+    """Return the methods whose `model_dump` a job was given."""
+    adapter = TypeAdapter(list[Annotated[AnyMethod, Field(discriminator="type")]])
+    return list(adapter.validate_python(dumps))

@@ -2,24 +2,22 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.missing import filled, observed_means
-from farmpipe.core.result import Model, Result
+from farmpipe.core.factors import Factors
+from farmpipe.core.links import Link
+from farmpipe.core.model import Model
+from farmpipe.core.result import Result
+from farmpipe.core.rows import filled, observed_means
 from farmpipe.core.standardized import Standardized
-from farmpipe.methods.baseline_survival import with_baseline
-from farmpipe.preprocess.factors import Factors
-from farmpipe.solver import folds as partition
+from farmpipe.solver.folds import Folds, draw_folds
 from farmpipe.solver.losses import Response
 from farmpipe.solver.regression import VAGUE, WEAKLY_INFORMATIVE, separates
 from farmpipe.solver.working_set import Design
-
-if TYPE_CHECKING:
-    from farmpipe.config.analysis import AnalysisSettings
 
 SEPARATED = (
     "The factors or covariates alone predict some training outcomes perfectly, so their "
@@ -38,22 +36,17 @@ class TrainingSet:
     data: Dataset
     scaled: Standardized
     factors: Factors
-    settings: "AnalysisSettings"
     split: int | None = None
     """Which prediction split this is; None for the whole cohort."""
-    given_folds: partition.Folds | None = None
 
-    def rng(self) -> np.random.Generator:
-        """The same stream for every method of one split, apart from the one that drew the split."""
+    def rng(self, seed: int) -> np.random.Generator:
+        """Start the stream that all methods of this split share. Another one drew the split."""
         stream = (1, 0) if self.split is None else (2, self.split)
-        return np.random.default_rng(np.random.SeedSequence(self.settings.seed, spawn_key=stream))
+        return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=stream))
 
-    @cached_property
-    def folds(self) -> partition.Folds:
-        if self.given_folds is not None:
-            return self.given_folds
-        wanted = self.settings.tuning.folds
-        return partition.folds(self.data.outcome, self.data.groups, wanted, self.rng())
+    def folds(self, count: int, seed: int) -> Folds:
+        """Draw the cross-validation folds, which are the same for every method of this split."""
+        return draw_folds(self.data.outcome, self.data.groups, count, self.rng(seed))
 
     @cached_property
     def response(self) -> Response:
@@ -112,22 +105,21 @@ class TrainingSet:
             left = on_factors - coefficients @ self.factors.loadings[genes]
             used, weights = np.arange(len(self.scaled.genes)), self.factors.gene_weights(left)
             weights[genes] += coefficients
-        model = self._on_raw_scale(intercept, on_covariates, used, weights)
-        if model.kind == "survival":
-            score = intercept + fixed @ self.fixed
-            if len(genes):  # A reference row need not form U.
-                score += coefficients @ self.candidates[genes]
-            model = with_baseline(model, score, self.data.outcome)
+        score = intercept + fixed @ self.fixed
+        if len(genes):  # A reference row need not form U.
+            score += coefficients @ self.candidates[genes]
+        link, shift = self.data.outcome.fit_link(score)
+        model = self._on_raw_scale(link, intercept + shift, on_covariates, used, weights)
         return Result(model, self.scaled.genes[genes], coefficients, notes=self.notes)
 
     def _on_raw_scale(
-        self, intercept: float, on_covariates: Floats, used: Indices, weights: Floats
+        self, link: Link, intercept: float, on_covariates: Floats, used: Indices, weights: Floats
     ) -> Model:
         scaled, covariates = self.scaled, self._covariates
         weights, on_covariates = weights / scaled.scale[used], on_covariates / covariates.scale
         shift = weights @ scaled.center[used] + on_covariates @ covariates.center
         return Model(
-            kind=self.data.outcome.kind,
+            link=link,
             intercept=float(intercept - shift),
             genes=scaled.genes[used],
             weights=weights,

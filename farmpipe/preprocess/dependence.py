@@ -3,6 +3,7 @@
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.rows import evenly_spaced
 
 _SAMPLED_GENES = 500
 _BINS = 50
@@ -22,7 +23,7 @@ def irrepresentable(values: Floats, support: Indices) -> float:
 
 def correlation_histogram(before: Floats, after: Floats) -> Columns:
     """Densities of the correlation between pairs of evenly spaced genes, in Z and in U."""
-    genes = np.linspace(0, len(before) - 1, min(len(before), _SAMPLED_GENES)).astype(int)
+    genes = evenly_spaced(np.arange(len(before)), _SAMPLED_GENES)
     edges = np.linspace(-1, 1, _BINS + 1)
     table: Columns = {"correlation": (edges[:-1] + edges[1:]) / 2}
     for name, values in {"before": before[genes], "after": after[genes]}.items():

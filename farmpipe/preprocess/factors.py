@@ -1,43 +1,16 @@
-"""Latent factors: Z = B F + U, with Z (p, n), loadings B (p, K) and scores F (K, n)."""
+"""Estimate the latent factors of standardised genes Z, (p, n), by principal components."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from scipy.linalg import eigh
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import InputError
+from farmpipe.core.factors import Factors
 
 _NOISE_MARGIN = 1.5
 _ROUNDING = 1e-6
-
-
-class Factors(NamedTuple):
-    scores: Floats
-    """(K, n) orthogonal rows with mean 0 and variance 1."""
-    loadings: Floats
-    """(p, K)"""
-    eigenvalues: Floats
-    """The leading eigenvalues of Z'Z, descending. All of them would sum to n · p."""
-
-    def remove_from(self, values: Floats) -> Floats:
-        """U = Z − B F, in the precision of Z."""
-        if not len(self.scores):
-            return values
-        common = self.loadings.astype(values.dtype) @ self.scores.astype(values.dtype)
-        return np.subtract(values, common, out=common)
-
-    def projection(self) -> Floats:
-        """(K, p) the matrix (B'B)⁻¹B', which gives a new sample's factor scores."""
-        return self.loadings.T / np.square(self.loadings).sum(axis=0)[:, None]
-
-    def gene_weights(self, coefficients: Floats) -> Floats:
-        """(p,) the weights on z that give the same score as `coefficients` on its factors."""
-        return coefficients @ self.projection()
-
-
-def no_factors(values: Floats) -> Factors:
-    return Factors(np.empty((0, values.shape[1])), np.empty((len(values), 0)), np.empty(0))
 
 
 def estimate_factors(values: Floats, number: int | Literal["ratio"], most: int) -> Factors:

@@ -5,6 +5,7 @@ import numpy as np
 from farmpipe.core.arrays import Floats
 from farmpipe.core.dataset import MIN_EXPRESSED_SHARE
 from farmpipe.core.errors import InputError
+from farmpipe.core.rows import means_and_sds, quantiles
 from farmpipe.core.standardized import Standardized
 from farmpipe.kernel import helper, kernel
 
@@ -39,18 +40,10 @@ def standardize(
 
 def _clipping_limits(expression: Floats) -> tuple[Floats, Floats]:
     """median ± √(ln n) · IQR/1.349, with the SD as the spread where the IQR is 0."""
-    ordered = np.sort(expression, axis=1)
-    last = np.full(len(ordered), ordered.shape[1] - 1)
-    incomplete = np.isnan(ordered[:, -1])
-    last[incomplete] -= np.isnan(ordered[incomplete]).sum(axis=1)
-    position = np.maximum(last, 0) * np.array([[0.25], [0.5], [0.75]])
-    genes = np.arange(len(ordered))
-    below = ordered[genes, np.floor(position).astype(int)].astype(np.float64)
-    above = ordered[genes, np.ceil(position).astype(int)]
-    first, median, third = below + (position - np.floor(position)) * (above - below)
+    first, median, third = quantiles(expression, [0.25, 0.5, 0.75])
     spread = (third - first) / _IQR_OF_NORMAL
-    spread[spread == 0] = np.nanstd(ordered[spread == 0], axis=1, dtype=np.float64)
-    reach = np.sqrt(np.log(ordered.shape[1])) * spread
+    spread[spread == 0] = means_and_sds(expression[spread == 0])[1]
+    reach = np.sqrt(np.log(expression.shape[1])) * spread
     return median - reach, median + reach
 
 

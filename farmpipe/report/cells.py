@@ -1,16 +1,27 @@
-"""Numbers and lists as they are written in sentences and tables."""
+"""Numbers as they are written in sentences and tables."""
 
 import math
-from collections.abc import Iterable
 
+import numpy as np
+
+from farmpipe.core.arrays import Floats
 from farmpipe.report.blocks import Cell, Span
 
 MISSING = "–"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-3, 1e9
+"""Beyond these, a power of ten is easier to read than a run of digits."""
+_LARGEST_PLAIN_END = 1e6
+"""The same for the end of an interval, whose cell holds three numbers."""
+_SMALLEST_P = 0.001
+"""Journals ask for smaller p-values to be given as a bound."""
+_HALF_PERCENT = 0.005
+_ROUNDING = 1e-12
+"""An interval narrower than this share of its end is rounding error around a constant."""
 
 
 def fixed(value: float, digits: int = 3, sign: str = "") -> str:
-    """With a true minus sign, which a value that rounds to zero does not get."""
+    """Write a number with so many decimals, and a true minus sign unless it rounds to zero."""
     if math.isnan(value):
         return MISSING
     if math.isinf(value):
@@ -19,10 +30,10 @@ def fixed(value: float, digits: int = 3, sign: str = "") -> str:
 
 
 def significant(value: float, digits: int = 3) -> str:
-    """For values in the user's own unit, whose size is unknown."""
+    """Write so many significant digits, for values in the user's own unit and of any size."""
     if value == 0 or not math.isfinite(value):
         return fixed(value, 0)
-    if not 1e-3 <= abs(value) < 1e9:
+    if not _SMALLEST_PLAIN <= abs(value) < _LARGEST_PLAIN:
         leading, power = f"{value:.{digits - 1}e}".split("e")
         return f"{leading.replace('-', '−')} × {power_of_ten(int(power))}"
     return fixed(value, decimals(value, digits))
@@ -33,44 +44,44 @@ def power_of_ten(power: int) -> str:
 
 
 def decimals(value: float, digits: int = 3) -> int:
-    """How many decimals show so many significant digits of `value`."""
+    """Return how many decimals show so many significant digits of `value`."""
     if value == 0 or not math.isfinite(value):
         return digits
     return max(digits - 1 - int(f"{value:.{digits - 1}e}".split("e")[1]), 0)
 
 
 def brief(value: float) -> str:
-    """Three significant digits without trailing zeros."""
+    """Write three significant digits without trailing zeros."""
     text = significant(value)
     return text.rstrip("0").rstrip(".") if "." in text and "×" not in text else text
 
 
 def percent(share: float) -> str:
+    """Write a whole percentage, which is 0% or 100% only if that is exact."""
     if math.isnan(share):
         return MISSING
-    if 0 < share < 0.005:
+    if 0 < share < _HALF_PERCENT:
         return "<1%"
-    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    return ">99%" if 1 - _HALF_PERCENT <= share < 1 else f"{share:.0%}"
 
 
 def p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else fixed(p, 3)
+    return f"<{_SMALLEST_P}" if p < _SMALLEST_P else fixed(p, 3)
 
 
-def count(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
-
-
-def listed(words: Iterable[str], last: str = "and") -> str:
-    *first, final = words
-    return f"{', '.join(first)} {last} {final}" if first else final
+def quartiles(values: Floats) -> str:
+    """Write the median, with the quartiles in brackets."""
+    if not len(values):
+        return MISSING
+    low, median, high = map(brief, np.quantile(values, [0.25, 0.5, 0.75]))
+    return f"{median} ({low} to {high})"
 
 
 def interval(low: float, high: float, digits: int = 3) -> str:
-    """Nothing where it is unknown, or where the value cannot vary."""
-    return (
-        f"{fixed(low, digits)} to {fixed(high, digits)}" if high - low > 1e-12 * abs(high) else ""
-    )
+    """Write `low to high`, or nothing where that is unknown or the value cannot vary."""
+    if high - low > _ROUNDING * abs(high):
+        return f"{fixed(low, digits)} to {fixed(high, digits)}"
+    return ""
 
 
 def bracketed(text: str) -> str:
@@ -86,10 +97,12 @@ def p_cell(p: float) -> Cell:
 
 
 def share_cell(share: float, colour: str = "") -> Cell:
+    """Return a percentage with a bar."""
     return Cell(percent(share), share, colour=colour, bar=None if math.isnan(share) else share)
 
 
 def estimate_cell(value: float, low: float, high: float, digits: int = 3, sign: str = "") -> Cell:
+    """Return a value with its interval in smaller text."""
     return Cell(fixed(value, digits, sign), value, bracketed(interval(low, high, digits)))
 
 
@@ -99,7 +112,7 @@ def span_cell(
     limits: tuple[float, float],
     colour: str,
 ) -> Cell:
-    """One line of a forest plot. `estimate` is (value, low, high), drawn within `limits`."""
+    """Return one line of a forest plot. `estimate` is (value, low, high), drawn within `limits`."""
     value, low, high = estimate
     if math.isnan(value):
         return Cell()
@@ -110,11 +123,12 @@ def span_cell(
 
 
 def unit_cell(value: float, digits: int = 3) -> Cell:
+    """Return a value of any size, to so many significant digits."""
     return Cell(significant(value, digits), value)
 
 
 def effect_cell(value: float, low: float, high: float) -> Cell:
-    """An estimate of any size, with the digits that tell the ends of its interval apart."""
-    if max(abs(low), abs(high)) >= 1e6:
+    """Return an estimate of any size, with the digits that tell the ends of its interval apart."""
+    if max(abs(low), abs(high)) >= _LARGEST_PLAIN_END:
         return Cell(significant(value), value, f"({significant(low)} to {significant(high)})")
     return estimate_cell(value, low, high, max(decimals(high - low, 2), decimals(value, 2), 2))

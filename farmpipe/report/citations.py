@@ -34,6 +34,8 @@ _WORKS = {
 
 
 class Citations:
+    """The works cited so far. Calling it with a work's key returns its number in brackets."""
+
     def __init__(self) -> None:
         self._cited: list[str] = []
 

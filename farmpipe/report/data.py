@@ -1,164 +1,188 @@
 """The finished results that a report describes."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from farmpipe.config.provenance import Provenance
+from farmpipe.config.root import Config
 from farmpipe.core.arrays import Columns
 from farmpipe.core.cohort import Cohort
+from farmpipe.core.outcomes import Outcome
 from farmpipe.evaluation import claims
-from farmpipe.evaluation.metrics import LABELS
-from farmpipe.methods.registry import METHODS, REFERENCES
+from farmpipe.evaluation.metrics import METRICS
+from farmpipe.methods.base import Account, Method, Role
+from farmpipe.methods.registry import BASELINE, CLINICAL, FACTORS_ONLY, methods_of
 from farmpipe.report.blocks import Cell
 from farmpipe.report.cells import decimals
+from farmpipe.report.outcome_words import OutcomeWords, outcome_words
 from farmpipe.report.plot import GREY, INK, PALETTE, Pen
-from farmpipe.storage.parquet import Facts
+from farmpipe.storage.schema import Results
+from farmpipe.storage.tables import (
+    AssociationFacts,
+    ComparisonFacts,
+    EvaluationFacts,
+    FactorFacts,
+    FitFacts,
+    ValidationFacts,
+)
 
-Record = dict[str, Any]
+Record = Mapping[Hashable, Any]
+"""One row of a data frame."""
+FitResults = Results[FitFacts]
+ValidationResults = Results[ValidationFacts]
+EvaluationResults = Results[EvaluationFacts] | ValidationResults
+"""The methods' performance, on the splits or in a validation cohort."""
 
-_REFERENCE_PENS = {
-    "baseline": ("#9aa3ab", ":"),
-    "clinical": (INK, "--"),
-    "factors_only": (GREY, "-."),
+_REFERENCE_STROKES = {
+    BASELINE.name: ("#9aa3ab", ":"),
+    CLINICAL.name: (INK, "--"),
+    FACTORS_ONLY: (GREY, "-."),
 }
-
-
-@dataclass(frozen=True)
-class Stored:
-    """The named tables and the facts of one file. A table that it lacks reads as empty."""
-
-    tables: Mapping[str, Columns]
-    facts: Facts
-
-    def columns(self, table: str, /, **match: Any) -> Columns:
-        """The rows whose columns have these values; nothing at all if there are none."""
-        columns = self.tables.get(table)
-        if not columns:
-            return {}
-        keep = np.ones(len(next(iter(columns.values()))), dtype=bool)
-        for column, value in match.items():
-            keep &= columns[column] == value
-        return {name: values[keep] for name, values in columns.items()} if keep.any() else {}
-
-    def records(self, table: str, /, **match: Any) -> list[Record]:
-        columns = self.columns(table, **match)
-        rows = zip(*(values.tolist() for values in columns.values()), strict=True)
-        return [dict(zip(columns, row, strict=True)) for row in rows]
-
-    def record(self, table: str, /, **match: Any) -> Record:
-        return next(iter(self.records(table, **match)), {})
+_LINE_WIDTH, _LEADER_LINE_WIDTH = 1.0, 1.9
+_METRIC_DECIMALS = 3
+_SMALLEST_ERROR_SHARE = 0.01
+"""Of the median error. A near-perfect method must not give every row a long tail of decimals."""
 
 
 @dataclass(frozen=True)
 class ReportData:
+    """A study's results, and what several sections derive from them. Methods go by their names."""
+
     cohort: Cohort
     clinical: Columns
     symbols: Mapping[str, str]
-    factors: Stored
-    fits: Mapping[str, Stored]
-    evaluation: Stored
-    association: Stored
-    validations: list[Stored]
-    provenance: Mapping[str, Any]
+    factors: Results[FactorFacts]
+    fits: Mapping[str, FitResults]
+    evaluation: Results[EvaluationFacts]
+    association: Results[AssociationFacts]
+    validations: list[ValidationResults]
+    provenance: Provenance
+    _frames: dict[Hashable, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
+
+    def frame(self, results: Results[Any], table: str, /, **match: Hashable) -> pd.DataFrame:
+        """Return the rows of one of this study's tables whose columns have the given values.
+
+        The frame is cached, so callers must not change it.
+        """
+        key = (id(results), table, *match.items())
+        if key not in self._frames:
+            frame = self.frame(results, table) if match else results.frame(table)
+            for column, value in match.items():
+                frame = frame[frame[column].to_numpy() == value]
+            self._frames[key] = frame
+        return self._frames[key]
 
     @property
-    def settings(self) -> Mapping[str, Any]:
-        """The whole config."""
-        return self.provenance["config"]
+    def config(self) -> Config:
+        return self.provenance.config
 
     @property
-    def kind(self) -> str:
-        return self.cohort.data.outcome.kind
+    def outcome(self) -> Outcome:
+        return self.cohort.data.outcome
 
-    @property
-    def methods(self) -> list[str]:
-        """Every row of the comparison."""
-        return self.evaluation.facts["methods"]
+    @cached_property
+    def words(self) -> OutcomeWords:
+        return outcome_words(self.cohort, self.horizon)
+
+    @cached_property
+    def methods(self) -> dict[str, Method]:
+        """Every row of the comparison, by name."""
+        return {method.name: method for method in methods_of(self.config, bool(self.covariates))}
 
     @property
     def selectors(self) -> list[str]:
-        return [method for method in self.methods if method not in REFERENCES]
+        return [name for name, method in self.methods.items() if method.role is Role.SELECTOR]
+
+    @property
+    def references(self) -> list[str]:
+        return [name for name, method in self.methods.items() if method.role is Role.REFERENCE]
 
     @property
     def covariates(self) -> list[str]:
         return [covariate.column for covariate in self.cohort.coding.covariates]
 
     @property
-    def classes(self) -> list[str]:
-        """What 0 and 1 stand for. A code such as 1 or true gets its column's name."""
-        if self.kind == "survival":
-            return ["Censored", "Event"]
-        codes = ("true", "false", "yes", "no")
-        return [
-            f"{self.cohort.outcome_name} = " * (text.isdecimal() or text.lower() in codes) + text
-            for text in self.cohort.classes
-        ]
-
-    @property
     def reference(self) -> str:
         """The row that a signature has to beat."""
-        return "clinical" if self.covariates else "baseline"
+        return CLINICAL.name if self.covariates else BASELINE.name
 
     @property
     def metric(self) -> str:
-        """The one that decides the verdict."""
-        return self.evaluation.facts["metric"]
+        """The metric that decides the verdict."""
+        return self.outcome.metrics[0]
 
     @cached_property
     def leader(self) -> str:
         """The best selector among those that support the strongest claim."""
-        return (self.supported or self.winners or [self.evaluation.facts["best"]])[0]
+        candidates = self.supported or self.winners
+        return candidates[0] if candidates else self.evaluation.facts["best"]
 
     @property
     def supported(self) -> list[str]:
         """The selectors that beat the baseline and, if there are any, the covariates alone."""
-        return claims.supported(self.evaluation.tables["verdicts"])
+        return claims.supported(self.evaluation.columns("verdicts"))
 
     @property
     def winners(self) -> list[str]:
         """The selectors that beat the baseline, best first."""
-        return claims.winners(self.evaluation.tables["verdicts"])
+        return claims.winners(self.evaluation.columns("verdicts"))
 
     @property
     def horizon(self) -> str:
-        """Such as `years = 5`: the unit is known only through the column's name."""
-        horizon = self.cohort.data.outcome.horizon or self.settings["outcome"]["horizon"]
+        """The horizon as in `years = 5`, if there is one. Only the column's name tells the unit."""
+        horizon = self.outcome.horizon
         return f"{self.cohort.time_name} = {horizon:,.10g}" if horizon else ""
 
-    def horizon_of(self, evaluation: Stored) -> str:
-        """A validation cohort may keep time in another column and unit."""
-        horizon = evaluation.facts["horizon"]
+    def horizon_of(self, facts: ComparisonFacts) -> str:
+        """Name a cohort's horizon. A validation cohort may keep time in another unit."""
+        horizon = facts["horizon"]
         if horizon in (None, self.evaluation.facts["horizon"]):
             return self.horizon
         return f"time {horizon:,.10g} in this cohort's unit"
 
     def digits(self, metric: str) -> int:
-        """An error is in the outcome's unit, so its decimals follow its size."""
+        """Return a metric's decimals. An error is in the outcome's unit, so its size sets them."""
         if metric != "rmse":
-            return 3
-        errors = self.evaluation.columns("summary")["rmse"]
-        return decimals(max(errors.min(), np.median(errors) / 100))
+            return _METRIC_DECIMALS
+        errors = self.frame(self.evaluation, "summary")[metric].to_numpy()
+        return decimals(max(errors.min(), _SMALLEST_ERROR_SHARE * np.median(errors)))
 
     def metric_label(self, metric: str) -> str:
-        at_horizon = self.kind == "survival" and metric != self.metric
-        return LABELS[metric] + (" at the horizon" if at_horizon else "")
+        label = METRICS[metric].label
+        return label if metric == self.metric else label + self.words.other_metrics
+
+    def mean_metric(self, method: str) -> float:
+        """Return the deciding metric's mean over the splits."""
+        return self.frame(self.evaluation, "summary", method=method)[self.metric].item()
+
+    def label(self, method: str) -> str:
+        return self.methods[method].label
+
+    def sentence(self, method: str, cite: Callable[[str], str]) -> str:
+        """Return a method's own account of what it did."""
+        account = Account(self.outcome, bool(self.covariates), self.fits[method].tables, cite)
+        return self.methods[method].sentence(account)
 
     def pen(self, method: str) -> Pen:
-        """A method looks the same in every figure, and the leader is drawn boldest."""
-        if method in REFERENCES:
-            return Pen(label(method), *_REFERENCE_PENS[method], 1.0)
-        colour = PALETTE[self.selectors.index(method) % len(PALETTE)]
-        return Pen(label(method), colour, "-", 1.9 if method == self.leader else 1.0)
+        """Return a method's look, which is the same in every figure. The leader is boldest."""
+        if method in self.references:
+            return Pen(self.label(method), *_REFERENCE_STROKES[method], _LINE_WIDTH)
+        colour = PALETTE[list(self.methods).index(method) % len(PALETTE)]
+        width = _LEADER_LINE_WIDTH if method == self.leader else _LINE_WIDTH
+        return Pen(self.label(method), colour, "-", width)
 
     def method_cell(self, method: str) -> Cell:
-        return Cell(label(method), colour=self.pen(method).colour, strong=method == self.leader)
+        pen = self.pen(method)
+        return Cell(pen.label, colour=pen.colour, strong=method == self.leader)
 
     def gene_names(self, genes: Iterable[str]) -> dict[str, str]:
-        """Each gene's symbol, with its id too where two of these genes share the symbol."""
+        """Return each gene's symbol, with its id too where two of these genes share the symbol."""
         names = {gene: self.symbols.get(gene, gene) for gene in genes}
         uses = Counter(names.values())
         return {
@@ -169,17 +193,17 @@ class ReportData:
         name = self.symbols.get(gene, gene)
         return Cell(name, detail="" if name == gene else gene)
 
-    def signature(self, method: str) -> list[Record]:
-        """The genes selected on all samples, largest coefficient first."""
-        genes = self.evaluation.records("signature", method=method)
-        return sorted(genes, key=lambda row: -abs(row["coefficient"]))
+    def signature(self, method: str) -> pd.DataFrame:
+        """Return the genes selected on all samples, largest coefficient first."""
+        return largest_first(self.frame(self.evaluation, "signature", method=method), "coefficient")
 
 
-def label(method: str) -> str:
-    return METHODS[method].label
+def largest_first(frame: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Sort by a column's absolute value, keeping the order of ties."""
+    return frame.sort_values(column, key=abs, ascending=False, kind="stable")
 
 
 def estimate(row: Record, column: str) -> tuple[float, float, float]:
-    """A value with its interval, which is in `low` and `high` unless the row holds several."""
+    """Return a value and its interval, which is `low` and `high` unless the row holds several."""
     prefix = f"{column}_" if f"{column}_low" in row else ""
     return row[column], row[f"{prefix}low"], row[f"{prefix}high"]

@@ -1,34 +1,42 @@
 """Text that has to fit the fixed margins of a chart."""
 
 import math
+from bisect import bisect_right
 from itertools import accumulate
 
 from farmpipe.report.cells import brief, decimals, fixed, power_of_ten
 
 _LONGEST_TICK = 6
+"""In characters. A longer label would run into the axis title."""
+_WIDE, _CAPITAL, _NARROW, _ORDINARY = 8.0, 5.9, 2.6, 4.6
+"""The widths of letters."""
+_FIRST_CJK = "\u2e80"
 
 
 def text_width(text: str) -> float:
-    """In points, on the generous side, for whichever 8-point font the reader has."""
+    """Estimate a width in points, generously, for whichever 8-point font the reader has."""
     return sum(map(_letter_width, text))
 
 
 def _letter_width(letter: str) -> float:
-    if letter in "MWmw@%" or letter > "\u2e7f":
-        return 8.0
-    return 5.9 if letter.isupper() else 2.6 if letter in " .,:()fijlrt" else 4.6
+    if letter in "MWmw@%" or letter >= _FIRST_CJK:
+        return _WIDE
+    if letter.isupper():
+        return _CAPITAL
+    return _NARROW if letter in " .,:()fijlrt" else _ORDINARY
 
 
 def shortened(text: str, room: float) -> str:
-    """Users' text as a label: it fits in `room` points, and holds nothing that XML forbids."""
+    """Cut a user's text to `room` points, and blank out the characters that XML forbids."""
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     if text_width(text) <= room:
         return text
-    return text[: sum(end <= room - 8 for end in accumulate(map(_letter_width, text)))] + "…"
+    ends = list(accumulate(map(_letter_width, text)))
+    return text[: bisect_right(ends, room - _WIDE)] + "…"
 
 
 def tick_labels(values: list[float], even: bool) -> tuple[list[str], str]:
-    """The labels, and what the axis title must add if a power of ten was taken out of them.
+    """Return the labels, and what the axis title must add if a power of ten was taken out.
 
     Evenly spaced values all get the same number of decimals.
     """

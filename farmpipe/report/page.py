@@ -1,4 +1,4 @@
-"""Puts the sections together into one self-contained page."""
+"""Put the sections together into one self-contained page."""
 
 from functools import partial
 from pathlib import Path
@@ -53,6 +53,7 @@ class Report(NamedTuple):
 
 
 def build_report(study: ReportData) -> Report:
+    """Draw every section, and return the page with its figures."""
     stamp = "Simulated data" if study.cohort.simulated else ""
     with drawing():
         sections = [Section(title, list(blocks(study))) for title, blocks in _SECTIONS.items()]

@@ -1,6 +1,7 @@
 """One chart, drawn cheaply: fixed margins, few ticks, few artists, and text kept as text."""
 
 import io
+import math
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from farmpipe.core.arrays import Floats
+from farmpipe.core.arrays import Floats, Indices
 from farmpipe.report.labels import shortened, tick_labels
 
 INK, GREY, FAINT = "#1d2329", "#69727b", "#c5cbd1"
@@ -24,6 +25,14 @@ BLUE, RED = "#0072b2", "#d55e00"
 PALETTE = (BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255")
 LINE_HEIGHT = 11.0
 """In points, as are all lengths here."""
+_KEY_COLUMN, _WIDEST_KEY_COLUMN = 100, 125
+_MOST_TICKS = 7
+_DECADES_WITH_FINE_TICKS = 2.5
+"""A longer logarithmic axis has room only for the powers of ten."""
+_HIDING_DISTANCE = 0.6
+"""As a share of a dot's width. Dots closer than this look like one."""
+_ROUNDING = 1e-9
+"""A range narrower than this share of its end is taken for a single value."""
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -66,7 +75,7 @@ GUIDE = Pen("", FAINT, "-", 0.8)
 
 @contextmanager
 def drawing() -> Iterator[None]:
-    """Our style alone, whatever the user's matplotlibrc says."""
+    """Apply the report's style alone, whatever the user's matplotlibrc says."""
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
@@ -76,7 +85,10 @@ def drawing() -> Iterator[None]:
 
 
 class Plot:
-    """`height` is that of the axes; `left`, `right` and `below` are the margins around them."""
+    """One chart with fixed margins.
+
+    `height` is that of the axes; `left`, `right` and `below` are the margins around them.
+    """
 
     def __init__(
         self,
@@ -90,8 +102,8 @@ class Plot:
         right: float = 12,
         below: float = 30,
     ) -> None:
-        self._key_columns = max(min(len(key), int(width // 100)), 2)
-        key_rows = -(-len(key) // self._key_columns)
+        self._key_columns = max(min(len(key), int(width // _KEY_COLUMN)), 2)
+        key_rows = math.ceil(len(key) / self._key_columns)
         self.size = width, below + height + LINE_HEIGHT * key_rows + 18
         self.area = width - left - right, height
         self.figure = Figure(figsize=(self.size[0] / 72, self.size[1] / 72), dpi=72)
@@ -104,7 +116,7 @@ class Plot:
         self._draw_key(key, left)
 
     def _draw_key(self, key: Sequence[Pen], left: float) -> None:
-        column = min(self.area[0] / self._key_columns, 125)
+        column = min(self.area[0] / self._key_columns, _WIDEST_KEY_COLUMN)
         strokes = []
         for place, pen in enumerate(key):
             down, across = divmod(place, self._key_columns)
@@ -115,33 +127,39 @@ class Plot:
         self.figure.add_artist(_strokes(strokes, key, transform=self.figure.transFigure))
 
     def lines(self, curves: Sequence[tuple[ArrayLike, ArrayLike]], pens: Sequence[Pen]) -> None:
-        """Curves of (x, y). A single pen draws them all."""
+        """Draw curves of (x, y). A single pen draws them all."""
         self.axes.add_collection(_strokes([np.column_stack(xy) for xy in curves], pens))
 
-    def ranges(self, low: Floats, high: Floats, rows: ArrayLike, pens: Sequence[Pen]) -> None:
-        """A horizontal stroke from low to high on each row."""
-        ends = zip(low, high, np.asarray(rows), strict=True)
+    def ranges(self, low: ArrayLike, high: ArrayLike, rows: ArrayLike, pens: Sequence[Pen]) -> None:
+        """Draw a horizontal stroke from low to high on each row."""
+        ends = np.column_stack([low, high, rows])
         self.lines([((start, end), (row, row)) for start, end, row in ends], pens)
 
-    def band(self, x: Floats, low: Floats, high: Floats, colour: str) -> None:
+    def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> None:
+        """Shade the area between two curves."""
         self.axes.fill_between(x, low, high, color=colour, alpha=0.14, linewidth=0)
 
     def points(self, x: ArrayLike, y: ArrayLike, colours: Sequence[str], size: float = 22) -> None:
+        """Draw a few dots, each with an outline."""
         self.axes.scatter(x, y, size, colours, edgecolors="white", linewidths=0.5, zorder=3)
 
-    def cloud(self, x: Floats, y: Floats, colour: str, size: float = 2.6) -> None:
-        """Any number of dots as one path, without those that others hide. Set the limits first."""
-        spots = np.column_stack([x, y])[np.isfinite(x) & np.isfinite(y)]
+    def cloud(self, x: ArrayLike, y: ArrayLike, colour: str, size: float = 2.6) -> None:
+        """Draw many dots as one path, without those that others hide. Set the limits first."""
+        spots = np.column_stack([x, y])
+        spots = spots[np.isfinite(spots).all(axis=1)]
         extent = np.ptp([self.axes.get_xlim(), self.axes.get_ylim()], axis=1)
-        cell = 0.6 * size * extent / self.area
-        shown = spots[np.unique(np.rint(spots / cell) @ (1, 1j), return_index=True)[1]]
+        cell = _HIDING_DISTANCE * size * extent / self.area
+        shown = spots[_first_in_each_cell(spots, cell)]
+        # A dot is a very short stroke with round ends, and NaN lifts the pen after it.
         path = np.stack([shown, shown + cell / 25, shown * np.nan], axis=1).reshape(-1, 2)
         self.axes.plot(*path.T, color=colour, linewidth=size, solid_capstyle="round")
 
     def guide(self, x: ArrayLike, y: ArrayLike) -> None:
+        """Draw a faint line for reference."""
         self.lines([(x, y)], [GUIDE])
 
     def label(self, x: float, y: float, text: str, **style: Any) -> None:
+        """Write small text at a point."""
         self.axes.text(x, y, text, **{"size": 7, "va": "center", **style})
 
     def scale(
@@ -149,7 +167,7 @@ class Plot:
     ) -> tuple[float, float]:
         """Fit axis `x` or `y` to the values, with round ticks, and give its limits."""
         low, high = limits(*values, pad=pad)
-        ticks = MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
+        ticks = MaxNLocator(_MOST_TICKS, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
         ticks = [tick for tick in ticks if low <= tick <= high]
         self._number(axis, ticks, ticks, even=True)
         self.axes.set(**{f"{axis}lim": (low, high)})
@@ -158,7 +176,7 @@ class Plot:
     def log_scale(self, *values: ArrayLike) -> tuple[float, float]:
         """Fit the x axis to base-10 logarithms, and label it in the original unit."""
         low, high = limits(*values)
-        steps = (1, 2, 5) if high - low < 2.5 else (1,)
+        steps = (1, 2, 5) if high - low < _DECADES_WITH_FINE_TICKS else (1,)
         marks = [s * 10.0**power for power in range(int(low) - 1, int(high) + 1) for s in steps]
         marks = [mark for mark in marks if low <= np.log10(mark) <= high]
         self._number("x", np.log10(marks), marks, even=False)
@@ -184,7 +202,7 @@ class Plot:
         getattr(self.axes, f"{axis}axis").set_ticks(places, labels)
 
     def svg(self, name: str, stamp: str) -> str:
-        """The `<svg>` element, fit both for a file and for a page that holds many."""
+        """Return the `<svg>` element, fit both for a file and for a page that holds many."""
         corner = 1 - 4 / self.size[0], 1 - 8 / self.size[1]
         self.figure.text(*corner, stamp, size=7, weight="bold", color=RED, ha="right")
         text = io.StringIO()
@@ -198,16 +216,27 @@ class Plot:
 
 
 def limits(*values: ArrayLike, pad: float = 0.04) -> tuple[float, float]:
-    """The padded range of the finite values, which is never empty."""
+    """Return the padded range of the finite values, which is never empty."""
     joined = np.concatenate([np.ravel(part) for part in values]).astype(float)
     finite = joined[np.isfinite(joined)]
     low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
-    margin = pad * (high - low) if high - low > 1e-9 * abs(high) else 0.1 * abs(high) or 1.0
+    margin = pad * (high - low)
+    if high - low <= _ROUNDING * abs(high):
+        margin = 0.1 * abs(high) if high else 1.0
     return float(low - margin), float(high + margin)
 
 
+def _first_in_each_cell(spots: Floats, cell: Floats) -> Indices:
+    """Return the row of the first of the (n, 2) spots in each occupied cell of a grid."""
+    if not len(spots):
+        return np.empty(0, dtype=np.int64)
+    column, row = np.rint(spots / cell).astype(np.int64).T
+    cell_number = column * (np.ptp(row) + 1) + row
+    return np.unique(cell_number, return_index=True)[1]
+
+
 def _coarser(path: re.Match[str]) -> str:
-    """Coordinates to a hundredth of a point, which nearly halves a figure's size."""
+    """Cut coordinates to a hundredth of a point, which nearly halves a figure's size."""
     return re.sub(r"(?<=\.\d\d)\d+|\n", "", path[0])
 
 

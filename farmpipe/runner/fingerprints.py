@@ -11,23 +11,24 @@ from typing import Any
 
 import farmpipe
 
-_PACKAGE = Path(farmpipe.__file__).parent
-_COMPUTING = ("numpy", "scipy", "numba", "pandas", "pyarrow", "statsmodels")
-_OTHERS = ("snakemake", "matplotlib", "jinja2")
+_LIBRARIES = (
+    *("numpy", "scipy", "numba", "pandas", "pyarrow", "statsmodels"),
+    *("snakemake", "matplotlib", "jinja2"),
+)
 
 
 def fingerprint(value: Any) -> str:
-    """A short digest of anything that JSON can hold."""
+    """Return a short digest of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def located(path: str) -> Path:
-    """Where the readers find a path of the config."""
+    """Return where the readers find a path of the config."""
     return Path(path).expanduser()
 
 
 def file_digests(paths: Iterable[str]) -> dict[str, str]:
-    """The SHA-256 of each readable file. The stage that reads the others says what is wrong."""
+    """Return the SHA-256 of each readable file. The stage that reads another says what is wrong."""
     digests = {}
     for path in sorted(set(paths)):
         with suppress(OSError):
@@ -38,28 +39,7 @@ def file_digests(paths: Iterable[str]) -> dict[str, str]:
 
 def software_versions() -> dict[str, str]:
     own = {"farmpipe": farmpipe.__version__, "python": platform.python_version()}
-    return own | {name: version(name) for name in (*_COMPUTING, *_OTHERS)}
-
-
-def code_hashes(versions: dict[str, str], package: Path = _PACKAGE) -> tuple[str, str]:
-    """One for all that computes, its libraries' versions included, and one for the report."""
-    report = {*package.glob("report/**/*.*"), package / "stages/report.py"}
-    computing = {*package.rglob("*.py"), *package.glob("workflow/*/*.py")} - report
-    computing |= {*package.glob("workflow/Snakefile"), *package.glob("workflow/rules/*.smk")}
-    libraries = [versions[name] for name in _COMPUTING]
-    return (
-        fingerprint([_sources(computing, package), libraries]),
-        fingerprint(_sources(report, package)),
-    )
-
-
-def _sources(paths: set[Path], package: Path) -> dict[str, str]:
-    """Bytecode and editors' hidden files are not source."""
-    return {
-        path.relative_to(package).as_posix(): _sha256(path)
-        for path in paths
-        if path.is_file() and path.parent.name != "__pycache__" and not path.name.startswith(".")
-    }
+    return own | {name: version(name) for name in _LIBRARIES}
 
 
 def _sha256(path: Path) -> str:

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ def plan_study(workflow: Any, config: dict[str, Any]) -> Plan:
 
 def hold_study(plan: Plan) -> None:
     with _one_message():
-        start_run(vars(plan))
+        start_run(asdict(plan))
 
 
 def exit_promptly() -> None:

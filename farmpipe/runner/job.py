@@ -1,16 +1,13 @@
-"""Call a rule's stage function, with its output and any fault going to the rule's log."""
+"""Run a rule's script as a job, with its output and any fault going to the rule's log."""
 
 import gc
-import inspect
 import os
 import sys
 import time
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
-from importlib import import_module
-from types import NoneType
-from typing import Any, NoReturn, get_args
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from farmpipe.core.errors import InputError
 from farmpipe.runner.guard import end_with_run
@@ -18,20 +15,21 @@ from farmpipe.runner.guard import end_with_run
 ERROR = "Error: "
 """Starts the cause of a failure, on the terminal and in a log."""
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""Imports make many objects and no garbage, so the collector is kept away from most of them."""
 
-def run_job(snakemake: Any) -> NoReturn:
-    """The stage gets those of the rule's inputs, outputs and params that it names."""
+
+@contextmanager
+def job(snakemake: Any) -> Iterator[None]:
+    """Log what the block prints or raises, and end the process with it."""
     end_with_run()
-    os.environ["NUMBA_NUM_THREADS"] = str(snakemake.threads)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     terminal = os.dup(2)
     try:
         _log_to(snakemake.log[0])
         started = time.perf_counter()
-        stage = _import_stage(snakemake.params.stage)
-        offered = {**snakemake.input, **snakemake.output, **snakemake.params}
-        named = inspect.signature(stage).parameters
-        stage(**{name: _argument(offered[name], named[name]) for name in named if name in offered})
-        print(f"{snakemake.params.stage} took {time.perf_counter() - started:.1f} s", flush=True)
+        yield
+        print(f"{snakemake.rule} took {time.perf_counter() - started:.1f} s", flush=True)
     except Exception as error:
         _report(error, terminal)
         os._exit(1)
@@ -45,25 +43,8 @@ def _log_to(path: str) -> None:
     os.dup2(log, 2)
 
 
-def _import_stage(name: str) -> Callable[..., None]:
-    """Imports make many objects and no garbage, so the collector is kept away from them."""
-    module, function = name.split(":")
-    gc.disable()
-    stage = getattr(import_module(f"farmpipe.stages.{module}"), function)
-    gc.freeze()
-    gc.enable()
-    return stage
-
-
-def _argument(value: Any, parameter: inspect.Parameter) -> Any:
-    """A rule leaves out an optional file by giving an empty list."""
-    if value == [] and NoneType in get_args(parameter.annotation):
-        return None
-    return list(value) if isinstance(value, list) else value
-
-
 def _report(error: Exception, terminal: int) -> None:
-    """The cause also goes to Snakemake's output, as a full disk leaves no room in the log."""
+    """Write the cause to the log and to Snakemake's output, as a full disk leaves the log none."""
     expected = isinstance(error, InputError)
     cause = f"{ERROR}{error}\n" if expected else f"{ERROR}{type(error).__name__}: {error}\n"
     with suppress(OSError):

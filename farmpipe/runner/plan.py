@@ -1,35 +1,38 @@
 """A study's jobs, and the settings that each one may see.
 
-Snakemake reruns a job when its params change, but compares only plain values. So a job gets a
-plain dict of just the config keys that it reads: another key can neither rerun it nor, unseen,
-change its result.
+Snakemake reruns a job when its params change, but compares only plain values. So a job gets the
+dump of just the settings that it reads, from which its script makes the objects again: another key
+can neither rerun it nor, unseen, change its result.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from pydantic import BaseModel
+
+from farmpipe.config.provenance import Provenance
 from farmpipe.config.root import Config
-from farmpipe.methods.registry import METHODS, reference_rows
-from farmpipe.runner.fingerprints import (
-    code_hashes,
-    file_digests,
-    fingerprint,
-    located,
-    software_versions,
-)
-from farmpipe.runner.resources import batch_size, split_cost
+from farmpipe.methods.base import Method, Role
+from farmpipe.methods.registry import methods_of
+from farmpipe.runner.code_hashes import SourceTree
+from farmpipe.runner.fingerprints import file_digests, fingerprint, located, software_versions
+from farmpipe.runner.resources import batch_size
 
 Settings = dict[str, Any]
 
-REFERENCES = "references"
+REFERENCE_JOB = "references"
 """Stands in a job's name for all the reference rows, which are quick and share their jobs."""
 
-_SPLITTING = ("seed", "evaluation.test_size", "evaluation.stratify")
+
+def dump(settings: BaseModel) -> Settings:
+    """Return settings as the plain values that Snakemake can compare."""
+    return settings.model_dump(mode="json")
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Holds only what JSON can, so that jobs on a cluster get the plan as it was at the start."""
+    """Its fields are JSON's values, so that cluster jobs get the plan as it was at the start."""
 
     config: Settings
     files: list[str]
@@ -38,8 +41,8 @@ class Plan:
     digests: dict[str, str]
     file_mb: float
     versions: dict[str, str]
-    code: str
-    report_code: str
+    code: dict[str, str]
+    """The digest of each rule's code."""
 
     @classmethod
     def of(cls, config: Config) -> "Plan":
@@ -50,9 +53,12 @@ class Plan:
         digests = file_digests([*files, *annotation, *others])
         size = sum(located(path).stat().st_size for path in files if path in digests) / 1e6
         versions = software_versions()
-        settings = config.model_dump(mode="json")
-        code = code_hashes(versions)
-        return cls(settings, files, annotation, validation, digests, size, versions, *code)
+        code = SourceTree(versions).rule_hashes()
+        return cls(dump(config), files, annotation, validation, digests, size, versions, code)
+
+    @cached_property
+    def typed(self) -> Config:
+        return Config.model_validate(self.config)
 
     def settings(self, *keys: str) -> Settings:
         """These dotted keys, nested as in the config."""
@@ -75,7 +81,7 @@ class Plan:
     @property
     def cohort_name(self) -> str:
         """Each cohort has its own file, so a load that fails cannot remove the last good one."""
-        return fingerprint([self.load_settings(), self.digests_of(self.files), self.code])
+        return fingerprint([self.load_settings(), self.digests_of(self.files), self.code["load"]])
 
     def validation(self, name: str) -> Settings:
         return next(cohort for cohort in self.config["validation"] if cohort["name"] == name)
@@ -85,60 +91,63 @@ class Plan:
         entry = {key: value for key, value in self.validation(name).items() if key != "standardize"}
         return self.load_settings() | {"validation": entry}
 
-    @property
-    def selectors(self) -> list[str]:
-        return self.config["methods"]
-
-    @property
-    def rows(self) -> list[str]:
+    @cached_property
+    def methods(self) -> list[Method]:
         """Every row of the comparison, in order."""
-        return [*self.selectors, *self.methods(REFERENCES)]
+        return methods_of(self.typed, bool(self.typed.covariates))
 
-    def methods(self, job: str) -> list[str]:
-        return reference_rows(bool(self.config["covariates"])) if job == REFERENCES else [job]
+    @property
+    def jobs(self) -> dict[str, list[Method]]:
+        """The methods that each fitting job runs."""
+        jobs: dict[str, list[Method]] = {}
+        for method in self.methods:
+            job = REFERENCE_JOB if method.role is Role.REFERENCE else method.name
+            jobs.setdefault(job, []).append(method)
+        return jobs
+
+    def names(self, job: str | None = None) -> list[str]:
+        """Return the names of one job's methods, or of all."""
+        return [method.name for method in (self.jobs[job] if job else self.methods)]
+
+    def dumps(self, job: str | None = None) -> list[Settings]:
+        """Return one job's methods, or all, for a rule's params."""
+        return [dump(method) for method in (self.jobs[job] if job else self.methods)]
 
     def uses_factors(self, job: str) -> bool:
-        return any(METHODS[method].uses_factors for method in self.methods(job))
+        return any(method.factors for method in self.jobs[job])
 
     @property
     def factor_scaling(self) -> str:
-        return "robust" if self.config["factors"]["robust"] else "plain"
+        return "robust" if self.typed.factors.robust else "plain"
 
     def scaling(self, job: str) -> str:
         return self.factor_scaling if self.uses_factors(job) else "plain"
 
-    def fit_settings(self, job: str, *others: str) -> Settings:
-        keys = [key for method in self.methods(job) for key in METHODS[method].settings]
-        return self.settings(*keys, *(["factors"] if self.uses_factors(job) else []), *others)
-
-    def split_settings(self, job: str) -> Settings:
-        """Without the number of splits: split i depends on the seed and on i alone."""
-        return self.fit_settings(job, *_SPLITTING)
+    def cost(self, job: str) -> int:
+        """Return what one split of a job costs, in cross-validated lasso paths."""
+        return max(method.cost for method in self.jobs[job])
 
     def batches(self) -> list[dict[str, str | int]]:
-        """The wildcards of each batch of splits. More splits leave full batches alone."""
-        splits = self.config["evaluation"]["splits"]
+        """Return the wildcards of each batch of splits. More splits leave full batches alone."""
+        splits = self.typed.evaluation.splits
         batches: list[dict[str, str | int]] = []
-        for job in (*self.selectors, REFERENCES):
-            size = batch_size(self.file_mb * split_cost(self.fit_settings(job)))
+        for job in self.jobs:
+            size = batch_size(self.file_mb * self.cost(job))
             for start in range(0, splits, size):
                 batches.append({"job": job, "start": start, "stop": min(start + size, splits)})
         return batches
 
     @property
     def has_assay(self) -> bool:
-        return any(METHODS[method].is_assay for method in self.selectors)
+        return any(method.is_assay for method in self.methods)
 
     @property
     def has_effects(self) -> bool:
-        return bool(self.config["covariates"]) or self.config["outcome"]["type"] == "survival"
+        return bool(self.typed.covariates) or self.typed.outcome.type == "survival"
 
-    def provenance(self) -> Settings:
-        """What the report records about how its results were made."""
-        return {
-            "config": self.config,
-            "seed": self.config["seed"],
-            "versions": self.versions,
-            "digests": self.digests,
-            "code": self.code,
-        }
+    def provenance(self) -> Provenance:
+        """Return what the report records about how its results were made."""
+        code = fingerprint(self.code)
+        return Provenance(
+            config=self.typed, versions=self.versions, digests=self.digests, code=code
+        )

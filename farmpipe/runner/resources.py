@@ -10,12 +10,16 @@ _BATCH_SIZES = (100, 50, 20, 10, 5, 2, 1)
 _BATCH_MB = 4000
 """File size times splits that make a batch: enough work to be worth a job's start-up."""
 _BASE_MB = 1000
+"""Python with its libraries, and room to compile the kernels."""
 _BASE_MINUTES = 15
-
-
-def split_cost(settings: dict[str, Any]) -> int:
-    """What a split costs beside that of a penalised path. Only a sampler is far from it."""
-    return 20 if settings.get("map", {}).get("search") == "ssvs" else 1
+"""Enough for any job on a small cohort, on a slow node."""
+_MB_PER_MATRIX_MB = 5
+"""The matrix, its training copy, their standardised and adjusted forms, and one to spare."""
+_MB_PER_FILE_MB = 12
+"""Compressed text holds a value in about a byte, and loading needs twelve."""
+_MINUTES_PER_FIT_MB = 0.01
+_FITS_OF_OTHER_JOBS = 10
+"""A job that is no batch of splits gets the time of this many fits."""
 
 
 def batch_size(file_mb: float) -> int:
@@ -23,17 +27,17 @@ def batch_size(file_mb: float) -> int:
 
 
 def memory(wildcards: Any, input: Any, attempt: int) -> int:
-    """For a job whose inputs hold the float32 matrix."""
-    return _request(_BASE_MB + 5 * input.size_mb, attempt)
+    """Return the request of a job whose inputs hold the float32 matrix."""
+    return _request(_BASE_MB + _MB_PER_MATRIX_MB * input.size_mb, attempt)
 
 
 def parsing_memory(wildcards: Any, input: Any, attempt: int) -> int:
-    """For a job that reads the user's files, which may be compressed."""
-    return _request(_BASE_MB + 12 * input.size_mb, attempt)
+    """Return the request of a job that reads the user's files, which may be compressed."""
+    return _request(_BASE_MB + _MB_PER_FILE_MB * input.size_mb, attempt)
 
 
-def runtime(wildcards: Any, input: Any, attempt: int, fits: int = 10) -> int:
-    return _request(_BASE_MINUTES + 0.01 * fits * input.size_mb, attempt)
+def runtime(wildcards: Any, input: Any, attempt: int, fits: int = _FITS_OF_OTHER_JOBS) -> int:
+    return _request(_BASE_MINUTES + _MINUTES_PER_FIT_MB * fits * input.size_mb, attempt)
 
 
 def _request(amount: float, attempt: int) -> int:

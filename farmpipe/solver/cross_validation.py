@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.outcomes import LINEAR, LOGISTIC
 from farmpipe.solver.folds import Folds
-from farmpipe.solver.losses import LINEAR, LOGISTIC, Response, deviance
+from farmpipe.solver.losses import Response, deviance
 from farmpipe.solver.path import STRETCH, Solver
 from farmpipe.solver.penalties import LASSO, Penalty
 from farmpipe.solver.working_set import Design, FoldPath, Solution

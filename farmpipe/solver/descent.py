@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.outcomes import LINEAR
 from farmpipe.kernel import helper, kernel
-from farmpipe.solver.losses import LINEAR, Response, set_derivatives
-from farmpipe.solver.penalties import LASSO, threshold
+from farmpipe.solver.losses import Response, set_derivatives
+from farmpipe.solver.penalties import LASSO, MCP, MCP_GAMMA, SCAD, SCAD_A
 
 ENTRY_MARGIN = 1e-5
 """A gene enters when its gradient passes the threshold by this share, which rounding cannot."""
@@ -261,6 +262,18 @@ def _sweep(
                 shift[i] += moved
                 residual[i] -= weights[i] * moved
     return largest
+
+
+@helper
+def threshold(shape: int, z: float, level: float) -> float:
+    """The t that minimises (t − z)²/2 + pen(|t|), for a penalty whose slope at 0 is `level`."""
+    size = abs(z)
+    shrunk = max(size - level, 0.0)
+    if shape == MCP:
+        shrunk = min(shrunk / (1.0 - 1.0 / MCP_GAMMA), size)
+    elif shape == SCAD and size > 2.0 * level:
+        shrunk = min(((SCAD_A - 1.0) * size - SCAD_A * level) / (SCAD_A - 2.0), size)
+    return shrunk if z > 0 else -shrunk
 
 
 @helper

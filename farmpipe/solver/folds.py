@@ -18,21 +18,17 @@ class Folds(NamedTuple):
 
 def fold_count(outcome: Outcome, groups: Indices | None, wanted: int) -> int:
     """`wanted`, or fewer if a fold would otherwise hold out no sample of a class, or no event."""
-    units = np.arange(len(outcome)) if groups is None else groups
-    needed = {
-        "binary": {"in the positive class": outcome.value == 1, "in the other": outcome.value == 0},
-        "survival": {"with an event": outcome.value == 1},
-        "continuous": {"in all": np.ones(len(outcome), dtype=bool)},
-    }[outcome.kind]
-    counts = {name: len(np.unique(units[rows])) for name, rows in needed.items()}
+    counts = outcome.independent_counts(groups)
     if min(counts.values()) < 2:
-        found = " and ".join(f"{count} {name}" for name, count in counts.items())
+        found = "; ".join(f"{name}: {count}" for name, count in counts.items())
         unit = "samples" if groups is None else "groups"
-        raise InputError(f"Too few training {unit} to cross-validate: {found}; it takes 2.")
+        raise InputError(f"Too few training {unit} to cross-validate ({found}). It takes 2.")
     return min(wanted, *counts.values())
 
 
-def folds(outcome: Outcome, groups: Indices | None, wanted: int, rng: np.random.Generator) -> Folds:
+def draw_folds(
+    outcome: Outcome, groups: Indices | None, wanted: int, rng: np.random.Generator
+) -> Folds:
     """Random folds that hold each sample out once."""
     count, strata = fold_count(outcome, groups, wanted), outcome.strata()
     if groups is None:

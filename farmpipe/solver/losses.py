@@ -10,11 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.core.outcomes import Outcome
+from farmpipe.core.outcomes import COX, LINEAR, LOGISTIC, Loss, Outcome, Survival
 from farmpipe.kernel import helper, kernel
 
-LINEAR, LOGISTIC, COX = range(3)
-_LOSS_OF_KIND = {"continuous": LINEAR, "binary": LOGISTIC, "survival": COX}
 # Relative hazards are floored here, so that squared risk-set sums stay within float64.
 _LEAST_LOG_HAZARD = -300.0
 
@@ -22,7 +20,7 @@ _LEAST_LOG_HAZARD = -300.0
 class Response(NamedTuple):
     """An outcome as kernels take it."""
 
-    loss: int
+    loss: Loss
     value: Floats
     order: Indices
     """Cox: the samples from the longest follow-up to the shortest."""
@@ -32,11 +30,10 @@ class Response(NamedTuple):
     @classmethod
     def of(cls, outcome: Outcome) -> "Response":
         order = bounds = np.empty(0, dtype=np.int64)
-        if outcome.kind == "survival":
-            assert outcome.time is not None
+        if isinstance(outcome, Survival):
             order = np.argsort(-outcome.time, kind="stable")
             bounds = np.append(np.unique(-outcome.time[order], return_index=True)[1], len(order))
-        return cls(_LOSS_OF_KIND[outcome.kind], np.array(outcome.value, np.float64), order, bounds)
+        return cls(outcome.loss, np.array(outcome.value, np.float64), order, bounds)
 
 
 def deviance(response: Response, score: Floats, weights: Floats) -> Floats:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats
-from farmpipe.solver.losses import COX, LINEAR, Response, derivatives, deviance, information
+from farmpipe.core.outcomes import COX, LINEAR
+from farmpipe.solver.losses import Response, derivatives, deviance, information
 
 VAGUE = 1 / 100**2
 """The prior precision of an unpenalised coefficient. It only settles collinear columns."""
@@ -35,10 +36,12 @@ def regress(
     weights: Floats,
     ridge: float | Floats = VAGUE,
     start: Floats | None = None,
+    offset: Floats | float = 0.0,
 ) -> Regression:
     """Minimise deviance + Σ ridge · coefficient² over (k, n) columns and a free intercept.
 
-    `ridge` is one over the prior variance. `start` is (k + 1,), the intercept first.
+    `ridge` is one over the prior variance. `start` is (k + 1,), the intercept first. `offset` is
+    added to every score.
     """
     design = np.vstack([np.ones(len(weights)), columns])
     precision = np.empty(len(design))
@@ -47,12 +50,12 @@ def regress(
 
     def objective(coefficients: Floats) -> float:
         penalty = precision @ np.square(coefficients)
-        return float(deviance(response, coefficients @ design, weights) + penalty)
+        return float(deviance(response, offset + coefficients @ design, weights) + penalty)
 
     coefficients = np.zeros(len(design)) if start is None else start
     best = objective(coefficients)
     for _ in range(_MOST_STEPS):
-        score = coefficients @ design
+        score = offset + coefficients @ design
         slope = design @ derivatives(response, score, weights)[0] - precision * coefficients
         hessian = information(response, design, score, weights) + np.diag(precision)
         step = np.linalg.solve(hessian, slope)
@@ -64,7 +67,8 @@ def regress(
         coefficients, best = coefficients + step, trial
         if last:
             break
-    return Regression(coefficients[0], coefficients[1:], coefficients @ design, best, hessian)
+    score = offset + coefficients @ design
+    return Regression(coefficients[0], coefficients[1:], score, best, hessian)
 
 
 def separates(response: Response, columns: Floats, weights: Floats) -> bool:

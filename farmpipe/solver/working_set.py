@@ -14,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.outcomes import LINEAR
 from farmpipe.solver.descent import ENTRY_MARGIN, Problem, descend, padded
-from farmpipe.solver.losses import LINEAR, Response, deviance
+from farmpipe.solver.losses import Response, deviance
 from farmpipe.solver.moments import gather
 from farmpipe.solver.penalties import Penalty
 

@@ -1,63 +1,40 @@
 """Gather the batches of splits into the result tables and the evaluation file."""
 
-from collections import defaultdict
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping, Sequence
 
-import numpy as np
-
-from farmpipe.core.arrays import Columns
-from farmpipe.core.cohort import read_annotation, read_cohort
-from farmpipe.deploy.model_file import read_model
+from farmpipe.config.analysis import EvaluationSettings, SplitSettings
+from farmpipe.deploy.model_file import read_models
+from farmpipe.evaluation.resampling import RandomSplits
 from farmpipe.evaluation.split_summary import SplitSummary
-from farmpipe.evaluation.tables import concatenate, take
-from farmpipe.storage.parquet import read_tables, write_table, write_tables
+from farmpipe.methods.base import Method
+from farmpipe.storage.cohorts import read_annotation, read_cohort
+from farmpipe.storage.parquet import write_table
+from farmpipe.storage.tables import HELD_OUT, HELD_OUT_PREDICTIONS
 from farmpipe.storage.tsv import write_tsv
 
 
 def aggregate(
     *,
-    cohort: str | Path,
-    batches: list[str] | list[Path],
-    models: list[str] | list[Path],
-    annotation: str | Path | None,
-    summary: str | Path,
-    signature: str | Path,
-    predictions: str | Path,
-    differences: str | Path,
-    by_size: str | Path,
-    evaluation: str | Path,
-    panel: str | Path | None = None,
-    effects: str | Path | None = None,
-    settings: dict[str, Any],
+    cohort: str,
+    batches: Sequence[str],
+    models: Sequence[str],
+    annotation: str | None,
+    spreadsheets: Mapping[str, str | None],
+    predictions: str,
+    evaluation: str,
+    methods: Sequence[Method],
+    splitting: SplitSettings,
+    settings: EvaluationSettings,
 ) -> None:
-    frozen = {model.method: model for model in map(read_model, models)}
-    study = SplitSummary(read_cohort(cohort), frozen, _read_batches(batches))
-    tables, facts = study.evaluate(settings["evaluation"]["first"], read_annotation(annotation))
-    spreadsheets = {
-        "summary": summary,
-        "signature": signature,
-        "differences": differences,
-        "by_size": by_size,
-        "panel": panel,
-        "effects": effects,
-    }
+    """Write the evaluation file, and each table that `spreadsheets` has a path for."""
+    loaded = read_cohort(cohort)
+    scheme = RandomSplits(loaded.data, splitting, settings.splits)
+    summary = SplitSummary(loaded, methods, scheme, map(HELD_OUT.read, batches))
+    results = summary.evaluate(read_models(models), settings.first, read_annotation(annotation))
     for name, path in spreadsheets.items():
         if path:
-            write_tsv(path, tables.get(name, {"method": []}))
-    write_table(predictions, study.prediction_table())
-    write_tables(evaluation, tables, facts)
-
-
-def _read_batches(paths: list[str] | list[Path]) -> dict[str, dict[str, Columns]]:
-    """By table and then by method, in the order of the splits whatever that of the files."""
-    parts: dict[str, list[Columns]] = defaultdict(list)
-    for path in paths:
-        for key, table in read_tables(path)[0].items():
-            parts[key].append(table)
-    gathered: dict[str, dict[str, Columns]] = defaultdict(dict)
-    for key, tables in parts.items():
-        method, name = key.split(":")
-        table = concatenate(tables)
-        gathered[name][method] = take(table, np.argsort(table["split"], kind="stable"))
-    return gathered
+            write_tsv(path, results.columns(name))
+    held_out = summary.prediction_table()
+    HELD_OUT_PREDICTIONS.check(held_out)
+    write_table(predictions, held_out)
+    results.write(evaluation)

@@ -5,8 +5,8 @@ from typing import Any
 
 from farmpipe.cohorts.loading import load_cohort
 from farmpipe.cohorts.validation import load_validation_cohort
-from farmpipe.core.cohort import read_cohort, write_cohort
 from farmpipe.readers.annotation import read_symbols
+from farmpipe.storage.cohorts import read_cohort, write_cohort
 from farmpipe.storage.parquet import read_facts, write_table
 
 

@@ -1,43 +1,43 @@
-"""The report rule: gathers the results, and writes the page and its figures."""
+"""Gather the results, and write the report's page and its figures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from farmpipe.core.cohort import read_annotation, read_cohort
-from farmpipe.report.data import ReportData, Stored
+from farmpipe.config.provenance import Provenance
+from farmpipe.report.data import ReportData
 from farmpipe.report.page import build_report
-from farmpipe.storage.parquet import read_table, read_tables, replacing
+from farmpipe.storage.cohorts import read_annotation, read_cohort
+from farmpipe.storage.parquet import read_table, replacing
+from farmpipe.storage.tables import ASSOCIATION, EVALUATION, FACTORS, FIT, VALIDATION
 
 
 def report(
     *,
-    cohort: str | Path,
-    clinical: str | Path,
-    annotation: str | Path | None,
-    factors: str | Path,
-    fits: Sequence[str | Path],
-    evaluation: str | Path,
-    association: str | Path,
-    validations: Sequence[str | Path],
-    page: str | Path,
-    figures: str | Path,
-    provenance: Mapping[str, Any],
+    cohort: str,
+    clinical: str,
+    annotation: str | None,
+    factors: str,
+    fits: Sequence[str],
+    evaluation: str,
+    association: str,
+    validations: Sequence[str],
+    page: str,
+    figures: str,
+    provenance: Provenance,
 ) -> None:
-    """Each fit file is named after its method."""
-    genes, test = read_table(association)
-    study = ReportData(
+    """Write the page, and each of its figures into the folder `figures`."""
+    data = ReportData(
         cohort=read_cohort(cohort),
         clinical=read_table(clinical)[0],
         symbols=read_annotation(annotation),
-        factors=Stored(*read_tables(factors)),
-        fits={Path(fit).stem: Stored(*read_tables(fit)) for fit in fits},
-        evaluation=Stored(*read_tables(evaluation)),
-        association=Stored({"association": genes}, test),
-        validations=[Stored(*read_tables(path)) for path in validations],
+        factors=FACTORS.read(factors),
+        fits={fit.facts["method"]: fit for fit in map(FIT.read, fits)},
+        evaluation=EVALUATION.read(evaluation),
+        association=ASSOCIATION.read(association),
+        validations=[VALIDATION.read(path) for path in validations],
         provenance=provenance,
     )
-    built = build_report(study)
+    built = build_report(data)
     for name, svg in built.figures.items():
         _write(Path(figures, f"{name}.svg"), svg)
     _write(page, built.html)

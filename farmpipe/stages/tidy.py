@@ -3,8 +3,6 @@
 from contextlib import suppress
 from pathlib import Path
 
-from farmpipe.methods.registry import METHODS
-
 
 def tidy(*, current: list[str], contents: str) -> None:
     """Fits and splits stay in `intermediate/`, so a method that returns is not fitted again."""
@@ -13,7 +11,7 @@ def tidy(*, current: list[str], contents: str) -> None:
     validated = [folder.name for folder in intermediate.glob("validation/*")]
     tables = [results / "tables/validation" / name for name in validated]
     ours = [
-        *(results / f"models/{method}.parquet" for method in METHODS),
+        *(results / "models" / model.name for model in intermediate.glob("models/*.parquet")),
         *(results / f"tables/{name}.tsv" for name in ("panel", "effects")),
         *(folder / f"{name}.tsv" for folder in tables for name in ("summary", "predictions")),
         *intermediate.glob("cohort-*.parquet"),

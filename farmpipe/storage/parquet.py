@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from farmpipe.core.arrays import Columns, Floats
+from farmpipe.core.arrays import Columns, Floats, HasColumns
 
 Facts = dict[str, Any]
 """Values that JSON can hold, kept in a file's metadata."""
@@ -37,9 +37,9 @@ def replacing(path: str | Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_table(path: str | Path, table: Columns, facts: Facts | None = None) -> None:
-    columns = [_arrow(values) for values in table.values()]
-    stored = pa.Table.from_arrays(columns, list(table), metadata=_metadata(facts))
+def write_table(path: str | Path, table: HasColumns, facts: Facts | None = None) -> None:
+    columns = {name: _arrow(values) for name, values in table.items()}
+    stored = pa.Table.from_arrays([*columns.values()], list(columns), metadata=_metadata(facts))
     with replacing(path) as temporary:
         pq.write_table(stored, temporary)
 

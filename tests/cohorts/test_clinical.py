@@ -66,7 +66,8 @@ def test_patients_censored_before_the_horizon_are_excluded_and_counted(study, we
     outcome = cohort.data.outcome
     assert removed(cohort.sample_flow) == {"Censored before 3 (t)": 2}
     assert np.array(cohort.samples)[outcome.value == 1].tolist() == ["S2", "S3", "S9"]
-    assert outcome.dropouts.tolist() == [1, 0]
+    if weighted:
+        assert outcome.dropouts.tolist() == [1, 0]
     assert (np.ptp(outcome.sample_weights()) > 0) == weighted
 
 

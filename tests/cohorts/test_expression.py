@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from farmpipe.cohorts import loading
-from farmpipe.core.cohort import read_cohort
 from farmpipe.core.errors import InputError
 from farmpipe.stages.load import load, load_annotation
+from farmpipe.storage.cohorts import read_cohort
 from farmpipe.storage.parquet import read_table
 from tests.cohorts.study import AGES, GENES, SAMPLES, VALUES, matrix_rows, removed
 

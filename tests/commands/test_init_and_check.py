@@ -18,6 +18,7 @@ from farmpipe.commands.predict import predict
 from farmpipe.config import CONFIG_FILE
 from farmpipe.config.reading import read_config, validate_config
 from farmpipe.core.errors import InputError
+from farmpipe.core.outcomes import Binary
 from farmpipe.examples.simulated import simulate
 from tests.cohorts.study import AGES, VALUES, as_text, matrix_rows
 
@@ -87,7 +88,7 @@ def test_the_neuroblastoma_example_keeps_one_array_a_patient(tmp_path):
     cohort, _ = load_cohort(read_config(tmp_path).model_dump(), tmp_path)
     assert all(sample.endswith("Hyb1") for sample in cohort.samples)
     assert cohort.data.outcome.value.tolist() == [1, 0, 0] * 3
-    assert cohort.data.outcome.time is None
+    assert type(cohort.data.outcome) is Binary
 
 
 @pytest.mark.parametrize("existing", [CONFIG_FILE, "data/samples.tsv"])

@@ -11,8 +11,8 @@ from farmpipe.commands.predict import predict
 from farmpipe.config.reading import validate_config
 from farmpipe.core.errors import InputError
 from farmpipe.deploy.model_file import read_model, write_model
-from farmpipe.methods.run import train
-from tests.evaluation.studies import cohort, settings
+from tests.evaluation.studies import QUICK, cohort
+from tests.simulate import trained
 
 NEW = cohort(p=300, n=30, seed=1)
 
@@ -22,12 +22,12 @@ def frame(source):
 
 
 def direct_scores(method, training, new):
-    model = train(method, training.data, settings()).model
+    model = trained(method, training.data, **QUICK).model
     return model.score(new.data.expression, new.data.covariates)
 
 
 def freeze(path, method, source, **changes):
-    write_model(path, method, train(method, source.data, settings(**changes)), source)
+    write_model(path, method, trained(method, source.data, **QUICK, **changes), source)
     return path
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from statsmodels.duration.survfunc import SurvfuncRight
 
-from farmpipe.core.outcomes import Outcome
+from farmpipe.core.outcomes import Survival, WeightedBinary
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -13,19 +13,19 @@ def test_censoring_weights_reproduce_kaplan_meier_with_tied_times(seed):
     curve = SurvfuncRight(time, seen)
     risk = 1 - curve.surv_prob[curve.surv_times <= 2.5][-1]
 
-    survival = Outcome("survival", seen.astype(float), time, 2.5)
-    by_horizon, weights = survival.at_horizon(survival)
+    survival = Survival(seen.astype(float), time, horizon=2.5)
+    by_horizon, weights = survival.truth(survival)
     assert np.average(by_horizon, weights=weights) == pytest.approx(risk)
 
     known = weights > 0
-    binary = Outcome("binary", by_horizon[known], time[known], 2.5, dropouts=time[~known])
+    binary = WeightedBinary(by_horizon[known], time[known], time[~known], horizon=2.5)
     assert np.mean(binary.value * binary.sample_weights()) == pytest.approx(risk)
     assert binary.value.mean() > risk + 0.05
 
 
 def test_a_subset_keeps_the_cohorts_rate_of_censoring():
     value, time = np.tile([1.0, 1, 0], 2), np.tile([0.5, 2, 4], 2)
-    whole = Outcome("binary", value, time, 3.0, dropouts=np.array([1.0, 1.0]))
+    whole = WeightedBinary(value, time, np.array([1.0, 1.0]), horizon=3.0)
     np.testing.assert_allclose(
         whole.take(np.arange(3)).sample_weights(), whole.sample_weights()[:3]
     )

@@ -19,8 +19,7 @@ from farmpipe import (
     MAPClassifier,
     MAPRegressor,
 )
-from farmpipe.methods.run import train
-from tests.simulate import settings, simulate
+from tests.simulate import simulate, trained
 
 SELECTORS = [
     (FarmSelectClassifier, "binary", "farmselect"),
@@ -50,7 +49,7 @@ def test_gives_the_workflows_model_and_scores_raw_values_by_its_coefficients(
     data = simulate(kind, n=150, effect=2)
     X = data.expression.T
     model = pickle.loads(pickle.dumps(estimator().fit(X, data.outcome.value)))
-    result = train(method, data, settings())
+    result = trained(method, data)
     score = getattr(model, "decision_function", model.predict)(X)
     assert model.n_factors_ == 2 and model.support_[:3].any()
     np.testing.assert_array_equal(np.flatnonzero(model.support_), result.selected)

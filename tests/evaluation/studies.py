@@ -6,24 +6,22 @@ from types import SimpleNamespace
 import numpy as np
 
 from farmpipe.config.analysis import AnalysisSettings
-from farmpipe.core.cohort import Coding, Cohort, Covariate, write_cohort
+from farmpipe.core.cohort import Coding, Cohort, Covariate
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.outcomes import Outcome
+from farmpipe.core.outcomes import Binary, Continuous, Survival
 from farmpipe.deploy.model_file import write_model
 from farmpipe.evaluation.predictions import Predictions
-from farmpipe.methods.registry import reference_rows
+from farmpipe.methods.registry import methods_of
 from farmpipe.methods.run import train
 from farmpipe.stages.aggregate import aggregate
-from farmpipe.stages.evaluate import evaluate_splits
-from farmpipe.storage.parquet import read_tables
+from farmpipe.stages.evaluate_splits import evaluate_splits
+from farmpipe.storage.cohorts import write_cohort
+from farmpipe.storage.tables import EVALUATION
 
 DATA = Path(__file__).parent / "data"
 HORIZON = 3.0
 CODING = Coding(covariates=[Covariate("age"), Covariate("stage", ("I", "II"))])
-
-
-def settings(**changes):
-    return AnalysisSettings(**{"tuning": {"folds": 3}} | changes).model_dump()
+QUICK = {"tuning": {"folds": 3}}
 
 
 def dataset(outcome, groups=None, covariates=None):
@@ -45,11 +43,11 @@ def cohort(kind="binary", n=80, p=60, seed=0, genes=1.5, clinical=None):
     risk = genes * (z[0] - z[1]) + (clinical or 0) * (covariates[0] - 60) / 10
     if kind == "survival":
         event, censored = rng.exponential(4 * np.exp(-risk)), rng.uniform(0, 12, n)
-        outcome = Outcome(kind, 1.0 * (event < censored), np.minimum(event, censored), HORIZON)
+        outcome = Survival(1.0 * (event < censored), np.minimum(event, censored), horizon=HORIZON)
     elif kind == "binary":
-        outcome = Outcome(kind, 1.0 * (risk + rng.logistic(size=n) > 0))
+        outcome = Binary(1.0 * (risk + rng.logistic(size=n) > 0))
     else:
-        outcome = Outcome(kind, risk + rng.normal(size=n))
+        outcome = Continuous(risk + rng.normal(size=n))
     expression = (means[:, None] + spreads[:, None] * z).astype(np.float32)
     return Cohort(
         Dataset(expression, outcome, covariates[: 0 if clinical is None else 2]),
@@ -61,12 +59,13 @@ def cohort(kind="binary", n=80, p=60, seed=0, genes=1.5, clinical=None):
 
 
 def run_study(folder, cohort, methods, splits=10, batches=1, annotation=None, **changes):
-    chosen = settings(**changes)
-    rows = [*methods, *reference_rows(bool(cohort.coding.terms))]
+    evaluation = {"splits": splits} | changes.pop("evaluation", {})
+    chosen = AnalysisSettings(methods=methods, evaluation=evaluation, **QUICK, **changes)
+    rows = methods_of(chosen, bool(cohort.coding.terms))
     write_cohort(folder / "cohort.parquet", cohort)
-    models = {method: folder / f"{method}.parquet" for method in rows}
-    for method, path in models.items():
-        write_model(path, method, train(method, cohort.data, chosen), cohort)
+    models = {method.name: folder / f"{method.name}.parquet" for method in rows}
+    for method in rows:
+        write_model(models[method.name], method.name, train(method, cohort.data), cohort)
     bounds = np.linspace(0, splits, batches + 1).astype(int).tolist()
     paths = [folder / f"batch_{start}.parquet" for start in bounds[:-1]]
     for path, start, stop in zip(paths, bounds, bounds[1:], strict=False):
@@ -74,9 +73,8 @@ def run_study(folder, cohort, methods, splits=10, batches=1, annotation=None, **
             cohort=folder / "cohort.parquet",
             batch=path,
             methods=rows,
-            start=start,
-            stop=stop,
-            settings=chosen,
+            indices=range(start, stop),
+            settings=chosen.splitting,
         )
     names = ("summary", "signature", "differences", "by_size", "panel", "effects")
     aggregate(
@@ -86,11 +84,20 @@ def run_study(folder, cohort, methods, splits=10, batches=1, annotation=None, **
         annotation=annotation,
         predictions=folder / "predictions.parquet",
         evaluation=folder / "evaluation.parquet",
-        settings=chosen,
-        **{name: folder / f"{name}.tsv" for name in names},
+        methods=rows,
+        splitting=chosen.splitting,
+        settings=chosen.evaluation,
+        spreadsheets={name: folder / f"{name}.tsv" for name in names},
     )
-    tables, facts = read_tables(folder / "evaluation.parquet")
-    return SimpleNamespace(folder=folder, cohort=cohort, models=models, tables=tables, facts=facts)
+    results = EVALUATION.read(folder / "evaluation.parquet")
+    return SimpleNamespace(
+        folder=folder,
+        cohort=cohort,
+        models=models,
+        methods=rows,
+        tables=results.tables,
+        facts=results.facts,
+    )
 
 
 def one_split(observed, score, predicted=None, weight=None, typical=0.5):

@@ -24,7 +24,7 @@ def test_the_area_under_the_roc_curve_is_the_mean_auc_of_the_splits():
     # Each split's model has its own intercept, which must not affect the curve.
     curve = roc(replace(PREDICTIONS, split=split, score=SCORE.round() + 10 * split))
     aucs = [roc_auc_score(OBSERVED[split == s], SCORE.round()[split == s]) for s in range(5)]
-    area = np.trapezoid(curve["true_positive_rate"], curve["false_positive_rate"])
+    area = np.trapezoid(curve["true_positive_rate"], curve["false_positive_rate"].to_numpy())
     assert area == pytest.approx(np.mean(aucs), abs=0.003)
 
 
@@ -39,10 +39,10 @@ def test_net_benefit_follows_its_definition():
 
 
 def test_calibration_bins_match_scikit_learn_with_wilsons_intervals():
-    bins = calibration_bins("binary", PREDICTIONS, SAMPLES)
+    bins = calibration_bins(PREDICTIONS, SAMPLES, is_risk=True)
     observed, predicted = calibration_curve(OBSERVED, expit(SCORE), n_bins=10, strategy="quantile")
-    assert bins["observed"] == pytest.approx(observed)
-    assert bins["predicted"] == pytest.approx(predicted)
+    assert bins["observed"].to_numpy() == pytest.approx(observed)
+    assert bins["predicted"].to_numpy() == pytest.approx(predicted)
     low, high = proportion_confint(observed * 25, 25, method="wilson")
     assert np.array([bins["low"], bins["high"]]) == pytest.approx(np.array([low, high]))
 
@@ -51,7 +51,7 @@ def test_calibration_bins_match_scikit_learn_with_wilsons_intervals():
 def test_calibration_intercept_and_slope_match_statsmodels(kind):
     family = sm.families.Binomial() if kind == "binary" else sm.families.Gaussian()
     predictions = one_split(OBSERVED, SCORE, family.link.inverse(SCORE), typical=0.3)
-    line = calibration_line(kind, predictions, SAMPLES, 1.0)
+    line = calibration_line(predictions, SAMPLES, is_risk=kind == "binary", inflation=1.0)
     fits = {
         "intercept": sm.GLM(OBSERVED, np.ones(250), family, offset=SCORE),
         "slope": sm.GLM(OBSERVED, sm.add_constant(SCORE), family),
@@ -64,11 +64,11 @@ def test_calibration_intercept_and_slope_match_statsmodels(kind):
 
 def test_repeating_a_samples_prediction_narrows_no_interval():
     often = repeated(PREDICTIONS, 20)
-    assert calibration_line("binary", often, SAMPLES, 1.0) == pytest.approx(
-        calibration_line("binary", PREDICTIONS, SAMPLES, 1.0)
+    assert calibration_line(often, SAMPLES, is_risk=True, inflation=1.0) == pytest.approx(
+        calibration_line(PREDICTIONS, SAMPLES, is_risk=True, inflation=1.0)
     )
-    assert calibration_bins("binary", often, SAMPLES)["low"] == pytest.approx(
-        calibration_bins("binary", PREDICTIONS, SAMPLES)["low"]
+    assert calibration_bins(often, SAMPLES, is_risk=True)["low"].to_numpy() == pytest.approx(
+        calibration_bins(PREDICTIONS, SAMPLES, is_risk=True)["low"].to_numpy()
     )
 
 
@@ -77,12 +77,16 @@ def test_a_constant_model_gets_no_slope_from_the_lean_of_its_training_sets():
     others = (OBSERVED.sum() - np.bincount(split, OBSERVED)[split]) / 240
     constant = replace(PREDICTIONS, split=split, score=others, predicted=others, typical=others)
     assert roc_auc_score(OBSERVED, others) < 0.4
-    assert np.isnan(calibration_line("binary", constant, SAMPLES, 1.0)["slope"])
-    assert len(calibration_bins("binary", constant, SAMPLES)["observed"]) == 1
+    assert np.isnan(calibration_line(constant, SAMPLES, is_risk=True, inflation=1.0)["slope"])
+    assert len(calibration_bins(constant, SAMPLES, is_risk=True)["observed"]) == 1
     curve = roc(constant)
-    assert curve["true_positive_rate"] == pytest.approx(curve["false_positive_rate"])
+    assert curve["true_positive_rate"].to_numpy() == pytest.approx(
+        curve["false_positive_rate"].to_numpy()
+    )
 
 
 def test_separated_classes_have_no_calibration_slope():
-    line = calibration_line("binary", one_split(1.0 * (SCORE > 0), SCORE), SAMPLES, 1.0)
+    line = calibration_line(
+        one_split(1.0 * (SCORE > 0), SCORE), SAMPLES, is_risk=True, inflation=1.0
+    )
     assert np.isnan(line["slope"]) and np.isfinite(line["intercept"])

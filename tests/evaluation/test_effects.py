@@ -1,33 +1,33 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from farmpipe.core.outcomes import Outcome
-from farmpipe.evaluation.effects import SHARED_TRAINING, effect_table, risk_group_tables
-from farmpipe.evaluation.splits import Splitter
-from tests.evaluation.studies import dataset, one_split, repeated, settings, stored, survival_table
+from farmpipe.core.outcomes import Binary, Continuous, Survival
+from farmpipe.evaluation.effects import effect_table, risk_group_tables
+from farmpipe.evaluation.resampling import RandomSplits
+from tests.evaluation.studies import dataset, one_split, repeated, stored, survival_table
+from tests.simulate import splitting
 
 TABLE, R = survival_table(), stored("survival_r.tsv")
 TERMS, COVARIATES = ["age", "stage"], np.array([TABLE["age"], TABLE["stage"]])
 GROUPS = TABLE["group"].astype(int)
 DESIGN = sm.add_constant(np.array([TABLE["score"] / TABLE["score"].std(), *COVARIATES]).T)
-SURVIVAL = Outcome("survival", TABLE["event"], TABLE["time"], 4.0)
+SURVIVAL = Survival(TABLE["event"], TABLE["time"], horizon=4.0)
 PREDICTIONS = one_split(TABLE["event"], TABLE["score"])
 
 
 def effects(outcome, groups=None, covariates=COVARIATES, predictions=PREDICTIONS, inflation=1.0):
     table = effect_table(predictions, dataset(outcome, groups, covariates), TERMS, inflation)
-    return pd.DataFrame(table).drop(columns="term")
+    return table.drop(columns="term")
 
 
 def test_odds_ratios_match_statsmodels():
     fit = sm.Logit(TABLE["event"], DESIGN).fit(disp=False)
     expected = np.column_stack([np.exp(fit.params), np.exp(fit.conf_int()), fit.pvalues])[1:]
-    assert effects(Outcome("binary", TABLE["event"])).to_numpy() == pytest.approx(expected, 1e-5)
+    assert effects(Binary(TABLE["event"])).to_numpy() == pytest.approx(expected, 1e-5)
 
 
 def test_weighted_and_grouped_odds_ratios_match_generalised_estimating_equations():
@@ -36,7 +36,7 @@ def test_weighted_and_grouped_odds_ratios_match_generalised_estimating_equations
         TABLE["event"], DESIGN, GROUPS, family=sm.families.Binomial(), weights=weight
     ).fit()
     weighted = one_split(TABLE["event"], TABLE["score"], weight=weight)
-    ours = np.log(effects(Outcome("binary", TABLE["event"]), GROUPS, predictions=weighted))
+    ours = np.log(effects(Binary(TABLE["event"]), GROUPS, predictions=weighted))
     assert ours.estimate.tolist() == pytest.approx(fit.params[1:], 1e-5)
     reach = stats.t.isf(0.025, 39) * fit.bse[1:] * np.sqrt(40 / 39)
     assert (ours.high - ours.estimate).tolist() == pytest.approx(reach, 1e-5)
@@ -45,7 +45,7 @@ def test_weighted_and_grouped_odds_ratios_match_generalised_estimating_equations
 def test_linear_effects_match_statsmodels():
     fit = sm.OLS(TABLE["exact_time"], DESIGN).fit()
     expected = np.column_stack([fit.params, fit.conf_int(), fit.pvalues])[1:]
-    assert effects(Outcome("continuous", TABLE["exact_time"])).to_numpy() == pytest.approx(expected)
+    assert effects(Continuous(TABLE["exact_time"])).to_numpy() == pytest.approx(expected)
 
 
 def test_hazard_ratios_and_their_proportionality_match_r_with_tied_and_zero_times():
@@ -65,15 +65,15 @@ def test_grouped_hazard_ratios_match_rs_robust_errors():
 
 
 def test_risk_groups_match_r_and_count_each_patient_once():
-    tables = risk_group_tables(repeated(PREDICTIONS, 15), dataset(SURVIVAL), inflation=1.0)
-    ratio = pd.DataFrame(tables["risk_groups"]).iloc[0]
+    tables = risk_group_tables(repeated(PREDICTIONS, 15), SURVIVAL, groups=None, inflation=1.0)
+    ratio = tables["risk_groups"].iloc[0]
     assert ratio.n_low + ratio.n_high == 80
     assert ratio[["hazard_ratio", "low", "high"]].tolist() == pytest.approx(R["group_ratio"], 1e-6)
-    steps = pd.DataFrame(tables["kaplan_meier"]).query("group == 'high'")
+    steps = tables["kaplan_meier"].query("group == 'high'")
     assert steps.survival.iloc[0] == 1
     for column in ("time", "survival", "low", "high"):
         assert steps[column].iloc[1:-1].tolist() == pytest.approx(R[f"high_{column}"], nan_ok=True)
-    at_risk = pd.DataFrame(tables["at_risk"]).query("group == 'high'")
+    at_risk = tables["at_risk"].query("group == 'high'")
     assert at_risk["count"].tolist() == R["high_at_risk"].tolist()
 
 
@@ -83,7 +83,7 @@ def test_shared_training_widens_the_scores_interval_alone():
     assert widening.tolist() == pytest.approx([np.sqrt(2), 1, 1])
 
 
-@pytest.mark.parametrize("outcome", [Outcome("binary", TABLE["event"]), SURVIVAL])
+@pytest.mark.parametrize("outcome", [Binary(TABLE["event"]), SURVIVAL])
 @pytest.mark.parametrize("fault", ["constant", "repeated", "separating"])
 def test_a_term_without_a_finite_estimate_is_empty_and_the_others_stand(outcome, fault):
     term = {
@@ -97,24 +97,25 @@ def test_a_term_without_a_finite_estimate_is_empty_and_the_others_stand(outcome,
 
 
 def test_a_risk_group_without_events_has_a_flat_curve_and_no_ratio():
-    outcome = Outcome("survival", TABLE["event"] * (TABLE["score"] > 0), TABLE["time"], 4.0)
-    tables = risk_group_tables(PREDICTIONS, dataset(outcome), inflation=1.0)
+    outcome = Survival(TABLE["event"] * (TABLE["score"] > 0), TABLE["time"], horizon=4.0)
+    tables = risk_group_tables(PREDICTIONS, outcome, groups=None, inflation=1.0)
     assert np.isnan(tables["risk_groups"]["hazard_ratio"][0])
-    assert set(pd.DataFrame(tables["kaplan_meier"]).query("group == 'low'").survival) == {1}
+    assert set(tables["kaplan_meier"].query("group == 'low'").survival) == {1}
 
 
 def test_hazards_that_cross_fail_the_check_of_proportionality():
     rng = np.random.default_rng(0)
     time = rng.weibull(np.where(TABLE["stage"] == 1, 0.5, 3.0))
-    ours = effects(Outcome("survival", np.ones(80), time, 1.0))
+    ours = effects(Survival(np.ones(80), time, horizon=1.0))
     assert (ours.proportional_p < 0.01).tolist() == [False, False, True]
 
 
 def test_a_held_out_score_without_signal_is_significant_about_one_time_in_twenty():
     """A linear score from each split's training samples, whose genes are noise."""
     rng = np.random.default_rng(0)
-    data = dataset(Outcome("binary", 1.0 * (np.arange(90) < 30)))
-    splits = [Splitter(data, settings()).split(index) for index in range(40)]
+    data = dataset(Binary(1.0 * (np.arange(90) < 30)))
+    scheme = RandomSplits(data, splitting(), 40)
+    splits = scheme.splits
     value, samples = data.outcome.value, np.concatenate([test for _, test in splits])
     significant = []
     for _ in range(300):
@@ -127,13 +128,16 @@ def test_a_held_out_score_without_signal_is_significant_about_one_time_in_twenty
             for train, test in splits
         ]
         held_out = replace(one_split(value[samples], np.concatenate(scores)), sample=samples)
-        tables = [effect_table(held_out, data, [], inflation) for inflation in (1, SHARED_TRAINING)]
-        significant.append([table["p"][0] < 0.05 for table in tables])
+        tables = [
+            effect_table(held_out, data, [], inflation)
+            for inflation in (1, scheme.variance_inflation)
+        ]
+        significant.append([table["p"].iloc[0] < 0.05 for table in tables])
     naive, corrected = np.mean(significant, axis=0)
     assert naive > 0.1 and 0.02 < corrected < 0.075
 
 
 def test_an_event_with_nobody_else_at_risk_gives_no_hazard_ratio():
     time = TABLE["exact_time"]
-    ours = effects(Outcome("survival", 1.0 * (time == time.max()), time, 4.0))
+    ours = effects(Survival(1.0 * (time == time.max()), time, horizon=4.0))
     assert ours.isna().all(axis=None)

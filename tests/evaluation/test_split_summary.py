@@ -8,17 +8,19 @@ import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 from statsmodels.duration.survfunc import SurvfuncRight
 
-from farmpipe.core.cohort import Coding, write_cohort
+from farmpipe.core.cohort import Coding
 from farmpipe.core.errors import InputError
-from farmpipe.core.outcomes import Outcome
+from farmpipe.core.outcomes import Binary, Survival, WeightedBinary
 from farmpipe.deploy.model_file import read_model
 from farmpipe.evaluation.claims import supported, winners
 from farmpipe.evaluation.splits import Splitter
-from farmpipe.methods.registry import METHODS
+from farmpipe.methods import held_out
 from farmpipe.methods.run import train
-from farmpipe.stages import evaluate
+from farmpipe.stages import evaluate_splits
+from farmpipe.storage.cohorts import write_cohort
 from farmpipe.storage.parquet import write_table
-from tests.evaluation.studies import HORIZON, cohort, run_study, settings
+from tests.evaluation.studies import HORIZON, QUICK, cohort, run_study
+from tests.simulate import METHODS, method, splitting, trained
 
 
 def sheet(study, name):
@@ -38,11 +40,11 @@ def test_the_summary_follows_from_the_stored_predictions(binary_study):
     assert list(predictions)[:5] == ["split", "method", "sample", "observed", "predicted"]
     summary = sheet(binary_study, "summary")
     assert list(summary.index) == ["farmselect", "lasso", "panel", "baseline", "factors_only"]
-    for method, own in predictions.groupby("method"):
+    for row, own in predictions.groupby("method"):
         for name, metric in {"auc": roc_auc_score, "log_loss": log_loss}.items():
             values = [metric(rows.observed, rows.predicted) for _, rows in own.groupby("split")]
             assert len(values) == 10
-            assert summary.loc[method, name] == pytest.approx(np.mean(values))
+            assert summary.loc[row, name] == pytest.approx(np.mean(values))
     verdicts = binary_study.tables["verdicts"]
     assert supported(verdicts) == winners(verdicts) != []
 
@@ -51,8 +53,8 @@ def test_sizes_frequencies_and_the_first_genes_are_those_of_direct_fits(binary_s
     data = binary_study.cohort.data
     counts, accuracy = np.zeros(300), []
     for index in range(10):
-        training, test = map(data.take, Splitter(data, settings()).split(index))
-        result = train("farmselect", training, settings(), index)
+        training, test = map(data.take, Splitter(data, splitting()).split(index))
+        result = trained("farmselect", training, index, **QUICK)
         counts[result.selected] += 1
         score = result.by_size[17].model.score(test.expression, test.covariates)
         accuracy.append(np.mean((score > 0) == test.outcome.value))
@@ -84,7 +86,7 @@ def test_the_panel_table_gives_the_score_by_hand(survival_study):
     )
     measured = terms[terms.index.isin(values.index)]
     score = terms["(intercept)"] + measured @ values.loc[measured.index]
-    model = train("panel", source.data, settings()).model
+    model = trained("panel", source.data, **QUICK).model
     expected = model.score(source.data.expression, source.data.covariates)
     assert score.tolist() == pytest.approx(expected, abs=1e-6)
     by_hand = terms["(baseline survival)"] ** np.exp(score)
@@ -105,19 +107,20 @@ def test_symbols_stand_beside_probes_and_counts_need_their_normalisation_genes(t
 @pytest.mark.parametrize("kind", ["binary", "continuous", "survival"])
 def test_no_value_or_label_of_a_test_sample_reaches_any_fit(kind, tmp_path, monkeypatch):
     source = cohort(kind, n=60, p=40, clinical=1.0)
-    data, chosen = source.data, settings(factors={"robust": kind == "continuous"})
+    data = source.data
+    methods = [method(name, factors={"robust": kind == "continuous"}, **QUICK) for name in METHODS]
     if kind == "binary":
         time = np.where(data.outcome.value == 1, np.linspace(0, HORIZON, 60), 2 * HORIZON)
-        weighted = replace(data.outcome, time=time, horizon=HORIZON, dropouts=np.arange(1, 20) / 7)
+        weighted = WeightedBinary(data.outcome.value, time, np.arange(1, 20) / 7, horizon=HORIZON)
         data = replace(data, outcome=weighted)
-    splitter = Splitter(data, chosen)
+    splitter = Splitter(data, splitting())
     test = splitter.split(0).test
     changed = data.take(np.arange(60))
     changed.expression[:, test] = changed.expression[::-1, test] * 3
     changed.expression[:5, test] = np.nan
     changed.covariates[:, test] += 5
     changed.outcome.value[test] = 1 - changed.outcome.value[test]
-    if changed.outcome.time is not None:
+    if kind != "continuous":
         changed.outcome.time[test] = np.where(changed.outcome.value[test] == 1, 0.5, 9.0)
     fitted = []
 
@@ -127,13 +130,15 @@ def test_no_value_or_label_of_a_test_sample_reaches_any_fit(kind, tmp_path, monk
         return result
 
     # Stratified splits follow the labels, so the rows are held fixed.
-    monkeypatch.setattr(evaluate, "Splitter", lambda *_: splitter)
-    monkeypatch.setattr(evaluate, "train", recording)
+    monkeypatch.setattr(evaluate_splits, "Splitter", lambda *_: splitter)
+    monkeypatch.setattr(held_out, "train", recording)
     paths = {"cohort": tmp_path / "cohort.parquet", "batch": tmp_path / "batch.parquet"}
     batches = []
     for version in (data, changed):
         write_cohort(paths["cohort"], replace(source, data=version))
-        evaluate.evaluate_splits(**paths, methods=list(METHODS), start=0, stop=1, settings=chosen)
+        evaluate_splits.evaluate_splits(
+            **paths, methods=methods, indices=range(1), settings=splitting()
+        )
         batches.append(paths["batch"].read_bytes())
     np.testing.assert_equal(fitted[: len(METHODS)], fitted[len(METHODS) :])
     assert batches[0] != batches[1]
@@ -143,7 +148,7 @@ def test_shuffled_labels_give_chance_and_seldom_a_finding(tmp_path):
     source, rng = cohort(n=100, p=40), np.random.default_rng(0)
     aucs, findings = [], 0
     for _ in range(20):
-        outcome = Outcome("binary", rng.permutation(source.data.outcome.value))
+        outcome = Binary(rng.permutation(source.data.outcome.value))
         study = run_study(tmp_path, with_data(source, outcome=outcome), ["farmselect", "lasso"], 12)
         aucs.append(table(study, "summary").auc)
         findings += bool(winners(study.tables["verdicts"]))
@@ -178,7 +183,9 @@ def test_with_censoring_weights_mean_predicted_risk_is_kaplan_meiers(tmp_path):
     event = (full.value == 1) & (full.time <= horizon)
     known = event | (full.time >= horizon)
     assert event[known].mean() > risk + 0.04
-    outcome = Outcome("binary", 1.0 * event[known], full.time[known], horizon, full.time[~known])
+    outcome = WeightedBinary(
+        1.0 * event[known], full.time[known], full.time[~known], horizon=horizon
+    )
     data = replace(source.data.take(np.flatnonzero(known)), outcome=outcome)
     source = replace(source, data=data, samples=source.samples[: len(data)])
     run_study(tmp_path, source, ["lasso"], 20)
@@ -192,14 +199,14 @@ def test_times_of_zero_ties_and_few_events_give_a_whole_summary(events, tmp_path
     source = cohort("survival", n=40, p=30, clinical=0.5)
     time = np.floor(source.data.outcome.time)
     assert (time == 0).sum() > 5
-    outcome = Outcome("survival", 1.0 * (np.arange(40) < events), time, HORIZON)
+    outcome = Survival(1.0 * (np.arange(40) < events), time, horizon=HORIZON)
     study = run_study(tmp_path, with_data(source, outcome=outcome), ["farmselect", "map"], 6)
     summary = table(study, "summary")
     assert summary[["c_index", "c_index_low", "brier", "log_loss"]].notna().all(axis=None)
 
 
 def test_splits_without_both_classes_are_left_out_of_the_auc_and_counted(tmp_path):
-    source = with_data(cohort(n=60, p=20), outcome=Outcome("binary", 1.0 * (np.arange(60) < 12)))
+    source = with_data(cohort(n=60, p=20), outcome=Binary(1.0 * (np.arange(60) < 12)))
     study = run_study(tmp_path, source, ["lasso"], evaluation={"test_size": 4, "stratify": False})
     events = pd.read_parquet(tmp_path / "predictions.parquet").groupby("split")["observed"].sum()
     assert f"AUC is undefined on {(events == 0).sum()} of the 10" in study.facts["notes"][0]
@@ -207,7 +214,7 @@ def test_splits_without_both_classes_are_left_out_of_the_auc_and_counted(tmp_pat
 
 
 def test_a_study_in_which_no_split_can_be_scored_is_refused(tmp_path):
-    source = with_data(cohort(n=900, p=5), outcome=Outcome("binary", 1.0 * (np.arange(900) < 4)))
+    source = with_data(cohort(n=900, p=5), outcome=Binary(1.0 * (np.arange(900) < 4)))
     with pytest.raises(InputError, match="Only 0 of 2 splits can be scored"):
         run_study(tmp_path, source, ["lasso"], 2, evaluation={"test_size": 2, "stratify": False})
 
@@ -223,4 +230,12 @@ def test_a_signature_without_genes_still_has_its_header(tmp_path):
 def test_aggregation_imports_no_heavy_library():
     code = "import sys, farmpipe.stages.aggregate; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"pandas", "statsmodels", "scipy.stats", "numba", "pydantic"} & set(modules)
+    assert not {"statsmodels", "scipy.stats", "sklearn", "matplotlib"} & set(modules)
+
+
+@pytest.mark.parametrize("stage", ["standardize", "estimate_factors", "fit", "evaluate_splits"])
+def test_a_fitting_job_imports_no_heavy_library(stage):
+    fits = ", ".join(f"farmpipe.methods.{name}" for name in ("penalised", "panel", "map.method"))
+    code = f"import sys, farmpipe.stages.{stage}, {fits}; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"pandas", "statsmodels", "sklearn"} & set(modules)

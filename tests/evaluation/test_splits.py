@@ -2,19 +2,30 @@ import numpy as np
 import pytest
 
 from farmpipe.core.errors import InputError
-from farmpipe.core.outcomes import Outcome
-from farmpipe.evaluation.splits import Splitter, check_splits
+from farmpipe.core.outcomes import Binary, Continuous, Survival
+from farmpipe.evaluation.resampling import RandomSplits
+from farmpipe.evaluation.splits import Splitter
 from farmpipe.solver.folds import fold_count
-from tests.evaluation.studies import dataset, settings
+from tests.evaluation.studies import dataset
+from tests.simulate import splitting
+
+
+def sizes(data, splits=100, **evaluation):
+    scheme = RandomSplits(data, splitting(**evaluation), splits)
+    return scheme.n_train, scheme.n_test
+
+
+def survival(event, groups=None):
+    return dataset(Survival(event, np.ones(len(event)), horizon=1.0), groups)
 
 
 def classes(positives, negatives, groups=None):
-    return dataset(Outcome("binary", np.repeat([1.0, 0.0], [positives, negatives])), groups)
+    return dataset(Binary(np.repeat([1.0, 0.0], [positives, negatives])), groups)
 
 
 @pytest.mark.parametrize("stratify", [True, False])
 def test_the_published_size_splits_200_to_46(stratify):
-    splitter = Splitter(classes(56, 190), settings(evaluation={"stratify": stratify}))
+    splitter = Splitter(classes(56, 190), splitting(stratify=stratify))
     positives = set()
     for index in range(30):
         train, test = splitter.split(index)
@@ -26,15 +37,15 @@ def test_the_published_size_splits_200_to_46(stratify):
 
 def test_a_split_depends_on_the_seed_and_its_index_alone():
     data = classes(20, 30)
-    many = Splitter(data, settings(evaluation={"splits": 500}))
+    many = Splitter(data, splitting(splits=500))
     seventh = [many.split(index) for index in range(8)][-1].test.tolist()
-    assert Splitter(data, settings()).split(7).test.tolist() == seventh
+    assert Splitter(data, splitting()).split(7).test.tolist() == seventh
     assert many.split(6).test.tolist() != seventh
-    assert Splitter(data, settings(seed=2)).split(7).test.tolist() != seventh
+    assert Splitter(data, splitting(seed=2)).split(7).test.tolist() != seventh
 
 
 def test_every_sample_is_held_out_about_equally_often():
-    splitter = Splitter(classes(20, 20), settings(evaluation={"test_size": 10}))
+    splitter = Splitter(classes(20, 20), splitting(test_size=10))
     shares = np.bincount(np.concatenate([splitter.split(i).test for i in range(1000)])) / 1000
     assert shares == pytest.approx(np.full(40, 0.25), abs=0.05)
 
@@ -45,7 +56,7 @@ def test_groups_stay_whole_and_classes_stay_in_proportion(seed):
     groups = np.repeat(rng.permutation(60) * 3, rng.integers(1, 5, 60))
     by_group = rng.random(180)[groups] if seed % 2 else rng.random(len(groups))
     value = 1.0 * (by_group < 0.3)
-    splitter = Splitter(dataset(Outcome("binary", value), groups), settings(seed=seed))
+    splitter = Splitter(dataset(Binary(value), groups), splitting(seed=seed))
     for index in range(10):
         train, test = splitter.split(index)
         assert not set(groups[train]) & set(groups[test])
@@ -54,8 +65,8 @@ def test_groups_stay_whole_and_classes_stay_in_proportion(seed):
 
 
 def test_groups_larger_than_the_test_size_are_held_out_one_at_a_time():
-    data = dataset(Outcome("binary", np.tile([0.0, 1.0], 40)), np.arange(80) // 20)
-    splitter = Splitter(data, settings(evaluation={"test_size": 4}))
+    data = dataset(Binary(np.tile([0.0, 1.0], 40)), np.arange(80) // 20)
+    splitter = Splitter(data, splitting(test_size=4))
     assert {tuple(splitter.split(index).test[[0, -1]]) for index in range(40)} == {
         (0, 19),
         (20, 39),
@@ -64,27 +75,45 @@ def test_groups_larger_than_the_test_size_are_held_out_one_at_a_time():
     }
 
 
+def small_cohorts(seed):
+    """A hundred cohorts of 4 to 29 samples, many of them too small to split."""
+    rng = np.random.default_rng(seed)
+    for _ in range(100):
+        n = rng.integers(4, 30)
+        groups = rng.integers(0, n // 2 + 1, n) if seed % 2 else None
+        value = 1.0 * (rng.random(n) < rng.random())
+        kinds = dataset(Binary(value), groups), dataset(Continuous(value), groups)
+        yield (*kinds, survival(value, groups))[seed % 3]
+
+
+def refusal(data, settings):
+    try:
+        RandomSplits(data, settings, 10)
+    except InputError as error:
+        return str(error)
+    return None
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_a_cohort_that_passes_the_check_can_be_cross_validated(seed):
-    rng = np.random.default_rng(seed)
-    n = rng.integers(4, 30)
-    kind = ("binary", "continuous", "survival")[seed % 3]
-    groups = rng.integers(0, n // 2 + 1, n) if seed % 2 else None
-    data = dataset(Outcome(kind, 1.0 * (rng.random(n) < rng.random())), groups)
-    chosen = settings(evaluation={"splits": 10, "stratify": seed % 5 > 0})
-    try:
-        n_train, n_test = check_splits(data, chosen)
-    except InputError as error:
-        assert "evaluation.test_size" in str(error)
-        return
-    assert n_train + n_test == n
-    for index in range(10):
-        training = data.take(Splitter(data, chosen).split(index).train)
+    settings = splitting(stratify=seed % 5 > 0)
+    data = next(data for data in small_cohorts(seed) if not refusal(data, settings))
+    scheme = RandomSplits(data, settings, 10)
+    assert scheme.n_train + scheme.n_test == len(data) and len(scheme.splits) == 10
+    for split in scheme.splits:
+        training = data.take(split.train)
         assert fold_count(training.outcome, training.groups, 10) >= 3
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_every_refusal_of_a_small_cohort_names_the_key_to_change(seed):
+    settings = splitting(stratify=seed % 5 > 0)
+    refusals = (refusal(data, settings) for data in small_cohorts(seed))
+    assert "evaluation.test_size" in next(filter(None, refusals))
+
+
 def test_a_survival_cohort_without_censoring_is_split():
-    assert check_splits(dataset(Outcome("survival", np.ones(50))), settings()) == (41, 9)
+    assert sizes(survival(np.ones(50))) == (41, 9)
 
 
 @pytest.mark.parametrize(
@@ -95,9 +124,9 @@ def test_a_survival_cohort_without_censoring_is_split():
         (classes(20, 20), {"test_size": 40}, "holds out 40 of the 40 samples"),
         (classes(20, 20), {"test_size": 1}, "holds out 1 of the 40 samples"),
         (classes(4, 900), {"test_size": 2, "stratify": False, "splits": 3}, "Only 0 of 3 splits"),
-        (dataset(Outcome("survival", 1.0 * (np.arange(50) < 2))), {}, "with an event.*has 2"),
+        (survival(1.0 * (np.arange(50) < 2)), {}, "with an event.*has 2"),
     ],
 )
 def test_an_impossible_split_is_refused_with_the_counts(data, evaluation, message):
     with pytest.raises(InputError, match=message):
-        check_splits(data, settings(evaluation=evaluation))
+        sizes(data, **evaluation)

@@ -5,28 +5,32 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from farmpipe.core.cohort import write_cohort
+from farmpipe.config.analysis import FactorSettings
 from farmpipe.core.errors import InputError
 from farmpipe.deploy.model_file import read_model
 from farmpipe.evaluation.claims import supported, winners
-from farmpipe.methods.run import train
-from farmpipe.stages.train import estimate_factors, standardize
+from farmpipe.stages.estimate_factors import estimate_cohort_factors
+from farmpipe.stages.standardize import standardize_cohort
 from farmpipe.stages.validate import validate
+from farmpipe.storage.cohorts import write_cohort
 from farmpipe.storage.parquet import read_tables
-from tests.evaluation.studies import cohort, run_study, settings
+from tests.evaluation.studies import QUICK, cohort, run_study
+from tests.simulate import trained
 
 NEW = cohort(p=300, n=150, seed=1)
 
 
 @pytest.fixture
 def validated(tmp_path):
-    def run(study, new, expression=None, how="training", **changes):
+    def run(study, new, expression=None, how="training", number="ratio"):
         if expression is not None:
             new = replace(new, data=replace(new.data, expression=expression))
         training, scaled = study.folder / "cohort.parquet", tmp_path / "standardized.parquet"
-        standardize(cohort=training, standardized=scaled, robust=False)
+        standardize_cohort(cohort=training, standardized=scaled, robust=False)
         factors = tmp_path / "factors.parquet"
-        estimate_factors(standardized=scaled, factors=factors, settings=settings(**changes))
+        estimate_cohort_factors(
+            standardized=scaled, factors=factors, settings=FactorSettings(number=number)
+        )
         write_cohort(tmp_path / "new.parquet", new)
         validate(
             cohort=training,
@@ -38,7 +42,8 @@ def validated(tmp_path):
             summary=tmp_path / "summary.tsv",
             predictions=tmp_path / "predictions.tsv",
             evaluation=tmp_path / "evaluation.parquet",
-            settings={"seed": 1},
+            methods=study.methods,
+            seed=1,
         )
         tables, facts = read_tables(tmp_path / "evaluation.parquet")
         tables = {name: pd.DataFrame(table) for name, table in tables.items()}
@@ -51,7 +56,7 @@ def test_the_frozen_models_are_applied_as_they_are(binary_study, validated):
     tables, facts = validated(binary_study, NEW)
     summary = tables["summary"].set_index("method")
     for method, own in tables["predictions"].groupby("method"):
-        model = train(method, binary_study.cohort.data, settings()).model
+        model = trained(method, binary_study.cohort.data, **QUICK).model
         score = model.score(NEW.data.expression, NEW.data.covariates)
         assert own.score.tolist() == pytest.approx(score, abs=1e-7)
         assert summary.auc[method] == pytest.approx(roc_auc_score(NEW.data.outcome.value, score))
@@ -75,7 +80,7 @@ def test_shifts_are_in_training_sds(binary_study, validated):
 
 
 def test_a_study_without_factors_has_no_factor_shift(binary_study, validated):
-    assert "factor_shift" not in validated(binary_study, NEW, factors={"number": 0})[0]
+    assert "factor_shift" not in validated(binary_study, NEW, number=0)[0]
 
 
 def test_another_scale_needs_cohort_standardisation_and_is_then_relative(binary_study, validated):

@@ -6,12 +6,15 @@ import pytest
 import statsmodels.api as sm
 from scipy import linalg, stats
 
-from farmpipe.core.cohort import Cohort, write_cohort
-from farmpipe.core.outcomes import Outcome
+from farmpipe.config.analysis import FactorSettings
+from farmpipe.core.cohort import Cohort
+from farmpipe.core.outcomes import Binary
 from farmpipe.inference.association import association_table
-from farmpipe.stages import train as stages
 from farmpipe.stages.associate import associate
-from farmpipe.storage import parquet
+from farmpipe.stages.estimate_factors import estimate_cohort_factors
+from farmpipe.stages.standardize import standardize_cohort
+from farmpipe.storage.cohorts import write_cohort
+from farmpipe.storage.tables import ASSOCIATION
 from tests.methods.map.problems import KINDS, correlated, dataset, outcome_of, training_of
 
 
@@ -44,7 +47,7 @@ def test_t_tests_equal_least_squares(kind):
 def test_pairs_give_the_paired_t_test():
     rng = np.random.default_rng(0)
     genes = np.tile(3 * rng.normal(size=(10, 12)), 2) + rng.normal(size=(10, 24))
-    outcome = Outcome("binary", np.repeat([0.0, 1.0], 12))
+    outcome = Binary(np.repeat([0.0, 1.0], 12))
     table = by_gene(dataset(genes, outcome, groups=np.tile(np.arange(12), 2)))
     expected = stats.ttest_rel(genes[:, 12:], genes[:, :12], axis=1).pvalue
     np.testing.assert_allclose(table["p"], expected, rtol=1e-4)
@@ -149,12 +152,12 @@ def test_stage_writes_the_strongest_gene_first_under_its_name(kind, tmp_path):
     files = {name: tmp_path / name for name in ("cohort", "standardized", "factors")}
     cohort, standardized, factors = files.values()
     write_cohort(cohort, Cohort(data, names, [f"s{index}" for index in range(100)]))
-    stages.standardize(cohort=cohort, standardized=standardized, robust=False)
-    settings = {"factors": {"number": 2, "max": 15}}
-    stages.estimate_factors(standardized=standardized, factors=factors, settings=settings)
+    standardize_cohort(cohort=cohort, standardized=standardized, robust=False)
+    settings = FactorSettings(number=2)
+    estimate_cohort_factors(standardized=standardized, factors=factors, settings=settings)
     associate(**files, table=tmp_path / "table.tsv", association=tmp_path / "twin")
-    twin, facts = parquet.read_table(tmp_path / "twin")
+    twin = ASSOCIATION.read(tmp_path / "twin").columns("association")
     assert list(twin["gene"][twin["kept_by_map"]]) == ["=gene7"]
-    assert facts["map_threshold"] == twin["z"][0] and (np.diff(twin["p"]) >= 0).all()
+    assert twin["kept_by_map"][0] and (np.diff(twin["p"]) >= 0).all()
     rows = list(csv.DictReader((tmp_path / "table.tsv").read_text().splitlines(), delimiter="\t"))
     assert len(rows) == 199 and rows[0]["gene"] == "'=gene7"

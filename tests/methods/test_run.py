@@ -8,13 +8,12 @@ from sklearn.linear_model import Ridge
 from statsmodels.duration.survfunc import SurvfuncRight
 
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.outcomes import Outcome
+from farmpipe.core.outcomes import Continuous, WeightedBinary
+from farmpipe.methods import blend
 from farmpipe.methods.blend import fit_blend
 from farmpipe.methods.panel import forward_selection
-from farmpipe.methods.registry import METHODS, SELECTORS
-from farmpipe.methods.run import prepare, train
 from farmpipe.methods.training_set import SEPARATED
-from tests.simulate import KINDS, settings, simulate
+from tests.simulate import KINDS, METHODS, SELECTORS, default_folds, prepared, simulate, trained
 
 
 def scores(result, data):
@@ -25,7 +24,7 @@ def scores(result, data):
 def test_the_frozen_model_gives_the_score_that_was_fitted(robust):
     data = simulate(covariates=2)
     data.expression[3], data.expression[5, :7], data.covariates[0, :4] = 1.0, np.nan, np.nan
-    training = prepare("farmselect", data, settings(factors={"robust": robust}))
+    training = prepared("farmselect", data, factors={"robust": robust})
     fixed, genes, coefficients = np.array([1.0, -2, 0.5, 3]), np.array([9, 4]), np.array([2.0, -1])
     result = training.result(0.3, fixed, genes, coefficients)
     expected = 0.3 + fixed @ training.fixed + coefficients @ training.candidates[genes]
@@ -40,7 +39,7 @@ def test_finds_a_strong_signal_whatever_the_units_of_genes_and_covariates(method
     data = simulate(kind, n=150, p=60, effect=2, covariates=1)
     units = np.geomspace(1e-3, 1e3, 60)[:, None]
     other = replace(data, expression=1e4 + units * data.expression, covariates=data.covariates / 7)
-    result, same = train(method, data, settings()), train(method, other, settings())
+    result, same = trained(method, data), trained(method, other)
     assert {0, 1, 2} <= set(result.selected)
     assert result.model.covariate_weights[0] != 0
     np.testing.assert_array_equal(result.selected, same.selected)
@@ -51,7 +50,7 @@ def test_finds_a_strong_signal_whatever_the_units_of_genes_and_covariates(method
 def test_a_covariate_that_separates_the_classes_gives_a_finite_fit_that_says_so(method):
     data = simulate()
     data = replace(data, covariates=np.array([data.outcome.value, data.outcome.value]))
-    result = train(method, data, settings())
+    result = trained(method, data)
     assert SEPARATED in result.notes
     score = scores(result, data)
     assert np.abs(score).max() < 20 and ((score > 0) == data.outcome.value).all()
@@ -59,8 +58,8 @@ def test_a_covariate_that_separates_the_classes_gives_a_finite_fit_that_says_so(
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_constant_outcome_gives_that_constant_and_no_gene(method):
-    data = replace(simulate(), outcome=Outcome("continuous", np.full(80, 3.7)))
-    result = train(method, data, settings())
+    data = replace(simulate(), outcome=Continuous(np.full(80, 3.7)))
+    result = trained(method, data)
     assert len(result.selected) == 0
     np.testing.assert_allclose(scores(result, data), 3.7, atol=1e-5)
 
@@ -68,16 +67,16 @@ def test_a_constant_outcome_gives_that_constant_and_no_gene(method):
 @pytest.mark.parametrize("method", SELECTORS)
 def test_the_units_of_a_continuous_outcome_do_not_matter(method):
     data = simulate("continuous", effect=2)
-    result = train(method, data, settings())
+    result = trained(method, data)
     for unit, origin in (1e-20, 0), (1e20, 0), (1, 1e6):
-        other = replace(data, outcome=Outcome("continuous", origin + unit * data.outcome.value))
-        score = (scores(train(method, other, settings()), data) - origin) / unit
+        other = replace(data, outcome=Continuous(origin + unit * data.outcome.value))
+        score = (scores(trained(method, other), data) - origin) / unit
         np.testing.assert_allclose(score, scores(result, data), atol=0.02)
 
 
 def test_the_baseline_ignores_covariates_and_predicts_the_share_of_positives():
     data = simulate(covariates=2)
-    result = train("baseline", data, {})
+    result = trained("baseline", data)
     np.testing.assert_allclose(
         result.model.predict(scores(result, data)), data.outcome.value.mean()
     )
@@ -87,15 +86,15 @@ def test_the_baseline_ignores_covariates_and_predicts_the_share_of_positives():
 def test_mean_risk_at_the_horizon_is_kaplan_meiers(method):
     data = simulate("survival", n=150, covariates=2)
     curve = SurvfuncRight(data.outcome.time, data.outcome.value)
-    result = train(method, data, settings())
+    result = trained(method, data)
     score = scores(result, data)
     risk = 1 - curve.surv_prob[curve.surv_times <= data.outcome.horizon][-1]
     assert result.model.predict(score).mean() == pytest.approx(risk, abs=1e-6)
-    assert result.model.cutoff == pytest.approx(np.median(score), abs=1e-6)
+    assert result.model.link.cutoff == pytest.approx(np.median(score), abs=1e-6)
 
 
 def test_the_first_genes_model_is_the_last_before_the_path_exceeds_that_many():
-    result = train("lasso", simulate(effect=2), settings(evaluation={"first": 5}))
+    result = trained("lasso", simulate(effect=2), evaluation={"first": 5})
     path = result.tables()["path"]
     levels, sizes = np.unique(-path["lambda"], return_counts=True)
     last = path["lambda"] == -levels[np.argmax(sizes > 5) - 1]
@@ -105,23 +104,26 @@ def test_the_first_genes_model_is_the_last_before_the_path_exceeds_that_many():
 
 def test_every_method_of_a_split_gets_the_same_folds_and_another_split_gets_others():
     data = simulate()
-    lasso, blend, other = (
-        prepare(method, data, settings(), split).folds.train
+    lasso, blended, other = (
+        default_folds(prepared(method, data, split)).train
         for method, split in [("lasso", 3), ("blend", 3), ("lasso", 4)]
     )
-    assert (lasso == blend).all() and (lasso != other).any()
+    assert (lasso == blended).all() and (lasso != other).any()
 
 
 def test_blends_components_carry_the_penalty_of_ridge_on_the_genes(monkeypatch):
-    monkeypatch.setattr("farmpipe.methods.blend.SIGNAL_TO_NOISE", (1.0,))
-    training = prepare("blend", simulate("continuous", n=50), settings())
-    fit, genes = fit_blend(training).fit, training.candidates.T.astype(float)
+    monkeypatch.setattr(blend, "SIGNAL_TO_NOISE", (1.0,))
+    training = prepared("blend", simulate("continuous", n=50))
+    fit, genes = (
+        fit_blend(training, default_folds(training)).fit,
+        training.candidates.T.astype(float),
+    )
     ridge = Ridge(alpha=150).fit(genes, training.data.outcome.value - genes @ fit.sparse)
     np.testing.assert_allclose(fit.weights - fit.sparse, ridge.coef_, atol=1e-4)
 
 
 def test_forward_selection_adds_the_gene_that_a_full_search_would():
-    training = prepare("panel", simulate(p=40, covariates=1), settings())
+    training = prepared("panel", simulate(p=40, covariates=1))
     genes, covariate = training.candidates, training.fixed / np.sqrt(80)
     target = np.random.default_rng(0).normal(size=40) @ genes
 
@@ -139,7 +141,7 @@ def test_forward_selection_adds_the_gene_that_a_full_search_would():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_panels_are_nested_and_need_only_their_own_genes(kind):
-    result = train("panel", simulate(kind, effect=2), settings(panel={"size": 6}))
+    result = trained("panel", simulate(kind, effect=2), panel={"size": 6})
     assert len(result.selected) == 6
     smaller = set()
     for limit, panel in result.by_size.items():
@@ -154,7 +156,7 @@ def test_a_covariate_that_orders_the_times_still_gives_kaplan_meiers_mean_risk(m
     time = np.geomspace(0.01, 5, 30)
     data = replace(data, outcome=replace(data.outcome, time=time), covariates=time[None])
     curve = SurvfuncRight(time, data.outcome.value)
-    result = train(method, data, settings())
+    result = trained(method, data)
     assert SEPARATED in result.notes
     risk = 1 - curve.surv_prob[curve.surv_times <= 1][-1]
     assert result.model.predict(scores(result, data)).mean() == pytest.approx(risk, abs=1e-5)
@@ -164,14 +166,14 @@ def test_a_covariate_that_orders_the_times_still_gives_kaplan_meiers_mean_risk(m
 def test_a_rare_category_without_events_gets_a_modest_weight(kind):
     data = simulate(kind, n=400, p=5)
     rare = np.isin(np.arange(400), np.flatnonzero(data.outcome.value == 0)[:2])
-    result = train("clinical", replace(data, covariates=rare[None].astype(float)), {})
+    result = trained("clinical", replace(data, covariates=rare[None].astype(float)))
     assert SEPARATED in result.notes and -3 < result.model.covariate_weights[0] < 0
 
 
 @pytest.mark.parametrize("method", SELECTORS)
 def test_a_covariate_that_is_the_outcome_leaves_no_gene_to_select(method):
     data = simulate("continuous")
-    result = train(method, replace(data, covariates=data.outcome.value[None]), settings())
+    result = trained(method, replace(data, covariates=data.outcome.value[None]))
     assert len(result.selected) == 0
     assert result.model.covariate_weights[0] == pytest.approx(1, abs=1e-3)
 
@@ -185,9 +187,9 @@ def test_censoring_weights_leave_the_mean_risk_of_new_samples_right():
         time = np.minimum(event, rng.exponential(0.8, 1200))[:300]
         seen = (time == event[:300]) & (time <= 1)
         known = seen | (time > 1)
-        outcome = Outcome("binary", 1.0 * seen[known], time[known], 1.0, dropouts=time[~known])
+        outcome = WeightedBinary(1.0 * seen[known], time[known], time[~known], horizon=1.0)
         data = Dataset(genes[:, np.flatnonzero(known)].copy(), outcome, np.empty((0, known.sum())))
-        model = train("lasso", data, settings()).model
+        model = trained("lasso", data).model
         risk = model.predict(model.score(genes[:, 300:], np.empty((0, 900)))).mean()
         errors.append(risk - np.mean(outcome.value * outcome.sample_weights()))
     assert abs(np.mean(errors)) < 0.008

@@ -5,9 +5,19 @@ from contextlib import chdir
 
 import numpy as np
 
+from farmpipe.config.provenance import Provenance
 from farmpipe.config.reading import validate_config
-from farmpipe.methods.registry import reference_rows
-from farmpipe.stages import aggregate, associate, evaluate, load, train, validate
+from farmpipe.methods.registry import methods_of
+from farmpipe.stages import (
+    aggregate,
+    associate,
+    estimate_factors,
+    evaluate_splits,
+    fit,
+    load,
+    standardize,
+    validate,
+)
 
 AWKWARD = ("<script>hit=1</script>", "$x^2$ \\b & 基因")
 OUTCOMES = {
@@ -61,51 +71,67 @@ def config(kind="binary", data=None, **keys):
 
 def run_stages(folder, keys):
     """Every stage before the report, whose keyword arguments are returned."""
-    settings = validate_config(keys).model_dump(mode="json")
+    typed = validate_config(keys)
+    settings = typed.model_dump(mode="json")
     files = {
         name: folder / f"{name}.parquet"
         for name in ("cohort", "clinical", "annotation", "factors", "association", "evaluation")
     }
     cohort, factors, scaled = files["cohort"], files["factors"], folder / "scaled.parquet"
-    methods = [*settings["methods"], *reference_rows(bool(settings["covariates"]))]
-    models, fits = ([folder / kind / f"{m}.parquet" for m in methods] for kind in ("model", "fit"))
+    methods = methods_of(typed, bool(typed.covariates))
+    models, fits = (
+        [folder / kind / f"{m.name}.parquet" for m in methods] for kind in ("model", "fit")
+    )
     shared = {"cohort": cohort, "settings": settings}
     with chdir(folder):
         load.load(clinical=files["clinical"], **shared)
         load.load_annotation(annotation=files["annotation"], **shared)
-        train.standardize(cohort=cohort, standardized=scaled, robust=False)
-        train.estimate_factors(standardized=scaled, factors=factors, settings=settings)
+        standardize.standardize_cohort(cohort=cohort, standardized=scaled, robust=False)
+        estimate_factors.estimate_cohort_factors(
+            standardized=scaled, factors=factors, settings=typed.factors
+        )
         inputs = {"cohort": cohort, "standardized": scaled, "factors": factors}
-        train.fit(methods=methods, models=models, fits=fits, settings=settings, **inputs)
+        fit.fit(methods=methods, models=models, fits=fits, **inputs)
         associate.associate(table="association.tsv", association=files["association"], **inputs)
         splits = settings["evaluation"]["splits"]
-        evaluate.evaluate_splits(batch="batch", methods=methods, start=0, stop=splits, **shared)
-        tables = ("summary", "signature", "differences", "by_size", "predictions")
+        evaluate_splits.evaluate_splits(
+            cohort=cohort,
+            batch="batch",
+            methods=methods,
+            indices=range(splits),
+            settings=typed.splitting,
+        )
+        tables = ("summary", "signature", "differences", "by_size")
         aggregate.aggregate(
             batches=["batch"],
             models=models,
             annotation=files["annotation"],
             evaluation=files["evaluation"],
-            **{name: f"{name}.tsv" for name in tables},
-            **shared,
+            spreadsheets={name: f"{name}.tsv" for name in tables},
+            predictions="predictions.parquet",
+            cohort=cohort,
+            methods=methods,
+            splitting=typed.splitting,
+            settings=typed.evaluation,
         )
-        validations = [_validate(folder, e, settings, models) for e in settings["validation"]]
+        validations = [
+            _validate(folder, e, settings, methods, models) for e in settings["validation"]
+        ]
     return files | {
         "fits": fits,
         "validations": validations,
         "page": folder / "report.html",
         "figures": folder / "figures",
-        "provenance": {
-            "config": settings,
-            "seed": settings["seed"],
-            "versions": {"farmpipe": "1.2.3"},
-            "digests": {"expression.tsv": "ab" * 32},
-            "code": "c0de",
-        },
+        "provenance": Provenance(
+            config=typed,
+            versions={"farmpipe": "1.2.3"},
+            digests={"expression.tsv": "ab" * 32},
+            code="c0de",
+        ),
     }
 
 
-def _validate(folder, entry, settings, models):
+def _validate(folder, entry, settings, methods, models):
     loaded, evaluation = (folder / entry["name"] / f"{n}.parquet" for n in ("cohort", "evaluation"))
     load.load_validation(
         training="cohort.parquet", cohort=loaded, settings=settings | {"validation": entry}
@@ -120,6 +146,7 @@ def _validate(folder, entry, settings, models):
         summary=loaded.with_name("summary.tsv"),
         predictions=loaded.with_name("predictions.tsv"),
         evaluation=evaluation,
-        settings=settings,
+        methods=methods,
+        seed=settings["seed"],
     )
     return evaluation

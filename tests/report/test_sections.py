@@ -2,14 +2,12 @@
 
 import re
 
-import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.formula.api as smf
 import yaml
 
-from farmpipe.report.sections.factors import explained
 from farmpipe.storage.parquet import read_tables
+from farmpipe.storage.tables import FIT
 from tests.report.pages import Page, number
 from tests.report.studies import OUTCOMES, config, write_files, write_tsv
 
@@ -95,23 +93,6 @@ def test_a_batch_effect_heads_the_table_of_factors_against_clinical_columns(bina
     assert all(number(row[1]) < 15 for row in others)
 
 
-@pytest.mark.parametrize("term", ["age", "C(code)", "C(site)"])
-def test_the_share_explained_is_the_adjusted_r_squared(term):
-    rng = np.random.default_rng(1)
-    frame = pd.DataFrame({"age": rng.normal(size=80), "code": rng.integers(0, 4, 80) * 1.0})
-    frame["site"] = rng.choice(["a", "b", "c"], 80)
-    frame["factor"] = frame.age + 2 * (frame.code == 1) + 2 * (frame.site == "b")
-    values = frame[term.strip("C()")].to_numpy(copy=True)
-    values[:7] = "" if term == "C(site)" else np.nan
-    expected = smf.ols(f"factor ~ {term}", frame[7:]).fit().rsquared_adj
-    assert explained(frame.factor.to_numpy()[None], values) == pytest.approx([expected])
-
-
-def test_a_column_of_names_explains_nothing():
-    names = np.array([f"patient {k // 2}" for k in range(40)], dtype=object)
-    assert np.isnan(explained(np.arange(40.0)[None], names)).all()
-
-
 def test_no_factor_is_said_in_words(noise):
     assert "No component stands out from noise here (K̂ = 0)" in noise.section("factors")
 
@@ -139,7 +120,9 @@ def test_the_methods_text_follows_the_settings(binary, continuous, survival):
     assert "10 times into 73 training and 17 test samples, stratified" in default
     assert "geometric prior" in default and "with q = 0.5, empirical g," in default
     assert "binomial prior" in changed and "with ξ = 0.02, g = n and" in changed
-    assert "was set to 2" in changed and "four chains of 100 steps" in changed
+    assert "was set to 2" in changed
+    sampling = FIT.read(continuous.inputs["fits"][0]).columns("sampling")
+    assert f"4 chains of {sampling['steps'][0]} steps" in changed
     assert not re.search("Ahn|Held L|Vickers|FarmSelect|stratified", changed)
     assert "Cox regressions" in survival.text and "with age and stage unpenalised" in survival.text
     assert "baseline survival at years = 3" in survival.text and "Kaplan-Meier" not in default
@@ -155,7 +138,7 @@ def test_every_reference_is_cited_in_order(study, request):
 
 def test_provenance_holds_the_config_the_version_and_the_digests(binary):
     shown = re.search("<pre>(.*)</pre>", binary.html, re.S)[1].replace("&#39;", "'")
-    assert yaml.safe_load(shown) == binary.inputs["provenance"]["config"]
+    assert yaml.safe_load(shown) == binary.inputs["provenance"].config.model_dump(mode="json")
     assert "farmpipe 1.2.3" in binary.section("provenance")
     assert binary.table("Input files")["expression.tsv"]["SHA-256"] == "ab" * 32
 

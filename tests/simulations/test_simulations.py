@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from farmpipe.config.analysis import AnalysisSettings
-from farmpipe.methods.run import train
 from simulations import normal_means, publish, recovery
 from simulations.designs import HEAVY_TAILS, LOGISTIC, POINTS, Point
+from tests.simulate import trained
 
 
 def test_designs_have_their_stated_distributions():
@@ -30,8 +29,7 @@ def test_designs_have_their_stated_distributions():
     ],
 )
 def test_map_recovers_exactly_the_true_genes(point, least):
-    settings = AnalysisSettings().model_dump()
-    chosen = [train("map", point.draw(run), settings, run).selected for run in range(200)]
+    chosen = [trained("map", point.draw(run), run).selected for run in range(200)]
     assert np.mean([list(genes) == list(range(point.n_true)) for genes in chosen]) >= least
 
 

@@ -7,12 +7,11 @@ import pandas as pd
 import pytest
 
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.outcomes import Outcome
-from farmpipe.methods.run import prepare
+from farmpipe.core.outcomes import Binary, Continuous, Survival
 from farmpipe.solver.cross_validation import Search, cross_validate
 from farmpipe.solver.folds import Folds
 from farmpipe.solver.penalties import PENALTIES
-from tests.simulate import settings
+from tests.simulate import prepared
 
 
 def stored(name):
@@ -29,16 +28,18 @@ CASES = [
 
 
 def outcome_of(kind):
-    if kind != "survival":
-        return Outcome(kind, INPUT[kind].to_numpy(float))
+    if kind == "binary":
+        return Binary(INPUT.binary.to_numpy(float))
+    if kind == "continuous":
+        return Continuous(INPUT.continuous.to_numpy(float))
     time = np.ceil((-INPUT.continuous).rank().to_numpy() / 4)
-    return Outcome(kind, (np.arange(1, len(time) + 1) % 3 > 0).astype(float), time, 10.0)
+    return Survival((np.arange(1, len(time) + 1) % 3 > 0).astype(float), time, horizon=10.0)
 
 
 def solved(kind, factors, penalty, search):
     genes = np.ascontiguousarray(INPUT.filter(regex=r"^g\d").to_numpy().T)
     data = Dataset(genes, outcome_of(kind), np.empty((0, len(INPUT))))
-    training = prepare("farmselect", data, settings(factors={"number": factors}))
+    training = prepared("farmselect", data, factors={"number": factors})
     held_out = INPUT.fold.to_numpy() == np.unique(INPUT.fold)[:, None]
     folds, tight = Folds(~held_out, held_out), PENALTIES[penalty]._replace(tolerance=1e-13)
     return cross_validate(training.design, training.weights, folds, tight, search)

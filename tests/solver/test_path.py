@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.outcomes import Outcome
+from farmpipe.core.outcomes import Continuous
 from farmpipe.methods.penalised import tune
-from farmpipe.methods.run import prepare
-from farmpipe.solver import path
+from farmpipe.solver import path, working_set
 from farmpipe.solver.cross_validation import Search, cross_validate
 from farmpipe.solver.penalties import PENALTIES
-from tests.simulate import KINDS, settings, simulate
+from tests.simulate import KINDS, default_folds, prepared, simulate
 
 
 def residual_and_curvature(outcome, score, weights):
@@ -61,11 +60,11 @@ def test_every_gene_of_every_fit_meets_the_optimality_conditions(kind, name, see
     rng = np.random.default_rng(seed)
     n, p = [(60, 600), (150, 40), (90, 300), (70, 200)][seed]
     data = simulate(kind, n, p, factors=seed, seed=seed, covariates=seed % 2)
-    training = prepare("farmselect", data, settings(factors={"number": seed // 2}))
+    training = prepared("farmselect", data, factors={"number": seed // 2})
     weights = rng.uniform(0.5, 2, (3, n)) * (rng.random((3, n)) > [[0], [0.1], [0.3]])
     if seed == 2:
         # With no margin in the guess, many genes must be found by the proof of optimality.
-        monkeypatch.setattr("farmpipe.solver.working_set._LIKELY", 1.0)
+        monkeypatch.setattr(working_set, "_LIKELY", 1.0)
     solver = path.Solver(training.design, weights, PENALTIES[name])
     checked = 0
     while solver.done < (100 if name in ("lasso", "elastic_net") else 40):
@@ -81,18 +80,20 @@ def test_every_gene_of_every_fit_meets_the_optimality_conditions(kind, name, see
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_one_small_lambda_gives_the_same_fit_as_the_path_down_to_it(kind):
-    training = prepare("lasso", simulate(kind), settings())
-    whole = tune(training, "lasso", Search(patience=None), tolerance=1e-12)
-    alone = tune(training, "lasso", Search(whole.lambdas[[50]]), tolerance=1e-12)
+    training = prepared("lasso", simulate(kind))
+    whole = tune(training, default_folds(training), "lasso", Search(patience=None), tolerance=1e-12)
+    alone = tune(
+        training, default_folds(training), "lasso", Search(whole.lambdas[[50]]), tolerance=1e-12
+    )
     np.testing.assert_array_equal(alone.steps[0].genes, whole.steps[50].genes)
     np.testing.assert_allclose(alone.steps[0].coefficients, whole.steps[50].coefficients, atol=1e-3)
     assert alone.loss[0] == pytest.approx(whole.loss[50], rel=3e-4)
 
 
 def test_the_folds_stop_fifteen_steps_after_their_minimum_and_the_path_goes_on():
-    training = prepare("lasso", simulate(effect=0), settings())
+    training = prepared("lasso", simulate(effect=0))
     tuned = cross_validate(
-        training.design, training.weights, training.folds, PENALTIES["lasso"], first=30
+        training.design, training.weights, default_folds(training), PENALTIES["lasso"], first=30
     )
     assert len(tuned.loss) == tuned.best + 16
     assert len(tuned.steps[tuned.best + 15].genes) < 30 < max(len(s.genes) for s in tuned.steps)
@@ -102,7 +103,7 @@ def test_the_folds_stop_fifteen_steps_after_their_minimum_and_the_path_goes_on()
 def test_nonconvex_fits_converge_when_one_gene_separates_the_classes(name):
     data = simulate(p=5)
     data.expression[0] += 20 * data.outcome.value
-    training = prepare(name, data, settings())
+    training = prepared(name, data)
     steps = path.solve_path(training.design, training.weights, 5, PENALTIES[name])
     assert len(steps) == 100
     assert_optimal(training, training.weights, name, 0.05 * first_lambda(training), steps[-1], 5e-4)
@@ -117,7 +118,10 @@ def test_linear_scad_is_not_stopped_by_a_hump_in_its_held_out_loss():
     rng = np.random.default_rng(2)
     for _ in range(5):
         genes = rng.normal(size=(200, 100)) + rng.normal(size=100)
-        outcome = Outcome("continuous", rng.uniform(2, 5, 10) @ genes[:10] + rng.normal(size=100))
-        training = prepare("scad", Dataset(genes, outcome, np.empty((0, 100))), settings())
-        early, whole = (tune(training, "scad", Search(patience=steps)) for steps in (15, None))
+        outcome = Continuous(rng.uniform(2, 5, 10) @ genes[:10] + rng.normal(size=100))
+        training = prepared("scad", Dataset(genes, outcome, np.empty((0, 100))))
+        early, whole = (
+            tune(training, default_folds(training), "scad", Search(patience=steps))
+            for steps in (15, None)
+        )
         assert early.best == whole.best > 90

@@ -1,8 +1,7 @@
-from farmpipe.methods.registry import CHOICES, METHODS
 from farmpipe.runner.fingerprints import located
 from farmpipe.runner.guard import records_marker
-from farmpipe.runner.plan import REFERENCES
-from farmpipe.runner.resources import memory, parsing_memory, runtime, split_cost
+from farmpipe.runner.plan import REFERENCE_JOB, dump
+from farmpipe.runner.resources import memory, parsing_memory, runtime
 from farmpipe.runner.hooks import exit_promptly, hold_study, plan_study
 
 # The config is read and validated here, as `configfile:` would turn the id 010 into 8.
@@ -16,8 +15,8 @@ BATCH = "results/intermediate/splits/{job}/{start}-{stop}.parquet"
 
 
 wildcard_constraints:
-    method="|".join(METHODS),
-    job="|".join([*CHOICES, REFERENCES]),
+    method="|".join(plan.names()),
+    job="|".join(plan.jobs),
     scaling="plain|robust",
     start=r"\d+",
     stop=r"\d+",
@@ -45,5 +44,5 @@ def standardized_for(job):
 
 def batch_runtime(wildcards, input, attempt):
     splits = int(wildcards.stop) - int(wildcards.start)
-    fits = splits * split_cost(plan.fit_settings(wildcards.job))
+    fits = splits * plan.cost(wildcards.job)
     return runtime(wildcards, input, attempt, fits)

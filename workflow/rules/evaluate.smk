@@ -1,4 +1,5 @@
 rule evaluate_splits:
+    """Train a method on a batch of splits, and score the test samples."""
     input:
         cohort=rules.load.output.cohort,
     output:
@@ -12,21 +13,19 @@ rule evaluate_splits:
         mem_mb=memory,
         runtime=batch_runtime,
     params:
-        stage="evaluate:evaluate_splits",
-        methods=lambda wildcards: plan.methods(wildcards.job),
-        start=lambda wildcards: int(wildcards.start),
-        stop=lambda wildcards: int(wildcards.stop),
-        settings=lambda wildcards: plan.split_settings(wildcards.job),
-        code=plan.code,
+        methods=lambda wildcards: plan.dumps(wildcards.job),
+        settings=dump(plan.typed.splitting),
+        code=plan.code["evaluate_splits"],
     script:
-        "../scripts/run_stage.py"
+        "../scripts/evaluate_splits.py"
 
 
 rule aggregate:
+    """Judge the held-out predictions, and write the result tables."""
     input:
         cohort=rules.load.output.cohort,
         annotation=only_if(plan.annotation_files, rules.load_annotation.output.annotation),
-        models=expand(MODEL, method=plan.rows),
+        models=expand(MODEL, method=plan.names()),
         batches=[BATCH.format(**batch) for batch in plan.batches()],
     output:
         summary="results/tables/summary.tsv",
@@ -45,8 +44,9 @@ rule aggregate:
         mem_mb=memory,
         runtime=runtime,
     params:
-        stage="aggregate:aggregate",
-        settings=plan.settings("methods", "evaluation.first"),
-        code=plan.code,
+        methods=plan.dumps(),
+        splitting=dump(plan.typed.splitting),
+        settings=dump(plan.typed.evaluation),
+        code=plan.code["aggregate"],
     script:
-        "../scripts/run_stage.py"
+        "../scripts/aggregate.py"

@@ -1,4 +1,5 @@
 rule standardize:
+    """Standardise the genes of the whole cohort."""
     input:
         cohort=rules.load.output.cohort,
     output:
@@ -12,14 +13,13 @@ rule standardize:
         mem_mb=memory,
         runtime=runtime,
     params:
-        stage="train:standardize",
-        robust=lambda wildcards: wildcards.scaling == "robust",
-        code=plan.code,
+        code=plan.code["standardize"],
     script:
-        "../scripts/run_stage.py"
+        "../scripts/standardize.py"
 
 
 rule estimate_factors:
+    """Estimate the factors of the whole cohort."""
     input:
         standardized=STANDARDIZED.format(scaling=plan.factor_scaling),
     output:
@@ -33,14 +33,14 @@ rule estimate_factors:
         mem_mb=memory,
         runtime=runtime,
     params:
-        stage="train:estimate_factors",
-        settings=plan.settings("factors"),
-        code=plan.code,
+        settings=dump(plan.typed.factors),
+        code=plan.code["estimate_factors"],
     script:
-        "../scripts/run_stage.py"
+        "../scripts/estimate_factors.py"
 
 
 rule associate:
+    """Test each gene against the outcome."""
     input:
         cohort=rules.load.output.cohort,
         standardized=rules.estimate_factors.input.standardized,
@@ -56,7 +56,6 @@ rule associate:
         mem_mb=memory,
         runtime=runtime,
     params:
-        stage="associate:associate",
-        code=plan.code,
+        code=plan.code["associate"],
     script:
-        "../scripts/run_stage.py"
+        "../scripts/associate.py"

@@ -1,4 +1,5 @@
 rule fit:
+    """Fit one selector to the whole cohort."""
     input:
         cohort=rules.load.output.cohort,
         standardized=lambda wildcards: standardized_for(wildcards.method),
@@ -11,47 +12,36 @@ rule fit:
     log:
         "logs/fit/{method}.log",
     wildcard_constraints:
-        method="|".join(CHOICES),
+        method="|".join(plan.typed.methods),
     conda:
         "../envs/environment.yaml"
     resources:
         mem_mb=memory,
         runtime=runtime,
     params:
-        stage="train:fit",
-        methods=lambda wildcards: [wildcards.method],
-        settings=lambda wildcards: plan.fit_settings(wildcards.method),
-        code=plan.code,
+        methods=lambda wildcards: plan.dumps(wildcards.method),
+        code=plan.code["fit"],
     script:
-        "../scripts/run_stage.py"
+        "../scripts/fit.py"
 
 
-rule fit_references:
+use rule fit as fit_references with:
     input:
         cohort=rules.load.output.cohort,
-        standardized=standardized_for(REFERENCES),
+        standardized=standardized_for(REFERENCE_JOB),
         factors=rules.estimate_factors.output.factors,
     output:
-        models=expand(MODEL, method=plan.methods(REFERENCES)),
-        fits=expand(FIT, method=plan.methods(REFERENCES)),
+        models=expand(MODEL, method=plan.names(REFERENCE_JOB)),
+        fits=expand(FIT, method=plan.names(REFERENCE_JOB)),
     log:
         "logs/fit/references.log",
-    conda:
-        "../envs/environment.yaml"
-    resources:
-        mem_mb=memory,
-        runtime=runtime,
     params:
-        stage="train:fit",
-        methods=plan.methods(REFERENCES),
-        settings=plan.fit_settings(REFERENCES),
-        code=plan.code,
-    script:
-        "../scripts/run_stage.py"
+        methods=plan.dumps(REFERENCE_JOB),
+        code=plan.code["fit"],
 
 
-# The copy goes when its method leaves the config, and the fit stays for its return.
 rule publish_model:
+    """Copy a model into results. The copy goes when its method leaves; the fit stays."""
     input:
         MODEL,
     output:

@@ -1,4 +1,5 @@
 rule load:
+    """Read the training cohort from the user's files."""
     input:
         files=lambda _: user_files(plan.files),
         records=local(records_marker()),
@@ -14,15 +15,15 @@ rule load:
         mem_mb=parsing_memory,
         runtime=runtime,
     params:
-        stage="load:load",
         settings=plan.load_settings(),
         digests=plan.digests_of(plan.files),
-        code=plan.code,
+        code=plan.code["load"],
     script:
-        "../scripts/run_stage.py"
+        "../scripts/load.py"
 
 
 rule load_annotation:
+    """Read each probe's gene symbol."""
     input:
         files=lambda _: user_files(plan.annotation_files),
         cohort=rules.load.output.cohort,
@@ -36,9 +37,8 @@ rule load_annotation:
         mem_mb=parsing_memory,
         runtime=runtime,
     params:
-        stage="load:load_annotation",
         settings=plan.settings("data.annotation"),
         digests=plan.digests_of(plan.annotation_files),
-        code=plan.code,
+        code=plan.code["load_annotation"],
     script:
-        "../scripts/run_stage.py"
+        "../scripts/load_annotation.py"

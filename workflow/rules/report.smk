@@ -1,11 +1,12 @@
 rule report:
+    """Write the report and its figures."""
     input:
         cohort=rules.load.output.cohort,
         clinical=rules.load.output.clinical,
         annotation=rules.aggregate.input.annotation,
         factors=rules.estimate_factors.output.factors,
         association=rules.associate.output.association,
-        fits=expand(FIT, method=plan.rows),
+        fits=expand(FIT, method=plan.names()),
         evaluation=rules.aggregate.output.evaluation,
         validations=expand(rules.validate.output.evaluation, name=plan.validation_files),
     output:
@@ -20,20 +21,20 @@ rule report:
         mem_mb=memory,
         runtime=runtime,
     params:
-        stage="report:report",
-        provenance=plan.provenance(),
-        code=plan.report_code,
+        provenance=dump(plan.provenance()),
+        code=plan.code["report"],
     script:
-        "../scripts/run_stage.py"
+        "../scripts/report.py"
 
 
 rule tidy:
+    """Remove the results that the config no longer asks for."""
     input:
         current=[
             *rules.load.output,
             *rules.associate.output,
             *rules.aggregate.output,
-            *expand(rules.publish_model.output, method=plan.rows),
+            *expand(rules.publish_model.output, method=plan.names()),
             *expand(rules.validate.output, name=plan.validation_files),
         ],
     output:
@@ -44,7 +45,6 @@ rule tidy:
     conda:
         "../envs/environment.yaml"
     params:
-        stage="tidy:tidy",
-        code=plan.code,
+        code=plan.code["tidy"],
     script:
-        "../scripts/run_stage.py"
+        "../scripts/tidy.py"

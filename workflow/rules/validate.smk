@@ -1,4 +1,5 @@
 rule load_validation:
+    """Read a validation cohort as the training cohort was read."""
     input:
         files=lambda wildcards: user_files(plan.validation_files[wildcards.name]),
         training=rules.load.output.cohort,
@@ -12,20 +13,20 @@ rule load_validation:
         mem_mb=parsing_memory,
         runtime=runtime,
     params:
-        stage="load:load_validation",
         settings=lambda wildcards: plan.validation_settings(wildcards.name),
         digests=lambda wildcards: plan.digests_of(plan.validation_files[wildcards.name]),
-        code=plan.code,
+        code=plan.code["load_validation"],
     script:
-        "../scripts/run_stage.py"
+        "../scripts/load_validation.py"
 
 
 rule validate:
+    """Apply the frozen models to a validation cohort."""
     input:
         cohort=rules.load.output.cohort,
         validation=rules.load_validation.output.cohort,
         factors=rules.estimate_factors.output.factors,
-        models=expand(MODEL, method=plan.rows),
+        models=expand(MODEL, method=plan.names()),
     output:
         summary="results/tables/validation/{name}/summary.tsv",
         predictions="results/tables/validation/{name}/predictions.tsv",
@@ -38,10 +39,9 @@ rule validate:
         mem_mb=memory,
         runtime=runtime,
     params:
-        stage="validate:validate",
-        name=lambda wildcards: wildcards.name,
+        methods=plan.dumps(),
         standardize=lambda wildcards: plan.validation(wildcards.name)["standardize"],
-        settings=plan.settings("methods", "seed"),
-        code=plan.code,
+        seed=plan.typed.seed,
+        code=plan.code["validate"],
     script:
-        "../scripts/run_stage.py"
+        "../scripts/validate.py"

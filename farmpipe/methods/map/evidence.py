@@ -11,7 +11,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
 
-Scale = float | Literal["empirical", "hyper", "flat"]
+GScale = float | Literal["empirical", "hyper", "flat"]
 """g: a number, estimated for each model, integrated out, or the limit that AIC, BIC and RIC take.
 
 The hyper-g prior has density (a - 2)/2 · (1 + g)^(-a/2), with a = 3 (Liang et al. 2008).
@@ -28,7 +28,7 @@ class KnownVariance:
     Logistic and Cox models have variance 1, which gives the test-based Bayes factor.
     """
 
-    g: Scale
+    g: GScale
     variance: float = 1.0
 
     def fitted_g(self, size: Indices | int, gain: Floats | float) -> Floats:
@@ -53,7 +53,7 @@ class KnownVariance:
 class UnknownVariance:
     """The linear model with Jeffreys' prior on σ², where R² = gain / total."""
 
-    g: Scale
+    g: GScale
     total: float
     """The residual sum of squares without genes."""
     freedom: int

@@ -6,10 +6,12 @@ from itertools import islice
 
 import numpy as np
 
+from farmpipe.config.map import MapSettings
 from farmpipe.core.arrays import Columns
 from farmpipe.core.result import Result
 from farmpipe.methods.map import posterior as define
 from farmpipe.methods.map import priors, ssvs, tables
+from farmpipe.methods.map.description import size_parameter
 from farmpipe.methods.map.posterior import Posterior
 from farmpipe.methods.map.space import ModelSpace, Support
 from farmpipe.methods.map.stepwise import Stepwise
@@ -25,16 +27,17 @@ _LARGEST_START = 15
 _EM_ROUNDS = 10
 
 
-def map_selection(training: TrainingSet) -> Result:
+def map_selection(training: TrainingSet, settings: MapSettings, rng: np.random.Generator) -> Result:
     """The most probable model that the search finds, with the coefficients of its own fit."""
     space = ModelSpace(training)
-    posterior, parameter = _search(space, _lasso_supports(space))
-    chains = _sample(posterior) if training.settings.map.search == "ssvs" else []
+    posterior, parameter = _search(space, settings, _lasso_supports(space))
+    chains = _sample(posterior, settings.steps, rng) if settings.search == "ssvs" else []
     mode = Stepwise(posterior).search([]) if chains else posterior.mode()
     found = tables.model_tables(posterior, chains)
     found["hyperparameters"] = _hyperparameters(posterior, mode, parameter)
     if chains:
         found["inclusion"] = tables.inclusion_table(posterior, chains)
+        found["sampling"] = {"chains": [len(chains)], "steps": [chains[0].total()]}
     intercept, fixed, coefficients = space.coefficients(mode)
     return replace(
         training.result(intercept, fixed, np.array(mode, dtype=int), coefficients),
@@ -53,9 +56,10 @@ def _lasso_supports(space: ModelSpace) -> list[Support]:
     return sorted({tuple(sorted(step.genes.tolist())) for step in steps[::-3]}, key=len)
 
 
-def _search(space: ModelSpace, starts: list[Support]) -> tuple[Posterior, dict[str, float]]:
+def _search(
+    space: ModelSpace, settings: MapSettings, starts: list[Support]
+) -> tuple[Posterior, dict[str, float]]:
     """Search stepwise. Under EM, alternate with estimating the prior until no new model is met."""
-    settings = space.training.settings.map
     evidence = define.evidence_for(space, settings)
 
     def searched(parameter: float) -> Posterior:
@@ -63,7 +67,7 @@ def _search(space: ModelSpace, starts: list[Support]) -> tuple[Posterior, dict[s
         Stepwise(posterior).search(starts)
         return posterior
 
-    name, setting = define.size_parameter(settings) or (None, np.nan)
+    name, setting = size_parameter(settings) or (None, np.nan)
     if not isinstance(setting, str):
         return searched(setting), {name: setting} if name else {}
     estimate = priors.estimate_q if name == "q" else priors.estimate_xi
@@ -77,13 +81,13 @@ def _search(space: ModelSpace, starts: list[Support]) -> tuple[Posterior, dict[s
     return posterior, {str(name): value}
 
 
-def _sample(posterior: Posterior) -> list[Counter[Support]]:
+def _sample(posterior: Posterior, steps: int, rng: np.random.Generator) -> list[Counter[Support]]:
     """Four chains: from the stepwise mode, from no gene, and from two sets of random genes."""
-    training, mode = posterior.space.training, posterior.mode()
-    rng, size = training.rng(), min(len(mode) + 2, posterior.cap)
+    mode = posterior.mode()
+    size = min(len(mode) + 2, posterior.cap)
     random = [rng.choice(posterior.space.n_genes, size, replace=False) for _ in range(2)]
     starts = [mode, (), *(tuple(sorted(genes.tolist())) for genes in random)]
-    rounds = ssvs.sample(posterior, starts, training.settings.map.steps, rng)
+    rounds = ssvs.sample(posterior, starts, steps, rng)
     for chains in islice(rounds, _SAMPLING_ROUNDS):
         if tables.disagreement(tables.inclusion_table(posterior, chains)) <= _SETTLED:
             break

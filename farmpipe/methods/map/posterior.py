@@ -1,17 +1,15 @@
 """The posterior over models that the settings define."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from farmpipe.config.map import MapSettings
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.methods.map import priors
-from farmpipe.methods.map.evidence import Evidence, KnownVariance, Scale, UnknownVariance
+from farmpipe.methods.map.description import resolved_g
+from farmpipe.methods.map.evidence import Evidence, GScale, KnownVariance, UnknownVariance
 from farmpipe.methods.map.space import ModelSpace, Support
-
-if TYPE_CHECKING:
-    from farmpipe.config.map import MapSettings
 
 
 @dataclass(frozen=True)
@@ -59,13 +57,9 @@ def size_cap(space: ModelSpace) -> int:
     return max(min(m // 2, m - 2, rank(space)), 0)
 
 
-def size_parameter(settings: "MapSettings") -> tuple[str, float | str] | None:
-    """The name and setting of the prior's parameter, if it has one."""
-    return {"geometric": ("q", settings.q), "binomial": ("xi", settings.xi)}.get(settings.prior)
-
-
-def evidence_for(space: ModelSpace, settings: "MapSettings") -> Evidence:
-    g = _scale(space, settings)
+def evidence_for(space: ModelSpace, settings: MapSettings) -> Evidence:
+    resolved = resolved_g(settings)
+    g: GScale = float(space.n_samples) if resolved == "n" else resolved
     if not space.is_linear:
         return KnownVariance(g)
     if settings.variance is not None:
@@ -76,7 +70,7 @@ def evidence_for(space: ModelSpace, settings: "MapSettings") -> Evidence:
     return UnknownVariance(g, total, max(freedom(space), 2), space.n_samples)
 
 
-def log_prior_for(space: ModelSpace, settings: "MapSettings", parameter: float) -> Floats:
+def log_prior_for(space: ModelSpace, settings: MapSettings, parameter: float) -> Floats:
     p, cap = space.n_genes, size_cap(space)
     if settings.prior == "geometric":
         log_prior = priors.geometric(parameter, p, cap)
@@ -88,14 +82,3 @@ def log_prior_for(space: ModelSpace, settings: "MapSettings", parameter: float) 
         # All saturated sets of genes are one model. The sampler adds them up by itself.
         log_prior[cap] += priors.log_model_counts(p, cap)[cap]
     return log_prior
-
-
-def _scale(space: ModelSpace, settings: "MapSettings") -> Scale:
-    parameter = size_parameter(settings)
-    if parameter is None:
-        return "flat"
-    if settings.g != "auto":
-        return settings.g
-    # Empirical g keeps every Bayes factor above 1, which inflates any sum over models.
-    sums_over_models = settings.search == "ssvs" or parameter[1] == "em"
-    return float(space.n_samples) if sums_over_models else "empirical"

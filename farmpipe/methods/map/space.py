@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.outcomes import LINEAR
 from farmpipe.methods.map.elimination import eliminate
 from farmpipe.methods.training_set import TrainingSet
-from farmpipe.solver.losses import LINEAR, derivatives, information
+from farmpipe.solver.losses import derivatives, information
 from farmpipe.solver.moments import moments
 from farmpipe.solver.regression import Regression, regress
 

@@ -1,33 +1,42 @@
 """Each gene's association with the outcome, beyond the factors and covariates."""
 
+import sys
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
-from farmpipe.core.arrays import Columns, Floats
+from farmpipe.core.text import counted, joined
 from farmpipe.report.blocks import Block, Figure, Table, Text
-from farmpipe.report.cells import count, listed, number_cell, unit_cell
-from farmpipe.report.data import ReportData, Stored
+from farmpipe.report.cells import number_cell, unit_cell
+from farmpipe.report.data import (
+    ReportData,
+)
 from farmpipe.report.plot import BLUE, RED, Pen, Plot
 
 _FALSE_DISCOVERY_RATE = 0.05
+"""The customary level. tables/association.tsv has the q-values for any other."""
 _MOST_GENES = 10
-_KEY = [
-    Pen("Other genes", "#aab1b8", "-", 4),
-    Pen(f"q < {_FALSE_DISCOVERY_RATE}", BLUE, "-", 4),
-    Pen("Kept by MAP", RED, "-", 4),
-]
+_OTHER = Pen("Other genes", "#aab1b8", "-", 4)
+_DISCOVERED = Pen(f"q < {_FALSE_DISCOVERY_RATE}", BLUE, "-", 4)
+_KEPT = Pen("Kept by MAP", RED, "-", 4)
+_KEY = [_OTHER, _DISCOVERED, _KEPT]
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
-    if not (genes := study.association.columns("association")):
+    genes = study.frame(study.association, "association")
+    if genes.empty:
         return
-    held = ["the factors"] * bool(study.factors.facts["n_factors"])
-    held += ["the covariates"] * bool(study.covariates)
+    held = []
+    if study.factors.facts["n_factors"]:
+        held.append("the factors")
+    if study.covariates:
+        held.append("the covariates")
+    given = f", given {joined(held)}" if held else ""
     found, kept = (genes["q"] < _FALSE_DISCOVERY_RATE).sum(), genes["kept_by_map"].sum()
     yield Text(
-        f"Each gene was also tested on its own{f', given {listed(held)}' if held else ''}. "
-        f"Of {count(len(genes['q']), 'gene')}, {found:,} passed at a false discovery rate of "
+        f"Each gene was also tested on its own{given}. "
+        f"Of {counted(len(genes), 'gene')}, {found:,} passed at a false discovery rate of "
         f"{_FALSE_DISCOVERY_RATE:.0%}, and the MAP threshold kept {kept:,}. A gene can be "
         "associated with the outcome and still add nothing to a signature."
     )
@@ -37,9 +46,9 @@ def blocks(study: ReportData) -> Iterator[Block]:
     yield _strongest(study, genes)
 
 
-def _volcano(genes: Columns, effect: str) -> Figure:
+def _volcano(genes: pd.DataFrame, effect: str) -> Figure:
     plot = Plot("Effect", "−log₁₀ p", _KEY, height=170)
-    evidence = -np.log10(np.maximum(genes["p"], np.finfo(float).tiny))
+    evidence = -np.log10(genes["p"].clip(lower=sys.float_info.min))
     plot.scale("x", genes["effect"], -genes["effect"])
     plot.scale("y", [0], evidence)
     _scatter(plot, genes["effect"], evidence, genes)
@@ -47,7 +56,7 @@ def _volcano(genes: Columns, effect: str) -> Figure:
     return Figure("association", "Association with the outcome", caption, plot)
 
 
-def _adjustment(genes: Columns) -> Figure:
+def _adjustment(genes: pd.DataFrame) -> Figure:
     plot = Plot("z without adjustment", "z with adjustment", _KEY, height=170)
     for axis in "xy":
         extent = plot.scale(axis, genes["unadjusted_z"], genes["z"])
@@ -60,14 +69,14 @@ def _adjustment(genes: Columns) -> Figure:
     return Figure("association_adjusted", "Before and after adjustment", caption, plot)
 
 
-def _scatter(plot: Plot, x: Floats, y: Floats, genes: Columns) -> None:
-    status = np.where(genes["kept_by_map"], 2, genes["q"] < _FALSE_DISCOVERY_RATE)
-    for code, pen in enumerate(_KEY):
-        plot.cloud(x[status == code], y[status == code], pen.colour)
+def _scatter(plot: Plot, x: pd.Series, y: pd.Series, genes: pd.DataFrame) -> None:
+    kept, discovered = genes["kept_by_map"], genes["q"] < _FALSE_DISCOVERY_RATE
+    layers = {_OTHER: ~kept & ~discovered, _DISCOVERED: ~kept & discovered, _KEPT: kept}
+    for pen, rows in layers.items():
+        plot.cloud(x[rows], y[rows], pen.colour)
 
 
-def _strongest(study: ReportData, genes: Columns) -> Table:
-    top = Stored({"top": {name: values[:_MOST_GENES] for name, values in genes.items()}}, {})
+def _strongest(study: ReportData, genes: pd.DataFrame) -> Table:
     rows = [
         [
             study.gene_cell(row["gene"]),
@@ -76,7 +85,7 @@ def _strongest(study: ReportData, genes: Columns) -> Table:
             number_cell(row["z"], 1),
             *(unit_cell(row[name], 2) for name in ("p", "q")),
         ]
-        for row in top.records("top")
+        for row in genes.head(_MOST_GENES).to_dict("records")
     ]
     return Table(
         "The strongest associations",

@@ -5,15 +5,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.arrays import Mask
 from farmpipe.core.cohort import Exclusion
+from farmpipe.core.text import counted
+from farmpipe.inference.explained import is_known
 from farmpipe.report.blocks import Block, Cell, Items, Row, Table, Text
-from farmpipe.report.cells import MISSING, brief, count, percent
-from farmpipe.report.data import ReportData
+from farmpipe.report.cells import MISSING, percent, quartiles
+from farmpipe.report.data import (
+    ReportData,
+)
 
 _MOST_COLUMNS = 10
 _MOST_LEVELS = 8
+"""Text with more distinct values is taken for ids or free text, and is not described."""
 _MOST_CODES = 5
+"""Numbers with no more distinct values, such as a stage, are counted like categories."""
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
@@ -27,24 +33,15 @@ def blocks(study: ReportData) -> Iterator[Block]:
 
 
 def _summary(study: ReportData) -> str:
-    cohort, outcome = study.cohort, study.cohort.data.outcome
-    text = f"The analysis covers {count(len(outcome), 'sample')}"
+    cohort, outcome = study.cohort, study.outcome
+    text = f"The analysis covers {counted(len(outcome), 'sample')}"
     if cohort.data.groups is not None:
-        text += f" in {count(len(np.unique(cohort.data.groups)), 'group')}"
-    text += f" and {count(len(cohort.genes), 'gene')}. "
-    events, share = int(outcome.value.sum()), percent(outcome.value.mean())
-    if study.kind == "continuous":
-        return text + f"The outcome's median and quartiles are {_quartiles(outcome.value)}."
-    if study.kind == "binary":
-        return text + f"The positive class is {study.classes[1]}, with {events:,} ({share})."
-    return text + (
-        f"An event was seen in {events:,} ({share}), and the others were censored. "
-        f"Risk is stated at the horizon, {study.horizon}."
-    )
+        text += f" in {counted(len(np.unique(cohort.data.groups)), 'group')}"
+    return f"{text} and {counted(len(cohort.genes), 'gene')}. {study.words.distribution}"
 
 
 def _filtered(study: ReportData) -> list[Exclusion]:
-    """The genes that a fit on all samples sets aside. Each split decides that for itself."""
+    """Count the genes that a fit on all samples sets aside. Each split decides for itself."""
     left = study.factors.facts["genes"]
     reason = "Constant, mostly missing or hardly expressed"
     removed = len(study.cohort.genes) - left
@@ -52,6 +49,7 @@ def _filtered(study: ReportData) -> list[Exclusion]:
 
 
 def flow_table(things: str, steps: list[Exclusion]) -> Table:
+    """Tabulate the exclusions of `things`, which are samples or genes."""
     rows = [
         [
             Cell(step.reason, detail=step.examples),
@@ -66,10 +64,10 @@ def flow_table(things: str, steps: list[Exclusion]) -> Table:
 
 
 def _characteristics(study: ReportData) -> Iterator[Table]:
-    outcome = study.cohort.data.outcome
+    outcome = study.outcome
     groups = [("All", np.ones(len(outcome), dtype=bool))]
-    if study.kind != "continuous":
-        groups += [(study.classes[value], outcome.value == value) for value in (1, 0)]
+    if outcome.predicts_risk:
+        groups += [(study.words.ends[value], outcome.value == value) for value in (1, 0)]
     columns, most = _described(study), max(_MOST_COLUMNS, len(study.covariates) + 1)
     rows = [
         row
@@ -78,27 +76,24 @@ def _characteristics(study: ReportData) -> Iterator[Table]:
             name, study.clinical[name], [mask for _, mask in groups], _is_coded(study, name)
         )
     ]
-    if rows:
-        left_out = len(columns[most:])
-        yield Table(
-            "Characteristics of the analysed samples",
-            ["Column", "", *(f"{name} (n = {mask.sum():,})" for name, mask in groups)],
-            rows,
-            "Counts with their share of the known values, or the median with the quartiles."
-            + (f" The sample table has {left_out} more such columns." if left_out else ""),
-            style="prose",
-        )
+    if not rows:
+        return
+    note = "Counts with their share of the known values, or the median with the quartiles."
+    if len(columns) > most:
+        note += f" The sample table has {len(columns) - most} more such columns."
+    headings = ["Column", "", *(f"{name} (n = {mask.sum():,})" for name, mask in groups)]
+    yield Table("Characteristics of the analysed samples", headings, rows, note, style="prose")
 
 
 def _described(study: ReportData) -> list[str]:
-    """Covariates and follow-up first. Free text, and the classes themselves, are left out."""
+    """List the columns to describe: covariates and follow-up first, and no free text or classes."""
     cohort = study.cohort
     first = [name for name in (*study.covariates, cohort.time_name) if name in study.clinical]
     others = [
         name
         for name, values in study.clinical.items()
         if name != "sample"
-        and (name != cohort.outcome_name or study.kind == "continuous")
+        and (name != cohort.outcome_name or not study.outcome.predicts_risk)
         and (values.dtype.kind == "f" or len(set(values) - {""}) <= _MOST_LEVELS)
     ]
     return list(dict.fromkeys(first + others))
@@ -112,7 +107,7 @@ def _rows(name: str, values: np.ndarray, groups: list[Mask], coded: bool) -> Ite
     known = is_known(values)
     heading = Cell(name, strong=True)
     if values.dtype.kind == "f" and not coded and len(np.unique(values[known])) > _MOST_CODES:
-        yield [heading, "median", *(Cell(_quartiles(values[g & known]), 0) for g in groups)]
+        yield [heading, "median", *(Cell(quartiles(values[g & known]), 0) for g in groups)]
     else:
         tallies = [Counter(values[group & known].tolist()) for group in groups]
         for level in sorted(tallies[0]):
@@ -123,17 +118,5 @@ def _rows(name: str, values: np.ndarray, groups: list[Mask], coded: bool) -> Ite
         yield ["", "missing", *(Cell(f"{(group & ~known).sum():,}", 0) for group in groups)]
 
 
-def is_known(values: np.ndarray) -> Mask:
-    """Where a clinical column, of numbers or of text, is not missing."""
-    return ~np.isnan(values) if values.dtype.kind == "f" else values != ""
-
-
 def _tally(number: int, total: int) -> Cell:
     return Cell(f"{number:,} ({percent(number / total)})" if total else MISSING, number)
-
-
-def _quartiles(values: Floats) -> str:
-    if not len(values):
-        return MISSING
-    low, median, high = map(brief, np.quantile(values, [0.25, 0.5, 0.75]))
-    return f"{median} ({low} to {high})"

@@ -3,70 +3,81 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
-from farmpipe.core.arrays import Columns, Floats
-from farmpipe.report.blocks import Block, Cell, Figure, Folded, Row, Table
+from farmpipe.core.arrays import Floats
+from farmpipe.methods.registry import BASELINE
+from farmpipe.report.blocks import Block, Cell, Figure, Folded, Table
 from farmpipe.report.cells import effect_cell, number_cell, p_cell, span_cell
-from farmpipe.report.data import Record, ReportData, Stored, estimate, label
+from farmpipe.report.data import (
+    EvaluationResults,
+    ReportData,
+    estimate,
+)
 from farmpipe.report.plot import BLUE, INK, LINE_HEIGHT, RED, Pen, Plot, limits
 
 _GROUPS = {"low": Pen("Low risk", BLUE), "high": Pen("High risk", RED, "--")}
 _MOST_STEPS = 400
+"""Of a drawn curve. More would be under a point wide, and only swell the page."""
+_LARGEST_RATIO = 50
+"""Ratios are drawn up to this and its inverse, so that a wild interval cannot flatten the rest."""
+_AT_RISK_LEFT, _AT_RISK_BELOW = 47, 36
 
 
-def kaplan_meier(study: ReportData, evaluation: Stored) -> Iterator[Block]:
+def kaplan_meier(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:
+    """Yield the survival curves of the leader's risk groups, if there are any."""
     curves = {
         group: _steps(rows)
         for group in _GROUPS
-        if (rows := evaluation.columns("kaplan_meier", method=study.leader, group=group))
+        if len(rows := study.frame(evaluation, "kaplan_meier", method=study.leader, group=group))
     }
     if not curves:
         return
     key = [_GROUPS[group] for group in curves]
-    unit = f" ({study.cohort.time_name})" * (evaluation is study.evaluation)
-    plot = Plot(
-        f"Follow-up{unit}",
-        "Share without an event",
-        key,
-        left=50,
-        right=16,
-        below=66,
-    )
+    x_label = "Follow-up"
+    if evaluation is study.evaluation:
+        x_label += f" ({study.cohort.time_name})"
+    plot = Plot(x_label, "Share without an event", key, left=50, right=16, below=66)
     for (time, _, low, high), pen in zip(curves.values(), key, strict=True):
         plot.band(time, low, high, pen.colour)
     plot.lines([(time, survival) for time, survival, _, _ in curves.values()], key)
     plot.scale("y", [0, 1.02], pad=0)
-    _numbers_at_risk(plot, evaluation.records("at_risk", method=study.leader))
+    _numbers_at_risk(plot, study.frame(evaluation, "at_risk", method=study.leader))
     plot.axes.set_xlim(limits([0], *(curve[0] for curve in curves.values()), pad=0.03))
     caption = (
         "Each sample counts once. It is high risk if its score, from models that never saw it, is "
         "above their median training score. Bands are 95% intervals."
     )
-    yield Figure("kaplan_meier", f"{label(study.leader)}: Kaplan-Meier curves", caption, plot)
+    yield Figure("kaplan_meier", f"{study.label(study.leader)}: Kaplan-Meier curves", caption, plot)
 
 
-def _steps(rows: Columns) -> list[Floats]:
-    """The corners of the curve and of its band."""
-    kept = np.unique(np.linspace(0, len(rows["time"]) - 1, _MOST_STEPS).round().astype(int))
-    levels = [np.repeat(rows[name][kept], 2)[:-1] for name in ("survival", "low", "high")]
-    return [np.repeat(rows["time"][kept], 2)[1:], *levels]
+def _steps(curve: pd.DataFrame) -> list[Floats]:
+    """Return the corners of the curve and of its band."""
+    kept = curve.iloc[np.unique(np.linspace(0, len(curve) - 1, _MOST_STEPS).round().astype(int))]
+    levels = [kept[name].to_numpy().repeat(2)[:-1] for name in ("survival", "low", "high")]
+    return [kept["time"].to_numpy().repeat(2)[1:], *levels]
 
 
-def _numbers_at_risk(plot: Plot, at_risk: list[Record]) -> None:
-    times = sorted({row["time"] for row in at_risk})
+def _numbers_at_risk(plot: Plot, at_risk: pd.DataFrame) -> None:
+    times = sorted(set(at_risk["time"]))
     plot.ticks("x", times, [f"{time:,.6g}" for time in times])
     width, height = plot.area
-    lines = {name: -(36 + LINE_HEIGHT * k) / height for k, name in enumerate(["", *_GROUPS])}
+    left, heading = -_AT_RISK_LEFT / width, -_AT_RISK_BELOW / height
+    lines = {
+        group: -(_AT_RISK_BELOW + LINE_HEIGHT * line) / height
+        for line, group in enumerate(_GROUPS, start=1)
+    }
     beside = {"transform": plot.axes.transAxes, "ha": "left"}
-    plot.label(-47 / width, lines[""], "At risk", weight="bold", **beside)
+    plot.label(left, heading, "At risk", weight="bold", **beside)
     for group, pen in _GROUPS.items():
-        plot.label(-47 / width, lines[group], pen.label, color=pen.colour, **beside)
+        plot.label(left, lines[group], pen.label, color=pen.colour, **beside)
     under = {"transform": plot.axes.get_xaxis_transform(), "ha": "center"}
-    for row in at_risk:
+    for row in at_risk.to_dict("records"):
         plot.label(row["time"], lines[row["group"]], f"{row['count']:,}", **under)
 
 
-def risk_groups(study: ReportData, evaluation: Stored) -> Iterator[Block]:
+def risk_groups(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:
+    """Yield the table of each method's hazard ratio between its risk groups, if there are any."""
     rows = [
         [
             study.method_cell(row["method"]),
@@ -75,8 +86,8 @@ def risk_groups(study: ReportData, evaluation: Stored) -> Iterator[Block]:
             effect_cell(*estimate(row, "hazard_ratio")),
             p_cell(row["p"]),
         ]
-        for row in evaluation.records("risk_groups")
-        if row["method"] != "baseline"
+        for row in study.frame(evaluation, "risk_groups").to_dict("records")
+        if row["method"] != BASELINE.name
     ]
     if rows:
         yield Table(
@@ -88,43 +99,46 @@ def risk_groups(study: ReportData, evaluation: Stored) -> Iterator[Block]:
         )
 
 
-def effects(study: ReportData, evaluation: Stored) -> Iterator[Block]:
+def effects(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:
+    """Yield the leader's table of effects, and those of the other selectors folded."""
     tables = {
-        method: _effect_table(study, evaluation, method, rows)
+        method: _effect_table(study, method, terms)
         for method in study.selectors
-        if (rows := evaluation.records("effects", method=method))
+        if len(terms := study.frame(evaluation, "effects", method=method))
     }
     if study.leader in tables:
         yield tables.pop(study.leader)
     if tables:
-        yield Folded(
-            f"{evaluation.facts['effect'].capitalize()}s of the other methods", [*tables.values()]
-        )
+        summary = f"{study.outcome.effect.capitalize()}s of the other methods"
+        yield Folded(summary, list(tables.values()))
 
 
-def _effect_table(
-    study: ReportData, evaluation: Stored, method: str, records: list[Record]
-) -> Table:
-    effect, survival = evaluation.facts["effect"], study.kind == "survival"
-    places = np.array([estimate(row, "estimate") for row in records])
-    if effect != "difference":
-        places = np.log(np.clip(places, 1 / 50, 50))
+def _effect_table(study: ReportData, method: str, terms: pd.DataFrame) -> Table:
+    effect = study.outcome.effect
+    title = f"{study.label(method)}: {effect}s"
+    if len(terms) > 1:
+        title += " of the gene score and the covariates"
+    note = "One model with all the terms, fitted to scores of unseen samples; 95% intervals. "
+    places = terms[["estimate", "low", "high"]].to_numpy()
+    if study.outcome.predicts_risk:
+        places = np.log(np.clip(places, 1 / _LARGEST_RATIO, _LARGEST_RATIO))
+        note += "The line marks no effect, 1 on a log scale."
+    else:
+        note += "The line marks no effect, 0."
     extent = limits([0], places)
-    rows: list[Row] = [
+    columns = ["Term", effect.capitalize(), "", "p"]
+    rows = [
         [
             Cell(row["term"]),
             effect_cell(*estimate(row, "estimate")),
             span_cell(tuple(place), 0, extent, INK),
             p_cell(row["p"]),
-            *([p_cell(row["proportional_p"])] if survival else []),
         ]
-        for row, place in zip(records, places, strict=True)
+        for row, place in zip(terms.to_dict("records"), places, strict=True)
     ]
-    note = "One model with all the terms, fitted to scores of unseen samples; 95% intervals. "
-    note += f"The line marks no effect, {'0' if effect == 'difference' else '1 on a log scale'}."
-    return Table(
-        f"{label(method)}: {effect}s" + " of the gene score and the covariates" * (len(rows) > 1),
-        ["Term", effect.capitalize(), "", "p", *["Proportional hazards, p"] * survival],
-        rows,
-        note + " A small p in the last column means that the effect changes over time." * survival,
-    )
+    if "proportional_p" in terms:
+        columns.append("Proportional hazards, p")
+        for cells, p in zip(rows, terms["proportional_p"], strict=True):
+            cells.append(p_cell(p))
+        note += " A small p in the last column means that the effect changes over time."
+    return Table(title, columns, rows, note)

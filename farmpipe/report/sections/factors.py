@@ -5,17 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from farmpipe.core.arrays import Floats
+from farmpipe.core.text import counted
+from farmpipe.inference.explained import explained
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
-from farmpipe.report.cells import count, fixed, percent
-from farmpipe.report.data import ReportData, label
+from farmpipe.report.cells import fixed, percent
+from farmpipe.report.data import (
+    ReportData,
+)
 from farmpipe.report.plot import BLUE, FAINT, GREY, RED, Pen, Plot
-from farmpipe.report.sections.cohort import is_known
 
 _MOST_COMPONENTS = 30
 _MOST_COLUMNS = 12
 _MOST_FACTORS = 15
-_MOST_CODES = 20
-_LEAST_SAMPLES = 10
+_MOST_FACTORS_IN_HALF_WIDTH = 4
+_SUMMED_COMPONENTS = 10
+_WIDEST_BAR = 24
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
@@ -31,41 +35,41 @@ def blocks(study: ReportData) -> Iterator[Block]:
 def _summary(study: ReportData) -> str:
     kept, estimate = study.factors.facts["n_factors"], study.factors.facts["estimate"]
     text = "A factor is a pattern that moves many genes at once, such as a cell type or a batch. "
-    if study.settings["factors"]["number"] != "ratio":
-        text += f"The config sets {count(kept, 'factor')}; the estimate would be K̂ = {estimate}."
+    if study.config.factors.number != "ratio":
+        text += f"The config sets {counted(kept, 'factor')}; the estimate would be K̂ = {estimate}."
     elif kept:
-        text += f"The eigen-ratio finds {count(kept, 'factor')} (K̂ = {kept})."
+        text += f"The eigen-ratio finds {counted(kept, 'factor')} (K̂ = {kept})."
     else:
         text += "No component stands out from noise here (K̂ = 0)."
     if not kept:
         return text + " Nothing is adjusted, so factor-adjusted methods see the genes as they are."
-    share = study.factors.columns("spectrum")["share"][:kept].sum()
+    share = study.frame(study.factors, "spectrum")["share"].head(kept).sum()
     subject = "It carries" if kept == 1 else "Together they carry"
     return text + f" {subject} {percent(share)} of the variance of the standardised genes."
 
 
 def _spectrum(study: ReportData, column: str) -> tuple[Floats, Floats]:
-    spectrum = study.factors.columns("spectrum")
-    shown = min(
-        max(study.settings["factors"]["max"], study.factors.facts["n_factors"] + 1),
-        _MOST_COMPONENTS,
-    )
-    return spectrum["component"][:shown], spectrum[column][:shown]
+    """Return the components that are drawn, and their values in one column."""
+    considered = max(study.config.factors.max, study.factors.facts["n_factors"] + 1)
+    shown = study.frame(study.factors, "spectrum").head(min(considered, _MOST_COMPONENTS))
+    return shown["component"].to_numpy(), shown[column].to_numpy()
 
 
 def _scree(study: ReportData) -> Figure:
     component, share = _spectrum(study, "share")
     kept = study.factors.facts["n_factors"]
-    key = [Pen("Kept as a factor", BLUE, "-", 6), Pen("Not kept", FAINT, "-", 6)]
-    plot = Plot("Principal component", "Share of variance (%)", key, height=130)
+    factor, rest = Pen("Kept as a factor", BLUE, "-", 6), Pen("Not kept", FAINT, "-", 6)
+    plot = Plot("Principal component", "Share of variance (%)", [factor, rest], height=130)
+    pens = [factor if k <= kept else rest for k in component]
     width = 0.7 * plot.area[0] / (len(component) + 0.2)
     plot.lines(
         [((k, k), (0, 100 * part)) for k, part in zip(component, share, strict=True)],
-        [key[int(k > kept)]._replace(width=min(width, 24)) for k in component],
+        [pen._replace(width=min(width, _WIDEST_BAR)) for pen in pens],
     )
     plot.scale("x", [0.4, len(component) + 0.6], pad=0, whole=True)
     plot.scale("y", [0, 106 * share.max()], pad=0)
-    caption = f"The first {len(share[:10])} components carry {percent(share[:10].sum())} in all."
+    first = share[:_SUMMED_COMPONENTS]
+    caption = f"The first {len(first)} components carry {percent(first.sum())} in all."
     return Figure("scree", "Scree plot", caption, plot)
 
 
@@ -87,7 +91,8 @@ def _ratios(study: ReportData) -> Figure:
 
 
 def _correlations(study: ReportData) -> Iterator[Figure]:
-    if not (table := study.factors.columns("correlations")):
+    table = study.frame(study.factors, "correlations")
+    if table.empty:
         return
     key = [Pen("Before adjustment", GREY, "--"), Pen("After", BLUE)]
     plot = Plot("Correlation between two genes", "Density", key, height=130)
@@ -105,17 +110,17 @@ def _correlations(study: ReportData) -> Iterator[Figure]:
 
 def _irrepresentable(study: ReportData) -> Iterator[Text]:
     for method in study.selectors:
-        if row := study.fits[method].record("irrepresentable"):
+        for row in study.frame(study.fits[method], "irrepresentable").to_dict("records"):
             yield Text(
-                f"For the genes of {label(method)}, adjustment took the irrepresentable statistic "
-                f"Γ∞ from {fixed(row['before'], 2)} to {fixed(row['after'], 2)}. It measures how "
-                "well other genes can stand in for the selected ones; below 1, the lasso can in "
-                "theory tell them apart."
+                f"For the genes of {study.label(method)}, adjustment took the irrepresentable "
+                f"statistic Γ∞ from {fixed(row['before'], 2)} to {fixed(row['after'], 2)}. It "
+                "measures how well other genes can stand in for the selected ones; below 1, the "
+                "lasso can in theory tell them apart."
             )
 
 
 def _against_clinical(study: ReportData) -> Iterator[Table]:
-    scores = np.array(list(study.factors.columns("scores").values())[:_MOST_FACTORS])
+    scores = study.frame(study.factors, "scores").to_numpy().T[:_MOST_FACTORS]
     columns = {name: values for name, values in study.clinical.items() if name != "sample"}
     shares = {name: explained(scores, values) for name, values in columns.items()}
     usable = [name for name in shares if not np.isnan(shares[name]).all()]
@@ -124,37 +129,19 @@ def _against_clinical(study: ReportData) -> Iterator[Table]:
         [name, *(Cell(percent(x), x, shade=np.nan_to_num(x) ** 0.5) for x in shares[name].round(2))]
         for name in usable[:_MOST_COLUMNS]
     ]
-    if rows:
-        yield Table(
-            "Share of each factor that a clinical column explains",
-            ["Column", *(f"Factor {k + 1}" for k in range(len(scores)))],
-            rows,
-            "Adjusted R², so chance alone gives about 0%. A high share for a batch, site or date "
-            "means that the factor is technical; if that column also differs between outcomes, "
-            "the predictions may rest on it."
-            + (f" The top {len(rows)} of {len(usable)} columns." if usable[len(rows) :] else ""),
-            style="sortable half" if len(scores) <= 4 else "sortable",
-        )
-
-
-def explained(scores: Floats, values: np.ndarray) -> Floats:
-    """(K,) adjusted R², at least 0, of each row of (K, n) `scores` on one clinical column.
-
-    Text, and numbers with few distinct values such as batch codes, are categories. The result is
-    NaN where too few samples are known, or too few share a category.
-    """
-    known = is_known(values)
-    n = known.sum()
-    levels, codes, sizes = np.unique(values[known], return_inverse=True, return_counts=True)
-    linear = values.dtype.kind == "f" and len(levels) > min(_MOST_CODES, n / 4)
-    if n < _LEAST_SAMPLES or len(levels) < 2 or (not linear and len(levels) > n / 3):
-        return np.full(len(scores), np.nan)
-    centred = scores[:, known] - scores[:, known].mean(axis=1, keepdims=True)
-    if linear:
-        x = values[known] - values[known].mean()
-        fitted, terms = (centred @ x) ** 2 / (x @ x), 1
-    else:
-        sums = np.array([np.bincount(codes, factor) for factor in centred])
-        fitted, terms = (sums**2 / sizes).sum(axis=1), len(levels) - 1
-    r2 = fitted / np.maximum((centred**2).sum(axis=1), np.finfo(float).tiny)
-    return np.maximum(1 - (1 - r2) * (n - 1) / (n - 1 - terms), 0)
+    if not rows:
+        return
+    note = (
+        "Adjusted R², so chance alone gives about 0%. A high share for a batch, site or date means "
+        "that the factor is technical; if that column also differs between outcomes, the "
+        "predictions may rest on it."
+    )
+    if len(usable) > len(rows):
+        note += f" The top {len(rows)} of {len(usable)} columns."
+    yield Table(
+        "Share of each factor that a clinical column explains",
+        ["Column", *(f"Factor {k + 1}" for k in range(len(scores)))],
+        rows,
+        note,
+        style="sortable half" if len(scores) <= _MOST_FACTORS_IN_HALF_WIDTH else "sortable",
+    )

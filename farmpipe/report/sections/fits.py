@@ -5,9 +5,13 @@ from itertools import product
 
 import numpy as np
 
+from farmpipe.core.text import counted
 from farmpipe.report.blocks import Block, Figure, Table, Text
-from farmpipe.report.cells import count, number_cell, share_cell, significant, unit_cell
-from farmpipe.report.data import ReportData, Stored, label
+from farmpipe.report.cells import number_cell, share_cell, significant, unit_cell
+from farmpipe.report.data import (
+    FitResults,
+    ReportData,
+)
 from farmpipe.report.labels import shortened
 from farmpipe.report.plot import FAINT, GREY, LINE_HEIGHT, Pen, Plot
 from farmpipe.report.sections.posterior import competing_models, inclusion, posterior_by_size
@@ -20,49 +24,51 @@ def blocks(study: ReportData) -> Iterator[Block]:
     yield Text("How each method arrived at its model on all samples.")
     for method in study.methods:
         for note in study.fits[method].facts["notes"]:
-            yield Text(f"{label(method)}: {note}", "warning")
+            yield Text(f"{study.label(method)}: {note}", "warning")
     for parts in ((_cv, _paths), (posterior_by_size, competing_models, inclusion), (_blend,)):
         for method, part in product(study.selectors, parts):
             yield from part(study, method, study.fits[method])
 
 
-def _cv(study: ReportData, method: str, fit: Stored) -> Iterator[Block]:
-    if not (cv := fit.columns("cv")):
+def _cv(study: ReportData, method: str, fit: FitResults) -> Iterator[Block]:
+    cv = study.frame(fit, "cv")
+    if cv.empty:
         return
     pen = study.pen(method)._replace(width=1.3)
-    y_label = "Held-out squared error" if study.kind == "continuous" else "Held-out deviance"
-    plot = Plot("Penalty λ", y_label, height=120)
-    penalty, chosen = np.log10(cv["lambda"]), np.argmax(cv["chosen"])
+    plot = Plot("Penalty λ", f"Held-out {study.words.loss}", height=120)
+    chosen = cv[cv["chosen"]].iloc[0]
+    penalty, chosen_penalty = np.log10(cv["lambda"]), np.log10(chosen["lambda"])
     low, high = cv["loss"] - cv["se"], cv["loss"] + cv["se"]
-    plot.guide([penalty[chosen]] * 2, plot.scale("y", cv["loss"], low, high))
+    plot.guide([chosen_penalty] * 2, plot.scale("y", cv["loss"], low, high))
     plot.band(penalty, low, high, pen.colour)
     plot.lines([(penalty, cv["loss"])], [pen])
-    plot.points(penalty[chosen], cv["loss"][chosen], [pen.colour], 34)
+    plot.points(chosen_penalty, chosen["loss"], [pen.colour], 34)
     plot.log_scale(penalty)
     plot.axes.invert_xaxis()
     caption = (
-        f"With one standard error. The chosen λ, {significant(cv['lambda'][chosen])}, "
-        f"gives {count(cv['size'][chosen], 'gene')}."
+        f"With one standard error. The chosen λ, {significant(chosen['lambda'])}, "
+        f"gives {counted(chosen['size'], 'gene')}."
     )
-    yield Figure(f"cv_{method}", f"{label(method)}: cross-validation", caption, plot)
+    yield Figure(f"cv_{method}", f"{study.label(method)}: cross-validation", caption, plot)
 
 
-def _paths(study: ReportData, method: str, fit: Stored) -> Iterator[Block]:
-    if not (path := fit.columns("path")):
+def _paths(study: ReportData, method: str, fit: FitResults) -> Iterator[Block]:
+    path = study.frame(fit, "path")
+    if path.empty:
         return
-    cv = fit.columns("cv")
+    cv = study.frame(fit, "cv")
     genes, row = np.unique(path["gene"], return_inverse=True)
     # A step at which no gene is in the model has no row in `path`.
-    steps = np.union1d(path["lambda"], cv["lambda"][cv["size"] == 0] if cv else [])
+    steps = np.union1d(path["lambda"], cv.loc[cv["size"] == 0, "lambda"].astype(float))
     curves = np.zeros((len(genes), len(steps)))
     curves[row, np.searchsorted(steps, path["lambda"])] = path["coefficient"]
-    selected = np.isin(genes, [gene["gene"] for gene in study.signature(method)])
+    selected = np.isin(genes, study.signature(method)["gene"])
     shown = np.lexsort([abs(curves).max(axis=1), selected])[-_MOST_PATHS:]
     plot = Plot("Penalty λ", "Coefficient per SD", height=120, right=70)
     penalty, colour = np.log10(steps), study.pen(method).colour
     extent = plot.scale("y", [0], curves[shown])
-    if cv:
-        plot.guide([np.log10(cv["lambda"][np.argmax(cv["chosen"])])] * 2, extent)
+    if not cv.empty:
+        plot.guide([np.log10(cv[cv["chosen"]].iloc[0]["lambda"])] * 2, extent)
     pens = [Pen("", colour if selected[gene] else FAINT, "-", 0.7) for gene in shown]
     plot.lines([(penalty, curves[gene]) for gene in shown], pens)
     edge = plot.log_scale(penalty)[0]
@@ -73,11 +79,11 @@ def _paths(study: ReportData, method: str, fit: Stored) -> Iterator[Block]:
     caption = "Genes enter as the penalty falls. Those at the chosen λ, the line, are in colour."
     if len(genes) > _MOST_PATHS:
         caption += f" {_MOST_PATHS} of {len(genes):,} are drawn."
-    yield Figure(f"path_{method}", f"{label(method)}: coefficient paths", caption, plot)
+    yield Figure(f"path_{method}", f"{study.label(method)}: coefficient paths", caption, plot)
 
 
 def _name_ends(plot: Plot, x: float, ends: dict[str, float]) -> None:
-    """Names at the ends of curves, leaving out any that would cover a larger curve's."""
+    """Write names at the ends of curves, leaving out any that would cover a larger curve's."""
     gap = 0.7 * LINE_HEIGHT * np.ptp(plot.axes.get_ylim()) / plot.area[1]
     taken: list[float] = []
     for name, y in reversed(ends.items()):
@@ -86,7 +92,7 @@ def _name_ends(plot: Plot, x: float, ends: dict[str, float]) -> None:
             taken.append(y)
 
 
-def _blend(study: ReportData, method: str, fit: Stored) -> Iterator[Block]:
+def _blend(study: ReportData, method: str, fit: FitResults) -> Iterator[Block]:
     rows = [
         [
             number_cell(row["components"], 1),
@@ -94,11 +100,11 @@ def _blend(study: ReportData, method: str, fit: Stored) -> Iterator[Block]:
             unit_cell(row["loss"]),
             share_cell(row["weight"], study.pen(method).colour),
         ]
-        for row in fit.records("blend")
+        for row in study.frame(fit, "blend").to_dict("records")
     ]
     if rows:
         yield Table(
-            f"{label(method)}: the fits that are averaged",
+            f"{study.label(method)}: the fits that are averaged",
             ["Effective components", "Genes", "Held-out loss", "Weight"],
             rows,
             "Each fit has principal components under a ridge penalty, and lasso genes on top. "

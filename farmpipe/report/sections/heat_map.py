@@ -6,36 +6,44 @@ import numpy as np
 from matplotlib.colors import to_rgb
 
 from farmpipe.core.arrays import Floats
+from farmpipe.core.rows import means_and_sds, z_scores
 from farmpipe.report.blocks import Figure
-from farmpipe.report.data import ReportData, label
+from farmpipe.report.data import (
+    ReportData,
+)
 from farmpipe.report.labels import shortened, text_width
 from farmpipe.report.plot import FAINT, INK, Pen, Plot
 
 _MOST_GENES = 30
 _MOST_COLUMNS = 500
 _CLIP = 2.5
+"""In SDs. The colours end here, so that an outlier does not wash out the rest."""
+_ROW_HEIGHT = 10.5
+_FEWEST_ROWS = 4
+_WIDEST_LABEL = 140
 _LOW, _HIGH = "#2166ac", "#b2182b"
 
 
 def heat_map(study: ReportData) -> Iterator[Figure]:
-    method = next((m for m in (study.leader, *study.selectors) if study.signature(m)), None)
+    """Yield the heat map of the leader or, if it selects no gene, of the first method that does."""
+    with_genes = (name for name in (study.leader, *study.selectors) if len(study.signature(name)))
+    method = next(with_genes, None)
     if method is None:
         return
     signature = study.signature(method)
-    genes = sorted(signature[:_MOST_GENES], key=lambda row: -row["coefficient"])
+    genes = signature.head(_MOST_GENES).sort_values("coefficient", ascending=False, kind="stable")
     row_of = {gene: row for row, gene in enumerate(study.cohort.genes)}
-    z = z_scores(study.cohort.data.expression[[row_of[row["gene"]] for row in genes]])
-    score = np.array([row["coefficient"] for row in genes]) @ z
-    outcome = study.cohort.data.outcome.value
-    order = (
-        np.argsort(score, kind="stable")
-        if study.kind == "survival"
-        else np.lexsort([score, outcome])
-    )
+    expression = study.cohort.data.expression[[row_of[gene] for gene in genes["gene"]]]
+    z = z_scores(expression, *means_and_sds(expression))
+    score, outcome = genes["coefficient"].to_numpy() @ z, study.outcome.value
+    if study.words.ordered_by_outcome:
+        order = np.lexsort([score, outcome])
+    else:
+        order = np.argsort(score, kind="stable")
     level = (outcome - outcome.min()) / (np.ptp(outcome) or 1)
     strip = _colours(_pooled(level[None, order]), [0, 1], [FAINT, INK])
     cells = _colours(_pooled(z[:, order]), [-_CLIP, 0, _CLIP], [_LOW, "white", _HIGH])
-    plot = _frame(study, list(study.gene_names(row["gene"] for row in genes).values()))
+    plot = _frame(study, list(study.gene_names(genes["gene"]).values()))
     extent = (0, 1, len(genes) + 0.5, -0.5)
     plot.axes.imshow(np.vstack([strip, cells]), aspect="auto", interpolation="none", extent=extent)
     plot.lines([([0, 1], [0.5, 0.5])], [Pen("", "white", "-", 3)])
@@ -43,28 +51,29 @@ def heat_map(study: ReportData) -> Iterator[Figure]:
         "Each gene is standardised; the positive coefficients are at the top. These samples chose "
         "the genes, so the pattern looks clearer than it would in new ones."
     )
-    if signature[_MOST_GENES:]:
+    if len(signature) > _MOST_GENES:
         caption += f" The {_MOST_GENES} largest of {len(signature):,} coefficients are shown."
     if len(outcome) > _MOST_COLUMNS:
         caption += " Neighbouring samples are averaged."
-    yield Figure("heat_map", f"Expression of the genes of {label(method)}", caption, plot)
+    yield Figure("heat_map", f"Expression of the genes of {study.label(method)}", caption, plot)
 
 
 def _frame(study: ReportData, genes: list[str]) -> Plot:
-    name = study.cohort.outcome_name
-    ends, order = {
-        "binary": (study.classes, "by class, and within it by the signature's score"),
-        "continuous": ([f"Lowest {name}", f"Highest {name}"], "by outcome"),
-        "survival": (study.classes, "by the signature's score"),
-    }[study.kind]
-    key = [Pen(ends[0], FAINT), Pen(ends[1], INK), Pen("−2.5 SD", _LOW), Pen("+2.5 SD", _HIGH)]
-    labels = [shortened(text, 140) for text in (name, *genes)]
+    """Return the plot with its key and its row labels, before the image is drawn."""
+    lowest, highest = study.words.ends
+    key = [
+        Pen(lowest, FAINT),
+        Pen(highest, INK),
+        Pen(f"−{_CLIP} SD", _LOW),
+        Pen(f"+{_CLIP} SD", _HIGH),
+    ]
+    labels = [shortened(text, _WIDEST_LABEL) for text in (study.cohort.outcome_name, *genes)]
     plot = Plot(
-        f"Samples, {order}",
+        f"Samples, {study.words.sample_order}",
         key=[pen._replace(width=6) for pen in key],
         width=625,
         below=19,
-        height=10.5 * max(len(labels), 4),
+        height=_ROW_HEIGHT * max(len(labels), _FEWEST_ROWS),
         left=10 + max(map(text_width, labels)),
     )
     plot.rows(labels)
@@ -73,14 +82,8 @@ def _frame(study: ReportData, genes: list[str]) -> Plot:
     return plot
 
 
-def z_scores(expression: Floats) -> Floats:
-    """Each row in SDs from its mean, with a missing value at the mean."""
-    centred = expression - np.nanmean(expression, axis=1, keepdims=True, dtype=np.float64)
-    return np.nan_to_num(centred / np.nanstd(centred, axis=1, keepdims=True))
-
-
 def _pooled(values: Floats) -> Floats:
-    """Means of neighbouring columns, so that a large cohort makes no large image."""
+    """Average neighbouring columns, so that a large cohort makes no large image."""
     n = values.shape[1]
     edges = np.linspace(0, n, min(n, _MOST_COLUMNS) + 1).round().astype(int)
     return np.add.reduceat(values, edges[:-1], axis=1) / np.diff(edges)

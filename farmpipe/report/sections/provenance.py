@@ -5,15 +5,20 @@ from collections.abc import Iterator
 import yaml
 
 from farmpipe.report.blocks import Block, Folded, Table, Text
-from farmpipe.report.data import ReportData
+from farmpipe.report.data import (
+    ReportData,
+)
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
-    facts = study.provenance
-    versions = ", ".join(f"{name} {version}" for name, version in facts["versions"].items())
-    yield Text(f"Seed: {facts['seed']}. Code hash: {facts['code']}. Software: {versions}.")
-    yield Table("Input files", ["File", "SHA-256"], [*facts["digests"].items()], style="prose")
+    provenance = study.provenance
+    versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items())
+    yield Text(f"Seed: {study.config.seed}. Code hash: {provenance.code}. Software: {versions}.")
+    yield Table("Input files", ["File", "SHA-256"], [*provenance.digests.items()], style="prose")
     config = yaml.safe_dump(
-        facts["config"], allow_unicode=True, default_flow_style=None, sort_keys=False
+        study.config.model_dump(mode="json"),
+        allow_unicode=True,
+        default_flow_style=None,
+        sort_keys=False,
     )
     yield Folded("The config, with every default filled in", [Text(config, "code")])

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator
 
-from farmpipe.report.blocks import Block, Folded, Row, Table, Text
-from farmpipe.report.cells import count, decimals, number_cell, share_cell, unit_cell
-from farmpipe.report.data import ReportData, label
+from farmpipe.core.text import counted
+from farmpipe.report.blocks import Block, Cell, Folded, Table, Text
+from farmpipe.report.cells import decimals, number_cell, share_cell, unit_cell
+from farmpipe.report.data import (
+    ReportData,
+)
 from farmpipe.report.sections.heat_map import heat_map
 
 _MOST_OPEN = 20
 _MOST_FOLDED = 100
 _MOST_FREQUENT = 10
-_LINKS = {
-    "binary": "The probability is 1 / (1 + exp(−score)).",
-    "continuous": "It is the prediction.",
-    "survival": "Above the cut-off it is high risk, and survival to the horizon is the baseline "
-    "survival to the power exp(score).",
-}
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
@@ -31,7 +28,7 @@ def blocks(study: ReportData) -> Iterator[Block]:
     for method in study.selectors:
         size = len(study.signature(method))
         if method != study.leader or size > _MOST_OPEN:
-            summary = f"The signature of {label(method)}: {count(size, 'gene')}"
+            summary = f"The signature of {study.label(method)}: {counted(size, 'gene')}"
             yield Folded(summary, [_signature(study, method, _MOST_FOLDED)])
     yield from _by_hand(study)
 
@@ -44,7 +41,7 @@ def _stability(study: ReportData) -> Table:
             number_cell(row["distinct_genes"], 0),
             number_cell(row["stability"], 2),
         ]
-        for row in study.evaluation.records("stability")
+        for row in study.frame(study.evaluation, "stability").to_dict("records")
         if row["method"] in study.selectors
     ]
     return Table(
@@ -59,10 +56,10 @@ def _stability(study: ReportData) -> Table:
 
 def _most_frequent(study: ReportData) -> Iterator[Table]:
     colour = study.pen(study.leader).colour
-    records = study.evaluation.records("frequencies", method=study.leader)[:_MOST_FREQUENT]
-    if records:
+    frequencies = study.frame(study.evaluation, "frequencies", method=study.leader)
+    if records := frequencies.head(_MOST_FREQUENT).to_dict("records"):
         yield Table(
-            f"The genes that {label(study.leader)} selects most often",
+            f"The genes that {study.label(study.leader)} selects most often",
             ["Gene", "Selection frequency"],
             [[study.gene_cell(r["gene"]), share_cell(r["frequency"], colour)] for r in records],
             style="sortable half",
@@ -70,43 +67,42 @@ def _most_frequent(study: ReportData) -> Iterator[Table]:
 
 
 def _signature(study: ReportData, method: str, most: int) -> Table | Text:
-    if not (genes := study.signature(method)):
-        return Text(f"{label(method)} selects no gene on all samples.")
-    chosen = {
-        label(other): {row["gene"] for row in study.signature(other)}
+    genes = study.signature(method)
+    if genes.empty:
+        return Text(f"{study.label(method)} selects no gene on all samples.")
+    others = {
+        study.label(other): set(study.frame(study.evaluation, "signature", method=other)["gene"])
         for other in study.selectors
         if other != method
     }
-    rows: list[Row] = [
-        [
+    columns = ["Gene", "Coefficient", "Selection frequency"]
+    if others:
+        columns.append("Also selected by")
+    digits, colour = max(decimals(genes["coefficient"].iloc[0]), 2), study.pen(method).colour
+    rows = []
+    for row in genes.head(most).to_dict("records"):
+        cells = [
             study.gene_cell(row["gene"]),
-            number_cell(row["coefficient"], max(decimals(genes[0]["coefficient"]), 2)),
-            share_cell(row["selection_frequency"], study.pen(method).colour),
-            *[", ".join(name for name in chosen if row["gene"] in chosen[name])] * bool(chosen),
+            number_cell(row["coefficient"], digits),
+            share_cell(row["selection_frequency"], colour),
         ]
-        for row in genes[:most]
-    ]
-    direction = {"binary": "the odds of the positive class", "survival": "the hazard"}
-    note = (
-        "Coefficients are per SD of the gene; a positive one raises "
-        f"{direction.get(study.kind, 'the prediction')}."
-    )
-    note += " tables/signature.tsv has them all." * (len(genes) > most)
-    return Table(
-        f"The signature of {label(method)}: {f'the top {most} of ' * (len(genes) > most)}"
-        + count(len(genes), "gene"),
-        ["Gene", "Coefficient", "Selection frequency", *["Also selected by"] * bool(chosen)],
-        rows,
-        note,
-    )
+        if others:
+            cells.append(Cell(", ".join(name for name in others if row["gene"] in others[name])))
+        rows.append(cells)
+    shown = counted(len(genes), "gene")
+    note = f"Coefficients are per SD of the gene; a positive one raises {study.words.raised}."
+    if len(genes) > most:
+        shown = f"the top {most} of {shown}"
+        note += " tables/signature.tsv has them all."
+    return Table(f"The signature of {study.label(method)}: {shown}", columns, rows, note)
 
 
 def _by_hand(study: ReportData) -> Iterator[Block]:
-    if terms := study.evaluation.records("panel"):
+    if terms := study.frame(study.evaluation, "panel").to_dict("records"):
         rows = [[study.gene_cell(row["term"]), unit_cell(row["weight"], 6)] for row in terms]
         note = (
             "The score is the intercept plus the sum of each weight times its gene's log "
-            f"expression, or its covariate. {_LINKS[study.kind]} All the digits are in "
+            f"expression, or its covariate. {study.words.score_meaning} All the digits are in "
             "tables/panel.tsv."
         )
         table = Table("Weights of the panel", ["Term", "Weight"], rows, note)

@@ -4,9 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from farmpipe.core.cohort import Exclusion
+from farmpipe.core.text import counted
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
-from farmpipe.report.cells import count, fixed, number_cell
-from farmpipe.report.data import Record, ReportData, Stored, label
+from farmpipe.report.cells import fixed, number_cell
+from farmpipe.report.data import (
+    Record,
+    ReportData,
+    ValidationResults,
+    largest_first,
+)
 from farmpipe.report.sections.cohort import flow_table
 from farmpipe.report.sections.comparison import performance, verdicts
 from farmpipe.report.sections.predictions import diagnostics
@@ -25,14 +31,14 @@ def blocks(study: ReportData) -> Iterator[Block]:
                 yield block
 
 
-def _cohort(study: ReportData, cohort: Stored) -> Iterator[Block]:
+def _cohort(study: ReportData, cohort: ValidationResults) -> Iterator[Block]:
     facts = cohort.facts
-    events = "" if study.kind == "continuous" else f" with {count(facts['events'], 'event')}"
+    events = "" if facts["events"] is None else f" with {counted(facts['events'], 'event')}"
     yield Text(facts["name"], "heading")
     yield Text(
         f"The models fitted on the training cohort were applied, without refitting, to "
-        f"{count(facts['samples'], 'sample')}{events}. {label(study.leader)} is singled out "
-        "because it led on the training cohort's splits."
+        f"{counted(facts['samples'], 'sample')}{events}. {study.label(study.leader)} is singled "
+        "out because it led on the training cohort's splits."
     )
     yield flow_table("samples", [Exclusion(*step) for step in facts["sample_flow"]])
     if facts["notes"]:
@@ -43,20 +49,26 @@ def _cohort(study: ReportData, cohort: Stored) -> Iterator[Block]:
     yield from _shifts(study, cohort)
 
 
-def _shifts(study: ReportData, cohort: Stored) -> Iterator[Table]:
-    genes = cohort.records("gene_shift", method=study.leader)
-    genes.sort(key=lambda row: -abs(row["shift"]))
-    rows = [_shift(Cell(f"Factor {row['factor']}"), row) for row in cohort.records("factor_shift")]
-    rows += [_shift(study.gene_cell(row["gene"]), row) for row in genes[:_MOST_GENES]]
-    if rows:
-        yield Table(
-            f"How far the factors and the genes of {label(study.leader)} have shifted",
-            ["Factor or gene", "Shift of the mean, in SDs", "Ratio of SDs"],
-            rows,
-            "Against the training cohort; no change is 0 and 1. Over all genes, the median "
-            f"absolute shift is {fixed(cohort.facts['median_shift'], 2)} SD."
-            + (f" The {_MOST_GENES} genes that moved most." if genes[_MOST_GENES:] else ""),
-        )
+def _shifts(study: ReportData, cohort: ValidationResults) -> Iterator[Table]:
+    genes = largest_first(study.frame(cohort, "gene_shift", method=study.leader), "shift")
+    factors = study.frame(cohort, "factor_shift")
+    rows = [_shift(Cell(f"Factor {row['factor']}"), row) for row in factors.to_dict("records")]
+    for row in genes.head(_MOST_GENES).to_dict("records"):
+        rows.append(_shift(study.gene_cell(row["gene"]), row))
+    if not rows:
+        return
+    note = (
+        "Against the training cohort; no change is 0 and 1. Over all genes, the median absolute "
+        f"shift is {fixed(cohort.facts['median_shift'], 2)} SD."
+    )
+    if len(genes) > _MOST_GENES:
+        note += f" The {_MOST_GENES} genes that moved most."
+    yield Table(
+        f"How far the factors and the genes of {study.label(study.leader)} have shifted",
+        ["Factor or gene", "Shift of the mean, in SDs", "Ratio of SDs"],
+        rows,
+        note,
+    )
 
 
 def _shift(name: Cell, row: Record) -> Row:

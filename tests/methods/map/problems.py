@@ -5,22 +5,21 @@ from math import comb, log
 
 import numpy as np
 
-from farmpipe.config.analysis import AnalysisSettings
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.outcomes import Outcome
-from farmpipe.methods.run import prepare
+from farmpipe.core.outcomes import Binary, Continuous, Survival
+from tests.simulate import prepared, trained
 
 KINDS = ["continuous", "binary", "survival"]
 
 
 def outcome_of(kind, signal, rng):
     if kind == "continuous":
-        return Outcome(kind, signal + rng.normal(size=len(signal)))
+        return Continuous(signal + rng.normal(size=len(signal)))
     if kind == "binary":
-        return Outcome(kind, (signal + rng.logistic(size=len(signal)) > 0).astype(float))
+        return Binary((signal + rng.logistic(size=len(signal)) > 0).astype(float))
     # Rounding ties many times, and makes some of them 0.
     time = np.round(rng.exponential(np.exp(-signal)), 1)
-    return Outcome(kind, (rng.random(len(signal)) < 0.75).astype(float), time, horizon=1.0)
+    return Survival((rng.random(len(signal)) < 0.75).astype(float), time, horizon=1.0)
 
 
 def dataset(genes, outcome, covariates=None, groups=None):
@@ -37,9 +36,12 @@ def correlated(kind, seed, n=60, p=7):
     return dataset(genes, outcome_of(kind, signal, rng), covariate)
 
 
-def training_of(data, factors=0, seed=1, **map_settings):
-    settings = AnalysisSettings(factors={"number": factors}, map=map_settings, seed=seed)
-    return prepare("map", data, settings.model_dump())
+def training_of(data, factors=0):
+    return prepared("map", data, factors={"number": factors})
+
+
+def fit_map(data, factors=0, seed=1, **settings):
+    return trained("map", data, factors={"number": factors}, map=settings, seed=seed)
 
 
 def penalised_fit(training, genes):

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from farmpipe.methods.map import space
-from farmpipe.methods.map.method import map_selection
 from tests.methods.map.problems import (
     KINDS,
     correlated,
     dataset,
     exact_log_posterior,
+    fit_map,
     outcome_of,
     training_of,
 )
@@ -15,12 +15,12 @@ from tests.methods.map.problems import (
 
 def exact_and_sampled(data, steps=5000):
     """Each gene's inclusion probability, then the probability of each size."""
-    training = training_of(data, search="ssvs", steps=steps)
+    training = training_of(data)
     posterior, p = exact_log_posterior(training, g=len(data)), len(data.expression)
     odds = np.exp(np.array(list(posterior.values())) - max(posterior.values()))
     members = np.array([np.isin(np.arange(p), genes) for genes in posterior])
     exact = np.append(odds @ members, np.bincount(members.sum(axis=1), odds)) / odds.sum()
-    result = map_selection(training)
+    result = fit_map(data, search="ssvs", steps=steps)
     assert not result.notes and tuple(result.selected) == max(posterior, key=posterior.get)
     inclusion, by_size = result.tables()["inclusion"], result.tables()["posterior_by_size"]
     sampled = np.zeros(2 * p + 1)
@@ -61,7 +61,7 @@ def test_wrong_forecasts_leave_the_posterior_exact(monkeypatch):
 def test_the_seed_fixes_the_chains():
     data = correlated("binary", 0)
     first, again, other = (
-        map_selection(training_of(data, seed=seed, search="ssvs", steps=100)).tables()["inclusion"]
+        fit_map(data, seed=seed, search="ssvs", steps=100).tables()["inclusion"]
         for seed in (1, 1, 2)
     )
     assert list(first["probability"]) == list(again["probability"]) != list(other["probability"])
@@ -73,8 +73,7 @@ def test_chains_that_disagree_are_noted():
     genes = rng.normal(size=(40, 60))
     outcome = outcome_of("continuous", 3 * genes[1], rng)
     genes[1] = genes[0] + 0.02 * genes[1]
-    training = training_of(dataset(genes, outcome), search="ssvs", steps=100, q=1e-4)
-    result = map_selection(training)
+    result = fit_map(dataset(genes, outcome), search="ssvs", steps=100, q=1e-4)
     assert "chains disagree" in result.notes[0]
     assert result.tables()["inclusion"]["highest"][0] == 1
     assert result.tables()["inclusion"]["lowest"][0] == 0

@@ -1,0 +1,81 @@
+"""Links: what a model's linear score means for each kind of outcome."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from farmpipe.core.arrays import Columns, Floats, Mask
+
+_ROUNDING = 1e-9
+_LARGEST_EXPONENT = 700.0
+"""exp overflows a little above this."""
+
+
+class _Link(ABC):
+    @abstractmethod
+    def predict(self, score: Floats) -> Floats:
+        """Return the value, the positive class's probability, or the risk by the horizon."""
+
+    @abstractmethod
+    def columns(self, score: Floats) -> Columns:
+        """Return what a table of predictions shows beside the score."""
+
+    def constants(self) -> dict[str, float]:
+        """Name the numbers that it takes to get from a score to a prediction by hand."""
+        return {}
+
+    def is_high_risk(self, score: Floats) -> Mask:
+        """Mark the scores above the cut-off; none where there is no cut-off."""
+        return np.zeros(len(score), dtype=bool)
+
+
+@dataclass(frozen=True)
+class IdentityLink(_Link):
+    """The score is the predicted value."""
+
+    def predict(self, score: Floats) -> Floats:
+        return score
+
+    def columns(self, score: Floats) -> Columns:
+        return {}
+
+
+@dataclass(frozen=True)
+class LogitLink(_Link):
+    """The score is the log odds of the positive class."""
+
+    def predict(self, score: Floats) -> Floats:
+        return np.exp(-np.logaddexp(0.0, -score))
+
+    def columns(self, score: Floats) -> Columns:
+        return {"probability": self.predict(score)}
+
+
+@dataclass(frozen=True)
+class HazardLink(_Link):
+    """The score is a log hazard ratio."""
+
+    cutoff: float
+    """The median training score, above which a sample is called high risk."""
+    baseline_survival: float
+    """The probability of no event by the horizon at a score of 0."""
+
+    def predict(self, score: Floats) -> Floats:
+        return 1.0 - self.baseline_survival ** np.exp(np.minimum(score, _LARGEST_EXPONENT))
+
+    def columns(self, score: Floats) -> Columns:
+        return {
+            "survival_probability": 1 - self.predict(score),
+            "risk_group": np.where(self.is_high_risk(score), "high", "low"),
+        }
+
+    def constants(self) -> dict[str, float]:
+        return {"(cut-off)": self.cutoff, "(baseline survival)": self.baseline_survival}
+
+    def is_high_risk(self, score: Floats) -> Mask:
+        # A score at the cut-off, which is common with categorical covariates, is low risk.
+        return score > self.cutoff + _ROUNDING
+
+
+Link = IdentityLink | LogitLink | HazardLink

@@ -1,0 +1,42 @@
+"""Choose whole groups of samples so that each stratum gets its share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from farmpipe.core.arrays import Indices, Mask
+
+_PASSES = 2
+"""The second pass lets a group that was taken too early go back."""
+_SMALLEST_QUOTA = 0.5
+"""Stands for a quota of 0 as a divisor."""
+
+
+def stratum_counts(groups: Indices, strata: Indices) -> Indices:
+    """Return (groups, strata) counts of samples, from the codes of each sample."""
+    counts = np.zeros((groups.max() + 1, strata.max() + 1), dtype=np.int64)
+    np.add.at(counts, (groups, strata), 1)
+    return counts
+
+
+def draw_groups(members: Indices, quotas: Sequence[float]) -> Mask:
+    """Go through (groups, strata) counts, and move each group that brings the quotas nearer.
+
+    The distance is Σ (taken − quota)² / quota over the strata, so groups of one meet the quotas
+    exactly. A stratum that is then still empty gets its first group with at most half of it.
+    """
+    moves, taken = members.tolist(), np.zeros(len(members), dtype=bool)
+    lacking = list(quotas)
+    scales = [max(quota, _SMALLEST_QUOTA) for quota in quotas]
+    for _ in range(_PASSES):
+        for group, move in enumerate(moves):
+            change = 0.0
+            for added, lack, scale in zip(move, lacking, scales, strict=True):
+                change += added * (added - 2 * lack) / scale
+            if change < 0:
+                lacking = [lack - added for lack, added in zip(lacking, move, strict=True)]
+                moves[group], taken[group] = [-added for added in move], not taken[group]
+    for counts, quota in zip(members.T, quotas, strict=True):
+        if quota and not counts[taken].any():
+            taken[np.flatnonzero((counts > 0) & (2 * counts <= counts.sum()))[:1]] = True
+    return taken

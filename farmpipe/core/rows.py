@@ -1,0 +1,78 @@
+"""Statistics of each row of a matrix in which NaN marks a missing value."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from farmpipe.core.arrays import Floats, Indices, Mask
+
+_BLOCK_VALUES = 2**17
+"""Rows are taken about this many values at a time, so that temporary copies stay in the cache."""
+
+
+def filled(values: Floats, fill: Floats) -> Floats:
+    """Return a float64 copy of (k, n) `values` with each row's gaps set to its `fill`."""
+    copy = values.astype(np.float64)
+    np.copyto(copy, fill[:, None], where=np.isnan(values))
+    return copy
+
+
+def means_and_sds(values: Floats) -> tuple[Floats, Floats]:
+    """Return each row's mean and SD (divisor n) over the values that it has; NaN if it has none."""
+    means, sds = [], []
+    for block in np.array_split(values, 1 + values.size // _BLOCK_VALUES):
+        count = np.count_nonzero(~np.isnan(block), axis=1)
+        mean = ratio(np.nansum(block, axis=1, dtype=np.float64), count)
+        means.append(mean)
+        sds.append(np.sqrt(ratio(np.nansum((block - mean[:, None]) ** 2, axis=1), count)))
+    return np.concatenate(means), np.concatenate(sds)
+
+
+def observed_means(values: Floats) -> Floats:
+    """Return each row's mean, and 0 for a row without values."""
+    return np.nan_to_num(means_and_sds(values)[0])
+
+
+def z_scores(values: Floats, mean: Floats, sd: Floats) -> Floats:
+    """Return each row in SDs from its mean, with a missing value at the mean."""
+    return np.nan_to_num((values - mean[:, None]) / sd[:, None])
+
+
+def quantiles(values: Floats, shares: Sequence[float]) -> Floats:
+    """Return the (shares, k) quantiles of each row's values; NaN if it has none.
+
+    `np.nanquantile` gives the same, but loops over the rows in Python and warns of empty ones.
+    """
+    if not values.shape[1]:
+        return np.full((len(shares), len(values)), np.nan)
+    ordered = np.sort(values, axis=1)
+    last = np.full(len(ordered), ordered.shape[1] - 1)
+    incomplete = np.isnan(ordered[:, -1])
+    last[incomplete] -= np.isnan(ordered[incomplete]).sum(axis=1)
+    position = np.maximum(last, 0) * np.array(shares)[:, None]
+    rows = np.arange(len(ordered))
+    below = ordered[rows, np.floor(position).astype(int)].astype(np.float64)
+    above = ordered[rows, np.ceil(position).astype(int)]
+    return below + (position - np.floor(position)) * (above - below)
+
+
+def medians(values: Floats) -> Floats:
+    """Return the median of each row's values; NaN if it has none."""
+    return quantiles(values, [0.5])[0]
+
+
+def varying(values: Floats) -> Mask:
+    """Mark the rows that have two different values."""
+    return np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+
+
+def evenly_spaced(rows: Indices, most: int) -> Indices:
+    """Return at most `most` of the rows, at equal steps from the first."""
+    step = max(math.ceil(len(rows) / most), 1)
+    return rows[::step]
+
+
+def ratio(numerator: Floats, denominator: Floats | Indices) -> Floats:
+    """Divide, giving NaN where the denominator is not positive."""
+    return numerator / np.where(denominator > 0, denominator, np.nan)

@@ -1,0 +1,124 @@
+"""Resampling schemes: which samples are held out, and how far a mean over them can be trusted."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from farmpipe.config.analysis import SplitSettings
+from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.errors import InputError
+from farmpipe.core.text import joined
+from farmpipe.evaluation.intervals import ALPHA, UNDEFINED, Interval, t_interval
+from farmpipe.evaluation.splits import Split, Splitter
+from farmpipe.storage.tables import SchemeDescription
+
+RESAMPLES = 2000
+"""Of the bootstrap. It puts 50 resamples beyond each end of a 95% interval."""
+
+
+class Resampling(ABC):
+    """A way to get many values of a statistic, and an interval from them."""
+
+    evidence: int
+    """How many independent things could make all the values agree by chance."""
+    variance_inflation: float
+    """What the variance of a score's own regression coefficient is multiplied by."""
+
+    @abstractmethod
+    def interval(self, values: Floats, alpha: float = ALPHA) -> Interval:
+        """Return the estimate and its interval from a statistic's value on each resample."""
+
+
+class SplitScheme(Resampling):
+    """Resampling that trains anew on one side of each split, and tests on the other."""
+
+    splits: list[Split]
+
+    @abstractmethod
+    def description(self) -> SchemeDescription:
+        """Say how the samples were split, for the report."""
+
+
+class RandomSplits(SplitScheme):
+    """Repeated random splits, which overlap."""
+
+    # Each sample's outcome helped to train the scores of the others. Without signal, the products
+    # outcome × score then come in equal pairs, and their sum has up to twice the usual variance.
+    variance_inflation = 2.0
+
+    def __init__(self, data: Dataset, settings: SplitSettings, count: int) -> None:
+        """Draw the splits, or refuse a cohort that cannot be split as set."""
+        splitter = Splitter(data, settings)
+        self.splits = [splitter.split(index) for index in range(count)]
+        self.evidence = count
+        self._data, self._settings = data, settings
+        self._test_size = sum(len(split.test) for split in self.splits) / count
+        self.n_test = round(self._test_size)
+        self.n_train = len(data) - self.n_test
+        self._check_scored()
+
+    def interval(self, values: Floats, alpha: float = ALPHA) -> Interval:
+        """Return Nadeau and Bengio's t interval, leaving out splits without a value.
+
+        The variance of the mean of J splits is taken as s² (1/J + n_test/n_train), which more
+        splits cannot shrink to 0.
+        """
+        values = values[~np.isnan(values)]
+        if len(values) < 2:
+            return Interval(values[0], np.nan, np.nan) if len(values) else UNDEFINED
+        overlap = self._test_size / (len(self._data) - self._test_size)
+        variance = values.var(ddof=1) * (1 / len(values) + overlap)
+        return t_interval(values.mean(), np.sqrt(variance), len(values) - 1, alpha)
+
+    def description(self) -> SchemeDescription:
+        sizes = f"{self.n_train:,} training and {self.n_test:,} test samples"
+        procedure = f"The cohort was split at random {len(self.splits):,} times into {sizes}"
+        manner = []
+        if self._settings.stratify and self._data.outcome.strata().any():
+            manner.append("stratified by outcome")
+        if self._data.groups is not None:
+            manner.append("keeping each group on one side")
+        if manner:
+            procedure += f", {joined(manner)}"
+        return {
+            "summary": f"{len(self.splits):,} random splits into {sizes}",
+            "procedure": f"{procedure}, and every step was repeated on the training samples alone.",
+            "intervals": "the variance correction of Nadeau and Bengio",
+            "source": "nadeau",
+        }
+
+    def _check_scored(self) -> None:
+        """Refuse unless the primary metric exists on two splits, which an interval needs."""
+        required = self._data.outcome.required_samples().values()
+        scored = sum(all(rows[split.test].any() for rows in required) for split in self.splits)
+        if scored < 2:
+            raise InputError(
+                f"Only {scored} of {len(self.splits)} splits can be scored: the others lack a "
+                f"class or an event among their {self.n_test} test samples. Raise "
+                "evaluation.test_size or evaluation.splits, keep evaluation.stratify true, or use "
+                "smaller groups."
+            )
+
+
+class Bootstrap(Resampling):
+    """Resamples of one set of test samples, drawn a whole group at a time."""
+
+    variance_inflation = 1.0
+
+    def __init__(self, data: Dataset, seed: int) -> None:
+        self.evidence = min(data.outcome.independent_counts(data.groups).values())
+        self.counts = _bootstrap_counts(data.group_codes(), seed)
+        """(1 + RESAMPLES, n) how often each sample is drawn. The first row is the cohort itself."""
+
+    def interval(self, values: Floats, alpha: float = ALPHA) -> Interval:
+        """Return the percentile interval."""
+        if np.isnan(values[0]):
+            return UNDEFINED
+        return Interval(values[0], *np.nanquantile(values, [alpha / 2, 1 - alpha / 2]))
+
+
+def _bootstrap_counts(groups: Indices, seed: int) -> Floats:
+    size = groups.max() + 1
+    drawn = np.random.default_rng(seed).multinomial(size, np.full(size, 1 / size), RESAMPLES)
+    return np.vstack([np.ones(size), drawn])[:, groups]

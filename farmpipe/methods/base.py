@@ -1,0 +1,73 @@
+"""What every row of the comparison is: a method with a name, a role and its own settings."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from enum import StrEnum
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+from farmpipe.config.analysis import FactorSettings
+
+if TYPE_CHECKING:
+    from farmpipe.core.arrays import Columns
+    from farmpipe.core.outcomes import Outcome
+    from farmpipe.core.result import Result
+    from farmpipe.methods.training_set import TrainingSet
+
+
+class Role(StrEnum):
+    SELECTOR = "selector"
+    """It selects genes, and may be the study's finding."""
+    COMPARATOR = "comparator"
+    """It uses genes, but is only there to be compared with."""
+    REFERENCE = "reference"
+    """It selects no gene, and shows what a signature has to beat."""
+
+
+class Account(NamedTuple):
+    """What a method may draw on to describe its fit to the whole cohort."""
+
+    outcome: "Outcome"
+    has_covariates: bool
+    tables: Mapping[str, "Columns"]
+    """Those of its `Result`."""
+    cite: Callable[[str], str]
+    """From a work's key in `report.citations` to its number in brackets."""
+
+
+class Method(BaseModel):
+    """A method with every setting that it reads.
+
+    Its fields are the params of its jobs, so no other key of the config can rerun it or, unseen,
+    change its result. The workflow plans with these objects before it loads any numerical library,
+    so each `fit` imports its own code.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    name: str
+    """In tables and in the names of files."""
+    label: str
+    """In the report."""
+    factors: FactorSettings | None = None
+    """How its factors are estimated, if it keeps any in the model."""
+
+    role: ClassVar[Role] = Role.SELECTOR
+    uses_genes: ClassVar[bool] = True
+    """Whether it reads expression at all."""
+    is_assay: ClassVar[bool] = False
+    """Whether its model is also written as a table, for scoring by hand."""
+
+    @abstractmethod
+    def fit(self, training: "TrainingSet") -> "Result":
+        """Fit the method to one training set."""
+
+    @abstractmethod
+    def sentence(self, account: Account) -> str:
+        """Say what the method did, for the methods section of a paper."""
+
+    @property
+    def cost(self) -> int:
+        """What a fit costs, roughly, in cross-validated lasso paths. It sizes the jobs."""
+        return 1

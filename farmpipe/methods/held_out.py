@@ -1,0 +1,59 @@
+"""Train on each split, and record what the models say about its test samples.
+
+Nothing here judges a prediction, so that a change to the evaluation refits nothing.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from farmpipe.core.arrays import Columns, Indices
+from farmpipe.core.cohort import Cohort
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.result import Result
+from farmpipe.methods.base import Method
+from farmpipe.methods.run import train
+from farmpipe.storage.schema import Results
+from farmpipe.storage.tables import HELD_OUT, OWN_SIZE, HeldOutFacts
+
+
+def train_and_score(
+    cohort: Cohort, methods: Sequence[Method], splits: Mapping[int, tuple[Indices, Indices]]
+) -> Results[HeldOutFacts]:
+    """Fit each method to the training rows of each numbered split, and score the test rows."""
+    parts: dict[str, list[Columns]] = {}
+    for index, (training_rows, test_rows) in splits.items():
+        training, test = cohort.data.take(training_rows), cohort.data.take(test_rows)
+        for position, method in enumerate(methods):
+            for name, part in _parts(train(method, training, index), test, test_rows, cohort):
+                rows = len(next(iter(part.values())))
+                keys = {"method": np.full(rows, position), "split": np.full(rows, index)}
+                parts.setdefault(name, []).append(keys | part)
+    tables = {
+        name: {column: np.concatenate([part[column] for part in own]) for column in own[0]}
+        for name, own in parts.items()
+    }
+    return HELD_OUT.results(tables, {"methods": [method.name for method in methods]})
+
+
+def _parts(
+    result: Result, test: Dataset, test_rows: Indices, cohort: Cohort
+) -> Iterator[tuple[str, Columns]]:
+    """Yield what one result adds to each table."""
+    score = result.model.score(test.expression, test.covariates)
+    yield "predictions", {"sample": test_rows} | result.model.breakdown(score, test.covariates)
+    yield "selected", {"gene": result.selected.astype(np.int64)}
+    yield "sizes", _sizes(OWN_SIZE, result, cohort)
+    for limit, smaller in result.by_size.items():
+        score = smaller.model.score(test.expression, test.covariates)
+        predicted = smaller.model.predict(score)
+        yield (
+            "limited",
+            {"limit": np.full(len(score), limit), "score": score, "predicted": predicted},
+        )
+        yield "sizes", _sizes(limit, smaller, cohort)
+
+
+def _sizes(limit: int, result: Result, cohort: Cohort) -> Columns:
+    to_measure = cohort.coding.genes_to_measure(cohort.names_of(result.model.genes))
+    return {"limit": [limit], "size": [len(result.selected)], "genes_to_measure": [to_measure]}

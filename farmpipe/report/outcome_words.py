@@ -1,0 +1,173 @@
+"""All of the report's wording that depends on the kind of outcome."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import assert_never
+
+from farmpipe.core.cohort import Cohort
+from farmpipe.core.outcomes import Binary, Censored, Continuous, Survival
+from farmpipe.core.text import counted
+from farmpipe.report.cells import percent, quartiles
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutcomeWords:
+    """The phrases of one study. A kind of outcome must fill in every one."""
+
+    title: str
+    samples: str
+    """How many samples there are, and how many of them are events."""
+    distribution: str
+    """Sentences on the outcome's values in the cohort."""
+    ends: Sequence[str]
+    """Names for the lowest and the highest value: for classes, what 0 and 1 stand for."""
+    metric_meaning: str
+    """A sentence that explains the deciding metric."""
+    other_metrics: str
+    """What follows the label of every other metric."""
+    loss: str
+    """What cross-validation minimises."""
+    predicted: str
+    """What a prediction is of."""
+    raised: str
+    """What a positive coefficient raises."""
+    score_meaning: str
+    """A sentence on how a score becomes a prediction."""
+    sample_order: str
+    """How the heat map orders the samples."""
+    ordered_by_outcome: bool
+    """Whether that order goes by the outcome before the score."""
+    models: str
+    """The kind of regression, in the plural."""
+    on_preparation: Sequence[str]
+    """Further sentences for the methods section's first paragraph."""
+    on_fitting: Sequence[str]
+    """The same for its second."""
+    on_evaluation: Sequence[str]
+    """The same for its third."""
+
+
+def outcome_words(cohort: Cohort, horizon: str) -> OutcomeWords:
+    """Return the phrases for a cohort. `horizon` is as the page writes it, or empty."""
+    outcome = cohort.data.outcome
+    match outcome:
+        case Binary():
+            return _binary(cohort, horizon)
+        case Continuous():
+            return _continuous(cohort)
+        case Survival():
+            return _survival(cohort, horizon)
+        case _:
+            assert_never(outcome)
+
+
+def _binary(cohort: Cohort, horizon: str) -> OutcomeWords:
+    outcome = cohort.data.outcome
+    positives, share = int(outcome.value.sum()), percent(outcome.value.mean())
+    classes = [_class_name(cohort, value) for value in cohort.classes]
+    on_preparation = []
+    if horizon:
+        text = f"The outcome was an event by {horizon}; patients censored earlier were left out, "
+        if isinstance(outcome, Censored):
+            text += "and the others weighted by the inverse probability of remaining uncensored."
+        else:
+            text += "without weighting for them."
+        on_preparation.append(text)
+    return OutcomeWords(
+        title=_binary_title(cohort, horizon),
+        samples=f"{counted(len(outcome), 'sample')} ({positives:,} positive)",
+        distribution=f"The positive class is {classes[1]}, with {positives:,} ({share}).",
+        ends=classes,
+        metric_meaning="AUC is the chance that a positive sample scores above a negative one; "
+        "0.5 is guessing.",
+        other_metrics="",
+        loss="deviance",
+        predicted="risk",
+        raised="the odds of the positive class",
+        score_meaning="The probability is 1 / (1 + exp(−score)).",
+        sample_order="by class, and within it by the signature's score",
+        ordered_by_outcome=True,
+        models="logistic regressions",
+        on_preparation=on_preparation,
+        on_fitting=[],
+        on_evaluation=[],
+    )
+
+
+def _continuous(cohort: Cohort) -> OutcomeWords:
+    outcome, name = cohort.data.outcome, cohort.outcome_name
+    return OutcomeWords(
+        title=f"Predicting {name}",
+        samples=counted(len(outcome), "sample"),
+        distribution=f"The outcome's median and quartiles are {quartiles(outcome.value)}.",
+        ends=[f"Lowest {name}", f"Highest {name}"],
+        metric_meaning="RMSE is the typical error of a prediction, in the outcome's unit; "
+        "lower is better.",
+        other_metrics="",
+        loss="squared error",
+        predicted=name,
+        raised="the prediction",
+        score_meaning="It is the prediction.",
+        sample_order="by outcome",
+        ordered_by_outcome=True,
+        models="linear regressions",
+        on_preparation=[],
+        on_fitting=[],
+        on_evaluation=[],
+    )
+
+
+def _survival(cohort: Cohort, horizon: str) -> OutcomeWords:
+    outcome = cohort.data.outcome
+    events, share = int(outcome.value.sum()), percent(outcome.value.mean())
+    return OutcomeWords(
+        title=f"Predicting the time to {_an_event(cohort)}",
+        samples=f"{counted(len(outcome), 'sample')} ({counted(events, 'event')})",
+        distribution=f"An event was seen in {events:,} ({share}), and the others were censored. "
+        f"Risk is stated at the horizon, {horizon}.",
+        ends=["Censored", "Event"],
+        metric_meaning="The C-index is the chance that the earlier of two events has the higher "
+        "score; 0.5 is guessing.",
+        other_metrics=" at the horizon",
+        loss="deviance",
+        predicted="risk",
+        raised="the hazard",
+        score_meaning="Above the cut-off it is high risk, and survival to the horizon is the "
+        "baseline survival to the power exp(score).",
+        sample_order="by the signature's score",
+        ordered_by_outcome=False,
+        models="Cox regressions with Breslow's handling of ties",
+        on_preparation=[],
+        on_fitting=[
+            f"Each model's baseline survival at {horizon} was set so that the mean predicted "
+            "survival of its training samples equalled their Kaplan-Meier estimate, which is "
+            "farmpipe's own choice in place of Breslow's estimator."
+        ],
+        on_evaluation=[
+            f"Measures at {horizon} were weighted by the inverse probability of remaining "
+            "uncensored.",
+            "Proportional hazards were tested on Schoenfeld residuals against ranked time.",
+        ],
+    )
+
+
+def _binary_title(cohort: Cohort, horizon: str) -> str:
+    if horizon:
+        return f"Predicting {_an_event(cohort)} by {horizon}"
+    negative, positive = cohort.classes
+    if positive.lower() in ("1", "true", "yes"):
+        return f"Predicting {cohort.outcome_name}"
+    return f"Predicting {cohort.outcome_name}: {positive} against {negative}"
+
+
+def _an_event(cohort: Cohort) -> str:
+    if cohort.outcome_name.lower() == "event":
+        return "an event"
+    return f"an event ({cohort.outcome_name})"
+
+
+def _class_name(cohort: Cohort, value: str) -> str:
+    """Name a class. A code such as 1 or true says nothing without its column's name."""
+    if value.isdecimal() or value.lower() in ("true", "false", "yes", "no"):
+        return f"{cohort.outcome_name} = {value}"
+    return value

@@ -1,0 +1,18 @@
+"""Train on each split of a range, and score the samples that it held out."""
+
+from collections.abc import Sequence
+
+from farmpipe.config.analysis import SplitSettings
+from farmpipe.evaluation.splits import Splitter
+from farmpipe.methods.base import Method
+from farmpipe.methods.held_out import train_and_score
+from farmpipe.storage.cohorts import read_cohort
+
+
+def evaluate_splits(
+    *, cohort: str, batch: str, methods: Sequence[Method], indices: range, settings: SplitSettings
+) -> None:
+    loaded = read_cohort(cohort)
+    splitter = Splitter(loaded.data, settings)
+    splits = {index: splitter.split(index) for index in indices}
+    train_and_score(loaded, methods, splits).write(batch)

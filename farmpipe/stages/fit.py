@@ -1,0 +1,32 @@
+"""Fit methods to the whole cohort."""
+
+from collections.abc import Sequence
+
+from farmpipe.deploy.model_file import write_model
+from farmpipe.methods.base import Method
+from farmpipe.methods.run import prepare
+from farmpipe.storage.cohorts import read_cohort
+from farmpipe.storage.preprocessing import read_factors, read_standardized
+from farmpipe.storage.tables import FIT
+
+
+def fit(
+    *,
+    cohort: str,
+    standardized: str,
+    factors: str | None,
+    methods: Sequence[Method],
+    models: Sequence[str],
+    fits: Sequence[str],
+) -> None:
+    """Write each method's frozen model, and the tables that explain its fit."""
+    loaded, scaled = read_cohort(cohort), read_standardized(standardized)
+    found = read_factors(factors) if factors else None
+    for method, model_path, fit_path in zip(methods, models, fits, strict=True):
+        result = method.fit(prepare(method, loaded.data, scaled=scaled, factors=found))
+        write_model(model_path, method.name, result, loaded)
+        tables = result.tables()
+        for name, table in tables.items():
+            if "gene" in table:
+                tables[name] = table | {"gene": loaded.names_of(table["gene"])}
+        FIT.results(tables, {"method": method.name, "notes": list(result.notes)}).write(fit_path)

@@ -1,0 +1,177 @@
+"""The declaration of every result table, and of the facts that are stored beside them.
+
+A declaration checks a table and never changes it. docs/outputs.md explains the published columns.
+"""
+
+from typing import TypedDict
+
+from farmpipe.storage.schema import FileSchema, TableSchema
+
+OWN_SIZE = 0
+"""The `limit` of the model whose size the method chose itself."""
+TREAT_ALL = "treat_all"
+"""Stands as a method in the table of decision curves."""
+
+_METRIC = "(auc|accuracy|log_loss|brier|rmse|r2|c_index)"
+_METRIC_WITH_INTERVAL = f"{_METRIC}(_low|_high)?"
+
+
+class FactorFacts(TypedDict):
+    n_factors: int
+    estimate: int
+    """The eigen-ratio's K̂, which `n_factors` is unless the config sets a number."""
+    genes: int
+    samples: int
+
+
+FACTORS = FileSchema[FactorFacts](
+    {
+        "spectrum": TableSchema("component eigenvalue share ratio"),
+        "scores": TableSchema("", r"factor_\d+"),
+        "loadings": TableSchema("", r"factor_\d+"),
+        "correlations": TableSchema("correlation before after"),
+    }
+)
+
+
+class FitFacts(TypedDict):
+    method: str
+    notes: list[str]
+
+
+FIT = FileSchema[FitFacts](
+    {
+        "cv": TableSchema("lambda size loss se chosen"),
+        "path": TableSchema("lambda gene coefficient"),
+        "irrepresentable": TableSchema("before after"),
+        "blend": TableSchema("components genes loss weight"),
+        "posterior_by_size": TableSchema("size log_posterior probability chosen"),
+        "competing_models": TableSchema("rank size log_posterior probability"),
+        "competing_genes": TableSchema("rank gene"),
+        "hyperparameters": TableSchema("name value"),
+        "inclusion": TableSchema("gene probability lowest highest"),
+        "sampling": TableSchema("chains steps"),
+    }
+)
+"""What explains one method's fit to the whole cohort."""
+
+
+class AssociationFacts(TypedDict):
+    test: str
+    effect: str
+
+
+ASSOCIATION = FileSchema[AssociationFacts](
+    {"association": TableSchema("gene effect z p q kept_by_map unadjusted_effect unadjusted_z")}
+)
+
+
+class HeldOutFacts(TypedDict):
+    methods: list[str]
+    """The column `method` holds positions in this list."""
+
+
+HELD_OUT = FileSchema[HeldOutFacts](
+    {
+        "predictions": TableSchema(
+            "method split sample score predicted typical gene_score high_risk"
+        ),
+        "limited": TableSchema("method split limit score predicted"),
+        "sizes": TableSchema("method split limit size genes_to_measure"),
+        "selected": TableSchema("method split gene"),
+    }
+)
+"""A batch of splits. `limited` has the samples of `predictions`, in order, for each limit."""
+
+_COMPARISON = {
+    "differences": TableSchema("method reference metric difference low high"),
+    "verdicts": TableSchema("method role reference metric gain low high clears"),
+    "patients": TableSchema("method sample observed predicted"),
+    "calibration": TableSchema("method predicted observed low high samples"),
+    "calibration_line": TableSchema(
+        "method intercept intercept_low intercept_high slope slope_low slope_high"
+    ),
+    "roc": TableSchema("method false_positive_rate true_positive_rate"),
+    "decision": TableSchema("method threshold net_benefit"),
+    "kaplan_meier": TableSchema("method group time survival low high"),
+    "at_risk": TableSchema("method group time count"),
+    "risk_groups": TableSchema("method n_low n_high hazard_ratio low high p"),
+    "effects": TableSchema("method term estimate low high p", "proportional_p"),
+}
+"""What the splits and a validation cohort both give."""
+
+
+class ComparisonFacts(TypedDict):
+    methods: list[str]
+    best: str
+    """The selector with the largest gain on the baseline."""
+    horizon: float | None
+    weighted: bool
+    """Whether the metrics at the horizon are weighted for censoring."""
+    notes: list[str]
+
+
+class SchemeDescription(TypedDict):
+    summary: str
+    """A phrase for the report's first screen."""
+    procedure: str
+    """A sentence for the methods section."""
+    intervals: str
+    """The name of the method behind the intervals, and the key of its source."""
+    source: str
+
+
+class EvaluationFacts(ComparisonFacts):
+    labels: list[str]
+    """Of `methods`."""
+    metrics: list[str]
+    simulated: bool
+    scheme: SchemeDescription
+    splits: int
+    n_test: int
+    first: int
+
+
+EVALUATION = FileSchema[EvaluationFacts](
+    _COMPARISON
+    | {
+        "summary": TableSchema(
+            "method size genes_to_measure size_first", f"{_METRIC}(_first)?(_low|_high)?"
+        ),
+        "splits": TableSchema("method split size genes_to_measure", _METRIC),
+        "frozen": TableSchema("method size genes_to_measure"),
+        "by_size": TableSchema("method limit size", _METRIC_WITH_INTERVAL),
+        "signature": TableSchema("method gene coefficient selection_frequency", "symbol"),
+        "frequencies": TableSchema("method gene frequency", "symbol"),
+        "stability": TableSchema("method stability distinct_genes"),
+        "panel": TableSchema("method term weight fill", "symbol"),
+    }
+)
+
+HELD_OUT_PREDICTIONS = TableSchema("split method sample observed predicted score", "time|weight")
+"""`results/tables/predictions.parquet`."""
+
+
+class ValidationFacts(ComparisonFacts):
+    name: str
+    samples: int
+    events: int | None
+    relative: bool
+    """Whether the genes were standardised within the cohort."""
+    median_shift: float
+    sample_flow: list[tuple[str, int, int, str]]
+    """The fields of each `Exclusion`."""
+
+
+VALIDATION = FileSchema[ValidationFacts](
+    _COMPARISON
+    | {
+        "summary": TableSchema("method size genes_to_measure", _METRIC_WITH_INTERVAL),
+        "predictions": TableSchema(
+            "method sample score observed",
+            "probability|survival_probability|risk_group|calibration|time",
+        ),
+        "gene_shift": TableSchema("method gene shift spread_ratio"),
+        "factor_shift": TableSchema("factor shift spread_ratio"),
+    }
+)

@@ -1,0 +1,28 @@
+"""Gather the batches of splits into the result tables."""
+
+from farmpipe.runner.job import job
+
+with job(snakemake):
+    from farmpipe.config.analysis import EvaluationSettings, SplitSettings
+    from farmpipe.methods.registry import restored
+    from farmpipe.stages.aggregate import aggregate
+
+    aggregate(
+        cohort=snakemake.input.cohort,
+        batches=snakemake.input.batches,
+        models=snakemake.input.models,
+        annotation=snakemake.input.annotation or None,
+        spreadsheets={
+            "summary": snakemake.output.summary,
+            "signature": snakemake.output.signature,
+            "differences": snakemake.output.differences,
+            "by_size": snakemake.output.by_size,
+            "panel": snakemake.output.panel or None,
+            "effects": snakemake.output.effects or None,
+        },
+        predictions=snakemake.output.predictions,
+        evaluation=snakemake.output.evaluation,
+        methods=restored(snakemake.params.methods),
+        splitting=SplitSettings(**snakemake.params.splitting),
+        settings=EvaluationSettings(**snakemake.params.settings),
+    )

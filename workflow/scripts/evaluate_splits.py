@@ -1,0 +1,16 @@
+"""Train methods on a batch of splits, and score the test samples."""
+
+from farmpipe.runner.job import job
+
+with job(snakemake):
+    from farmpipe.config.analysis import SplitSettings
+    from farmpipe.methods.registry import restored
+    from farmpipe.stages.evaluate_splits import evaluate_splits
+
+    evaluate_splits(
+        cohort=snakemake.input.cohort,
+        batch=snakemake.output.batch,
+        methods=restored(snakemake.params.methods),
+        indices=range(int(snakemake.wildcards.start), int(snakemake.wildcards.stop)),
+        settings=SplitSettings(**snakemake.params.settings),
+    )

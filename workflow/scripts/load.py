@@ -1,0 +1,12 @@
+"""Read the training cohort from the user's files."""
+
+from farmpipe.runner.job import job
+
+with job(snakemake):
+    from farmpipe.stages.load import load
+
+    load(
+        cohort=snakemake.output.cohort,
+        clinical=snakemake.output.clinical,
+        settings=snakemake.params.settings,
+    )

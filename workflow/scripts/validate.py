@@ -1,0 +1,21 @@
+"""Apply the frozen models to a validation cohort."""
+
+from farmpipe.runner.job import job
+
+with job(snakemake):
+    from farmpipe.methods.registry import restored
+    from farmpipe.stages.validate import validate
+
+    validate(
+        cohort=snakemake.input.cohort,
+        validation=snakemake.input.validation,
+        factors=snakemake.input.factors,
+        models=snakemake.input.models,
+        summary=snakemake.output.summary,
+        predictions=snakemake.output.predictions,
+        evaluation=snakemake.output.evaluation,
+        name=snakemake.wildcards.name,
+        methods=restored(snakemake.params.methods),
+        standardize=snakemake.params.standardize,
+        seed=snakemake.params.seed,
+    )
