@@ -39,4 +39,4 @@ def separable() -> Dataset:
 
 
 def of_study(study: Path) -> Dataset:
-    return load_cohort(read_config(study).model_dump(mode="json"), study)[0].data
+    return load_cohort(read_config(study).cohort_settings(), study)[0].data

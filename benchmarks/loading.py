@@ -66,7 +66,7 @@ def run_load(path: Path) -> None:
     load(
         cohort=path.with_name("cohort.parquet"),
         clinical=path.with_name("clinical.parquet"),
-        settings=config.model_dump(),
+        settings=config.cohort_settings(),
     )
 
 

@@ -9,6 +9,8 @@ from farmpipe.core.text import listing
 
 
 class Flow:
+    """A list of names that shrinks with each `drop`, and the record of those steps."""
+
     def __init__(
         self, start: str, names: Sequence[str], order: Iterable[int] | None = None
     ) -> None:
@@ -22,7 +24,7 @@ class Flow:
         return [self._all_names[position] for position in self.kept]
 
     def drop(self, reason: str, is_dropped: Iterable[bool]) -> None:
-        """`is_dropped` has an entry for each of those that are left."""
+        """Leave out the marked names. `is_dropped` has an entry for each that is left."""
         dropped = np.fromiter(is_dropped, bool, len(self.kept))
         if dropped.any():
             examples = listing(self._all_names[i] or "(no id)" for i in self.kept[dropped])

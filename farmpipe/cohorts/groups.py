@@ -3,76 +3,89 @@
 import hashlib
 import re
 from collections import Counter
-from typing import Any
+from typing import NamedTuple, assert_never
 
 import numpy as np
 
 from farmpipe.cohorts import ids
-from farmpipe.cohorts.covariates import column_of
-from farmpipe.cohorts.samples import Samples
-from farmpipe.core.arrays import Indices
+from farmpipe.cohorts.samples import SampleFilter
+from farmpipe.config.inputs import GroupSettings
+from farmpipe.core.arrays import Indices, Mask
 from farmpipe.core.errors import InputError
-from farmpipe.core.outcomes import Outcome
+from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival
 from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.cells import label_key, name_key
-
-Group = str | dict[str, Any] | None
+from farmpipe.readers.formats import tcga
 
 _PATIENT_COLUMNS = [
     word + ending
     for word in ("patient", "subject", "donor", "participant", "individual")
     for ending in ("id", "")
 ]
+_MOST_ANSWERS = 3
+"""A column called `patient` with no more values than this says yes, no or nothing."""
+_MOSTLY_SINGLE = 0.9
+"""With more groups a sample than this, the column may hold sample ids that repeat by accident."""
+_GLIMPSE_GENES = 200
+"""Samples that differ nearly always do so within this many genes, which spares hashing them."""
 
 
-def check_group_repeats(samples: Samples, group: Group) -> None:
-    """A group that joins no two samples is most likely a sample id. Call this before any subset."""
-    labels = group_labels(samples, group) if group else []
-    known = [label for label in labels if label]
-    if group and len(set(known)) == len(known):
+class Groups(NamedTuple):
+    codes: Indices | None
+    """A code for each sample, or None if all are apart."""
+    patients: list[str]
+    """The name of each sample's patient or group, or else its own."""
+    notes: list[str]
+
+
+def check_group_repeats(samples: SampleFilter, group: GroupSettings) -> None:
+    """Refuse a group that joins no two samples, as it is most likely a sample id."""
+    known = [label for label in _group_labels(samples, group) if label]
+    if len(set(known)) == len(known):
         raise InputError(
-            f"group: every sample has its own {column_of(group)} ({listing(known, 4)}). If part of "
-            f"the value names the patient, give group: {{column: {column_of(group)}, pattern: "
+            f"group: every sample has its own {group.column} ({listing(known, 4)}). If part of "
+            f"the value names the patient, give group: {{column: {group.column}, pattern: "
             "REGEX}. If every patient has one sample, remove group."
         )
 
 
-def group_labels(samples: Samples, group: Group) -> list[str]:
-    """Each sample's group, or else its patient where the files name one, or else ""."""
-    if group is None:
-        return _patients(samples)
-    labels = samples.labels(column_of(group), "group")
-    pattern = None if isinstance(group, str) else group["pattern"]
-    if pattern is None:
+def _group_labels(samples: SampleFilter, group: GroupSettings) -> list[str]:
+    labels = samples.labels(group.column, "group")
+    if group.pattern is None:
         return labels
-    parts = []
-    for label in labels:
-        found = re.search(pattern, label)
-        part = found and found[min(found.re.groups, 1)]
-        if label and not part:
-            raise InputError(f"group.pattern {pattern} finds nothing in {label!r}.")
-        parts.append(part or "")
-    return parts
+    return [_part_of(label, group.pattern) if label else "" for label in labels]
 
 
-def _patients(samples: Samples) -> list[str]:
-    """A column called `patient` may also say yes or no, so it counts only with more values."""
+def _part_of(label: str, pattern: str) -> str:
+    """Return the pattern's first bracketed part, or its whole match if it has no brackets."""
+    if found := re.search(pattern, label):
+        part = found[1] if found.re.groups else found[0]
+        if part:
+            return part
+    raise InputError(f"group.pattern {pattern} finds nothing in {label!r}.")
+
+
+def _patients(samples: SampleFilter) -> list[str]:
+    """Return each sample's patient where a column or a barcode names one, or else nothing."""
     for key in _PATIENT_COLUMNS:
         for name, column in samples.table.columns.items():
-            if name_key(name) == key and (key.endswith("id") or len(set(column.cells)) > 3):
+            if name_key(name) != key:
+                continue
+            if key.endswith("id") or len(set(column.cells)) > _MOST_ANSWERS:
                 return samples.labels(name, "group")
-    return [ids.patient_of(name) for name in samples.names]
+    return [tcga.patient_of(name) for name in samples.names]
 
 
-def find_groups(samples: Samples, group: Group) -> tuple[Indices | None, list[str]]:
-    """A code for each sample (None if all are apart), and the name of its patient or group."""
-    names, labels, patients = samples.names, group_labels(samples, group), _patients(samples)
+def find_groups(samples: SampleFilter, group: GroupSettings | None) -> Groups:
+    """Join the samples that share a group, a patient, an id or all their values."""
+    labels = _group_labels(samples, group) if group else _patients(samples)
+    names, patients = samples.names, _patients(samples)
     unknown = [name for name, label in zip(names, labels, strict=True) if not label]
     if group and unknown:
         raise InputError(
-            f"group: {column_of(group)} is missing for {counted(len(unknown), 'sample')} "
-            f"({listing(unknown)}). Fill it in, or leave them out with data.subset."
+            f"group: {group.column} is missing for {counted(len(unknown), 'sample')} "
+            f"({listing(unknown)}). Fill it in, or leave them out with {samples.section}.subset."
         )
     profiles = _profiles(samples)
     if group is None:
@@ -85,21 +98,22 @@ def find_groups(samples: Samples, group: Group) -> tuple[Indices | None, list[st
         for patient, label, name in zip(patients, labels, names, strict=True)
     ]
     if codes.max() + 1 == len(codes):
-        return None, shown
-    samples.notes.extend(_describe(codes, names, labels, group))
-    return codes, shown
+        return Groups(None, shown, [])
+    return Groups(codes, shown, _describe(codes, names, labels, group))
 
 
-def _describe(codes: Indices, names: list[str], labels: list[str], group: Group) -> list[str]:
+def _describe(
+    codes: Indices, names: list[str], labels: list[str], group: GroupSettings | None
+) -> list[str]:
     count = int(codes.max()) + 1
     members = [rows for rows in ids.positions(map(str, codes)).values() if len(rows) > 1]
     examples = [f"{labels[rows[0]]} ({listing(names[i] for i in rows)})" for rows in members[:2]]
     notes = [
         f"{len(names):,} samples form {counted(count, 'group')} by "
-        f"{column_of(group) if group else 'patient'}, each kept on one side of every split, "
+        f"{group.column if group else 'patient'}, each kept on one side of every split, "
         f"such as {' and '.join(examples)}."
     ]
-    if group and count > 0.9 * len(names):
+    if group and count > _MOSTLY_SINGLE * len(names):
         notes.append(
             f"Almost all groups hold one sample ({listing(sorted(set(labels)), 6)}). If only part "
             "of the value names the patient, set group.pattern."
@@ -107,10 +121,10 @@ def _describe(codes: Indices, names: list[str], labels: list[str], group: Group)
     return notes
 
 
-def _profiles(samples: Samples) -> list[str]:
-    """A digest that samples share when all their values are equal; "" for one plainly unique."""
+def _profiles(samples: SampleFilter) -> list[str]:
+    """Return a digest of each sample's values, or "" for a sample that is plainly unique."""
     values, kept = samples.matrix.values, samples.flow.kept
-    glimpse = values[np.ix_(evenly_spaced(np.arange(len(values)), 200), kept)]
+    glimpse = values[np.ix_(evenly_spaced(np.arange(len(values)), _GLIMPSE_GENES), kept)]
     starts = [column.tobytes() for column in glimpse.T]
     count = Counter(starts)
     return [
@@ -120,7 +134,7 @@ def _profiles(samples: Samples) -> list[str]:
 
 
 def _refuse_repeats(
-    samples: Samples, keys: list[str], fault: str, shown: int, known: Indices | None = None
+    samples: SampleFilter, keys: list[str], fault: str, shown: int, known: Indices | None = None
 ) -> None:
     for key, rows in ids.positions(keys).items():
         if key and len(rows if known is None else set(known[rows])) > 1:
@@ -131,7 +145,7 @@ def _refuse_repeats(
 
 
 def _connected(labellings: list[list[str]]) -> Indices:
-    """Codes that join samples which share a label in any of the labellings."""
+    """Return codes that join samples which share a label in any of the labellings."""
     codes = np.arange(len(labellings[0]))
     for labels in labellings:
         for label, rows in ids.positions(map(label_key, labels)).items():
@@ -140,25 +154,26 @@ def _connected(labellings: list[list[str]]) -> Indices:
     return np.unique(codes, return_inverse=True)[1]
 
 
-def check_tissues(samples: Samples, outcome: Outcome) -> None:
-    """TCGA's outcomes belong to patients, so they would be copied to normal tissue too."""
-    barcodes = [ids.TCGA.match(name) for name in samples.names]
-    codes = np.array([int(barcode[2] or -1) if barcode else -1 for barcode in barcodes])
-    tumour, normal = (codes > 0) & (codes < 10), (codes >= 10) & (codes < 20)
-    shared = set(outcome.value[tumour]) & set(outcome.value[normal])
-    if tumour.any() and normal.any() and (shared or outcome.kind != "binary"):
-        primary = samples.labels("sample_type", "data.subset")[int(np.argmax(tumour))]
+def check_tissues(samples: SampleFilter, outcome: Outcome) -> None:
+    """Refuse TCGA tumours beside normal tissue, unless the outcome is what tells them apart.
+
+    TCGA's outcomes belong to patients, so they would be copied to the normal tissue too.
+    """
+    tumour, normal = tcga.tumour_and_normal(samples.names)
+    if tumour.any() and normal.any() and not _tells_apart(outcome, tumour, normal):
+        key = f"{samples.section}.subset"
+        primary = samples.labels(tcga.SAMPLE_TYPE, key)[int(np.argmax(tumour))]
         raise InputError(
             f"{tumour.sum()} tumour and {normal.sum()} normal samples would share their patients' "
-            f"outcome. Choose with data.subset, as in {{sample_type: {primary}}}."
+            f"outcome. Choose with {key}, as in {{{tcga.SAMPLE_TYPE}: {primary}}}."
         )
 
 
-def distinct_names(names: list[str]) -> list[str]:
-    """Repeated ids get a number: S1, S1 (2)."""
-    seen = Counter[str]()
-    distinct = []
-    for name in names:
-        seen[name] += 1
-        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return distinct
+def _tells_apart(outcome: Outcome, tumour: Mask, normal: Mask) -> bool:
+    match outcome:
+        case Binary():
+            return set(outcome.value[tumour]).isdisjoint(outcome.value[normal])
+        case Continuous() | Survival():
+            return False
+        case _:
+            assert_never(outcome)

@@ -1,22 +1,29 @@
 """Matching the sample ids of a matrix to a column of a table."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from farmpipe.core.text import listing
+from farmpipe.readers.formats import tcga
 from farmpipe.readers.sample_table import Column, SampleTable
-
-TCGA = re.compile(r"(TCGA\W\w{2}\W\w{4})(?:\W(\d\d))?", re.IGNORECASE)
-"""A barcode: the patient, and the code of the sample's type."""
 
 _FILE_ENDING = re.compile(
     r"(?:[._](?:cel|gz|bam|sam|cram|sorted|sort|dedup|markdup|txt|counts?|htseq|fastq|idat|gpr)"
     r"|[._]?aligned[._](?:sortedbycoord\.)?out)+$"
 )
 _RIVAL_SHARE = 0.8
+"""A column that matches this share of what the best one does could as well be the right one."""
+GOOD_SHARE = 0.5
+"""Whole ids that match this share of the samples or rows are no chance, so the search ends."""
+_PREFIX_GAIN = 2
+"""Prefixes match by chance more easily, so they must find this many times more than whole ids."""
+_MOST_ROWS_PER_ID = 4
+"""A sheet may repeat an id, as for two channels. Values that repeat more are categories."""
+_LONGEST_SMALL_NUMBER = 3
+"""Digits. A number this short starts many ids by chance."""
 
 
 class Match(NamedTuple):
@@ -32,12 +39,13 @@ class Match(NamedTuple):
         return len(set(self.keys.values()))
 
     def rows(self, ids: Iterable[str]) -> list[list[int]]:
-        """The table's rows for each id."""
+        """Return the table's rows for each id."""
         rows = positions(self.column.cells)
         return [rows[self.keys[name]] if name in self.keys else [] for name in ids]
 
 
 def positions(names: Iterable[str]) -> dict[str, list[int]]:
+    """Return the positions at which each name occurs."""
     found = defaultdict(list)
     for position, name in enumerate(names):
         found[name].append(position)
@@ -46,7 +54,7 @@ def positions(names: Iterable[str]) -> dict[str, list[int]]:
 
 @lru_cache(maxsize=2**17)
 def simplified(name: str) -> str:
-    """What is left of an id after R, a spreadsheet or a file name has had its way with it."""
+    """Strip from an id what R, a spreadsheet or a file name may have added or changed."""
     name = name.casefold()
     stem = _FILE_ENDING.sub("", name)
     if stem != name:
@@ -55,32 +63,36 @@ def simplified(name: str) -> str:
     return re.sub(r"^0*(\d+)(?:\.0)?$", r"\1", stem)
 
 
-def patient_of(sample: str) -> str:
-    """The patient in a TCGA barcode, or "" for any other id."""
-    barcode = TCGA.match(sample)
-    return re.sub(r"\W", "-", barcode[1].upper()) if barcode else ""
-
-
 def natural_order(name: str) -> list[str | int]:
-    """A sort key that puts S2 before S10."""
+    """Return a sort key that puts S2 before S10."""
     parts = re.split(r"(\d{1,18})", simplified(name))
     return [int(part) if i % 2 else part for i, part in enumerate(parts)]
 
 
+def distinct_names(names: list[str]) -> list[str]:
+    """Number the repeats of an id: S1, S1 (2)."""
+    seen = Counter[str]()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return distinct
+
+
 def candidates(ids: Sequence[str], table: SampleTable, column: str | None) -> list[Match]:
-    """The columns that match any ids, best first. Prefixes count only where whole ids fail."""
+    """Return the columns that match any ids, best first. Prefixes count only if whole ids fail."""
     named = table.find(column) if column else None
     columns = [named] if named else [c for c in table.columns.values() if _could_be_ids(c)]
     whole = _ranked(_match_whole(ids, column) for column in columns)
     found = whole[0].size if whole else 0
-    if 2 * found >= min(len(ids), len(table)):
+    if found >= GOOD_SHARE * min(len(ids), len(table)):
         return whole
     prefixed = _ranked(_match_prefixes(ids, column) for column in columns)
-    return prefixed if prefixed and prefixed[0].size > 2 * found else whole
+    return prefixed if prefixed and prefixed[0].size > _PREFIX_GAIN * found else whole
 
 
 def settled(matches: list[Match]) -> Match:
-    """The best match, unless it leaves doubt about which row is whose."""
+    """Return the best match, unless it leaves doubt about which row is whose."""
     best = matches[0]
     for rival in matches[1:]:
         shared = sorted(best.keys.keys() & rival.keys.keys())
@@ -88,7 +100,7 @@ def settled(matches: list[Match]) -> Match:
         if rival.size >= _RIVAL_SHARE * best.size and any(set(a).isdisjoint(b) for a, b in pairs):
             raise best.column.source.fault(
                 f"both {best.column.name} and {rival.column.name} match the sample ids, in "
-                "different rows. Set data.id to the right column."
+                f"different rows. Set {best.column.source.section}.id to the right column."
             )
     if best.unclear:
         raise best.column.source.fault(
@@ -99,7 +111,7 @@ def settled(matches: list[Match]) -> Match:
 
 
 def _could_be_ids(column: Column) -> bool:
-    return 4 * len(set(column.cells)) >= sum(map(bool, column.cells))
+    return _MOST_ROWS_PER_ID * len(set(column.cells)) >= sum(map(bool, column.cells))
 
 
 def _ranked(matches: Iterable[Match]) -> list[Match]:
@@ -130,13 +142,13 @@ def _match_whole(ids: Sequence[str], column: Column) -> Match:
 
 
 def _match_prefixes(ids: Sequence[str], column: Column) -> Match:
-    """Ids that start with a cell, or the reverse. Only TCGA's samples may share a patient's row."""
+    """Match ids that start with a cell, or the reverse. Only TCGA's samples may share a row."""
     forward = _extensions(set(ids), set(column.cells))
     backward = _extensions(set(column.cells), set(ids))
     keys: dict[str, str] = {}
     unclear = []
     for cell, names in forward.items():
-        if len(names) == 1 or TCGA.match(cell):
+        if len(names) == 1 or tcga.BARCODE.match(cell):
             keys |= dict.fromkeys(names, cell)
         else:
             unclear += names
@@ -149,7 +161,7 @@ def _match_prefixes(ids: Sequence[str], column: Column) -> Match:
 
 
 def _extensions(long: set[str], short: set[str]) -> dict[str, list[str]]:
-    """For each short name, the long names of which it is the longest prefix."""
+    """Return, for each short name, the long names of which it is the longest prefix."""
     stems = {
         form: names[0] for form, names in _grouped(short, simplified).items() if len(names) == 1
     }
@@ -158,10 +170,10 @@ def _extensions(long: set[str], short: set[str]) -> dict[str, list[str]]:
 
 @lru_cache(maxsize=2**17)
 def _prefixes(name: str) -> list[str]:
-    """Longest first. They end at punctuation, and a small number alone identifies nobody."""
+    """Return the starts of a name that end at punctuation, longest first."""
     form = simplified(name)
     ends = {len(form), *(dot.start() for dot in re.finditer(r"\.", form))}
-    if barcode := TCGA.match(form):
+    if barcode := tcga.BARCODE.match(form):
         ends.add(barcode.end())
     starts = (form[:end] for end in sorted(ends, reverse=True))
-    return [start for start in starts if len(start) > 3 or not start.isdigit()]
+    return [start for start in starts if len(start) > _LONGEST_SMALL_NUMBER or not start.isdigit()]

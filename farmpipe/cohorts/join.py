@@ -1,27 +1,21 @@
 """Joining sample tables to the samples of a matrix, by id."""
 
 from collections.abc import Sequence
-from itertools import compress
 from typing import NamedTuple
 
 from farmpipe.cohorts import ids
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.cells import is_missing, is_word, names_ids
-from farmpipe.readers.matrix import Matrix
+from farmpipe.readers.formats import tcga
+from farmpipe.readers.formats.gct import is_cls
+from farmpipe.readers.matrix import WorkingMatrix
 from farmpipe.readers.sample_table import Column, SampleTable
 
-_SAMPLE_TYPES = {
-    "01": "Primary Tumor",
-    "02": "Recurrent Tumor",
-    "03": "Primary Blood Derived Cancer - Peripheral Blood",
-    "05": "Additional - New Primary",
-    "06": "Metastatic",
-    "07": "Additional Metastatic",
-    "10": "Blood Derived Normal",
-    "11": "Solid Tissue Normal",
-}
 _MOST_IDS_COMPARED = 20_000
+"""Enough of an axis to tell samples from genes, at a bounded cost."""
+_MOST_ROWS_PER_KEY = 2
+"""A column that links two tables must nearly tell the rows apart, or it is only a category."""
 
 
 class Joined(NamedTuple):
@@ -39,7 +33,7 @@ class _Link(NamedTuple):
     matches: list[ids.Match]
 
     def rank(self) -> tuple[bool, int, int]:
-        """Whole ids before prefixes, then the link that reaches most samples and rows."""
+        """Return a sort key: whole ids before prefixes, then most samples, then most rows."""
         best = self.matches[0]
         return not best.by_prefix, sum(name in best.keys for name in self.names), best.size
 
@@ -47,21 +41,24 @@ class _Link(NamedTuple):
 def likeness_to_samples(
     names: Sequence[str], tables: list[SampleTable], column: str | None
 ) -> float:
-    """Rows matched times the share of names matched: numeric gene ids match a few by chance."""
+    """Score how much the names look like the tables' sample ids.
+
+    The rows matched are weighted by the share of names matched, as numeric gene ids match a few.
+    """
     compared = names[:_MOST_IDS_COMPARED]
-    found = [ids.candidates(compared, table, column) for table in tables if not _is_cls(table)]
+    found = [ids.candidates(compared, table, column) for table in tables if not is_cls(table)]
     return max((matches[0].size for matches in found if matches), default=0) ** 2 / len(compared)
 
 
-def join(matrix: Matrix, tables: list[SampleTable], column: str | None) -> Joined:
-    """Each table is matched to the sample ids, or to an id column of a table joined before it."""
+def join(matrix: WorkingMatrix, tables: list[SampleTable], column: str | None) -> Joined:
+    """Join each table to the sample ids, or to an id column of a table joined before it."""
     if column and tables and not any(table.find(column) for table in tables):
-        tables[0].column(column, "data.id")
+        tables[0].column(column, f"{matrix.source.section}.id")
     joined, notes = matrix.described, []
-    is_listed = [not tables or any(map(_is_cls, tables))] * len(matrix.samples)
-    for table in filter(_is_cls, tables):
+    is_listed = [not tables or any(map(is_cls, tables))] * len(matrix.samples)
+    for table in filter(is_cls, tables):
         joined = joined.beside(_in_column_order(table, matrix))
-    waiting = [table for table in tables if not _is_cls(table)]
+    waiting = [table for table in tables if not is_cls(table)]
     if not waiting and not joined.find("sample"):
         joined = joined.beside(SampleTable.of(matrix.source, [("sample", matrix.samples)]))
     while waiting:
@@ -80,18 +77,14 @@ def join(matrix: Matrix, tables: list[SampleTable], column: str | None) -> Joine
 
 
 def _next_link(links: list[_Link]) -> _Link:
-    """A table keyed by a column that another table merely mentions waits for that table."""
+    """Choose the next table. One keyed by a column that another mentions waits for that other."""
     keys = [link.matches[0].column.name for link in links]
     pairs = list(zip(links, keys, strict=True))
     mentioned = {name for link, key in pairs for name in link.table.columns if name != key}
     return max([link for link, key in pairs if key not in mentioned] or links, key=_Link.rank)
 
 
-def _is_cls(table: SampleTable) -> bool:
-    return any(column.source.suffix == ".cls" for column in table.columns.values())
-
-
-def _in_column_order(labels: SampleTable, matrix: Matrix) -> SampleTable:
+def _in_column_order(labels: SampleTable, matrix: WorkingMatrix) -> SampleTable:
     if len(labels) != len(matrix.samples):
         raise InputError(
             f"{labels.files} has {len(labels)} labels, but {matrix.source.path} has "
@@ -101,9 +94,9 @@ def _in_column_order(labels: SampleTable, matrix: Matrix) -> SampleTable:
 
 
 def _links(
-    matrix: Matrix, joined: SampleTable, table: SampleTable, column: str | None
+    matrix: WorkingMatrix, joined: SampleTable, table: SampleTable, column: str | None
 ) -> list[_Link]:
-    """The ways to reach the table's rows. A good match of the sample ids settles the matter."""
+    """List the ways to reach the table's rows. A good match of the sample ids is the only one."""
     through = [_link_through(known, table) for known in joined.columns.values()]
     through = [link for link in through if link.matches]
     direct = _Link(table, matrix.samples, ids.candidates(matrix.samples, table, column))
@@ -113,22 +106,30 @@ def _links(
     if (twin := joined.find(best.column.name)) and (link := _link_through(twin, table)).matches:
         # Patients numbered 1, 2, 3 also match samples numbered so; the shared name decides.
         return [max(link, direct, key=lambda option: option.rank()[1])]
-    is_good = 2 * len(best.keys) >= min(len(table), len(matrix.samples)) and not best.by_prefix
-    return [direct] if is_good else [direct, *through]
+    is_good = len(best.keys) >= ids.GOOD_SHARE * min(len(table), len(matrix.samples))
+    if is_good and not best.by_prefix:
+        return [direct]
+    return [direct, *through]
 
 
 def _link_through(known: Column, table: SampleTable) -> _Link:
-    """Ages and dates match by chance, so a link needs an id's name, and numbers the same name."""
+    """Match the table to a column that is joined already.
+
+    Ages and dates match by chance, so a link needs an id's name, and numbers the same name.
+    """
     names = ["" if is_missing(cell) else cell for cell in known.cells]
     twin = table.find(known.name)
     if not names_ids(known.name) or not (twin or any(map(is_word, names))):
         return _Link(table, names, [])
     matches = ids.candidates(names, table, twin.name if twin else None)
-    is_key = [2 * len(set(m.column.cells)) >= len(table) and not m.by_prefix for m in matches]
-    return _Link(table, names, list(compress(matches, is_key)))
+    return _Link(table, names, [match for match in matches if _is_key(match, table)])
 
 
-def _nothing_shared(matrix: Matrix, table: SampleTable, name: str | None) -> InputError:
+def _is_key(match: ids.Match, table: SampleTable) -> bool:
+    return not match.by_prefix and _MOST_ROWS_PER_KEY * len(set(match.column.cells)) >= len(table)
+
+
+def _nothing_shared(matrix: WorkingMatrix, table: SampleTable, name: str | None) -> InputError:
     varied = max(table.columns.values(), key=lambda column: len(set(filter(is_word, column.cells))))
     first = next(iter(table.columns.values()))
     column = table.find(name or "") or (first if len(set(first.cells)) == len(table) else varied)
@@ -140,7 +141,7 @@ def _nothing_shared(matrix: Matrix, table: SampleTable, name: str | None) -> Inp
     )
 
 
-def _check_not_annotation(matrix: Matrix, match: ids.Match) -> None:
+def _check_not_annotation(matrix: WorkingMatrix, match: ids.Match) -> None:
     if wordy := set(matrix.annotations) & set(match.column.cells):
         raise matrix.source.fault(f"the column of sample {min(wordy)} holds text, not numbers.")
 
@@ -165,12 +166,7 @@ def _describe(match: ids.Match, rows: list[list[int]]) -> list[str]:
     return notes
 
 
-def _with_barcode_columns(table: SampleTable, matrix: Matrix) -> SampleTable:
-    barcodes = [ids.TCGA.match(sample) for sample in matrix.samples]
-    codes = [barcode[2] or "" if barcode else "" for barcode in barcodes]
-    derived = {
-        "patient": [ids.patient_of(sample) for sample in matrix.samples],
-        "sample_type": [_SAMPLE_TYPES.get(code, code) for code in codes],
-    }
-    new = [(name, cells) for name, cells in derived.items() if any(cells) and not table.find(name)]
+def _with_barcode_columns(table: SampleTable, matrix: WorkingMatrix) -> SampleTable:
+    derived = tcga.barcode_columns(matrix.samples)
+    new = [(name, cells) for name, cells in derived.items() if not table.find(name)]
     return table.beside(SampleTable.of(matrix.source, new))

@@ -1,114 +1,113 @@
 """From the files that a config names to the training cohort."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts import expression, groups
-from farmpipe.cohorts.covariates import clinical_table, column_of, encode, learn_covariates
+from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
+from farmpipe.cohorts.clinical import clinical_table, encode
+from farmpipe.cohorts.covariates import learn_covariates
+from farmpipe.cohorts.expression import LogExpression, log_expression, merge_repeated_genes
 from farmpipe.cohorts.flow import Flow
-from farmpipe.cohorts.outcomes import NamedOutcome, read_outcome
-from farmpipe.cohorts.samples import Samples, keep_subset, read_samples
+from farmpipe.cohorts.scale import check_scale, looks_unlogged
+from farmpipe.config.inputs import CohortSettings, File
 from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.cohort import Coding, Cohort
-from farmpipe.core.dataset import MIN_EXPRESSED_SHARE, Dataset
+from farmpipe.core.dataset import MIN_EXPRESSED_SHARE
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import counted, listing
+from farmpipe.preprocess.normalise import EXPRESSION_FLOOR
 from farmpipe.readers.source import Source
 from farmpipe.readers.table_files import read_gene_list
 
 FEWEST_NORMALISATION_GENES = 1000
 """A shorter list of genes is normalised over the whole file: its own quartile would be signal."""
 
-
-def load_cohort(settings: dict[str, Any], folder: Path = Path()) -> tuple[Cohort, Columns]:
-    """The cohort and its clinical table, from `data`, `outcome`, `covariates` and `group`."""
-    data, outcome, group = settings["data"], settings["outcome"], settings["group"]
-    named = [*settings["covariates"], *filter(None, [group])]
-    samples = read_samples(data, folder, [*outcome_columns(outcome), *map(column_of, named)])
-    groups.check_group_repeats(samples, group)
-    named_outcome = select_samples(samples, data["subset"], outcome)
-    codes, patients = groups.find_groups(samples, group)
-    covariates = learn_covariates(samples, settings["covariates"], outcome_columns(outcome))
-    matrix, kept = samples.matrix, samples.flow.kept
-    table, names = samples.table.take(kept), groups.distinct_names(samples.names)
-    coded, covariate_notes = encode(table, names, covariates)
-
-    scale = data["scale"] or "log"
-    samples.notes.extend(expression.check_scale(matrix, kept, data["scale"], "data.scale"))
-    is_large = expression.looks_unlogged(matrix, kept)
-    genes, normalisation = _select_genes(samples, scale, data["genes"], folder)
-    values = expression.log_expression(matrix, genes.kept, kept, scale, normalisation)
-
-    is_counts = scale == "counts"
-    floor = expression.EXPRESSION_FLOOR if is_counts else None
-    normalisation_genes = [matrix.genes[row] for row in normalisation] if is_counts else []
-    cohort = Cohort(
-        Dataset(values, named_outcome.outcome, coded, codes, floor),
-        genes.names,
-        names,
-        Coding(scale, normalisation_genes, covariates, data["quantity"], is_large),
-        outcome_name=samples.table.column(outcome["column"], "outcome.column").name,
-        time_name=outcome["time"] or "",
-        classes=named_outcome.classes,
-        patients=patients,
-        simulated=data["simulated"],
-        sample_flow=samples.flow.steps,
-        gene_flow=genes.steps,
-        notes=samples.notes + covariate_notes + _describe_values(values, scale, floor),
-    )
-    return cohort, clinical_table(table, names, covariates)
+_COPY_TOLERANCE = 1e-3
+"""A copy of a clinical column may have been rounded to four digits."""
+_BLOCKS = 16
+"""Values are counted in this many parts, so that the masks stay small beside the matrix."""
 
 
-def outcome_columns(outcome: dict[str, Any]) -> list[str]:
-    return list(filter(None, [outcome["column"], outcome["time"]]))
+class _Genes(NamedTuple):
+    flow: Flow
+    """Its kept rows are analysed."""
+    normalisation: Indices
+    """The rows over which counts are normalised."""
+    notes: list[str]
 
 
-def select_samples(
-    samples: Samples, subset: dict[str, Any], outcome: dict[str, Any]
-) -> NamedOutcome:
-    keep_subset(samples, subset)
-    named = read_outcome(samples, outcome)
-    if "sample_type" not in subset:
-        groups.check_tissues(samples, named.outcome)
-    return named
+def load_cohort(settings: CohortSettings, folder: Path = Path()) -> tuple[Cohort, Columns]:
+    """Return the training cohort, with the coding learned from it, and its clinical table."""
+    selection = select_samples(_recipe(settings), folder)
+    data, matrix, kept = settings.data, selection.matrix, selection.kept
+    covariates = learn_covariates(selection, settings.covariates)
+    coded = encode(selection.table, selection.names, covariates)
+
+    scale = data.scale or "log"
+    scale_notes = check_scale(matrix, kept, data.scale, "data.scale")
+    is_large = looks_unlogged(matrix, kept)
+    genes = _select_genes(selection, scale, data.genes, folder)
+    normalisation_genes = []
+    if scale == "counts":
+        normalisation_genes = [matrix.genes[row] for row in genes.normalisation]
+    coding = Coding(scale, normalisation_genes, covariates, data.quantity, is_large)
+
+    selection = replace(selection, notes=selection.notes + scale_notes + genes.notes)
+    cohort = assemble(selection, coding, coded, _expression(selection, genes, scale))
+    return cohort, clinical_table(selection.table, selection.names, covariates)
 
 
-def _select_genes(samples: Samples, scale: str, listed: Any, folder: Path) -> tuple[Flow, Indices]:
-    """The genes to analyse, and the rows over which counts are normalised."""
-    genes = expression.distinct_genes(samples.matrix, scale)
-    _drop_clinical_rows(genes, samples)
+def _recipe(settings: CohortSettings) -> Recipe:
+    columns = [covariate.column for covariate in settings.covariates]
+    if settings.group:
+        columns.append(settings.group.column)
+    return Recipe("data", settings.data, settings.outcome, settings.group, columns)
+
+
+def _select_genes(
+    selection: Selection, scale: str, listed: File | list[str] | None, folder: Path
+) -> _Genes:
+    genes = merge_repeated_genes(selection.matrix, scale)
+    _drop_clinical_rows(genes, selection)
     all_genes = genes.kept
     if not len(all_genes):
-        raise samples.matrix.source.fault(f"no gene is left. {genes.summary()}.")
-    if listed is not None:
-        _keep_listed(genes, listed, folder, samples.notes)
-    return genes, genes.kept if len(genes.kept) >= FEWEST_NORMALISATION_GENES else all_genes
+        raise selection.matrix.source.fault(f"no gene is left. {genes.summary()}.")
+    if listed is None:
+        return _Genes(genes, all_genes, [])
+    names = listed if isinstance(listed, list) else read_gene_list(Source.of(listed, folder))
+    notes = _keep_listed(genes, names)
+    is_enough = len(genes.kept) >= FEWEST_NORMALISATION_GENES
+    return _Genes(genes, genes.kept if is_enough else all_genes, notes)
 
 
-def _drop_clinical_rows(genes: Flow, samples: Samples) -> None:
-    """An outcome left among the genes would predict itself. A gene MYCN beside its status stays."""
-    matrix, kept = samples.matrix, samples.flow.kept
-    clinical = {name.casefold(): name for name in samples.table.columns}
+def _drop_clinical_rows(genes: Flow, selection: Selection) -> None:
+    """Drop the rows that copy a column of the sample table, as an outcome would predict itself.
+
+    A gene MYCN beside a column with its status stays.
+    """
+    matrix, kept = selection.matrix, selection.kept
+    clinical = {name.casefold(): column for name, column in selection.table.columns.items()}
 
     def is_copy(row: int) -> bool:
-        name = clinical.get(matrix.genes[row].casefold())
-        if name is None:
+        column = clinical.get(matrix.genes[row].casefold())
+        if column is None:
             return False
         if len(np.unique(matrix.values[row, kept])) == 2:
             return True
         try:
-            values = samples.column(name, "data.samples").numbers(samples.names)
+            values = column.numbers(selection.names)
         except InputError:
             return False
-        return np.allclose(values, matrix.values[row, kept], rtol=1e-3, equal_nan=True)
+        return np.allclose(values, matrix.values[row, kept], rtol=_COPY_TOLERANCE, equal_nan=True)
 
     genes.drop("Copy of a column of the sample table", map(is_copy, genes.kept))
 
 
-def _keep_listed(genes: Flow, setting: Any, folder: Path, notes: list[str]) -> None:
-    listed = setting if isinstance(setting, list) else read_gene_list(Source.of(setting, folder))
+def _keep_listed(genes: Flow, listed: list[str]) -> list[str]:
+    """Drop the genes that are not listed, and return a note on listed ones that are absent."""
     wanted, present = set(listed), set(genes.names)
     if not wanted & present:
         raise InputError(
@@ -117,14 +116,23 @@ def _keep_listed(genes: Flow, setting: Any, folder: Path, notes: list[str]) -> N
         )
     genes.drop("Not in data.genes", (gene not in wanted for gene in genes.names))
     if absent := sorted(wanted - present):
-        notes.append(
+        return [
             f"The matrix lacks {counted(len(absent), 'name')} of data.genes: {listing(absent)}."
-        )
+        ]
+    return []
+
+
+def _expression(selection: Selection, genes: _Genes, scale: str) -> LogExpression:
+    rows = genes.flow.kept
+    values = log_expression(selection.matrix, rows, selection.kept, scale, genes.normalisation)
+    floor = EXPRESSION_FLOOR if scale == "counts" else None
+    notes = _describe_values(values, scale, floor)
+    return LogExpression(values, genes.flow.names, [], genes.flow, notes, floor)
 
 
 def _describe_values(values: Floats, scale: str, floor: float | None) -> list[str]:
     notes = []
-    blocks = np.array_split(values, 16)
+    blocks = np.array_split(values, _BLOCKS)
     if scale == "linear":
         notes.append("Values are taken as log2(x + 1).")
     if floor is not None:

@@ -8,37 +8,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts import expression
-from farmpipe.cohorts.covariates import encode
-from farmpipe.cohorts.expression import empty_samples
-from farmpipe.cohorts.flow import Flow
-from farmpipe.cohorts.groups import distinct_names
+from farmpipe.cohorts.clinical import encode
+from farmpipe.cohorts.expression import (
+    LogExpression,
+    empty_samples,
+    log_expression,
+    merge_repeated_genes,
+)
+from farmpipe.cohorts.ids import distinct_names
 from farmpipe.cohorts.join import join
-from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.cohorts.scale import check_scale, looks_unlogged
+from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.cohort import Coding
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing
 from farmpipe.readers.cells import is_number
-from farmpipe.readers.grid import read_grid
-from farmpipe.readers.matrix import Matrix, find_genes, orient
+from farmpipe.readers.matrix import WorkingMatrix, find_genes, orient
+from farmpipe.readers.matrix_files import read_grid
 from farmpipe.readers.source import Source
 from farmpipe.readers.table_files import read_sample_table
 
 
 class NewSamples(NamedTuple):
     expression: Floats
-    """(genes, samples) on the log scale, with the genes that were asked for as rows."""
+    """(genes, samples) on the log scale: the genes asked for, NaN if the file lacks one."""
     covariates: Floats
     samples: list[str]
-    absent: Mask
-    """(genes,) those that the file lacks. Their rows are NaN."""
-    notes: list[str]
-
-
-class Aligned(NamedTuple):
-    expression: Floats
-    absent: Mask
-    genes: Flow
     notes: list[str]
 
 
@@ -49,7 +44,7 @@ def read_new_samples(
     coding: Coding,
     scale: str | None = None,
 ) -> NewSamples:
-    """Every sample of the file, in its order. `scale` is by default that of the training file."""
+    """Read every sample of the file, in its order. `scale` is by default that of training."""
     grid = read_grid(Source(expression), coding.quantity)
     known = {*genes, *coding.normalisation_genes}
     matrix = orient(grid, find_genes(grid, lambda names: len(known.intersection(names)), "genes"))
@@ -67,10 +62,10 @@ def read_new_samples(
     notes = aligned.notes
     if repeated := [gene for gene, n in Counter(matrix.genes).items() if n > 1 and gene in known]:
         notes.append(f"Repeated genes were merged as in training: {listing(repeated)}.")
-    return NewSamples(aligned.expression, covariates, names, aligned.absent, notes)
+    return NewSamples(aligned.values, covariates, names, notes)
 
 
-def _read_covariates(matrix: Matrix, paths: Sequence[Path], coding: Coding) -> Floats:
+def _read_covariates(matrix: WorkingMatrix, paths: Sequence[Path], coding: Coding) -> Floats:
     columns = [covariate.column for covariate in coding.covariates]
     if not columns:
         return np.empty((0, len(matrix.samples)))
@@ -80,25 +75,25 @@ def _read_covariates(matrix: Matrix, paths: Sequence[Path], coding: Coding) -> F
     pairs = zip(matrix.samples, joined.is_listed, strict=True)
     if unlisted := [sample for sample, is_listed in pairs if not is_listed]:
         raise InputError(f"--samples has no row for {listing(unlisted)}, so no covariates.")
-    return encode(joined.table, matrix.samples, coding.covariates)[0]
+    return encode(joined.table, matrix.samples, coding.covariates).values
 
 
 def align(
-    matrix: Matrix,
+    matrix: WorkingMatrix,
     samples: Indices,
     genes: Sequence[str],
     coding: Coding,
     scale: str | None,
     setting: str,
-) -> Aligned:
-    """Log expression with `genes` as rows. `setting` is what sets the scale, for messages."""
-    if scale is None and coding.large_values and expression.looks_unlogged(matrix, samples):
+) -> LogExpression:
+    """Return log expression with `genes` as rows. Messages name `setting` for the scale."""
+    if scale is None and coding.large_values and looks_unlogged(matrix, samples):
         notes = []
     else:
         inherited = None if coding.scale == "log" else coding.scale
-        notes = expression.check_scale(matrix, samples, scale or inherited, setting)
+        notes = check_scale(matrix, samples, scale or inherited, setting)
     scale = scale or coding.scale
-    flow = expression.distinct_genes(matrix, scale)
+    flow = merge_repeated_genes(matrix, scale)
     rows = dict(zip(flow.names, flow.kept.tolist(), strict=True))
     normalisation = list(rows.values())
     if scale == "counts" and coding.normalisation_genes:
@@ -112,11 +107,14 @@ def align(
         )
     wanted = set(genes)
     flow.drop("Not a training gene", (gene not in wanted for gene in flow.names))
-    values = expression.log_expression(matrix, found, samples, scale, normalisation)
-    return Aligned(values, found < 0, flow, notes)
+    values = log_expression(matrix, found, samples, scale, normalisation)
+    absent = [gene for gene in genes if gene not in rows]
+    return LogExpression(values, list(genes), absent, flow, notes)
 
 
-def _check_normalisation_genes(matrix: Matrix, needed: list[str], rows: dict[str, int]) -> None:
+def _check_normalisation_genes(
+    matrix: WorkingMatrix, needed: list[str], rows: dict[str, int]
+) -> None:
     if absent := [gene for gene in needed if gene not in rows]:
         raise matrix.source.fault(
             f"it lacks {len(absent):,} of the {len(needed):,} genes over which the model's counts "

@@ -1,21 +1,21 @@
 """The samples of a cohort: joined to their tables, and narrowed down step by step."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from farmpipe.cohorts.expression import empty_samples
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.ids import natural_order
 from farmpipe.cohorts.join import join, likeness_to_samples
+from farmpipe.config.inputs import CohortFiles, PatternSettings
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing, tally
 from farmpipe.readers.cells import label_key
-from farmpipe.readers.grid import read_grid
-from farmpipe.readers.matrix import Matrix, find_genes, orient
+from farmpipe.readers.matrix import WorkingMatrix, find_genes, orient
+from farmpipe.readers.matrix_files import read_grid
 from farmpipe.readers.sample_table import Column, SampleTable
 from farmpipe.readers.source import Source
 from farmpipe.readers.table_files import read_sample_table
@@ -23,87 +23,100 @@ from farmpipe.readers.table_files import read_sample_table
 _YAML_TRUTH = {"true": {"yes", "on"}, "false": {"no", "off"}}
 
 
-@dataclass(frozen=True)
-class Samples:
-    matrix: Matrix
+@dataclass
+class SampleFilter:
+    """A cohort's samples while they are being chosen. Each step drops some, or adds a note."""
+
+    matrix: WorkingMatrix
     table: SampleTable
     """A row for each sample in the matrix, kept or not."""
     flow: Flow
     notes: list[str]
 
     @property
+    def section(self) -> str:
+        """The part of the config whose keys a message should name: `data` or `validation`."""
+        return self.matrix.source.section
+
+    @property
     def names(self) -> list[str]:
         return self.flow.names
 
     def column(self, name: str, setting: str) -> Column:
-        """The column's cells for the samples that are left."""
+        """Return the column's cells for the samples that are left."""
         return self.table.column(name, setting).merged([row] for row in self.flow.kept)
 
     def labels(self, name: str, setting: str) -> list[str]:
         return self.column(name, setting).labels(self.names)
 
     def drop(self, reason: str, is_dropped: Iterable[bool]) -> None:
+        """Leave out the marked samples, and refuse to go on without any."""
         self.flow.drop(reason, is_dropped)
         if not len(self.flow.kept):
             raise InputError(f"No sample is left. {self.flow.summary()}.")
 
 
 def read_samples(
-    data: dict[str, Any],
+    files: CohortFiles,
     folder: Path,
+    section: str,
     columns: Collection[str] = (),
     tables_are_optional: bool = False,
-) -> Samples:
-    """Read the files of a `data` section. `columns` are those that the config names.
+) -> SampleFilter:
+    """Read the matrix and join its sample tables. `columns` are those that the config names.
 
     Samples are sorted by id, so that their order in the files has no effect on any result.
     """
-    named = [*columns, *data["subset"], *filter(None, [data["id"]])]
-    tables = [read_sample_table(Source.of(file, folder), named) for file in data["samples"]]
-    grid = read_grid(Source.of(data["expression"], folder), data["quantity"])
-    likeness = partial(likeness_to_samples, tables=tables, column=data["id"])
-    matrix = orient(grid, data["genes_in"] or find_genes(grid, likeness, "samples"))
+    named = [*columns, *files.subset]
+    if files.id:
+        named.append(files.id)
+    tables = [read_sample_table(Source.of(file, folder, section), named) for file in files.samples]
+    grid = read_grid(Source.of(files.expression, folder, section), files.quantity)
+    likeness = partial(likeness_to_samples, tables=tables, column=files.id)
+    matrix = orient(grid, files.genes_in or find_genes(grid, likeness, "samples"))
     if tables_are_optional and not likeness(matrix.samples):
         tables = []
     if not tables and (grid.samples is None or not grid.samples.columns):
         raise grid.source.fault(
-            "its samples need a table of their own, with the outcome. Set data.samples to it."
+            f"its samples need a table of their own, with the outcome. Set {section}.samples to it."
         )
-    joined = join(matrix, tables, data["id"])
+    joined = join(matrix, tables, files.id)
     order = sorted(range(len(matrix.samples)), key=lambda i: natural_order(matrix.samples[i]))
     flow = Flow("Samples in the expression file", matrix.samples, order)
-    samples = Samples(matrix, joined.table, flow, matrix.notes + joined.notes)
+    samples = SampleFilter(matrix, joined.table, flow, matrix.notes + joined.notes)
     samples.drop("Not in the sample table", [not joined.is_listed[i] for i in flow.kept])
-    samples.drop("No expression values", empty_samples(matrix, data["scale"])[flow.kept])
+    samples.drop("No expression values", empty_samples(matrix, files.scale)[flow.kept])
     return samples
 
 
-def keep_subset(samples: Samples, subset: dict[str, Any]) -> None:
+def keep_subset(samples: SampleFilter, subset: Mapping[str, PatternSettings | list[str]]) -> None:
+    """Drop the samples whose columns do not have the values that `subset` asks for."""
+    key = f"{samples.section}.subset"
     for name, rule in sorted(subset.items()):
-        labels = samples.labels(name, "data.subset")
-        if isinstance(rule, dict):
-            cells = samples.column(name, "data.subset").cells
+        labels = samples.labels(name, key)
+        if isinstance(rule, PatternSettings):
+            cells = samples.column(name, key).cells
             keep = [
-                bool(label and re.search(rule["pattern"], cell))
+                bool(label and re.search(rule.pattern, cell))
                 for label, cell in zip(labels, cells, strict=True)
             ]
-            wanted, reason = rule["pattern"], f"{name} does not match {rule['pattern']}"
+            wanted, reason = rule.pattern, f"{name} does not match {rule.pattern}"
         else:
             found = matching(rule, set(labels))
             keep = [label in found for label in labels]
             wanted, reason = listing(rule, 5), f"{name} is not {listing(rule, 5)}"
             if absent := [value for value in rule if not matching([value], found)]:
-                samples.notes.append(f"No sample has {name} {listing(absent)} (data.subset).")
+                samples.notes.append(f"No sample has {name} {listing(absent)} ({key}).")
         if not any(keep):
             raise InputError(
-                f"data.subset keeps no sample: it asks for {wanted}, and {name} has the values "
+                f"{key} keeps no sample: it asks for {wanted}, and {name} has the values "
                 f"{tally(label or 'missing' for label in labels)}."
             )
         samples.drop(reason, [not kept for kept in keep])
 
 
 def matching(values: list[str], labels: Iterable[str]) -> list[str]:
-    """The labels that the config's values stand for. YAML may have turned `yes` into true."""
+    """Return the labels that the config's values stand for. YAML may have made `yes` true."""
     keys = set(map(label_key, values))
     keys = keys.union(*(_YAML_TRUTH.get(key, ()) for key in keys))
     return [label for label in labels if label_key(label) in keys]

@@ -2,16 +2,19 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.covariates import clinical_table
-from farmpipe.cohorts.expression import likely_scale
+from farmpipe.cohorts.clinical import clinical_table
 from farmpipe.cohorts.samples import read_samples
+from farmpipe.cohorts.scale import likely_scale
+from farmpipe.config.inputs import CohortFiles
+from farmpipe.core.arrays import Floats
 from farmpipe.core.text import listing, tally
 
 _MOST_CLASSES = 12
+"""A column with more labels is free text or an id, and is not offered as an outcome."""
 
 
 class Survey(NamedTuple):
@@ -23,9 +26,9 @@ class Survey(NamedTuple):
 
 
 def survey(expression: Path, tables: list[Path]) -> Survey:
-    data: dict[str, Any] = dict.fromkeys(["id", "quantity", "genes_in", "scale"])
-    data |= {"expression": str(expression), "samples": list(map(str, tables)), "subset": {}}
-    samples = read_samples(data, Path())
+    """Read the files with default settings, and list the columns that could be the outcome."""
+    files = CohortFiles(expression=str(expression), samples=[str(table) for table in tables])
+    samples = read_samples(files, Path(), "data")
     clinical = clinical_table(samples.table.take(samples.flow.kept), samples.names, [])
     del clinical["sample"]
     lines = {name: _describe(values) for name, values in clinical.items()}
@@ -33,7 +36,7 @@ def survey(expression: Path, tables: list[Path]) -> Survey:
     return Survey(samples.notes, likely_scale(samples.matrix, samples.flow.kept), outcomes)
 
 
-def _describe(values: Any) -> str:
+def _describe(values: Floats | list[str]) -> str:
     if isinstance(values, np.ndarray):
         numbers = values[~np.isnan(values)]
         if len(set(numbers)) > 2:

@@ -15,17 +15,17 @@ from farmpipe.readers.annotation import read_symbols
 
 
 def check(study: Path) -> None:
+    """Read every cohort as a run would, and print what was found."""
     config = read_config(study)
-    settings = config.model_dump(mode="json")
-    cohort, _ = load_cohort(settings, study)
+    cohort, _ = load_cohort(config.cohort_settings(), study)
     _show("Training cohort", cohort)
-    if annotation := settings["data"]["annotation"]:
+    if annotation := config.data.annotation:
         symbols = read_symbols(annotation, cohort.genes, study)
         print(f"Annotation: {len(symbols):,} of {len(cohort.genes):,} genes have a symbol.\n")
     plan = _plan(cohort, config)
-    for entry in settings["validation"]:
-        validation = load_validation_cohort(settings | {"validation": entry}, cohort, study)
-        _show(f"Validation cohort {entry['name']}", validation)
+    for entry in config.validation:
+        validation = load_validation_cohort(config.validation_settings(entry.name), cohort, study)
+        _show(f"Validation cohort {entry.name}", validation)
     print(plan)
 
 

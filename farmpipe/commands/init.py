@@ -13,6 +13,7 @@ from farmpipe.storage.parquet import replacing
 
 
 def init(study: Path, example: str | None, expression: Path | None, samples: list[Path]) -> None:
+    """Start a study in this folder, without overwriting any file."""
     if expression and example:
         raise InputError("Give either --example or --expression.")
     if samples and not expression:

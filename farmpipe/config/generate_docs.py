@@ -43,7 +43,7 @@ _TYPE_NAMES = {str: "text", int: "whole number", float: "number", bool: "true or
 
 
 def generated_files() -> dict[str, str]:
-    """The text of each file, by its path in the repository."""
+    """Return the text of each file, by its path in the repository."""
     schema = yaml.safe_dump(Config.model_json_schema(), sort_keys=False, allow_unicode=True)
     return {"config/README.md": _page(), "workflow/schemas/config.schema.yaml": schema}
 

@@ -1,7 +1,7 @@
 """Settings that say which files to read and what the outcome is."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -9,7 +9,7 @@ from farmpipe.config.section import Section
 
 
 def _as_text(value: Any) -> Any:
-    """YAML reads an unquoted `1` or `yes` as a number or a truth value; cells are text."""
+    """Turn a number or a truth value into text, as the cells that it must match are text."""
     return str(value) if isinstance(value, int | float) else value
 
 
@@ -35,6 +35,7 @@ def _known_encoding(encoding: str) -> str:
     return encoding
 
 
+_Part = TypeVar("_Part", bound=Section)
 _Scalar = str | float | bool
 Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=_Scalar)]
 Labels = Annotated[
@@ -94,16 +95,26 @@ class _Reading(Section):
     """Label the results as coming from simulated data."""
 
 
-class DataSettings(_Reading):
+class CohortFiles(_Reading):
+    """One cohort's matrix and sample tables, and how to read them."""
+
     expression: File
     """The expression matrix, with genes in rows or in columns."""
+
+
+class TrainingFiles(CohortFiles):
+    """`data` without the annotation, which has no effect on the cohort."""
+
     genes: File | list[Text] | None = None
     """The genes to keep: a list, or a file with one id a line."""
+
+
+class DataSettings(TrainingFiles):
     annotation: str | AnnotationSettings | None = None
     """A table that gives a gene symbol for each probe."""
 
     def files(self) -> list[str]:
-        """The paths that the cohort is read from."""
+        """Return the paths that the cohort is read from."""
         return _paths(self.expression, *self.samples, self.genes)
 
     def annotation_files(self) -> list[str]:
@@ -160,21 +171,53 @@ class GroupSettings(Section):
     """A regular expression whose match, or first bracketed part, is the group."""
 
 
-class ValidationSettings(_Reading):
+class CohortEntry(_Reading):
+    """The keys of a `validation` entry that decide how its cohort is read."""
+
     name: Annotated[Text, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
     """Names the cohort in tables and files: letters, digits, `_`, `.` and `-`."""
     expression: File | None = None
     """The matrix. By default the training files, read in the same way, without their subset."""
     outcome: OutcomeSettings | None = None
     """The outcome, where this cohort records it differently."""
-    standardize: Literal["training", "cohort"] = "training"
-    """`cohort` rescales each gene to its training mean and SD, for another platform."""
     unrelated_ids: bool = False
     """Say that ids which also occur in training, such as S1, belong to other patients."""
 
+
+class ValidationSettings(CohortEntry):
+    standardize: Literal["training", "cohort"] = "training"
+    """`cohort` rescales each gene to its training mean and SD, for another platform."""
+
     def files(self, training: DataSettings) -> list[str]:
-        """The paths that this cohort may be read from."""
+        """Return the paths that this cohort may be read from."""
         return _paths(self.expression or training.expression, *(self.samples or training.samples))
+
+
+class CohortSettings(Section):
+    """All that loading the training cohort reads, with the short forms spelt out."""
+
+    data: TrainingFiles
+    outcome: OutcomeSettings
+    covariates: list[CovariateSettings]
+    group: GroupSettings | None
+
+
+class ValidationCohortSettings(Section):
+    """All that loading one validation cohort reads."""
+
+    entry: CohortEntry
+    training: CohortSettings
+
+
+class SymbolSettings(Section):
+    """All that loading the gene symbols reads."""
+
+    annotation: str | AnnotationSettings | None
+
+
+def _part(kind: type[_Part], whole: _Part) -> _Part:
+    """Return only the keys that a base class of these settings has."""
+    return kind(**{key: getattr(whole, key) for key in kind.model_fields})
 
 
 class InputSettings(Section):
@@ -190,6 +233,28 @@ class InputSettings(Section):
     """A column whose samples stay on one side of every split and fold, such as the patient."""
     validation: list[ValidationSettings] = Field([])
     """Further cohorts, on which the frozen models are tested."""
+
+    def cohort_settings(self) -> CohortSettings:
+        """Return what loading the training cohort reads."""
+        covariates = [
+            CovariateSettings(column=covariate) if isinstance(covariate, str) else covariate
+            for covariate in self.covariates
+        ]
+        group = GroupSettings(column=self.group) if isinstance(self.group, str) else self.group
+        data = _part(TrainingFiles, self.data)
+        return CohortSettings(data=data, outcome=self.outcome, covariates=covariates, group=group)
+
+    def validation_entry(self, name: str) -> ValidationSettings:
+        return next(entry for entry in self.validation if entry.name == name)
+
+    def validation_settings(self, name: str) -> ValidationCohortSettings:
+        """Return what loading the validation cohort of this name reads."""
+        entry = _part(CohortEntry, self.validation_entry(name))
+        return ValidationCohortSettings(entry=entry, training=self.cohort_settings())
+
+    def annotation_settings(self) -> SymbolSettings:
+        """Return what loading the gene symbols reads."""
+        return SymbolSettings(annotation=self.data.annotation)
 
     @model_validator(mode="after")
     def _validation_fits_the_study(self) -> Self:

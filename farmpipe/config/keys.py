@@ -10,7 +10,7 @@ from farmpipe.config.root import Config
 
 
 def config_keys(section: type[BaseModel] = Config) -> dict[str, FieldInfo]:
-    """Every key, dotted, each section before its members."""
+    """Return every key, dotted, each section before its members."""
     keys = {}
     for name, field in section.model_fields.items():
         keys[name] = field

@@ -19,6 +19,12 @@ from farmpipe.config.root import Config
 from farmpipe.core.errors import InputError
 
 _KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
+_TYPO = 0.7
+"""The similarity of a key to one of its section with a letter or two wrong."""
+_MISPLACED = 0.8
+"""A key of another section must be closer, since there are many more to resemble by chance."""
+_VAGUE = 0.5
+"""A last try within the section, before all its keys are listed."""
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -38,10 +44,12 @@ class _TextLoader(yaml.SafeLoader):
 
 
 def read_config(study: str | Path = ".") -> Config:
+    """Read and validate the config of the study in this folder."""
     return validate_config(read_yaml(Path(study) / CONFIG_FILE))
 
 
 def read_yaml(path: str | Path) -> dict[str, Any]:
+    """Read a YAML file with every value as the text that was typed."""
     try:
         content = yaml.load(Path(path).read_bytes(), _TextLoader)
     except FileNotFoundError:
@@ -61,7 +69,7 @@ def read_yaml(path: str | Path) -> dict[str, Any]:
 
 
 def validate_config(values: Mapping[str, Any]) -> Config:
-    """A top-level key with nothing under it keeps its defaults."""
+    """Make the typed config. A top-level key with nothing under it keeps its defaults."""
     typed = {key: value for key, value in _as_text(values).items() if value is not None}
     try:
         return Config.model_validate(typed)
@@ -70,7 +78,7 @@ def validate_config(values: Mapping[str, Any]) -> Config:
 
 
 def _as_text(value: Any) -> Any:
-    """Values that Snakemake has parsed become text again. Keys are sorted: their order is moot."""
+    """Turn values that Snakemake has parsed into text again, and sort the keys."""
     if isinstance(value, Mapping):
         return {str(key): _as_text(value[key]) for key in sorted(value, key=str)}
     if isinstance(value, list | tuple):
@@ -81,7 +89,7 @@ def _as_text(value: Any) -> Any:
 
 
 def _explain(errors: list[ErrorDetails], values: dict[str, Any]) -> str:
-    """One fault. A misspelt key comes first, as it also leaves the right key missing."""
+    """Describe one fault. A misspelt key comes first, as it also leaves the right key missing."""
     placed = [(_place(error, values), error) for error in errors]
     place, first = max(placed, key=lambda pair: (_is_unknown(pair[1]), len(pair[0])))
     key = ".".join(part for part in place if isinstance(part, str))
@@ -94,7 +102,8 @@ def _explain(errors: list[ErrorDetails], values: dict[str, Any]) -> str:
     # A key that accepts several forms fails once for each of them.
     same = [error for other, error in placed if other == place]
     if reasons := [str(error["ctx"]["error"]) for error in same if error["type"] == "value_error"]:
-        return f"In the config{f', {where}' if key else ''}: {reasons[0].rstrip('.')}."
+        start = f"In the config, {where}" if key else "In the config"
+        return f"{start}: {reasons[0].rstrip('.')}."
     wanted = " or ".join(dict.fromkeys(map(_wanted, same)))
     given = "empty" if first["input"] is None else repr(first["input"])
     return f"In the config, {where} is {given}, but should {wanted}."
@@ -105,7 +114,7 @@ def _is_unknown(error: ErrorDetails) -> bool:
 
 
 def _place(error: ErrorDetails, values: Any) -> list[str | int]:
-    """The keys and list positions that lead to a fault, without pydantic's names for unions."""
+    """Return the keys and list positions that lead to a fault, without the names of unions."""
     place = []
     for part in error["loc"]:
         in_list = isinstance(values, list) and isinstance(part, int)
@@ -124,11 +133,11 @@ def _wanted(error: ErrorDetails) -> str:
 
 
 def _suggest_key(key: str) -> str:
-    """The nearest key of the same section, or else of any section."""
+    """Suggest the nearest key of the same section, or else of any section."""
     section, _, name = key.rpartition(".")
     known = sorted(config_keys(), key=lambda other: -other.count("."))
     siblings = [other for other in known if other.rpartition(".")[0] == section]
-    for candidates, cutoff in ((siblings, 0.7), (known, 0.8), (siblings, 0.5)):
+    for candidates, cutoff in ((siblings, _TYPO), (known, _MISPLACED), (siblings, _VAGUE)):
         by_name = {other.rpartition(".")[2]: other for other in candidates}
         if nearest := get_close_matches(name.lower(), by_name, 1, cutoff):
             return f"Did you mean `{by_name[nearest[0]]}`?"

@@ -1,1 +1,1 @@
-"""Prepare expression for a fit: standardise it and estimate its factors."""
+"""Prepare expression for a fit: normalise it, standardise it and estimate its factors."""

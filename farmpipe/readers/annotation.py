@@ -1,8 +1,8 @@
 """Gene symbols for probes."""
 
 from pathlib import Path
-from typing import Any
 
+from farmpipe.config.inputs import AnnotationSettings
 from farmpipe.core.text import listing
 from farmpipe.readers.cells import is_missing
 from farmpipe.readers.sample_table import Column, SampleTable
@@ -22,11 +22,11 @@ _SYMBOL_COLUMNS = (
 
 
 def read_symbols(
-    setting: str | dict[str, Any], genes: list[str], folder: Path = Path()
+    file: str | AnnotationSettings, genes: list[str], folder: Path = Path()
 ) -> dict[str, str]:
-    """The symbol of each gene that has one. Several are joined as GEO does: `A /// B`."""
-    name = None if isinstance(setting, str) else setting["symbol"]
-    source = Source.of(setting, folder)
+    """Return the symbol of each gene that has one. Several are joined as GEO does: `A /// B`."""
+    name = None if isinstance(file, str) else file.symbol
+    source = Source.of(file, folder)
     table = read_sample_table(source, [name] if name else _SYMBOL_COLUMNS)
     wanted = set(genes)
     probes = max(table.columns.values(), key=lambda column: len(wanted.intersection(column.cells)))
@@ -35,7 +35,8 @@ def read_symbols(
             f"no column has the matrix's gene ids, such as {listing(genes)}. "
             f"The first has {listing(probes.cells)}."
         )
-    column = table.column(name, "data.annotation.symbol") if name else _symbols(table, probes)
+    key = f"{source.section}.annotation.symbol"
+    column = table.column(name, key) if name else _symbols(table, probes)
     symbols: dict[str, dict[str, None]] = {}
     for probe, symbol in zip(probes.cells, column.cells, strict=True):
         if not is_missing(symbol):
@@ -48,8 +49,10 @@ def _symbols(table: SampleTable, probes: Column) -> Column:
     named = [
         column for column in map(table.find, _SYMBOL_COLUMNS) if column and column is not probes
     ]
-    if named or len(others) == 1:
-        return (named or others)[0]
+    if named:
+        return named[0]
+    if len(others) == 1:
+        return others[0]
     raise probes.source.fault(
         f"it is unclear which column has the symbols: {listing(table.columns, 20)}. "
         f"To name it, {probes.source.setting('symbol', 'COLUMN')}."

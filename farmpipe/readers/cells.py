@@ -36,22 +36,22 @@ def is_number(cell: str) -> bool:
 
 
 def is_word(cell: str) -> bool:
-    """Whether the cell can be neither a number nor a missing one."""
+    """Tell whether the cell can be neither a number nor a missing one."""
     return not is_number(cell) and cell.casefold() not in _NO_NUMBER
 
 
 def label_key(cell: str) -> str:
-    """What labels share when they differ only in case, spacing or a trailing `.0`."""
+    """Return what labels share when they differ only in case, spacing or a trailing `.0`."""
     return re.sub(r"^([-+]?\d+)(\.0+|,00?)$", r"\1", " ".join(cell.casefold().split()))
 
 
 def name_key(name: str) -> str:
-    """What column names share when they differ only in case and punctuation."""
+    """Return what column names share when they differ only in case and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def names_ids(column: str) -> bool:
-    """Whether the name of a column suggests that it holds ids."""
+    """Tell whether the name of a column suggests that it holds ids."""
     return _ID_NAME.search(column) is not None
 
 
@@ -61,7 +61,7 @@ class NumberStyle(NamedTuple):
     """Whether the other mark is known to separate thousands."""
 
     def read(self, cell: str) -> float:
-        """The number, or NaN if it is missing. Raises ValueError for anything else."""
+        """Return the number, or NaN if it is missing. Raises ValueError for anything else."""
         cell = cell.strip().replace("−", "-")
         if cell.casefold() in _NO_NUMBER:
             return math.nan
@@ -79,7 +79,7 @@ class NumberStyle(NamedTuple):
 
 
 def number_style(cells: Iterable[str], source: Source, delimiter: str) -> NumberStyle | None:
-    """How these numbers are written, or None if none of them has a point or a comma."""
+    """Find how these numbers are written, or None if none of them has a point or a comma."""
     if source.decimal:
         return NumberStyle(source.decimal, has_thousands=True)
     unclear: dict[str, str] = {}

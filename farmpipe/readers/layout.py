@@ -18,6 +18,17 @@ _PREVIEW_ROWS = 60
 _PREVIEW_CHARACTERS = 2**20
 _FEWEST_PREVIEW_ROWS = 10
 _MOST_PREVIEW_LINES = 10_000
+"""The preview must reach past titles and comments, yet stay small where rows are very long."""
+_MOST_ROWS = 0.5
+"""What more than this share of the rows have is the table's layout, and no stray title or note."""
+_SPACE_HANDICAP = 2
+"""Spaces also occur inside cells, so they must fit this many times more rows than another mark."""
+_HEADER_FULLNESS = 0.75
+"""Of a usual row's cells: a header may leave a few unnamed, while a title fills only one or two."""
+_FEWEST_COLUMNS = 2
+"""A table has ids and at least one column of values."""
+_NAMED_HEADER_ROWS = 2
+"""A title may mention a column's name, so the next row that does is also tried as the header."""
 
 csv.field_size_limit(MAX_LINE)
 
@@ -38,7 +49,7 @@ class TextTable:
         return _stripped(next(_reader([line], self.delimiter), []))
 
     def row(self, number: int, line: str) -> list[str]:
-        """The cells of the row that starts with this line; none for a blank line or a comment."""
+        """Return the cells of the row that starts here; none for a blank line or a comment."""
         following = (text for _, text in self.lines)
         cells: list[str] = next(_reader(chain([line], following), self.delimiter), [])
         width = len(self.header)
@@ -112,19 +123,18 @@ def _stripped(cells: list[str]) -> list[str]:
 
 
 def _records(lines: list[str], delimiter: str) -> list[tuple[int, list[str]]]:
-    """The rows that are not blank, each with the number of its last line."""
+    """Return the rows that are not blank, each with the number of its last line."""
     reader = _reader(lines, delimiter)
     return [(reader.line_num, cells) for cells in map(_stripped, reader) if any(cells)]
 
 
 def _regularity(records: list[tuple[int, list[str]]], delimiter: str) -> int:
-    """How many rows the delimiter cuts into one number of cells. Tabs are never accidental."""
+    """Count the rows that the delimiter cuts into one number of cells. Tabs always win."""
     widths = Counter(len(cells) for _, cells in records if len(cells) > 1)
-    if delimiter == "\t" and 2 * widths.total() > len(records):
+    if delimiter == "\t" and widths.total() > _MOST_ROWS * len(records):
         return _MOST_PREVIEW_LINES
     regular = max(widths.values(), default=0)
-    # Spaces also occur inside cells, so they count only when nothing else fits.
-    return regular // 2 if delimiter == " " else regular
+    return regular // _SPACE_HANDICAP if delimiter == " " else regular
 
 
 def _filled(cells: list[str]) -> int:
@@ -134,7 +144,7 @@ def _filled(cells: list[str]) -> int:
 def _commented_header(
     head: list[str], records: list[tuple[int, list[str]]], delimiter: str
 ) -> list[tuple[int, list[str]]]:
-    """A lone full row such as `#gene,S1,S2` is the header. cBioPortal's several are comments."""
+    """Find a lone header in a comment, as `#gene,S1,S2`. cBioPortal's several are comments."""
     end, first = records[0]
     comments = [
         (number, [cells[0].lstrip("# ") or "#", *cells[1:]])
@@ -148,23 +158,27 @@ def _commented_header(
 
 
 def _header_position(rows: list[list[str]], columns: Collection[str]) -> int:
-    """The first row that is about as full as the rows of data, or that names a known column."""
-    usual = max(median_low(map(_filled, rows[len(rows) // 2 :])), 2)
+    """Find the first row that is about as full as the data, or that names a known column."""
+    usual = max(median_low(map(_filled, rows[len(rows) // 2 :])), _FEWEST_COLUMNS)
     wanted = set(map(name_key, columns))
     full, named = [], []
     for position, (row, following) in enumerate(zip(rows, [*rows[1:], []], strict=True)):
         is_short = len(row) + 1 == len(following) and any(map(is_number, following))
-        if _filled(row) + (is_short or not row[0]) >= max(0.75 * usual, 2):
+        filled = _filled(row)
+        if is_short or not row[0]:
+            filled += 1  # The corner above the ids often has no name.
+        if filled >= max(_HEADER_FULLNESS * usual, _FEWEST_COLUMNS):
             full.append(position)
         if wanted and wanted.intersection(map(name_key, row)):
             named.append(position)
-    return next(chain(filter(full.__contains__, named[:2]), named, full), 0)
+    both = [position for position in named[:_NAMED_HEADER_ROWS] if position in full]
+    return next(chain(both, named, full), 0)
 
 
 def _aligned(header: list[str], rows: list[list[str]]) -> list[str]:
-    """Without unused columns at the end, and with the corner that R's write.table leaves out."""
+    """Add the corner that R's write.table leaves out, and drop unused columns at the end."""
     longer = [row for row in rows if len(row) == len(header) + 1]
-    if 2 * len(longer) > len(rows) and any(row[-1] for row in longer):
+    if len(longer) > _MOST_ROWS * len(rows) and any(row[-1] for row in longer):
         header = ["", *header]
     while not header[-1] and not any(any(row[len(header) - 1 :]) for row in rows):
         header = header[:-1]
@@ -172,7 +186,7 @@ def _aligned(header: list[str], rows: list[list[str]]) -> list[str]:
 
 
 def _may_be_shifted(header: list[str], rows: list[list[str]]) -> bool:
-    """A table from R that a spreadsheet saved again, or one that lost a name in the middle."""
+    """Recognise a table from R that a spreadsheet saved again, or one that lost a column name."""
     rows = [row[: len(header)] for row in rows if len(row) >= len(header) > 1]
     if not rows:
         return False

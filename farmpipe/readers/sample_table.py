@@ -13,6 +13,8 @@ from farmpipe.core.text import listing
 from farmpipe.readers.cells import NumberStyle, is_missing, label_key, name_key, number_style
 from farmpipe.readers.source import Source
 
+MAX_CELLS = 5 * 10**7
+
 _CONFLICT = "\0"
 """Joins the values of rows that disagree. That is a fault only where the cell is needed."""
 
@@ -25,7 +27,7 @@ class Column:
     delimiter: str = "\t"
 
     def merged(self, groups: Iterable[Sequence[int]]) -> "Column":
-        """A cell for each group of rows: their common value, or nothing for an empty group."""
+        """Return a cell for each group of rows: their common value, or "" for an empty group."""
         return replace(self, cells=[agreed(self.cells[row] for row in rows) for rows in groups])
 
     @property
@@ -33,7 +35,7 @@ class Column:
         return any(_CONFLICT in cell for cell in self.cells)
 
     def labels(self, samples: Sequence[str]) -> list[str]:
-        """The cells with one spelling for each label, and "" where missing."""
+        """Return the cells with one spelling for each label, and "" where missing."""
         for sample, cell in zip(samples, self.cells, strict=True):
             if _CONFLICT in cell:
                 raise self.source.fault(
@@ -49,7 +51,7 @@ class Column:
         return [labels[cell] for cell in self.cells]
 
     def numbers(self, samples: Sequence[str], remedy: str = "") -> Floats:
-        """NaN where missing."""
+        """Return the cells as numbers, with NaN where missing."""
         cells = self.labels(samples)
         style = number_style(self.cells, self.source, self.delimiter) or NumberStyle()
         values = np.empty(len(cells))
@@ -66,7 +68,13 @@ class Column:
         return values
 
 
+def check_table_size(source: Source, cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise source.fault(f"the table is past the limit of {MAX_CELLS:,} cells.")
+
+
 def agreed(cells: Iterable[str]) -> str:
+    """Return the value that the cells share, or all their values marked as a conflict."""
     cells = list(cells)
     if len(cells) == 1:
         return cells[0]
@@ -82,7 +90,7 @@ class SampleTable:
     def of(
         cls, source: Source, columns: Iterable[tuple[str, list[str]]], delimiter: str = "\t"
     ) -> "SampleTable":
-        """Columns that share a name but not their cells are numbered: `Unit (1)`, `Unit (2)`."""
+        """Make a table, numbering columns that share a name but not their cells: `Unit (2)`."""
         distinct = dict.fromkeys(
             (" ".join(name.split()), tuple(cells)) for name, cells in columns if name or any(cells)
         )
@@ -90,7 +98,9 @@ class SampleTable:
         table = {}
         for name, cells in distinct:
             seen[name] += 1
-            unique = f"{name} ({seen[name]})".strip() if total[name] > 1 else name or "(row names)"
+            unique = name or "(row names)"
+            if total[name] > 1:
+                unique = f"{name} ({seen[name]})".strip()
             table[unique] = Column(unique, list(cells), source, delimiter)
         return cls(table)
 
@@ -108,7 +118,7 @@ class SampleTable:
         return self.merged([[row] for row in rows])
 
     def beside(self, other: "SampleTable") -> "SampleTable":
-        """The columns of two tables with the same rows. Columns of one name become one."""
+        """Join two tables with the same rows. Columns of one name become one."""
         columns = self.columns | other.columns
         for name in self.columns.keys() & other.columns.keys():
             pairs = zip(self.columns[name].cells, other.columns[name].cells, strict=True)
@@ -116,11 +126,12 @@ class SampleTable:
         return SampleTable(columns)
 
     def find(self, name: str) -> Column | None:
-        """The column of this name, or the only one that differs from it in case or punctuation."""
+        """Return the column of this name, or the only one that differs in case or punctuation."""
         similar = [c for key, c in self.columns.items() if name_key(key) == name_key(name)]
         return self.columns.get(name) or (similar[0] if len(similar) == 1 else None)
 
     def column(self, name: str, setting: str) -> Column:
+        """Return the column that a setting names, or refuse with the nearest names."""
         if column := self.find(name):
             return column
         close = difflib.get_close_matches(name, self.columns, 2)

@@ -5,16 +5,21 @@ import csv
 import gzip
 import io
 import lzma
+import math
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing
+
+if TYPE_CHECKING:
+    # `predict` has no config, and starts sooner without pydantic.
+    from farmpipe.config.inputs import File
 
 MAX_LINE = 2**25
 MAX_WORKBOOK_BYTES = 2**28
@@ -34,12 +39,16 @@ class Source(NamedTuple):
     sheet: str | None = None
     encoding: str = "utf-8"
     decimal: str | None = None
+    section: str = "data"
+    """The part of the config whose keys a message about this file should name."""
 
     @classmethod
-    def of(cls, setting: str | dict[str, Any], folder: Path) -> "Source":
-        keys = {"path": setting} if isinstance(setting, str) else setting
-        options = {name: keys[name] for name in cls._fields[1:] if name in keys}
-        return cls(folder / Path(keys["path"]).expanduser(), **options)
+    def of(cls, file: "File", folder: Path, section: str = "data") -> "Source":
+        """Locate a file of the config. A relative path starts at `folder`."""
+        if isinstance(file, str):
+            return cls(folder / Path(file).expanduser(), section=section)
+        path = folder / Path(file.path).expanduser()
+        return cls(path, file.sheet, file.encoding, file.decimal, section)
 
     @property
     def suffix(self) -> str:
@@ -50,10 +59,12 @@ class Source(NamedTuple):
         return self.suffix in _WORKBOOKS
 
     def fault(self, cause: str, line: int | None = None) -> InputError:
-        return InputError(f"{self.path}{f', line {line}' if line else ''}: {cause}")
+        """Return an error that starts with the path, and with the line if there is one."""
+        place = f"{self.path}, line {line}" if line else self.path
+        return InputError(f"{place}: {cause}")
 
     def setting(self, key: str, value: str) -> str:
-        """The remedy in a study. `predict` has no config, so messages offer another first."""
+        """Say how a config sets a file's option. `predict` has none, so offer another way first."""
         return f"in a study's config give it as {{path: ..., {key}: {value}}}"
 
     def not_text(self) -> InputError:
@@ -93,6 +104,7 @@ def reading(source: Source, *damage: type[Exception]) -> Iterator[None]:
 
 @contextmanager
 def open_text(source: Source) -> Iterator[Text]:
+    """Open a file as lines, decompressing it or turning its sheet into tab-separated text."""
     with reading(source, csv.Error), source.path.open("rb") as raw:
         if source.is_workbook:
             yield Text(_workbook_lines(source), lambda: 1.0)
@@ -157,9 +169,9 @@ def _workbook_lines(source: Source) -> Iterator[str]:
 
 
 def as_cell(value: object) -> str:
-    """A typed value as the text that a person sees: 1005, not 1005.0."""
+    """Return a typed value as the text that a person sees: 1005, not 1005.0."""
     if isinstance(value, float):
-        return "" if value != value else str(value).removesuffix(".0")
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
     if isinstance(value, date):
         return value.isoformat()
     return "" if value is None else str(value)

@@ -19,6 +19,13 @@ from farmpipe.readers.source import Source, open_text
 MAX_VALUES = 2 * 10**9
 
 _BLOCK_CHARACTERS = 2**23
+"""Enough text to keep pyarrow's threads busy, and little beside the matrix itself."""
+_ROUGH_LOOK = 400
+"""After one part in this many of the limit, a file's size can be told roughly."""
+_ROUGH_MARGIN = 10
+"""A file that then seems this many times smaller than the limit is safely under it."""
+_CLOSE_LOOK = 20
+"""After one part in this many of the limit, the size is known well enough to refuse a file."""
 _NULLS = sorted({form(word) for word in MISSING for form in (str, str.upper, str.title)} | {"NaN"})
 
 
@@ -40,7 +47,7 @@ def check_size(source: Source, values: float) -> None:
 def read_values(
     table: TextTable, labels: list[int], numbers: list[int]
 ) -> tuple[list[list[str]], Floats]:
-    """The cells of the `labels` columns, a list a column, and the `numbers` columns as float64."""
+    """Read each of the `labels` columns as a list of cells, and the `numbers` as float64."""
     if not table.source.is_workbook:
         _refuse_if_too_large(table.source, len(numbers))
     first_cells = (row[i] for row in table.preview if len(row) > numbers[-1] for i in numbers)
@@ -67,10 +74,11 @@ def _refuse_if_too_large(source: Source, width: int) -> None:
     with open_text(source) as text:
         for rows, _ in enumerate(text.lines, 1):
             values = rows * width
-            if values > MAX_VALUES / 20:
+            if values > MAX_VALUES / _CLOSE_LOOK:
                 check_size(source, values / text.share_read())
                 return
-            if values > MAX_VALUES / 400 and values / text.share_read() < MAX_VALUES / 10:
+            is_known = values > MAX_VALUES / _ROUGH_LOOK
+            if is_known and values / text.share_read() < MAX_VALUES / _ROUGH_MARGIN:
                 return
 
 
@@ -90,12 +98,14 @@ def _rows(table: TextTable, labels: list[int], numbers: list[int]) -> Iterator[_
 
 
 def _is_plain(head: list[str], tail: str) -> bool:
-    """Whether cutting at delimiters is enough, which spares making a string of every number."""
+    """Tell whether cutting at delimiters is enough, which spares a string for every number."""
     if not head or not head[0].strip() or head[0].startswith(("#", "!")) or '"' in tail:
         return False
-    return all(
-        '"' not in cell or cell.count('"') == 2 == (cell[0] + cell[-1]).count('"') for cell in head
-    )
+    return all('"' not in cell or _is_simply_quoted(cell) for cell in head)
+
+
+def _is_simply_quoted(cell: str) -> bool:
+    return cell.count('"') == 2 and cell.startswith('"') and cell.endswith('"')
 
 
 def _blocks(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
@@ -135,7 +145,7 @@ def _floats(array: pa.Array) -> Floats:
 def _parse_row(
     row: _Row, table: TextTable, numbers: list[int], style: NumberStyle | None
 ) -> list[float]:
-    """Cell by cell, for numbers as spreadsheets display them, and to point at one that is none."""
+    """Parse cell by cell, for numbers as spreadsheets display them and to point at a bad one."""
     values = []
     for column, cell in zip(numbers, row.numbers.split("\n"), strict=True):
         try:

@@ -60,36 +60,14 @@ class Plan:
     def typed(self) -> Config:
         return Config.model_validate(self.config)
 
-    def settings(self, *keys: str) -> Settings:
-        """These dotted keys, nested as in the config."""
-        chosen: Settings = {}
-        for key in sorted(set(keys)):
-            section, _, name = key.partition(".")
-            if name:
-                chosen[section] = chosen.get(section, {}) | {name: self.config[section][name]}
-            else:
-                chosen[section] = self.config[section]
-        return chosen
-
     def digests_of(self, paths: list[str]) -> dict[str, str | None]:
         return {path: self.digests.get(path) for path in paths}
-
-    def load_settings(self) -> Settings:
-        data = [f"data.{key}" for key in self.config["data"] if key != "annotation"]
-        return self.settings(*data, "outcome", "covariates", "group")
 
     @property
     def cohort_name(self) -> str:
         """Each cohort has its own file, so a load that fails cannot remove the last good one."""
-        return fingerprint([self.load_settings(), self.digests_of(self.files), self.code["load"]])
-
-    def validation(self, name: str) -> Settings:
-        return next(cohort for cohort in self.config["validation"] if cohort["name"] == name)
-
-    def validation_settings(self, name: str) -> Settings:
-        """What loading a validation cohort reads."""
-        entry = {key: value for key, value in self.validation(name).items() if key != "standardize"}
-        return self.load_settings() | {"validation": entry}
+        settings = dump(self.typed.cohort_settings())
+        return fingerprint([settings, self.digests_of(self.files), self.code["load"]])
 
     @cached_property
     def methods(self) -> list[Method]:

@@ -54,7 +54,7 @@ class Study:
     def describe(self, samples=SAMPLES, **columns):
         self.write("samples.tsv", table_rows(samples, **columns))
 
-    def settings(self, outcome=None, covariates=None, group=None, validation=None, **data):
+    def config(self, outcome=None, covariates=None, group=None, validation=None, **data):
         config = {
             "data": {"expression": "matrix.tsv", "samples": "samples.tsv", **data},
             "outcome": {"column": "y", **(outcome or {})},
@@ -62,14 +62,17 @@ class Study:
             "group": group,
             "validation": validation,
         }
-        return validate_config(config).model_dump()
+        return validate_config(config)
+
+    def settings(self, **keys):
+        return self.config(**keys).cohort_settings()
 
     def load(self, **keys):
         return load_cohort(self.settings(**keys), self.folder)[0]
 
     def validate(self, entry, **keys):
-        settings = self.settings(validation=[{"name": "second", **entry}], **keys)
-        settings["validation"] = settings["validation"][0]
+        config = self.config(validation=[{"name": "second", **entry}], **keys)
+        settings = config.validation_settings("second")
         return load_validation_cohort(settings, self.load(**keys), self.folder)
 
 

@@ -7,7 +7,8 @@ import pytest
 
 from farmpipe.cohorts import loading
 from farmpipe.core.errors import InputError
-from farmpipe.stages.load import load, load_annotation
+from farmpipe.stages.load import load
+from farmpipe.stages.load_annotation import load_annotation
 from farmpipe.storage.cohorts import read_cohort
 from farmpipe.storage.parquet import read_table
 from tests.cohorts.study import AGES, GENES, SAMPLES, VALUES, matrix_rows, removed
@@ -132,8 +133,9 @@ def test_a_platform_table_gives_symbols_to_probes(study, monkeypatch):
         ["NA", "", "B"],
         ["other_at", "", "C"],
     ]
-    settings = study.settings(annotation=study.write("GPL1.txt", rows))
-    load(cohort="cohort.parquet", clinical="clinical.parquet", settings=settings)
+    config = study.config(annotation=study.write("GPL1.txt", rows))
+    load(cohort="cohort.parquet", clinical="clinical.parquet", settings=config.cohort_settings())
+    settings = config.annotation_settings()
     load_annotation(cohort="cohort.parquet", annotation="symbols.parquet", settings=settings)
     table = read_table("symbols.parquet")[0]
     assert list(zip(*table.values(), strict=True)) == [("NA", "A /// B"), ("1000_at", "MAPK3")]

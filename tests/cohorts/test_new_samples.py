@@ -26,7 +26,6 @@ def test_one_sample_is_matched_by_gene_name(study, turn):
     rows = matrix_rows(VALUES[::-1, :1], ["extra", *GENES[-2::-1]], ["007"])
     new = read_new(study, study.load(), turn(rows))
     assert new.samples == ["007"]
-    assert new.absent.tolist() == [False] * 5 + [True]
     np.testing.assert_allclose(new.expression[:, 0], [*VALUES[:5, 0], np.nan], rtol=1e-6)
 
 
@@ -129,6 +128,21 @@ def test_a_validation_cohort_has_the_training_genes_and_coding(study):
     assert cohort.data.covariates.tolist() == [AGES[::-1]]
     with pytest.raises(InputError, match=r"Validation cohort second: .*validation\.scale"):
         study.validate(SECOND)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"id": "barcode"}, "which validation.id names"),
+        ({"subset": {"site": "a"}}, "which validation.subset names"),
+        ({"subset": {"y": "7"}}, "validation.subset keeps no sample"),
+        ({"samples": "data.samples.tsv"}, "/data.samples.tsv: no such file"),
+    ],
+)
+def test_a_fault_in_a_validation_cohort_names_its_own_keys_and_files(study, keys, message):
+    write_cohorts(study, np.log2(1 + OTHER_COUNTS))
+    with pytest.raises(InputError, match=message):
+        study.validate(SECOND | keys)
 
 
 def test_validation_inherits_the_files_and_the_horizon_but_not_the_subset(study):

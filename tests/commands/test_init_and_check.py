@@ -85,7 +85,7 @@ def test_the_neuroblastoma_example_keeps_one_array_a_patient(tmp_path):
     header, *rows = matrix_rows(np.hstack([VALUES, -VALUES]), samples=list(arrays))
     with zipfile.ZipFile(tmp_path / "data/E-TABM-38.processed.1.zip", "w") as archive:
         archive.writestr("m.txt", as_text([header, ["Reporter REF", *["ratio"] * 24], *rows]))
-    cohort, _ = load_cohort(read_config(tmp_path).model_dump(), tmp_path)
+    cohort, _ = load_cohort(read_config(tmp_path).cohort_settings(), tmp_path)
     assert all(sample.endswith("Hyb1") for sample in cohort.samples)
     assert cohort.data.outcome.value.tolist() == [1, 0, 0] * 3
     assert type(cohort.data.outcome) is Binary
@@ -112,9 +112,9 @@ def test_init_lists_possible_outcomes_and_writes_a_config_that_lacks_only_the_ch
         check(folder)
     config = folder / CONFIG_FILE
     config.write_text(config.read_text().replace("  column: ", "  column: y "))
-    settings = read_config(folder).model_dump()
-    assert (settings["data"]["scale"], settings["seed"]) == ("linear", 1)
-    assert len(load_cohort(settings, folder)[0].data) == 12
+    settings = read_config(folder)
+    assert (settings.data.scale, settings.seed) == ("linear", 1)
+    assert len(load_cohort(settings.cohort_settings(), folder)[0].data) == 12
 
 
 def test_init_writes_the_config_in_which_a_fault_can_be_settled(study):

@@ -179,7 +179,7 @@ def test_counts_need_their_normalisation_genes_and_no_other_gene_matters(scored,
     outcome.to_csv(tmp_path / "outcome.tsv", sep="\t", index=False)
     data = {"expression": "counts.tsv", "samples": "outcome.tsv", "scale": "counts"}
     config = validate_config({"data": data, "outcome": {"column": "y"}})
-    training, _ = load_cohort(config.model_dump(), tmp_path)
+    training, _ = load_cohort(config.cohort_settings(), tmp_path)
     model = freeze(tmp_path / "model.parquet", "panel", training)
     extra = pd.concat([counts, (counts * 50).rename(index="other_{}".format)])
     expected = direct_scores("panel", training, training)

@@ -15,6 +15,8 @@ from farmpipe.stages import (
     evaluate_splits,
     fit,
     load,
+    load_annotation,
+    load_validation,
     standardize,
     validate,
 )
@@ -72,7 +74,6 @@ def config(kind="binary", data=None, **keys):
 def run_stages(folder, keys):
     """Every stage before the report, whose keyword arguments are returned."""
     typed = validate_config(keys)
-    settings = typed.model_dump(mode="json")
     files = {
         name: folder / f"{name}.parquet"
         for name in ("cohort", "clinical", "annotation", "factors", "association", "evaluation")
@@ -82,10 +83,11 @@ def run_stages(folder, keys):
     models, fits = (
         [folder / kind / f"{m.name}.parquet" for m in methods] for kind in ("model", "fit")
     )
-    shared = {"cohort": cohort, "settings": settings}
     with chdir(folder):
-        load.load(clinical=files["clinical"], **shared)
-        load.load_annotation(annotation=files["annotation"], **shared)
+        load.load(cohort=cohort, clinical=files["clinical"], settings=typed.cohort_settings())
+        load_annotation.load_annotation(
+            cohort=cohort, annotation=files["annotation"], settings=typed.annotation_settings()
+        )
         standardize.standardize_cohort(cohort=cohort, standardized=scaled, robust=False)
         estimate_factors.estimate_cohort_factors(
             standardized=scaled, factors=factors, settings=typed.factors
@@ -93,7 +95,7 @@ def run_stages(folder, keys):
         inputs = {"cohort": cohort, "standardized": scaled, "factors": factors}
         fit.fit(methods=methods, models=models, fits=fits, **inputs)
         associate.associate(table="association.tsv", association=files["association"], **inputs)
-        splits = settings["evaluation"]["splits"]
+        splits = typed.evaluation.splits
         evaluate_splits.evaluate_splits(
             cohort=cohort,
             batch="batch",
@@ -114,9 +116,7 @@ def run_stages(folder, keys):
             splitting=typed.splitting,
             settings=typed.evaluation,
         )
-        validations = [
-            _validate(folder, e, settings, methods, models) for e in settings["validation"]
-        ]
+        validations = [_validate(folder, e, typed, methods, models) for e in typed.validation]
     return files | {
         "fits": fits,
         "validations": validations,
@@ -131,22 +131,22 @@ def run_stages(folder, keys):
     }
 
 
-def _validate(folder, entry, settings, methods, models):
-    loaded, evaluation = (folder / entry["name"] / f"{n}.parquet" for n in ("cohort", "evaluation"))
-    load.load_validation(
-        training="cohort.parquet", cohort=loaded, settings=settings | {"validation": entry}
+def _validate(folder, entry, config, methods, models):
+    loaded, evaluation = (folder / entry.name / f"{n}.parquet" for n in ("cohort", "evaluation"))
+    load_validation.load_validation(
+        training="cohort.parquet", cohort=loaded, settings=config.validation_settings(entry.name)
     )
     validate.validate(
         cohort="cohort.parquet",
         validation=loaded,
         factors="factors.parquet",
         models=models,
-        name=entry["name"],
-        standardize=entry["standardize"],
+        name=entry.name,
+        standardize=entry.standardize,
         summary=loaded.with_name("summary.tsv"),
         predictions=loaded.with_name("predictions.tsv"),
         evaluation=evaluation,
         methods=methods,
-        seed=settings["seed"],
+        seed=config.seed,
     )
     return evaluation

@@ -15,7 +15,7 @@ rule load:
         mem_mb=parsing_memory,
         runtime=runtime,
     params:
-        settings=plan.load_settings(),
+        settings=dump(plan.typed.cohort_settings()),
         digests=plan.digests_of(plan.files),
         code=plan.code["load"],
     script:
@@ -37,7 +37,7 @@ rule load_annotation:
         mem_mb=parsing_memory,
         runtime=runtime,
     params:
-        settings=plan.settings("data.annotation"),
+        settings=dump(plan.typed.annotation_settings()),
         digests=plan.digests_of(plan.annotation_files),
         code=plan.code["load_annotation"],
     script:

@@ -13,7 +13,7 @@ rule load_validation:
         mem_mb=parsing_memory,
         runtime=runtime,
     params:
-        settings=lambda wildcards: plan.validation_settings(wildcards.name),
+        settings=lambda wildcards: dump(plan.typed.validation_settings(wildcards.name)),
         digests=lambda wildcards: plan.digests_of(plan.validation_files[wildcards.name]),
         code=plan.code["load_validation"],
     script:
@@ -40,7 +40,7 @@ rule validate:
         runtime=runtime,
     params:
         methods=plan.dumps(),
-        standardize=lambda wildcards: plan.validation(wildcards.name)["standardize"],
+        standardize=lambda wildcards: plan.typed.validation_entry(wildcards.name).standardize,
         seed=plan.typed.seed,
         code=plan.code["validate"],
     script:

@@ -632,6 +632,12 @@ $defs:
         - type: 'null'
         default: null
         description: The outcome, where this cohort records it differently.
+      unrelated_ids:
+        default: false
+        description: Say that ids which also occur in training, such as S1, belong
+          to other patients.
+        title: Unrelated Ids
+        type: boolean
       standardize:
         default: training
         description: '`cohort` rescales each gene to its training mean and SD, for
@@ -641,12 +647,6 @@ $defs:
         - cohort
         title: Standardize
         type: string
-      unrelated_ids:
-        default: false
-        description: Say that ids which also occur in training, such as S1, belong
-          to other patients.
-        title: Unrelated Ids
-        type: boolean
     required:
     - name
     title: ValidationSettings

@@ -3,10 +3,11 @@
 from farmpipe.runner.job import job
 
 with job(snakemake):
+    from farmpipe.config.inputs import CohortSettings
     from farmpipe.stages.load import load
 
     load(
         cohort=snakemake.output.cohort,
         clinical=snakemake.output.clinical,
-        settings=snakemake.params.settings,
+        settings=CohortSettings(**snakemake.params.settings),
     )

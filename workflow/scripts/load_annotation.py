@@ -3,10 +3,11 @@
 from farmpipe.runner.job import job
 
 with job(snakemake):
-    from farmpipe.stages.load import load_annotation
+    from farmpipe.config.inputs import SymbolSettings
+    from farmpipe.stages.load_annotation import load_annotation
 
     load_annotation(
         cohort=snakemake.input.cohort,
         annotation=snakemake.output.annotation,
-        settings=snakemake.params.settings,
+        settings=SymbolSettings(**snakemake.params.settings),
     )

@@ -3,10 +3,11 @@
 from farmpipe.runner.job import job
 
 with job(snakemake):
-    from farmpipe.stages.load import load_validation
+    from farmpipe.config.inputs import ValidationCohortSettings
+    from farmpipe.stages.load_validation import load_validation
 
     load_validation(
         training=snakemake.input.training,
         cohort=snakemake.output.cohort,
-        settings=snakemake.params.settings,
+        settings=ValidationCohortSettings(**snakemake.params.settings),
     )

@@ -1,0 +1,120 @@
+"""The steps that make every cohort.
+
+`select_samples` reads one cohort's files, and needs to know nothing of any other cohort. The genes
+and the coding are then learned from the selection or taken from a trained cohort, and `assemble`
+puts the parts together.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from farmpipe.cohorts.clinical import CodedCovariates
+from farmpipe.cohorts.expression import LogExpression
+from farmpipe.cohorts.groups import Groups, check_group_repeats, check_tissues, find_groups
+from farmpipe.cohorts.ids import distinct_names
+from farmpipe.cohorts.outcomes import NamedOutcome, outcome_columns, read_outcome
+from farmpipe.cohorts.samples import SampleFilter, keep_subset, read_samples
+from farmpipe.config.inputs import CohortFiles, GroupSettings, OutcomeSettings
+from farmpipe.core.arrays import Indices
+from farmpipe.core.cohort import Coding, Cohort, Exclusion
+from farmpipe.core.dataset import Dataset
+from farmpipe.readers.formats import tcga
+from farmpipe.readers.matrix import WorkingMatrix
+from farmpipe.readers.sample_table import SampleTable
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What to read for one cohort, with all that it inherits filled in."""
+
+    section: str
+    """The part of the config whose keys a message should name."""
+    files: CohortFiles
+    outcome: OutcomeSettings
+    group: GroupSettings | None
+    columns: list[str]
+    """The columns that will be needed beside the outcome's. They help to find a table's header."""
+    group_is_optional: bool = False
+    """Whether the group was set for another cohort, so that this one may lack it or any repeat."""
+    tables_are_optional: bool = False
+    """Whether the sample tables were given for another matrix, so that they may not apply."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The samples that a cohort keeps, before its genes are chosen and its values coded."""
+
+    recipe: Recipe
+    matrix: WorkingMatrix
+    kept: Indices
+    """The matrix's column for each sample."""
+    names: list[str]
+    """The samples' ids, with repeats numbered."""
+    table: SampleTable
+    """A row for each kept sample."""
+    outcome: NamedOutcome
+    groups: Groups
+    flow: list[Exclusion]
+    notes: list[str]
+
+    @property
+    def ids(self) -> list[str]:
+        """The samples' ids as the matrix has them."""
+        return [self.matrix.samples[column] for column in self.kept]
+
+
+def select_samples(recipe: Recipe, folder: Path) -> Selection:
+    """Read a cohort's files, keep its subset with a known outcome, and find its groups."""
+    files = recipe.files
+    columns = [*outcome_columns(recipe.outcome), *recipe.columns]
+    samples = read_samples(files, folder, recipe.section, columns, recipe.tables_are_optional)
+    # A subset may rightly leave one sample a patient, so the group is judged before it.
+    group = _usable_group(samples, recipe)
+    keep_subset(samples, files.subset)
+    outcome = read_outcome(samples, recipe.outcome)
+    if tcga.SAMPLE_TYPE not in files.subset:
+        check_tissues(samples, outcome.outcome)
+    groups = find_groups(samples, group)
+    return Selection(
+        recipe=recipe,
+        matrix=samples.matrix,
+        kept=samples.flow.kept,
+        names=distinct_names(samples.names),
+        table=samples.table.take(samples.flow.kept),
+        outcome=outcome,
+        groups=groups,
+        flow=samples.flow.steps,
+        notes=samples.notes + groups.notes,
+    )
+
+
+def _usable_group(samples: SampleFilter, recipe: Recipe) -> GroupSettings | None:
+    if recipe.group is None:
+        return None
+    if recipe.group_is_optional:
+        return recipe.group if samples.table.find(recipe.group.column) else None
+    check_group_repeats(samples, recipe.group)
+    return recipe.group
+
+
+def assemble(
+    selection: Selection, coding: Coding, covariates: CodedCovariates, expression: LogExpression
+) -> Cohort:
+    """Make the cohort from its samples and from the values that `coding` gave them."""
+    recipe, groups = selection.recipe, selection.groups
+    outcome, classes = selection.outcome
+    return Cohort(
+        Dataset(expression.values, outcome, covariates.values, groups.codes, expression.floor),
+        expression.genes,
+        selection.names,
+        coding,
+        outcome_name=selection.table.column(recipe.outcome.column, "outcome.column").name,
+        time_name=recipe.outcome.time or "",
+        classes=classes,
+        patients=groups.patients,
+        absent_genes=expression.absent_genes,
+        simulated=recipe.files.simulated,
+        sample_flow=selection.flow,
+        gene_flow=expression.flow.steps,
+        notes=selection.notes + covariates.notes + expression.notes,
+    )

@@ -1,0 +1,79 @@
+"""Coding clinical columns as numbers, in the same way for training and for new samples."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.cohorts.ids import simplified
+from farmpipe.core.arrays import Columns, Floats
+from farmpipe.core.cohort import Covariate
+from farmpipe.core.errors import InputError
+from farmpipe.core.text import counted, listing
+from farmpipe.readers.cells import label_key
+from farmpipe.readers.sample_table import Column, SampleTable
+
+MAX_LEVELS = 30
+"""Each level costs an unpenalised coefficient, and a column with more is likely an id or a date."""
+
+
+class CodedCovariates(NamedTuple):
+    values: Floats
+    """(terms, samples) with NaN where a value is missing."""
+    notes: list[str]
+
+
+def encode(
+    table: SampleTable, samples: Sequence[str], covariates: list[Covariate]
+) -> CodedCovariates:
+    """Code each covariate as a number or as indicators, with a note on its missing values."""
+    blocks: list[Floats] = [np.empty((0, len(samples)))]
+    notes = []
+    for name, levels in covariates:
+        column = table.column(name, "covariates")
+        block = _indicators(column, samples, levels) if levels else column.numbers(samples)[None]
+        missing = int(np.isnan(block[0]).sum())
+        if missing == len(samples) > 1:
+            raise column.source.fault(f"the covariate {name} is missing in every sample.")
+        if missing:
+            notes.append(
+                f"{name} is missing in {counted(missing, 'sample')}, and is filled with its "
+                "training mean."
+            )
+        blocks.append(block)
+    return CodedCovariates(np.concatenate(blocks), notes)
+
+
+def _indicators(column: Column, samples: Sequence[str], levels: tuple[str, ...]) -> Floats:
+    codes = {label_key(level): code for code, level in enumerate(levels)}
+    block = np.full((len(levels), len(samples)), np.nan)
+    for position, label in enumerate(column.labels(samples)):
+        if not label:
+            continue
+        if label_key(label) not in codes:
+            raise column.source.fault(
+                f"{column.name} of sample {samples[position]} is {label!r}, which no training "
+                f"sample had. The model knows {listing(levels, MAX_LEVELS)}."
+            )
+        block[:, position] = np.arange(len(levels)) == codes[label_key(label)]
+    return block[1:]
+
+
+def clinical_table(table: SampleTable, samples: list[str], covariates: list[Covariate]) -> Columns:
+    """Return the columns that vary and are not ids: as floats with NaN or as labels."""
+    categorical = {name for name, levels in covariates if levels}
+    clinical: Columns = {}
+    for name, column in table.columns.items():
+        if column.has_conflict or name == "sample":
+            continue
+        labels = column.labels(samples)
+        known = [label for label in labels if label]
+        is_id = all(simplified(a) == simplified(b) for a, b in zip(labels, samples, strict=True))
+        if len(set(known)) < 2 or is_id:
+            continue
+        try:
+            clinical[name] = labels if name in categorical else column.numbers(samples)
+        except InputError:
+            if len(set(known)) < len(known):
+                clinical[name] = labels
+    return {"sample": samples, **clinical}

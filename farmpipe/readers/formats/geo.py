@@ -1,0 +1,61 @@
+"""GEO series matrix files, which describe the samples above the table of values."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from farmpipe.readers.grid import Grid, read_columns
+from farmpipe.readers.layout import TextTable
+from farmpipe.readers.sample_table import SampleTable
+
+_END = "!series_matrix_table_end"
+_FIELDS = ("title", "geo_accession", "source_name_ch1", "source_name_ch2", "description")
+
+
+def is_series(table: TextTable) -> bool:
+    return any(line.startswith(("!Series_", "!Sample_")) for line in table.preamble)
+
+
+def read_grid(table: TextTable) -> Grid:
+    """Read the values, and refuse a table that is empty or lacks its closing line."""
+    source = table.source
+    if not table.preview:
+        raise source.fault(
+            f"this series has {len(table.header) - 1} samples but its table of values is empty. "
+            "RNA-seq series keep their values in a supplementary file on the GEO page: "
+            f"give that as {source.section}.expression, and this file as {source.section}.samples."
+        )
+    numbers = list(range(1, len(table.header)))
+    values = replace(table, lines=_lines_to_the_end(table))
+    return read_columns(values, [0], numbers, read_samples(table))
+
+
+def read_samples(table: TextTable) -> SampleTable:
+    """Read what the lines above the table say about each sample.
+
+    Characteristics are placed by their `key:`, because a sample that lacks one is shifted.
+    """
+    width = len(table.header) - 1
+    columns: dict[str, list[str]] = defaultdict(lambda: [""] * width)
+    for line in table.preamble:
+        field, *cells = table.split(line) or [""]
+        field = field.removeprefix("!Sample_")
+        if field not in _FIELDS and not field.startswith("characteristics"):
+            continue
+        for sample, cell in enumerate(cells[:width]):
+            key, colon, value = cell.partition(":")
+            if not (colon and field.startswith("characteristics")):
+                key, value = field, cell
+            elif not field.endswith("ch1"):
+                key = f"{key.strip()} ({field[-3:]})"
+            column = columns[key.strip()]
+            column[sample] = "; ".join(filter(None, [column[sample], value.strip()]))
+    return SampleTable.of(table.source, columns.items())
+
+
+def _lines_to_the_end(table: TextTable) -> Iterator[tuple[int, str]]:
+    for number, line in table.lines:
+        if line.startswith(_END):
+            return
+        yield number, line
+    raise table.source.fault(f"the file is cut short: {_END} is missing. Fetch it again.")

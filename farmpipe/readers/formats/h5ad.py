@@ -1,0 +1,41 @@
+"""AnnData files, which hold the samples' table beside one or more layers of values."""
+
+import numpy as np
+
+from farmpipe.core.text import listing
+from farmpipe.readers.grid import Grid
+from farmpipe.readers.sample_table import SampleTable
+from farmpipe.readers.source import Source, as_cell, reading
+from farmpipe.readers.values import check_size
+
+SUFFIX = ".h5ad"
+
+
+def read_grid(source: Source, layer: str | None) -> Grid:
+    """Read one layer, by default `X`."""
+    try:
+        import h5py
+        from anndata.io import read_elem
+    except ImportError:
+        raise source.fault("h5ad files need anndata. Install it: pip install anndata") from None
+
+    with reading(source, KeyError), h5py.File(source.path) as file:
+        samples, genes = read_elem(file["obs"]), read_elem(file["var"])
+        check_size(source, len(samples) * len(genes))
+        layers = {name: f"layers/{name}" for name in file.get("layers", ())}
+        if "X" in file:
+            layers["X"] = "X"
+        if (layer or "X") not in layers:
+            raise source.fault(
+                f"set {source.section}.quantity to one of its layers: {listing(layers, 20)}."
+            )
+        stored = read_elem(file[layers[layer or "X"]])
+    values = stored.toarray() if hasattr(stored, "toarray") else stored
+    described = [(str(name), [as_cell(cell) for cell in samples[name]]) for name in samples]
+    return Grid(
+        source,
+        [("", [str(gene) for gene in genes.index])],
+        [str(sample) for sample in samples.index],
+        np.asarray(values, dtype=np.float64).T,
+        SampleTable.of(source._replace(decimal="."), described),
+    )

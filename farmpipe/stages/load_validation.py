@@ -1,0 +1,14 @@
+"""Read a validation cohort as the training cohort was read."""
+
+from pathlib import Path
+
+from farmpipe.cohorts.validation import load_validation_cohort
+from farmpipe.config.inputs import ValidationCohortSettings
+from farmpipe.storage.cohorts import read_cohort, write_cohort
+
+
+def load_validation(
+    *, training: str | Path, cohort: str | Path, settings: ValidationCohortSettings
+) -> None:
+    """Write the validation cohort, with the genes and the coding of the `training` cohort."""
+    write_cohort(cohort, load_validation_cohort(settings, read_cohort(training)))

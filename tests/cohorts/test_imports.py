@@ -1,0 +1,28 @@
+"""Loading reaches only the code that it needs."""
+
+import subprocess
+import sys
+
+import pytest
+
+from farmpipe.runner.code_hashes import PACKAGE, SourceTree
+
+
+@pytest.mark.parametrize(
+    ("file", "rules"),
+    [
+        ("cohorts/validation.py", {"load_validation"}),
+        ("readers/annotation.py", {"load_annotation"}),
+        ("preprocess/normalise.py", {"load", "load_validation"}),
+        ("readers/formats/geo.py", {"load", "load_annotation", "load_validation"}),
+    ],
+)
+def test_an_edit_changes_the_code_of_only_the_rules_that_run_it(file, rules):
+    tree, scripts = SourceTree({}), PACKAGE.glob("workflow/scripts/*.py")
+    assert {path.stem for path in scripts if PACKAGE / file in tree.reached_from([path])} == rules
+
+
+def test_check_imports_no_slow_library():
+    code = "import sys, farmpipe.commands.check; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numba", "scipy", "pandas"} & set(imported)
