@@ -5,7 +5,8 @@ usage:
       `pip install .` in a clone of this repository. The Snakefile imports it to plan its jobs.
     flags: --nolock --rerun-incomplete
   software-stack-deployment:
-    conda: true
+    # The rules' conda environment holds the libraries, and cannot install farmpipe itself.
+    conda: false
     apptainer: false
     apptainer+conda: false
   report: false

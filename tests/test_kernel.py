@@ -1,42 +1,79 @@
+"""The cache of machine code, tried on a copy of the package with kernels in folders of its own."""
+
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import farmpipe
 
-PROGRAM = """
-import numpy as np
-from farmpipe.core.probe import scaled
-print(scaled(1.0), sum(scaled.stats.cache_misses.values()))
-"""
-PROBE = """
-from farmpipe.core.factor import factor
+SOURCES = {
+    "added/deeper/kernels.py": """
+from farmpipe.apart.constants import OFFSET
+from farmpipe.elsewhere.helpers import factor
 from farmpipe.kernel import kernel
+
 @kernel
-def scaled(x):
-    return factor() * x
+def line(x):
+    return factor() * x**1 + OFFSET
+""",
+    "elsewhere/helpers.py": """
+from farmpipe.kernel import helper
+
+@helper
+def factor():
+    return 2
+""",
+    "apart/constants.py": "OFFSET = 1\n",
+}
+PROGRAM = """
+from farmpipe.added.deeper.kernels import line
+print(line(10), "compiled" if line.stats.cache_misses else "loaded")
 """
-FACTOR = "from farmpipe.kernel import helper\n@helper\ndef factor():\n    return {}\n"
 
 
-def test_jobs_that_start_together_compile_once_and_an_edit_elsewhere_compiles_again(tmp_path):
-    package = tmp_path / "farmpipe"
-    shutil.copytree(Path(farmpipe.__file__).parent / "core", package / "core")
-    shutil.copy(farmpipe.__file__, package)
-    shutil.copy(Path(farmpipe.__file__).with_name("kernel.py"), package)
-    (package / "core/probe.py").write_text(PROBE)
-    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+@pytest.fixture
+def package(tmp_path):
+    ignored = shutil.ignore_patterns("__pycache__", "*.gz")
+    copy = shutil.copytree(Path(farmpipe.__file__).parent, tmp_path / "farmpipe", ignore=ignored)
+    for name, source in SOURCES.items():
+        (copy / name).parent.mkdir(parents=True)
+        (copy / name).write_text(source)
+    return copy
 
-    def run(factor, jobs):
-        (package / "core/factor.py").write_text(FACTOR.format(factor))
-        command = [sys.executable, "-B", "-c", PROGRAM]
-        started = [
-            subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE)
-            for _ in range(jobs)
-        ]
-        return sorted(job.communicate()[0].decode().strip() for job in started)
 
-    assert run(2, jobs=3) == ["2.0 0", "2.0 0", "2.0 1"]
-    assert run(3, jobs=1) == ["3.0 1"]
+def answers(package, jobs=1):
+    """What each of these jobs prints, when they start together."""
+    environment = os.environ | {"XDG_CACHE_HOME": str(package.parent / "cache")}
+    command = [sys.executable, "-B", "-c", PROGRAM]
+    started = [
+        subprocess.Popen(command, cwd=package.parent, env=environment, stdout=subprocess.PIPE)
+        for _ in range(jobs)
+    ]
+    return sorted(job.communicate()[0].decode().strip() for job in started)
+
+
+def test_jobs_that_start_together_compile_once(package):
+    assert answers(package, jobs=3) == ["21 compiled", "21 loaded", "21 loaded"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "expected"),
+    [
+        ("added/deeper/kernels.py", "x**1", "x**2", 201),
+        ("elsewhere/helpers.py", "return 2", "return 3", 31),
+        ("apart/constants.py", "OFFSET = 1", "OFFSET = 5", 25),
+    ],
+    ids=["kernel", "helper", "constant"],
+)
+def test_an_edit_in_any_folder_compiles_again(package, name, old, new, expected):
+    assert answers(package) == ["21 compiled"]
+    source = package / name
+    before = source.stat()
+    source.write_text(source.read_text().replace(old, new))
+    # The size and the timestamp stay, so only the content can tell.
+    os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert answers(package) == [f"{expected} compiled"]

@@ -1,47 +1,67 @@
-"""Find the cause of a failed run in Snakemake's messages and the failed job's log."""
+"""Find the cause of a failed run in Snakemake's events and the failed job's log."""
 
 import re
+import signal
 from pathlib import Path
 
+from farmpipe.runner.events import Event, JobFailed, Message, Raised
 from farmpipe.runner.job import ERROR
 
-_FAILED_JOB = re.compile(r"^Error in rule \w+:\n(?:.*\n)*?    log: (.+?\.log)\b", re.MULTILINE)
 _CAUSE = re.compile(rf"^{ERROR}", re.MULTILINE)
-_COMPLAINT = re.compile(r"(?:\S+: error|OSError|PermissionError): (.*)")
-_PREAMBLE = re.compile(r"Using profiles? |  Config MD5|Building DAG")
+"""Marks the causes that farmpipe's own jobs and Snakefile write."""
 _SHOWN_LINES = 25
+"""The most of Snakemake's own words that an error shows: one screen."""
 
 
-def explain_failure(output: list[str], study: Path) -> str:
-    messages = "".join(output)
-    if logs := _FAILED_JOB.findall(messages):
-        log = study / logs[-1]
-        return f"{_job_cause(log, messages)}\nLog: {log}"
-    if _CAUSE.search(messages):
-        return _CAUSE.split(messages)[-1].strip()
-    return _last_words(output)
+def explain_failure(events: list[Event], stderr: str, study: Path) -> str:
+    """Return one message for a failed run. `stderr` is that of Snakemake and its jobs."""
+    raised = None
+    job_message = None
+    for event in events:
+        if isinstance(event, Raised):
+            raised = event
+        elif isinstance(event, JobFailed) and event.log:
+            log = study / event.log
+            job_message = f"{_job_cause(log, stderr, event, raised)}\nLog: {log}"
+    return job_message or _last_cause(stderr) or _snakemakes_cause(events, stderr, raised)
 
 
-def _job_cause(log: Path, messages: str) -> str:
-    text = log.read_text(errors="replace") if log.is_file() else ""
-    if _CAUSE.search(text):
-        return _CAUSE.split(text)[-1].strip()
-    if told := re.findall(rf"^(?:{ERROR}|OSError: )(.*)", messages, re.MULTILINE):
-        return told[-1]
-    ending = re.findall(r"(died with .*|exit status \d+|SLURM status is: \S+)", messages)
-    how = f" ({ending[-1].rstrip('.')})" if ending else ""
-    stopped = f"A job was stopped{how}, perhaps for lack of memory, time or disk space."
-    return text.strip() or stopped
+def _last_cause(text: str) -> str | None:
+    _, *causes = _CAUSE.split(text)
+    return causes[-1].strip() if causes else None
 
 
-def _last_words(output: list[str]) -> str:
-    """Snakemake's own complaint, such as an unknown option, without usage text or traceback."""
-    complaints = [match[1] for match in map(_COMPLAINT.match, output) if match]
-    shown = complaints[-1:] or without_preamble(output)[-_SHOWN_LINES:]
-    return "Snakemake stopped: " + ("".join(shown).strip() or "it was killed.")
+def _job_cause(log: Path, stderr: str, job: JobFailed, raised: Raised | None) -> str:
+    """Return what the job said of its failure, or else what is known from outside it."""
+    logged = log.read_text(errors="replace") if log.is_file() else ""
+    if cause := _last_cause(logged):
+        return cause
+    if cause := _last_cause(stderr):  # A full disk leaves no room in the log.
+        return cause.splitlines()[0]
+    if raised and raised.system_error:
+        return raised.system_error
+    if logged.strip():
+        return logged.strip()
+    reason = "perhaps for lack of memory, time or disk space"
+    if job.remark:
+        return f"A job was stopped, {reason}. {job.remark.strip()}"
+    if raised and raised.exit_status:
+        return f"A job was stopped ({_ending(raised.exit_status)}), {reason}."
+    return f"A job was stopped, {reason}."
 
 
-def without_preamble(output: list[str]) -> list[str]:
-    """Snakemake's messages after those about itself."""
-    ends = [index + 1 for index, line in enumerate(output) if _PREAMBLE.match(line)]
-    return output[max(ends, default=0) :]
+def _ending(exit_status: int) -> str:
+    if exit_status < 0:
+        return f"signal {-exit_status}: {signal.strsignal(-exit_status)}"
+    return f"exit status {exit_status}"
+
+
+def _snakemakes_cause(events: list[Event], stderr: str, raised: Raised | None) -> str:
+    """Return Snakemake's own complaint, such as an unknown target."""
+    if raised:
+        complaint = raised.system_error or raised.text.removeprefix(ERROR)
+    else:
+        messages = [event for event in events if isinstance(event, Message)]
+        complaint = "".join(message.text for message in messages if message.is_warning) + stderr
+    shown = "\n".join(complaint.strip().splitlines()[-_SHOWN_LINES:])
+    return f"Snakemake stopped: {shown or 'it was killed.'}"

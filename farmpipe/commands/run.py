@@ -4,85 +4,118 @@ The Snakefile validates the config, so that Snakemake's `--config` and `--config
 """
 
 import os
-import re
 import signal
 import subprocess
 import sys
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TextIO
 
 import farmpipe
-from farmpipe.commands.failure import explain_failure, without_preamble
+from farmpipe.commands.failure import explain_failure
 from farmpipe.config import CONFIG_FILE
 from farmpipe.core.errors import InputError
+from farmpipe.runner.events import (
+    FINAL_RULE,
+    Event,
+    JobsPlanned,
+    JobStarted,
+    Message,
+    NothingToDo,
+    Requested,
+    read_events,
+)
 from farmpipe.runner.guard import PARENT_VARIABLE
 
 WORKFLOW = Path(farmpipe.__file__).parent / "workflow"
 
-_SETS_FOLDER = re.compile(r"--directory(=|$)|-d")
-_SETS_CORES = re.compile(r"--(cores|jobs|profile)(=|$)|-[a-zA-Z]*[cj](\d*|all)$")
-_NAMES_NO_TARGET = re.compile(r"-[\w-]+|\d+|all")
-_FINISHED = "localrule all:\n"
-_NOTHING_TO_DO = "Nothing to be done"
+_INTERRUPTED = 128 + signal.SIGINT
+"""The exit status that shells give to Ctrl-C."""
 
 
 def run(study: Path, options: list[str], slurm: bool = False) -> None:
+    """Bring the study up to date and print its summary. `options` are Snakemake's."""
     if not (study / CONFIG_FILE).exists() and not any("--configfile" in word for word in options):
         raise InputError(f"{study / CONFIG_FILE} does not exist. `farmpipe init` starts a study.")
-    with _start(_command(options, slurm), study) as snakemake:
+    with _start([*_packaged_options(slurm), *options], study) as (pipe, ending):
         # These imports take place while Snakemake is busy with its own.
-        from farmpipe.commands.progress import DONE, follow
+        from farmpipe.commands.progress import follow
         from farmpipe.commands.summary import print_summary
 
-        output = follow(snakemake.stderr or [])
-    if snakemake.returncode:
-        raise InputError(explain_failure(output, study))
-    up_to_date = any(line.startswith(_NOTHING_TO_DO) for line in output)
-    if up_to_date:
-        print("Nothing to do: the results are up to date.")
-    elif not any(map(DONE.match, output)):
-        sys.stderr.write("".join(without_preamble(output)))
-    # After a run for some targets alone, the summary on disk may be that of an earlier config.
-    if _FINISHED in output or (up_to_date and all(map(_NAMES_NO_TARGET.fullmatch, options))):
+        events = follow(read_events(pipe))
+        status, stderr = ending.result()
+    if status:
+        raise InputError(explain_failure(events, stderr, study))
+    _print_messages(events, stderr)
+    if _study_is_current(events):
         print_summary(study / "results")
 
 
-def _command(options: list[str], slurm: bool) -> list[str]:
-    if any(map(_SETS_FOLDER.match, options)):
-        raise InputError("Give the study's folder first, and no --directory: farmpipe run STUDY")
-    if slurm and not find_spec("snakemake_executor_plugin_slurm"):
-        raise InputError("--slurm needs a plugin: pip install snakemake-executor-plugin-slurm")
+def _packaged_options(slurm: bool) -> list[str]:
+    """Name the workflow and its profiles, which a user's profile adds to and cannot replace."""
+    options = ["--nocolor", "--profile", str(WORKFLOW / "profiles/default")]
     if slurm:
-        options = ["--profile", str(WORKFLOW / "profiles/slurm"), *options]
-    elif not (any(map(_SETS_CORES.match, options)) or "SNAKEMAKE_PROFILE" in os.environ):
-        memory_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 10**6
-        options = ["--resources", f"mem_mb={memory_mb}", "--cores", "all", *options]
-    # A profile of the user's for the workflow adds to the packaged one, and cannot replace it.
-    packaged = ["--profile", str(WORKFLOW / "profiles/default")]
-    snakemake = [sys.executable, "-P", "-m", "snakemake", "--nocolor"]
-    return [*snakemake, *packaged, "--snakefile", str(WORKFLOW / "Snakefile"), *options]
+        if not find_spec("snakemake_executor_plugin_slurm"):
+            raise InputError("--slurm needs a plugin: pip install snakemake-executor-plugin-slurm")
+        options += ["--profile", str(WORKFLOW / "profiles/slurm")]
+    return [*options, "--snakefile", str(WORKFLOW / "Snakefile")]
 
 
 @contextmanager
-def _start(command: list[str], study: Path) -> Iterator[subprocess.Popen[str]]:
-    """Snakemake's messages are piped. What it prints as data, as for -n, goes straight out."""
-    with subprocess.Popen(
-        command,
+def _start(options: list[str], study: Path) -> Iterator[tuple[TextIO, Future[tuple[int, str]]]]:
+    """Start Snakemake, and yield the pipe of its events and its coming exit status and stderr.
+
+    What it prints as data, as for -n, goes straight out.
+    """
+    reading, writing = os.pipe()
+    snakemake = subprocess.Popen(
+        [sys.executable, "-P", "-m", "farmpipe.runner.launch", str(writing), *options],
         cwd=study,
         env=os.environ | {PARENT_VARIABLE: str(os.getpid())},
         stdin=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
+        pass_fds=[writing],
         text=True,
         errors="replace",
         process_group=0,
-    ) as snakemake:
+    )
+    os.close(writing)
+    with snakemake, ThreadPoolExecutor(1) as thread, os.fdopen(reading) as pipe:
         try:
-            yield snakemake
+            yield pipe, thread.submit(_wait_for, snakemake)
         except KeyboardInterrupt:
             with suppress(ProcessLookupError):
                 os.killpg(snakemake.pid, signal.SIGINT)
-            snakemake.communicate()
+            pipe.read()
+            snakemake.wait()
             print("Stopped. The same command goes on from here.", file=sys.stderr)
-            raise SystemExit(130) from None
+            raise SystemExit(_INTERRUPTED) from None
+
+
+def _wait_for(snakemake: subprocess.Popen[str]) -> tuple[int, str]:
+    _, stderr = snakemake.communicate()
+    return snakemake.returncode, stderr
+
+
+def _print_messages(events: list[Event], stderr: str) -> None:
+    """Print what the bar does not tell: an option's answer, or the output of a user's logger."""
+    if any(isinstance(event, Requested) and event.own_logger for event in events):
+        sys.stderr.write(stderr)
+    elif not any(isinstance(event, JobsPlanned | NothingToDo) for event in events):
+        sys.stderr.writelines(event.text for event in events if isinstance(event, Message))
+        sys.stderr.write(stderr)
+    if NothingToDo() in events:
+        print("Nothing to do: the results are up to date.")
+
+
+def _study_is_current(events: list[Event]) -> bool:
+    """Tell whether a successful run covered the whole study.
+
+    After a run for some targets alone, the summary on disk may be that of an earlier config.
+    """
+    if NothingToDo() in events:
+        return any(isinstance(event, Requested) and event.whole_study for event in events)
+    return JobStarted(FINAL_RULE) in events

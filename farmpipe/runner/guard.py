@@ -21,10 +21,12 @@ RUN_VARIABLE = "FARMPIPE_RUN"
 """Gives jobs the path of their run's file."""
 PARENT_VARIABLE = "FARMPIPE_PARENT"
 """Gives Snakemake the process id of the `farmpipe run` that started it."""
+_WATCH_SECONDS = 0.1
+"""How often a process checks that it is still wanted: far less than a new run takes to start."""
 
 
 def records_marker() -> str:
-    """A file as old as Snakemake's records of the params that made each output.
+    """Return a file as old as Snakemake's records of the params that made each output.
 
     Without those records Snakemake takes every output for current. The first rule has this file
     as an input, so a study that has lost them is computed again.
@@ -38,6 +40,7 @@ def records_marker() -> str:
 
 def start_run(plan: dict[str, Any]) -> None:
     """Hold the study until this process ends."""
+    STATE.mkdir(parents=True, exist_ok=True)
     lock = os.open(STATE / "lock", os.O_RDWR | os.O_CREAT, 0o666)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -55,19 +58,19 @@ def start_run(plan: dict[str, Any]) -> None:
 
 
 def started_plan() -> dict[str, Any] | None:
-    """On a cluster node: the plan at the run's start, whatever has been edited since."""
+    """Return the plan at the run's start, so that a cluster's jobs ignore later edits."""
     run = os.environ.get(RUN_VARIABLE)
     return json.loads(Path(run).read_text()) if run else None
 
 
 def end_with_run() -> None:
-    """For a job."""
+    """End this job as soon as its run's file goes."""
     if run := os.environ.get(RUN_VARIABLE):
         _exit_unless(lambda: Path(run).exists())
 
 
 def end_with_parent() -> None:
-    """For Snakemake: if `farmpipe run` is killed, free the study and end the jobs."""
+    """End Snakemake and its jobs if `farmpipe run` is killed, which frees the study."""
     parent = os.environ.pop(PARENT_VARIABLE, None)
 
     def parent_lives() -> bool:
@@ -83,7 +86,7 @@ def end_with_parent() -> None:
 def _exit_unless(wanted: Callable[[], bool]) -> None:
     def watch() -> None:
         while wanted():
-            time.sleep(0.1)
+            time.sleep(_WATCH_SECONDS)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

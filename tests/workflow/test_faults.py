@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import signal
 from contextlib import suppress
 
@@ -9,6 +10,8 @@ import psutil
 import pytest
 
 from tests.workflow.study import CONFIG, Study, assert_same_results, wait_for
+
+TABLE = "results/tables/association.tsv"
 
 
 def start_until_a_job_runs(study):
@@ -33,37 +36,81 @@ def fill_the_disk():
     resource.setrlimit(resource.RLIMIT_FSIZE, (16_000, 16_000))
 
 
-def test_after_every_kind_of_fault_one_core_gives_the_results_of_two(finished, tmp_path):
-    study = Study.new(tmp_path / "étude à l'hôpital")
+@pytest.fixture
+def unfinished(finished, tmp_path):
+    """A study that lacks one table, in a folder with awkward letters."""
+    study = finished.copy(tmp_path / "étude à l'hôpital")
+    (study.folder / TABLE).unlink()
+    shutil.rmtree(study.folder / "logs")
+    shutil.rmtree(study.folder / ".snakemake/log")
+    return study
 
+
+def assert_the_next_run_makes_the_table(study, finished):
+    study.run(TABLE)
+    assert (study.folder / TABLE).read_bytes() == (finished.folder / TABLE).read_bytes()
+
+
+def test_a_full_disk_gets_its_cause_and_leaves_no_partial_result(tmp_path):
+    study = Study.new(tmp_path / "study")
     full = study.attempt(preexec_fn=fill_the_disk)
     assert full.returncode == 1
     assert "File too large" in full.stderr and "Traceback" not in full.stderr
     assert f"Log: {study.folder}/logs/load.log" in full.stderr
     assert [path for path in study.results.rglob("*") if path.is_file()] == []
 
-    run, snakemake = start_until_a_job_runs(study)
+
+def test_a_second_run_is_refused(unfinished):
+    run, snakemake = start_until_a_job_runs(unfinished)
     snakemake.suspend()
-    second = study.attempt()
-    snakemake.resume()
+    second = unfinished.attempt()
+    os.killpg(snakemake.pid, signal.SIGKILL)
+    run.communicate()
     assert second.returncode == 1
     assert second.stderr == "Error: Another run is using this study. Wait for it, or stop it.\n"
+
+
+def test_ctrl_c_stops_a_run_that_can_then_go_on(unfinished, finished):
+    run, snakemake = start_until_a_job_runs(unfinished)
     os.killpg(run.pid, signal.SIGINT)
-    assert "Traceback" not in run.communicate()[1]
+    assert run.communicate()[1] == "Stopped. The same command goes on from here.\n"
     assert run.returncode == 130
+    assert has_ended(snakemake)
+    assert_the_next_run_makes_the_table(unfinished, finished)
 
-    for victim in ("command", "snakemake", "everything"):
-        run, snakemake = start_until_a_job_runs(study)
-        if victim != "snakemake":
-            run.kill()
-        if victim == "snakemake":
-            snakemake.kill()
-        if victim == "everything":
-            os.killpg(snakemake.pid, signal.SIGKILL)
-        run.communicate()
-        assert run.returncode != 0
-        wait_for(lambda snakemake=snakemake: has_ended(snakemake))
 
+def test_killing_the_command_ends_snakemake_before_it_finishes(unfinished, finished):
+    run, snakemake = start_until_a_job_runs(unfinished)
+    run.kill()
+    run.communicate()
+    wait_for(lambda: has_ended(snakemake))
+    assert "rule report:" not in unfinished.messages()
+    assert_the_next_run_makes_the_table(unfinished, finished)
+
+
+def test_a_killed_snakemake_is_reported(unfinished):
+    run, snakemake = start_until_a_job_runs(unfinished)
+    snakemake.kill()
+    assert run.communicate()[1] == "Error: Snakemake stopped: it was killed.\n"
+    assert run.returncode == 1
+
+
+def test_a_killed_job_is_reported_with_its_signal_and_its_log(unfinished):
+    run, snakemake = start_until_a_job_runs(unfinished)
+    (job,) = snakemake.children()
+    job.kill()
+    cause, log = run.communicate()[1].splitlines()
+    assert cause.startswith("Error: A job was stopped (signal 9")
+    assert log == f"Log: {unfinished.folder}/logs/associate.log"
+
+
+def test_after_every_process_is_killed_one_core_gives_the_results_of_two(finished, tmp_path):
+    study = Study.new(tmp_path / "étude à l'hôpital")
+    run, snakemake = start_until_a_job_runs(study)
+    run.kill()
+    os.killpg(snakemake.pid, signal.SIGKILL)
+    run.communicate()
+    wait_for(lambda: has_ended(snakemake))
     study.run("--cores", "1")
     assert_same_results(study, finished)
     assert list(study.results.rglob("*.tmp")) == []

@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -110,6 +111,16 @@ def test_a_study_survives_a_cancelled_job_and_equals_a_local_run(cluster, finish
     assert (cancelled[3], retried[3]) == ("16:00", "32:00")
     assert {job[4] for job in others} == {"COMPLETED"}
     assert not any("publish" in job[1] or "tidy" in job[1] for job in others)
+
+
+def test_a_python_with_spaces_in_its_path_runs_a_job_on_a_node(cluster, tmp_path):
+    environment = tmp_path / "entorno nuevo"
+    environment.symlink_to(sys.prefix)
+    python = environment / Path(sys.executable).relative_to(sys.prefix)
+    study = Study.new(tmp_path / "study")
+    command = [python, "-P", "-m", "farmpipe", "run", study.folder, *OPTIONS, "--until", "load"]
+    subprocess.run(command, check=True)
+    assert [(job[1], job[4]) for job in jobs("--states", "all")] == [("rule_load", "COMPLETED")]
 
 
 def test_ctrl_c_cancels_the_submitted_jobs(cluster, tmp_path):

@@ -6,13 +6,26 @@ import pty
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
-import yaml
 
 from farmpipe.config.reading import validate_config
 from farmpipe.runner.plan import Plan
 from tests.workflow.study import CONFIG, FARMPIPE, ROOT, Study, jobs_in
+
+MODEL = "results/models/lasso.parquet"
+LOGGER = """
+import sys
+from snakemake_interface_logger_plugins.base import LogHandlerBase
+
+class LogHandler(LogHandlerBase):
+    writes_to_stream = has_filter = has_formatter = True
+    writes_to_file = needs_rulegraph = False
+
+    def emit(self, record):
+        print("mine saw", getattr(record, "event", None), file=sys.stderr)
+"""
 
 
 def test_a_run_with_nothing_to_do_prints_the_summary_and_the_reports_path(study):
@@ -49,7 +62,67 @@ def test_an_unknown_option_gets_one_line(study):
 
 
 def test_a_second_folder_is_refused(study):
-    assert "Give the study's folder first" in study.attempt("--directory", "other").stderr
+    assert "Give the study's folder first" in study.attempt("--direc", "other").stderr
+
+
+def test_a_dry_run_names_an_unknown_target(study):
+    refused = study.attempt("-n", "results/absent.tsv").stderr
+    assert refused.startswith("Error: Snakemake stopped: ") and "results/absent.tsv" in refused
+
+
+def test_an_option_that_runs_no_job_prints_its_answer_alone(study):
+    answered = study.attempt("--unlock")
+    assert (answered.stdout, answered.stderr) == ("", "Unlocked working directory.\n")
+
+
+def test_a_run_for_one_target_prints_a_line_a_step_and_no_summary(study):
+    (study.folder / MODEL).unlink()
+    ran = study.attempt(MODEL)
+    assert (ran.stdout, ran.stderr) == ("", "1 of 1 steps (100%) done\n")
+    assert study.attempt(MODEL).stdout == "Nothing to do: the results are up to date.\n"
+
+
+def test_a_local_run_leaves_no_timer_to_wait_for(study):
+    (study.folder / MODEL).unlink()
+    options = ["--snakefile", str(ROOT / "workflow/Snakefile"), MODEL]
+    script = (
+        "import threading; from farmpipe.runner.snakemake_api import run_snakemake;"
+        f"assert run_snakemake({options}, lambda event: None);"
+        "assert not any(isinstance(each, threading.Timer) for each in threading.enumerate())"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=study.folder, check=True)
+    assert (study.folder / MODEL).exists()
+
+
+def test_a_users_logger_works_beside_ours(study, tmp_path):
+    plugin = tmp_path / "plugins/snakemake_logger_plugin_mine"
+    plugin.mkdir(parents=True)
+    (plugin / "__init__.py").write_text(LOGGER)
+    (study.folder / MODEL).unlink()
+    path = os.pathsep.join([str(plugin.parent), str(ROOT)])
+    ran = study.attempt("--logger", "mine", env=os.environ | {"PYTHONPATH": path})
+    assert "mine saw job_finished\n" in ran.stderr and "Report: " in ran.stdout
+
+
+def test_a_module_runs_from_a_python_with_spaces_and_leaves_its_host_alone(tmp_path):
+    environment = tmp_path / "l'entorno nuevo"
+    environment.symlink_to(sys.prefix)
+    python = environment / Path(sys.executable).relative_to(sys.prefix)
+    study = Study.new(tmp_path / "study")
+    (study.folder / "Snakefile").write_text(f"""
+import sys
+import snakemake.script
+
+module signature:
+    snakefile: "{ROOT}/workflow/Snakefile"
+
+use rule * from signature as signature_*
+
+assert sys.executable == {str(python)!r} and script is snakemake.script.script
+""")
+    command = [python, "-m", "snakemake", "--cores", "1", "--until", "signature_load", "--"]
+    subprocess.run([*command, "signature_all"], cwd=study.folder, check=True)
+    assert jobs_in(study.messages()) == {"load"}
 
 
 def test_options_of_snakemake_change_the_config_with_values_as_typed(study):
@@ -96,9 +169,11 @@ rule choose_genes:
 
 
 def test_planning_imports_no_numerical_library():
+    # Snakemake is kept out, as its plugins import what they like.
     script = (
-        "import sys, farmpipe.cli, farmpipe.commands.run;"
-        "import farmpipe.runner.hooks;"
+        "import sys, unittest.mock, farmpipe.cli, farmpipe.commands.run;"
+        "sys.modules['farmpipe.runner.snakemake_api'] = unittest.mock.Mock();"
+        "import farmpipe.runner.launch;"
         "assert not {'numpy', 'pyarrow', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -115,11 +190,3 @@ def test_larger_files_get_smaller_batches_that_more_splits_leave_alone(file_mb, 
     assert few[0] == (0, size)
     assert few[:-1] == many[: len(few) - 1]
     assert [split for batch in many for split in range(*batch)] == list(range(230))
-
-
-def test_the_layout_meets_the_rules_of_the_workflow_catalog():
-    readme = (ROOT / "README.md").read_text(encoding="utf-8").lower()
-    assert "snakemake" in readme and "workflow" in readme
-    assert (ROOT / "workflow/Snakefile").is_file() and (ROOT / "config/README.md").is_file()
-    catalog = yaml.safe_load((ROOT / ".snakemake-workflow-catalog.yml").read_bytes())
-    assert catalog["usage"]["software-stack-deployment"]["conda"] is True

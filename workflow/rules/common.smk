@@ -2,11 +2,16 @@ from farmpipe.runner.fingerprints import located
 from farmpipe.runner.guard import records_marker
 from farmpipe.runner.plan import REFERENCE_JOB, dump
 from farmpipe.runner.resources import memory, parsing_memory, runtime
-from farmpipe.runner.hooks import exit_promptly, hold_study, plan_study
+from farmpipe.runner.hooks import hold_study, plan_study
+from farmpipe.runner.snakemake_api import quote_python_for_clusters, runs_as_module
+
+# Every `script:` of these rules calls this function.
+from farmpipe.runner.snakemake_api import script
 
 # The config is read and validated here, as `configfile:` would turn the id 010 into 8.
 plan = plan_study(workflow, config)
-is_module = not workflow.modifier.is_main_snakefile()
+is_module = runs_as_module(workflow)
+quote_python_for_clusters(workflow)
 
 STANDARDIZED = "results/intermediate/standardized/{scaling}.parquet"
 MODEL = "results/intermediate/models/{method}.parquet"
