@@ -22,6 +22,7 @@ lint: .venv/installed-dev
 	$(VENV) -m ruff check
 	$(VENV) -m ruff format --check
 	$(VENV) -m mypy
+	.venv/bin/lint-imports --no-cache
 	.venv/bin/snakefmt --check $(SNAKEFILES)
 	$(VENV) -m snakemake --lint
 

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from farmpipe.config.keys import config_keys
-from farmpipe.runner.fingerprints import code_hashes, software_versions
+from farmpipe.runner.fingerprints import software_versions
 from farmpipe.storage.parquet import read_tables
 from tests.workflow.study import CONFIG, FARMPIPE, ROOT, Study, assert_same_results, jobs_in
 
@@ -186,30 +186,24 @@ def reinstalled(tmp_path):
 
 @pytest.mark.parametrize(
     ("edited", "jobs"),
-    [(None, set()), ("stages/report.py", {"report"}), ("core/outcomes.py", EVERYTHING)],
+    [
+        ([], set()),
+        (["cli.py", "commands/progress.py", "estimators/map.py", "examples/simulated.py"], set()),
+        (["report/templates/style.css"], {"report"}),
+        (["evaluation/metrics.py", "evaluation/resampling.py"], GATHERING | VALIDATING),
+        (["evaluation/splits.py"], splits(*JOBS) | GATHERING | VALIDATING),
+        (["inference/normal_means.py"], {"associate", "report", "tidy"}),
+        (["core/outcomes.py"], EVERYTHING),
+    ],
+    ids=lambda value: " ".join(value) if isinstance(value, list) else "",
 )
-def test_code_reruns_by_its_content(study, reinstalled, edited, jobs):
-    if edited:
-        with (reinstalled / edited).open("a") as file:
-            file.write("EDITED = True\n")
+def test_an_edit_reruns_the_jobs_that_run_the_code(study, reinstalled, edited, jobs):
+    for name in edited:
+        with (reinstalled / name).open("a") as file:
+            file.write("\n")
     environment = os.environ | {"PYTHONPATH": str(reinstalled.parent)}
     command = [*FARMPIPE, "run", study.folder, "--dry-run"]
     assert jobs_in(subprocess.check_output(command, env=environment, text=True)) == jobs
-
-
-def test_every_source_file_is_in_one_code_hash(reinstalled):
-    versions = software_versions()
-    before = code_hashes(versions, reinstalled)
-    assert code_hashes(versions | {"numpy": "0"}, reinstalled)[0] != before[0]
-    for path in reinstalled.rglob("*"):
-        name = path.relative_to(reinstalled).as_posix()
-        draws = name.startswith("report/") or name == "stages/report.py"
-        is_source = draws or path.suffix in (".py", ".smk") or path.name == "Snakefile"
-        if is_source and path.is_file() and path.suffix != ".pyc":
-            path.write_bytes(path.read_bytes() + b"\n")
-            after = code_hashes(versions, reinstalled)
-            assert (after[0] != before[0], after[1] != before[1]) == (not draws, draws), name
-            before = after
 
 
 def test_the_arithmetic_of_an_older_processor_stays_within_the_stated_tolerance(
@@ -232,7 +226,7 @@ def test_a_split_does_not_depend_on_its_batch(study):
             np.testing.assert_array_equal(values, last[name][column][last[name]["split"] == 3])
 
 
-def test_a_series_of_changes_ends_in_the_results_of_a_clean_run(study, tmp_path):
+def test_what_leaves_the_config_leaves_the_results_and_a_users_file_stays(study):
     own_file = study.results / "tables/validation/other/notes.tsv"
     own_file.write_text("mine")
     study.set("validation", [])
@@ -241,18 +235,26 @@ def test_a_series_of_changes_ends_in_the_results_of_a_clean_run(study, tmp_path)
     assert {"models/panel.parquet", "tables/panel.tsv"} <= set(study.published())
     assert "models/lasso.parquet" not in study.published()
     assert list(own_file.parent.iterdir()) == [own_file]
-    own_file.unlink()
 
     study.set("panel.size", 5)
     assert study.planned() == fits("panel") | splits("panel") | GATHERING
 
+
+def test_a_method_that_returns_is_not_fitted_again(study, finished):
+    study.set("methods", ["map"])
+    study.run()
+    study.write_config(finished.config)
+    published = {"publish_model/lasso", "publish_model/farmselect"}
+    assert study.run() == published | GATHERING | VALIDATING
+    assert_same_results(study, finished)
+
+
+def test_more_splits_keep_the_full_batches_and_give_the_results_of_a_clean_run(study, tmp_path):
+    study.set("validation", [])
     study.set("methods", ["lasso"])
-    study.set("factors.number", 2)
     study.set("evaluation.splits", 101)
     batches = splits("lasso", "references", batch="0-100")
-    batches |= splits("lasso", "references", batch="100-101")
-    factors = {"estimate_factors", "associate"} | fits("references")
-    assert study.run() == batches | factors | {"publish_model/lasso"} | GATHERING
+    assert study.run() == batches | splits("lasso", "references", batch="100-101") | GATHERING
 
     study.set("evaluation.splits", 103)
     assert study.run() == splits("lasso", "references", batch="100-103") | GATHERING

@@ -1,0 +1,58 @@
+"""What each rule's digest covers, against the import graph that grimp builds by parsing."""
+
+import ast
+
+import grimp
+import pytest
+
+from farmpipe.runner.code_hashes import PACKAGE, SourceTree
+from farmpipe.runner.fingerprints import software_versions
+
+SCRIPTS = sorted(PACKAGE.glob("workflow/scripts/*.py"))
+FITTING = ("load", "standardize", "estimate_factors", "fit", "evaluate_splits")
+NOT_HASHED = ("farmpipe.config", "farmpipe.runner", "farmpipe.storage.tables")
+
+
+def hashed_modules(script):
+    files = SourceTree({}).reached_from([script]) - {script}
+    names = (path.relative_to(PACKAGE.parent) for path in files if path.suffix == ".py")
+    return {".".join(name.with_suffix("").parts).removesuffix(".__init__") for name in names}
+
+
+@pytest.fixture(scope="module")
+def graph():
+    graph = grimp.build_graph("farmpipe", cache_dir=None)
+    for module in [module for module in graph.modules if module.startswith(NOT_HASHED)]:
+        graph.remove_module(module)
+    return graph
+
+
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.stem)
+def test_a_digest_covers_what_the_script_can_import_and_no_more(script, graph):
+    nodes = ast.walk(ast.parse(script.read_bytes()))
+    direct = {node.module for node in nodes if isinstance(node, ast.ImportFrom)} & graph.modules
+    reached = direct.union(*map(graph.find_upstream_modules, direct))
+    packages = {name.rsplit(".", depth)[0] for name in reached for depth in (1, 2, 3)}
+    assert hashed_modules(script) == reached | packages
+
+
+@pytest.mark.parametrize("rule", FITTING)
+def test_no_fit_depends_on_the_evaluation_beyond_its_splits(rule):
+    modules = hashed_modules(PACKAGE / f"workflow/scripts/{rule}.py")
+    later = {
+        name for name in modules if name.startswith(("farmpipe.evaluation.", "farmpipe.report"))
+    }
+    assert later <= {"farmpipe.evaluation.splits"}
+
+
+def test_a_librarys_version_counts_for_the_rules_that_import_it():
+    versions = software_versions()
+    before = SourceTree(versions).rule_hashes()
+
+    def changed_by(library):
+        after = SourceTree(versions | {library: "0"}).rule_hashes()
+        return {rule for rule in before if after[rule] != before[rule]}
+
+    assert changed_by("matplotlib") == {"report"}
+    assert changed_by("numpy") >= {*FITTING, "aggregate", "report"}
+    assert "fit" in changed_by("numba") and "load" not in changed_by("numba")
