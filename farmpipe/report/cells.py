@@ -1,91 +1,20 @@
-"""Numbers as they are written in sentences and tables."""
+"""The cells of tables that hold numbers."""
 
 import math
 
-import numpy as np
-
-from farmpipe.core.arrays import Floats
 from farmpipe.report.blocks import Cell, Span
+from farmpipe.report.numbers import (
+    bracketed,
+    decimals,
+    fixed,
+    interval,
+    p_value,
+    percent,
+    significant,
+)
 
-MISSING = "–"
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-3, 1e9
-"""Beyond these, a power of ten is easier to read than a run of digits."""
 _LARGEST_PLAIN_END = 1e6
-"""The same for the end of an interval, whose cell holds three numbers."""
-_SMALLEST_P = 0.001
-"""Journals ask for smaller p-values to be given as a bound."""
-_HALF_PERCENT = 0.005
-_ROUNDING = 1e-12
-"""An interval narrower than this share of its end is rounding error around a constant."""
-
-
-def fixed(value: float, digits: int = 3, sign: str = "") -> str:
-    """Write a number with so many decimals, and a true minus sign unless it rounds to zero."""
-    if math.isnan(value):
-        return MISSING
-    if math.isinf(value):
-        return "∞" if value > 0 else "−∞"
-    return f"{value:{sign}z,.{digits}f}".replace("-", "−")
-
-
-def significant(value: float, digits: int = 3) -> str:
-    """Write so many significant digits, for values in the user's own unit and of any size."""
-    if value == 0 or not math.isfinite(value):
-        return fixed(value, 0)
-    if not _SMALLEST_PLAIN <= abs(value) < _LARGEST_PLAIN:
-        leading, power = f"{value:.{digits - 1}e}".split("e")
-        return f"{leading.replace('-', '−')} × {power_of_ten(int(power))}"
-    return fixed(value, decimals(value, digits))
-
-
-def power_of_ten(power: int) -> str:
-    return "10" + str(power).translate(_RAISED)
-
-
-def decimals(value: float, digits: int = 3) -> int:
-    """Return how many decimals show so many significant digits of `value`."""
-    if value == 0 or not math.isfinite(value):
-        return digits
-    return max(digits - 1 - int(f"{value:.{digits - 1}e}".split("e")[1]), 0)
-
-
-def brief(value: float) -> str:
-    """Write three significant digits without trailing zeros."""
-    text = significant(value)
-    return text.rstrip("0").rstrip(".") if "." in text and "×" not in text else text
-
-
-def percent(share: float) -> str:
-    """Write a whole percentage, which is 0% or 100% only if that is exact."""
-    if math.isnan(share):
-        return MISSING
-    if 0 < share < _HALF_PERCENT:
-        return "<1%"
-    return ">99%" if 1 - _HALF_PERCENT <= share < 1 else f"{share:.0%}"
-
-
-def p_value(p: float) -> str:
-    return f"<{_SMALLEST_P}" if p < _SMALLEST_P else fixed(p, 3)
-
-
-def quartiles(values: Floats) -> str:
-    """Write the median, with the quartiles in brackets."""
-    if not len(values):
-        return MISSING
-    low, median, high = map(brief, np.quantile(values, [0.25, 0.5, 0.75]))
-    return f"{median} ({low} to {high})"
-
-
-def interval(low: float, high: float, digits: int = 3) -> str:
-    """Write `low to high`, or nothing where that is unknown or the value cannot vary."""
-    if high - low > _ROUNDING * abs(high):
-        return f"{fixed(low, digits)} to {fixed(high, digits)}"
-    return ""
-
-
-def bracketed(text: str) -> str:
-    return f"({text})" if text else ""
+"""Beyond this, the end of an interval is easier to read as a power of ten."""
 
 
 def number_cell(value: float, digits: int = 3) -> Cell:

@@ -19,7 +19,7 @@ from farmpipe.evaluation.metrics import METRICS
 from farmpipe.methods.base import Account, Method, Role
 from farmpipe.methods.registry import BASELINE, CLINICAL, FACTORS_ONLY, methods_of
 from farmpipe.report.blocks import Cell
-from farmpipe.report.cells import decimals
+from farmpipe.report.numbers import decimals
 from farmpipe.report.outcome_words import OutcomeWords, outcome_words
 from farmpipe.report.plot import GREY, INK, PALETTE, Pen
 from farmpipe.storage.schema import Results

@@ -7,12 +7,12 @@ from farmpipe.core.text import counted, joined
 from farmpipe.evaluation.claims import supported
 from farmpipe.evaluation.metrics import METRICS
 from farmpipe.methods.registry import BASELINE, CLINICAL, FACTORS_ONLY
-from farmpipe.report.cells import bracketed, fixed, interval
 from farmpipe.report.data import (
     ReportData,
     ValidationResults,
     estimate,
 )
+from farmpipe.report.numbers import bracketed, fixed, interval
 
 _MOST_COVARIATES = 4
 """More names than this would crowd a sentence, so they are counted instead."""

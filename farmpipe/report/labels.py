@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from itertools import accumulate
 
-from farmpipe.report.cells import brief, decimals, fixed, power_of_ten
+from farmpipe.report.numbers import brief, decimals, fixed, power_of_ten
 
 _LONGEST_TICK = 6
 """In characters. A longer label would run into the axis title."""

@@ -7,7 +7,7 @@ from typing import assert_never
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.outcomes import Binary, Censored, Continuous, Survival
 from farmpipe.core.text import counted
-from farmpipe.report.cells import percent, quartiles
+from farmpipe.report.numbers import percent, quartiles
 
 
 @dataclass(frozen=True, kw_only=True)

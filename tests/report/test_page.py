@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from farmpipe.report import cells
+from farmpipe.report import cells, numbers
 from farmpipe.report.labels import shortened, tick_labels
 from farmpipe.storage.tables import ASSOCIATION
 from tests.report.pages import Page
@@ -105,14 +105,14 @@ def test_thousands_of_samples_and_half_a_million_genes_make_a_small_page(tmp_pat
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        (cells.fixed(-0.0004), "0.000"),
-        (cells.fixed(-1234.5, 1), "−1,234.5"),
-        (cells.fixed(np.nan), "–"),
-        (cells.significant(0.09996), "0.100"),
-        (cells.significant(-6.3e-14, 2), "−6.3 × 10⁻¹⁴"),
-        (cells.brief(1200.0), "1,200"),
-        (cells.percent(0.001), "<1%"),
-        (cells.percent(0.999), ">99%"),
+        (numbers.fixed(-0.0004), "0.000"),
+        (numbers.fixed(-1234.5, 1), "−1,234.5"),
+        (numbers.fixed(np.nan), "–"),
+        (numbers.significant(0.09996), "0.100"),
+        (numbers.significant(-6.3e-14, 2), "−6.3 × 10⁻¹⁴"),
+        (numbers.brief(1200.0), "1,200"),
+        (numbers.percent(0.001), "<1%"),
+        (numbers.percent(0.999), ">99%"),
         (cells.effect_cell(1.0021, 1.0004, 1.0038).detail, "(1.0004 to 1.0038)"),
     ],
 )

@@ -10,10 +10,10 @@ from farmpipe.core.cohort import Exclusion
 from farmpipe.core.text import counted
 from farmpipe.inference.explained import is_known
 from farmpipe.report.blocks import Block, Cell, Items, Row, Table, Text
-from farmpipe.report.cells import MISSING, percent, quartiles
 from farmpipe.report.data import (
     ReportData,
 )
+from farmpipe.report.numbers import MISSING, percent, quartiles
 
 _MOST_COLUMNS = 10
 _MOST_LEVELS = 8

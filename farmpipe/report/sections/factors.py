@@ -8,10 +8,10 @@ from farmpipe.core.arrays import Floats
 from farmpipe.core.text import counted
 from farmpipe.inference.explained import explained
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
-from farmpipe.report.cells import fixed, percent
 from farmpipe.report.data import (
     ReportData,
 )
+from farmpipe.report.numbers import fixed, percent
 from farmpipe.report.plot import BLUE, FAINT, GREY, RED, Pen, Plot
 
 _MOST_COMPONENTS = 30

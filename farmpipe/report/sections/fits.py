@@ -7,12 +7,13 @@ import numpy as np
 
 from farmpipe.core.text import counted
 from farmpipe.report.blocks import Block, Figure, Table, Text
-from farmpipe.report.cells import number_cell, share_cell, significant, unit_cell
+from farmpipe.report.cells import number_cell, share_cell, unit_cell
 from farmpipe.report.data import (
     FitResults,
     ReportData,
 )
 from farmpipe.report.labels import shortened
+from farmpipe.report.numbers import significant
 from farmpipe.report.plot import FAINT, GREY, LINE_HEIGHT, Pen, Plot
 from farmpipe.report.sections.posterior import competing_models, inclusion, posterior_by_size
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table
-from farmpipe.report.cells import brief, number_cell, percent, share_cell
+from farmpipe.report.cells import number_cell, share_cell
 from farmpipe.report.data import (
     FitResults,
     ReportData,
 )
+from farmpipe.report.numbers import brief, percent
 from farmpipe.report.plot import Plot
 
 _MOST_GENES = 10

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from farmpipe.core.text import counted
 from farmpipe.report.blocks import Block, Cell, Folded, Table, Text
-from farmpipe.report.cells import decimals, number_cell, share_cell, unit_cell
+from farmpipe.report.cells import number_cell, share_cell, unit_cell
 from farmpipe.report.data import (
     ReportData,
 )
+from farmpipe.report.numbers import decimals
 from farmpipe.report.sections.heat_map import heat_map
 
 _MOST_OPEN = 20

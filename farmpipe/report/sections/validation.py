@@ -6,13 +6,14 @@ from dataclasses import replace
 from farmpipe.core.cohort import Exclusion
 from farmpipe.core.text import counted
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
-from farmpipe.report.cells import fixed, number_cell
+from farmpipe.report.cells import number_cell
 from farmpipe.report.data import (
     Record,
     ReportData,
     ValidationResults,
     largest_first,
 )
+from farmpipe.report.numbers import fixed
 from farmpipe.report.sections.cohort import flow_table
 from farmpipe.report.sections.comparison import performance, verdicts
 from farmpipe.report.sections.predictions import diagnostics
