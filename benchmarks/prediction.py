@@ -57,4 +57,4 @@ def _results(data: Dataset, index: int) -> Iterator[tuple[str, Result]]:
         if method in WHOLE_GRID:
             training = prepare(METHODS[method], data, index)
             tuned = tune_whole_grid(training, WHOLE_GRID[method])
-            yield f"{label}, whole grid", frozen(training, tuned.steps[tuned.best])
+            yield f"{label}, whole grid", frozen(training, tuned.solution(tuned.best))

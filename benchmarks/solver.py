@@ -113,19 +113,20 @@ def _objective_excess(training: TrainingSet, alpha: float, tuned: Tuned, peer: G
     outcome, scaled = training.data.outcome, training.scaled
     ridge = (1 - alpha) / (outcome.value.std() if outcome.kind == "continuous" else 1)
 
-    def objective(level: float, score: Floats, coefficients: Floats) -> float:
+    def objective(lambda_: float, score: Floats, coefficients: Floats) -> float:
         penalty = alpha * np.abs(coefficients).sum() + ridge * np.square(coefficients).sum() / 2
         return (
-            deviance(training.response, score, training.weights) / 2 / len(score) + level * penalty
+            deviance(training.response, score, training.weights) / 2 / len(score)
+            + lambda_ * penalty
         )
 
     pairs = []
-    for level, step, score, raw in zip(
+    for lambda_, step, score, raw in zip(
         tuned.lambdas, tuned.steps, peer.scores, peer.coefficients, strict=False
     ):
         own = step.intercept + step.coefficients @ scaled.values[step.genes]
-        theirs = objective(level, score, raw[scaled.genes] * scaled.scale)
-        pairs.append((objective(level, own, step.coefficients), theirs))
+        theirs = objective(lambda_, score, raw[scaled.genes] * scaled.scale)
+        pairs.append((objective(lambda_, own, step.coefficients), theirs))
     return max(ours - theirs for ours, theirs in pairs) / pairs[0][1]
 
 

@@ -16,20 +16,21 @@ class Factors(NamedTuple):
     """The leading eigenvalues of Z'Z, descending. All of them would sum to n · p."""
 
     def remove_from(self, values: Floats) -> Floats:
-        """U = Z − B F, in the precision of Z."""
+        """Return U = Z − B F, in the precision of Z."""
         if not len(self.scores):
             return values
         common = self.loadings.astype(values.dtype) @ self.scores.astype(values.dtype)
         return np.subtract(values, common, out=common)
 
     def projection(self) -> Floats:
-        """(K, p) the matrix (B'B)⁻¹B', which gives a new sample's factor scores."""
+        """Return the (K, p) matrix (B'B)⁻¹B', which gives a new sample's factor scores."""
         return self.loadings.T / np.square(self.loadings).sum(axis=0)[:, None]
 
     def gene_weights(self, coefficients: Floats) -> Floats:
-        """(p,) the weights on z that give the same score as `coefficients` on its factors."""
+        """Return the (p,) weights on z that give the same score as `coefficients` on factors."""
         return coefficients @ self.projection()
 
 
 def no_factors(values: Floats) -> Factors:
+    """Return K = 0 factors for (p, n) values."""
     return Factors(np.empty((0, values.shape[1])), np.empty((len(values), 0)), np.empty(0))

@@ -1,4 +1,4 @@
-"""Standardised genes. Apart from their kernel, so that a job can read them without Numba."""
+"""Standardised genes, kept apart from the code that makes them so that reading needs no Numba."""
 
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ class Standardized(NamedTuple):
     upper: Floats
 
     def apply(self, expression: Floats) -> Floats:
-        """(p', m) float64 new samples on the training samples' scale."""
+        """Return new samples on the training samples' scale, as (p', m) float64."""
         values = filled(expression[self.genes], self.center)
         np.clip(values, self.lower[:, None], self.upper[:, None], out=values)
         return (values - self.center[:, None]) / self.scale[:, None]

@@ -1,4 +1,4 @@
-"""Whether new samples are on the scale of the training cohort.
+"""Check whether new samples are on the scale of the training cohort.
 
 With z = (value − training mean) / training SD for each gene, a sample has three indicators:
 
@@ -16,12 +16,33 @@ from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.rows import evenly_spaced, means_and_sds, medians, varying
 
 _MOST_GENES = 1000
+"""Enough for steady medians, and few enough to keep the model file small."""
+_MOST_MISSING_SHARE = 0.5
+"""A gene that is missing this often is no part of the reference."""
 _MANY_SAMPLES = 10
+"""From this many, the new samples' own means and SDs say something. Set by trial."""
 _LEAST_GENES = np.array([1, 8, 100])
 """For each indicator, the fewest measured genes from which it is computed."""
 _HARMLESS = np.array([1.0, 0.65, 0.45])
 """For each indicator, a change that batches on one scale can show, and that is never refused."""
 _QUANTILES = (0.0, 0.02, 0.16, 0.5, 0.84, 0.98, 1.0)
+"""The extremes, the median, and what would lie 1 and 2 SDs from it under a normal distribution."""
+_LOG_OFFSET = 0.01
+"""Keeps the logarithm of a distance finite where most counts are 0."""
+
+# These limits were set by trial.
+_SDS_FOR_ONE = 5.0
+"""How far one sample's indicator may lie from the centre, in SDs over the training samples."""
+_SDS_FOR_MANY = 1.5
+"""The same for the median of very many samples, which may all share a batch effect."""
+_ODD_SAMPLE_MARGIN = 1.5
+"""One sample among others may lie this many times as far off, since a file has many chances."""
+_Z_SCORED_MEAN = 0.5
+"""The typical z-scored gene has a mean within this of 0."""
+_Z_SCORED_RATIO = 2
+"""Its log SD is this many times as far from its training value as from 0."""
+_Z_SCORED_CHANGE = 0.25
+"""And at least this far, since training SDs near 1 leave z-scoring nothing to change."""
 
 
 @dataclass(frozen=True)
@@ -35,11 +56,10 @@ class ScaleReference:
     """(7, 3) the `_QUANTILES` of each indicator over the training samples."""
 
     def objection(self, values: Floats, samples: list[str]) -> str | None:
-        """Why these (genes, n) values are plainly on another scale, if they are.
+        """Say why these (genes, n) values are plainly on another scale, if they are.
 
         The samples' median indicator must be unlike the training samples' and far from their
-        centre: 5 of their SDs for one sample, falling to 1.5 for many. One odd sample among others
-        must be half again as far off as it would alone, since a large file has more chances at one.
+        centre, or else one sample's must be further off still.
         """
         if len(samples) >= _MANY_SAMPLES and self._look_z_scored(values):
             return "The samples look z-scored, unlike the training cohort"
@@ -47,12 +67,13 @@ class ScaleReference:
         least, rare_low, low, centre, high, rare_high, most = self.quantiles
         sd = (high - low) / 2
         typical = medians(indicators.T)
-        allowed = np.maximum(_HARMLESS, sd * (1.5 + 3.5 / np.sqrt(len(samples))))
+        sds = _SDS_FOR_MANY + (_SDS_FOR_ONE - _SDS_FOR_MANY) / np.sqrt(len(samples))
+        allowed = np.maximum(_HARMLESS, sd * sds)
         usual = (rare_low, rare_high) if len(samples) >= _MANY_SAMPLES else (least, most)
         off = (abs(typical - centre) > allowed) & ((typical < usual[0]) | (typical > usual[1]))
         if off.any():
             return "The samples " + _describe(typical - centre, off)
-        allowed = 1.5 * np.maximum(_HARMLESS, 5 * sd)
+        allowed = _ODD_SAMPLE_MARGIN * np.maximum(_HARMLESS, _SDS_FOR_ONE * sd)
         off = (abs(indicators - centre) > allowed) & ((indicators < least) | (indicators > most))
         if len(odd := np.flatnonzero(off.any(axis=1))):
             return (
@@ -62,21 +83,21 @@ class ScaleReference:
         return None
 
     def _look_z_scored(self, values: Floats) -> bool:
-        """Means near 0, and SDs far nearer to 1 than to the training SDs."""
+        """Return whether means are near 0, and SDs far nearer to 1 than to the training SDs."""
         mean, spread = means_and_sds(values)
         varies = spread > 0
-        if varies.sum() < _LEAST_GENES[1] or np.median(abs(mean[varies])) > 0.5:
+        if varies.sum() < _LEAST_GENES[1] or np.median(abs(mean[varies])) > _Z_SCORED_MEAN:
             return False
         from_one = abs(np.log(spread[varies])).mean()
         from_training = abs(np.log(spread[varies] / self.spread[varies])).mean()
-        return from_training > max(2 * from_one, 0.25)
+        return from_training > max(_Z_SCORED_RATIO * from_one, _Z_SCORED_CHANGE)
 
 
 def scale_reference(expression: Floats, genes: list[str], rows: Indices) -> ScaleReference | None:
-    """From evenly spaced `rows` of the (p, n) training matrix; None if none of them varies."""
+    """Summarise evenly spaced `rows` of the (p, n) training matrix; None if none of them varies."""
     rows = evenly_spaced(rows, _MOST_GENES)
     values = expression[rows].astype(np.float64)
-    usable = (np.isnan(values).mean(axis=1) < 0.5) & varying(values)
+    usable = (np.isnan(values).mean(axis=1) < _MOST_MISSING_SHARE) & varying(values)
     if not usable.any():
         return None
     values = values[usable]
@@ -93,11 +114,10 @@ def scale_reference(expression: Floats, genes: list[str], rows: Indices) -> Scal
 
 
 def _indicators(values: Floats, mean: Floats, spread: Floats) -> Floats:
-    """(n, 3) each sample's level, spread and balance; NaN where it has too few genes."""
+    """Return (n, 3): each sample's level, spread and balance; NaN where it has too few genes."""
     z = (values.T - mean) / spread
     level = medians(z)
-    # The constant keeps the logarithm finite where most counts are 0.
-    distance = np.log2(abs(z - level[:, None]) + 0.01)
+    distance = np.log2(abs(z - level[:, None]) + _LOG_OFFSET)
     steady = spread <= np.median(spread)
     balance = medians(distance[:, steady]) - medians(distance[:, ~steady])
     indicators = [level, medians(distance), balance]

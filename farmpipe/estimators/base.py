@@ -94,6 +94,7 @@ class Selector(FactorEstimator):
 
 class Regressor(RegressorMixin, Selector):
     def predict(self, X: ArrayLike) -> Floats:
+        """Return the predicted values."""
         return self._score(X)
 
 
@@ -112,13 +113,15 @@ class Classifier(ClassifierMixin, Selector):
         return Binary(codes.astype(np.float64))
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """The log odds of `classes_[1]`."""
+        """Return the log odds of `classes_[1]`."""
         return self._score(X)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
+        """Return the (n_samples, 2) probabilities of `classes_`."""
         score = self._score(X)
         return self._model.predict(np.column_stack([-score, score]))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return the more probable class."""
         positive = self._score(X) > 0
         return self.classes_[positive.astype(int)]

@@ -44,6 +44,7 @@ class FactorModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorEstim
         self.robust = robust
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Estimate the factors of (n_samples, n_features) expression. `y` is ignored."""
         settings = self._factor_settings()
         expression = np.ascontiguousarray(self._checked(X, fitting=True).T)
         scaled = standardize(expression, robust=settings.robust)
@@ -56,12 +57,12 @@ class FactorModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorEstim
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        """(n_samples, n_factors_) the factor scores F, with SD 1 in the training samples."""
+        """Return the (n_samples, n_factors_) scores F, with SD 1 in the training samples."""
         values = self._standardized(X)
         return (self._factors.projection() @ values).T
 
     def residuals(self, X: ArrayLike) -> Floats:
-        """(n_samples, n_features) U: what the factors leave of the standardised genes."""
+        """Return U, (n_samples, n_features): what the factors leave of the standardised genes."""
         values = self._standardized(X)
         factors = self._factors._replace(scores=self._factors.projection() @ values)
         return self._for_all_genes(factors.remove_from(values)).T

@@ -84,7 +84,7 @@ class _FarmSelect(Selector):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Samples with one value of `groups` stay on one side of every fold."""
+        """Select genes and fit. Samples with one value of `groups` stay together in every fold."""
         search, counted = self._search(), isinstance(self.cv, Integral)
         tuning = {"folds": int(self.cv)} if counted else {}
         settings = self._settings(tuning=tuning)
@@ -94,15 +94,14 @@ class _FarmSelect(Selector):
         else:
             folds = self._folds(X, y, groups, len(training.data))
         tuned = tune(training, folds, self.penalty, search, tolerance=self.tol)
-        self._keep(training, frozen(training, tuned.steps[tuned.best]))
+        self._keep(training, frozen(training, tuned.solution(tuned.best)))
         self.lambdas_, self.cv_loss_ = tuned.lambdas[: len(tuned.loss)], tuned.loss
         self.lambda_ = float(tuned.lambdas[tuned.best])
         path = path_table(training, tuned)
         rows = np.searchsorted(-tuned.lambdas, -path["lambda"])
         shape = len(tuned.lambdas), self.n_features_in_
-        self.coef_path_ = csr_array((path["coefficient"], (rows, path["gene"])), shape)[
-            : len(tuned.loss)
-        ]
+        whole_path = csr_array((path["coefficient"], (rows, path["gene"])), shape)
+        self.coef_path_ = whole_path[: len(tuned.loss)]
         return self
 
     def _search(self) -> Search:

@@ -81,6 +81,7 @@ class _MAP(Selector):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Search for the most probable set of genes, and fit it."""
         settings = {name: getattr(self, name) for name in MapSettings.model_fields}
         method = selector("map", self._settings(map=settings))
         training = self._prepared(method, X, y, None)

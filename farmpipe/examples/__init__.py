@@ -6,12 +6,12 @@ FOLDER = Path(__file__).parent
 
 
 def config_text(name: str) -> str:
-    """The example's own keys, followed by the optional ones as comments."""
+    """Return the example's own keys, followed by the optional ones as comments."""
     return "\n".join((FOLDER / f"{part}.yaml").read_text("utf-8") for part in (name, "options"))
 
 
 def data_files(name: str) -> dict[str, bytes]:
-    """What belongs in the study's `data` folder. Users fetch the neuroblastoma files."""
+    """Return the files of the study's `data` folder. Users fetch the neuroblastoma files."""
     if name == "simulated":
         from farmpipe.examples.simulated import simulated_files
 

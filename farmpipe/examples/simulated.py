@@ -7,6 +7,7 @@ import numpy as np
 from farmpipe.core.arrays import Floats, Indices
 
 _POSITIVE_SHARE = 56 / 246
+"""As in the published study. The SDs and effects below are our choice."""
 _LOADING_SDS = (0.62, 0.54, 0.47, 0.42, 0.14, 0.13, 0.12, 0.11, 0.10, 0.09)
 """Four strong factors and six weak ones."""
 _NOISE_SD = 0.85
@@ -26,9 +27,10 @@ class Simulated(NamedTuple):
 def simulate(
     n_samples: int = 246, n_genes: int = 10_707, n_positives: int | None = None, seed: int = 1
 ) -> Simulated:
-    """Expression is mean + B F + U. The positives are the samples with the highest liability.
+    """Simulate a cohort whose expression is mean + B F + U.
 
-    The liability adds the first factor, the part U of five genes, and logistic noise.
+    The positives are the samples with the highest liability, which adds the first factor, the part
+    U of five genes, and logistic noise.
     """
     rng = np.random.default_rng(seed)
     factors = rng.standard_normal((len(_LOADING_SDS), n_samples), np.float32)
@@ -48,6 +50,7 @@ def simulate(
 
 
 def simulated_files() -> dict[str, bytes]:
+    """Return the simulated example's data files, by name."""
     expression, outcome, true_genes = simulate()
     samples = [f"simulated_{number:03d}" for number in range(1, len(outcome) + 1)]
     genes = [f"sim_gene_{number:05d}" for number in range(1, len(expression) + 1)]

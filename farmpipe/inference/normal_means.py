@@ -8,7 +8,7 @@ from farmpipe.methods.map.priors import geometric
 
 
 def kept_by_map(z: Floats, g: GScale, q: float = 0.5) -> Mask:
-    """Which of the values z ~ N(mean, 1) the posterior mode gives a mean other than 0.
+    """Return which of the values z ~ N(mean, 1) the posterior mode gives a mean other than 0.
 
     The best model of each size holds the largest |z|, so one sort finds the mode. The prior on the
     size is geometric, and a non-zero mean has the prior N(0, g).

@@ -10,12 +10,12 @@ from farmpipe.solver.regression import regress
 
 
 def without_selection(training: TrainingSet) -> Result:
-    """The covariates, and the factors if the row has them."""
+    """Fit the covariates, and the factors if the method has them."""
     fit = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
     return training.result(fit.intercept, fit.coefficients, np.empty(0, dtype=int), np.empty(0))
 
 
 def constant(training: TrainingSet) -> Result:
-    """The same prediction for everyone: the mean, the share of positives, or the overall risk."""
+    """Fit one prediction for everyone: the mean, the share of positives, or the overall risk."""
     covariates = np.zeros_like(training.data.covariates)
     return without_selection(replace(training, data=replace(training.data, covariates=covariates)))

@@ -17,7 +17,9 @@ from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.folds import Folds
 
 SIZES = (1, 2, 3, 5, 8, 12, 17, 25, 35, 50)
+"""The panels that every split scores, to show what further genes would buy."""
 _NEGLIGIBLE = 1e-6
+"""A share of variance that float32 cannot tell from 0."""
 
 
 def panel(training: TrainingSet, folds: Folds, size: int, first: int) -> Result:
@@ -34,7 +36,7 @@ def panel(training: TrainingSet, folds: Folds, size: int, first: int) -> Result:
     order = forward_selection(genes, target, covariates, ridge, sizes[-1])
 
     def refitted(chosen: Indices) -> Result:
-        coefficients = _refit(_beyond(covariates, genes[chosen]), target, ridge)
+        coefficients = _refit(_residuals(covariates, genes[chosen]), target, ridge)
         left = np.linalg.lstsq(fixed.T, target - coefficients @ genes[chosen])[0]
         return training.result(fit.intercept, fit.fixed + left, chosen, coefficients)
 
@@ -54,13 +56,14 @@ def forward_selection(
     factor = np.empty((c + most, len(genes)), dtype=np.float32)
     factor[:c] = covariates.astype(np.float32) @ genes.T
     target = target / (np.linalg.norm(target) or 1.0)
-    overlap = genes @ _beyond(covariates, target).astype(np.float32)
+    overlap = genes @ _residuals(covariates, target).astype(np.float32)
     squares = n + ridge - np.square(factor[:c]).sum(axis=0)
     order: list[int] = []
     for row in range(c, c + most):
         gain = np.square(overlap) / np.maximum(squares, ridge)
         gain[order] = 0
-        if gain[best := int(gain.argmax())] <= _NEGLIGIBLE:
+        best = int(gain.argmax())
+        if gain[best] <= _NEGLIGIBLE:
             break
         pivot = np.sqrt(max(squares[best], ridge))
         factor[row] = (genes @ genes[best] - factor[:row, best] @ factor[:row]) / pivot
@@ -71,11 +74,12 @@ def forward_selection(
 
 
 def _refit(columns: Floats, target: Floats, ridge: float) -> Floats:
-    """Ridge shares the weight among alike genes; the score is then scaled back to the target's."""
+    """Fit a ridge, which shares the weight among alike genes, and scale it back to the target."""
     gram, overlap = columns @ columns.T, columns @ target
     coefficients = np.linalg.solve(gram + ridge * np.eye(len(gram)), overlap)
     return coefficients * (coefficients @ overlap) / (coefficients @ gram @ coefficients or 1.0)
 
 
-def _beyond(covariates: Floats, values: Floats) -> Floats:
+def _residuals(covariates: Floats, values: Floats) -> Floats:
+    """Return what orthonormal covariates leave of the values."""
     return values - values @ covariates.T @ covariates

@@ -18,11 +18,12 @@ UNCONVERGED = "The solver reached its limit of sweeps, so these coefficients are
 
 
 def select(training: TrainingSet, folds: Folds, penalty: str, first: int) -> Result:
-    """The model at the λ of least held-out deviance, and the last with at most `first` genes."""
+    """Fit the model of least held-out deviance, and the last with at most `first` genes."""
     tuned = tune(training, folds, penalty, Search(), first)
+    last_within = len(within(tuned.steps, first)) - 1
     return replace(
-        frozen(training, tuned.steps[tuned.best]),
-        by_size={first: frozen(training, within(tuned.steps, first)[-1])},
+        frozen(training, tuned.solution(tuned.best)),
+        by_size={first: frozen(training, tuned.solution(last_within))},
         tables=lambda: _tables(training, tuned),
     )
 
@@ -35,6 +36,7 @@ def tune(
     first: int = 0,
     tolerance: float | None = None,
 ) -> Tuned:
+    """Cross-validate the path of a named penalty, at its own tolerance unless one is given."""
     chosen = PENALTIES[penalty]
     if tolerance is not None:
         chosen = chosen._replace(tolerance=tolerance)
@@ -42,12 +44,13 @@ def tune(
 
 
 def frozen(training: TrainingSet, step: Solution) -> Result:
+    """Return a solution as a frozen model, with a note if it did not converge."""
     result = training.result(step.intercept, step.fixed, step.genes, step.coefficients)
     return result if step.converged else replace(result, notes=(*result.notes, UNCONVERGED))
 
 
 def path_table(training: TrainingSet, tuned: Tuned) -> Columns:
-    """The non-zero coefficients at each λ."""
+    """Return the non-zero coefficients at each λ."""
     return {
         "lambda": np.repeat(tuned.lambdas, [len(step.genes) for step in tuned.steps]),
         "gene": training.scaled.genes[np.concatenate([step.genes for step in tuned.steps])],

@@ -23,6 +23,8 @@ SEPARATED = (
     "The factors or covariates alone predict some training outcomes perfectly, so their "
     "coefficients have no finite estimate. They were shrunk by a normal prior with SD 2.5."
 )
+_ROUNDING = 1e-12
+"""A covariate whose spread is a smaller share of its mean is constant."""
 
 
 class _Covariates(NamedTuple):
@@ -33,6 +35,8 @@ class _Covariates(NamedTuple):
 
 @dataclass(frozen=True)
 class TrainingSet:
+    """Training samples, standardised and with their factors, as a method is given them."""
+
     data: Dataset
     scaled: Standardized
     factors: Factors
@@ -72,6 +76,7 @@ class TrainingSet:
 
     @cached_property
     def separated(self) -> bool:
+        """Whether the fixed columns alone predict some outcomes perfectly."""
         return separates(self.response, self.fixed, self.weights)
 
     @property
@@ -140,5 +145,5 @@ class TrainingSet:
         low, high = centred.min(axis=1, keepdims=True), centred.max(axis=1, keepdims=True)
         two_valued = ((centred == low) | (centred == high) | np.isnan(raw)).all(axis=1)
         spread = np.where(two_valued, (high - low)[:, 0], centred.std(axis=1))
-        scale = np.where(spread > 1e-12 * np.abs(center), spread, np.inf)
+        scale = np.where(spread > _ROUNDING * np.abs(center), spread, np.inf)
         return _Covariates(centred / scale[:, None], center, scale)

@@ -6,11 +6,15 @@ from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.rows import evenly_spaced
 
 _SAMPLED_GENES = 500
+"""Their 124,750 pairs give a smooth histogram, at a small share of the cost of all pairs."""
 _BINS = 50
+"""From −1 to 1, so each is 0.04 wide."""
+_ROUNDING = 1e-5
+"""An SD below this is what float32 leaves of a gene that the factors explain."""
 
 
 def irrepresentable(values: Floats, support: Indices) -> float:
-    """Γ∞ = ‖X_Sᶜ' X_S (X_S' X_S)⁻¹‖∞ for the centred rows of (p, n) `values`, scaled to SD 1.
+    """Return Γ∞ = ‖X_Sᶜ' X_S (X_S' X_S)⁻¹‖∞ for centred (p, n) `values`, scaled to SD 1.
 
     The lasso can recover the support S, whatever its signs, only when this is below 1.
     """
@@ -22,7 +26,7 @@ def irrepresentable(values: Floats, support: Indices) -> float:
 
 
 def correlation_histogram(before: Floats, after: Floats) -> Columns:
-    """Densities of the correlation between pairs of evenly spaced genes, in Z and in U."""
+    """Tabulate the density of correlations between evenly spaced genes, in Z and in U."""
     genes = evenly_spaced(np.arange(len(before)), _SAMPLED_GENES)
     edges = np.linspace(-1, 1, _BINS + 1)
     table: Columns = {"correlation": (edges[:-1] + edges[1:]) / 2}
@@ -34,6 +38,6 @@ def correlation_histogram(before: Floats, after: Floats) -> Columns:
 
 
 def _lengths(values: Floats) -> Floats:
-    """Each row's norm; infinite for a gene that the factors explain up to rounding."""
+    """Return each row's norm; infinite for a gene that the factors explain up to rounding."""
     length = np.sqrt(np.einsum("gi,gi->g", values, values))
-    return np.where(length > 1e-5 * np.sqrt(values.shape[1]), length, np.inf)
+    return np.where(length > _ROUNDING * np.sqrt(values.shape[1]), length, np.inf)

@@ -10,11 +10,13 @@ from farmpipe.core.errors import InputError
 from farmpipe.core.factors import Factors
 
 _NOISE_MARGIN = 1.5
+"""A factor must pass the largest eigenvalue of pure noise by this ratio. Set by trial."""
 _ROUNDING = 1e-6
+"""An eigenvalue with a smaller share of the first is lost in float32 rounding."""
 
 
 def estimate_factors(values: Floats, number: int | Literal["ratio"], most: int) -> Factors:
-    """The leading `number` factors of Z, or as many as the eigen-ratio finds, up to `most`."""
+    """Return the leading `number` factors of Z, or those the eigen-ratio finds, up to `most`."""
     p, n = values.shape
     count = max(min(most, _most_factors(p, n)), 0 if number == "ratio" else number)
     eigenvalues, vectors = _spectrum(values, count + 1)
@@ -29,13 +31,13 @@ def estimate_factors(values: Floats, number: int | Literal["ratio"], most: int) 
 
 
 def principal_components(values: Floats, most: int) -> Factors:
-    """As many factors as Z has, up to `most`."""
+    """Return as many factors as Z has, up to `most`."""
     eigenvalues, vectors = _spectrum(values, most)
     return _leading(values, eigenvalues, vectors[:, : _rank(eigenvalues)])
 
 
 def eigen_ratio_estimate(eigenvalues: Floats, p: int, n: int, most: int) -> int:
-    """K̂ = argmax λ_k / λ_(k+1) over k ≤ most, or 0 if independent genes could reach λ_1."""
+    """Return K̂ = argmax λ_k / λ_(k+1) over k ≤ most, or 0 if independent genes could reach λ_1."""
     eigenvalues = eigenvalues[: min(most, _most_factors(p, n)) + 1]
     noise_edge = n / (n - 1) * (np.sqrt(n - 1) + np.sqrt(p)) ** 2
     if len(eigenvalues) < 2 or eigenvalues[0] <= _NOISE_MARGIN * noise_edge:
@@ -44,13 +46,13 @@ def eigen_ratio_estimate(eigenvalues: Floats, p: int, n: int, most: int) -> int:
 
 
 def eigen_ratios(eigenvalues: Floats) -> Floats:
-    """λ_k / λ_(k+1), where eigenvalues lost in float32 rounding count as equal."""
+    """Return λ_k / λ_(k+1), where eigenvalues lost in float32 rounding count as equal."""
     resolved = np.maximum(eigenvalues, _ROUNDING * eigenvalues[0])
     return resolved[:-1] / resolved[1:]
 
 
 def _most_factors(p: int, n: int) -> int:
-    """Near the end of the spectrum the ratios grow without any factor."""
+    """Return half the rank, since near the end of the spectrum ratios grow without any factor."""
     return min(n - 1, p) // 2
 
 
@@ -59,7 +61,7 @@ def _rank(eigenvalues: Floats) -> int:
 
 
 def _spectrum(values: Floats, count: int) -> tuple[Floats, Floats]:
-    """The top eigenvalues and eigenvectors of the smaller Gram matrix of Z."""
+    """Return the top eigenvalues and eigenvectors of the smaller Gram matrix of Z."""
     tall = values if len(values) >= values.shape[1] else values.T
     gram = (tall.T @ tall).astype(np.float64)
     top = max(len(gram) - count, 0), len(gram) - 1
@@ -68,7 +70,7 @@ def _spectrum(values: Floats, count: int) -> tuple[Floats, Floats]:
 
 
 def _leading(values: Floats, eigenvalues: Floats, vectors: Floats) -> Factors:
-    """Factors from eigenvectors, each signed so that its largest loading is positive."""
+    """Make factors from eigenvectors, each signed so that its largest loading is positive."""
     n = values.shape[1]
     scores = vectors.T if len(vectors) == n else vectors.T.astype(values.dtype) @ values
     scores = scores / np.sqrt(np.square(scores, dtype=np.float64).mean(axis=1, keepdims=True))

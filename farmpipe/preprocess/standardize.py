@@ -10,16 +10,19 @@ from farmpipe.core.standardized import Standardized
 from farmpipe.kernel import helper, kernel
 
 MIN_OBSERVED_SHARE = 0.5
+"""A gene that is observed in fewer samples would consist mostly of its fill value."""
 _ROUNDING = 1e-12
+"""A gene whose SD is a smaller share of its mean is constant."""
 _IQR_OF_NORMAL = 1.349
 
 
 def standardize(
     expression: Floats, floor: float | None = None, robust: bool = False
 ) -> Standardized:
-    """Z from (p, n) expression, without genes that are constant, mostly missing or under `floor`.
+    """Standardise (p, n) expression, without genes that are constant, mostly missing or low.
 
-    Means and SDs are taken in float64, so a large mean costs a gene with a small spread nothing.
+    A gene is low if it seldom reaches `floor`. Means and SDs are taken in float64, so a large mean
+    costs a gene with a small spread nothing.
     """
     unlimited = np.full(len(expression), np.inf)
     lower, upper = _clipping_limits(expression) if robust else (-unlimited, unlimited)
@@ -34,12 +37,17 @@ def standardize(
             f"in the {expression.shape[1]} training samples."
         )
     return Standardized(
-        values[: len(kept)], kept, *(a[kept] for a in (center, scale, lower, upper))
+        values=values[: len(kept)],
+        genes=kept,
+        center=center[kept],
+        scale=scale[kept],
+        lower=lower[kept],
+        upper=upper[kept],
     )
 
 
 def _clipping_limits(expression: Floats) -> tuple[Floats, Floats]:
-    """median ± √(ln n) · IQR/1.349, with the SD as the spread where the IQR is 0."""
+    """Return median ± √(ln n) · IQR/1.349, with the SD as the spread where the IQR is 0."""
     first, median, third = quantiles(expression, [0.25, 0.5, 0.75])
     spread = (third - first) / _IQR_OF_NORMAL
     spread[spread == 0] = means_and_sds(expression[spread == 0])[1]
@@ -85,6 +93,7 @@ def _scale_genes(
 
 @helper
 def _clipped(value: float, low: float, high: float, fill: float) -> float:
+    """Return the value within its limits, or `fill` for NaN, which alone differs from itself."""
     value = low if value < low else value
     value = high if value > high else value
     return value if value == value else fill

@@ -1,21 +1,26 @@
 """Choose λ by cross-validation."""
 
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 import numpy as np
 
+from farmpipe.core import outcomes
 from farmpipe.core.arrays import Floats, Indices, Mask
-from farmpipe.core.outcomes import LINEAR, LOGISTIC
 from farmpipe.solver.folds import Folds
-from farmpipe.solver.losses import Response, deviance
+from farmpipe.solver.losses import Response, deviance, is_least_squares
 from farmpipe.solver.path import STRETCH, Solver
 from farmpipe.solver.penalties import LASSO, Penalty
+from farmpipe.solver.regression import regress
 from farmpipe.solver.working_set import Design, FoldPath, Solution
 
 PATIENCE = 15
+"""Steps past the lowest held-out loss. In the benchmarks, stopping there costs no accuracy."""
 _TIE = 1e-5
+"""Losses within this share are equal. On the flat runs of SCAD and MCP, rounding would choose."""
 _OVERFITTED = 0.2
-"""Training loss as a share of held-out loss."""
+"""A fit is plainly overfitted at this ratio of training to held-out loss. Set by trial."""
+_STEPS_PAST_PATIENCE = STRETCH // 2
+"""How many steps are taken at a time while only overfitting is waited for."""
 
 
 class Search(NamedTuple):
@@ -27,17 +32,50 @@ class Search(NamedTuple):
     """Steps past the lowest held-out loss at which the folds stop; None for the whole grid."""
 
 
+class _HeldOut(NamedTuple):
+    """The folds' predictions, with an entry for each time that a sample is held out."""
+
+    response: Response
+    weights: Floats
+    scores: Floats
+    """(entries, steps)"""
+
+    def intercept(self, step: int) -> float:
+        """Return what must be added to the scores at a step for their mean risk to be right."""
+        no_columns = np.empty((0, len(self.weights)))
+        offset = self.scores[:, step]
+        return regress(self.response, no_columns, self.weights, offset=offset).intercept
+
+
 class Tuned(NamedTuple):
+    """A path with its cross-validated loss."""
+
     lambdas: Floats
     steps: list[Solution]
     """The fit on all samples at each of `lambdas`. It may go further than the folds did."""
     loss: Floats
     """The mean held-out deviance of a sample, at each λ that the folds reached."""
     standard_error: Floats
+    held_out: _HeldOut | None
+    """Kept only where the intercept needs correcting."""
 
     @property
     def best(self) -> int:
+        """The step with the least held-out loss."""
         return int(_best_so_far(self.loss)[-1])
+
+    def solution(self, step: int) -> Solution:
+        """Return the fit at a step, ready to predict with.
+
+        Under unequal weights, its intercept is moved by what the folds need for their mean
+        held-out risk to be right, if they came this far. A weighted fit overfits its heaviest
+        samples most. With censoring weights those are the survivors, which leaves the risk of new
+        samples too high.
+        """
+        solution = self.steps[step]
+        if self.held_out is None or step >= self.held_out.scores.shape[1]:
+            return solution
+        return solution._replace(intercept=solution.intercept + self.held_out.intercept(step))
 
 
 class _Curves(NamedTuple):
@@ -59,28 +97,57 @@ def cross_validate(
     """Fit all samples and each fold together. The former goes on until it exceeds `first` genes."""
     response, trained, scored = design.response, folds.train * weights, folds.held_out * weights
     solver = Solver(design, np.vstack([weights, trained]), penalty, search.lambdas)
-    whole, *others = solver.fits
+    whole, *fold_fits = solver.fits
     share = scored.sum(axis=1) / scored.sum()
-    humps = response.loss == LINEAR and penalty.shape != LASSO
-    weighted = response.loss == LOGISTIC and np.ptp(weights) > 0
+    # Linear SCAD and MCP can trade a crowd of stand-ins for the true genes late in the path, after
+    # a long rise in held-out loss. So they go on until they are plainly overfitted.
+    until_overfitted = is_least_squares(response.loss) and penalty.type != LASSO
+    corrects_intercept = _biases_intercept(response, weights)
     steps: list[Solution] = []
     stretches: list[_Curves] = []
+    scores: list[Floats] = []
     end = len(solver.lambdas) if search.patience is None else search.patience + 1
     while solver.done < min(end, len(solver.lambdas)):
         solver.advance(min(STRETCH, end - solver.done))
-        steps += _recentred(whole.steps(), others, response, scored) if weighted else whole.steps()
-        stretches.append(_curves(others, response, trained, scored))
+        steps += whole.steps()
+        if corrects_intercept:
+            scores.append(_held_out_scores(fold_fits, scored))
+        stretches.append(_curves(fold_fits, response, trained, scored))
         curves = _Curves(*map(np.hstack, zip(*stretches, strict=True)))
         if search.patience is not None:
-            end = _end(curves, share, search.patience, humps)
-    steps, held_out = solver.extend(steps, first), curves.held_out[:, :end]
-    loss = share @ held_out
-    variance = share @ np.square(held_out - loss) / max(len(share) - 1, 1)
-    return Tuned(solver.lambdas[: len(steps)], steps, loss, np.sqrt(variance))
+            end = _end(curves, share, search.patience, until_overfitted)
+    solver.drop_folds()
+    steps = solver.extend(steps, first)
+    fold_losses = curves.held_out[:, :end]
+    loss = share @ fold_losses
+    variance = share @ np.square(fold_losses - loss) / max(len(share) - 1, 1)
+    held_out = None
+    if corrects_intercept:
+        fold, sample = np.nonzero(scored)
+        observed = response._replace(value=response.value[sample])
+        held_out = _HeldOut(observed, scored[fold, sample], np.hstack(scores))
+    return Tuned(solver.lambdas[: len(steps)], steps, loss, np.sqrt(variance), held_out)
+
+
+def _biases_intercept(response: Response, weights: Floats) -> bool:
+    """Return whether these sample weights leave the mean prediction for new samples wrong."""
+    match response.loss:
+        case outcomes.LOGISTIC:
+            return bool(np.ptp(weights) > 0)
+        case outcomes.LINEAR | outcomes.COX:
+            return False
+        case _:
+            assert_never(response.loss)
+
+
+def _held_out_scores(fits: list[FoldPath], scored: Floats) -> Floats:
+    """Return the (entries, steps) scores of each fold's held-out samples over the last stretch."""
+    by_fold = [fit.last.scores[:, test > 0].T for fit, test in zip(fits, scored, strict=True)]
+    return np.vstack(by_fold)
 
 
 def _curves(fits: list[FoldPath], response: Response, trained: Floats, scored: Floats) -> _Curves:
-    """The folds' losses over the last stretch.
+    """Return the folds' losses over the last stretch.
 
     Held-out deviance is that of both sides less that of the training side, which for Cox keeps
     whole risk sets.
@@ -93,40 +160,20 @@ def _curves(fits: list[FoldPath], response: Response, trained: Floats, scored: F
     return _Curves(*map(np.array, zip(*rows, strict=True)))
 
 
-def _recentred(
-    steps: list[Solution], fits: list[FoldPath], response: Response, scored: Floats
-) -> list[Solution]:
-    """Move each intercept by what the folds need for their mean held-out risk to be right.
-
-    A weighted fit overfits its heaviest samples most. With censoring weights those are the
-    survivors, which leaves the risk of new samples too high.
-    """
-    fold, sample = np.nonzero(scored)
-    scores = np.array([fit.last.scores for fit in fits])[fold, :, sample]
-    weights, offsets = scored[fold, sample], np.zeros(len(steps))
-    for _ in range(5):
-        risk = 0.5 + np.tanh((scores + offsets) / 2) / 2
-        move = weights @ (response.value[sample, None] - risk) / (1 + weights @ (risk - risk**2))
-        offsets += move.clip(-1, 1)
-    return [s._replace(intercept=s.intercept + o) for s, o in zip(steps, offsets, strict=True)]
-
-
-def _end(curves: _Curves, share: Floats, patience: int, humps: bool) -> int:
-    """How many steps the folds take, or at least must take given those so far."""
+def _end(curves: _Curves, share: Floats, patience: int, until_overfitted: bool) -> int:
+    """Return how many steps the folds take, or at least must take given those so far."""
     loss = share @ curves.held_out
     best = _best_so_far(loss)
     past = np.arange(len(loss)) - best >= patience
-    if humps:
-        # Linear SCAD and MCP can trade a crowd of stand-ins for the true genes late in the path,
-        # after a long hump in held-out loss. So they go on until they are plainly overfitted.
+    if until_overfitted:
         past &= share @ curves.training < _OVERFITTED * loss
     if len(stops := np.flatnonzero(past | curves.saturated.any(axis=0))):
         return int(stops[0]) + 1
     end = int(best[-1]) + patience + 1
-    return end if end > len(loss) else len(loss) + STRETCH // 2
+    return end if end > len(loss) else len(loss) + _STEPS_PAST_PATIENCE
 
 
 def _best_so_far(loss: Floats) -> Indices:
-    """After each step, the first with the least loss. SCAD and MCP have flat runs of ties."""
+    """Return, after each step, the first step so far with the least loss."""
     falling = -np.minimum.accumulate(loss)
     return np.searchsorted(falling, falling - _TIE * np.abs(falling))

@@ -17,7 +17,7 @@ class Folds(NamedTuple):
 
 
 def fold_count(outcome: Outcome, groups: Indices | None, wanted: int) -> int:
-    """`wanted`, or fewer if a fold would otherwise hold out no sample of a class, or no event."""
+    """Return `wanted`, or fewer if a fold would hold out no sample of a class, or no event."""
     counts = outcome.independent_counts(groups)
     if min(counts.values()) < 2:
         found = "; ".join(f"{name}: {count}" for name, count in counts.items())
@@ -29,7 +29,7 @@ def fold_count(outcome: Outcome, groups: Indices | None, wanted: int) -> int:
 def draw_folds(
     outcome: Outcome, groups: Indices | None, wanted: int, rng: np.random.Generator
 ) -> Folds:
-    """Random folds that hold each sample out once."""
+    """Draw random folds that hold each sample out once."""
     count, strata = fold_count(outcome, groups, wanted), outcome.strata()
     if groups is None:
         fold: Indices = np.empty(len(strata), dtype=np.int64)

@@ -5,16 +5,19 @@ residual sum of squares for a linear model. A residual is minus half its derivat
 and a curvature is half the second derivative. A weight of 0 takes a sample out altogether.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 import numpy as np
 
+from farmpipe.core import outcomes
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.core.outcomes import COX, LINEAR, LOGISTIC, Loss, Outcome, Survival
+from farmpipe.core.outcomes import LINEAR, LOGISTIC, Loss, Outcome, Survival
 from farmpipe.kernel import helper, kernel
 
-# Relative hazards are floored here, so that squared risk-set sums stay within float64.
 _LEAST_LOG_HAZARD = -300.0
+"""Relative hazards are floored here, so that squared risk-set sums stay within float64."""
+_LARGEST_LOG_ODDS = 40.0
+"""Beyond this a probability is within float64 rounding of 0 or 1."""
 
 
 class Response(NamedTuple):
@@ -29,6 +32,7 @@ class Response(NamedTuple):
 
     @classmethod
     def of(cls, outcome: Outcome) -> "Response":
+        """Return the outcome's arrays, with the risk sets if it is a survival time."""
         order = bounds = np.empty(0, dtype=np.int64)
         if isinstance(outcome, Survival):
             order = np.argsort(-outcome.time, kind="stable")
@@ -36,13 +40,48 @@ class Response(NamedTuple):
         return cls(outcome.loss, np.array(outcome.value, np.float64), order, bounds)
 
 
+def is_least_squares(loss: Loss) -> bool:
+    """Return whether the deviance is a sum of squares, in the outcome's own unit.
+
+    One Newton step then minimises it. Otherwise it is a log-likelihood with no variance to
+    estimate, whose maximum may lie at infinity.
+    """
+    match loss:
+        case outcomes.LINEAR:
+            return True
+        case outcomes.LOGISTIC | outcomes.COX:
+            return False
+        case _:
+            assert_never(loss)
+
+
+def has_intercept(loss: Loss) -> bool:
+    """Return whether adding a constant to every score changes the deviance."""
+    match loss:
+        case outcomes.LINEAR | outcomes.LOGISTIC:
+            return True
+        case outcomes.COX:
+            return False
+        case _:
+            assert_never(loss)
+
+
 def deviance(response: Response, score: Floats, weights: Floats) -> Floats:
-    """The deviance of each row of (..., n) scores under (n,) weights."""
-    if response.loss == LINEAR:
-        return np.square(response.value - score) @ weights
-    if response.loss == LOGISTIC:
-        wrong_way = (1.0 - 2.0 * response.value) * score
-        return 2.0 * (np.maximum(wrong_way, 0.0) + np.log1p(np.exp(-np.abs(wrong_way)))) @ weights
+    """Return the deviance of each row of (..., n) scores under (n,) weights."""
+    match response.loss:
+        case outcomes.LINEAR:
+            return np.square(response.value - score) @ weights
+        case outcomes.LOGISTIC:
+            wrong_way = (1.0 - 2.0 * response.value) * score
+            losses = np.maximum(wrong_way, 0.0) + np.log1p(np.exp(-np.abs(wrong_way)))
+            return 2.0 * losses @ weights
+        case outcomes.COX:
+            return _cox_deviance(response, score, weights)
+        case _:
+            assert_never(response.loss)
+
+
+def _cox_deviance(response: Response, score: Floats, weights: Floats) -> Floats:
     log_hazard = _relative_log_hazard(score, weights)
     events, at_risk = risk_sets(response, weights, np.exp(log_hazard))
     seen = events > 0
@@ -51,9 +90,10 @@ def deviance(response: Response, score: Floats, weights: Floats) -> Floats:
 
 
 def risk_sets(response: Response, weights: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """At each distinct time, latest first: the events, and the sum of `values` over those at risk.
+    """Return the events at each time, and the sum of `values` over those at risk then.
 
-    Both are weighted. `values` is (..., n).
+    There is one of each for every distinct time, the latest first. Both are weighted. `values`
+    is (..., n).
     """
     events = np.add.reduceat((weights * response.value)[response.order], response.bounds[:-1])
     running = np.cumsum((weights * values)[..., response.order], axis=-1)
@@ -61,10 +101,20 @@ def risk_sets(response: Response, weights: Floats, values: Floats) -> tuple[Floa
 
 
 def information(response: Response, design: Floats, score: Floats, weights: Floats) -> Floats:
-    """(k, k) half the Hessian of the deviance in the coefficients of a (k, n) design."""
+    """Return half the (k, k) Hessian of the deviance in the coefficients of a (k, n) design."""
     residual, curvature = derivatives(response, score, weights)
-    if response.loss != COX:
-        return (design * curvature) @ design.T
+    match response.loss:
+        case outcomes.LINEAR | outcomes.LOGISTIC:
+            return (design * curvature) @ design.T
+        case outcomes.COX:
+            return _cox_information(response, design, score, weights, residual)
+        case _:
+            assert_never(response.loss)
+
+
+def _cox_information(
+    response: Response, design: Floats, score: Floats, weights: Floats, residual: Floats
+) -> Floats:
     hazard = np.exp(_relative_log_hazard(score, weights))
     events, at_risk = risk_sets(response, weights, hazard)
     seen = events > 0
@@ -74,7 +124,7 @@ def information(response: Response, design: Floats, score: Floats, weights: Floa
 
 
 def derivatives(response: Response, score: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The (n,) residuals and curvatures. For Cox the latter are only the Hessian's diagonal."""
+    """Return the (n,) residuals and curvatures. For Cox these are only the Hessian's diagonal."""
     residual, curvature = np.empty((2, len(score)))
     set_derivatives(response, score, weights, residual, curvature)
     return residual, curvature
@@ -89,6 +139,7 @@ def _relative_log_hazard(score: Floats, weights: Floats) -> Floats:
 def set_derivatives(
     response: Response, score: Floats, weights: Floats, residual: Floats, curvature: Floats
 ) -> None:
+    """Write each sample's residual and curvature into the last two arguments."""
     value = response.value
     if response.loss == LINEAR:
         for i in range(len(score)):
@@ -106,8 +157,8 @@ def set_derivatives(
 
 @helper
 def _exp_of_minus(x: float) -> float:
-    """e^−x within 1e-13 for x ≥ 0, as (e^(−x/256))^256. Unlike the C library's, it vectorises."""
-    t, power = min(x, 40.0) / -256.0, 1.0
+    """Return e^−x within 1e-13 for x ≥ 0, as (e^(−x/256))^256, which vectorises unlike `exp`."""
+    t, power = min(x, _LARGEST_LOG_ODDS) / -256.0, 1.0
     for order in range(7, 0, -1):
         power = 1.0 + power * t / order
     for _ in range(8):
@@ -119,7 +170,7 @@ def _exp_of_minus(x: float) -> float:
 def _set_cox_derivatives(
     response: Response, score: Floats, weights: Floats, residual: Floats, curvature: Floats
 ) -> None:
-    """Breslow's partial likelihood in two passes. The outputs hold running sums between them."""
+    """Differentiate Breslow's likelihood in two passes, with running sums kept in the outputs."""
     value, order, bounds = response.value, response.order, response.bounds
     highest, at_risk = -np.inf, 0.0
     for i in range(len(score)):

@@ -4,6 +4,7 @@ A fold is a weight vector. The folds advance together, so that one matrix produc
 gene's gradient for all of them.
 """
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -12,10 +13,14 @@ from farmpipe.core.arrays import Floats
 from farmpipe.solver.descent import ENTRY_MARGIN
 from farmpipe.solver.moments import moments
 from farmpipe.solver.penalties import PENALTIES, Penalty
-from farmpipe.solver.working_set import Design, FoldPath, Solution, Stretch
+from farmpipe.solver.working_set import Design, FoldPath, Solution, fit_without_genes
 
 GRID_SIZE = 100
+"""As in glmnet and ncvreg."""
 STRETCH = 8
+"""How many values of λ are solved for each pass over the whole matrix. Tuned by timing."""
+_BLAS_ROWS = 4
+"""BLAS works on this many rows at a time, and is slower on a remainder than on a full block."""
 
 
 class Solver:
@@ -28,55 +33,68 @@ class Solver:
         penalty: Penalty,
         lambdas: Floats | None = None,
     ) -> None:
-        self.genes, self.done = design.genes, 0
-        scalings = zip(*moments(design.genes, weights / weights.sum(axis=1)[:, None]), strict=True)
-        self.fits = [
-            FoldPath(design, row, scaling, penalty)
-            for row, scaling in zip(weights, scalings, strict=True)
-        ]
-        gradients = self._scan(fit.last for fit in self.fits)
-        first = max(float(np.abs(gradients[0]).max()), self.fits[0].least_level)
+        self.genes = design.genes
+        self.done = 0
+        """How many values of λ have been solved."""
+        means, inverse_sds = moments(design.genes, weights / weights.sum(axis=1)[:, None])
+        nulls = [fit_without_genes(design, row, penalty) for row in weights]
+        gradients = self._gradients([null.residual for null in nulls], inverse_sds)
+        entry = max(float(np.abs(gradients[0]).max()), nulls[0].least_threshold)
         if lambdas is None:
-            lambdas = first / penalty.l1_share * np.geomspace(1, penalty.depth, GRID_SIZE)
-        self.lambdas, self.levels = lambdas, lambdas * penalty.l1_share
-        for fit, gradient in zip(self.fits, gradients, strict=True):
-            fit.begin(gradient, max(first, self.levels[0]) * (1 + ENTRY_MARGIN))
+            ratios = np.geomspace(1, penalty.lambda_min_ratio, GRID_SIZE)
+            lambdas = entry / penalty.l1_share * ratios
+        self.lambdas, self.thresholds = lambdas, lambdas * penalty.l1_share
+        start = max(entry, self.thresholds[0]) * (1 + ENTRY_MARGIN)
+        self.fits = [
+            FoldPath(design.genes, means[row], inverse_sds[row], null, gradients[row], start)
+            for row, null in enumerate(nulls)
+        ]
 
     def advance(self, steps: int = STRETCH) -> None:
         """Move every fit on by `steps` values of λ, or to the end of the grid."""
-        levels = self.levels[self.done : self.done + steps]
-        stretches = [fit.propose(levels) for fit in self.fits]
-        for fit, stretch, gradient in zip(self.fits, stretches, self._scan(stretches), strict=True):
-            fit.complete(stretch, levels, gradient)
-        self.done += len(levels)
+        thresholds = self.thresholds[self.done : self.done + steps]
+        stretches = [fit.propose(thresholds) for fit in self.fits]
+        gradients = self._gradients(
+            [stretch.duals[-1] for stretch in stretches], [fit.inverse_sd for fit in self.fits]
+        )
+        for fit, stretch, gradient in zip(self.fits, stretches, gradients, strict=True):
+            fit.accept(stretch, gradient)
+        self.done += len(thresholds)
+
+    def drop_folds(self) -> None:
+        """Keep the first fit alone, so that no further work goes into the others."""
+        self.fits = self.fits[:1]
 
     def extend(self, steps: list[Solution], most_genes: int) -> list[Solution]:
-        """Continue the first fit's `steps` alone, until they saturate or exceed `most_genes`."""
-        self.fits, steps = self.fits[:1], list(steps)
+        """Return the first fit's `steps`, continued until they saturate or exceed `most_genes`."""
+        steps = list(steps)
         while self.done < len(self.lambdas) and len(within(steps, most_genes)) == len(steps):
             self.advance()
             steps += self.fits[0].steps()
         return steps
 
-    def _scan(self, stretches: Iterable[Stretch]) -> Floats:
-        """(m, p) every gene's gradient at the end of each fit's stretch."""
-        duals = [stretch.duals[-1] for stretch in stretches]
-        # BLAS works on four rows at a time, and is slower on a remainder than on four more.
-        spare = duals[:1] * (-len(duals) % 4 if len(duals) > 1 else 0)
-        gradients = (np.array(duals + spare, dtype=np.float32) @ self.genes.T)[: len(duals)]
-        for fit, gradient in zip(self.fits, gradients, strict=True):
-            gradient *= fit.inverse
+    def _gradients(self, residuals: list[Floats], inverse_sds: Iterable[Floats]) -> Floats:
+        """Return the (m, p) products of each fit's residuals with its standardised genes."""
+        m = len(residuals)
+        rows = 1 if m == 1 else _BLAS_ROWS * math.ceil(m / _BLAS_ROWS)
+        block = np.zeros((rows, self.genes.shape[1]), dtype=np.float32)
+        block[:m] = residuals
+        gradients = (block @ self.genes.T)[:m]
+        for gradient, inverse_sd in zip(gradients, inverse_sds, strict=True):
+            gradient *= inverse_sd
         return gradients
 
 
 def solve_path(
     design: Design, weights: Floats, most_genes: int, penalty: Penalty = PENALTIES["lasso"]
 ) -> list[Solution]:
-    """One path under (n,) weights, down the default grid while it has at most `most_genes`."""
+    """Follow one path under (n,) weights down the default grid, up to `most_genes` genes."""
     return within(Solver(design, weights[None], penalty).extend([], most_genes), most_genes)
 
 
 def within(steps: list[Solution], most_genes: int) -> list[Solution]:
-    """The steps before the path first exceeds `most_genes` or saturates, but at least one."""
-    over = (i for i, step in enumerate(steps) if len(step.genes) > most_genes or step.saturated)
-    return steps[: max(next(over, len(steps)), 1)]
+    """Return the steps before the path exceeds `most_genes` or saturates, but at least one."""
+    for index, step in enumerate(steps):
+        if len(step.genes) > most_genes or step.saturated:
+            return steps[: max(index, 1)]
+    return steps

@@ -5,8 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats
-from farmpipe.core.outcomes import COX, LINEAR
-from farmpipe.solver.losses import Response, derivatives, deviance, information
+from farmpipe.solver.losses import (
+    Response,
+    derivatives,
+    deviance,
+    has_intercept,
+    information,
+    is_least_squares,
+)
 
 VAGUE = 1 / 100**2
 """The prior precision of an unpenalised coefficient. It only settles collinear columns."""
@@ -14,13 +20,22 @@ WEAKLY_INFORMATIVE = 1 / 2.5**2
 """Its precision where the likelihood has no maximum, for a column with an SD or range of 1."""
 
 _MOST_STEPS = 100
+"""A safeguard, far above what Newton's method needs."""
 _MOST_HALVINGS = 30
+"""They shorten a step to a billionth."""
 _TOLERANCE = 1e-9
+"""The last step is the one that is forecast to gain less deviance than this."""
+_VAGUER = VAGUE / 100
+"""Where the samples are separated, this prior moves some score by ln 100 or more."""
+_SEPARATING_MOVE = 1.0
+"""Well below ln 100, and well above the move where the likelihood has a maximum."""
 _ABSURD_RANGE = 100.0
 """Of log odds or log hazards. Past it a likelihood is too flat for Newton's method to judge."""
 
 
 class Regression(NamedTuple):
+    """A fit at the mode of its posterior."""
+
     intercept: float
     coefficients: Floats
     score: Floats
@@ -45,8 +60,9 @@ def regress(
     """
     design = np.vstack([np.ones(len(weights)), columns])
     precision = np.empty(len(design))
-    # Cox's likelihood ignores the intercept, which a prior then holds at 0.
-    precision[0], precision[1:] = response.loss == COX, ridge
+    # Where the likelihood ignores the intercept, a prior holds it at 0.
+    precision[0] = 0.0 if has_intercept(response.loss) else 1.0
+    precision[1:] = ridge
 
     def objective(coefficients: Floats) -> float:
         penalty = precision @ np.square(coefficients)
@@ -59,7 +75,7 @@ def regress(
         slope = design @ derivatives(response, score, weights)[0] - precision * coefficients
         hessian = information(response, design, score, weights) + np.diag(precision)
         step = np.linalg.solve(hessian, slope)
-        last = response.loss == LINEAR or step @ slope < _TOLERANCE
+        last = is_least_squares(response.loss) or step @ slope < _TOLERANCE
         for _ in range(_MOST_HALVINGS):
             if (trial := objective(coefficients + step)) <= best or last:
                 break
@@ -72,15 +88,15 @@ def regress(
 
 
 def separates(response: Response, columns: Floats, weights: Floats) -> bool:
-    """Whether the likelihood keeps rising as some coefficients of these columns grow.
+    """Return whether the likelihood keeps rising as some coefficients of these columns grow.
 
-    Only then does a prior that is vaguer still move the scores: by ln 100 or more.
+    Only then does a prior that is vaguer still move the scores.
     """
-    if response.loss == LINEAR or not len(columns):
+    if is_least_squares(response.loss) or not len(columns):
         return False
     vague = regress(response, columns, weights)
     if np.ptp(vague.score) > _ABSURD_RANGE:
         return True
     start = np.append(vague.intercept, vague.coefficients)
-    vaguer = regress(response, columns, weights, VAGUE / 100, start)
-    return bool(np.abs(vaguer.score - vague.score).max() > 1.0)
+    vaguer = regress(response, columns, weights, _VAGUER, start)
+    return bool(np.abs(vaguer.score - vague.score).max() > _SEPARATING_MOVE)

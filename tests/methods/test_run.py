@@ -96,8 +96,8 @@ def test_mean_risk_at_the_horizon_is_kaplan_meiers(method):
 def test_the_first_genes_model_is_the_last_before_the_path_exceeds_that_many():
     result = trained("lasso", simulate(effect=2), evaluation={"first": 5})
     path = result.tables()["path"]
-    levels, sizes = np.unique(-path["lambda"], return_counts=True)
-    last = path["lambda"] == -levels[np.argmax(sizes > 5) - 1]
+    lambdas, sizes = np.unique(-path["lambda"], return_counts=True)
+    last = path["lambda"] == -lambdas[np.argmax(sizes > 5) - 1]
     np.testing.assert_array_equal(result.by_size[5].selected, path["gene"][last])
     np.testing.assert_array_equal(result.by_size[5].coefficients, path["coefficient"][last])
 

@@ -25,16 +25,16 @@ def residual_and_curvature(outcome, score, weights):
     return weights * y - weights[events] @ chance, weights[events] @ (chance * (1 - chance))
 
 
-def penalty_slope(name, size, curvature, level, outcome_sd):
+def penalty_slope(name, size, curvature, lambda_, outcome_sd):
     return {
-        "lasso": level + 0 * size,
-        "elastic_net": level / 2 * (1 + size / outcome_sd),
-        "scad": np.clip((3.7 * level - curvature * size) / 2.7, 0, level),
-        "mcp": np.maximum(level - curvature * size / 3, 0),
+        "lasso": lambda_ + 0 * size,
+        "elastic_net": lambda_ / 2 * (1 + size / outcome_sd),
+        "scad": np.clip((3.7 * lambda_ - curvature * size) / 2.7, 0, lambda_),
+        "mcp": np.maximum(lambda_ - curvature * size / 3, 0),
     }[name]
 
 
-def assert_optimal(training, weights, name, level, step, within):
+def assert_optimal(training, weights, name, lambda_, step, within):
     outcome, weights = training.data.outcome, weights / weights.sum()
     genes = training.candidates.astype(float)
     score = step.intercept + step.fixed @ training.fixed + step.coefficients @ genes[step.genes]
@@ -46,10 +46,10 @@ def assert_optimal(training, weights, name, level, step, within):
     sd = np.sqrt(np.cov(outcome.value, aweights=weights, ddof=0))
     size = np.abs(step.coefficients) * spread[used]
     slope = penalty_slope(
-        name, size, genes[used] ** 2 @ curvature, level, sd if outcome.kind == "continuous" else 1
+        name, size, genes[used] ** 2 @ curvature, lambda_, sd if outcome.kind == "continuous" else 1
     )
     np.testing.assert_allclose(gradient[used], np.sign(step.coefficients) * slope, atol=within)
-    assert np.abs(np.delete(gradient, used)).max() <= level * PENALTIES[name].l1_share + within
+    assert np.abs(np.delete(gradient, used)).max() <= lambda_ * PENALTIES[name].l1_share + within
     np.testing.assert_allclose(np.append(training.fixed @ residual, residual.sum()), 0, atol=within)
 
 
@@ -68,12 +68,12 @@ def test_every_gene_of_every_fit_meets_the_optimality_conditions(kind, name, see
     solver = path.Solver(training.design, weights, PENALTIES[name])
     checked = 0
     while solver.done < (100 if name in ("lasso", "elastic_net") else 40):
-        levels = solver.lambdas[solver.done :]
+        lambdas = solver.lambdas[solver.done :]
         solver.advance()
         for fit, row in zip(solver.fits, weights, strict=True):
-            for level, step in zip(levels, fit.steps(), strict=False):
+            for lambda_, step in zip(lambdas, fit.steps(), strict=False):
                 if not step.saturated:
-                    assert_optimal(training, row, name, level, step, within=5e-4)
+                    assert_optimal(training, row, name, lambda_, step, within=5e-4)
                     checked += 1
     assert checked >= 100
 

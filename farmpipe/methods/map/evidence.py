@@ -17,7 +17,7 @@ GScale = float | Literal["empirical", "hyper", "flat"]
 The hyper-g prior has density (a - 2)/2 · (1 + g)^(-a/2), with a = 3 (Liang et al. 2008).
 """
 
-_LEAST_UNEXPLAINED = 1e-7
+LEAST_UNEXPLAINED = 1e-7
 """Expression is float32, so a smaller share of residual variance is rounding, not evidence."""
 
 
@@ -32,6 +32,7 @@ class KnownVariance:
     variance: float = 1.0
 
     def fitted_g(self, size: Indices | int, gain: Floats | float) -> Floats:
+        """Return the g that maximises the marginal likelihood of a model."""
         return np.maximum(gain / self.variance / np.maximum(size, 1) - 1, 0.0)
 
     def log_bayes_factor(self, size: Indices | int, gain: Floats | float) -> Floats:
@@ -56,17 +57,18 @@ class UnknownVariance:
     g: GScale
     total: float
     """The residual sum of squares without genes."""
-    freedom: int
-    """m: its degrees of freedom."""
+    degrees_of_freedom: int
+    """m: those of `total`."""
     n_samples: int
 
     def fitted_g(self, size: Indices | int, gain: Floats | float) -> Floats:
+        """Return the g that maximises the marginal likelihood of a model."""
         left = self._unexplained(gain)
-        f_statistic = (1 - left) / np.maximum(size, 1) / (left / (self.freedom - size))
+        f_statistic = (1 - left) / np.maximum(size, 1) / (left / (self.degrees_of_freedom - size))
         return np.maximum(f_statistic - 1, 0.0)
 
     def log_bayes_factor(self, size: Indices | int, gain: Floats | float) -> Floats:
-        left, m = self._unexplained(gain), self.freedom
+        left, m = self._unexplained(gain), self.degrees_of_freedom
         if self.g == "flat":
             return -self.n_samples / 2 * np.log(left)
         if self.g == "hyper":
@@ -82,12 +84,15 @@ class UnknownVariance:
         return (m - size) / 2 * np.log1p(g) - m / 2 * np.log1p(g * left)
 
     def _unexplained(self, gain: Floats | float) -> Floats:
-        return np.clip(1 - gain / self.total, _LEAST_UNEXPLAINED, 1.0)
+        return np.clip(1 - gain / self.total, LEAST_UNEXPLAINED, 1.0)
 
 
 Evidence = KnownVariance | UnknownVariance
 
 
 def _hyper_g(log_integral: Floats, s: Floats | float) -> Floats:
-    """The integral is 1/s at a gain of 0 and rises from there, which bounds it on underflow."""
+    """Return the hyper-g prior's log Bayes factor, given the logarithm of its integral.
+
+    The integral is 1/s at a gain of 0 and rises from there, which bounds it on underflow.
+    """
     return np.fmax(log_integral, -np.log(s)) - np.log(2)

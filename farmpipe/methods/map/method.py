@@ -21,14 +21,27 @@ from farmpipe.solver.path import solve_path
 _SETTLED = 0.05
 """Sampling stops once every chain's inclusion probabilities are this close to their mean."""
 _MOST_DISAGREEMENT = 0.1
+"""If they end further from it than this, the result carries a warning."""
 _SAMPLING_ROUNDS = 4
+"""The most rounds of `map.steps` steps, which bounds the time spent on chains that disagree."""
+_RANDOM_CHAINS = 2
+"""Chains from random genes, which show whether sampling has forgotten where it started."""
+_EXTRA_RANDOM_GENES = 2
+"""They start with this many more genes than the mode, so they are never empty."""
 _LARGEST_LINEAR_START = 100
+"""The most genes in a start from the lasso path, where a fit takes one step. Set by trial."""
 _LARGEST_START = 15
+"""The same for logistic and Cox models, whose fits take several. Set by trial."""
+_SPARE_DEGREES_OF_FREEDOM = 5
+"""A start leaves at least this many, so that its Wald statistics can rank its genes."""
+_START_SPACING = 3
+"""Steps of the lasso path between starts, since neighbours hold nearly the same genes."""
 _EM_ROUNDS = 10
+"""A safeguard: search and estimation alternate only until no new model is met."""
 
 
 def map_selection(training: TrainingSet, settings: MapSettings, rng: np.random.Generator) -> Result:
-    """The most probable model that the search finds, with the coefficients of its own fit."""
+    """Select the most probable model that the search finds, with the coefficients of its fit."""
     space = ModelSpace(training)
     posterior, parameter = _search(space, settings, _lasso_supports(space))
     chains = _sample(posterior, settings.steps, rng) if settings.search == "ssvs" else []
@@ -47,13 +60,16 @@ def map_selection(training: TrainingSet, settings: MapSettings, rng: np.random.G
 
 
 def _lasso_supports(space: ModelSpace) -> list[Support]:
-    """The genes at every third step of the lasso path, which relaxes the search to a convex one."""
-    training, largest = space.training, _LARGEST_LINEAR_START if space.is_linear else _LARGEST_START
-    largest = min(largest, define.freedom(space) - 5)
+    """Return sets of genes along the lasso path, which relaxes the search to a convex one."""
+    training = space.training
+    largest = _LARGEST_LINEAR_START if space.is_linear else _LARGEST_START
+    largest = min(largest, define.degrees_of_freedom(space) - _SPARE_DEGREES_OF_FREEDOM)
     if largest < 1:
         return []
     steps = solve_path(training.design, training.weights, largest)
-    return sorted({tuple(sorted(step.genes.tolist())) for step in steps[::-3]}, key=len)
+    return sorted(
+        {tuple(sorted(step.genes.tolist())) for step in steps[::-_START_SPACING]}, key=len
+    )
 
 
 def _search(
@@ -82,10 +98,12 @@ def _search(
 
 
 def _sample(posterior: Posterior, steps: int, rng: np.random.Generator) -> list[Counter[Support]]:
-    """Four chains: from the stepwise mode, from no gene, and from two sets of random genes."""
+    """Run chains from the stepwise mode, from no gene, and from sets of random genes."""
     mode = posterior.mode()
-    size = min(len(mode) + 2, posterior.cap)
-    random = [rng.choice(posterior.space.n_genes, size, replace=False) for _ in range(2)]
+    size = min(len(mode) + _EXTRA_RANDOM_GENES, posterior.cap)
+    random = [
+        rng.choice(posterior.space.n_genes, size, replace=False) for _ in range(_RANDOM_CHAINS)
+    ]
     starts = [mode, (), *(tuple(sorted(genes.tolist())) for genes in random)]
     rounds = ssvs.sample(posterior, starts, steps, rng)
     for chains in islice(rounds, _SAMPLING_ROUNDS):

@@ -8,12 +8,23 @@ from farmpipe.config.map import MapSettings
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.methods.map import priors
 from farmpipe.methods.map.description import resolved_g
-from farmpipe.methods.map.evidence import Evidence, GScale, KnownVariance, UnknownVariance
+from farmpipe.methods.map.evidence import (
+    LEAST_UNEXPLAINED,
+    Evidence,
+    GScale,
+    KnownVariance,
+    UnknownVariance,
+)
 from farmpipe.methods.map.space import ModelSpace, Support
+
+_TIE = 1e-9
+"""Log posterior odds that differ by less than this for each gene differ only by rounding."""
 
 
 @dataclass(frozen=True)
 class Posterior:
+    """The posterior odds of every model in a space, up to a cap on their size."""
+
     space: ModelSpace
     evidence: Evidence
     log_prior: Floats
@@ -21,43 +32,49 @@ class Posterior:
 
     @property
     def cap(self) -> int:
+        """The most genes that a model may have."""
         return len(self.log_prior) - 1
 
     def at(self, size: Indices | int, gain: Floats | float) -> Floats:
-        """The log posterior odds against the empty model."""
+        """Return the log posterior odds, against the empty model, of this size and gain."""
         return self.evidence.log_bayes_factor(size, gain) + self.log_prior[size]
 
     def of(self, support: Support, near: Support = ()) -> float:
+        """Return a model's log posterior odds. If it is new, its fit starts from that of `near`."""
         return float(self.at(len(support), self.space.gain(support, near)))
 
     def visited(self) -> tuple[list[Support], Indices, Floats]:
-        """The models fitted so far that are within the cap, with their sizes and gains."""
+        """Return the models fitted so far that are within the cap, with their sizes and gains."""
         supports = [support for support in self.space.gains if len(support) <= self.cap]
         gains = np.array([self.space.gains[support] for support in supports])
         return supports, np.array([len(support) for support in supports]), gains
 
     def mode(self) -> Support:
-        """The best model visited. A tie, which only rounding breaks, goes to the smallest."""
+        """Return the best model visited. A tie goes to the smallest."""
         supports, sizes, gains = self.visited()
-        return supports[int(np.argmax(self.at(sizes, gains) - 1e-9 * sizes))]
+        return supports[int(np.argmax(self.at(sizes, gains) - _TIE * sizes))]
 
 
-def freedom(space: ModelSpace) -> int:
-    """m: the degrees of freedom that the intercept and the fixed columns leave."""
+def degrees_of_freedom(space: ModelSpace) -> int:
+    """Return m, the degrees of freedom that the intercept and the fixed columns leave."""
     return space.n_samples - 1 - int(space.training.fixed.any(axis=1).sum())
 
 
 def rank(space: ModelSpace) -> int:
-    """The most genes that can matter. Removing K factors leaves p genes the rank p − K."""
-    return space.n_genes - space.is_linear * len(space.training.factors.scores)
+    """Return the most genes that can matter. Removing K factors leaves p genes the rank p − K."""
+    if space.is_linear:
+        return space.n_genes - len(space.training.factors.scores)
+    return space.n_genes
 
 
 def size_cap(space: ModelSpace) -> int:
-    m = freedom(space)
+    """Return the largest size of a model: half the residual degrees of freedom, or the rank."""
+    m = degrees_of_freedom(space)
     return max(min(m // 2, m - 2, rank(space)), 0)
 
 
 def evidence_for(space: ModelSpace, settings: MapSettings) -> Evidence:
+    """Return the Bayes factor for this outcome and these settings."""
     resolved = resolved_g(settings)
     g: GScale = float(space.n_samples) if resolved == "n" else resolved
     if not space.is_linear:
@@ -66,11 +83,14 @@ def evidence_for(space: ModelSpace, settings: MapSettings) -> Evidence:
         return KnownVariance(g, settings.variance)
     # Where the fixed columns fit the outcome exactly, genes must not explain its rounding errors.
     outcome = space.training.response.value
-    total = max(space.null.deviance, 1e-7 * len(outcome) * float(outcome.var()), 1e-300)
-    return UnknownVariance(g, total, max(freedom(space), 2), space.n_samples)
+    total = max(
+        space.null.deviance, LEAST_UNEXPLAINED * len(outcome) * float(outcome.var()), 1e-300
+    )
+    return UnknownVariance(g, total, max(degrees_of_freedom(space), 2), space.n_samples)
 
 
 def log_prior_for(space: ModelSpace, settings: MapSettings, parameter: float) -> Floats:
+    """Return the log prior odds of one model of each size. `parameter` is q or ξ, if needed."""
     p, cap = space.n_genes, size_cap(space)
     if settings.prior == "geometric":
         log_prior = priors.geometric(parameter, p, cap)

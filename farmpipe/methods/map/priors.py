@@ -9,26 +9,32 @@ from farmpipe.core.arrays import Floats, Indices
 
 _FEWEST_EXPECTED_GENES = 0.01
 """Keeps an estimated prior from ruling out every gene."""
+_MOST_PROBABILITY = 0.5
+"""The cap on an estimated q or ξ, so that a further gene is never more likely than not."""
+_MOST_EM_STEPS = 200
+"""A safeguard against slow convergence."""
+_EM_TOLERANCE = 1e-6
+"""EM stops at this relative change, which moves the log prior by about as much for each gene."""
 
 
 def log_model_counts(n_genes: int, largest: int) -> Floats:
-    """ln C(p, k)."""
+    """Return ln C(p, k)."""
     sizes = np.arange(1, largest + 1)
     return np.append(0.0, np.cumsum(np.log((n_genes - sizes + 1) / sizes)))
 
 
 def geometric(q: float, n_genes: int, largest: int) -> Floats:
-    """π(k) ∝ q^k."""
+    """Return the prior with π(k) ∝ q^k."""
     return np.arange(largest + 1) * np.log(q) - log_model_counts(n_genes, largest)
 
 
 def binomial(xi: float, largest: int) -> Floats:
-    """Each gene is in the model with probability ξ."""
+    """Return the prior under which each gene is in the model with probability ξ."""
     return np.arange(largest + 1) * np.log(xi / (1 - xi))
 
 
 def classical(name: str, n_samples: int, n_genes: int, largest: int) -> Floats:
-    """-k ln c, with c = e (AIC), √n (BIC) or p (RIC).
+    """Return -k ln c, with c = e (AIC), √n (BIC) or p (RIC).
 
     It is the limit for large g of the binomial prior with ξ = √g / (c + √g), together with the
     Bayes factor's term in k.
@@ -38,33 +44,34 @@ def classical(name: str, n_samples: int, n_genes: int, largest: int) -> Floats:
 
 
 def estimate_q(sizes: Indices, log_bayes_factors: Floats, n_genes: int) -> float:
-    """The geometric prior's q that maximises the marginal likelihood of these models, by EM."""
-    q = 0.5
-    for _ in range(200):
+    """Find by EM the geometric prior's q that maximises these models' marginal likelihood."""
+    q = _MOST_PROBABILITY
+    for _ in range(_MOST_EM_STEPS):
         log_prior = geometric(q, n_genes, sizes.max())
         # The M step matches the prior mean, q/(1 - q) less what truncation at p removes.
         beyond = q ** (n_genes + 1)
         odds = _mean_size(sizes, log_bayes_factors + log_prior[sizes])
         odds += (n_genes + 1) * beyond / (1 - beyond)
-        previous, q = q, min(odds / (1 + odds), 0.5)
-        if abs(q - previous) < 1e-6 * q:
+        previous, q = q, min(odds / (1 + odds), _MOST_PROBABILITY)
+        if abs(q - previous) < _EM_TOLERANCE * q:
             break
     return q
 
 
 def estimate_xi(sizes: Indices, log_bayes_factors: Floats, n_genes: int) -> float:
-    """The binomial prior's ξ that maximises the marginal likelihood of these models, by EM."""
+    """Find by EM the binomial prior's ξ that maximises these models' marginal likelihood."""
     xi = 1 / (n_genes + 1)
-    for _ in range(200):
+    for _ in range(_MOST_EM_STEPS):
         log_prior = binomial(xi, sizes.max())
         mean = _mean_size(sizes, log_bayes_factors + log_prior[sizes])
-        previous, xi = xi, min(mean / n_genes, 0.5)
-        if abs(xi - previous) < 1e-6 * xi:
+        previous, xi = xi, min(mean / n_genes, _MOST_PROBABILITY)
+        if abs(xi - previous) < _EM_TOLERANCE * xi:
             break
     return xi
 
 
 def probabilities(log_posteriors: Floats) -> Floats:
+    """Turn log odds into probabilities that sum to 1."""
     odds = np.exp(log_posteriors - log_posteriors.max())
     return odds / odds.sum()
 

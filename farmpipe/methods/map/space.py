@@ -4,16 +4,16 @@ A model's gain is the drop in penalised deviance from the model with the fixed c
 Nothing here depends on the prior on models.
 """
 
+from collections import OrderedDict
 from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.core.outcomes import LINEAR
 from farmpipe.methods.map.elimination import eliminate
 from farmpipe.methods.training_set import TrainingSet
-from farmpipe.solver.losses import derivatives, information
+from farmpipe.solver.losses import derivatives, information, is_least_squares
 from farmpipe.solver.moments import moments
 from farmpipe.solver.regression import Regression, regress
 
@@ -21,10 +21,21 @@ Support = tuple[int, ...]
 """Rows of `TrainingSet.candidates`, in ascending order."""
 
 _GENE_PRECISION = 1.0
+"""Logistic and Cox: an N(0, 1) prior for each SD keeps a gene that separates the samples finite."""
 _FIXED_PRECISION = 1 / 10**2
+"""The same for factors and covariates, under a prior wide enough to leave them all but free."""
 _LEAST_SQUARES = 1e-9
 """A ridge, per sample, that only keeps collinear columns from gaining anything."""
 _SHORTLIST = 48
+"""How many genes get an exact score statistic after the rough one. Set by trial."""
+_RECENT_FITS = 128
+"""How many whole fits are kept to start others from, which bounds their memory. Set by trial."""
+_SPARE_PRODUCTS = 64
+"""Genes whose products with all others are kept, beyond the n/2 that the largest model has."""
+_GRAM_RIDGE = 1e-6
+"""Per sample: it lets the Gram matrix of collinear columns be factorised."""
+_LEAST_UNEXPLAINED = 1e-4
+"""Of a gene's variance. A smaller share, left by a float32 subtraction, is mostly rounding."""
 
 
 def with_gene(support: Support, gene: int) -> Support:
@@ -48,7 +59,7 @@ class ModelSpace:
     def __init__(self, training: TrainingSet) -> None:
         self.training = training
         self.n_genes, self.n_samples = training.candidates.shape
-        self.is_linear = training.response.loss == LINEAR
+        self.is_linear = is_least_squares(training.response.loss)
         equal = np.full((1, self.n_samples), 1 / self.n_samples)
         self._scale = moments(training.candidates, equal)[1][0]
         self._gene_ridge = _GENE_PRECISION
@@ -57,69 +68,67 @@ class ModelSpace:
             self._gene_ridge = self._fixed_ridge = _LEAST_SQUARES * self.n_samples
         # Neither refers to `self`, so the matrix is freed without the garbage collector.
         self._products = partial(_products, training.candidates, self._scale)
-        self._gene_products = lru_cache(64 + self.n_samples // 2)(
+        self._gene_products = lru_cache(_SPARE_PRODUCTS + self.n_samples // 2)(
             partial(_products_with_gene, training.candidates, self._scale)
         )
         self._fixed_products = self._products(training.fixed)
-        self._recent: dict[Support, Regression] = {}
+        self._recent: OrderedDict[Support, Regression] = OrderedDict()
         self.null = self._regress((), None)
-        self._null_slopes = self._products(self._residual(self.null))
+        self._null_gradients = self._products(self._residual(self.null))
         self.gains: dict[Support, float] = {(): 0.0}
         """Every model fitted so far."""
 
     def gain(self, support: Support, near: Support = ()) -> float:
+        """Return a model's gain. If it is new, its fit starts from that of the model `near`."""
         if support not in self.gains:
             self.fit(support, near)
         return self.gains[support]
 
     def fit(self, support: Support, near: Support = ()) -> Regression:
-        """The posterior mode of a model's coefficients, sought from those of the model `near`."""
+        """Return the posterior mode of a model's coefficients, sought from those of `near`."""
         if not support:
             return self.null
-        fit = self._recent.pop(support, None) or self._regress(support, self._start(support, near))
+        if support in self._recent:
+            self._recent.move_to_end(support)
+            return self._recent[support]
+        fit = self._regress(support, self._start(support, near))
         self._recent[support] = fit
-        if len(self._recent) > 128:
-            del self._recent[next(iter(self._recent))]
+        if len(self._recent) > _RECENT_FITS:
+            self._recent.popitem(last=False)
         self.gains.setdefault(support, self.null.deviance - fit.deviance)
         return fit
 
     def coefficients(self, support: Support) -> tuple[float, Floats, Floats]:
-        """The intercept, and the coefficients of the fixed columns and of the unscaled genes."""
+        """Return the intercept, and the coefficients of the fixed columns and unscaled genes."""
         fit = self.fit(support)
         fixed, genes = np.split(fit.coefficients, [len(self.training.fixed)])
         return fit.intercept, fixed, genes * self._scale[list(support)]
 
     def additions(self, support: Support) -> Additions:
-        """The score statistic of every gene given this model, which is exact if it is linear.
+        """Forecast each gene's gain by its score statistic, which is exact for a linear model.
 
         Giving all samples the mean curvature needs one pass over the matrix at most. The
         shortlist that this yields is then scored with the true curvature.
         """
         fit, columns = self.fit(support), self._columns(support)
         residual, curvature = derivatives(self.training.response, fit.score, self.training.weights)
-        products = np.vstack([self._fixed_products, *map(self._gene_products, support)])
-        if self.is_linear:
-            change = fit.coefficients - np.append(self.null.coefficients, np.zeros(len(support)))
-            slopes = self._null_slopes - change.astype(products.dtype) @ products
-        else:
-            slopes = self._products(residual)
-        variances = float(curvature.mean()) * self._unexplained(columns, products)
-        gains = (slopes / np.sqrt(variances + self._gene_ridge)).astype(np.float64) ** 2
+        gains = self._rough_statistics(support, fit, columns, residual, float(curvature.mean()))
         gains[list(support)] = -np.inf
         count = min(_SHORTLIST, self.n_genes - len(support))
         shortlist = np.argpartition(gains, -count)[self.n_genes - count :]
         gains[shortlist] = self._score_statistics(fit, columns, residual, shortlist)
-        return Additions(gains, shortlist[np.argsort(-gains[shortlist], kind="stable")])
+        best_first = np.argsort(-gains[shortlist], kind="stable")
+        return Additions(gains, shortlist[best_first])
 
     def weakest_first(self, support: Support) -> list[int]:
-        """The model's genes by their Wald statistics."""
+        """Return the model's genes in ascending order of their Wald statistics."""
         coefficients, covariance = self._gene_estimates(support)
         return [support[i] for i in np.argsort(coefficients**2 / covariance.diagonal())]
 
     def elimination(self, support: Support) -> tuple[list[int], Floats]:
         """Drop the weakest gene again and again, without refitting.
 
-        Gives the genes, the last to be dropped first, and the gain of the first 0, 1, 2... of
+        Return the genes, the last to be dropped first, and the gain of the first 0, 1, 2... of
         them. Wald statistics, exact for a linear model, are scaled to sum to the model's gain.
         """
         coefficients, covariance = self._gene_estimates(support)
@@ -131,16 +140,33 @@ class ModelSpace:
         fit, first = self.fit(support), len(self.training.fixed)
         return fit.coefficients[first:], np.linalg.inv(fit.information)[first + 1 :, first + 1 :]
 
+    def _rough_statistics(
+        self, support: Support, fit: Regression, columns: Floats, residual: Floats, curvature: float
+    ) -> Floats:
+        """Return all p genes' score statistics, as if every sample had the same curvature."""
+        products = np.vstack([self._fixed_products, *map(self._gene_products, support)])
+        if self.is_linear:
+            # The residual is linear in the coefficients, so the known products give the gradients.
+            null_coefficients = np.append(self.null.coefficients, np.zeros(len(support)))
+            change = (fit.coefficients - null_coefficients).astype(products.dtype)
+            gradients = self._null_gradients - change @ products
+        else:
+            gradients = self._products(residual)
+        variances = curvature * self._unexplained(columns, products) + self._gene_ridge
+        z = gradients / np.sqrt(variances)
+        return z.astype(np.float64) ** 2
+
     def _unexplained(self, columns: Floats, products: Floats) -> Floats:
-        """(p,) each gene's residual sum of squares on the columns, given its products with them."""
-        gram = columns @ columns.T + 1e-6 * self.n_samples * np.eye(len(columns))
+        """Return each gene's residual sum of squares on the columns, given their products."""
+        gram = columns @ columns.T + _GRAM_RIDGE * self.n_samples * np.eye(len(columns))
         projections = np.linalg.inv(np.linalg.cholesky(gram)).astype(products.dtype) @ products
         left = self.n_samples - np.einsum("kg,kg->g", projections, projections)
-        return np.maximum(left, 1e-4 * self.n_samples)
+        return np.maximum(left, _LEAST_UNEXPLAINED * self.n_samples)
 
     def _score_statistics(
         self, fit: Regression, columns: Floats, residual: Floats, genes: Indices
     ) -> Floats:
+        """Return these genes' score statistics, under each sample's own curvature."""
         training, added = self.training, self._genes(genes)
         design = np.vstack([np.ones(self.n_samples), columns, added])
         joint = information(training.response, design, fit.score, training.weights)
@@ -173,7 +199,7 @@ class ModelSpace:
 
 
 def _products(candidates: Floats, scale: Floats, vectors: Floats) -> Floats:
-    """(..., p) the products of (..., n) vectors with every scaled gene."""
+    """Return the (..., p) products of (..., n) vectors with every scaled gene."""
     return (vectors.astype(candidates.dtype) @ candidates.T) * scale
 
 

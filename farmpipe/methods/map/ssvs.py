@@ -21,8 +21,13 @@ from farmpipe.methods.map.priors import probabilities
 from farmpipe.methods.map.space import Support, with_gene, without_gene
 
 _BURN_IN = 0.1
+"""The steps that are discarded first, as a share of one round: the customary tenth."""
 _WORTH_A_FIT = 0.05
-"""A gene with this chance of being drawn has its forecast replaced by a fit."""
+"""A gene with this chance of being drawn has its forecast replaced by a fit. Set by trial."""
+_CACHED_VALUES = 2**22
+"""How many genes' odds are remembered over all slots, which bounds the cache at 64 MB."""
+_FEWEST_CACHED_SLOTS = 16
+"""However many genes there are, a chain keeps returning to the slots of its present model."""
 _NOTHING = -1
 
 
@@ -36,11 +41,12 @@ class _Slot(NamedTuple):
 def sample(
     posterior: Posterior, starts: list[Support], steps: int, rng: np.random.Generator
 ) -> Iterator[list[Counter[Support]]]:
-    """For a chain from each start: how often it visited each model, after a burn-in.
+    """Yield how often a chain from each start has visited each model, after a burn-in.
 
     The chains go on in rounds of `steps` steps for as long as the caller asks for more.
     """
-    slot_beside = lru_cache(max(2**22 // posterior.space.n_genes, 16))(partial(_slot, posterior))
+    cached_slots = max(_CACHED_VALUES // posterior.space.n_genes, _FEWEST_CACHED_SLOTS)
+    slot_beside = lru_cache(cached_slots)(partial(_slot, posterior))
     states, burn_in = list(starts), int(_BURN_IN * steps)
     chains: list[Counter[Support]] = [Counter() for _ in starts]
     while True:
@@ -90,5 +96,5 @@ def _slot(posterior: Posterior, rest: Support) -> _Slot:
 
 
 def _log_odds(posterior: Posterior, support: Support, near: Support) -> float:
-    """The posterior odds of a model, times its chance of clearing one given slot."""
+    """Return the log of a model's posterior odds times its chance of clearing one given slot."""
     return posterior.of(support, near) - np.log(len(support) + 1)

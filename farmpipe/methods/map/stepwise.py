@@ -8,20 +8,27 @@ from farmpipe.methods.map.posterior import Posterior
 from farmpipe.methods.map.space import Support, with_gene, without_gene
 
 _REFITS = 3
-"""How many of the best forecast moves of one kind are fitted."""
+"""How many of the best forecast moves of one kind are fitted. Set by trial."""
 _CLIMBS = 3
+"""How many of the best starts are climbed from. Set by trial."""
+_EXCHANGE_SPACING = 3
+"""One start in this many also has its genes exchanged, which takes many fits. Set by trial."""
 _LOOK_AHEAD = 2
+"""How many genes are added to a local mode in search of a better one. Set by trial."""
 _IMPROVEMENT = 1e-7
+"""The least rise in log posterior odds that is a move, so that rounding cannot cause a cycle."""
 
 
 class Stepwise:
+    """A search that leaves every model it fits in the posterior's space."""
+
     def __init__(self, posterior: Posterior) -> None:
         self.posterior = posterior
         self._larger_of: dict[Support, list[Support]] = {}
 
     def search(self, starts: list[Support]) -> Support:
         """Climb from the empty model and from the best of the starts, once they are pruned."""
-        exchanged = [self._exchanged(start) for start in starts[::-3]]
+        exchanged = [self._exchanged(start) for start in starts[::-_EXCHANGE_SPACING]]
         pruned = sorted({self._pruned(start) for start in starts + exchanged})
         for start in [*sorted(pruned, key=self.posterior.of, reverse=True)[:_CLIMBS], ()]:
             self._climb(start)
@@ -42,7 +49,7 @@ class Stepwise:
                 return support
 
     def _moves(self, support: Support) -> Iterator[list[Support]]:
-        """Additions and drops together, then the swaps of each gene from the weakest on."""
+        """Yield additions and drops together, then the swaps of each gene from the weakest on."""
         space = self.posterior.space
         smaller = [without_gene(support, gene) for gene in space.weakest_first(support)]
         for model in smaller[:_REFITS]:
@@ -64,7 +71,7 @@ class Stepwise:
         return self._larger_of[support]
 
     def _grown(self, support: Support) -> Support:
-        """The model with a few more genes, since some genes pay only together."""
+        """Return the model with a few more genes, since some genes pay only together."""
         for _ in range(_LOOK_AHEAD):
             support = max(self._larger(support), key=self.posterior.of, default=support)
         return support
@@ -86,7 +93,7 @@ class Stepwise:
         return best
 
     def _pruned(self, support: Support) -> Support:
-        """The best model on the way back from this one to the empty one."""
+        """Return the best model on the way back from this one to the empty one."""
         genes, gains = self.posterior.space.elimination(support)
         sizes = np.arange(min(len(genes), self.posterior.cap) + 1)
         return tuple(sorted(genes[: np.argmax(self.posterior.at(sizes, gains[sizes]))]))

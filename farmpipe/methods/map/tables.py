@@ -10,10 +10,14 @@ from farmpipe.methods.map.priors import probabilities
 from farmpipe.methods.map.space import Support
 
 _COMPETITORS = 10
+"""How many of the best models are listed: enough for a short table."""
 
 
 def model_tables(posterior: Posterior, chains: list[Counter[Support]]) -> dict[str, Columns]:
-    """Probabilities are the chains' frequencies or, without any, shares of the models visited."""
+    """Tabulate the posterior by size, and the best models with their genes.
+
+    Probabilities are the chains' frequencies or, without any, shares of the models visited.
+    """
     supports, sizes, gains = posterior.visited()
     mode = posterior.mode()
     log_posteriors = np.minimum(posterior.at(sizes, gains) - posterior.of(mode), 0.0)
@@ -42,7 +46,7 @@ def model_tables(posterior: Posterior, chains: list[Counter[Support]]) -> dict[s
 
 
 def inclusion_table(posterior: Posterior, chains: list[Counter[Support]]) -> Columns:
-    """Each sampled gene's posterior probability, with its range over the chains."""
+    """Tabulate each sampled gene's posterior probability, with its range over the chains."""
     shares = np.zeros((len(chains), posterior.space.n_genes))
     for share, visits in zip(shares, chains, strict=True):
         for support, count in visits.items():
@@ -59,7 +63,7 @@ def inclusion_table(posterior: Posterior, chains: list[Counter[Support]]) -> Col
 
 
 def disagreement(inclusion: Columns) -> float:
-    """The furthest that one chain's inclusion probability lies from that of all chains."""
+    """Return the furthest that one chain's inclusion probability lies from that of all chains."""
     pooled = inclusion["probability"]
     gaps = np.maximum(inclusion["highest"] - pooled, pooled - inclusion["lowest"])
     return float(gaps.max(initial=0.0))
