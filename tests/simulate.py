@@ -1,10 +1,13 @@
-"""Small simulated cohorts for tests."""
+"""The one simulator of cohorts for tests, and the methods by name."""
 
+from dataclasses import dataclass
 from typing import get_args
 
 import numpy as np
+import pandas as pd
 
 from farmpipe.config.analysis import AnalysisSettings, MethodName
+from farmpipe.core.cohort import Coding, Cohort, Covariate
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcomes import Binary, Continuous, Survival
 from farmpipe.methods.registry import methods_of
@@ -13,6 +16,140 @@ from farmpipe.methods.run import prepare, train
 KINDS = ["binary", "continuous", "survival"]
 SELECTORS = list(get_args(MethodName))
 METHODS = [*SELECTORS, "baseline", "clinical", "factors_only"]
+HORIZON = 3.0
+COVARIATES = [Covariate("age"), Covariate("stage", ("I", "II"))]
+OUTCOMES = {
+    "binary": {"column": "status", "positive": "ill"},
+    "continuous": {"type": "continuous", "column": "level"},
+    "survival": {"type": "survival", "column": "event", "time": "years", "horizon": 3},
+}
+"""The config's `outcome` for each kind, in the files that a `Simulation` writes."""
+
+_POPULATION = 99
+"""Seeds the genes' means, spreads and loadings, which every seed's samples share."""
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """n samples from a fixed population of p genes, each with its own mean and spread."""
+
+    n: int = 80
+    p: int = 150
+    factors: int = 2
+    effect: float | tuple[float, ...] = 1.0
+    """Of the first genes, per SD of what the factors leave. One number is that of three genes."""
+    factor_effect: float = 0.0
+    """Of the first factor."""
+    loaded: bool = True
+    """Whether the genes with an effect follow the factors too."""
+    neighbours: float = 0.0
+    """How much of the previous gene each gene holds."""
+    covariates: int = 0
+    """How many of age and stage the arrays have. The files have both."""
+    age_effect: float = 0.5
+    """Per ten years, if age is among the covariates."""
+    groups: int | None = None
+    """How many patients the samples come from."""
+    ties: bool = True
+    """Whether follow-up is rounded to quarters, which ties many times and makes some 0."""
+    seed: int = 0
+    names: tuple[str, ...] = ()
+    """Of the first genes. The others are g and their row."""
+
+    def dataset(self, kind):
+        expression, clinical, outcomes = self._draw()
+        covariates = np.array([clinical["age"], clinical["stage"] == "II"], dtype=float)
+        groups = self._patients() if self.groups else None
+        return Dataset(expression, outcomes[kind], covariates[: self.covariates], groups)
+
+    def cohort(self, kind):
+        return Cohort(
+            self.dataset(kind),
+            genes=self._genes(),
+            samples=self._samples(),
+            coding=Coding(covariates=COVARIATES[: self.covariates]),
+            classes=[] if kind == "continuous" else ["no", "yes"],
+        )
+
+    def write(self, expression_file, samples_file):
+        """Write the matrix, and a table of samples with an outcome of every kind."""
+        expression, clinical, outcomes = self._draw()
+        matrix = pd.DataFrame(expression.round(3), self._genes(), self._samples())
+        matrix.to_csv(expression_file, sep="\t", index_label="gene")
+        columns = {
+            "patient": [f"p{self.seed}_{patient}" for patient in self._patients()],
+            "status": np.where(outcomes["binary"].value, "ill", "well"),
+            "level": outcomes["continuous"].value.round(3),
+            "event": outcomes["survival"].value.astype(int),
+            "years": outcomes["survival"].time.round(4),
+        }
+        table = pd.DataFrame(columns | clinical, self._samples())
+        table.to_csv(samples_file, sep="\t", index_label="sample")
+
+    def _draw(self):
+        n, p = self.n, self.p
+        population, rng = np.random.default_rng(_POPULATION), np.random.default_rng(self.seed)
+        means, spreads = population.uniform(4, 11, (p, 1)), population.lognormal(-0.7, 0.4, (p, 1))
+        loadings = population.normal(size=(p, self.factors))
+        effects = np.array(self.effect if isinstance(self.effect, tuple) else [self.effect] * 3)[:p]
+        if not self.loaded:
+            loadings[: len(effects)] = 0
+        own, scores = rng.normal(size=(p, n)), rng.normal(size=(max(self.factors, 1), n))
+        own += self.neighbours * np.roll(own, 1, axis=0)
+        expression = means + spreads * (own + loadings @ scores[: self.factors])
+        clinical = {
+            "age": rng.normal(60, 10, n).round(),
+            "stage": rng.choice(["I", "II"], n),
+            "sex": rng.choice(["F", "M"], n),
+            # The batches are the thirds of the first factor.
+            "batch": 1 + 3 * scores[0].argsort().argsort() // n,
+            "site": np.where(np.arange(n) < 2 * n // 3, "A", "B"),
+        }
+        signal = effects @ own[: len(effects)] + self.factor_effect * scores[0]
+        if self.covariates:
+            signal += self.age_effect * (clinical["age"] - 60) / 10
+        outcomes = {kind: outcome_of(kind, signal, rng, self.ties) for kind in KINDS}
+        return expression.astype(np.float32), clinical, outcomes
+
+    def _genes(self):
+        return [*self.names, *(f"g{gene}" for gene in range(len(self.names), self.p))]
+
+    def _samples(self):
+        return [f"s{self.seed}_{sample}" for sample in range(self.n)]
+
+    def _patients(self):
+        return np.arange(self.n) * (self.groups or self.n) // self.n
+
+
+def simulate(kind="binary", **options):
+    """The arrays of a `Simulation`."""
+    return Simulation(**options).dataset(kind)
+
+
+def cohort(kind="binary", **options):
+    """The arrays of a `Simulation`, with their names."""
+    return Simulation(**options).cohort(kind)
+
+
+def outcome_of(kind, signal, rng, ties=True):
+    """Draw an outcome whose log odds, mean or log hazard follows the signal."""
+    n = len(signal)
+    if kind == "binary":
+        return Binary(1.0 * (signal + rng.logistic(size=n) > 0.5))
+    if kind == "continuous":
+        return Continuous(10 + signal + rng.normal(size=n))
+    event, censoring = rng.exponential(4 * np.exp(-signal)), rng.uniform(0, 12, n)
+    time = np.minimum(event, censoring)
+    if ties:
+        time = np.round(4 * time) / 4
+    return Survival(1.0 * (event < censoring), time, horizon=HORIZON)
+
+
+def dataset(outcome, genes=None, covariates=None, groups=None):
+    """A dataset of the parts that a test has made itself. Those left out have no rows."""
+    none = np.empty((0, len(outcome)))
+    genes = np.ascontiguousarray(none if genes is None else genes, np.float32)
+    return Dataset(genes, outcome, none if covariates is None else covariates, groups)
 
 
 def method(name, **keys):
@@ -35,22 +172,3 @@ def default_folds(training):
 
 def splitting(seed=1, **evaluation):
     return AnalysisSettings(seed=seed, evaluation=evaluation).splitting
-
-
-def simulate(kind="binary", n=80, p=150, factors=2, seed=0, effect=1.0, covariates=0):
-    """Genes with their own means and spreads. The first three drive the outcome; times tie."""
-    rng = np.random.default_rng(seed)
-    own = rng.normal(size=(p, n))
-    genes = own + rng.normal(size=(p, factors)) @ rng.normal(size=(factors, n))
-    clinical = rng.normal(size=(covariates, n))
-    score = effect * own[:3].sum(axis=0) + 0.5 * clinical.sum(axis=0)
-    if kind == "binary":
-        outcome = Binary((score + rng.logistic(size=n) > 0.5).astype(float))
-    elif kind == "continuous":
-        outcome = Continuous(10 + score + rng.normal(size=n))
-    else:
-        event, censoring = rng.exponential(np.exp(-score / 2)), rng.exponential(2, n)
-        time = np.minimum(event, censoring).round(1)
-        outcome = Survival((event < censoring).astype(float), time, horizon=1.0)
-    expression = rng.uniform(4, 12, (p, 1)) + rng.uniform(0.2, 1, (p, 1)) * genes
-    return Dataset(expression.astype(np.float32), outcome, 60 + 10 * clinical)

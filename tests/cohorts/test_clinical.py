@@ -5,7 +5,7 @@ import pytest
 
 from farmpipe.cohorts.loading import load_cohort
 from farmpipe.core.errors import InputError
-from tests.cohorts.study import AGES, CLASSES, SAMPLES, removed
+from tests.small_tables import AGES, CLASSES, SAMPLES, removed
 
 TIMES = [1, 2, 3, 3, 5, 0, 4, 6, 0, 7, 8, 9]
 STAGES = ["II", "I", "iii", "III", "", "I"] * 2

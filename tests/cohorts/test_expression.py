@@ -11,7 +11,7 @@ from farmpipe.stages.load import load
 from farmpipe.stages.load_annotation import load_annotation
 from farmpipe.storage.cohorts import read_cohort
 from farmpipe.storage.parquet import read_table
-from tests.cohorts.study import AGES, GENES, SAMPLES, VALUES, matrix_rows, removed
+from tests.small_tables import AGES, GENES, SAMPLES, VALUES, matrix_rows, removed
 
 NAMES = [f"g{number}" for number in range(40)]
 COUNTS = np.random.default_rng(2).negative_binomial(0.3, 0.001, (40, 12))
@@ -133,7 +133,7 @@ def test_a_platform_table_gives_symbols_to_probes(study, monkeypatch):
         ["NA", "", "B"],
         ["other_at", "", "C"],
     ]
-    config = study.config(annotation=study.write("GPL1.txt", rows))
+    config = study.config_with(annotation=study.write("GPL1.txt", rows))
     load(cohort="cohort.parquet", clinical="clinical.parquet", settings=config.cohort_settings())
     settings = config.annotation_settings()
     load_annotation(cohort="cohort.parquet", annotation="symbols.parquet", settings=settings)

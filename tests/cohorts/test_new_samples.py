@@ -7,7 +7,7 @@ import pytest
 
 from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.core.errors import InputError
-from tests.cohorts.study import AGES, CLASSES, GENES, VALUES, matrix_rows, table_rows, transposed
+from tests.small_tables import AGES, CLASSES, GENES, VALUES, matrix_rows, table_rows, transposed
 
 NAMES = [f"g{number}" for number in range(40)]
 OTHERS = [f"V{number}" for number in range(1, 13)]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from farmpipe.core.errors import InputError
-from tests.cohorts.study import (
+from tests.small_tables import (
     AGES,
     CLASSES,
     SAMPLES,

@@ -20,7 +20,8 @@ from farmpipe.config.reading import read_config, validate_config
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Binary
 from farmpipe.examples.simulated import simulate
-from tests.cohorts.study import AGES, VALUES, as_text, matrix_rows
+from tests.small_tables import AGES, VALUES, as_text, matrix_rows
+from tests.study import Study
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -85,7 +86,7 @@ def test_the_neuroblastoma_example_keeps_one_array_a_patient(tmp_path):
     header, *rows = matrix_rows(np.hstack([VALUES, -VALUES]), samples=list(arrays))
     with zipfile.ZipFile(tmp_path / "data/E-TABM-38.processed.1.zip", "w") as archive:
         archive.writestr("m.txt", as_text([header, ["Reporter REF", *["ratio"] * 24], *rows]))
-    cohort, _ = load_cohort(read_config(tmp_path).cohort_settings(), tmp_path)
+    cohort = Study(tmp_path).load()
     assert all(sample.endswith("Hyb1") for sample in cohort.samples)
     assert cohort.data.outcome.value.tolist() == [1, 0, 0] * 3
     assert type(cohort.data.outcome) is Binary
@@ -118,6 +119,7 @@ def test_init_lists_possible_outcomes_and_writes_a_config_that_lacks_only_the_ch
 
 
 def test_init_writes_the_config_in_which_a_fault_can_be_settled(study):
+    study.config_file.unlink()
     study.write("samples.tsv", "sample\ty\nS1\tKöln\n".encode("cp1252"))
     with pytest.raises(InputError, match=r"(?s)encoding.*Wrote"):
         init(study.folder, None, study.folder / "matrix.tsv", [study.folder / "samples.tsv"])

@@ -6,15 +6,13 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from farmpipe.cohorts.loading import load_cohort
 from farmpipe.commands.predict import predict
-from farmpipe.config.reading import validate_config
 from farmpipe.core.errors import InputError
 from farmpipe.deploy.model_file import read_model, write_model
-from tests.evaluation.studies import QUICK, cohort
-from tests.simulate import trained
+from tests.simulate import cohort, trained
+from tests.study import QUICK, TWO_GENES, Study
 
-NEW = cohort(p=300, n=30, seed=1)
+NEW = cohort(p=300, n=30, seed=1, **TWO_GENES)
 
 
 def frame(source):
@@ -53,7 +51,7 @@ def scored(tmp_path, capsys):
 def test_genes_are_matched_by_name_and_give_the_pipelines_scores(method, binary_study, scored):
     shuffled = frame(NEW).sample(frac=1, random_state=0)
     shuffled.loc["extra"] = 3.5
-    table = scored(binary_study.models[method], shuffled)
+    table = scored(binary_study.model(method), shuffled)
     expected = direct_scores(method, binary_study.cohort, NEW)
     assert list(table) == ["score", "probability"] and list(table.index) == NEW.samples
     assert table.score.tolist() == pytest.approx(expected, abs=1e-6)
@@ -62,7 +60,7 @@ def test_genes_are_matched_by_name_and_give_the_pipelines_scores(method, binary_
 
 
 def test_one_sample_measured_on_the_panel_alone_gets_the_same_score(binary_study, scored):
-    model = binary_study.models["panel"]
+    model = binary_study.model("panel")
     together = scored(model, frame(NEW)).score
     for sample in NEW.samples[:10]:
         alone = scored(model, frame(NEW).loc[read_model(model).genes, [sample]])
@@ -72,11 +70,11 @@ def test_one_sample_measured_on_the_panel_alone_gets_the_same_score(binary_study
 @pytest.mark.parametrize("method", ["farmselect", "lasso"])
 def test_a_missing_selected_gene_is_an_error(method, binary_study, scored):
     with pytest.raises(InputError, match=r"selected: g0\..*data\.genes"):
-        scored(binary_study.models[method], frame(NEW).drop("g0"))
+        scored(binary_study.model(method), frame(NEW).drop("g0"))
 
 
 def test_genes_that_carry_little_are_filled_up_to_a_tenth_of_the_score(binary_study, scored):
-    model = binary_study.models["factors_only"]
+    model = binary_study.model("factors_only")
     lost = ["g10", "g11", "g12"]
     table = scored(model, frame(NEW).drop(lost))
     means = frame(NEW)
@@ -91,7 +89,7 @@ def test_genes_that_carry_little_are_filled_up_to_a_tenth_of_the_score(binary_st
 def test_a_sample_that_lacks_a_weighty_value_is_named(binary_study, scored):
     gap = frame(NEW).copy()
     gap.loc["g0", "s1_4"] = np.nan
-    table = scored(binary_study.models["lasso"], gap)
+    table = scored(binary_study.model("lasso"), gap)
     assert table.index[table.filled_share > 0].tolist() == ["s1_4"]
     assert "1 of the samples: s1_4" in table.attrs["notes"]
 
@@ -109,7 +107,7 @@ OTHER_SCALES = {
 @pytest.mark.parametrize("ratios", [False, True], ids=["intensities", "log ratios"])
 @pytest.mark.parametrize("change", OTHER_SCALES.values(), ids=OTHER_SCALES)
 def test_samples_on_another_scale_are_refused(change, ratios, binary_study, scored, tmp_path):
-    model, new = binary_study.models["panel"], frame(NEW)
+    model, new = binary_study.model("panel"), frame(NEW)
     if ratios:
         source = binary_study.cohort
         means = source.data.expression.mean(axis=1, keepdims=True)
@@ -125,18 +123,18 @@ def test_samples_on_another_scale_are_refused(change, ratios, binary_study, scor
 def test_one_sample_on_another_scale_is_named(binary_study, scored):
     mixed = frame(NEW).assign(s1_7=lambda values: values.s1_7 * np.log10(2))
     with pytest.raises(InputError, match="1 of the 30 samples, such as s1_7"):
-        scored(binary_study.models["lasso"], mixed)
+        scored(binary_study.model("lasso"), mixed)
 
 
 def test_unlogged_samples_are_scored_once_their_scale_is_given(binary_study, scored):
-    table = scored(binary_study.models["lasso"], 2 ** frame(NEW) - 1, scale="linear")
+    table = scored(binary_study.model("lasso"), 2 ** frame(NEW) - 1, scale="linear")
     expected = direct_scores("lasso", binary_study.cohort, NEW)
     assert table.score.tolist() == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("robust", [False, True])
 def test_cohort_standardisation_undoes_each_genes_shift_and_stretch(robust, scored, tmp_path):
-    source = cohort()
+    source = cohort(p=60, **TWO_GENES)
     model = freeze(tmp_path / "model.parquet", "farmselect", source, factors={"robust": robust})
     stretch, shift = np.random.default_rng(0).uniform(0.2, 1.2, (2, 60, 1))
     table = scored(model, frame(source) * stretch - shift, standardize="cohort")
@@ -149,7 +147,10 @@ def test_cohort_standardisation_undoes_each_genes_shift_and_stretch(robust, scor
 
 
 def test_survival_and_covariates_follow_the_stored_coding(survival_study, scored):
-    new, model = cohort("survival", n=30, seed=2, clinical=1.0), survival_study.models["lasso"]
+    new, model = (
+        cohort("survival", n=30, p=60, seed=2, covariates=2, age_effect=1.0, **TWO_GENES),
+        survival_study.model("lasso"),
+    )
     age, stage = new.data.covariates
     clinical = pd.DataFrame({"stage": np.where(stage, "II", "I"), "age": age}, new.samples)
     clinical = clinical.rename_axis("sample").iloc[::-1]
@@ -167,19 +168,18 @@ def test_survival_and_covariates_follow_the_stored_coding(survival_study, scored
     ]:
         with pytest.raises(InputError, match=message):
             scored(model, frame(new), samples)
-    assert len(scored(survival_study.models["baseline"], frame(new))) == 30
+    assert len(scored(survival_study.model("baseline"), frame(new))) == 30
 
 
 def test_counts_need_their_normalisation_genes_and_no_other_gene_matters(scored, tmp_path):
-    source = cohort(p=200)
+    source = cohort(p=200, **TWO_GENES)
     depth = np.random.default_rng(0).uniform(2, 8, 80)
     counts = (2 ** frame(source) * depth).round().astype(int)
     counts.to_csv(tmp_path / "counts.tsv", sep="\t")
     outcome = pd.DataFrame({"sample": source.samples, "y": source.data.outcome.value})
     outcome.to_csv(tmp_path / "outcome.tsv", sep="\t", index=False)
     data = {"expression": "counts.tsv", "samples": "outcome.tsv", "scale": "counts"}
-    config = validate_config({"data": data, "outcome": {"column": "y"}})
-    training, _ = load_cohort(config.cohort_settings(), tmp_path)
+    training = Study.of(tmp_path, data=data, outcome={"column": "y"}).load()
     model = freeze(tmp_path / "model.parquet", "panel", training)
     extra = pd.concat([counts, (counts * 50).rename(index="other_{}".format)])
     expected = direct_scores("panel", training, training)
@@ -190,7 +190,7 @@ def test_counts_need_their_normalisation_genes_and_no_other_gene_matters(scored,
 
 
 def test_the_output_never_replaces_an_input_and_a_refusal_leaves_it_alone(binary_study, tmp_path):
-    model, new, output = binary_study.models["lasso"], tmp_path / "new.tsv", tmp_path / "scores.tsv"
+    model, new, output = binary_study.model("lasso"), tmp_path / "new.tsv", tmp_path / "scores.tsv"
     frame(NEW).to_csv(new, sep="\t")
     with pytest.raises(InputError, match="one of the input files"):
         predict(model, new, output=new)

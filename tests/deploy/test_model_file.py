@@ -1,6 +1,5 @@
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -8,7 +7,6 @@ from farmpipe.commands.predict import predict
 from farmpipe.core.errors import InputError
 from farmpipe.deploy.model_file import FORMAT, read_model
 from farmpipe.storage.parquet import read_table, write_table
-from farmpipe.storage.tsv import write_tsv
 
 STORED = Path(__file__).with_name("format_1")
 
@@ -39,18 +37,3 @@ def test_what_is_not_a_whole_model_is_refused(tmp_path):
             read_model(path)
     with pytest.raises(InputError, match="no model file"):
         read_model(tmp_path / "absent.parquet")
-
-
-def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers(tmp_path):
-    names = ["=SUM(A1)", "+1+1", "-x", "@a", " =1", "01005", "HLA-A", 'a\t"b"\n=c', "é"]
-    write_tsv(tmp_path / "t.tsv", {"gene": names, "weight": np.array([-1.5] * 8 + [np.nan])})
-    table = pd.read_csv(tmp_path / "t.tsv", sep="\t", dtype=str, keep_default_na=False)
-    assert table.gene.tolist() == [f"'{name}" for name in names[:5]] + names[5:]
-    assert table.weight.tolist() == ["-1.5"] * 8 + [""]
-
-
-def test_a_failed_write_leaves_the_old_table(tmp_path):
-    write_tsv(tmp_path / "t.tsv", {"a": [1]})
-    with pytest.raises(ValueError, match="shorter"):
-        write_tsv(tmp_path / "t.tsv", {"a": [2, 3], "b": [4]})
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["a\n1\n"]

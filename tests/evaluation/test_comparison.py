@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -7,9 +9,13 @@ from farmpipe.evaluation.claims import supported, winners
 from farmpipe.evaluation.comparison import Comparison, best_selector
 from farmpipe.evaluation.metrics import auc
 from farmpipe.evaluation.resampling import Bootstrap, RandomSplits
-from farmpipe.evaluation.selection import stability
-from tests.evaluation.studies import dataset
-from tests.simulate import method, splitting
+from farmpipe.methods.base import Role
+from farmpipe.methods.registry import Penalised
+from tests.simulate import (
+    dataset,
+    method,
+    splitting,
+)
 
 NOISE = stats.zscore(np.random.default_rng(0).normal(size=100), ddof=1)
 ERROR = np.sqrt(1 / 100 + 46 / 200)
@@ -86,14 +92,22 @@ def test_the_bootstrap_matches_delongs_interval_and_copies_in_a_group_add_nothin
     plain = Bootstrap(dataset(Binary(observed)), seed=1)
     once = plain.interval(auc(observed, score, plain.counts))
     assert once == pytest.approx(wins.mean() + np.array([0, -1.96, 1.96]) * error, abs=0.007)
-    grouped = Bootstrap(dataset(Binary(np.tile(observed, 3)), np.tile(np.arange(200), 3)), seed=1)
+    grouped = Bootstrap(
+        dataset(Binary(np.tile(observed, 3)), groups=np.tile(np.arange(200), 3)), seed=1
+    )
     thrice = grouped.interval(auc(np.tile(observed, 3), np.tile(score, 3), grouped.counts))
     assert thrice == pytest.approx(once)
 
 
-def test_stability_is_the_mean_overlap_of_pairs_of_splits_beyond_chance():
-    rng = np.random.default_rng(0)
-    chosen = np.argsort(rng.random((12, 30)) * np.arange(1, 31), axis=1).argsort(axis=1) < 5
-    overlap = (chosen.astype(int) @ chosen.T)[np.triu_indices(12, 1)].mean()
-    assert stability(chosen.mean(axis=0), 12) == pytest.approx((overlap - 25 / 30) / (5 - 25 / 30))
-    assert np.isnan(stability(np.zeros(30), 12))
+def test_a_comparator_never_counts_as_a_winner():
+    class Comparator(Penalised):
+        role = Role.COMPARATOR
+
+    rival = Comparator(**method("scad").model_dump())
+    chance, clear = np.full(100, 0.5), 0.9 + 0.01 * NOISE
+    for own, expected in (chance, []), (clear - 0.1, ["lasso"]):
+        comparison = compare(scad=clear, lasso=own, clinical=chance, baseline=chance)
+        table = replace(comparison, methods=[rival, *comparison.methods[1:]]).verdicts()
+        assert table.query("method == 'scad'")["clears"].tolist() == [True, True]
+        assert winners(table) == supported(table) == expected
+        assert best_selector(table) == "lasso"

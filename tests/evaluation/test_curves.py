@@ -10,7 +10,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from farmpipe.evaluation.calibration import calibration_bins, calibration_line
 from farmpipe.evaluation.curves import decision_curve, roc
-from tests.evaluation.studies import one_split, repeated
+from tests.evaluation.made_up_predictions import one_split, repeated
 
 RNG = np.random.default_rng(0)
 SCORE = RNG.normal(0, 1.5, 250)

@@ -8,8 +8,9 @@ from scipy import stats
 from farmpipe.core.outcomes import Binary, Continuous, Survival
 from farmpipe.evaluation.effects import effect_table, risk_group_tables
 from farmpipe.evaluation.resampling import RandomSplits
-from tests.evaluation.studies import dataset, one_split, repeated, stored, survival_table
-from tests.simulate import splitting
+from tests.evaluation.made_up_predictions import one_split, repeated
+from tests.evaluation.stored_results import stored, survival_table
+from tests.simulate import dataset, splitting
 
 TABLE, R = survival_table(), stored("survival_r.tsv")
 TERMS, COVARIATES = ["age", "stage"], np.array([TABLE["age"], TABLE["stage"]])
@@ -20,7 +21,9 @@ PREDICTIONS = one_split(TABLE["event"], TABLE["score"])
 
 
 def effects(outcome, groups=None, covariates=COVARIATES, predictions=PREDICTIONS, inflation=1.0):
-    table = effect_table(predictions, dataset(outcome, groups, covariates), TERMS, inflation)
+    table = effect_table(
+        predictions, dataset(outcome, covariates=covariates, groups=groups), TERMS, inflation
+    )
     return table.drop(columns="term")
 
 

@@ -1,11 +1,13 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 from sklearn import metrics as oracle
 from statsmodels.duration.survfunc import SurvfuncRight
 
-from farmpipe.core.outcomes import Binary, Continuous, Survival, Truth
-from farmpipe.evaluation.metrics import c_index, measure
-from tests.evaluation.studies import stored, survival_table
+from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival, Truth
+from farmpipe.evaluation.metrics import METRICS, c_index, measure
+from tests.evaluation.stored_results import stored, survival_table
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -83,3 +85,7 @@ def test_the_weighted_share_of_events_is_the_kaplan_meier_risk(column, horizon):
     curve = SurvfuncRight(table[column], table["event"])
     risk = 1 - curve.surv_prob[curve.surv_times <= horizon][-1]
     assert np.average(truth.observed, weights=truth.weight) == pytest.approx(risk)
+
+
+def test_the_metrics_that_the_outcomes_name_are_those_that_exist():
+    assert {name for outcome in get_args(Outcome) for name in outcome.metrics} == set(METRICS)

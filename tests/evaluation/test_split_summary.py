@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -18,17 +16,25 @@ from farmpipe.methods import held_out
 from farmpipe.methods.run import train
 from farmpipe.stages import evaluate_splits
 from farmpipe.storage.cohorts import write_cohort
-from farmpipe.storage.parquet import write_table
-from tests.evaluation.studies import HORIZON, QUICK, cohort, run_study
-from tests.simulate import METHODS, method, splitting, trained
+from tests.simulate import HORIZON, METHODS, cohort, method, splitting, trained
+from tests.study import QUICK, TWO_GENES, Study
 
 
 def sheet(study, name):
-    return pd.read_csv(study.folder / f"{name}.tsv", sep="\t", index_col="method")
+    return study.table(name, index_col="method")
 
 
 def table(study, name):
-    return pd.DataFrame(study.tables[name]).set_index("method")
+    return study.evaluation.frame(name).set_index("method")
+
+
+def two_genes(kind="binary", **options):
+    return cohort(kind, **{"p": 60} | TWO_GENES | options)
+
+
+def run_study(folder, source, methods, splits=10, **evaluation):
+    keys = {"methods": methods, "evaluation": {"splits": splits, **evaluation}}
+    return Study.of(folder, source.data.outcome.kind, **keys).run_stages(source)
 
 
 def with_data(source, **changes):
@@ -36,7 +42,7 @@ def with_data(source, **changes):
 
 
 def test_the_summary_follows_from_the_stored_predictions(binary_study):
-    predictions = pd.read_parquet(binary_study.folder / "predictions.parquet")
+    predictions = binary_study.predictions
     assert list(predictions)[:5] == ["split", "method", "sample", "observed", "predicted"]
     summary = sheet(binary_study, "summary")
     assert list(summary.index) == ["farmselect", "lasso", "panel", "baseline", "factors_only"]
@@ -45,7 +51,7 @@ def test_the_summary_follows_from_the_stored_predictions(binary_study):
             values = [metric(rows.observed, rows.predicted) for _, rows in own.groupby("split")]
             assert len(values) == 10
             assert summary.loc[row, name] == pytest.approx(np.mean(values))
-    verdicts = binary_study.tables["verdicts"]
+    verdicts = binary_study.evaluation.columns("verdicts")
     assert supported(verdicts) == winners(verdicts) != []
 
 
@@ -73,9 +79,11 @@ def test_sizes_frequencies_and_the_first_genes_are_those_of_direct_fits(binary_s
 
 
 def test_the_batches_leave_no_trace_in_the_tables(binary_study, tmp_path):
-    again = run_study(tmp_path, binary_study.cohort, ["farmselect", "lasso", "panel"], batches=3)
-    for name in ("summary.tsv", "signature.tsv", "predictions.parquet", "evaluation.parquet"):
-        assert (again.folder / name).read_bytes() == (binary_study.folder / name).read_bytes()
+    again = Study.of(tmp_path, methods=binary_study.config["methods"])
+    again.run_stages(binary_study.cohort, batches=3)
+    tables = ("tables/summary.tsv", "tables/signature.tsv", "tables/predictions.parquet")
+    for name in (*tables, "intermediate/evaluation.parquet"):
+        assert (again.results / name).read_bytes() == (binary_study.results / name).read_bytes()
 
 
 def test_the_panel_table_gives_the_score_by_hand(survival_study):
@@ -94,10 +102,11 @@ def test_the_panel_table_gives_the_score_by_hand(survival_study):
 
 
 def test_symbols_stand_beside_probes_and_counts_need_their_normalisation_genes(tmp_path):
-    write_table(tmp_path / "annotation.parquet", {"gene": ["g0"], "symbol": ["ABL1"]})
-    source = cohort("continuous")
+    source = two_genes("continuous")
     source = replace(source, coding=Coding("counts", [*source.genes[1:], "filtered out"]))
-    study = run_study(tmp_path, source, ["lasso"], 3, annotation=tmp_path / "annotation.parquet")
+    study = Study.of(tmp_path, "continuous", evaluation={"splits": 3})
+    study.set("data.annotation", study.write("probes.tsv", [["probe", "symbol"], ["g0", "ABL1"]]))
+    study.run_stages(source)
     assert sheet(study, "signature").set_index("gene").symbol.dropna().to_dict() == {"g0": "ABL1"}
     for sizes in (sheet(study, "summary"), table(study, "frozen")):
         assert sizes.genes_to_measure[["lasso", "baseline"]].tolist() == [61, 0]
@@ -106,7 +115,7 @@ def test_symbols_stand_beside_probes_and_counts_need_their_normalisation_genes(t
 
 @pytest.mark.parametrize("kind", ["binary", "continuous", "survival"])
 def test_no_value_or_label_of_a_test_sample_reaches_any_fit(kind, tmp_path, monkeypatch):
-    source = cohort(kind, n=60, p=40, clinical=1.0)
+    source = two_genes(kind, n=60, p=40, covariates=2, age_effect=1.0)
     data = source.data
     methods = [method(name, factors={"robust": kind == "continuous"}, **QUICK) for name in METHODS]
     if kind == "binary":
@@ -145,29 +154,34 @@ def test_no_value_or_label_of_a_test_sample_reaches_any_fit(kind, tmp_path, monk
 
 
 def test_shuffled_labels_give_chance_and_seldom_a_finding(tmp_path):
-    source, rng = cohort(n=100, p=40), np.random.default_rng(0)
+    source, rng = two_genes(n=100, p=40), np.random.default_rng(0)
     aucs, findings = [], 0
     for _ in range(20):
         outcome = Binary(rng.permutation(source.data.outcome.value))
         study = run_study(tmp_path, with_data(source, outcome=outcome), ["farmselect", "lasso"], 12)
         aucs.append(table(study, "summary").auc)
-        findings += bool(winners(study.tables["verdicts"]))
+        findings += bool(winners(study.evaluation.columns("verdicts")))
     assert np.mean(aucs, axis=0) == pytest.approx([0.5] * 4, abs=0.05)
     assert findings <= 3
 
 
 @pytest.mark.parametrize("genes", [0.0, 1.5])
 def test_genes_add_to_the_covariates_only_if_they_carry_signal(genes, tmp_path):
-    study = run_study(tmp_path, cohort(n=200, p=30, genes=genes, clinical=2.0), ["lasso"], 20)
-    assert winners(study.tables["verdicts"]) == ["lasso"]
-    assert bool(supported(study.tables["verdicts"])) == (genes > 0)
+    study = run_study(
+        tmp_path,
+        two_genes(n=200, p=30, effect=(genes, -genes), covariates=2, age_effect=2.0),
+        ["lasso"],
+        20,
+    )
+    assert winners(study.evaluation.columns("verdicts")) == ["lasso"]
+    assert bool(supported(study.evaluation.columns("verdicts"))) == (genes > 0)
     effects = sheet(study, "effects").loc["lasso"].set_index("term")
     assert (effects.low["gene score (per SD)"] > 1) == (genes > 0)
     assert effects.low["age"] < np.exp(0.2) < effects.high["age"]
 
 
 def test_survival_gives_risk_groups_of_patients_and_not_of_predictions(survival_study):
-    predictions = pd.read_parquet(survival_study.folder / "predictions.parquet")
+    predictions = survival_study.predictions
     groups = table(survival_study, "risk_groups")
     assert groups.n_low["lasso"] + groups.n_high["lasso"] == predictions["sample"].nunique()
     assert groups.low["lasso"] > 2 and "baseline" not in groups.index
@@ -176,7 +190,7 @@ def test_survival_gives_risk_groups_of_patients_and_not_of_predictions(survival_
 
 
 def test_with_censoring_weights_mean_predicted_risk_is_kaplan_meiers(tmp_path):
-    source = cohort("survival", n=400, p=20, genes=0.6)
+    source = two_genes("survival", n=400, p=20, effect=(0.6, -0.6))
     full, horizon = source.data.outcome, 6.0
     curve = SurvfuncRight(full.time, full.value)
     risk = 1 - curve.surv_prob[curve.surv_times <= horizon][-1]
@@ -188,15 +202,15 @@ def test_with_censoring_weights_mean_predicted_risk_is_kaplan_meiers(tmp_path):
     )
     data = replace(source.data.take(np.flatnonzero(known)), outcome=outcome)
     source = replace(source, data=data, samples=source.samples[: len(data)])
-    run_study(tmp_path, source, ["lasso"], 20)
-    for _, own in pd.read_parquet(tmp_path / "predictions.parquet").groupby("method"):
+    study = run_study(tmp_path, source, ["lasso"], 20)
+    for _, own in study.predictions.groupby("method"):
         assert np.average(own.predicted, weights=own.weight) == pytest.approx(risk, abs=0.015)
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("events", [4, 8, 40])
 def test_times_of_zero_ties_and_few_events_give_a_whole_summary(events, tmp_path):
-    source = cohort("survival", n=40, p=30, clinical=0.5)
+    source = two_genes("survival", n=40, p=30, covariates=2)
     time = np.floor(source.data.outcome.time)
     assert (time == 0).sum() > 5
     outcome = Survival(1.0 * (np.arange(40) < events), time, horizon=HORIZON)
@@ -206,36 +220,24 @@ def test_times_of_zero_ties_and_few_events_give_a_whole_summary(events, tmp_path
 
 
 def test_splits_without_both_classes_are_left_out_of_the_auc_and_counted(tmp_path):
-    source = with_data(cohort(n=60, p=20), outcome=Binary(1.0 * (np.arange(60) < 12)))
-    study = run_study(tmp_path, source, ["lasso"], evaluation={"test_size": 4, "stratify": False})
-    events = pd.read_parquet(tmp_path / "predictions.parquet").groupby("split")["observed"].sum()
-    assert f"AUC is undefined on {(events == 0).sum()} of the 10" in study.facts["notes"][0]
+    source = with_data(two_genes(n=60, p=20), outcome=Binary(1.0 * (np.arange(60) < 12)))
+    study = run_study(tmp_path, source, ["lasso"], test_size=4, stratify=False)
+    events = study.predictions.groupby("split")["observed"].sum()
+    assert (
+        f"AUC is undefined on {(events == 0).sum()} of the 10" in study.evaluation.facts["notes"][0]
+    )
     assert table(study, "summary").auc["baseline"] == 0.5
 
 
 def test_a_study_in_which_no_split_can_be_scored_is_refused(tmp_path):
-    source = with_data(cohort(n=900, p=5), outcome=Binary(1.0 * (np.arange(900) < 4)))
+    source = with_data(two_genes(n=900, p=5), outcome=Binary(1.0 * (np.arange(900) < 4)))
     with pytest.raises(InputError, match="Only 0 of 2 splits can be scored"):
-        run_study(tmp_path, source, ["lasso"], 2, evaluation={"test_size": 2, "stratify": False})
+        run_study(tmp_path, source, ["lasso"], 2, test_size=2, stratify=False)
 
 
 def test_a_signature_without_genes_still_has_its_header(tmp_path):
-    study = run_study(tmp_path, cohort(genes=0.0), ["map"], 3)
-    assert not len(read_model(study.models["map"]).selected)
-    assert (tmp_path / "signature.tsv").read_text().split() == [
+    study = run_study(tmp_path, two_genes(effect=0.0), ["map"], 3)
+    assert not len(read_model(study.model("map")).selected)
+    assert (study.results / "tables/signature.tsv").read_text().split() == [
         *("method", "gene", "coefficient", "selection_frequency")
     ]
-
-
-def test_aggregation_imports_no_heavy_library():
-    code = "import sys, farmpipe.stages.aggregate; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"statsmodels", "scipy.stats", "sklearn", "matplotlib"} & set(modules)
-
-
-@pytest.mark.parametrize("stage", ["standardize", "estimate_factors", "fit", "evaluate_splits"])
-def test_a_fitting_job_imports_no_heavy_library(stage):
-    fits = ", ".join(f"farmpipe.methods.{name}" for name in ("penalised", "panel", "map.method"))
-    code = f"import sys, farmpipe.stages.{stage}, {fits}; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"pandas", "statsmodels", "sklearn"} & set(modules)

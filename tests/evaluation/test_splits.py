@@ -6,8 +6,7 @@ from farmpipe.core.outcomes import Binary, Continuous, Survival
 from farmpipe.evaluation.resampling import RandomSplits
 from farmpipe.evaluation.splits import Splitter
 from farmpipe.solver.folds import fold_count
-from tests.evaluation.studies import dataset
-from tests.simulate import splitting
+from tests.simulate import dataset, splitting
 
 
 def sizes(data, splits=100, **evaluation):
@@ -16,11 +15,11 @@ def sizes(data, splits=100, **evaluation):
 
 
 def survival(event, groups=None):
-    return dataset(Survival(event, np.ones(len(event)), horizon=1.0), groups)
+    return dataset(Survival(event, np.ones(len(event)), horizon=1.0), groups=groups)
 
 
 def classes(positives, negatives, groups=None):
-    return dataset(Binary(np.repeat([1.0, 0.0], [positives, negatives])), groups)
+    return dataset(Binary(np.repeat([1.0, 0.0], [positives, negatives])), groups=groups)
 
 
 @pytest.mark.parametrize("stratify", [True, False])
@@ -56,7 +55,7 @@ def test_groups_stay_whole_and_classes_stay_in_proportion(seed):
     groups = np.repeat(rng.permutation(60) * 3, rng.integers(1, 5, 60))
     by_group = rng.random(180)[groups] if seed % 2 else rng.random(len(groups))
     value = 1.0 * (by_group < 0.3)
-    splitter = Splitter(dataset(Binary(value), groups), splitting(seed=seed))
+    splitter = Splitter(dataset(Binary(value), groups=groups), splitting(seed=seed))
     for index in range(10):
         train, test = splitter.split(index)
         assert not set(groups[train]) & set(groups[test])
@@ -65,7 +64,7 @@ def test_groups_stay_whole_and_classes_stay_in_proportion(seed):
 
 
 def test_groups_larger_than_the_test_size_are_held_out_one_at_a_time():
-    data = dataset(Binary(np.tile([0.0, 1.0], 40)), np.arange(80) // 20)
+    data = dataset(Binary(np.tile([0.0, 1.0], 40)), groups=np.arange(80) // 20)
     splitter = Splitter(data, splitting(test_size=4))
     assert {tuple(splitter.split(index).test[[0, -1]]) for index in range(40)} == {
         (0, 19),
@@ -82,7 +81,7 @@ def small_cohorts(seed):
         n = rng.integers(4, 30)
         groups = rng.integers(0, n // 2 + 1, n) if seed % 2 else None
         value = 1.0 * (rng.random(n) < rng.random())
-        kinds = dataset(Binary(value), groups), dataset(Continuous(value), groups)
+        kinds = dataset(Binary(value), groups=groups), dataset(Continuous(value), groups=groups)
         yield (*kinds, survival(value, groups))[seed % 3]
 
 

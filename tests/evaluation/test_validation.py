@@ -1,65 +1,44 @@
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from farmpipe.config.analysis import FactorSettings
 from farmpipe.core.errors import InputError
 from farmpipe.deploy.model_file import read_model
 from farmpipe.evaluation.claims import supported, winners
-from farmpipe.stages.estimate_factors import estimate_cohort_factors
-from farmpipe.stages.standardize import standardize_cohort
-from farmpipe.stages.validate import validate
-from farmpipe.storage.cohorts import write_cohort
-from farmpipe.storage.parquet import read_tables
-from tests.evaluation.studies import QUICK, cohort, run_study
-from tests.simulate import trained
+from tests.simulate import (
+    cohort,
+    trained,
+)
+from tests.study import QUICK, TWO_GENES, Study
 
-NEW = cohort(p=300, n=150, seed=1)
+NEW = cohort(p=300, n=150, seed=1, **TWO_GENES)
 
 
 @pytest.fixture
 def validated(tmp_path):
-    def run(study, new, expression=None, how="training", number="ratio"):
+    def run(study, new, expression=None, how="training"):
         if expression is not None:
             new = replace(new, data=replace(new.data, expression=expression))
-        training, scaled = study.folder / "cohort.parquet", tmp_path / "standardized.parquet"
-        standardize_cohort(cohort=training, standardized=scaled, robust=False)
-        factors = tmp_path / "factors.parquet"
-        estimate_cohort_factors(
-            standardized=scaled, factors=factors, settings=FactorSettings(number=number)
-        )
-        write_cohort(tmp_path / "new.parquet", new)
-        validate(
-            cohort=training,
-            validation=tmp_path / "new.parquet",
-            factors=factors,
-            models=list(study.models.values()),
-            name="second",
-            standardize=how,
-            summary=tmp_path / "summary.tsv",
-            predictions=tmp_path / "predictions.tsv",
-            evaluation=tmp_path / "evaluation.parquet",
-            methods=study.methods,
-            seed=1,
-        )
-        tables, facts = read_tables(tmp_path / "evaluation.parquet")
-        tables = {name: pd.DataFrame(table) for name, table in tables.items()}
-        return tables | {"predictions": pd.read_csv(tmp_path / "predictions.tsv", sep="\t")}, facts
+        study = study.copy(tmp_path / f"copy {next(copies)}")
+        results = study.run_validation("second", how, new)
+        tables = {name: results.frame(name) for name in results.tables}
+        return tables | {"predictions": study.table("validation/second/predictions")}, results.facts
 
+    copies = count()
     return run
 
 
 def test_the_frozen_models_are_applied_as_they_are(binary_study, validated):
     tables, facts = validated(binary_study, NEW)
     summary = tables["summary"].set_index("method")
-    for method, own in tables["predictions"].groupby("method"):
-        model = trained(method, binary_study.cohort.data, **QUICK).model
+    for name, own in tables["predictions"].groupby("method"):
+        model = trained(name, binary_study.cohort.data, **QUICK).model
         score = model.score(NEW.data.expression, NEW.data.covariates)
         assert own.score.tolist() == pytest.approx(score, abs=1e-7)
-        assert summary.auc[method] == pytest.approx(roc_auc_score(NEW.data.outcome.value, score))
+        assert summary.auc[name] == pytest.approx(roc_auc_score(NEW.data.outcome.value, score))
     assert 0.5 < summary.auc_low["lasso"] < summary.auc["lasso"] < summary.auc_high["lasso"]
     assert winners(tables["verdicts"]) and not facts["relative"] and facts["samples"] == 150
     assert {"roc", "calibration", "calibration_line", "decision"} <= set(tables)
@@ -79,8 +58,9 @@ def test_shifts_are_in_training_sds(binary_study, validated):
     assert (abs(factor.shift), factor.spread_ratio) == pytest.approx((0.5, 1), abs=1e-4)
 
 
-def test_a_study_without_factors_has_no_factor_shift(binary_study, validated):
-    assert "factor_shift" not in validated(binary_study, NEW, number=0)[0]
+def test_a_study_without_factors_has_no_factor_shift(binary_study, validated, tmp_path):
+    study = Study.of(tmp_path / "study", factors={"number": 0}).run_stages(binary_study.cohort)
+    assert "factor_shift" not in validated(study, NEW)[0]
 
 
 def test_another_scale_needs_cohort_standardisation_and_is_then_relative(binary_study, validated):
@@ -93,7 +73,10 @@ def test_another_scale_needs_cohort_standardisation_and_is_then_relative(binary_
 
 
 def test_survival_gives_probabilities_risk_groups_and_hazard_ratios(survival_study, validated):
-    tables, _ = validated(survival_study, cohort("survival", n=200, seed=1, clinical=1.0))
+    tables, _ = validated(
+        survival_study,
+        cohort("survival", n=200, p=60, seed=1, covariates=2, age_effect=1.0, **TWO_GENES),
+    )
     own = tables["predictions"].query("method == 'lasso'")
     (groups,) = tables["risk_groups"].query("method == 'lasso'").itertuples()
     assert groups.n_high == (own.risk_group == "high").sum() and groups.low > 2
@@ -106,9 +89,8 @@ def test_survival_gives_probabilities_risk_groups_and_hazard_ratios(survival_stu
 def test_a_cohort_measured_on_the_panel_alone_validates_the_panel(
     binary_study, validated, tmp_path
 ):
-    (tmp_path / "study").mkdir()
-    study = run_study(tmp_path / "study", binary_study.cohort, ["panel"], 2)
-    measured = np.isin(NEW.genes, read_model(study.models["panel"]).genes)
+    study = Study.of(tmp_path / "study", methods=["panel"]).run_stages(binary_study.cohort)
+    measured = np.isin(NEW.genes, read_model(study.model("panel")).genes)
     assay = np.where(measured[:, None], NEW.data.expression, np.nan)
     tables, facts = validated(study, NEW, assay)
     assert facts["methods"] == ["panel", "baseline"]

@@ -1,31 +1,28 @@
-import csv
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import linalg, stats
 
-from farmpipe.config.analysis import FactorSettings
-from farmpipe.core.cohort import Cohort
-from farmpipe.core.outcomes import Binary
+from farmpipe.core.outcomes import Binary, Survival
 from farmpipe.inference.association import association_table
-from farmpipe.stages.associate import associate
-from farmpipe.stages.estimate_factors import estimate_cohort_factors
-from farmpipe.stages.standardize import standardize_cohort
-from farmpipe.storage.cohorts import write_cohort
 from farmpipe.storage.tables import ASSOCIATION
-from tests.methods.map.problems import KINDS, correlated, dataset, outcome_of, training_of
+from tests.methods.map.fits import correlated, training_of
+from tests.simulate import (
+    KINDS,
+    cohort,
+    dataset,
+    simulate,
+)
+from tests.study import Study
 
 
 def by_gene(data, factors=0):
     table = association_table(training_of(data, factors))
     return {name: column[np.argsort(table["gene"])] for name, column in table.items()}
-
-
-def with_factors(rng, n, p):
-    factors = rng.normal(size=(2, n))
-    return rng.normal(size=(p, 2)) @ factors + rng.normal(size=(p, n)), factors
 
 
 @pytest.mark.parametrize("kind", ["binary", "continuous"])
@@ -48,7 +45,7 @@ def test_pairs_give_the_paired_t_test():
     rng = np.random.default_rng(0)
     genes = np.tile(3 * rng.normal(size=(10, 12)), 2) + rng.normal(size=(10, 24))
     outcome = Binary(np.repeat([0.0, 1.0], 12))
-    table = by_gene(dataset(genes, outcome, groups=np.tile(np.arange(12), 2)))
+    table = by_gene(dataset(outcome, genes, groups=np.tile(np.arange(12), 2)))
     expected = stats.ttest_rel(genes[:, 12:], genes[:, :12], axis=1).pvalue
     np.testing.assert_allclose(table["p"], expected, rtol=1e-4)
 
@@ -89,8 +86,11 @@ def test_grouped_cox_test_equals_that_from_the_score_residuals_of_r():
     s = residuals(fit, "score", collapse = group) %*% c(-I[1, 2] / I[1, 1], 1), I = solve(fit$var),
     and p = 2 * pt(-abs(sum(s)) / sqrt(sum(s^2) * 30 / 28), 28).
     """
-    table = by_gene(replace(correlated("survival", 0), groups=np.arange(60) // 2))
-    assert table["p"][:3] == pytest.approx([0.0021725756, 0.0054182027, 0.00065581579], rel=1e-4)
+    stored = pd.read_csv(Path(__file__).parent / "data/simulated_survival.tsv", sep="\t")
+    outcome = Survival(stored.event.to_numpy(float), stored.time.to_numpy(), horizon=1.0)
+    genes, covariates = stored[["g0", "g1", "g2"]].T, stored[["covariate"]].T.to_numpy()
+    table = by_gene(dataset(outcome, genes, covariates, stored.group.to_numpy()))
+    assert table["p"] == pytest.approx([0.0021725756, 0.0054182027, 0.00065581579], rel=1e-4)
 
 
 def test_grouped_cox_test_is_unmoved_by_copying_every_patient():
@@ -102,20 +102,17 @@ def test_grouped_cox_test_is_unmoved_by_copying_every_patient():
 @pytest.mark.parametrize("kind", KINDS)
 def test_p_values_are_calibrated_over_150_shuffles(kind):
     rng = np.random.default_rng(0)
-    genes, factors = with_factors(rng, 100, 300)
-    outcome = outcome_of(kind, factors[0] + genes[0], rng)
-    training = training_of(dataset(genes, outcome), "ratio")
-    shuffled = (dataset(genes, outcome.take(rng.permutation(100))) for _ in range(150))
+    data = simulate(kind, n=100, p=300, effect=(1.0,), factor_effect=1.0)
+    genes, outcome, training = data.expression, data.outcome, training_of(data, "ratio")
+    shuffled = (dataset(outcome.take(rng.permutation(100)), genes) for _ in range(150))
     tables = [association_table(replace(training, data=data)) for data in shuffled]
     assert 0.04 < np.mean([table["p"] < 0.05 for table in tables]) < 0.06
     assert np.mean([table["kept_by_map"].any() for table in tables]) < 0.05
 
 
 def test_p_values_are_calibrated_where_a_factor_nearly_separates_the_classes():
-    rng, tables = np.random.default_rng(0), []
-    for _ in range(10):
-        genes, factors = with_factors(rng, 80, 2000)
-        tables.append(by_gene(dataset(genes, outcome_of("binary", 30 * factors[0], rng)), "ratio"))
+    cohorts = (simulate(p=2000, effect=0, factor_effect=30, seed=seed) for seed in range(10))
+    tables = [by_gene(data, "ratio") for data in cohorts]
     assert 0.04 < np.mean([table["p"] < 0.05 for table in tables]) < 0.06
     assert np.mean([np.abs(table["unadjusted_z"]) > 1.96 for table in tables]) > 0.5
 
@@ -123,11 +120,12 @@ def test_p_values_are_calibrated_where_a_factor_nearly_separates_the_classes():
 @pytest.mark.parametrize("kind", KINDS)
 def test_p_values_are_calibrated_with_replicates_of_a_patient(kind):
     rng, grouped, ungrouped = np.random.default_rng(0), [], []
-    for _ in range(10):
+    for seed in range(10):
         patients = np.repeat(np.arange(80), rng.integers(1, 5, 80))
-        genes, factors = with_factors(rng, 80, 1000)
-        genes = genes[:, patients] + 0.3 * rng.normal(size=(1000, len(patients)))
-        data = dataset(genes, outcome_of(kind, factors[0], rng).take(patients), groups=patients)
+        data = simulate(kind, p=1000, effect=0, factor_effect=1, ties=False, seed=seed)
+        data = data.take(patients)
+        noise = 0.15 * rng.normal(size=data.expression.shape)
+        data = dataset(data.outcome, data.expression + noise, groups=patients)
         grouped.append(by_gene(data, 2)["p"] < 0.05)
         ungrouped.append(by_gene(replace(data, groups=None), 2)["p"] < 0.05)
     assert 0.04 < np.mean(grouped) < 0.06 and np.mean(ungrouped) > 0.2
@@ -144,20 +142,12 @@ def test_a_design_that_cannot_test_the_outcome_discovers_nothing():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_stage_writes_the_strongest_gene_first_under_its_name(kind, tmp_path):
-    rng = np.random.default_rng(0)
-    genes = with_factors(rng, 100, 200)[0]
-    genes[0] = 1
-    data = dataset(genes, outcome_of(kind, 3 * genes[7], rng))
-    names = [f"=gene{row}" for row in range(200)]
-    files = {name: tmp_path / name for name in ("cohort", "standardized", "factors")}
-    cohort, standardized, factors = files.values()
-    write_cohort(cohort, Cohort(data, names, [f"s{index}" for index in range(100)]))
-    standardize_cohort(cohort=cohort, standardized=standardized, robust=False)
-    settings = FactorSettings(number=2)
-    estimate_cohort_factors(standardized=standardized, factors=factors, settings=settings)
-    associate(**files, table=tmp_path / "table.tsv", association=tmp_path / "twin")
-    twin = ASSOCIATION.read(tmp_path / "twin").columns("association")
+    names = tuple(f"=gene{row}" for row in range(200))
+    source = cohort(kind, n=100, p=200, effect=(*[0] * 7, 3), names=names)
+    source.data.expression[0] = 1
+    study = Study.of(tmp_path, kind, factors={"number": 2}).run_stages(source)
+    twin = ASSOCIATION.read(study.intermediate("association")).columns("association")
     assert list(twin["gene"][twin["kept_by_map"]]) == ["=gene7"]
     assert twin["kept_by_map"][0] and (np.diff(twin["p"]) >= 0).all()
-    rows = list(csv.DictReader((tmp_path / "table.tsv").read_text().splitlines(), delimiter="\t"))
-    assert len(rows) == 199 and rows[0]["gene"] == "'=gene7"
+    genes = study.table("association").gene
+    assert len(genes) == 199 and genes[0] == "'=gene7"

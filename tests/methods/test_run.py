@@ -4,16 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.linear_model import Ridge
 from statsmodels.duration.survfunc import SurvfuncRight
 
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcomes import Continuous, WeightedBinary
-from farmpipe.methods import blend
-from farmpipe.methods.blend import fit_blend
-from farmpipe.methods.panel import forward_selection
 from farmpipe.methods.training_set import SEPARATED
-from tests.simulate import KINDS, METHODS, SELECTORS, default_folds, prepared, simulate, trained
+from tests.simulate import (
+    HORIZON,
+    KINDS,
+    METHODS,
+    SELECTORS,
+    default_folds,
+    prepared,
+    simulate,
+    trained,
+)
 
 
 def scores(result, data):
@@ -111,54 +116,15 @@ def test_every_method_of_a_split_gets_the_same_folds_and_another_split_gets_othe
     assert (lasso == blended).all() and (lasso != other).any()
 
 
-def test_blends_components_carry_the_penalty_of_ridge_on_the_genes(monkeypatch):
-    monkeypatch.setattr(blend, "SIGNAL_TO_NOISE", (1.0,))
-    training = prepared("blend", simulate("continuous", n=50))
-    fit, genes = (
-        fit_blend(training, default_folds(training)).fit,
-        training.candidates.T.astype(float),
-    )
-    ridge = Ridge(alpha=150).fit(genes, training.data.outcome.value - genes @ fit.sparse)
-    np.testing.assert_allclose(fit.weights - fit.sparse, ridge.coef_, atol=1e-4)
-
-
-def test_forward_selection_adds_the_gene_that_a_full_search_would():
-    training = prepared("panel", simulate(p=40, covariates=1))
-    genes, covariate = training.candidates, training.fixed / np.sqrt(80)
-    target = np.random.default_rng(0).normal(size=40) @ genes
-
-    def objective(chosen):
-        design = np.vstack([covariate, genes[chosen]])
-        gram = design @ design.T + np.diag([0] + [20] * len(chosen))
-        return -design @ target @ np.linalg.solve(gram, design @ target)
-
-    expected = []
-    for _ in range(8):
-        others = set(range(40)) - set(expected)
-        expected.append(min(others, key=lambda gene: objective([*expected, gene])))
-    assert forward_selection(genes, target, covariate, 20.0, 8).tolist() == expected
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_panels_are_nested_and_need_only_their_own_genes(kind):
-    result = trained("panel", simulate(kind, effect=2), panel={"size": 6})
-    assert len(result.selected) == 6
-    smaller = set()
-    for limit, panel in result.by_size.items():
-        assert smaller <= set(panel.selected) and len(panel.selected) <= limit
-        np.testing.assert_array_equal(panel.model.genes, panel.selected)
-        smaller = set(panel.selected)
-
-
 @pytest.mark.parametrize("method", ["clinical", "lasso", "panel"])
 def test_a_covariate_that_orders_the_times_still_gives_kaplan_meiers_mean_risk(method):
     data = simulate("survival", n=30)
-    time = np.geomspace(0.01, 5, 30)
+    time = np.geomspace(0.03, 15, 30)
     data = replace(data, outcome=replace(data.outcome, time=time), covariates=time[None])
     curve = SurvfuncRight(time, data.outcome.value)
     result = trained(method, data)
     assert SEPARATED in result.notes
-    risk = 1 - curve.surv_prob[curve.surv_times <= 1][-1]
+    risk = 1 - curve.surv_prob[curve.surv_times <= HORIZON][-1]
     assert result.model.predict(scores(result, data)).mean() == pytest.approx(risk, abs=1e-5)
 
 

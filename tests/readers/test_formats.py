@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 from farmpipe.core.errors import InputError
-from tests.cohorts.study import (
+from tests.small_tables import (
     AGES,
     CLASSES,
     GENES,

@@ -13,7 +13,7 @@ import pytest
 
 from farmpipe.core.errors import InputError
 from farmpipe.readers import sample_table, source, table_files, values
-from tests.cohorts.study import (
+from tests.small_tables import (
     AGES,
     CLASSES,
     GENES,

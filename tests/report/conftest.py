@@ -1,52 +1,48 @@
 import pytest
 
-from tests.report.pages import Page
-from tests.report.studies import AWKWARD, config, write_files, write_tsv
+from tests.report.pages import AWKWARD, Page, two_genes
+from tests.study import Study
 
 
 @pytest.fixture(scope="session")
 def binary(tmp_path_factory):
     """Real signal in two genes, with symbols, and a batch as the one factor."""
-    folder = tmp_path_factory.mktemp("binary")
-    write_files(folder)
-    symbols = [["probe", "symbol"], ["g0", "ABL1"], ["g1", "TP53"]]
-    write_tsv(folder / "probes.tsv", symbols)
     methods = ["farmselect", "map", "panel", "lasso"]
-    return Page.of(folder, config(data={"annotation": "probes.tsv"}, methods=methods))
+    study = Study.of(tmp_path_factory.mktemp("binary"), "binary", two_genes(), methods=methods)
+    symbols = [["probe", "symbol"], ["g0", "ABL1"], ["g1", "TP53"]]
+    study.set("data.annotation", study.write("probes.tsv", symbols))
+    return Page(study.run_stages())
 
 
 @pytest.fixture(scope="session")
 def survival(tmp_path_factory):
     """With covariates, a validation cohort, and awkward names for the genes with the signal."""
-    folder = tmp_path_factory.mktemp("survival")
-    write_files(folder, n=180, age_effect=0.6, names=AWKWARD)
-    keys = config(
+    return Page.of(
+        tmp_path_factory.mktemp("survival"),
         "survival",
-        data={"subset": {"site": "first"}, "simulated": True},
+        two_genes(n=180, covariates=2, age_effect=0.6, names=AWKWARD),
+        data={"subset": {"site": "A"}, "simulated": True},
         methods=["lasso", "map"],
         covariates=["age", "stage"],
-        validation=[{"name": "second", "subset": {"site": "second"}}],
+        validation=[{"name": "second", "subset": {"site": "B"}}],
     )
-    return Page.of(folder, keys)
 
 
 @pytest.fixture(scope="session")
 def continuous(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("continuous")
-    write_files(folder)
-    keys = config(
+    return Page.of(
+        tmp_path_factory.mktemp("continuous"),
         "continuous",
+        two_genes(),
         methods=["map", "blend"],
         map={"search": "ssvs", "steps": 100, "prior": "binomial", "xi": 0.02},
         factors={"number": 2},
         evaluation={"splits": 4},
     )
-    return Page.of(folder, keys)
 
 
 @pytest.fixture(scope="session")
 def noise(tmp_path_factory):
     """No signal, no factor, and one method, which selects nothing."""
-    folder = tmp_path_factory.mktemp("noise")
-    write_files(folder, signal=0, factor=0)
-    return Page.of(folder, config(methods=["map"]))
+    simulation = two_genes(effect=0, factors=0)
+    return Page.of(tmp_path_factory.mktemp("noise"), "binary", simulation, methods=["map"])

@@ -6,7 +6,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from farmpipe.stages.report import report
-from tests.report.studies import run_stages
+from tests.simulate import Simulation
+from tests.study import TWO_GENES, Study
+
+AWKWARD = ("<script>hit=1</script>", "$x^2$ \\b & 基因")
+
+
+def two_genes(**options):
+    return Simulation(**{"n": 90, "p": 80} | TWO_GENES | options)
 
 
 def plain(markup):
@@ -20,7 +27,9 @@ def number(cell):
 
 
 class Page:
-    def __init__(self, inputs):
+    def __init__(self, study, **changes):
+        """Write the report of a study whose stages have run, with other arguments if given."""
+        self.study, inputs = study, study.report_arguments() | changes
         report(**inputs)
         self.inputs, self.path = inputs, inputs["page"]
         self.html = self.path.read_text(encoding="utf-8")
@@ -29,8 +38,8 @@ class Page:
         self.figures = {path.stem: path for path in Path(inputs["figures"]).iterdir()}
 
     @classmethod
-    def of(cls, folder, config):
-        return cls(run_stages(folder, config))
+    def of(cls, folder, kind, simulation, **keys):
+        return cls(Study.of(folder, kind, simulation, **keys).run_stages())
 
     def section(self, anchor):
         return plain(re.search(f'<section id="{anchor}">.*?</section>', self.html, re.S)[0])

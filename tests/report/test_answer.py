@@ -1,17 +1,15 @@
 """The first screen says what the tables say, and no more."""
 
-import pandas as pd
 import pytest
 
 from farmpipe.storage.parquet import read_tables, write_tables
-from tests.report.pages import Page, number
-from tests.report.studies import config, write_files
+from tests.report.pages import Page, number, two_genes
 
 LABELS = {"farmselect": "FarmSelect", "map": "MAP", "panel": "Panel", "lasso": "Lasso"}
 
 
 def summary(page):
-    return pd.read_csv(page.path.with_name("summary.tsv"), sep="\t", index_col="method")
+    return page.study.table("summary", index_col="method")
 
 
 def with_verdicts(page, folder, clearing):
@@ -20,7 +18,7 @@ def with_verdicts(page, folder, clearing):
     tables["verdicts"]["clears"] = [method in clearing for method in tables["verdicts"]["method"]]
     write_tables(folder / "evaluation", tables, facts)
     outputs = {name: folder / name for name in ("evaluation", "page", "figures")}
-    return Page(page.inputs | outputs)
+    return Page(page.study, **outputs)
 
 
 def test_a_finding_names_the_best_method_its_gain_and_its_genes(binary):
@@ -67,7 +65,7 @@ def test_genes_that_add_to_the_covariates_are_said_to(survival):
     assert "and the genes add to the covariates. Validation confirms it." in survival.answer
     assert f"A model of age and stage alone reached {clinical:.3f}." in survival.answer
     assert "In the validation cohort second (60 samples)" in survival.answer
-    assert "site is not second" in survival.section("validation")
+    assert "site is not B" in survival.section("validation")
 
 
 @pytest.mark.parametrize("beaten", ["baseline", "clinical"])
@@ -76,19 +74,19 @@ def test_validation_confirms_only_what_beats_both_references(survival, tmp_path,
     tables["verdicts"]["clears"] = tables["verdicts"]["reference"] == beaten
     write_tables(tmp_path / "second", tables, facts)
     outputs = {name: tmp_path / name for name in ("page", "figures")}
-    answer = Page(survival.inputs | outputs | {"validations": [tmp_path / "second"]}).answer
+    answer = Page(survival.study, validations=[tmp_path / "second"], **outputs).answer
     assert "Validation does not confirm it." in answer
     assert "not clearly better than both the baseline and the covariates alone" in answer
 
 
 def test_a_gain_that_comes_from_a_covariate_is_not_credited_to_the_genes(tmp_path):
-    write_files(tmp_path, n=150, signal=0, age_effect=2.5)
-    answer = Page.of(tmp_path, config(covariates=["age"])).answer
+    simulation = two_genes(n=150, effect=0, covariates=1, age_effect=2.5)
+    answer = Page.of(tmp_path, "binary", simulation, covariates=["age"]).answer
     assert "Lasso beat the baseline, but the genes add nothing clear to the covariates." in answer
 
 
 def test_a_gain_that_the_factors_give_alone_is_pointed_out(binary, tmp_path):
-    write_files(tmp_path)
-    keys = config(outcome={"column": "batch", "positive": "3", "negative": ["1", "2"]})
-    assert "Other genes that follow the same factors" in Page.of(tmp_path, keys).answer
+    outcome = {"column": "batch", "positive": "3", "negative": ["1", "2"]}
+    answer = Page.of(tmp_path, "binary", two_genes(), outcome=outcome).answer
+    assert "Other genes that follow the same factors" in answer
     assert "Other genes that follow the same factors" not in binary.answer

@@ -15,8 +15,8 @@ from matplotlib.image import imread
 from farmpipe.report import cells, numbers
 from farmpipe.report.labels import shortened, tick_labels
 from farmpipe.storage.tables import ASSOCIATION
-from tests.report.pages import Page
-from tests.report.studies import AWKWARD, config, run_stages, write_files
+from tests.report.pages import AWKWARD, Page, two_genes
+from tests.study import Study
 
 FRESH = """
 import pickle, sys
@@ -90,16 +90,17 @@ def test_the_heat_map_shows_a_raising_gene_high_in_the_positive_class(binary):
 
 
 def test_thousands_of_samples_and_half_a_million_genes_make_a_small_page(tmp_path):
-    write_files(tmp_path, n=3000, p=12)
-    inputs = run_stages(tmp_path, config("survival", evaluation={"splits": 2, "test_size": 0.7}))
-    stored = ASSOCIATION.read(inputs["association"])
+    evaluation = {"splits": 2, "test_size": 0.7}
+    study = Study.of(tmp_path, "survival", two_genes(n=3000, p=12), evaluation=evaluation)
+    path = study.run_stages().intermediate("association")
+    stored = ASSOCIATION.read(path)
     genes = stored.columns("association")
     rng, size = np.random.default_rng(0), 500_000
     genes = {name: np.resize(values, size) for name, values in genes.items()}
     genes |= {name: rng.normal(size=size) for name in ("z", "unadjusted_z", "effect")}
     genes["p"] = rng.uniform(size=size)
-    ASSOCIATION.results({"association": genes}, stored.facts).write(inputs["association"])
-    assert Page(inputs).path.stat().st_size < 2_000_000
+    ASSOCIATION.results({"association": genes}, stored.facts).write(path)
+    assert Page(study).path.stat().st_size < 2_000_000
 
 
 @pytest.mark.parametrize(

@@ -8,16 +8,13 @@ import yaml
 
 from farmpipe.storage.parquet import read_tables
 from farmpipe.storage.tables import FIT
-from tests.report.pages import Page, number
-from tests.report.studies import OUTCOMES, config, write_files, write_tsv
+from tests.report.pages import Page, number, two_genes
+from tests.simulate import OUTCOMES
+from tests.study import Study
 
 ALWAYS = {"scree", "eigen_ratios", "spread", "differences", "calibration", "association"}
 ADJUSTED = {"correlations", "association_adjusted"}
 RISK = {"roc", "decision_curve"}
-
-
-def tsv(page, name):
-    return pd.read_csv(page.path.with_name(f"{name}.tsv"), sep="\t")
 
 
 @pytest.mark.parametrize(
@@ -49,7 +46,7 @@ def test_a_study_has_the_figures_that_apply_to_it(study, figures, request):
 
 
 def test_both_comparison_tables_agree_with_the_summary_file(binary):
-    lasso = tsv(binary, "summary").set_index("method").loc["lasso"]
+    lasso = binary.study.table("summary").set_index("method").loc["lasso"]
     own = binary.table("Model size and held-out")["Lasso"]
     first = binary.table("Held-out performance with the first 17 genes")
     assert own["Genes selected"] == f"{lasso['size']:.1f}"
@@ -59,13 +56,13 @@ def test_both_comparison_tables_agree_with_the_summary_file(binary):
 
 
 def test_the_table_of_pairs_subtracts_the_row_from_the_column(binary):
-    auc = tsv(binary, "summary").set_index("method")["auc"]
+    auc = binary.study.table("summary").set_index("method")["auc"]
     cell = binary.table("AUC of the column")["Factors only"]["Lasso"]
     assert number(cell) == pytest.approx(auc["lasso"] - auc["factors_only"], abs=6e-4)
 
 
 def test_a_signature_shows_symbols_coefficients_and_frequencies(binary):
-    gene = tsv(binary, "signature").set_index(["method", "gene"]).loc["lasso", "g1"]
+    gene = binary.study.table("signature").set_index(["method", "gene"]).loc["lasso", "g1"]
     row = binary.table("The signature of Lasso")["TP53 g1"]
     assert number(row["Coefficient"]) == pytest.approx(gene.coefficient, abs=0.006)
     assert number(row["Selection frequency"]) == round(100 * gene.selection_frequency)
@@ -73,7 +70,7 @@ def test_a_signature_shows_symbols_coefficients_and_frequencies(binary):
 
 
 def test_the_cohort_table_agrees_with_pandas(binary):
-    ill = tsv(binary, "samples").query("status == 'ill'")
+    ill = pd.read_csv(binary.study.folder / "samples.tsv", sep="\t").query("status == 'ill'")
     headings, *rows = binary.rows("Characteristics")
     column = headings.index(f"ill (n = {len(ill)})")
     cells = {tuple(row[:2]): row[column] for row in rows}
@@ -144,23 +141,25 @@ def test_provenance_holds_the_config_the_version_and_the_digests(binary):
 
 
 def test_a_validation_cohort_with_another_time_unit_shows_its_own_horizon(tmp_path):
-    clinical = write_files(tmp_path)
-    clinical["months"] = 12 * clinical["years"]
-    write_tsv(tmp_path / "samples.tsv", [list(clinical), *zip(*clinical.values(), strict=True)])
     outcome = OUTCOMES["survival"] | {"time": "months", "horizon": 36}
-    cohort = {"name": "other", "subset": {"site": "second"}, "outcome": outcome}
-    keys = config("survival", data={"subset": {"site": "first"}}, validation=[cohort])
-    page = Page.of(tmp_path, keys)
+    cohort = {"name": "other", "subset": {"site": "B"}, "outcome": outcome}
+    keys = {"data": {"subset": {"site": "A"}}, "validation": [cohort]}
+    study = Study.of(tmp_path, "survival", two_genes(), **keys)
+    clinical = pd.read_csv(tmp_path / "samples.tsv", sep="\t")
+    study.write("samples.tsv", clinical.eval("months = 12 * years").to_csv(sep="\t", index=False))
+    page = Page(study.run_stages())
     assert "by years = 3" in page.section("predictions")
     assert "by time 36" in page.section("validation") and "years" not in page.section("validation")
     assert "Follow-up" in page.labels("validation_other_kaplan_meier")
 
 
 def test_a_validation_cohort_weighted_for_censoring_says_so(tmp_path):
-    write_files(tmp_path, n=150)
-    keys = config(
-        data={"subset": {"site": "first"}},
+    page = Page.of(
+        tmp_path,
+        "binary",
+        two_genes(n=150),
+        data={"subset": {"site": "A"}},
         outcome=OUTCOMES["survival"] | {"type": "binary"},
-        validation=[{"name": "other", "subset": {"site": "second"}}],
+        validation=[{"name": "other", "subset": {"site": "B"}}],
     )
-    assert "are weighted for censoring" in Page.of(tmp_path, keys).section("validation")
+    assert "are weighted for censoring" in page.section("validation")

@@ -59,7 +59,7 @@ def assert_optimal(training, weights, name, lambda_, step, within):
 def test_every_gene_of_every_fit_meets_the_optimality_conditions(kind, name, seed, monkeypatch):
     rng = np.random.default_rng(seed)
     n, p = [(60, 600), (150, 40), (90, 300), (70, 200)][seed]
-    data = simulate(kind, n, p, factors=seed, seed=seed, covariates=seed % 2)
+    data = simulate(kind, n=n, p=p, factors=seed, seed=seed, covariates=seed % 2)
     training = prepared("farmselect", data, factors={"number": seed // 2})
     weights = rng.uniform(0.5, 2, (3, n)) * (rng.random((3, n)) > [[0], [0.1], [0.3]])
     if seed == 2:

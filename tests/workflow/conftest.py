@@ -1,6 +1,6 @@
 import pytest
 
-from tests.workflow.study import Study
+from tests.study import Study
 
 
 @pytest.fixture(scope="session")

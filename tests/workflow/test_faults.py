@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from tests.workflow.study import CONFIG, Study, assert_same_results, wait_for
+from tests.study import CONFIG, Study, assert_same_results, wait_for
 
 TABLE = "results/tables/association.tsv"
 

@@ -13,7 +13,7 @@ import yaml
 from farmpipe.config.keys import config_keys
 from farmpipe.runner.fingerprints import software_versions
 from farmpipe.storage.parquet import read_tables
-from tests.workflow.study import CONFIG, FARMPIPE, ROOT, Study, assert_same_results, jobs_in
+from tests.study import CONFIG, FARMPIPE, ROOT, Study, assert_same_results, jobs_in
 
 REFERENCE_ROWS = ("baseline", "clinical", "factors_only")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.workflow.study import Study, assert_same_results, wait_for
+from tests.study import Study, assert_same_results, wait_for
 
 pytestmark = pytest.mark.slurm
 

@@ -12,7 +12,7 @@ import pytest
 
 from farmpipe.config.reading import validate_config
 from farmpipe.runner.plan import Plan
-from tests.workflow.study import CONFIG, FARMPIPE, ROOT, Study, jobs_in
+from tests.study import CONFIG, FARMPIPE, ROOT, Study, jobs_in
 
 MODEL = "results/models/lasso.parquet"
 LOGGER = """

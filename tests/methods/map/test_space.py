@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from farmpipe.methods.map.space import ModelSpace, with_gene, without_gene
-from tests.methods.map.problems import correlated, penalised_fit, training_of
+from tests.methods.map.brute_force import penalised_fit
+from tests.methods.map.fits import correlated, training_of
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from farmpipe.methods.map import space
-from tests.methods.map.problems import (
+from farmpipe.methods.base import Account
+from farmpipe.methods.map import space, ssvs
+from tests.methods.map.brute_force import exact_log_posterior
+from tests.methods.map.fits import correlated, fit_map, training_of
+from tests.simulate import (
     KINDS,
-    correlated,
     dataset,
-    exact_log_posterior,
-    fit_map,
+    method,
     outcome_of,
-    training_of,
 )
 
 
@@ -41,7 +41,7 @@ def test_two_genes_correlated_at_099_share_their_probability(kind):
     rng = np.random.default_rng(2)
     genes = rng.normal(size=(6, 80))
     genes[1] = 0.99 * genes[0] + np.sqrt(1 - 0.99**2) * genes[1]
-    exact, sampled = exact_and_sampled(dataset(genes, outcome_of(kind, 1.2 * genes[0], rng)))
+    exact, sampled = exact_and_sampled(dataset(outcome_of(kind, 1.2 * genes[0], rng), genes))
     assert exact[:2].min() > 0.1 and exact[:2].max() < 0.95
     np.testing.assert_allclose(sampled, exact, atol=0.025)
 
@@ -73,7 +73,23 @@ def test_chains_that_disagree_are_noted():
     genes = rng.normal(size=(40, 60))
     outcome = outcome_of("continuous", 3 * genes[1], rng)
     genes[1] = genes[0] + 0.02 * genes[1]
-    result = fit_map(dataset(genes, outcome), search="ssvs", steps=100, q=1e-4)
+    result = fit_map(dataset(outcome, genes), search="ssvs", steps=100, q=1e-4)
     assert "chains disagree" in result.notes[0]
     assert result.tables()["inclusion"]["highest"][0] == 1
     assert result.tables()["inclusion"]["lowest"][0] == 0
+
+
+def test_the_sentence_gives_the_steps_that_were_really_run(monkeypatch):
+    sample, rounds = ssvs.sample, []
+
+    def counted(*arguments):
+        for chains in sample(*arguments):
+            rounds.append(len(chains))
+            yield chains
+
+    monkeypatch.setattr(ssvs, "sample", counted)
+    data, sampler = correlated("binary", 0), method("map", map={"search": "ssvs", "steps": 100})
+    tables = sampler.fit(training_of(data)).tables()
+    sentence = sampler.sentence(Account(data.outcome, True, tables, cite="[{}]".format))
+    assert len(rounds) > 1
+    assert f"in {rounds[0]} chains of {100 * len(rounds)} steps" in sentence

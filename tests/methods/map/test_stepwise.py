@@ -8,17 +8,9 @@ import pytest
 import statsmodels.api as sm
 
 from farmpipe.core.outcomes import Continuous, WeightedBinary
-from tests.methods.map.problems import (
-    KINDS,
-    correlated,
-    dataset,
-    exact_log_posterior,
-    fit_map,
-    outcome_of,
-    penalised_fit,
-    training_of,
-)
-from tests.simulate import method
+from tests.methods.map.brute_force import exact_log_posterior, penalised_fit
+from tests.methods.map.fits import correlated, fit_map, training_of
+from tests.simulate import KINDS, dataset, method, outcome_of, simulate
 
 
 def subsets(p):
@@ -27,9 +19,7 @@ def subsets(p):
 
 def sparse(kind, n=120, p=400, seed=0):
     """Genes 0 to 2 act strongly, and all genes load on one factor."""
-    rng = np.random.default_rng(seed)
-    genes = rng.normal(size=(p, n)) + rng.uniform(0.5, 1, (p, 1)) * rng.normal(size=n)
-    return dataset(genes, outcome_of(kind, (3, -3, 3) @ genes[:3], rng))
+    return simulate(kind, n=n, p=p, factors=1, effect=(3, -3, 3), seed=seed)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -128,7 +118,7 @@ def test_a_gene_that_only_corrects_its_near_twin_is_found():
     genes = rng.normal(size=(3000, 150))
     genes[1] = 0.995 * genes[0] + 0.1 * genes[1]
     outcome = outcome_of("continuous", 12 * genes[0] - 8 * genes[1], rng)
-    assert list(fit_map(dataset(genes, outcome)).selected) == [0, 1]
+    assert list(fit_map(dataset(outcome, genes)).selected) == [0, 1]
 
 
 def test_a_note_says_when_the_cap_binds():
@@ -142,7 +132,7 @@ def test_saturated_models_count_as_one():
     rng = np.random.default_rng(0)
     genes = rng.normal(size=(5, 80))
     outcome = outcome_of("continuous", (3, -2, 4, -5, 1) @ genes, rng)
-    result = fit_map(dataset(genes, outcome), factors=1)
+    result = fit_map(dataset(outcome, genes), factors=1)
     assert len(result.selected) == 4 and not result.notes
 
 
@@ -151,11 +141,11 @@ def test_exact_fits_and_duplicate_genes_add_no_spurious_gene(search):
     genes = np.random.default_rng(0).normal(size=(50, 40)).astype(np.float32)
     genes[1] = genes[0]
     exact = Continuous(1e4 + 2.0 * genes[0].astype(float) - genes[2])
-    result = fit_map(dataset(genes, exact), search=search, steps=100)
+    result = fit_map(dataset(exact, genes), search=search, steps=100)
     assert list(result.selected) in ([0, 2], [1, 2])
     for explained in (
-        dataset(genes, exact, covariates=exact.value[None]),
-        dataset(genes, Continuous(np.full(40, 0.1))),
+        dataset(exact, genes, covariates=exact.value[None]),
+        dataset(Continuous(np.full(40, 0.1)), genes),
     ):
         assert not len(fit_map(explained, search=search, steps=100).selected)
 
@@ -166,7 +156,7 @@ def test_exact_fits_and_duplicate_genes_add_no_spurious_gene(search):
 def test_tiny_problems_give_finite_models(kind, n, p, settings):
     rng = np.random.default_rng(n)
     outcome = replace(outcome_of(kind, np.zeros(n), rng), value=np.arange(n) % 2.0)
-    data = dataset(rng.normal(size=(p, n)), outcome)
+    data = dataset(outcome, rng.normal(size=(p, n)))
     result = fit_map(data, steps=100, **settings)
     assert np.isfinite(result.model.score(data.expression, data.covariates)).all()
     assert np.isfinite(result.tables()["posterior_by_size"]["log_posterior"]).all()
@@ -182,7 +172,7 @@ def test_a_separating_covariate_leaves_the_fit_finite_and_is_noted():
 
 def test_genes_are_named_by_their_rows_in_the_unfiltered_matrix():
     data = sparse("continuous")
-    padded = dataset(np.vstack([np.zeros((2, 120)), data.expression]), data.outcome)
+    padded = dataset(data.outcome, np.vstack([np.zeros((2, 120)), data.expression]))
     result = fit_map(padded, 1, search="ssvs", steps=200)
     tables = result.tables()
     for genes in (result.selected, tables["competing_genes"]["gene"], tables["inclusion"]["gene"]):
@@ -200,3 +190,10 @@ def test_a_result_does_not_keep_the_matrix_alive():
         assert matrix() is None and result.tables()
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("value", [3.7, -1e9 / 7, 1e-9 / 3])
+def test_the_rounding_errors_of_a_constant_outcome_select_no_gene(value):
+    for seed in range(20):
+        data = replace(simulate(seed=seed), outcome=Continuous(np.full(80, value)))
+        assert not len(fit_map(data, factors=2).selected)

@@ -1,47 +1,9 @@
-"""Small selection problems, and their posterior by brute force and without farmpipe's solvers."""
+"""The posterior of a small selection problem, by brute force and without farmpipe's solvers."""
 
 from itertools import combinations
 from math import comb, log
 
 import numpy as np
-
-from farmpipe.core.dataset import Dataset
-from farmpipe.core.outcomes import Binary, Continuous, Survival
-from tests.simulate import prepared, trained
-
-KINDS = ["continuous", "binary", "survival"]
-
-
-def outcome_of(kind, signal, rng):
-    if kind == "continuous":
-        return Continuous(signal + rng.normal(size=len(signal)))
-    if kind == "binary":
-        return Binary((signal + rng.logistic(size=len(signal)) > 0).astype(float))
-    # Rounding ties many times, and makes some of them 0.
-    time = np.round(rng.exponential(np.exp(-signal)), 1)
-    return Survival((rng.random(len(signal)) < 0.75).astype(float), time, horizon=1.0)
-
-
-def dataset(genes, outcome, covariates=None, groups=None):
-    covariates = np.empty((0, len(outcome))) if covariates is None else covariates
-    return Dataset(np.ascontiguousarray(genes, np.float32), outcome, covariates, groups)
-
-
-def correlated(kind, seed, n=60, p=7):
-    """Three genes and a covariate act; the genes share a factor and resemble their neighbours."""
-    rng = np.random.default_rng(seed)
-    own, covariate = rng.normal(size=(p, n)), rng.normal(size=(1, n))
-    genes = own + 0.7 * np.roll(own, 1, axis=0) + rng.normal(size=n) + 0.3 * covariate
-    signal = rng.uniform(0.2, 1, 3) * (1, -1, 1) @ genes[:3] + 0.5 * covariate[0]
-    return dataset(genes, outcome_of(kind, signal, rng), covariate)
-
-
-def training_of(data, factors=0):
-    return prepared("map", data, factors={"number": factors})
-
-
-def fit_map(data, factors=0, seed=1, **settings):
-    return trained("map", data, factors={"number": factors}, map=settings, seed=seed)
 
 
 def penalised_fit(training, genes):

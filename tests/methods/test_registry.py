@@ -1,0 +1,23 @@
+import json
+from typing import get_args
+
+import pytest
+
+from farmpipe.methods.registry import AnyMethod, restored
+from tests.simulate import METHODS, method
+
+CHANGED = {
+    "factors": {"number": 3, "robust": True},
+    "farmselect": {"penalty": "mcp"},
+    "map": {"search": "ssvs", "q": "em", "g": 50},
+    "panel": {"size": 5},
+    "seed": 7,
+}
+
+
+@pytest.mark.parametrize("keys", [{}, CHANGED], ids=["defaults", "changed"])
+def test_every_type_of_method_is_restored_from_the_plain_values_of_its_job(keys):
+    methods = [method(name, **keys) for name in METHODS]
+    assert set(map(type, methods)) == set(get_args(AnyMethod))
+    dumps = json.loads(json.dumps([each.model_dump(mode="json") for each in methods]))
+    assert restored(dumps) == methods

@@ -1,0 +1,354 @@
+"""The one builder of studies for tests: a folder, and ways to load it, run it and see what ran."""
+
+import re
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import chdir
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from farmpipe.cohorts.loading import load_cohort
+from farmpipe.cohorts.validation import load_validation_cohort
+from farmpipe.config.provenance import Provenance
+from farmpipe.config.reading import read_config, validate_config
+from farmpipe.methods.registry import methods_of
+from farmpipe.stages.aggregate import aggregate
+from farmpipe.stages.associate import associate
+from farmpipe.stages.estimate_factors import estimate_cohort_factors
+from farmpipe.stages.evaluate_splits import evaluate_splits
+from farmpipe.stages.fit import fit
+from farmpipe.stages.load import load
+from farmpipe.stages.load_annotation import load_annotation
+from farmpipe.stages.load_validation import load_validation
+from farmpipe.stages.standardize import standardize_cohort
+from farmpipe.stages.validate import validate
+from farmpipe.storage.cohorts import read_cohort, write_cohort
+from farmpipe.storage.tables import EVALUATION, VALIDATION
+from tests.simulate import OUTCOMES, Simulation
+from tests.small_tables import SAMPLES, as_text, table_rows
+from tests.workflow.dry_run import dry_run
+
+ROOT = Path(__file__).parents[1]
+FARMPIPE = [sys.executable, "-P", "-m", "farmpipe"]
+OUTCOME = {"column": "event", "time": "years", "horizon": 1.5}
+CONFIG = {
+    "data": {
+        "expression": {"path": "data/expression {1}.tsv"},
+        "samples": [{"path": "data/échantillons.tsv"}],
+        "genes": {"path": "data/genes.txt"},
+        "annotation": {"path": "data/annotation.tsv"},
+        "subset": {"site": {"pattern": "^[AB]{1}$"}, "sex": ["F", "M"]},
+        "simulated": True,
+    },
+    "outcome": OUTCOME,
+    "covariates": [{"column": "age"}],
+    "group": {"column": "patient"},
+    "validation": [
+        {
+            "name": "other",
+            "expression": {"path": "data/other.tsv"},
+            "samples": [{"path": "data/other_samples.tsv"}],
+            "outcome": dict(OUTCOME),
+        }
+    ],
+    "methods": ["farmselect", "map", "lasso"],
+    "tuning": {"folds": 4},
+    "evaluation": {"splits": 4},
+}
+"""A tiny study that uses every rule."""
+QUICK = {"tuning": {"folds": 3}}
+TWO_GENES = {"factors": 1, "effect": (1.5, -1.5), "loaded": False, "ties": False}
+"""Options of a `Simulation` in which g0 and g1 carry the signal, and the factor has none of it."""
+
+
+class Study:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.results = self.folder / "results"
+        self.config_file = self.folder / "config/config.yaml"
+
+    @classmethod
+    def new(cls, folder, config=CONFIG):
+        """A study with all the files that `CONFIG` names."""
+        study = cls(folder)
+        data = study.folder / "data"
+        data.mkdir(parents=True)
+        training = Simulation(n=80, p=60, groups=72, seed=1, **TWO_GENES)
+        training.write(data / "expression {1}.tsv", data / "échantillons.tsv")
+        other = replace(training, n=50, groups=45, seed=2)
+        other.write(data / "other.tsv", data / "other_samples.tsv")
+        (data / "genes.txt").write_text("".join(f"g{gene}\n" for gene in range(55)))
+        symbols = "".join(f"g{gene}\tSYM{gene}\n" for gene in range(60))
+        (data / "annotation.tsv").write_text("probe\tsymbol\n" + symbols)
+        study.write_config(config)
+        return study
+
+    @classmethod
+    def of(cls, folder, kind="binary", simulation=None, data=None, **keys):
+        """A quick study with these keys, and with the files of a simulation if one is given."""
+        study = cls(folder)
+        files = {"expression": "expression.tsv", "samples": "samples.tsv"}
+        config = {
+            "data": files | (data or {}),
+            "outcome": OUTCOMES[kind],
+            "methods": ["lasso"],
+            "evaluation": {"splits": 10},
+        }
+        study.write_config(config | QUICK | keys)
+        if simulation:
+            simulation.write(*(study.folder / name for name in files.values()))
+        return study
+
+    def copy(self, folder):
+        return Study(shutil.copytree(self.folder, folder, symlinks=True))
+
+    @property
+    def config(self):
+        return yaml.safe_load(self.config_file.read_bytes())
+
+    def write(self, name, content):
+        """Write rows, text or bytes to a file, and return its name."""
+        content = as_text(content) if isinstance(content, list) else content
+        (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    def describe(self, samples=SAMPLES, **columns):
+        """Write the small table of samples, with these columns."""
+        self.write("samples.tsv", table_rows(samples, **columns))
+
+    def write_config(self, config):
+        self.config_file.parent.mkdir(parents=True, exist_ok=True)
+        self.config_file.write_text(yaml.safe_dump(config, sort_keys=False))
+
+    def set(self, key, value):
+        """Set a dotted key. In a list, that of the first entry."""
+        config = place = self.config
+        *sections, name = key.split(".")
+        for section in sections:
+            place = place.setdefault(section, {})
+            place = place[0] if isinstance(place, list) else place
+        place[name] = value
+        self.write_config(config)
+
+    def config_with(self, outcome=None, covariates=None, group=None, validation=None, **data):
+        """The validated config, with these sections and these keys of `data`."""
+        config = self.config
+        config["data"] |= data
+        config["outcome"] |= outcome or {}
+        sections = {"covariates": covariates, "group": group, "validation": validation}
+        config |= {name: value for name, value in sections.items() if value is not None}
+        return validate_config(config)
+
+    def settings(self, **keys):
+        return self.config_with(**keys).cohort_settings()
+
+    def load(self, **keys):
+        return load_cohort(self.settings(**keys), self.folder)[0]
+
+    def validate(self, entry, **keys):
+        """Load a validation cohort."""
+        config = self.config_with(validation=[{"name": "second", **entry}], **keys)
+        settings = config.validation_settings("second")
+        return load_validation_cohort(settings, self.load(**keys), self.folder)
+
+    def run_stages(self, cohort=None, batches=1):
+        """Run every stage before the report, in this process. A cohort stands in for the files."""
+        config, stored = read_config(self.folder), self.intermediate("cohort")
+        with chdir(self.folder):
+            if cohort is None:
+                load(
+                    cohort=stored, clinical=self.intermediate("clinical"), settings=self.settings()
+                )
+            else:
+                write_cohort(stored, cohort)
+            annotation = self.intermediate("annotation")
+            load_annotation(
+                cohort=stored, annotation=annotation, settings=config.annotation_settings()
+            )
+            self._fit(config)
+            self._evaluate(config, batches)
+            for entry in config.validation:
+                load_validation(
+                    training=stored,
+                    cohort=self.intermediate(f"validation/{entry.name}/cohort"),
+                    settings=config.validation_settings(entry.name),
+                )
+                self.run_validation(entry.name, entry.standardize)
+        return self
+
+    def _fit(self, config):
+        cohort, factors = self.intermediate("cohort"), self.intermediate("factors")
+        plain = adjusted = self.intermediate("standardized/plain")
+        standardize_cohort(cohort=cohort, standardized=plain, robust=False)
+        if config.factors.robust:
+            adjusted = self.intermediate("standardized/robust")
+            standardize_cohort(cohort=cohort, standardized=adjusted, robust=True)
+        estimate_cohort_factors(standardized=adjusted, factors=factors, settings=config.factors)
+        associate(
+            cohort=cohort,
+            standardized=adjusted,
+            factors=factors,
+            table=self.results / "tables/association.tsv",
+            association=self.intermediate("association"),
+        )
+        for method in self.methods:
+            fit(
+                cohort=cohort,
+                standardized=adjusted if method.factors else plain,
+                factors=factors,
+                methods=[method],
+                models=[self.model(method.name)],
+                fits=[self.intermediate(f"fits/{method.name}")],
+            )
+
+    def _evaluate(self, config, batches):
+        cohort, methods = self.intermediate("cohort"), self.methods
+        bounds = np.linspace(0, config.evaluation.splits, batches + 1).astype(int).tolist()
+        paths = {self.intermediate(f"splits/{a}-{b}"): range(a, b) for a, b in pairwise(bounds)}
+        for path, indices in paths.items():
+            evaluate_splits(
+                cohort=cohort,
+                batch=path,
+                methods=methods,
+                indices=indices,
+                settings=config.splitting,
+            )
+        names = ("summary", "signature", "differences", "by_size", "panel", "effects")
+        aggregate(
+            cohort=cohort,
+            batches=list(reversed(paths)),  # Their order must not matter.
+            models=[self.model(method.name) for method in methods],
+            annotation=self.intermediate("annotation"),
+            spreadsheets={name: self.results / f"tables/{name}.tsv" for name in names},
+            predictions=self.results / "tables/predictions.parquet",
+            evaluation=self.intermediate("evaluation"),
+            methods=methods,
+            splitting=config.splitting,
+            settings=config.evaluation,
+        )
+
+    def run_validation(self, name, standardize="training", cohort=None):
+        """Apply the models to a validation cohort. A cohort stands in for the loaded one."""
+        stored, methods = self.intermediate(f"validation/{name}/cohort"), self.methods
+        evaluation = self.intermediate(f"validation/{name}/evaluation")
+        if cohort is not None:
+            write_cohort(stored, cohort)
+        validate(
+            cohort=self.intermediate("cohort"),
+            validation=stored,
+            factors=self.intermediate("factors"),
+            models=[self.model(method.name) for method in methods],
+            summary=self.results / f"tables/validation/{name}/summary.tsv",
+            predictions=self.results / f"tables/validation/{name}/predictions.tsv",
+            evaluation=evaluation,
+            name=name,
+            methods=methods,
+            standardize=standardize,
+            seed=read_config(self.folder).seed,
+        )
+        return VALIDATION.read(evaluation)
+
+    def report_arguments(self):
+        """Those of the report's stage, after `run_stages`, with a made-up provenance."""
+        config = read_config(self.folder)
+        names = ("cohort", "clinical", "annotation", "factors", "association", "evaluation")
+        validations = [f"validation/{entry.name}/evaluation" for entry in config.validation]
+        return {name: self.intermediate(name) for name in names} | {
+            "fits": [self.intermediate(f"fits/{method.name}") for method in self.methods],
+            "validations": [self.intermediate(name) for name in validations],
+            "page": self.results / "report.html",
+            "figures": self.results / "figures",
+            "provenance": Provenance(
+                config=config,
+                versions={"farmpipe": "1.2.3"},
+                digests={"expression.tsv": "ab" * 32},
+                code="c0de",
+            ),
+        }
+
+    def intermediate(self, name):
+        return self.results / f"intermediate/{name}.parquet"
+
+    def model(self, method):
+        return self.intermediate(f"models/{method}")
+
+    def table(self, name, **options):
+        """A published TSV file as a data frame."""
+        return pd.read_csv(self.results / f"tables/{name}.tsv", sep="\t", **options)
+
+    @property
+    def cohort(self):
+        """As `run_stages` stored it."""
+        return read_cohort(self.intermediate("cohort"))
+
+    @property
+    def methods(self):
+        return methods_of(read_config(self.folder), bool(self.cohort.coding.terms))
+
+    @property
+    def evaluation(self):
+        return EVALUATION.read(self.intermediate("evaluation"))
+
+    @property
+    def predictions(self):
+        return pd.read_parquet(self.results / "tables/predictions.parquet")
+
+    def start(self, *options, command="run", **popen):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([*FARMPIPE, command, self.folder, *options], **pipes, **popen)
+
+    def attempt(self, *options, **popen):
+        process = self.start(*options, **popen)
+        output = process.communicate()
+        return subprocess.CompletedProcess(process.args, process.returncode, *output)
+
+    def run(self, *options):
+        """The jobs that ran."""
+        shutil.rmtree(self.folder / ".snakemake/log", ignore_errors=True)
+        finished = self.attempt(*options)
+        assert finished.returncode == 0, finished.stderr
+        return jobs_in(self.messages())
+
+    def messages(self):
+        return "".join(log.read_text() for log in sorted(self.folder.glob(".snakemake/log/*")))
+
+    def planned(self, *options, snakefile=ROOT / "workflow/Snakefile"):
+        """The jobs that would run."""
+        return jobs_in(dry_run(self.folder, ["--snakefile", str(snakefile), *options]))
+
+    def published(self):
+        """The bytes of each result outside `intermediate/`."""
+        files = (path for path in self.results.rglob("*") if path.is_file())
+        named = {path.relative_to(self.results).as_posix(): path for path in files}
+        return {
+            name: path.read_bytes()
+            for name, path in named.items()
+            if not name.startswith("intermediate/")
+        }
+
+
+def jobs_in(messages):
+    """Each job is named by its log, as in `fit/lasso`."""
+    return set(re.findall(r"^    log: \S*logs/(\S+)\.log$", messages, re.MULTILINE))
+
+
+def assert_same_results(study, other):
+    ours, theirs = study.published(), other.published()
+    assert sorted(ours) == sorted(theirs)
+    assert [name for name in ours if ours[name] != theirs[name]] == []
+
+
+def wait_for(condition, process=None):
+    for _ in range(30_000):
+        if condition():
+            return
+        assert process is None or process.poll() is None, process.communicate()
+        time.sleep(0.01)
+    raise TimeoutError

@@ -1,0 +1,28 @@
+"""Snakemake in a forked process. This file imports no farmpipe, so the Snakefile picks its own."""
+
+import multiprocessing
+import os
+
+# A dry run spends most of its time on imports, which a fork server does once.
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(["snakemake.cli", "snakemake.workflow", __name__])
+
+
+def dry_run(folder, arguments):
+    """What Snakemake prints of its plan."""
+    log = folder / "dry-run.txt"
+    process = _FORKS.Process(target=_snakemake, args=(folder, ["--dry-run", *arguments], log))
+    process.start()
+    process.join()
+    assert process.exitcode == 0, log.read_text()
+    return log.read_text()
+
+
+def _snakemake(folder, arguments, log):
+    from snakemake.cli import main
+
+    os.chdir(folder)
+    with log.open("w") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
+    main(arguments)
