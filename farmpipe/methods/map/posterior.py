@@ -19,6 +19,8 @@ from farmpipe.methods.map.space import ModelSpace, Support
 
 _TIE = 1e-9
 """Log posterior odds that differ by less than this for each gene differ only by rounding."""
+_OUTCOME_PRECISION = 1e-12
+"""Residuals below this share of the outcome are rounding errors, also where it has no variance."""
 
 
 @dataclass(frozen=True)
@@ -83,9 +85,9 @@ def evidence_for(space: ModelSpace, settings: MapSettings) -> Evidence:
         return KnownVariance(g, settings.variance)
     # Where the fixed columns fit the outcome exactly, genes must not explain its rounding errors.
     outcome = space.training.response.value
-    total = max(
-        space.null.deviance, LEAST_UNEXPLAINED * len(outcome) * float(outcome.var()), 1e-300
-    )
+    least = LEAST_UNEXPLAINED * len(outcome) * float(outcome.var())
+    rounding = float(np.square(_OUTCOME_PRECISION * outcome).sum())
+    total = max(space.null.deviance, least, rounding, 1e-300)
     return UnknownVariance(g, total, max(degrees_of_freedom(space), 2), space.n_samples)
 
 
