@@ -34,7 +34,7 @@ def test_a_run_with_nothing_to_do_prints_the_summary_and_the_reports_path(study)
         lasso = next(
             row for row in csv.DictReader(file, delimiter="\t") if row["method"] == "lasso"
         )
-    (line,) = (line for line in printed.splitlines() if "Lasso" in line)
+    (line,) = (line for line in printed.splitlines() if "Lasso" in line and "(" in line)
     assert f"{float(lasso['auc']):.3f} ({float(lasso['auc_low']):.3f}," in line
     assert printed.startswith("Nothing to do") and "4 test splits, simulated data" in printed
     assert printed.endswith(f"Report: {study.results / 'report.html'}\n")
