@@ -14,7 +14,7 @@ from farmpipe.config.analysis import AnalysisSettings, MethodName
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.dataset import Dataset
 from farmpipe.methods.penalised import tune
-from farmpipe.methods.registry import FACTORS_ONLY, methods_of, selector
+from farmpipe.methods.registry import FACTORS_ONLY, references, selector
 from farmpipe.methods.run import prepare, train
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.cross_validation import Search, Tuned
@@ -23,7 +23,8 @@ from farmpipe.solver.losses import deviance
 from farmpipe.solver.penalties import PENALTIES
 
 SETTINGS = AnalysisSettings(methods=list(get_args(MethodName)))
-METHODS = {method.name: method for method in methods_of(SETTINGS, has_covariates=False)}
+METHODS = {name: selector(name, SETTINGS) for name in SETTINGS.methods}
+METHODS |= {row.name: row for row in references(SETTINGS, has_covariates=False)}
 OBJECTIVE_SLACK = 1e-6
 """Our objective may pass glmnet's by this share of its value without genes, at any λ."""
 LOSS_SLACK = 0.01

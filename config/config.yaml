@@ -27,6 +27,7 @@ outcome:
 
 # These are the defaults.
 # methods: [farmselect, map, panel, lasso, scad, elastic_net]   # also: mcp, blend
+# primary: panel                                                # the method that decides the finding
 # factors: {number: ratio, max: 15, robust: false}              # number: ratio, or an integer
 # farmselect: {penalty: scad}                                   # scad | lasso | mcp
 # map: {prior: geometric, search: stepwise}                     # search: stepwise | ssvs

@@ -10,7 +10,7 @@ from farmpipe.config.analysis import AnalysisSettings, MethodName
 from farmpipe.core.cohort import Coding, Cohort, Covariate
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcomes import Binary, Continuous, Survival
-from farmpipe.methods.registry import methods_of
+from farmpipe.methods.registry import references, selector
 from farmpipe.methods.run import prepare, train
 
 KINDS = ["binary", "continuous", "survival"]
@@ -154,8 +154,11 @@ def dataset(outcome, genes=None, covariates=None, groups=None):
 
 def method(name, **keys):
     """The method or reference row of this name, under these keys of the config."""
-    every = methods_of(AnalysisSettings(methods=SELECTORS, **keys), has_covariates=True)
-    return every[METHODS.index(name)]
+    settings = AnalysisSettings(methods=SELECTORS, **keys)
+    if name in SELECTORS:
+        return selector(name, settings)
+    rows = references(settings, has_covariates=True, has_depth=True)
+    return next(row for row in rows if row.name == name)
 
 
 def prepared(name, data, split=None, **keys):

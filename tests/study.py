@@ -18,7 +18,8 @@ from farmpipe.cohorts.loading import load_cohort
 from farmpipe.cohorts.validation import load_validation_cohort
 from farmpipe.config.provenance import Provenance
 from farmpipe.config.reading import read_config, validate_config
-from farmpipe.methods.registry import methods_of
+from farmpipe.evaluation.verdict import conclude
+from farmpipe.methods.registry import references, selector
 from farmpipe.stages.aggregate import aggregate
 from farmpipe.stages.associate import associate
 from farmpipe.stages.estimate_factors import estimate_cohort_factors
@@ -198,7 +199,7 @@ class Study:
             table=self.results / "tables/association.tsv",
             association=self.intermediate("association"),
         )
-        for method in self.methods:
+        for method in self.frozen:
             fit(
                 cohort=cohort,
                 standardized=adjusted if method.factors else plain,
@@ -224,12 +225,13 @@ class Study:
         aggregate(
             cohort=cohort,
             batches=list(reversed(paths)),  # Their order must not matter.
-            models=[self.model(method.name) for method in methods],
+            models=[self.model(method.name) for method in self.frozen],
             annotation=self.intermediate("annotation"),
             spreadsheets={name: self.results / f"tables/{name}.tsv" for name in names},
             predictions=self.results / "tables/predictions.parquet",
             evaluation=self.intermediate("evaluation"),
             methods=methods,
+            primary=config.primary_method,
             splitting=config.splitting,
             settings=config.evaluation,
         )
@@ -244,12 +246,13 @@ class Study:
             cohort=self.intermediate("cohort"),
             validation=stored,
             factors=self.intermediate("factors"),
-            models=[self.model(method.name) for method in methods],
+            models=[self.model(method.name) for method in self.frozen],
             summary=self.results / f"tables/validation/{name}/summary.tsv",
             predictions=self.results / f"tables/validation/{name}/predictions.tsv",
             evaluation=evaluation,
             name=name,
             methods=methods,
+            primary=read_config(self.folder).primary_method,
             standardize=standardize,
             seed=read_config(self.folder).seed,
         )
@@ -261,10 +264,11 @@ class Study:
         names = ("cohort", "clinical", "annotation", "factors", "association", "evaluation")
         validations = [f"validation/{entry.name}/evaluation" for entry in config.validation]
         return {name: self.intermediate(name) for name in names} | {
-            "fits": [self.intermediate(f"fits/{method.name}") for method in self.methods],
+            "fits": [self.intermediate(f"fits/{method.name}") for method in self.frozen],
             "validations": [self.intermediate(name) for name in validations],
             "page": self.results / "report.html",
             "figures": self.results / "figures",
+            "verdict": self.results / "verdict.json",
             "provenance": Provenance(
                 config=config,
                 versions={"farmpipe": "1.2.3"},
@@ -290,7 +294,20 @@ class Study:
 
     @property
     def methods(self):
-        return methods_of(read_config(self.folder), bool(self.cohort.coding.terms))
+        """With the reference rows of the stored cohort, which need not be the config's."""
+        config, data = read_config(self.folder), self.cohort.data
+        selectors = [selector(name, config) for name in config.methods]
+        return selectors + references(config, len(data.covariates) > 0, data.log_depth is not None)
+
+    @property
+    def frozen(self):
+        return [method for method in self.methods if method.is_frozen]
+
+    @property
+    def verdict(self):
+        """From the stored evaluation, and every validation that has run."""
+        stored = sorted(self.results.glob("intermediate/validation/*/evaluation.parquet"))
+        return conclude(self.evaluation, [VALIDATION.read(path) for path in stored])
 
     @property
     def evaluation(self):

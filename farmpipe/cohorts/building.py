@@ -104,7 +104,14 @@ def assemble(
     recipe, groups = selection.recipe, selection.groups
     outcome, classes = selection.outcome
     return Cohort(
-        Dataset(expression.values, outcome, covariates.values, groups.codes, expression.floor),
+        Dataset(
+            expression.values,
+            outcome,
+            covariates.values,
+            groups.codes,
+            expression.floor,
+            expression.log_depth,
+        ),
         expression.genes,
         selection.names,
         coding,

@@ -35,6 +35,8 @@ class LogExpression(NamedTuple):
     notes: list[str]
     floor: float | None = None
     """As `Dataset.expression_floor`."""
+    log_depth: Floats | None = None
+    """As `Dataset.log_depth`."""
 
 
 def merge_repeated_genes(matrix: WorkingMatrix, scale: str) -> Flow:
@@ -74,6 +76,13 @@ def _size_factors(matrix: WorkingMatrix, genes: Indices, samples: Indices) -> Fl
                 raise matrix.source.fault(f"sample {sample} has too few counts to be normalised.")
             factors[position] = normalise.size_factor(counts)
     return factors
+
+
+def log_depth(matrix: WorkingMatrix, genes: Indices, samples: Indices) -> Floats:
+    """Return log2 of each sample's total count over `genes`."""
+    is_gene = np.isin(np.arange(len(matrix.genes)), genes)[:, None]
+    totals = np.sum(matrix.values, axis=0, where=is_gene & ~np.isnan(matrix.values))
+    return np.log2(totals[samples])
 
 
 def log_expression(

@@ -9,7 +9,12 @@ import numpy as np
 from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
 from farmpipe.cohorts.clinical import clinical_table, encode
 from farmpipe.cohorts.covariates import learn_covariates
-from farmpipe.cohorts.expression import LogExpression, log_expression, merge_repeated_genes
+from farmpipe.cohorts.expression import (
+    LogExpression,
+    log_depth,
+    log_expression,
+    merge_repeated_genes,
+)
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.scale import check_scale, looks_unlogged
 from farmpipe.config.inputs import CohortSettings, File
@@ -125,9 +130,12 @@ def _keep_listed(genes: Flow, listed: list[str]) -> list[str]:
 def _expression(selection: Selection, genes: _Genes, scale: str) -> LogExpression:
     rows = genes.flow.kept
     values = log_expression(selection.matrix, rows, selection.kept, scale, genes.normalisation)
-    floor = EXPRESSION_FLOOR if scale == "counts" else None
+    floor = depth = None
+    if scale == "counts":
+        floor = EXPRESSION_FLOOR
+        depth = log_depth(selection.matrix, genes.normalisation, selection.kept)
     notes = _describe_values(values, scale, floor)
-    return LogExpression(values, genes.flow.names, [], genes.flow, notes, floor)
+    return LogExpression(values, genes.flow.names, [], genes.flow, notes, floor, depth)
 
 
 def _describe_values(values: Floats, scale: str, floor: float | None) -> list[str]:

@@ -37,6 +37,8 @@ def _show(title: str, cohort: Cohort) -> None:
     if cohort.coding.terms:
         print(f"  Covariates: {'; '.join(cohort.coding.terms)}")
     print(*(f"  - {note}" for note in cohort.notes), "", sep="\n")
+    for warning in cohort.warnings:
+        print(f"  Warning: {warning}\n")
 
 
 def _show_flow(steps: list[Exclusion], end: str) -> None:

@@ -1,5 +1,6 @@
 """The table that closes a run."""
 
+import json
 import math
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from farmpipe.evaluation.claims import winners
+from farmpipe.core.text import joined
 from farmpipe.evaluation.metrics import METRICS
 from farmpipe.storage.tables import EVALUATION
 
@@ -16,7 +17,7 @@ _MOST_METRICS = 3
 
 
 def print_summary(results: Path) -> None:
-    """Print the held-out means, the methods that beat the baseline, and the report's path."""
+    """Print the held-out means, the verdict, and the report's path."""
     evaluation = EVALUATION.read(results / "intermediate/evaluation.parquet")
     summary, facts = evaluation.columns("summary"), evaluation.facts
     labels = dict(zip(facts["methods"], facts["labels"], strict=True))
@@ -38,8 +39,16 @@ def print_summary(results: Path) -> None:
             *(_number(summary[metric][row]) for metric in others),
         )
     Console().print(table)
-    names = ", ".join(labels[method] for method in winners(evaluation.columns("verdicts")))
-    print(f"Clearly better than the baseline: {names or 'none'}.")
+    verdict = json.loads((results / "verdict.json").read_bytes())
+    print(verdict["statement"])
+    for name, status in verdict["validation"].items():
+        reason = verdict["validation_reasons"].get(name, "")
+        print(f"Validation cohort {name}: {status}. {reason}".strip())
+    if verdict["exploratory"]:
+        names = joined(labels[method] for method in verdict["exploratory"])
+        print(f"Exploratory, and no part of the finding: a clear gain for {names}.")
+    for warning in verdict["warnings"]:
+        print(f"Warning: {warning}")
     print(f"Report: {(results / 'report.html').resolve()}")
 
 

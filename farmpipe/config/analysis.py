@@ -69,6 +69,8 @@ class AnalysisSettings(Section):
         ["farmselect", "map", "panel", "lasso", "scad", "elastic_net"], min_length=1
     )
     """The methods to compare. The reference rows are always added."""
+    primary: MethodName | None = None
+    """The one method that decides the finding. Default: `panel` if it is run, else the first."""
     farmselect: FarmSelectSettings = FarmSelectSettings()
     """Penalised selection among factor-adjusted genes."""
     map: MapSettings = MapSettings()
@@ -83,6 +85,10 @@ class AnalysisSettings(Section):
     """Fixes every split, fold and sampler."""
 
     @property
+    def primary_method(self) -> MethodName:
+        return self.primary or ("panel" if "panel" in self.methods else self.methods[0])
+
+    @property
     def splitting(self) -> SplitSettings:
         evaluation = self.evaluation
         return SplitSettings(
@@ -90,7 +96,9 @@ class AnalysisSettings(Section):
         )
 
     @model_validator(mode="after")
-    def _methods_are_distinct(self) -> Self:
+    def _methods_are_distinct_and_hold_the_primary(self) -> Self:
         if repeated := {name for name in self.methods if self.methods.count(name) > 1}:
             raise ValueError(f"methods lists {', '.join(sorted(repeated))} more than once")
+        if self.primary and self.primary not in self.methods:
+            raise ValueError(f"primary is {self.primary}, which methods does not list")
         return self

@@ -90,6 +90,8 @@ class Cohort:
     gene_flow: list[Exclusion] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """Sentences on how the files were understood."""
+    warnings: list[str] = field(default_factory=list)
+    """Sentences that a reader must see before trusting a result, each with its remedy."""
 
     def names_of(self, rows: Indices) -> np.ndarray:
         """Return the names of these rows of the expression matrix."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.outcomes import Outcome
 
 MIN_EXPRESSED_SHARE = 0.1
@@ -24,6 +24,8 @@ class Dataset:
     """(n,) samples with one code stay on one side of every split and fold."""
     expression_floor: float | None = None
     """For counts: genes that seldom reach this level in the training samples are dropped."""
+    log_depth: Floats | None = None
+    """For counts: (n,) log2 of each sample's total."""
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -34,6 +36,10 @@ class Dataset:
             return np.arange(len(self))
         return np.unique(self.groups, return_inverse=True)[1]
 
+    def has_all_covariates(self) -> Mask:
+        """Mark the samples of which no covariate is missing."""
+        return np.count_nonzero(np.isnan(self.covariates), axis=0) == 0
+
     def take(self, rows: Indices) -> "Dataset":
         """Return a copy with only these samples, so that a fit cannot reach the others."""
         return replace(
@@ -42,4 +48,5 @@ class Dataset:
             outcome=self.outcome.take(rows),
             covariates=self.covariates[:, rows],
             groups=None if self.groups is None else self.groups[rows],
+            log_depth=None if self.log_depth is None else self.log_depth[rows],
         )

@@ -62,6 +62,12 @@ def medians(values: Floats) -> Floats:
     return quantiles(values, [0.5])[0]
 
 
+def average_ranks(values: Floats) -> Floats:
+    """Return the ranks from 1 of one row without gaps. Tied values share their mean rank."""
+    ordered = np.sort(values)
+    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right") + 1) / 2
+
+
 def varying(values: Floats) -> Mask:
     """Mark the rows that have two different values."""
     return np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)

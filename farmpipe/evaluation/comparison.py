@@ -1,4 +1,4 @@
-"""Methods side by side: their metrics, their paired differences, and the verdict."""
+"""Methods side by side: their metrics, their paired differences, and their gains."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,71 +8,91 @@ import numpy as np
 import pandas as pd
 
 from farmpipe.core.arrays import Floats
-from farmpipe.evaluation.intervals import ALPHA, Interval
-from farmpipe.evaluation.metrics import METRICS
+from farmpipe.evaluation.intervals import ALPHA, SHARES, Interval, score_interval
+from farmpipe.evaluation.metrics import METRICS, SampleSize
 from farmpipe.evaluation.resampling import Resampling
-from farmpipe.methods.base import Method, Role
-from farmpipe.methods.registry import BASELINE, CLINICAL
-
-_ENOUGH_TO_AGREE = 10
-"""Fewer splits or samples than this can agree exactly by chance, which is no certainty."""
+from farmpipe.methods.base import Method
+from farmpipe.methods.registry import BASELINE
 
 MetricValues = Mapping[str, Floats]
 """Each metric on each split or resample."""
+
+_RANKING = ("auc", "c_index")
+"""The baseline has exactly 0.5 on these, whatever the samples."""
+_NO_SPREAD = 1e-12
 
 
 @dataclass(frozen=True)
 class Comparison:
     metrics: Sequence[str]
     """The first decides the verdict."""
-    methods: Sequence[Method]
     values: Mapping[str, MetricValues]
     """By method, on the same splits or resamples."""
     resampling: Resampling
+    size: SampleSize
 
-    def summarise(self, values: MetricValues, suffix: str = "") -> dict[str, float]:
-        """Return each metric with its interval, cut to the range that the metric can take."""
+    def summarise(self, method: str, values: MetricValues, suffix: str = "") -> dict[str, float]:
+        """Return each metric of one of the method's models, with its interval."""
         row: dict[str, float] = {}
         for metric in self.metrics:
-            interval = self.resampling.interval(values[metric])
-            row |= Interval(*np.clip(interval, *METRICS[metric].range)).named(metric + suffix)
+            row |= self._interval(method, metric, values[metric], ALPHA).named(metric + suffix)
         return row
 
     def differences(self) -> pd.DataFrame:
         """Return each metric of each method less that of each other method."""
-        rows = []
-        for (one, other), metric in product(permutations(self.values, 2), self.metrics):
-            paired = self.values[one][metric] - self.values[other][metric]
-            rows.append((one, other, metric, *self.resampling.interval(paired)))
+        rows = [
+            (one, other, metric, *self._difference(one, other, metric, ALPHA))
+            for (one, other), metric in product(permutations(self.values, 2), self.metrics)
+        ]
         names = ["method", "reference", "metric", "difference", "low", "high"]
         return pd.DataFrame(rows, columns=names)
 
-    def verdicts(self) -> pd.DataFrame:
-        """Say which methods clear the baseline, and which that read genes clear the covariates."""
-        others = [method for method in self.methods if method.name != BASELINE.name]
-        tables = [self._against(BASELINE, others)]
-        if CLINICAL.name in self.values:
-            tables.append(self._against(CLINICAL, [m for m in self.methods if m.uses_genes]))
-        return pd.concat(tables, ignore_index=True)
+    def gains(self, methods: Sequence[Method], reference: str, primary: str) -> pd.DataFrame:
+        """Return the methods' gains on a reference in the first metric, best first.
 
-    def _against(self, reference: Method, methods: list[Method]) -> pd.DataFrame:
-        """Return gains in the primary metric, best first, with intervals that hold all at once."""
-        metric = self.metrics[0]
-        rows = []
+        The primary method was named beforehand, and is tested alone. The others' intervals are
+        widened so that they all hold at once.
+        """
+        metric, rows = self.metrics[0], []
+        others = sum(method.name != primary for method in methods)
         for method in methods:
-            paired = self.values[method.name][metric] - self.values[reference.name][metric]
-            gains = -paired if METRICS[metric].lower_is_better else paired
-            gain, low, high = self.resampling.interval(gains, ALPHA / len(methods))
-            all_agree = np.isclose(low, high, atol=0) and gain != 0
-            if all_agree and self.resampling.evidence < _ENOUGH_TO_AGREE:
-                low = high = np.nan
-            rows.append((method.name, method.role.value, reference.name, metric, gain, low, high))
+            alpha = ALPHA if method.name == primary else ALPHA / others
+            gain = self._difference(method.name, reference, metric, alpha)
+            if METRICS[metric].lower_is_better:
+                gain = gain.negated()
+            rows.append((method.name, method.role.value, reference, metric, *gain))
         names = ["method", "role", "reference", "metric", "gain", "low", "high"]
         table = pd.DataFrame(rows, columns=names)
         table["clears"] = table["low"] > 0
         return table.sort_values("gain", ascending=False, kind="stable")
 
+    def _interval(self, method: str, metric: str, values: Floats, alpha: float) -> Interval:
+        """Return an interval that is no narrower than a fixed model's would be on these samples."""
+        interval = self.resampling.interval(values, self.size.rarest, alpha)
+        variance = METRICS[metric].variance
+        if variance and not _is_known(method, metric):
+            least = score_interval(interval.estimate, variance(SHARES, self.size), alpha)
+            interval = interval.covering(least)
+        return Interval(*np.clip(interval, *METRICS[metric].range))
 
-def best_selector(verdicts: pd.DataFrame) -> str:
-    """Return the selector with the largest gain on the baseline."""
-    return verdicts.loc[verdicts["role"] == Role.SELECTOR, "method"].iloc[0]
+    def _difference(self, one: str, other: str, metric: str, alpha: float) -> Interval:
+        first, second = self.values[one][metric], self.values[other][metric]
+        if _is_known(other, metric):
+            return self._interval(one, metric, first, alpha).less(0.5)
+        if _is_known(one, metric):
+            return self._difference(other, one, metric, alpha).negated()
+        estimate, low, high = self.resampling.interval(first - second, self.size.rarest, alpha)
+        if high - low <= _NO_SPREAD * max(abs(estimate), _NO_SPREAD):
+            # Resamples that agree exactly show that the samples are too few, and no certainty.
+            return Interval(estimate, np.nan, np.nan)
+        # The better method's lead cannot take it past the end of the metric's range.
+        least, most = METRICS[metric].range
+        levels = [self.resampling.interval(each, 0).estimate for each in (first, second)]
+        lead = max(levels) - least if METRICS[metric].lower_is_better else most - min(levels)
+        if estimate >= 0:
+            return Interval(estimate, low, float(np.minimum(high, lead)))
+        return Interval(estimate, float(np.maximum(low, -lead)), high)
+
+
+def _is_known(method: str, metric: str) -> bool:
+    return method == BASELINE.name and metric in _RANKING

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats
+from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcomes import Outcome, Survival, Truth
 from farmpipe.core.rows import ratio
 
@@ -31,11 +32,31 @@ class _Scored(NamedTuple):
     """(b, n) the counts times the censoring weights."""
 
 
+class SampleSize(NamedTuple):
+    """How many independent samples, or groups, a metric rests on."""
+
+    total: int
+    events: int
+    """Those with an event, or of the positive class."""
+    rarest: int
+    """Those of the rarest kind that the outcome cannot do without."""
+
+    @classmethod
+    def of(cls, data: Dataset, samples: Mask) -> "SampleSize":
+        """Count within these samples."""
+        rows = np.flatnonzero(samples)
+        outcome, groups = data.outcome.take(rows), data.group_codes()[rows]
+        events = len(np.unique(groups[outcome.value == 1]))
+        return cls(len(np.unique(groups)), events, min(outcome.independent_counts(groups).values()))
+
+
 class Metric(NamedTuple):
     label: str
     compute: Callable[[_Scored], Floats]
     lower_is_better: bool = False
     range: tuple[float, float] = (0.0, 1.0)
+    variance: Callable[[Floats, SampleSize], Floats] | None = None
+    """For a share: its sampling variance at each true value, if the model were fixed."""
 
 
 def measure(
@@ -116,13 +137,33 @@ def _r_squared(scored: _Scored) -> Floats:
     return 1 - ratio(_squared_error(scored), _mean(centred**2, scored.weights))
 
 
+def _share_variance(share: Floats, size: SampleSize) -> Floats:
+    return share * (1 - share) / max(size.total, 1)
+
+
+def _auc_variance(auc: Floats, size: SampleSize) -> Floats:
+    # A group may hold both classes, and then counts for each.
+    return _pair_variance(auc, size.events, max(size.total - size.events, size.rarest))
+
+
+def _c_index_variance(c_index: Floats, size: SampleSize) -> Floats:
+    # An event is compared with the censored samples, and on average with half the other events.
+    return _pair_variance(c_index, size.events, size.total - size.events / 2)
+
+
+def _pair_variance(share: Floats, first: float, second: float) -> Floats:
+    """Return Hanley and McNeil's variance of a share of pairs, in Newcombe's symmetric form."""
+    shared = (1 - share) / (2 - share) + share / (1 + share)
+    return share * (1 - share) * (1 + ((first + second) / 2 - 1) * shared) / max(first * second, 1)
+
+
 METRICS = {
-    "auc": Metric("AUC", _auc),
-    "accuracy": Metric("Accuracy", _accuracy),
+    "auc": Metric("AUC", _auc, variance=_auc_variance),
+    "accuracy": Metric("Accuracy", _accuracy, variance=_share_variance),
     "log_loss": Metric("Log loss", _log_loss, lower_is_better=True, range=(0, np.inf)),
     "brier": Metric("Brier score", _squared_error, lower_is_better=True),
     "rmse": Metric("RMSE", _rmse, lower_is_better=True, range=(0, np.inf)),
     "r2": Metric("R²", _r_squared, range=(-np.inf, 1)),
-    "c_index": Metric("C-index", _c_index),
+    "c_index": Metric("C-index", _c_index, variance=_c_index_variance),
 }
 """Every metric that an outcome may name."""

@@ -1,6 +1,7 @@
 """Resampling schemes: which samples are held out, and how far a mean over them can be trusted."""
 
 from abc import ABC, abstractmethod
+from statistics import NormalDist
 
 import numpy as np
 
@@ -15,19 +16,25 @@ from farmpipe.storage.tables import SchemeDescription
 
 RESAMPLES = 2000
 """Of the bootstrap. It puts 50 resamples beyond each end of a 95% interval."""
+_WIDENING = 1.5
+"""On Nadeau and Bengio's variance. Theirs allows for the test samples alone, and comes to about
+1.3 times the variance on one test set of the cohort's size. Without signal the true variance is up
+to twice that one, because each sample also helps to train the others' scores."""
 
 
 class Resampling(ABC):
     """A way to get many values of a statistic, and an interval from them."""
 
-    evidence: int
-    """How many independent things could make all the values agree by chance."""
     variance_inflation: float
     """What the variance of a score's own regression coefficient is multiplied by."""
 
     @abstractmethod
-    def interval(self, values: Floats, alpha: float = ALPHA) -> Interval:
-        """Return the estimate and its interval from a statistic's value on each resample."""
+    def interval(self, values: Floats, independent: int, alpha: float = ALPHA) -> Interval:
+        """Return the estimate and its interval from a statistic's value on each resample.
+
+        The resamples all draw on the same `independent` events, which limits what their spread
+        can say however many they are.
+        """
 
 
 class SplitScheme(Resampling):
@@ -51,25 +58,24 @@ class RandomSplits(SplitScheme):
         """Draw the splits, or refuse a cohort that cannot be split as set."""
         splitter = Splitter(data, settings)
         self.splits = [splitter.split(index) for index in range(count)]
-        self.evidence = count
         self._data, self._settings = data, settings
         self._test_size = sum(len(split.test) for split in self.splits) / count
         self.n_test = round(self._test_size)
         self.n_train = len(data) - self.n_test
         self._check_scored()
 
-    def interval(self, values: Floats, alpha: float = ALPHA) -> Interval:
-        """Return Nadeau and Bengio's t interval, leaving out splits without a value.
+    def interval(self, values: Floats, independent: int, alpha: float = ALPHA) -> Interval:
+        """Return Nadeau and Bengio's t interval, widened, leaving out splits without a value.
 
-        The variance of the mean of J splits is taken as s² (1/J + n_test/n_train), which more
-        splits cannot shrink to 0.
+        Their variance of the mean of J splits is s² (1/J + n_test/n_train), which more splits
+        cannot shrink to 0.
         """
         values = values[~np.isnan(values)]
-        if len(values) < 2:
-            return Interval(values[0], np.nan, np.nan) if len(values) else UNDEFINED
+        if (fewest := min(len(values), independent)) < 2:
+            return Interval(values.mean(), np.nan, np.nan) if len(values) else UNDEFINED
         overlap = self._test_size / (len(self._data) - self._test_size)
-        variance = values.var(ddof=1) * (1 / len(values) + overlap)
-        return t_interval(values.mean(), np.sqrt(variance), len(values) - 1, alpha)
+        variance = _WIDENING * values.var(ddof=1) * (1 / len(values) + overlap)
+        return t_interval(values.mean(), np.sqrt(variance), fewest - 1, alpha)
 
     def description(self) -> SchemeDescription:
         sizes = f"{self.n_train:,} training and {self.n_test:,} test samples"
@@ -84,7 +90,7 @@ class RandomSplits(SplitScheme):
         return {
             "summary": f"{len(self.splits):,} random splits into {sizes}",
             "procedure": f"{procedure}, and every step was repeated on the training samples alone.",
-            "intervals": "the variance correction of Nadeau and Bengio",
+            "intervals": f"{_WIDENING:g} times the corrected variance of Nadeau and Bengio",
             "source": "nadeau",
         }
 
@@ -106,16 +112,18 @@ class Bootstrap(Resampling):
 
     variance_inflation = 1.0
 
-    def __init__(self, data: Dataset, seed: int) -> None:
-        self.evidence = min(data.outcome.independent_counts(data.groups).values())
-        self.counts = _bootstrap_counts(data.group_codes(), seed)
+    def __init__(self, groups: Indices, seed: int) -> None:
+        self.counts = _bootstrap_counts(groups, seed)
         """(1 + RESAMPLES, n) how often each sample is drawn. The first row is the cohort itself."""
 
-    def interval(self, values: Floats, alpha: float = ALPHA) -> Interval:
-        """Return the percentile interval."""
-        if np.isnan(values[0]):
-            return UNDEFINED
-        return Interval(values[0], *np.nanquantile(values, [alpha / 2, 1 - alpha / 2]))
+    def interval(self, values: Floats, independent: int, alpha: float = ALPHA) -> Interval:
+        """Return the percentile interval, stretched as Student's is beside the normal one."""
+        if np.isnan(values[0]) or independent < 2:
+            return Interval(values[0], np.nan, np.nan)
+        student = t_interval(0.0, np.sqrt(independent / (independent - 1)), independent - 1, alpha)
+        stretch = student.high / NormalDist().inv_cdf(1 - alpha / 2)
+        ends = np.nanquantile(values, [alpha / 2, 1 - alpha / 2])
+        return Interval(values[0], *(values[0] + stretch * (ends - values[0])))
 
 
 def _bootstrap_counts(groups: Indices, seed: int) -> Floats:

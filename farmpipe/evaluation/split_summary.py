@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from farmpipe.core.arrays import Floats
+from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.outcomes import Censored
 from farmpipe.deploy.model_file import FrozenModel
-from farmpipe.evaluation.comparison import Comparison, MetricValues, best_selector
+from farmpipe.evaluation.comparison import Comparison, MetricValues
 from farmpipe.evaluation.frames import stacked
-from farmpipe.evaluation.metrics import METRICS, measure
+from farmpipe.evaluation.hurdles import gains_on_references, hurdle_warnings
+from farmpipe.evaluation.metrics import METRICS, SampleSize, measure
 from farmpipe.evaluation.prediction_tables import prediction_notes, prediction_tables
 from farmpipe.evaluation.predictions import Predictions
 from farmpipe.evaluation.resampling import SplitScheme
@@ -20,6 +21,9 @@ from farmpipe.methods.base import Method
 from farmpipe.methods.registry import BASELINE
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import EVALUATION, HELD_OUT, OWN_SIZE, EvaluationFacts, HeldOutFacts
+
+_NO_GENES = {"size": 0, "genes_to_measure": 0}
+"""The sizes of a reference row that has no model file."""
 
 
 class SplitSummary:
@@ -40,41 +44,46 @@ class SplitSummary:
             for test, split in zip(self._tests, scheme.splits, strict=True)
         ]
         self._predictions = {method.name: self._predictions_of(method.name) for method in methods}
-        self._own = {
-            name: self._measured(own.score, own.predicted)
-            for name, own in self._predictions.items()
-        }
-        self._comparison = Comparison(outcome.metrics, methods, self._own, scheme)
+        self._comparison = self._compared(np.ones(len(outcome), dtype=bool))
+        self._own = self._comparison.values
 
     def evaluate(
-        self, models: Mapping[str, FrozenModel], first: int, symbols: Mapping[str, str]
+        self,
+        models: Mapping[str, FrozenModel],
+        primary: str,
+        first: int,
+        symbols: Mapping[str, str],
     ) -> Results[EvaluationFacts]:
         """Return the evaluation file's content. `models` are those of the whole cohort."""
-        names = [method.name for method in self._methods]
+        data, names = self._cohort.data, [method.name for method in self._methods]
         limited = {name: self._limited(name) for name in names}
         splits, inflation = self._scheme.splits, self._scheme.variance_inflation
         selected = {name: self._rows("selected", name)["gene"].to_numpy() for name in names}
         tables = {
             "summary": pd.DataFrame([self._summary(name, limited[name], first) for name in names]),
             "splits": stacked("method", {name: self._by_split(name) for name in names}),
-            "frozen": pd.DataFrame([{"method": name} | models[name].sizes for name in names]),
+            "frozen": pd.DataFrame(
+                {"method": name} | (models[name].sizes if name in models else _NO_GENES)
+                for name in names
+            ),
             "by_size": pd.DataFrame(
                 {"method": name, "limit": limit, "size": self._mean_size(name, limit)}
-                | self._comparison.summarise(values)
+                | self._comparison.summarise(name, values)
                 for name in names
                 for limit, values in limited[name].items()
             ),
             "differences": self._comparison.differences(),
-            "verdicts": self._comparison.verdicts(),
+            "verdicts": gains_on_references(data, self._methods, primary, self._among),
             **selection_tables(self._methods, models, selected, len(splits), self._cohort, symbols),
             **prediction_tables(self._methods, self._predictions, self._cohort, inflation),
         }
         facts: EvaluationFacts = {
             "methods": names,
-            "best": best_selector(tables["verdicts"]),
+            "primary": primary,
             "horizon": self._outcome.horizon,
             "weighted": isinstance(self._outcome, Censored),
             "notes": self._notes() + prediction_notes(tables),
+            "warnings": self._cohort.warnings + hurdle_warnings(data),
             "labels": [method.label for method in self._methods],
             "metrics": list(self._outcome.metrics),
             "simulated": self._cohort.simulated,
@@ -112,10 +121,28 @@ class SplitSummary:
         columns = {str(name): values.to_numpy() for name, values in rows.items()}
         return Predictions(observed=observed, weight=weight, **columns)
 
-    def _measured(self, score: Floats, predicted: Floats) -> MetricValues:
+    def _among(self, samples: Mask) -> Comparison:
+        return self._comparison if samples.all() else self._compared(samples)
+
+    def _compared(self, samples: Mask) -> Comparison:
+        """Compare the methods on those test samples of each split that are among `samples`."""
+        values = {
+            name: self._measured(own.score, own.predicted, samples)
+            for name, own in self._predictions.items()
+        }
+        size = SampleSize.of(self._cohort.data, samples)
+        return Comparison(self._outcome.metrics, values, self._scheme, size)
+
+    def _measured(
+        self, score: Floats, predicted: Floats, samples: Mask | None = None
+    ) -> MetricValues:
         """Return each metric on each split, from the test samples of one split after another."""
         ends = np.cumsum([len(test) for test in self._tests])[:-1]
-        parts = self._tests, self._truths, np.split(score, ends), np.split(predicted, ends)
+        counts = [
+            None if samples is None else samples[None, split.test].astype(float)
+            for split in self._scheme.splits
+        ]
+        parts = self._tests, self._truths, np.split(score, ends), np.split(predicted, ends), counts
         measured = [measure(*split) for split in zip(*parts, strict=True)]
         return {
             metric: np.concatenate([split[metric] for split in measured])
@@ -146,9 +173,9 @@ class SplitSummary:
             "method": method,
             "size": self._mean_size(method, OWN_SIZE),
             "genes_to_measure": self._sizes(method, OWN_SIZE)["genes_to_measure"].mean(),
-            **self._comparison.summarise(self._own[method]),
+            **self._comparison.summarise(method, self._own[method]),
             "size_first": self._mean_size(method, first),
-            **self._comparison.summarise(limited.get(first, without_path), "_first"),
+            **self._comparison.summarise(method, limited.get(first, without_path), "_first"),
         }
 
     def _notes(self) -> list[str]:

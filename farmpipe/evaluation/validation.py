@@ -5,26 +5,29 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from farmpipe.core.arrays import Floats
+from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Censored
 from farmpipe.deploy.model_file import FrozenModel
 from farmpipe.deploy.scoring import Scores, Standardize, score_new_samples, score_table
-from farmpipe.evaluation.comparison import Comparison, MetricValues, best_selector
+from farmpipe.evaluation.comparison import Comparison, MetricValues
 from farmpipe.evaluation.frames import stacked
-from farmpipe.evaluation.metrics import measure
+from farmpipe.evaluation.hurdles import gains_on_references, hurdle_warnings, judged_samples
+from farmpipe.evaluation.intervals import ALPHA
+from farmpipe.evaluation.metrics import SampleSize, measure
 from farmpipe.evaluation.prediction_tables import prediction_notes, prediction_tables
 from farmpipe.evaluation.predictions import Predictions
 from farmpipe.evaluation.resampling import Bootstrap
 from farmpipe.evaluation.shift import factor_shift, shared_genes, shift
+from farmpipe.inference.permutation import permutation_p
 from farmpipe.methods.base import Method, Role
-from farmpipe.methods.registry import BASELINE
+from farmpipe.methods.registry import BASELINE, CLINICAL, DEPTH
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import VALIDATION, ValidationFacts
 
-_FEW = 20
-"""With fewer events than this, the percentile bootstrap misses part of the variance."""
+_FEWEST_TO_TELL = 5
+"""Events, or samples of the rarer class. With fewer, one patient decides the result."""
 _BLOCK_VALUES = 2**21
 """Resamples are measured about this many counts at a time, which bounds the memory."""
 
@@ -45,15 +48,17 @@ class Validation:
         self._truth = outcome.truth(training=outcome)
         self._scores: dict[str, Scores] = {}
         self._predictions: dict[str, Predictions] = {}
-        self._left_out = []
+        self._unavailable: dict[str, str] = {}
         for method in methods:
+            if not method.is_frozen:
+                continue
             try:
                 self._apply(models[method.name])
             except InputError as error:
                 # A user can drop a method whose genes were not measured, but not a reference row.
                 if method.role is not Role.REFERENCE:
                     raise
-                self._left_out.append(f"{method.label} is left out. {error}")
+                self._unavailable[method.name] = f"{method.label} is left out. {error}"
         self._methods = [method for method in methods if method.name in self._scores]
 
     def _apply(self, frozen: FrozenModel) -> None:
@@ -71,25 +76,29 @@ class Validation:
         )
 
     def evaluate(
-        self, name: str, training: Cohort, factor_scores: Floats, seed: int
+        self, name: str, training: Cohort, factor_scores: Floats, primary: str, seed: int
     ) -> Results[ValidationFacts]:
         """Return the validation file's content. `factor_scores` are those of `training`."""
-        outcome, bootstrap = self._outcome, Bootstrap(self._cohort.data, seed)
-        values = {
-            method: self._measured(own, bootstrap.counts)
-            for method, own in self._predictions.items()
-        }
-        comparison = Comparison(outcome.metrics, self._methods, values, bootstrap)
+        data, outcome = self._cohort.data, self._outcome
+        bootstrap = Bootstrap(data.group_codes(), seed)
+        comparison = self._compared(bootstrap, np.ones(len(data), dtype=bool))
+        values = comparison.values
+
+        def among(samples: Mask) -> Comparison:
+            return comparison if samples.all() else self._compared(bootstrap, samples)
+
+        verdicts = gains_on_references(data, self._methods, primary, among)
+        verdicts["clears"] &= np.array(self._beyond_chance(verdicts, seed))
         old, new = training.data.expression, self._cohort.data.expression
         shared = shared_genes(old, new)
         tables = {
             "summary": pd.DataFrame(
-                {"method": method} | self._models[method].sizes | comparison.summarise(own)
+                {"method": method} | self._models[method].sizes | comparison.summarise(method, own)
                 for method, own in values.items()
             ),
             "predictions": self._prediction_table(),
             "differences": comparison.differences(),
-            "verdicts": comparison.verdicts(),
+            "verdicts": verdicts,
             "gene_shift": self._gene_shifts(training),
             **prediction_tables(
                 self._methods, self._predictions, self._cohort, bootstrap.variance_inflation
@@ -99,18 +108,70 @@ class Validation:
             tables["factor_shift"] = factor_shift(old[shared], new[shared], factor_scores)
         facts: ValidationFacts = {
             "methods": list(values),
-            "best": best_selector(tables["verdicts"]),
+            "primary": primary,
             "horizon": outcome.horizon,
             "weighted": isinstance(outcome, Censored),
             "notes": self._notes() + prediction_notes(tables),
+            "warnings": self._cohort.warnings + hurdle_warnings(data),
             "name": name,
             "samples": len(outcome),
             "events": int(outcome.value.sum()) if outcome.predicts_risk else None,
             "relative": self._standardize == "cohort",
+            "obstacle": self._obstacle(primary),
             "median_shift": float(np.median(abs(shift(old[shared], new[shared])["shift"]))),
             "sample_flow": list(self._cohort.sample_flow),
         }
         return VALIDATION.results(tables, facts)
+
+    def _compared(self, bootstrap: Bootstrap, samples: Mask) -> Comparison:
+        counts = bootstrap.counts * samples
+        values = {name: self._measured(own, counts) for name, own in self._predictions.items()}
+        size = SampleSize.of(self._cohort.data, samples)
+        return Comparison(self._outcome.metrics, values, bootstrap, size)
+
+    def _beyond_chance(self, verdicts: pd.DataFrame, seed: int) -> list[bool]:
+        """Say of each gain whether a permutation test agrees, since resamples can miss chance.
+
+        No model of depth is frozen, so where depth follows this cohort's outcome the genes are
+        tested given its own depths.
+        """
+        data, judged = self._cohort.data, judged_samples(self._cohort.data)
+        depth: Floats = np.empty((0, len(data)))
+        if DEPTH.name in judged:
+            assert data.log_depth is not None
+            depth = data.log_depth[None]
+        agreed = []
+        for row in verdicts.to_dict("records"):
+            own, samples = self._predictions[row["method"]], judged[row["reference"]]
+            if not row["clears"] or SampleSize.of(data, samples).rarest < _FEWEST_TO_TELL:
+                agreed.append(False)
+                continue
+            score, given = own.score, depth
+            if row["reference"] == CLINICAL.name:
+                score, given = own.gene_score, np.vstack([data.covariates, depth])
+            outcome, groups = (
+                data.outcome.take(np.flatnonzero(samples)),
+                data.group_codes()[samples],
+            )
+            p = permutation_p(score[samples], outcome, groups, given[:, samples], seed)
+            agreed.append(p < ALPHA / 2)
+        return agreed
+
+    def _obstacle(self, primary: str) -> str:
+        """Say why this cohort cannot test the primary method, if it cannot."""
+        if primary not in self._scores:
+            return self._unavailable[primary]
+        data = self._cohort.data
+        rows = np.flatnonzero(data.has_all_covariates())
+        counts = data.outcome.take(rows).independent_counts(data.group_codes()[rows])
+        rarest = min(counts, key=counts.__getitem__)
+        if counts[rarest] >= _FEWEST_TO_TELL:
+            return ""
+        known = " whose covariates are known" if len(rows) < len(data) else ""
+        return (
+            f"A test takes {_FEWEST_TO_TELL} independent {rarest}{known}, and it has "
+            f"{counts[rarest]}."
+        )
 
     def _measured(self, own: Predictions, counts: Floats) -> MetricValues:
         blocks = np.array_split(counts, 1 + counts.size // _BLOCK_VALUES)
@@ -140,18 +201,11 @@ class Validation:
 
     def _notes(self) -> list[str]:
         notes = [note for scores in self._scores.values() for note in scores.notes]
-        notes += self._left_out
+        notes += self._unavailable.values()
         trained, horizon = self._models[BASELINE.name].horizon, self._outcome.horizon
         if trained and horizon and trained != horizon:
             notes.append(
                 f"The models predict risk by time {trained:g}, and this cohort is judged at time "
                 f"{horizon:g}. Calibration holds only if these are one time in two units."
-            )
-        counts = self._outcome.independent_counts(self._cohort.data.groups)
-        rarest = min(counts, key=counts.__getitem__)
-        if counts[rarest] < _FEW:
-            notes.append(
-                f"With only {counts[rarest]} independent {rarest}, bootstrap intervals tend to be "
-                "too narrow."
             )
         return list(dict.fromkeys(notes))

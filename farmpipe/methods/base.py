@@ -11,6 +11,7 @@ from farmpipe.config.analysis import FactorSettings
 
 if TYPE_CHECKING:
     from farmpipe.core.arrays import Columns
+    from farmpipe.core.dataset import Dataset
     from farmpipe.core.outcomes import Outcome
     from farmpipe.core.result import Result
     from farmpipe.methods.training_set import TrainingSet
@@ -58,6 +59,12 @@ class Method(BaseModel):
     """Whether it reads expression at all."""
     is_assay: ClassVar[bool] = False
     """Whether its model is also written as a table, for scoring by hand."""
+    is_frozen: ClassVar[bool] = True
+    """Whether its model is stored, to score new samples and validation cohorts."""
+
+    def inputs(self, data: "Dataset") -> "Dataset":
+        """Return training or test samples as this method's models take them."""
+        return data
 
     @abstractmethod
     def fit(self, training: "TrainingSet") -> "Result":

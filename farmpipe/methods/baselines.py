@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from farmpipe.core.dataset import Dataset
 from farmpipe.core.result import Result
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.regression import regress
@@ -19,3 +20,9 @@ def constant(training: TrainingSet) -> Result:
     """Fit one prediction for everyone: the mean, the share of positives, or the overall risk."""
     covariates = np.zeros_like(training.data.covariates)
     return without_selection(replace(training, data=replace(training.data, covariates=covariates)))
+
+
+def with_depth(data: Dataset) -> Dataset:
+    """Return the samples with their sequencing depth as one more covariate."""
+    assert data.log_depth is not None
+    return replace(data, covariates=np.vstack([data.covariates, data.log_depth]))

@@ -25,7 +25,8 @@ def train_and_score(
     for index, (training_rows, test_rows) in splits.items():
         training, test = cohort.data.take(training_rows), cohort.data.take(test_rows)
         for position, method in enumerate(methods):
-            for name, part in _parts(train(method, training, index), test, test_rows, cohort):
+            result = train(method, training, index)
+            for name, part in _parts(result, method.inputs(test), test_rows, cohort):
                 rows = len(next(iter(part.values())))
                 keys = {"method": np.full(rows, position), "split": np.full(rows, index)}
                 parts.setdefault(name, []).append(keys | part)

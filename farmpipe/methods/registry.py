@@ -12,6 +12,8 @@ from farmpipe.methods.map import description
 from farmpipe.solver.penalties import ELASTIC_NET_ALPHA, MCP_GAMMA, SCAD_A
 
 if TYPE_CHECKING:
+    from farmpipe.config.root import Config
+    from farmpipe.core.dataset import Dataset
     from farmpipe.core.result import Result
     from farmpipe.methods.training_set import TrainingSet
 
@@ -151,6 +153,32 @@ class Clinical(Method):
         return f"The reference “{self.label}” used the covariates alone."
 
 
+class Depth(Method):
+    """For counts: each sample's total, and the covariates."""
+
+    type: Literal["depth"] = "depth"
+
+    role = Role.REFERENCE
+    uses_genes = False
+    is_frozen = False
+
+    def inputs(self, data: "Dataset") -> "Dataset":
+        from farmpipe.methods.baselines import with_depth
+
+        return with_depth(data)
+
+    def fit(self, training: "TrainingSet") -> "Result":
+        from farmpipe.methods.baselines import without_selection
+
+        return without_selection(training)
+
+    def sentence(self, account: Account) -> str:
+        used = "the logarithm of each sample's total count"
+        if account.has_covariates:
+            used += " and the covariates"
+        return f"The reference “{self.label}” used {used}."
+
+
 class FactorsOnly(Method):
     """The factors and the covariates."""
 
@@ -168,10 +196,11 @@ class FactorsOnly(Method):
         return f"The reference “{self.label}” used {used}, and selected no gene."
 
 
-AnyMethod = Penalised | MapSelection | Blend | Panel | Baseline | Clinical | FactorsOnly
+AnyMethod = Penalised | MapSelection | Blend | Panel | Baseline | Clinical | Depth | FactorsOnly
 
 BASELINE = Baseline(name="baseline", label="Baseline")
 CLINICAL = Clinical(name="clinical", label="Clinical")
+DEPTH = Depth(name="depth", label="Depth")
 FACTORS_ONLY = "factors_only"
 
 _PLAIN_LABELS = {"lasso": "Lasso", "scad": "SCAD", "mcp": "MCP", "elastic_net": "Elastic net"}
@@ -201,18 +230,23 @@ def selector(name: MethodName, settings: AnalysisSettings) -> Method:
             assert_never(name)
 
 
-def references(settings: AnalysisSettings, has_covariates: bool) -> list[Method]:
+def references(
+    settings: AnalysisSettings, has_covariates: bool, has_depth: bool = False
+) -> list[Method]:
     """Return the rows without selected genes that every comparison includes."""
     factors_only = FactorsOnly(name=FACTORS_ONLY, label="Factors only", factors=settings.factors)
+    rows: list[Method] = [BASELINE]
     if has_covariates:
-        return [BASELINE, CLINICAL, factors_only]
-    return [BASELINE, factors_only]
+        rows.append(CLINICAL)
+    if has_depth:
+        rows.append(DEPTH)
+    return [*rows, factors_only]
 
 
-def methods_of(settings: AnalysisSettings, has_covariates: bool) -> list[Method]:
+def methods_of(config: "Config") -> list[Method]:
     """Return every row of a study's comparison, in order."""
-    selectors = [selector(name, settings) for name in settings.methods]
-    return selectors + references(settings, has_covariates)
+    selectors = [selector(name, config) for name in config.methods]
+    return selectors + references(config, bool(config.covariates), config.data.scale == "counts")
 
 
 def restored(dumps: list[dict[str, Any]]) -> list[Method]:

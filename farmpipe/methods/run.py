@@ -25,6 +25,7 @@ def prepare(
     factors: Factors | None = None,
 ) -> TrainingSet:
     """Run the steps that a method needs before its fit, apart from those whose result is given."""
+    data = method.inputs(data)
     if not method.uses_genes:
         nothing = np.empty((0, len(data)), dtype=np.float32)
         scaled = Standardized(nothing, np.empty(0, dtype=int), *np.empty((4, 0)))

@@ -34,14 +34,14 @@ class Answer:
 
 def answer(study: ReportData) -> Answer:
     """Return the content of the first screen."""
-    signature = study.signature(study.leader)["gene"].tolist()
-    doubt = "" if study.supported else ", which this study does not support"
+    signature = study.signature(study.primary)["gene"].tolist()
+    doubt = "" if study.verdict.finding else ", which this study does not support"
     return Answer(
         title=study.words.title,
         design=_design(study),
-        verdict=findings.verdict(study),
+        verdict=study.verdict.statement,
         sentences=findings.sentences(study),
-        genes_lead=f"The signature of {study.label(study.leader)}{doubt}",
+        genes_lead=f"The signature of {study.label(study.primary)}{doubt}",
         genes=list(study.gene_names(signature[:_MOST_GENES]).values()),
         more_genes=len(signature[_MOST_GENES:]),
         ranking=_ranking(study),

@@ -14,10 +14,10 @@ from farmpipe.config.root import Config
 from farmpipe.core.arrays import Columns
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.outcomes import Outcome
-from farmpipe.evaluation import claims
 from farmpipe.evaluation.metrics import METRICS
+from farmpipe.evaluation.verdict import Verdict
 from farmpipe.methods.base import Account, Method, Role
-from farmpipe.methods.registry import BASELINE, CLINICAL, FACTORS_ONLY, methods_of
+from farmpipe.methods.registry import BASELINE, CLINICAL, DEPTH, FACTORS_ONLY, methods_of
 from farmpipe.report.blocks import Cell
 from farmpipe.report.numbers import decimals
 from farmpipe.report.outcome_words import OutcomeWords, outcome_words
@@ -42,9 +42,10 @@ EvaluationResults = Results[EvaluationFacts] | ValidationResults
 _REFERENCE_STROKES = {
     BASELINE.name: ("#9aa3ab", ":"),
     CLINICAL.name: (INK, "--"),
+    DEPTH.name: (INK, ":"),
     FACTORS_ONLY: (GREY, "-."),
 }
-_LINE_WIDTH, _LEADER_LINE_WIDTH = 1.0, 1.9
+_LINE_WIDTH, _PRIMARY_LINE_WIDTH = 1.0, 1.9
 _METRIC_DECIMALS = 3
 _SMALLEST_ERROR_SHARE = 0.01
 """Of the median error. A near-perfect method must not give every row a long tail of decimals."""
@@ -62,6 +63,7 @@ class ReportData:
     evaluation: Results[EvaluationFacts]
     association: Results[AssociationFacts]
     validations: list[ValidationResults]
+    verdict: Verdict
     provenance: Provenance
     _frames: dict[Hashable, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
@@ -93,7 +95,7 @@ class ReportData:
     @cached_property
     def methods(self) -> dict[str, Method]:
         """Every row of the comparison, by name."""
-        return {method.name: method for method in methods_of(self.config, bool(self.covariates))}
+        return {method.name: method for method in methods_of(self.config)}
 
     @property
     def selectors(self) -> list[str]:
@@ -117,21 +119,10 @@ class ReportData:
         """The metric that decides the verdict."""
         return self.outcome.metrics[0]
 
-    @cached_property
-    def leader(self) -> str:
-        """The best selector among those that support the strongest claim."""
-        candidates = self.supported or self.winners
-        return candidates[0] if candidates else self.evaluation.facts["best"]
-
     @property
-    def supported(self) -> list[str]:
-        """The selectors that beat the baseline and, if there are any, the covariates alone."""
-        return claims.supported(self.evaluation.columns("verdicts"))
-
-    @property
-    def winners(self) -> list[str]:
-        """The selectors that beat the baseline, best first."""
-        return claims.winners(self.evaluation.columns("verdicts"))
+    def primary(self) -> str:
+        """The method that the page answers with."""
+        return self.verdict.primary
 
     @property
     def horizon(self) -> str:
@@ -170,16 +161,16 @@ class ReportData:
         return self.methods[method].sentence(account)
 
     def pen(self, method: str) -> Pen:
-        """Return a method's look, which is the same in every figure. The leader is boldest."""
+        """Return a method's look, which is the same in every figure. The primary is boldest."""
         if method in self.references:
             return Pen(self.label(method), *_REFERENCE_STROKES[method], _LINE_WIDTH)
         colour = PALETTE[list(self.methods).index(method) % len(PALETTE)]
-        width = _LEADER_LINE_WIDTH if method == self.leader else _LINE_WIDTH
+        width = _PRIMARY_LINE_WIDTH if method == self.primary else _LINE_WIDTH
         return Pen(self.label(method), colour, "-", width)
 
     def method_cell(self, method: str) -> Cell:
         pen = self.pen(method)
-        return Cell(pen.label, colour=pen.colour, strong=method == self.leader)
+        return Cell(pen.label, colour=pen.colour, strong=method == self.primary)
 
     def gene_names(self, genes: Iterable[str]) -> dict[str, str]:
         """Return each gene's symbol, with its id too where two of these genes share the symbol."""

@@ -72,7 +72,7 @@ class Plan:
     @cached_property
     def methods(self) -> list[Method]:
         """Every row of the comparison, in order."""
-        return methods_of(self.typed, bool(self.typed.covariates))
+        return methods_of(self.typed)
 
     @property
     def jobs(self) -> dict[str, list[Method]]:
@@ -86,6 +86,10 @@ class Plan:
     def names(self, job: str | None = None) -> list[str]:
         """Return the names of one job's methods, or of all."""
         return [method.name for method in (self.jobs[job] if job else self.methods)]
+
+    def frozen(self, job: str | None = None) -> list[str]:
+        """Return those of `names` that have a model file."""
+        return [m.name for m in (self.jobs[job] if job else self.methods) if m.is_frozen]
 
     def dumps(self, job: str | None = None) -> list[Settings]:
         """Return one job's methods, or all, for a rule's params."""

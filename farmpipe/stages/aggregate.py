@@ -23,6 +23,7 @@ def aggregate(
     predictions: str,
     evaluation: str,
     methods: Sequence[Method],
+    primary: str,
     splitting: SplitSettings,
     settings: EvaluationSettings,
 ) -> None:
@@ -30,7 +31,8 @@ def aggregate(
     loaded = read_cohort(cohort)
     scheme = RandomSplits(loaded.data, splitting, settings.splits)
     summary = SplitSummary(loaded, methods, scheme, map(HELD_OUT.read, batches))
-    results = summary.evaluate(read_models(models), settings.first, read_annotation(annotation))
+    symbols = read_annotation(annotation)
+    results = summary.evaluate(read_models(models), primary, settings.first, symbols)
     for name, path in spreadsheets.items():
         if path:
             write_tsv(path, results.columns(name))

@@ -22,9 +22,12 @@ def fit(
     """Write each method's frozen model, and the tables that explain its fit."""
     loaded, scaled = read_cohort(cohort), read_standardized(standardized)
     found = read_factors(factors) if factors else None
-    for method, model_path, fit_path in zip(methods, models, fits, strict=True):
+    frozen = [method.name for method in methods if method.is_frozen]
+    model_paths = dict(zip(frozen, models, strict=True))
+    for method, fit_path in zip(methods, fits, strict=True):
         result = method.fit(prepare(method, loaded.data, scaled=scaled, factors=found))
-        write_model(model_path, method.name, result, loaded)
+        if method.is_frozen:
+            write_model(model_paths[method.name], method.name, result, loaded)
         tables = result.tables()
         for name, table in tables.items():
             if "gene" in table:

@@ -1,9 +1,10 @@
-"""Gather the results, and write the report's page and its figures."""
+"""Gather the results, and write the verdict, the report's page and its figures."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from farmpipe.config.provenance import Provenance
+from farmpipe.evaluation.verdict import conclude
 from farmpipe.report.data import ReportData
 from farmpipe.report.page import build_report
 from farmpipe.storage.cohorts import read_annotation, read_cohort
@@ -21,25 +22,30 @@ def report(
     evaluation: str,
     association: str,
     validations: Sequence[str],
+    verdict: str,
     page: str,
     figures: str,
     provenance: Provenance,
 ) -> None:
     """Write the page, and each of its figures into the folder `figures`."""
+    evaluated = EVALUATION.read(evaluation)
+    validated = [VALIDATION.read(path) for path in validations]
     data = ReportData(
         cohort=read_cohort(cohort),
         clinical=read_table(clinical)[0],
         symbols=read_annotation(annotation),
         factors=FACTORS.read(factors),
         fits={fit.facts["method"]: fit for fit in map(FIT.read, fits)},
-        evaluation=EVALUATION.read(evaluation),
+        evaluation=evaluated,
         association=ASSOCIATION.read(association),
-        validations=[VALIDATION.read(path) for path in validations],
+        validations=validated,
+        verdict=conclude(evaluated, validated),
         provenance=provenance,
     )
     built = build_report(data)
     for name, svg in built.figures.items():
         _write(Path(figures, f"{name}.svg"), svg)
+    _write(verdict, data.verdict.model_dump_json(indent=2) + "\n")
     _write(page, built.html)
 
 

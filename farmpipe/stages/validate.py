@@ -23,6 +23,7 @@ def validate(
     evaluation: str,
     name: str,
     methods: Sequence[Method],
+    primary: str,
     standardize: Standardize,
     seed: int,
 ) -> None:
@@ -30,7 +31,8 @@ def validate(
         applied = Validation(read_cohort(validation), methods, read_models(models), standardize)
     except InputError as error:
         raise InputError(f"Validation cohort {name}: {error}") from None
-    results = applied.evaluate(name, read_cohort(cohort), read_factors(factors).scores, seed)
+    factor_scores = read_factors(factors).scores
+    results = applied.evaluate(name, read_cohort(cohort), factor_scores, primary, seed)
     write_tsv(summary, results.columns("summary"))
     write_tsv(predictions, results.columns("predictions"))
     results.write(evaluation)

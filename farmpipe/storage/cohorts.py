@@ -24,6 +24,7 @@ def write_cohort(path: str | Path, cohort: Cohort) -> None:
         "covariates": _plain(data.covariates),
         "groups": _plain(data.groups),
         "expression_floor": data.expression_floor,
+        "log_depth": _plain(data.log_depth),
     }
     write_matrix(path, data.expression, facts)
 
@@ -38,6 +39,7 @@ def read_cohort(path: str | Path) -> Cohort:
         np.array(stored["covariates"], dtype=np.float64).reshape(-1, expression.shape[1]),
         _array(stored["groups"]),
         stored["expression_floor"],
+        _array(stored["log_depth"]),
     )
     facts["coding"] = Coding.from_facts(facts["coding"])
     for flow in ("sample_flow", "gene_flow"):

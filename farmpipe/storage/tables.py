@@ -103,12 +103,13 @@ _COMPARISON = {
 
 class ComparisonFacts(TypedDict):
     methods: list[str]
-    best: str
-    """The selector with the largest gain on the baseline."""
+    primary: str
     horizon: float | None
     weighted: bool
     """Whether the metrics at the horizon are weighted for censoring."""
     notes: list[str]
+    warnings: list[str]
+    """For the first screen."""
 
 
 class SchemeDescription(TypedDict):
@@ -158,6 +159,8 @@ class ValidationFacts(ComparisonFacts):
     events: int | None
     relative: bool
     """Whether the genes were standardised within the cohort."""
+    obstacle: str
+    """Why the cohort cannot test the primary method, or nothing."""
     median_shift: float
     sample_flow: list[tuple[str, int, int, str]]
     """The fields of each `Exclusion`."""

@@ -10,8 +10,8 @@ from farmpipe.core.cohort import Coding
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Binary, Survival, WeightedBinary
 from farmpipe.deploy.model_file import read_model
-from farmpipe.evaluation.claims import supported, winners
 from farmpipe.evaluation.splits import Splitter
+from farmpipe.evaluation.verdict import clear_selectors
 from farmpipe.methods import held_out
 from farmpipe.methods.run import train
 from farmpipe.stages import evaluate_splits
@@ -52,7 +52,7 @@ def test_the_summary_follows_from_the_stored_predictions(binary_study):
             assert len(values) == 10
             assert summary.loc[row, name] == pytest.approx(np.mean(values))
     verdicts = binary_study.evaluation.columns("verdicts")
-    assert supported(verdicts) == winners(verdicts) != []
+    assert clear_selectors(verdicts)
 
 
 def test_sizes_frequencies_and_the_first_genes_are_those_of_direct_fits(binary_study):
@@ -160,7 +160,7 @@ def test_shuffled_labels_give_chance_and_seldom_a_finding(tmp_path):
         outcome = Binary(rng.permutation(source.data.outcome.value))
         study = run_study(tmp_path, with_data(source, outcome=outcome), ["farmselect", "lasso"], 12)
         aucs.append(table(study, "summary").auc)
-        findings += bool(winners(study.evaluation.columns("verdicts")))
+        findings += study.verdict.finding
     assert np.mean(aucs, axis=0) == pytest.approx([0.5] * 4, abs=0.05)
     assert findings <= 3
 
@@ -173,8 +173,8 @@ def test_genes_add_to_the_covariates_only_if_they_carry_signal(genes, tmp_path):
         ["lasso"],
         20,
     )
-    assert winners(study.evaluation.columns("verdicts")) == ["lasso"]
-    assert bool(supported(study.evaluation.columns("verdicts"))) == (genes > 0)
+    assert study.verdict.gains["baseline"].clears
+    assert study.verdict.finding == (genes > 0)
     effects = sheet(study, "effects").loc["lasso"].set_index("term")
     assert (effects.low["gene score (per SD)"] > 1) == (genes > 0)
     assert effects.low["age"] < np.exp(0.2) < effects.high["age"]

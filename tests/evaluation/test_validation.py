@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from farmpipe.core.errors import InputError
 from farmpipe.deploy.model_file import read_model
-from farmpipe.evaluation.claims import supported, winners
+from farmpipe.evaluation.verdict import clear_selectors
 from tests.simulate import (
     cohort,
     trained,
@@ -40,7 +40,7 @@ def test_the_frozen_models_are_applied_as_they_are(binary_study, validated):
         assert own.score.tolist() == pytest.approx(score, abs=1e-7)
         assert summary.auc[name] == pytest.approx(roc_auc_score(NEW.data.outcome.value, score))
     assert 0.5 < summary.auc_low["lasso"] < summary.auc["lasso"] < summary.auc_high["lasso"]
-    assert winners(tables["verdicts"]) and not facts["relative"] and facts["samples"] == 150
+    assert clear_selectors(tables["verdicts"]) and not facts["relative"] and facts["samples"] == 150
     assert {"roc", "calibration", "calibration_line", "decision"} <= set(tables)
 
 
@@ -83,7 +83,7 @@ def test_survival_gives_probabilities_risk_groups_and_hazard_ratios(survival_stu
     assert own.survival_probability.between(0, 1).all()
     age = tables["effects"].query("method == 'lasso' and term == 'age'").iloc[0]
     assert age.low < np.exp(0.1) < age.high
-    assert supported(tables["verdicts"])
+    assert clear_selectors(tables["verdicts"])
 
 
 def test_a_cohort_measured_on_the_panel_alone_validates_the_panel(

@@ -1,11 +1,12 @@
 """The first screen says what the tables say, and no more."""
 
+import json
+
+import numpy as np
 import pytest
 
 from farmpipe.storage.parquet import read_tables, write_tables
 from tests.report.pages import Page, number, two_genes
-
-LABELS = {"farmselect": "FarmSelect", "map": "MAP", "panel": "Panel", "lasso": "Lasso"}
 
 
 def summary(page):
@@ -17,17 +18,25 @@ def with_verdicts(page, folder, clearing):
     tables, facts = read_tables(page.inputs["evaluation"])
     tables["verdicts"]["clears"] = [method in clearing for method in tables["verdicts"]["method"]]
     write_tables(folder / "evaluation", tables, facts)
-    outputs = {name: folder / name for name in ("evaluation", "page", "figures")}
+    outputs = {name: folder / name for name in ("evaluation", "page", "figures", "verdict")}
     return Page(page.study, **outputs)
 
 
-def test_a_finding_names_the_best_method_its_gain_and_its_genes(binary):
-    auc = summary(binary)["auc"]
-    assert "All 4 methods beat the baseline." in binary.answer
-    assert f"{LABELS[auc.idxmax()]}, reached AUC {auc.max():.3f}, against 0.500" in binary.answer
-    assert f"a gain of {auc.max() - 0.5:.3f}" in binary.answer
+def test_a_finding_names_the_primary_method_its_gain_and_its_genes(binary):
+    auc = summary(binary)["auc"]["panel"]
+    assert "Panel beat the baseline." in binary.answer
+    assert f"Panel reached AUC {auc:.3f}, against 0.500" in binary.answer
+    assert f"a gain of {auc - 0.5:.3f}" in binary.answer
     assert "ABL1" in binary.answer and "TP53" in binary.answer
-    assert "The best of 4 methods looks slightly better than it is" in binary.answer
+    assert "also had a clear gain. That is exploratory" in binary.answer
+
+
+def test_the_verdict_is_published_for_programs_to_read(survival):
+    verdict = json.loads((survival.study.results / "verdict.json").read_bytes())
+    assert verdict["finding"] is True and verdict["primary"] == "lasso"
+    assert verdict["validation"] == {"second": "confirmed"}
+    assert verdict["statement"] in survival.answer
+    assert verdict["estimate"] == pytest.approx(summary(survival)["c_index"]["lasso"])
 
 
 def test_a_factor_adjusted_model_is_said_to_need_every_gene(binary):
@@ -44,20 +53,19 @@ def test_the_ranking_puts_the_lowest_error_first(continuous):
 def test_noise_gives_no_finding_and_no_genes(noise):
     assert "MAP did not clearly beat the baseline." in noise.answer
     assert "MAP selects no gene." in noise.answer
-    assert "signature of" not in noise.answer.lower() and "best of" not in noise.answer
+    assert "signature of" not in noise.answer.lower()
 
 
 def test_a_high_score_without_a_clear_gain_is_not_claimed(binary, tmp_path):
     answer = with_verdicts(binary, tmp_path, clearing=[]).answer
-    assert "No method clearly beat the baseline." in answer
+    assert "Panel did not clearly beat the baseline." in answer
     assert "could be chance" in answer and "which this study does not support" in answer
 
 
-def test_the_method_put_forward_is_one_with_a_clear_gain(binary, tmp_path):
-    worst = summary(binary)["auc"][list(LABELS)].idxmin()
-    answer = with_verdicts(binary, tmp_path, clearing=[worst]).answer
-    assert f"{LABELS[worst]} beat the baseline." in answer
-    assert f"the best method with a clear gain, {LABELS[worst]}," in answer
+def test_a_gain_of_another_method_than_the_primary_is_no_finding(binary, tmp_path):
+    answer = with_verdicts(binary, tmp_path, clearing=["lasso"]).answer
+    assert "Panel did not clearly beat the baseline." in answer
+    assert "Lasso had a clear gain. That is exploratory" in answer
 
 
 def test_genes_that_add_to_the_covariates_are_said_to(survival):
@@ -72,8 +80,9 @@ def test_genes_that_add_to_the_covariates_are_said_to(survival):
 def test_validation_confirms_only_what_beats_both_references(survival, tmp_path, beaten):
     tables, facts = read_tables(survival.inputs["validations"][0])
     tables["verdicts"]["clears"] = tables["verdicts"]["reference"] == beaten
+    tables["verdicts"]["high"] = np.zeros(len(tables["verdicts"]["high"]))
     write_tables(tmp_path / "second", tables, facts)
-    outputs = {name: tmp_path / name for name in ("page", "figures")}
+    outputs = {name: tmp_path / name for name in ("page", "figures", "verdict")}
     answer = Page(survival.study, validations=[tmp_path / "second"], **outputs).answer
     assert "Validation does not confirm it." in answer
     assert "not clearly better than both the baseline and the covariates alone" in answer

@@ -94,6 +94,7 @@ CASES = {
     **cases("map", MAP, training("map")),
     **cases("panel", {"size": 5}, {"report"}),
     **cases("tuning", {"folds": 5}, training(*PATHS)),
+    "primary": ({"primary": "lasso"}, GATHERING | VALIDATING),
     **cases("evaluation", {"splits": 6}, splits(*JOBS, batch="0-6") | GATHERING),
     **cases("evaluation", {"test_size": 20, "stratify": False}, splits(*JOBS) | GATHERING),
     **cases("evaluation", {"first": 3}, training(*PATHS)),

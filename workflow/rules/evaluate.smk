@@ -25,7 +25,7 @@ rule aggregate:
     input:
         cohort=rules.load.output.cohort,
         annotation=only_if(plan.annotation_files, rules.load_annotation.output.annotation),
-        models=expand(MODEL, method=plan.names()),
+        models=expand(MODEL, method=plan.frozen()),
         batches=[BATCH.format(**batch) for batch in plan.batches()],
     output:
         summary="results/tables/summary.tsv",
@@ -45,6 +45,7 @@ rule aggregate:
         runtime=runtime,
     params:
         methods=plan.dumps(),
+        primary=plan.typed.primary_method,
         splitting=dump(plan.typed.splitting),
         settings=dump(plan.typed.evaluation),
         code=plan.code["aggregate"],

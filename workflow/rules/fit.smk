@@ -31,7 +31,7 @@ use rule fit as fit_references with:
         standardized=standardized_for(REFERENCE_JOB),
         factors=rules.estimate_factors.output.factors,
     output:
-        models=expand(MODEL, method=plan.names(REFERENCE_JOB)),
+        models=expand(MODEL, method=plan.frozen(REFERENCE_JOB)),
         fits=expand(FIT, method=plan.names(REFERENCE_JOB)),
     log:
         "logs/fit/references.log",

@@ -1,5 +1,5 @@
 rule report:
-    """Write the report and its figures."""
+    """Draw the verdict, and write the report with its figures."""
     input:
         cohort=rules.load.output.cohort,
         clinical=rules.load.output.clinical,
@@ -10,6 +10,7 @@ rule report:
         evaluation=rules.aggregate.output.evaluation,
         validations=expand(rules.validate.output.evaluation, name=plan.validation_files),
     output:
+        verdict="results/verdict.json",
         page="results/report.html",
         figures=directory("results/figures"),
     log:
@@ -34,7 +35,7 @@ rule tidy:
             *rules.load.output,
             *rules.associate.output,
             *rules.aggregate.output,
-            *expand(rules.publish_model.output, method=plan.names()),
+            *expand(rules.publish_model.output, method=plan.frozen()),
             *expand(rules.validate.output, name=plan.validation_files),
         ],
     output:

@@ -26,7 +26,7 @@ rule validate:
         cohort=rules.load.output.cohort,
         validation=rules.load_validation.output.cohort,
         factors=rules.estimate_factors.output.factors,
-        models=expand(MODEL, method=plan.names()),
+        models=expand(MODEL, method=plan.frozen()),
     output:
         summary="results/tables/validation/{name}/summary.tsv",
         predictions="results/tables/validation/{name}/predictions.tsv",
@@ -40,6 +40,7 @@ rule validate:
         runtime=runtime,
     params:
         methods=plan.dumps(),
+        primary=plan.typed.primary_method,
         standardize=lambda wildcards: plan.typed.validation_entry(wildcards.name).standardize,
         seed=plan.typed.seed,
         code=plan.code["validate"],

@@ -719,6 +719,23 @@ properties:
     minItems: 1
     title: Methods
     type: array
+  primary:
+    anyOf:
+    - enum:
+      - farmselect
+      - map
+      - lasso
+      - scad
+      - mcp
+      - elastic_net
+      - blend
+      - panel
+      type: string
+    - type: 'null'
+    default: null
+    description: 'The one method that decides the finding. Default: `panel` if it
+      is run, else the first.'
+    title: Primary
   farmselect:
     $ref: '#/$defs/FarmSelectSettings'
     default:

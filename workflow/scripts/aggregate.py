@@ -23,6 +23,7 @@ with job(snakemake):
         predictions=snakemake.output.predictions,
         evaluation=snakemake.output.evaluation,
         methods=restored(snakemake.params.methods),
+        primary=snakemake.params.primary,
         splitting=SplitSettings(**snakemake.params.splitting),
         settings=EvaluationSettings(**snakemake.params.settings),
     )

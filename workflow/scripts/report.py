@@ -15,6 +15,7 @@ with job(snakemake):
         evaluation=snakemake.input.evaluation,
         association=snakemake.input.association,
         validations=snakemake.input.validations,
+        verdict=snakemake.output.verdict,
         page=snakemake.output.page,
         figures=snakemake.output.figures,
         provenance=Provenance(**snakemake.params.provenance),

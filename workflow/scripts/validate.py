@@ -16,6 +16,7 @@ with job(snakemake):
         evaluation=snakemake.output.evaluation,
         name=snakemake.wildcards.name,
         methods=restored(snakemake.params.methods),
+        primary=snakemake.params.primary,
         standardize=snakemake.params.standardize,
         seed=snakemake.params.seed,
     )

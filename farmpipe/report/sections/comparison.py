@@ -131,10 +131,10 @@ def _spread(study: ReportData) -> Figure:
 
 
 def _differences(study: ReportData) -> Figure:
-    leader, metric = study.leader, study.metric
-    table = study.frame(study.evaluation, "differences", method=leader, metric=metric)
+    primary, metric = study.primary, study.metric
+    table = study.frame(study.evaluation, "differences", method=primary, metric=metric)
     others, rows = list(table["reference"]), np.arange(len(table["reference"]))
-    x_label = f"{METRICS[metric].label} of {study.label(leader)} minus that of the row"
+    x_label = f"{METRICS[metric].label} of {study.label(primary)} minus that of the row"
     plot = _by_method(study, x_label, others, _ROW_HEIGHT * len(study.methods))
     pens = _solid(study, others, 1.3)
     plot.guide([0, 0], [-1, len(others)])
@@ -143,7 +143,7 @@ def _differences(study: ReportData) -> Figure:
     plot.scale("x", [0], table["low"], table["high"], table["difference"])
     side = "left" if METRICS[metric].lower_is_better else "right"
     caption = (
-        f"Differences within each split, with corrected 95% intervals. {study.label(leader)} is "
+        f"Differences within each split, with corrected 95% intervals. {study.label(primary)} is "
         f"better to the {side} of zero; where an interval covers zero, the two cannot be told "
         "apart."
     )
@@ -168,8 +168,9 @@ def verdicts(study: ReportData, evaluation: EvaluationResults) -> Table:
         f"Gain in {METRICS[study.metric].label} over the reference",
         ["Method", "Reference", "Gain", "", "Clearly better"],
         rows,
-        "A positive gain is an improvement. The 95% intervals are Bonferroni-adjusted for the "
-        "number of methods, and a method is clearly better only if its interval lies above zero.",
+        "A positive gain is an improvement, and a method is clearly better only if its 95% "
+        f"interval lies above zero. Only {study.label(study.primary)} decides the finding; the "
+        "others' intervals are Bonferroni-adjusted for their number.",
     )
 
 

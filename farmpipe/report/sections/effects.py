@@ -25,11 +25,11 @@ _AT_RISK_LEFT, _AT_RISK_BELOW = 47, 36
 
 
 def kaplan_meier(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:
-    """Yield the survival curves of the leader's risk groups, if there are any."""
+    """Yield the survival curves of the primary's risk groups, if there are any."""
     curves = {
         group: _steps(rows)
         for group in _GROUPS
-        if len(rows := study.frame(evaluation, "kaplan_meier", method=study.leader, group=group))
+        if len(rows := study.frame(evaluation, "kaplan_meier", method=study.primary, group=group))
     }
     if not curves:
         return
@@ -42,13 +42,15 @@ def kaplan_meier(study: ReportData, evaluation: EvaluationResults) -> Iterator[B
         plot.band(time, low, high, pen.colour)
     plot.lines([(time, survival) for time, survival, _, _ in curves.values()], key)
     plot.scale("y", [0, 1.02], pad=0)
-    _numbers_at_risk(plot, study.frame(evaluation, "at_risk", method=study.leader))
+    _numbers_at_risk(plot, study.frame(evaluation, "at_risk", method=study.primary))
     plot.axes.set_xlim(limits([0], *(curve[0] for curve in curves.values()), pad=0.03))
     caption = (
         "Each sample counts once. It is high risk if its score, from models that never saw it, is "
         "above their median training score. Bands are 95% intervals."
     )
-    yield Figure("kaplan_meier", f"{study.label(study.leader)}: Kaplan-Meier curves", caption, plot)
+    yield Figure(
+        "kaplan_meier", f"{study.label(study.primary)}: Kaplan-Meier curves", caption, plot
+    )
 
 
 def _steps(curve: pd.DataFrame) -> list[Floats]:
@@ -100,14 +102,14 @@ def risk_groups(study: ReportData, evaluation: EvaluationResults) -> Iterator[Bl
 
 
 def effects(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:
-    """Yield the leader's table of effects, and those of the other selectors folded."""
+    """Yield the primary's table of effects, and those of the other selectors folded."""
     tables = {
         method: _effect_table(study, method, terms)
         for method in study.selectors
         if len(terms := study.frame(evaluation, "effects", method=method))
     }
-    if study.leader in tables:
-        yield tables.pop(study.leader)
+    if study.primary in tables:
+        yield tables.pop(study.primary)
     if tables:
         summary = f"{study.outcome.effect.capitalize()}s of the other methods"
         yield Folded(summary, list(tables.values()))

@@ -25,8 +25,8 @@ _LOW, _HIGH = "#2166ac", "#b2182b"
 
 
 def heat_map(study: ReportData) -> Iterator[Figure]:
-    """Yield the heat map of the leader or, if it selects no gene, of the first method that does."""
-    with_genes = (name for name in (study.leader, *study.selectors) if len(study.signature(name)))
+    """Yield the primary method's heat map or, if it has no gene, that of the first that has."""
+    with_genes = (name for name in (study.primary, *study.selectors) if len(study.signature(name)))
     method = next(with_genes, None)
     if method is None:
         return

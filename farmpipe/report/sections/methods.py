@@ -73,12 +73,15 @@ def _selection(study: ReportData, cite: Citations) -> Iterator[str]:
 def _evaluation(study: ReportData, cite: Citations) -> Iterator[str]:
     scheme = study.evaluation.facts["scheme"]
     yield scheme["procedure"]
+    rivals = joined(f"“{study.label(reference)}”" for reference in study.verdict.gains)
     yield (
-        f"Intervals use {scheme['intervals']} {cite(scheme['source'])}. A method was said to beat "
-        "a reference only if the 95% interval of their paired difference in "
-        f"{study.metric_label(study.metric)}, Bonferroni-adjusted over the methods, excluded zero "
-        "in its favour."
+        f"Intervals use {scheme['intervals']} {cite(scheme['source'])}. "
+        f"{study.label(study.primary)} was the primary method. It was said to predict the outcome "
+        f"only if the 95% interval of its gain in {study.metric_label(study.metric)} over {rivals} "
+        "lay above zero. Gains of other methods were exploratory, and Bonferroni-adjusted."
     )
+    if not study.cohort.data.has_all_covariates().all():
+        yield "Gains over the covariates were tested on the samples that had all of them."
     yield from study.words.on_evaluation
     if not study.frame(study.evaluation, "effects").empty:
         yield (
@@ -105,4 +108,7 @@ def _validation(cohort: ValidationResults) -> str:
     )
     if cohort.facts["relative"]:
         text += ", with each gene rescaled to its training mean and SD"
-    return text + "; intervals there come from a percentile bootstrap of the patients."
+    return (
+        f"{text}; intervals there come from a bootstrap of the patients, and a gain also had to "
+        "pass a one-sided permutation test at 2.5%."
+    )

@@ -92,7 +92,7 @@ def _decision(study: ReportData, evaluation: EvaluationResults) -> Iterator[Bloc
 
 
 def _scatter(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:
-    rows = study.frame(evaluation, "patients", method=study.leader)
+    rows = study.frame(evaluation, "patients", method=study.primary)
     if study.outcome.predicts_risk or rows.empty:
         return
     name = study.cohort.outcome_name
@@ -100,21 +100,21 @@ def _scatter(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block
     for axis in "xy":
         extent = plot.scale(axis, rows["predicted"], rows["observed"])
     plot.guide(extent, extent)
-    plot.cloud(rows["predicted"], rows["observed"], study.pen(study.leader).colour, 3.2)
+    plot.cloud(rows["predicted"], rows["observed"], study.pen(study.primary).colour, 3.2)
     caption = "One dot a sample."
     if evaluation is study.evaluation:
         caption = "One dot a sample, at its mean held-out prediction."
-    title = f"{study.label(study.leader)}: observed and predicted"
+    title = f"{study.label(study.primary)}: observed and predicted"
     yield Figure("predicted", title, caption, plot)
 
 
 def _calibration(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:
-    bins = study.frame(evaluation, "calibration", method=study.leader)
+    bins = study.frame(evaluation, "calibration", method=study.primary)
     if bins.empty:
         return
     quantity = study.words.predicted
     plot = Plot(f"Predicted {quantity}", f"Observed {quantity}", height=180)
-    pen, predicted = study.pen(study.leader), bins["predicted"]
+    pen, predicted = study.pen(study.primary), bins["predicted"]
     values = bins[["predicted", "observed", "low", "high"]].to_numpy().ravel()
     if study.outcome.predicts_risk:
         values = np.append(values, 0)
@@ -128,7 +128,7 @@ def _calibration(study: ReportData, evaluation: EvaluationResults) -> Iterator[B
         "Samples are grouped by their prediction, with 95% intervals. Points on the diagonal mean "
         f"that predictions can be taken at face value.{_at_horizon(study, evaluation)}"
     )
-    yield Figure("calibration", f"{study.label(study.leader)}: calibration", caption, plot)
+    yield Figure("calibration", f"{study.label(study.primary)}: calibration", caption, plot)
 
 
 def _calibration_lines(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:

@@ -24,11 +24,11 @@ def blocks(study: ReportData) -> Iterator[Block]:
     )
     yield _stability(study)
     yield from _most_frequent(study)
-    yield _signature(study, study.leader, _MOST_OPEN)
+    yield _signature(study, study.primary, _MOST_OPEN)
     yield from heat_map(study)
     for method in study.selectors:
         size = len(study.signature(method))
-        if method != study.leader or size > _MOST_OPEN:
+        if method != study.primary or size > _MOST_OPEN:
             summary = f"The signature of {study.label(method)}: {counted(size, 'gene')}"
             yield Folded(summary, [_signature(study, method, _MOST_FOLDED)])
     yield from _by_hand(study)
@@ -56,11 +56,11 @@ def _stability(study: ReportData) -> Table:
 
 
 def _most_frequent(study: ReportData) -> Iterator[Table]:
-    colour = study.pen(study.leader).colour
-    frequencies = study.frame(study.evaluation, "frequencies", method=study.leader)
+    colour = study.pen(study.primary).colour
+    frequencies = study.frame(study.evaluation, "frequencies", method=study.primary)
     if records := frequencies.head(_MOST_FREQUENT).to_dict("records"):
         yield Table(
-            f"The genes that {study.label(study.leader)} selects most often",
+            f"The genes that {study.label(study.primary)} selects most often",
             ["Gene", "Selection frequency"],
             [[study.gene_cell(r["gene"]), share_cell(r["frequency"], colour)] for r in records],
             style="sortable half",

@@ -38,8 +38,8 @@ def _cohort(study: ReportData, cohort: ValidationResults) -> Iterator[Block]:
     yield Text(facts["name"], "heading")
     yield Text(
         f"The models fitted on the training cohort were applied, without refitting, to "
-        f"{counted(facts['samples'], 'sample')}{events}. {study.label(study.leader)} is singled "
-        "out because it led on the training cohort's splits."
+        f"{counted(facts['samples'], 'sample')}{events}. A gain is clear only if a "
+        "permutation test agrees with its interval."
     )
     yield flow_table("samples", [Exclusion(*step) for step in facts["sample_flow"]])
     if facts["notes"]:
@@ -51,7 +51,7 @@ def _cohort(study: ReportData, cohort: ValidationResults) -> Iterator[Block]:
 
 
 def _shifts(study: ReportData, cohort: ValidationResults) -> Iterator[Table]:
-    genes = largest_first(study.frame(cohort, "gene_shift", method=study.leader), "shift")
+    genes = largest_first(study.frame(cohort, "gene_shift", method=study.primary), "shift")
     factors = study.frame(cohort, "factor_shift")
     rows = [_shift(Cell(f"Factor {row['factor']}"), row) for row in factors.to_dict("records")]
     for row in genes.head(_MOST_GENES).to_dict("records"):
@@ -65,7 +65,7 @@ def _shifts(study: ReportData, cohort: ValidationResults) -> Iterator[Table]:
     if len(genes) > _MOST_GENES:
         note += f" The {_MOST_GENES} genes that moved most."
     yield Table(
-        f"How far the factors and the genes of {study.label(study.leader)} have shifted",
+        f"How far the factors and the genes of {study.label(study.primary)} have shifted",
         ["Factor or gene", "Shift of the mean, in SDs", "Ratio of SDs"],
         rows,
         note,

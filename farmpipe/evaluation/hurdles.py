@@ -1,0 +1,76 @@
+"""The references that a signature has to beat, and the samples on which each is judged."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from farmpipe.core.arrays import Mask
+from farmpipe.core.dataset import Dataset
+from farmpipe.evaluation.comparison import Comparison
+from farmpipe.inference.permutation import permutation_p
+from farmpipe.methods.base import Method
+from farmpipe.methods.registry import BASELINE, CLINICAL, DEPTH
+
+_DEPTH_LEVEL = 0.05
+"""Depth follows the outcome below this two-sided p-value. Genes that only echo a depth which
+fails this test on all samples cannot pass the stricter one on held-out samples."""
+
+
+def gains_on_references(
+    data: Dataset,
+    methods: Sequence[Method],
+    primary: str,
+    compare: Callable[[Mask], Comparison],
+) -> pd.DataFrame:
+    """Return the table `verdicts`. `compare` gives the comparison on some of the samples."""
+    names = [method.name for method in methods]
+    others = [method for method in methods if method.name != BASELINE.name]
+    with_genes = [method for method in methods if method.uses_genes]
+    tables = []
+    for reference, samples in judged_samples(data).items():
+        if reference in names:
+            rivals = others if reference == BASELINE.name else with_genes
+            tables.append(compare(samples).gains(rivals, reference, primary))
+    return pd.concat(tables, ignore_index=True)
+
+
+def judged_samples(data: Dataset) -> Mapping[str, Mask]:
+    """Return the samples on which each reference row that counts is compared with the genes.
+
+    Genes can recover a missing covariate, such as an age, and would then seem to add to it. So a
+    row with covariates is compared only where all of them are known.
+    """
+    samples = {BASELINE.name: np.ones(len(data), dtype=bool)}
+    if len(data.covariates):
+        samples[CLINICAL.name] = data.has_all_covariates()
+    if depth_follows_outcome(data):
+        samples[DEPTH.name] = data.has_all_covariates()
+    return samples
+
+
+def depth_follows_outcome(data: Dataset) -> bool:
+    """Say whether the samples' sequencing depth, if they are counts, predicts their outcome."""
+    if data.log_depth is None:
+        return False
+    groups, nothing = data.group_codes(), np.empty((0, len(data)))
+    depths = data.log_depth, -data.log_depth
+    smaller = min(permutation_p(depth, data.outcome, groups, nothing, seed=0) for depth in depths)
+    return 2 * smaller < _DEPTH_LEVEL
+
+
+def hurdle_warnings(data: Dataset) -> list[str]:
+    """Say what makes a finding harder to reach than usual."""
+    warnings = []
+    if depth_follows_outcome(data):
+        warnings.append(
+            "Sequencing depth follows the outcome. No normalisation removes all of its effect on "
+            "low counts, so the genes count only if they predict better than depth itself."
+        )
+    known = np.count_nonzero(data.has_all_covariates())
+    if known < len(data):
+        warnings.append(
+            f"Whether the genes add to the covariates is tested on the {known:,} of {len(data):,} "
+            "samples whose covariates are all known."
+        )
+    return warnings

@@ -1,0 +1,163 @@
+"""The study's verdict. The terminal and the report claim nothing that is not in it."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from farmpipe.core.arrays import Columns
+from farmpipe.core.text import joined
+from farmpipe.methods.base import Role
+from farmpipe.methods.registry import BASELINE, CLINICAL, DEPTH
+from farmpipe.storage.schema import Results
+from farmpipe.storage.tables import EvaluationFacts, ValidationFacts
+
+Status = Literal["confirmed", "not confirmed", "cannot tell"]
+
+
+class Gain(BaseModel):
+    """How much better the primary method is than a reference row, with the 95% interval."""
+
+    model_config = ConfigDict(frozen=True)
+
+    gain: float | None
+    low: float | None
+    high: float | None
+    clears: bool
+
+
+class Verdict(BaseModel):
+    """The content of `results/verdict.json`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    primary: str
+    finding: bool
+    """Whether the genes of the primary method predict the outcome, beyond every reference."""
+    statement: str
+    """The finding and what validation says of it, in words."""
+    metric: str
+    estimate: float | None
+    low: float | None
+    high: float | None
+    gains: dict[str, Gain]
+    """By the name of each reference row that the primary method has to beat."""
+    exploratory: list[str]
+    """The other selectors that beat every reference. They are no finding."""
+    validation: dict[str, Status]
+    validation_reasons: dict[str, str]
+    """Why a cohort cannot tell."""
+    warnings: list[str]
+    simulated: bool
+
+
+def conclude(
+    evaluation: Results[EvaluationFacts], validations: Sequence[Results[ValidationFacts]]
+) -> Verdict:
+    """Test the primary method against the references, on the splits and in each further cohort."""
+    facts, verdicts = evaluation.facts, evaluation.columns("verdicts")
+    primary, metric = facts["primary"], facts["metrics"][0]
+    gains = _gains_of(primary, verdicts)
+    finding = all(gain.clears for gain in gains.values())
+    judged = {
+        cohort.facts["name"]: _judge(cohort, gains if finding else {}) for cohort in validations
+    }
+    validation = {name: status for name, (status, _) in judged.items()}
+    statement = _claim(facts["labels"][facts["methods"].index(primary)], gains)
+    if finding and validation:
+        statement += " " + _confirmation(list(validation.values()))
+    summary = evaluation.columns("summary")
+    row = list(summary["method"]).index(primary)
+    return Verdict(
+        primary=primary,
+        finding=finding,
+        statement=statement,
+        metric=metric,
+        estimate=_number(summary[metric][row]),
+        low=_number(summary[f"{metric}_low"][row]),
+        high=_number(summary[f"{metric}_high"][row]),
+        gains=gains,
+        exploratory=[method for method in clear_selectors(verdicts) if method != primary],
+        validation=validation,
+        validation_reasons={name: reason for name, (_, reason) in judged.items() if reason},
+        warnings=facts["warnings"] + [text for each in validations for text in _warnings(each)],
+        simulated=facts["simulated"],
+    )
+
+
+def clear_selectors(verdicts: Columns) -> list[str]:
+    """Return the selectors that clear every reference, best first.
+
+    Covariates that do worse than chance are easy to beat, so clearing one reference is not enough.
+    """
+    selectors = dict.fromkeys(verdicts["method"][verdicts["role"] == Role.SELECTOR])
+    return [name for name in selectors if verdicts["clears"][verdicts["method"] == name].all()]
+
+
+def _gains_of(method: str, verdicts: Columns) -> dict[str, Gain]:
+    return {
+        verdicts["reference"][row]: Gain(
+            gain=_number(verdicts["gain"][row]),
+            low=_number(verdicts["low"][row]),
+            high=_number(verdicts["high"][row]),
+            clears=bool(verdicts["clears"][row]),
+        )
+        for row in np.flatnonzero(verdicts["method"] == method)
+    }
+
+
+def _judge(cohort: Results[ValidationFacts], found: dict[str, Gain]) -> tuple[Status, str]:
+    """Return a cohort's status, and the reason if it cannot tell. `found` is the study's claim."""
+    if obstacle := cohort.facts["obstacle"]:
+        return "cannot tell", obstacle
+    gains = _gains_of(cohort.facts["primary"], cohort.columns("verdicts"))
+    failed = {reference: gain for reference, gain in gains.items() if not gain.clears}
+    if not failed:
+        return "confirmed", ""
+    if all(_allows(gain, found.get(reference)) for reference, gain in failed.items()):
+        return "cannot tell", "It agrees both with no gain and with the gain on the splits."
+    return "not confirmed", ""
+
+
+def _allows(seen: Gain, claimed: Gain | None) -> bool:
+    """Say whether a validation cohort's interval reaches up to the gain that the study claims."""
+    if claimed is None or claimed.gain is None:
+        return False
+    return seen.high is None or seen.high >= claimed.gain
+
+
+def _claim(method: str, gains: dict[str, Gain]) -> str:
+    if not gains[BASELINE.name].clears:
+        return f"{method} did not clearly beat the baseline."
+    rivals = {CLINICAL.name: "the covariates", DEPTH.name: "sequencing depth"}
+    tested = [name for name in rivals if name in gains]
+    if unbeaten := [rivals[name] for name in tested if not gains[name].clears]:
+        return f"{method} beat the baseline, but the genes add nothing clear to {joined(unbeaten)}."
+    if tested:
+        beaten = joined(rivals[name] for name in tested)
+        return f"{method} beat the baseline, and the genes add to {beaten}."
+    return f"{method} beat the baseline."
+
+
+def _confirmation(statuses: list[Status]) -> str:
+    confirmed = statuses.count("confirmed")
+    if confirmed == len(statuses):
+        return "Validation confirms it."
+    if confirmed:
+        return f"It holds in {confirmed} of {len(statuses)} validation cohorts."
+    if "not confirmed" in statuses:
+        return "Validation does not confirm it."
+    return "Validation cannot tell whether it holds."
+
+
+def _warnings(cohort: Results[ValidationFacts]) -> list[str]:
+    return [
+        f"Validation cohort {cohort.facts['name']}: {text}" for text in cohort.facts["warnings"]
+    ]
+
+
+def _number(value: float) -> float | None:
+    """JSON has null, and no NaN."""
+    return float(value) if math.isfinite(value) else None
