@@ -36,7 +36,7 @@ def _shown(data: Dataset) -> list[str]:
 def _means(data: Dataset) -> dict[str, str]:
     found, splitter = defaultdict(list), Splitter(data, SETTINGS.splitting)
     for index in range(SPLITS):
-        training, test = map(data.take, splitter.split(index))
+        training, test = data.split(*splitter.split(index))
         truth = test.outcome.truth(training.outcome)
         for label, result in _results(training, index):
             score = result.model.score(test.expression, test.covariates)

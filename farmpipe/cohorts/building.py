@@ -111,6 +111,7 @@ def assemble(
             groups.codes,
             expression.floor,
             expression.log_depth,
+            expression.counts,
         ),
         expression.genes,
         selection.names,

@@ -1,7 +1,6 @@
 """Taking a matrix's genes, each once, to the log scale."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.ids import positions
 from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.counts import Counts
 from farmpipe.preprocess import normalise
 from farmpipe.readers.matrix import WorkingMatrix
 
@@ -17,10 +17,6 @@ _NOT_A_GENE = re.compile(
     r"|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
     r"|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?total)"
 )
-_MOST_MISSING_COUNTS = 0.5
-"""With a larger share missing, a sample's quartile is over other genes than the other samples'."""
-_FEWEST_BLOCK_SAMPLES = 16
-"""Columns are gathered at least this many at a time, since one alone wastes each cache line."""
 
 
 class LogExpression(NamedTuple):
@@ -37,6 +33,8 @@ class LogExpression(NamedTuple):
     """As `Dataset.expression_floor`."""
     log_depth: Floats | None = None
     """As `Dataset.log_depth`."""
+    counts: Counts | None = None
+    """As `Dataset.counts`."""
 
 
 def merge_repeated_genes(matrix: WorkingMatrix, scale: str) -> Flow:
@@ -61,41 +59,7 @@ def empty_samples(matrix: WorkingMatrix, scale: str | None) -> Mask:
     return np.isnan(largest)
 
 
-def _size_factors(matrix: WorkingMatrix, genes: Indices, samples: Indices) -> Floats:
-    """Return each sample's size factor over `genes`, refusing counts that cannot give one."""
-    factors = np.empty(len(samples))
-    block = max(normalise.BLOCK_VALUES // len(genes), _FEWEST_BLOCK_SAMPLES)
-    for start in range(0, len(samples), block):
-        columns = matrix.values.T[np.ix_(samples[start : start + block], genes)]
-        for position, counts in enumerate(columns, start):
-            sample = matrix.samples[samples[position]]
-            if (counts < 0).any():
-                gene = matrix.genes[genes[np.argmax(counts < 0)]]
-                raise matrix.source.fault(f"the count of {gene} in sample {sample} is negative.")
-            if not (counts > 0).any() or np.isnan(counts).mean() > _MOST_MISSING_COUNTS:
-                raise matrix.source.fault(f"sample {sample} has too few counts to be normalised.")
-            factors[position] = normalise.size_factor(counts)
-    return factors
-
-
-def log_depth(matrix: WorkingMatrix, genes: Indices, samples: Indices) -> Floats:
-    """Return log2 of each sample's total count over `genes`."""
-    is_gene = np.isin(np.arange(len(matrix.genes)), genes)[:, None]
-    totals = np.sum(matrix.values, axis=0, where=is_gene & ~np.isnan(matrix.values))
-    return np.log2(totals[samples])
-
-
-def log_expression(
-    matrix: WorkingMatrix,
-    genes: Indices,
-    samples: Indices,
-    scale: str,
-    normalisation: Sequence[int] | Indices,
-) -> Floats:
-    """Return (genes, samples) on the log scale. Counts are scaled over the `normalisation` rows."""
-    factors: Floats | None = None
-    if scale == "counts":
-        factors = _size_factors(matrix, np.asarray(normalisation), samples)
-    elif scale == "linear":
-        factors = np.ones(len(samples))
+def log_expression(matrix: WorkingMatrix, genes: Indices, samples: Indices, scale: str) -> Floats:
+    """Return (genes, samples) on the log scale, of values that are not counts."""
+    factors = np.ones(len(samples)) if scale == "linear" else None
     return normalise.log_expression(matrix.values, genes, samples, factors)

@@ -8,27 +8,23 @@ import numpy as np
 
 from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
 from farmpipe.cohorts.clinical import clinical_table, encode
+from farmpipe.cohorts.counts import learn_profile, log_depth, read_counts
 from farmpipe.cohorts.covariates import learn_covariates
-from farmpipe.cohorts.expression import (
-    LogExpression,
-    log_depth,
-    log_expression,
-    merge_repeated_genes,
-)
+from farmpipe.cohorts.expression import LogExpression, log_expression, merge_repeated_genes
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.scale import check_scale, looks_unlogged
 from farmpipe.config.inputs import CohortSettings, File
 from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.cohort import Coding, Cohort
+from farmpipe.core.counts import EXPRESSION_FLOOR
 from farmpipe.core.dataset import MIN_EXPRESSED_SHARE
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import counted, listing
-from farmpipe.preprocess.normalise import EXPRESSION_FLOOR
 from farmpipe.readers.source import Source
 from farmpipe.readers.table_files import read_gene_list
 
 FEWEST_NORMALISATION_GENES = 1000
-"""A shorter list of genes is normalised over the whole file: its own quartile would be signal."""
+"""A shorter list of genes is normalised over the whole file: its own median may be signal."""
 
 _COPY_TOLERANCE = 1e-3
 """A copy of a clinical column may have been rounded to four digits."""
@@ -39,8 +35,8 @@ _BLOCKS = 16
 class _Genes(NamedTuple):
     flow: Flow
     """Its kept rows are analysed."""
-    normalisation: Indices
-    """The rows over which counts are normalised."""
+    in_file: Indices
+    """The rows that are genes, whether listed or not."""
     notes: list[str]
 
 
@@ -55,13 +51,14 @@ def load_cohort(settings: CohortSettings, folder: Path = Path()) -> tuple[Cohort
     scale_notes = check_scale(matrix, kept, data.scale, "data.scale")
     is_large = looks_unlogged(matrix, kept)
     genes = _select_genes(selection, scale, data.genes, folder)
-    normalisation_genes = []
+    coding = Coding(scale, [], covariates, data.quantity, is_large)
     if scale == "counts":
-        normalisation_genes = [matrix.genes[row] for row in genes.normalisation]
-    coding = Coding(scale, normalisation_genes, covariates, data.quantity, is_large)
+        expression, coding = _normalised_counts(selection, genes, coding)
+    else:
+        expression = _expression(selection, genes, scale)
 
     selection = replace(selection, notes=selection.notes + scale_notes + genes.notes)
-    cohort = assemble(selection, coding, coded, _expression(selection, genes, scale))
+    cohort = assemble(selection, coding, coded, expression)
     return cohort, clinical_table(selection.table, selection.names, covariates)
 
 
@@ -84,8 +81,7 @@ def _select_genes(
         return _Genes(genes, all_genes, [])
     names = listed if isinstance(listed, list) else read_gene_list(Source.of(listed, folder))
     notes = _keep_listed(genes, names)
-    is_enough = len(genes.kept) >= FEWEST_NORMALISATION_GENES
-    return _Genes(genes, genes.kept if is_enough else all_genes, notes)
+    return _Genes(genes, all_genes, notes)
 
 
 def _drop_clinical_rows(genes: Flow, selection: Selection) -> None:
@@ -128,14 +124,34 @@ def _keep_listed(genes: Flow, listed: list[str]) -> list[str]:
 
 
 def _expression(selection: Selection, genes: _Genes, scale: str) -> LogExpression:
-    rows = genes.flow.kept
-    values = log_expression(selection.matrix, rows, selection.kept, scale, genes.normalisation)
-    floor = depth = None
-    if scale == "counts":
-        floor = EXPRESSION_FLOOR
-        depth = log_depth(selection.matrix, genes.normalisation, selection.kept)
-    notes = _describe_values(values, scale, floor)
-    return LogExpression(values, genes.flow.names, [], genes.flow, notes, floor, depth)
+    values = log_expression(selection.matrix, genes.flow.kept, selection.kept, scale)
+    notes = _describe_values(values, scale, None)
+    return LogExpression(values, genes.flow.names, [], genes.flow, notes)
+
+
+def _normalised_counts(
+    selection: Selection, genes: _Genes, coding: Coding
+) -> tuple[LogExpression, Coding]:
+    """Return the expression by the profile of all samples, and the coding with that profile."""
+    matrix, samples, rows = selection.matrix, selection.kept, genes.flow.kept
+    others = np.empty(0, dtype=np.intp)
+    if len(rows) < FEWEST_NORMALISATION_GENES:
+        others = np.setdiff1d(genes.in_file, rows)
+    counts = read_counts(matrix, rows, others, samples)
+    profile = learn_profile(matrix, counts, samples)
+    values = counts.log_expression(profile)
+    expression = LogExpression(
+        values,
+        genes.flow.names,
+        absent_genes=[],
+        flow=genes.flow,
+        notes=_describe_values(values, coding.scale, EXPRESSION_FLOOR),
+        floor=EXPRESSION_FLOOR,
+        log_depth=log_depth(matrix, genes.in_file, samples),
+        counts=counts,
+    )
+    names = [matrix.genes[row] for row in np.concatenate([rows, others])[profile.rows]]
+    return expression, replace(coding, normalisation_genes=names, profile=profile.counts.tolist())
 
 
 def _describe_values(values: Floats, scale: str, floor: float | None) -> list[str]:
@@ -148,8 +164,8 @@ def _describe_values(values: Floats, scale: str, floor: float | None) -> list[st
             int(((block >= floor).mean(axis=1) < MIN_EXPRESSED_SHARE).sum()) for block in blocks
         )
         notes.append(
-            "Counts are taken as log2(1 + count / size factor), by upper quartile. Each fit drops "
-            f"the genes that its training samples hardly express: {low:,} on all samples."
+            "Counts are taken as log2(1 + count / size factor), by the median of ratios. Each fit "
+            f"drops the genes that its training samples hardly express: {low:,} on all samples."
         )
     if missing := sum(np.count_nonzero(np.isnan(block)) for block in blocks):
         notes.append(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.cohorts.clinical import encode
+from farmpipe.cohorts.counts import log_depth, normalise_new_counts
 from farmpipe.cohorts.expression import (
     LogExpression,
     empty_samples,
@@ -95,29 +96,20 @@ def align(
     scale = scale or coding.scale
     flow = merge_repeated_genes(matrix, scale)
     rows = dict(zip(flow.names, flow.kept.tolist(), strict=True))
-    normalisation = list(rows.values())
-    if scale == "counts" and coding.normalisation_genes:
-        _check_normalisation_genes(matrix, coding.normalisation_genes, rows)
-        normalisation = [rows[gene] for gene in coding.normalisation_genes]
     found = np.array([rows.get(gene, -1) for gene in genes], dtype=np.intp)
     if not rows or (len(found) and (found < 0).all()):
         raise matrix.source.fault(
             f"it has none of the model's genes. It has {listing(matrix.genes)} (and on its other "
             f"side {listing(matrix.samples)}); the model has {listing(genes)}."
         )
+    depth = None
+    if scale == "counts":
+        values, count_notes = normalise_new_counts(matrix, found, samples, rows, coding)
+        notes += count_notes
+        depth = log_depth(matrix, flow.kept, samples)
+    else:
+        values = log_expression(matrix, found, samples, scale)
     wanted = set(genes)
     flow.drop("Not a training gene", (gene not in wanted for gene in flow.names))
-    values = log_expression(matrix, found, samples, scale, normalisation)
     absent = [gene for gene in genes if gene not in rows]
-    return LogExpression(values, list(genes), absent, flow, notes)
-
-
-def _check_normalisation_genes(
-    matrix: WorkingMatrix, needed: list[str], rows: dict[str, int]
-) -> None:
-    if absent := [gene for gene in needed if gene not in rows]:
-        raise matrix.source.fault(
-            f"it lacks {len(absent):,} of the {len(needed):,} genes over which the model's counts "
-            f"are normalised ({listing(absent)}). Give the whole count table, or train again with "
-            "data.genes set to the genes that both files have."
-        )
+    return LogExpression(values, list(genes), absent, flow, notes, log_depth=depth)

@@ -32,12 +32,16 @@ class Coding:
     scale: str = "log"
     """The scale of the values in the file: `log`, `linear` or `counts`."""
     normalisation_genes: list[str] = field(default_factory=list)
-    """For counts: the genes over which each sample's upper quartile is taken."""
+    """For counts: the genes over which each sample's size factor is taken."""
     covariates: list[Covariate] = field(default_factory=list)
     quantity: str | None = None
     """The MAGE-TAB quantity or h5ad layer."""
     large_values: bool = False
     """Whether the values in the file were too large to pass for logs."""
+    profile: list[float] = field(default_factory=list)
+    """The typical count of each of `normalisation_genes` in the training cohort."""
+    by_upper_quartile: bool = False
+    """Whether a size factor is the sample's upper quartile, as in model files of format 1."""
 
     @property
     def terms(self) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.counts import Counts
 from farmpipe.core.outcomes import Outcome
 
 MIN_EXPRESSED_SHARE = 0.1
@@ -25,7 +26,9 @@ class Dataset:
     expression_floor: float | None = None
     """For counts: genes that seldom reach this level in the training samples are dropped."""
     log_depth: Floats | None = None
-    """For counts: (n,) log2 of each sample's total."""
+    """For counts: (n,) log2 of each sample's total over all genes of the file."""
+    counts: Counts | None = None
+    """For a training cohort of counts: what `expression` was made from, by the profile of all."""
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -41,12 +44,31 @@ class Dataset:
         return np.count_nonzero(np.isnan(self.covariates), axis=0) == 0
 
     def take(self, rows: Indices) -> "Dataset":
-        """Return a copy with only these samples, so that a fit cannot reach the others."""
+        """Return a copy with only these samples. To hold samples out, use `split`."""
+        counts = None if self.counts is None else self.counts.take(rows)
+        return self._part(rows, np.take(self.expression, rows, axis=1), counts)
+
+    def split(self, training: Indices, test: Indices) -> tuple["Dataset", "Dataset"]:
+        """Return copies of the training and the test samples, the first free of the second.
+
+        Counts are normalised anew, by the profile of the training samples alone.
+        """
+        if self.counts is None:
+            return self.take(training), self.take(test)
+        counts = self.counts.take(training)
+        profile = counts.profile()
+        return (
+            self._part(training, counts.log_expression(profile)),
+            self._part(test, self.counts.take(test).log_expression(profile)),
+        )
+
+    def _part(self, rows: Indices, expression: Floats, counts: Counts | None = None) -> "Dataset":
         return replace(
             self,
-            expression=np.take(self.expression, rows, axis=1),
+            expression=expression,
             outcome=self.outcome.take(rows),
             covariates=self.covariates[:, rows],
             groups=None if self.groups is None else self.groups[rows],
             log_depth=None if self.log_depth is None else self.log_depth[rows],
+            counts=counts,
         )

@@ -20,7 +20,7 @@ from farmpipe.core.rows import means_and_sds
 from farmpipe.deploy.drift import ScaleReference, scale_reference
 from farmpipe.storage.parquet import Facts, read_facts, read_table, write_table
 
-FORMAT = 1
+FORMAT = 2
 """Raise this whenever the layout or its meaning changes, and keep reading the earlier ones."""
 
 _NO_HAZARD = {"cutoff": 0.0, "baseline_survival": 1.0}
@@ -116,7 +116,9 @@ def read_model(path: str | Path) -> FrozenModel:
         sd=table["sd"],
         selected=selected,
         coefficients=table["coefficient"][selected],
-        coding=Coding.from_facts(facts["coding"]),
+        coding=replace(
+            Coding.from_facts(facts["coding"]), by_upper_quartile=facts["model_format"] == 1
+        ),
         scale_references=[
             ScaleReference(genes, *(np.array(values, dtype=np.float64) for values in numbers))
             for genes, *numbers in facts["yardsticks"]
@@ -152,6 +154,7 @@ def _coding_facts(model: Model, coding: Coding) -> Facts:
         coding,
         covariates=coding.covariates if terms else [],
         normalisation_genes=coding.normalisation_genes if len(model.genes) else [],
+        profile=coding.profile if len(model.genes) else [],
     )
     return {
         "coding": needed.to_facts(),

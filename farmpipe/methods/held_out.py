@@ -23,7 +23,7 @@ def train_and_score(
     """Fit each method to the training rows of each numbered split, and score the test rows."""
     parts: dict[str, list[Columns]] = {}
     for index, (training_rows, test_rows) in splits.items():
-        training, test = cohort.data.take(training_rows), cohort.data.take(test_rows)
+        training, test = cohort.data.split(training_rows, test_rows)
         for position, method in enumerate(methods):
             result = train(method, training, index)
             for name, part in _parts(result, method.inputs(test), test_rows, cohort):

@@ -1,14 +1,10 @@
-"""From counts or intensities to log expression. Each sample is transformed by itself."""
+"""From a file's values to log expression, without loss of precision."""
 
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.rows import evenly_spaced, medians
 
-UPPER_QUARTILE = 1000.0
-"""Counts are scaled so that each sample has this upper quartile, about that of 30 million reads."""
-EXPRESSION_FLOOR = float(np.log2(1 + 10))
-"""Ten scaled counts."""
 BLOCK_VALUES = 2**19
 """Values are transformed about this many at a time, so that no float64 copy of all is made."""
 
@@ -19,11 +15,6 @@ _MOST_ROUNDING = 1e-4
 """Of a gene's SD: rounding by less than this is far below any measurement's own error."""
 _SD_PER_MAD = 1.5
 """The SD of normal values over their median absolute deviation, rounded."""
-
-
-def size_factor(counts: Floats) -> float:
-    """Return one sample's upper quartile of non-zero counts, over `UPPER_QUARTILE`."""
-    return float(np.quantile(counts[counts > 0], 0.75)) / UPPER_QUARTILE
 
 
 def log_expression(

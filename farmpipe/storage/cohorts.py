@@ -1,4 +1,7 @@
-"""A cohort on disk: its matrix as a Parquet column, and the rest as the file's metadata."""
+"""A cohort on disk: its matrix as a Parquet column, and the rest as the file's metadata.
+
+Of counts, only the counts are stored. They are normalised again when they are read.
+"""
 
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -7,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from farmpipe.core.cohort import Coding, Cohort, Exclusion
+from farmpipe.core.counts import Counts
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcomes import Binary, Continuous, Survival, WeightedBinary
 from farmpipe.storage.parquet import read_matrix, read_table, write_matrix
@@ -25,13 +29,18 @@ def write_cohort(path: str | Path, cohort: Cohort) -> None:
         "groups": _plain(data.groups),
         "expression_floor": data.expression_floor,
         "log_depth": _plain(data.log_depth),
+        "analysed_counts": None if data.counts is None else data.counts.analysed,
     }
-    write_matrix(path, data.expression, facts)
+    write_matrix(path, data.expression if data.counts is None else data.counts.values, facts)
 
 
 def read_cohort(path: str | Path) -> Cohort:
     expression, facts = read_matrix(path)
     stored = facts["data"]
+    counts = None
+    if stored["analysed_counts"]:
+        counts = Counts(expression, stored["analysed_counts"])
+        expression = counts.log_expression(counts.profile())
     outcome = {name: _array(value) for name, value in stored["outcome"].items()}
     facts["data"] = Dataset(
         expression,
@@ -40,6 +49,7 @@ def read_cohort(path: str | Path) -> Cohort:
         _array(stored["groups"]),
         stored["expression_floor"],
         _array(stored["log_depth"]),
+        counts,
     )
     facts["coding"] = Coding.from_facts(facts["coding"])
     for flow in ("sample_flow", "gene_flow"):

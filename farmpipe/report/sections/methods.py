@@ -14,8 +14,9 @@ from farmpipe.report.data import (
 _SCALES = {
     "log": "Expression values were used as given, on a log scale.",
     "linear": "Expression values x were transformed to log2(x + 1).",
-    "counts": "Counts were divided by a size factor from each sample's upper quartile and "
-    "transformed to log2(x + 1).",
+    "counts": "Counts were divided by a size factor, the median of each sample's ratios to the "
+    "mean profile of the training samples over well-expressed genes, and transformed to "
+    "log2(x + 1).",
 }
 
 
