@@ -152,6 +152,24 @@ def dataset(outcome, genes=None, covariates=None, groups=None):
     return Dataset(genes, outcome, none if covariates is None else covariates, groups)
 
 
+def read_counts(p, n, seed=0):
+    """Negative binomial counts without any signal, many of them 0, at somewhat unequal depths."""
+    means = np.random.default_rng(_POPULATION).lognormal(3, 2.5, (p, 1))
+    rng = np.random.default_rng(seed)
+    return rng.poisson(means * rng.lognormal(0, 0.2, n) * rng.gamma(10, 0.1, (p, n)))
+
+
+def median_of_ratios(counts, training=None):
+    """Normalised log counts as the manual defines them, worked out with pandas."""
+    training = pd.DataFrame(counts if training is None else training)
+    shares = (training / training.sum()).mean(axis=1)
+    detected = shares.nlargest(int((training > 0).sum().median()))
+    profile = 1000 * detected.head(max(len(detected) // 4, 100)) / detected.quantile(0.75)
+    profile = profile.iloc[:: -(-len(profile) // 1000)]
+    factors = pd.DataFrame(counts).loc[profile.index].div(profile, axis=0).median()
+    return np.log2(1 + counts / factors.to_numpy())
+
+
 def method(name, **keys):
     """The method or reference row of this name, under these keys of the config."""
     settings = AnalysisSettings(methods=SELECTORS, **keys)

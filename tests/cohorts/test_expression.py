@@ -11,22 +11,18 @@ from farmpipe.stages.load import load
 from farmpipe.stages.load_annotation import load_annotation
 from farmpipe.storage.cohorts import read_cohort
 from farmpipe.storage.parquet import read_table
+from tests.simulate import median_of_ratios
 from tests.small_tables import AGES, GENES, SAMPLES, VALUES, matrix_rows, removed
 
 NAMES = [f"g{number}" for number in range(40)]
 COUNTS = np.random.default_rng(2).negative_binomial(0.3, 0.001, (40, 12))
 
 
-def normalised(counts):
-    quartiles = [np.percentile(sample[sample > 0], 75) for sample in counts.T]
-    return np.log2(1 + 1000 * counts / quartiles)
-
-
-def test_counts_are_scaled_by_the_upper_quartile_of_non_zero_counts(study):
+def test_counts_are_scaled_by_the_median_of_ratios(study):
     study.write("matrix.tsv", [*matrix_rows(COUNTS, NAMES), ["__no_feature", *[10**6] * 12]])
     cohort = study.load(scale="counts")
-    np.testing.assert_allclose(cohort.data.expression, normalised(COUNTS), rtol=1e-6)
-    assert cohort.coding.normalisation_genes == NAMES
+    np.testing.assert_allclose(cohort.data.expression, median_of_ratios(COUNTS), rtol=1e-6)
+    assert set(cohort.coding.normalisation_genes) <= set(NAMES)
     assert cohort.data.expression_floor == np.log2(11)
 
 
@@ -63,7 +59,7 @@ def test_repeated_counts_are_summed_before_they_are_normalised(study):
     halves = np.vstack([COUNTS // 2, COUNTS - COUNTS // 2])
     study.write("matrix.tsv", matrix_rows(halves, NAMES * 2))
     expression = study.load(scale="counts").data.expression
-    np.testing.assert_allclose(expression, normalised(COUNTS), rtol=1e-6)
+    np.testing.assert_allclose(expression, median_of_ratios(COUNTS), rtol=1e-6)
 
 
 def test_genes_may_be_listed_in_the_config_or_in_a_file(study):
@@ -81,9 +77,9 @@ def test_only_a_long_list_of_genes_is_normalised_by_itself(study, monkeypatch):
     monkeypatch.setattr(loading, "FEWEST_NORMALISATION_GENES", 20)
     study.write("matrix.tsv", matrix_rows(COUNTS, NAMES))
     short, long = (study.load(scale="counts", genes=NAMES[:size]) for size in (5, 30))
-    np.testing.assert_allclose(short.data.expression, normalised(COUNTS)[:5], rtol=1e-6)
-    np.testing.assert_allclose(long.data.expression, normalised(COUNTS[:30]), rtol=1e-6)
-    assert long.coding.normalisation_genes == NAMES[:30]
+    np.testing.assert_allclose(short.data.expression, median_of_ratios(COUNTS)[:5], rtol=1e-6)
+    np.testing.assert_allclose(long.data.expression, median_of_ratios(COUNTS[:30]), rtol=1e-6)
+    assert set(long.coding.normalisation_genes) <= set(NAMES[:30])
 
 
 @pytest.mark.parametrize(("mean", "spread"), [(1e6, 1e-2), (10, 1e-4), (12, 0.02), (-3e4, 1)])
@@ -96,7 +92,7 @@ def test_rounding_costs_no_gene_more_than_a_ten_thousandth_of_its_sd(study, mean
     assert (stored.dtype == np.float32) == (mean == 12)
 
 
-@pytest.mark.parametrize("scale", ["log", "linear", "counts"])
+@pytest.mark.parametrize("scale", ["log", "linear"])
 @pytest.mark.parametrize("seed", range(4))
 def test_one_sample_has_no_effect_on_what_is_stored_for_the_others(study, scale, seed):
     rng = np.random.default_rng(seed)

@@ -22,6 +22,14 @@ def test_a_model_stored_in_format_1_keeps_its_scores(tmp_path):
         predict(new[0], tmp_path / "shifted.tsv", new[2:])
 
 
+def test_a_model_of_counts_in_format_1_keeps_its_scores_and_advises_training(tmp_path, capsys):
+    stored = STORED.with_name("format_1_counts")
+    predict(stored / "model.parquet", stored / "expression.tsv", output=tmp_path / "scores.tsv")
+    ours, expected = (pd.read_csv(folder / "scores.tsv", sep="\t") for folder in (tmp_path, stored))
+    pd.testing.assert_frame_equal(ours, expected, check_exact=True)
+    assert "Train the model again" in capsys.readouterr().err
+
+
 def test_a_later_format_is_refused(tmp_path):
     table, facts = read_table(STORED / "model.parquet")
     write_table(tmp_path / "later.parquet", table, facts | {"model_format": FORMAT + 1})
