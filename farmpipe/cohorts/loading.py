@@ -16,7 +16,6 @@ from farmpipe.cohorts.scale import check_scale, looks_unlogged
 from farmpipe.config.inputs import CohortSettings, File
 from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.cohort import Coding, Cohort
-from farmpipe.core.counts import EXPRESSION_FLOOR
 from farmpipe.core.dataset import MIN_EXPRESSED_SHARE
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import counted, listing
@@ -139,14 +138,14 @@ def _normalised_counts(
         others = np.setdiff1d(genes.in_file, rows)
     counts = read_counts(matrix, rows, others, samples)
     profile = learn_profile(matrix, counts, samples)
-    values = counts.log_expression(profile)
+    values, floor = counts.log_expression(profile), counts.expression_floor(profile)
     expression = LogExpression(
         values,
         genes.flow.names,
         absent_genes=[],
         flow=genes.flow,
-        notes=_describe_values(values, coding.scale, EXPRESSION_FLOOR),
-        floor=EXPRESSION_FLOOR,
+        notes=_describe_values(values, coding.scale, floor),
+        floor=floor,
         log_depth=log_depth(matrix, genes.in_file, samples),
         counts=counts,
     )

@@ -10,9 +10,11 @@ from farmpipe.core.rows import evenly_spaced, medians, ratio
 
 UPPER_QUARTILE = 1000.0
 """A profile is scaled to this upper quartile, about that of 30 million reads."""
-EXPRESSION_FLOOR = float(np.log2(1 + 10))
-"""Ten scaled counts."""
 
+_FEWEST_READS = 10
+"""With fewer, a gene's mean log count depends on depth, however it is scaled."""
+_SHALLOW_SHARE = 0.1
+"""Of the samples: the shallowest, which are too few to set the depth at which genes are judged."""
 _WELL_EXPRESSED_SHARE = 0.25
 """Of the detected genes. Lower counts are too coarse for a ratio in a shallow library."""
 _FEWEST_PROFILE_GENES = 100
@@ -63,6 +65,14 @@ class Counts:
         expected = np.where(np.isnan(counts), 0, profile.counts).sum(axis=1)
         factors = np.where(median > 0, median, ratio(np.nansum(counts, axis=1), expected))
         return np.where(factors > 0, factors, np.nan)
+
+    def expression_floor(self, profile: Profile) -> float:
+        """Return the log expression of ten reads in a shallow sample, or of ten scaled counts.
+
+        The higher holds, but never above the upper quartile, lest failed libraries leave no gene.
+        """
+        shallow = np.nanquantile(self.size_factors(profile), _SHALLOW_SHARE)
+        return float(np.log2(1 + np.clip(_FEWEST_READS / shallow, _FEWEST_READS, UPPER_QUARTILE)))
 
     def log_expression(self, profile: Profile) -> Floats:
         """Return the analysed genes as float32 log2(1 + count / size factor)."""

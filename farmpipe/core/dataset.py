@@ -51,15 +51,16 @@ class Dataset:
     def split(self, training: Indices, test: Indices) -> tuple["Dataset", "Dataset"]:
         """Return copies of the training and the test samples, the first free of the second.
 
-        Counts are normalised anew, by the profile of the training samples alone.
+        Counts are normalised anew, with the profile and the floor of the training samples alone.
         """
         if self.counts is None:
             return self.take(training), self.take(test)
         counts = self.counts.take(training)
         profile = counts.profile()
+        floored = replace(self, expression_floor=counts.expression_floor(profile))
         return (
-            self._part(training, counts.log_expression(profile)),
-            self._part(test, self.counts.take(test).log_expression(profile)),
+            floored._part(training, counts.log_expression(profile)),
+            floored._part(test, self.counts.take(test).log_expression(profile)),
         )
 
     def _part(self, rows: Indices, expression: Floats, counts: Counts | None = None) -> "Dataset":

@@ -66,11 +66,18 @@ def test_a_sample_of_mostly_zeros_is_scaled_by_its_sum_and_gaps_are_passed_over(
     assert factors / factors[0] == pytest.approx([1, 900 / 1500, 1])
 
 
-@pytest.mark.parametrize("listed", [None, GENES[:20]])
+@pytest.mark.parametrize(("quartile", "floor"), [(5000, 10), (1000, 10), (100, 100), (2, 1000)])
+def test_the_floor_is_ten_reads_in_the_shallow_samples_within_limits(quartile, floor):
+    depths = np.repeat([quartile, 8000], [5, 15])
+    counts = Counts(np.outer([0.25, 0.5, 0.75, 1, 2], depths).astype(np.float32), 5)
+    assert counts.expression_floor(counts.profile()) == pytest.approx(np.log2(1 + floor))
+
+
+@pytest.mark.parametrize("listed", [None, GENES[:200]])
 def test_no_count_of_a_test_sample_reaches_a_fit(tmp_path, monkeypatch, listed):
     training, test = np.arange(45), np.arange(45, N)
     changed = COUNTS.copy()
-    changed[:, test] = 7 * COUNTS[::-1, test]
+    changed[:, test] = COUNTS[::-1, test] // 7
     seen = []
 
     def recording(fitted, data, split):
@@ -147,8 +154,7 @@ def test_depth_that_follows_the_outcome_gives_a_warning_and_no_finding(tmp_path,
     verdict = conclude(study_of(tmp_path, thinned).run_stages().evaluation, [])
     assert not verdict.finding and not verdict.exploratory
     assert "depth follows the outcome" in " ".join(verdict.warnings)
-    if share == 0.5:
-        assert verdict.estimate < 0.7
+    assert verdict.estimate < 0.7
 
 
 def test_genes_that_follow_the_outcome_are_a_finding(tmp_path):

@@ -23,7 +23,6 @@ def test_counts_are_scaled_by_the_median_of_ratios(study):
     cohort = study.load(scale="counts")
     np.testing.assert_allclose(cohort.data.expression, median_of_ratios(COUNTS), rtol=1e-6)
     assert set(cohort.coding.normalisation_genes) <= set(NAMES)
-    assert cohort.data.expression_floor == np.log2(11)
 
 
 def test_intensities_become_log2_of_one_more_and_negative_ones_zero(study):
