@@ -141,6 +141,17 @@ def test_new_samples_need_only_most_of_the_profile(tmp_path):
         without(40)
 
 
+def test_counts_for_a_model_of_logs_are_normalised_by_their_own_profile(tmp_path):
+    study = study_of(tmp_path, np.log2(1 + COUNTS), scale="log", genes=GENES[:3])
+    cohort, path = (
+        study.load(),
+        tmp_path / study.write("new.tsv", matrix_rows(COUNTS, GENES, SAMPLES)),
+    )
+    new = read_new_samples(path, [], cohort.genes, cohort.coding, "counts")
+    np.testing.assert_allclose(new.expression, median_of_ratios(COUNTS)[:3], rtol=1e-5)
+    assert "own mean profile" in " ".join(new.notes)
+
+
 def test_a_sample_without_a_read_in_the_profile_is_refused(tmp_path):
     counts = COUNTS.copy()
     counts[COUNTS.mean(axis=1) > 5, 7] = 0
