@@ -38,6 +38,8 @@ class Recipe:
     """Whether the group was set for another cohort, so that this one may lack it or any repeat."""
     tables_are_optional: bool = False
     """Whether the sample tables were given for another matrix, so that they may not apply."""
+    replicates: tuple[int, ...] = ()
+    """The matrix's columns to leave out because they replicate samples of training."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Selection:
     groups: Groups
     flow: list[Exclusion]
     notes: list[str]
+    warnings: list[str]
 
     @property
     def ids(self) -> list[str]:
@@ -71,10 +74,13 @@ def select_samples(recipe: Recipe, folder: Path) -> Selection:
     # A subset may rightly leave one sample a patient, so the group is judged before it.
     group = _usable_group(samples, recipe)
     keep_subset(samples, files.subset)
+    samples.drop(
+        "Replicate of a training sample", (row in recipe.replicates for row in samples.flow.kept)
+    )
     outcome = read_outcome(samples, recipe.outcome)
     if tcga.SAMPLE_TYPE not in files.subset:
         check_tissues(samples, outcome.outcome)
-    groups = find_groups(samples, group)
+    groups = find_groups(samples, group, files.scale)
     return Selection(
         recipe=recipe,
         matrix=samples.matrix,
@@ -85,6 +91,7 @@ def select_samples(recipe: Recipe, folder: Path) -> Selection:
         groups=groups,
         flow=samples.flow.steps,
         notes=samples.notes + groups.notes,
+        warnings=groups.warnings,
     )
 
 
@@ -125,4 +132,5 @@ def assemble(
         sample_flow=selection.flow,
         gene_flow=expression.flow.steps,
         notes=selection.notes + covariates.notes + expression.notes,
+        warnings=selection.warnings,
     )

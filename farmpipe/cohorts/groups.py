@@ -8,27 +8,25 @@ from typing import NamedTuple, assert_never
 import numpy as np
 
 from farmpipe.cohorts import ids
+from farmpipe.cohorts.patients import archive_patients, stated_patients
+from farmpipe.cohorts.replicates import COMPARED_GENES, LARGEST_SET, find_replicates
 from farmpipe.cohorts.samples import SampleFilter
+from farmpipe.cohorts.scale import looks_unlogged
 from farmpipe.config.inputs import GroupSettings
-from farmpipe.core.arrays import Indices, Mask
+from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival
 from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.text import counted, listing
-from farmpipe.readers.cells import label_key, name_key
+from farmpipe.readers.cells import label_key
 from farmpipe.readers.formats import tcga
 
-_PATIENT_COLUMNS = [
-    word + ending
-    for word in ("patient", "subject", "donor", "participant", "individual")
-    for ending in ("id", "")
-]
-_MOST_ANSWERS = 3
-"""A column called `patient` with no more values than this says yes, no or nothing."""
 _MOSTLY_SINGLE = 0.9
 """With more groups a sample than this, the column may hold sample ids that repeat by accident."""
 _GLIMPSE_GENES = 200
 """Samples that differ nearly always do so within this many genes, which spares hashing them."""
+_MOST_UNNAMED = 0.25
+"""Where more samples lack a patient, each may be written only in the first of its rows."""
 
 
 class Groups(NamedTuple):
@@ -37,6 +35,7 @@ class Groups(NamedTuple):
     patients: list[str]
     """The name of each sample's patient or group, or else its own."""
     notes: list[str]
+    warnings: list[str]
 
 
 def check_group_repeats(samples: SampleFilter, group: GroupSettings) -> None:
@@ -66,21 +65,11 @@ def _part_of(label: str, pattern: str) -> str:
     raise InputError(f"group.pattern {pattern} finds nothing in {label!r}.")
 
 
-def _patients(samples: SampleFilter) -> list[str]:
-    """Return each sample's patient where a column or a barcode names one, or else nothing."""
-    for key in _PATIENT_COLUMNS:
-        for name, column in samples.table.columns.items():
-            if name_key(name) != key:
-                continue
-            if key.endswith("id") or len(set(column.cells)) > _MOST_ANSWERS:
-                return samples.labels(name, "group")
-    return [tcga.patient_of(name) for name in samples.names]
-
-
-def find_groups(samples: SampleFilter, group: GroupSettings | None) -> Groups:
-    """Join the samples that share a group, a patient, an id or all their values."""
-    labels = _group_labels(samples, group) if group else _patients(samples)
-    names, patients = samples.names, _patients(samples)
+def find_groups(samples: SampleFilter, group: GroupSettings | None, scale: str | None) -> Groups:
+    """Join the samples that share a group, a patient or an id, or that are replicates."""
+    names, patients = samples.names, stated_patients(samples)
+    labels = _group_labels(samples, group) if group else patients
+    labellings = [patients, labels, *archive_patients(samples), names]
     unknown = [name for name, label in zip(names, labels, strict=True) if not label]
     if group and unknown:
         raise InputError(
@@ -90,16 +79,61 @@ def find_groups(samples: SampleFilter, group: GroupSettings | None) -> Groups:
     profiles = _profiles(samples)
     if group is None:
         _refuse_repeats(samples, names, "the sample id {} occurs more than once", 1)
-        known = _connected([patients, names])
+        known = _connected(labellings)
         _refuse_repeats(samples, profiles, "the samples {} have identical values", 3, known)
-    codes = _connected([labels, patients, names, profiles])
-    shown = [
-        patient or label or name
-        for patient, label, name in zip(patients, labels, names, strict=True)
-    ]
-    if codes.max() + 1 == len(codes):
-        return Groups(None, shown, [])
-    return Groups(codes, shown, _describe(codes, names, labels, group))
+    stated = _connected([*labellings, profiles])
+    shown = [next(filter(None, choices), "") for choices in zip(*labellings, strict=True)]
+    notes = []
+    if stated.max() + 1 < len(stated):
+        notes = _describe(stated, names, labels if group else shown, group)
+    replicates = find_replicates(_log_values(samples, scale))
+    codes = _joined(stated, replicates.sets)
+    sets, crowds = ([rows for rows in found if np.ptp(stated[rows])] for found in replicates)
+    warnings = []
+    # A lone set, once grouped, is no sign that the cohort hides others.
+    if len(sets) == 1:
+        notes.append(_describe_replicates(sets, names))
+    elif sets:
+        warnings.append(_describe_replicates(sets, names))
+    if crowds:
+        warnings.append(_describe_crowds(crowds, names))
+    if any(patients) and len(unknown) > _MOST_UNNAMED * len(names):
+        warnings.append(
+            f"No patient is named for {counted(len(unknown), 'sample')} ({listing(unknown)}), so "
+            "each counts as a patient of its own. Write the patient in every row."
+        )
+    return Groups(None if codes.max() + 1 == len(codes) else codes, shown, notes, warnings)
+
+
+def _log_values(samples: SampleFilter, scale: str | None) -> Floats:
+    """Return spaced rows of the whole file, as `data.genes` may keep too few to compare samples."""
+    matrix, kept = samples.matrix, samples.flow.kept
+    genes = evenly_spaced(np.arange(len(matrix.genes)), 2 * COMPARED_GENES)
+    values = matrix.values[np.ix_(genes, kept)].astype(np.float32)
+    if scale not in ("counts", "linear") and not looks_unlogged(matrix, kept):
+        return values
+    values = np.maximum(values, 0)
+    totals = 1 + np.nansum(values, axis=0)
+    return np.log2(1 + values * (np.median(totals) / totals))
+
+
+def _describe_replicates(sets: list[list[int]], names: list[str]) -> str:
+    examples = "; ".join(" with ".join(names[row] for row in rows) for rows in sets[:3])
+    return (
+        f"{counted(len(set().union(*sets)), 'sample')} look like replicates, in "
+        f"{counted(len(sets), 'set')} ({examples}). Each set is kept on one side of every split. "
+        "If they come from the same patients, name the patient column in group, since expression "
+        "alone can miss some."
+    )
+
+
+def _describe_crowds(crowds: list[list[int]], names: list[str]) -> str:
+    examples = "; ".join(listing(names[row] for row in rows) for rows in crowds[:3])
+    return (
+        f"Found {counted(len(crowds), 'set')} of more than {LARGEST_SET} samples that are as alike "
+        f"as replicates ({examples}). They may be a subtype or a batch, so they are not kept "
+        "together. If a set is one patient, the results are too good: set group."
+    )
 
 
 def _describe(
@@ -146,11 +180,18 @@ def _refuse_repeats(
 
 def _connected(labellings: list[list[str]]) -> Indices:
     """Return codes that join samples which share a label in any of the labellings."""
-    codes = np.arange(len(labellings[0]))
+    codes: Indices = np.arange(len(labellings[0]))
     for labels in labellings:
-        for label, rows in ids.positions(map(label_key, labels)).items():
-            if label and len(rows) > 1:
-                codes[np.isin(codes, codes[rows])] = codes[rows].min()
+        shared = ids.positions(map(label_key, labels)).items()
+        codes = _joined(codes, [rows for label, rows in shared if label and len(rows) > 1])
+    return codes
+
+
+def _joined(codes: Indices, sets: list[list[int]]) -> Indices:
+    """Return codes from 0 in which the groups that meet in a set are one."""
+    codes = codes.copy()
+    for rows in sets:
+        codes[np.isin(codes, codes[rows])] = codes[rows].min()
     return np.unique(codes, return_inverse=True)[1]
 
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from farmpipe.cohorts.building import Recipe, assemble, select_samples
+from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
 from farmpipe.cohorts.clinical import encode
 from farmpipe.cohorts.ids import simplified
 from farmpipe.cohorts.new_samples import align
+from farmpipe.cohorts.replicates import COMPARED_GENES, replicates_across
 from farmpipe.config.inputs import CohortEntry, CohortFiles, ValidationCohortSettings
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.cohort import Cohort
@@ -21,8 +22,6 @@ _SAME_PROFILE = 0.999
 """The correlation, after centring each gene, that only a copy reaches, even a rounded one."""
 _FEWEST_TO_CORRELATE = 20
 """Over fewer genes, two patients can correlate that well by chance."""
-_COMPARED_GENES = 2000
-"""Enough to tell a copy, at a cost that does not grow with the platform."""
 _SHORTEST_LENGTH = 1e-12
 """Keeps a sample that equals the mean profile from being divided by zero."""
 
@@ -33,10 +32,17 @@ def load_validation_cohort(
     """Read a cohort as `training` was read, and refuse one that shares patients with it."""
     entry = settings.entry
     try:
-        cohort = _read(_recipe(settings, training), training, folder)
+        recipe = _recipe(settings, training)
+        selection = select_samples(recipe, folder)
+        cohort = _coded(selection, training)
         if not (entry.unrelated_ids and entry.expression):
             _refuse_shared_patients(cohort, training)
         _refuse_shared_profiles(cohort, training)
+        if pairs := replicates_across(cohort.data.expression, training.data.expression):
+            recipe = replace(recipe, replicates=tuple(selection.kept[list(pairs)].tolist()))
+            warning = _replicate_warning(pairs, cohort, training)
+            cohort = _coded(select_samples(recipe, folder), training)
+            cohort = replace(cohort, warnings=[warning, *cohort.warnings])
     except InputError as error:
         raise InputError(f"Validation cohort {entry.name}: {error}") from None
     return cohort
@@ -71,8 +77,8 @@ def _files(entry: CohortEntry, training: CohortFiles) -> CohortFiles:
     return CohortFiles(**keys)
 
 
-def _read(recipe: Recipe, training: Cohort, folder: Path) -> Cohort:
-    selection = select_samples(recipe, folder)
+def _coded(selection: Selection, training: Cohort) -> Cohort:
+    recipe = selection.recipe
     coding, scale = training.coding, recipe.files.scale
     covariates = encode(selection.table, selection.names, coding.covariates)
     expression = align(
@@ -83,6 +89,15 @@ def _read(recipe: Recipe, training: Cohort, folder: Path) -> Cohort:
         expression = expression._replace(notes=[note, *expression.notes])
     cohort = assemble(selection, coding, covariates, expression)
     return replace(cohort, outcome_name=recipe.outcome.column)
+
+
+def _replicate_warning(pairs: dict[int, int], cohort: Cohort, training: Cohort) -> str:
+    names = (f"{cohort.samples[new]} of {training.samples[old]}" for new, old in pairs.items())
+    return (
+        f"Set aside as replicating training samples: {counted(len(pairs), 'sample')} "
+        f"({listing(names)}). Find out whether the cohorts share other patients, and leave those "
+        f"out with {_SECTION}.subset."
+    )
 
 
 def _refuse_shared_patients(cohort: Cohort, training: Cohort) -> None:
@@ -98,7 +113,7 @@ def _refuse_shared_patients(cohort: Cohort, training: Cohort) -> None:
 
 def _refuse_shared_profiles(cohort: Cohort, training: Cohort) -> None:
     genes = evenly_spaced(
-        np.flatnonzero(~np.isin(training.genes, cohort.absent_genes)), _COMPARED_GENES
+        np.flatnonzero(~np.isin(training.genes, cohort.absent_genes)), COMPARED_GENES
     )
     old, new = (side.data.expression[genes].astype(np.float64) for side in (training, cohort))
     if pairs := np.argwhere(_same_profiles(new, old)).tolist():

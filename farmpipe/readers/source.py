@@ -154,18 +154,32 @@ def _workbook_lines(source: Source) -> Iterator[str]:
     if source.path.stat().st_size > MAX_WORKBOOK_BYTES:
         raise source.fault(f"a workbook may have {MAX_WORKBOOK_BYTES:,} bytes. Save it as CSV.")
     with reading(source, CalamineError), CalamineWorkbook.from_path(source.path) as book:
+        has_merges = source.suffix != ".ods"  # The library cannot see those of that format.
         sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+            name: book.get_sheet_by_name(name, load_merged_cells=has_merges)
+            for name in book.sheet_names
         }
         tables = [name for name, sheet in sheets.items() if min(sheet.width, sheet.height) > 1]
         name = _only(tables if tables and not source.sheet else list(sheets), source, "sheets")
         text = io.StringIO()
         rows = sheets[name].to_python(skip_empty_area=False)
+        if has_merges:
+            _fill_merged_cells(rows, sheets[name].merged_cell_ranges)
         csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
             [as_cell(value) for value in row] for row in rows
         )
     text.seek(0)
     return text
+
+
+def _fill_merged_cells(
+    rows: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]
+) -> None:
+    """Give the value of a merged cell, which only its first row holds, to all its rows."""
+    for (top, column), (bottom, _) in ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            if column < len(row):
+                row[column] = rows[top][column]
 
 
 def as_cell(value: object) -> str:

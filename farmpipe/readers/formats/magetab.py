@@ -1,6 +1,7 @@
 """ArrayExpress's MAGE-TAB files: matrices with two header rows, and SDRF sample sheets."""
 
 from collections import Counter
+from collections.abc import Collection
 
 from farmpipe.core.text import listing
 from farmpipe.readers.cells import name_key
@@ -8,6 +9,8 @@ from farmpipe.readers.formats import plain
 from farmpipe.readers.grid import Grid, read_columns
 from farmpipe.readers.layout import TextTable
 from farmpipe.readers.sample_table import SampleTable
+
+SOURCE_COLUMN = "Source Name"
 
 _SECOND_HEADERS = {"reporterref", "compositeelementref", "termsourceref", "coordinateref"}
 _ASSAY_COLUMNS = ("Hybridization Name", "Assay Name")
@@ -36,7 +39,12 @@ def read_grid(table: TextTable, quantity: str | None) -> Grid:
 
 
 def is_sdrf(table: TextTable) -> bool:
-    return table.header[0] == "Source Name" and any(name in table.header for name in _ASSAY_COLUMNS)
+    return table.header[0] == SOURCE_COLUMN and has_sources(table.header)
+
+
+def has_sources(columns: Collection[str]) -> bool:
+    """Tell whether these columns are an SDRF's. In other tables a source name is often a tissue."""
+    return SOURCE_COLUMN in columns and any(name in columns for name in _ASSAY_COLUMNS)
 
 
 def without_reference_rows(header: list[str], rows: list[list[str]]) -> list[list[str]]:
