@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from farmpipe.core.arrays import Floats
-from farmpipe.evaluation.intervals import ALPHA, SHARES, Interval, score_interval
+from farmpipe.evaluation.intervals import ALPHA, SHARES, Interval, score_interval, t_interval
 from farmpipe.evaluation.metrics import METRICS, SampleSize
 from farmpipe.evaluation.resampling import Resampling
 from farmpipe.methods.base import Method
@@ -31,12 +31,19 @@ class Comparison:
     resampling: Resampling
     size: SampleSize
 
-    def summarise(self, method: str, values: MetricValues, suffix: str = "") -> dict[str, float]:
-        """Return each metric of one of the method's models, with its interval."""
-        row: dict[str, float] = {}
-        for metric in self.metrics:
-            row |= self._interval(method, metric, values[metric], ALPHA).named(metric + suffix)
-        return row
+    def summarise(
+        self, method: str, values: MetricValues, errors: Mapping[str, float] | None = None
+    ) -> dict[str, Interval]:
+        """Return each metric of one of the method's models, with its interval.
+
+        `errors` are standard errors that the resamples may miss, and no interval falls short of.
+        """
+        return {
+            metric: self._interval(
+                method, metric, values[metric], ALPHA, (errors or {}).get(metric)
+            )
+            for metric in self.metrics
+        }
 
     def differences(self) -> pd.DataFrame:
         """Return each metric of each method less that of each other method."""
@@ -66,12 +73,17 @@ class Comparison:
         table["clears"] = table["low"] > 0
         return table.sort_values("gain", ascending=False, kind="stable")
 
-    def _interval(self, method: str, metric: str, values: Floats, alpha: float) -> Interval:
+    def _interval(
+        self, method: str, metric: str, values: Floats, alpha: float, error: float | None = None
+    ) -> Interval:
         """Return an interval that is no narrower than a fixed model's would be on these samples."""
         interval = self.resampling.interval(values, self.size.rarest, alpha)
         variance = METRICS[metric].variance
         if variance and not _is_known(method, metric):
             least = score_interval(interval.estimate, variance(SHARES, self.size), alpha)
+            interval = interval.covering(least)
+        if error is not None:
+            least = t_interval(interval.estimate, error, self.size.rarest - 1, alpha)
             interval = interval.covering(least)
         return Interval(*np.clip(interval, *METRICS[metric].range))
 

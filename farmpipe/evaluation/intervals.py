@@ -1,5 +1,6 @@
 """An estimate with its confidence interval."""
 
+from collections.abc import Mapping
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -35,6 +36,14 @@ class Interval(NamedTuple):
 
 
 UNDEFINED = Interval(np.nan, np.nan, np.nan)
+
+
+def columns_of(intervals: Mapping[str, Interval], suffix: str = "") -> dict[str, float]:
+    """Return a result table's three columns for each metric."""
+    row: dict[str, float] = {}
+    for metric, interval in intervals.items():
+        row |= interval.named(metric + suffix)
+    return row
 
 
 def t_interval(estimate: float, error: float, freedom: float, alpha: float = ALPHA) -> Interval:

@@ -57,6 +57,8 @@ class Metric(NamedTuple):
     range: tuple[float, float] = (0.0, 1.0)
     variance: Callable[[Floats, SampleSize], Floats] | None = None
     """For a share: its sampling variance at each true value, if the model were fixed."""
+    losses: Callable[[Floats, Floats], Floats] | None = None
+    """For a mean loss: that of each sample, from what was observed and predicted."""
 
 
 def measure(
@@ -119,13 +121,21 @@ def _accuracy(scored: _Scored) -> Floats:
     return _mean(right.astype(float), scored.weights)
 
 
+def _log_losses(observed: Floats, predicted: Floats) -> Floats:
+    likelihood = np.where(observed == 1, predicted, 1 - predicted)
+    return -np.log(np.maximum(likelihood, SMALLEST_PROBABILITY))
+
+
 def _log_loss(scored: _Scored) -> Floats:
-    likelihood = np.where(scored.observed == 1, scored.predicted, 1 - scored.predicted)
-    return _mean(-np.log(np.maximum(likelihood, SMALLEST_PROBABILITY)), scored.weights)
+    return _mean(_log_losses(scored.observed, scored.predicted), scored.weights)
+
+
+def _squared_errors(observed: Floats, predicted: Floats) -> Floats:
+    return (observed - predicted) ** 2
 
 
 def _squared_error(scored: _Scored) -> Floats:
-    return _mean((scored.observed - scored.predicted) ** 2, scored.weights)
+    return _mean(_squared_errors(scored.observed, scored.predicted), scored.weights)
 
 
 def _rmse(scored: _Scored) -> Floats:
@@ -160,8 +170,10 @@ def _pair_variance(share: Floats, first: float, second: float) -> Floats:
 METRICS = {
     "auc": Metric("AUC", _auc, variance=_auc_variance),
     "accuracy": Metric("Accuracy", _accuracy, variance=_share_variance),
-    "log_loss": Metric("Log loss", _log_loss, lower_is_better=True, range=(0, np.inf)),
-    "brier": Metric("Brier score", _squared_error, lower_is_better=True),
+    "log_loss": Metric(
+        "Log loss", _log_loss, lower_is_better=True, range=(0, np.inf), losses=_log_losses
+    ),
+    "brier": Metric("Brier score", _squared_error, lower_is_better=True, losses=_squared_errors),
     "rmse": Metric("RMSE", _rmse, lower_is_better=True, range=(0, np.inf)),
     "r2": Metric("R²", _r_squared, range=(-np.inf, 1)),
     "c_index": Metric("C-index", _c_index, variance=_c_index_variance),

@@ -35,3 +35,10 @@ class Predictions:
     def samples(self) -> Indices:
         """The samples that were held out at all."""
         return np.flatnonzero(np.bincount(self.sample))
+
+    def standard_error(self, losses: Floats, groups: Indices) -> float:
+        """Return that of the weighted mean loss, as the cohort's groups are drawn at random."""
+        weights = self.by_sample(self.weight)
+        weighted = self.by_sample(self.weight * losses)
+        residuals = weighted - weights * weighted.sum() / weights.sum()
+        return float(np.linalg.norm(np.bincount(groups[self.samples], residuals)) / weights.sum())

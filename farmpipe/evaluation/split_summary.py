@@ -12,6 +12,7 @@ from farmpipe.deploy.model_file import FrozenModel
 from farmpipe.evaluation.comparison import Comparison, MetricValues
 from farmpipe.evaluation.frames import stacked
 from farmpipe.evaluation.hurdles import gains_on_references, hurdle_warnings
+from farmpipe.evaluation.intervals import UNDEFINED, Interval, columns_of
 from farmpipe.evaluation.metrics import METRICS, SampleSize, measure
 from farmpipe.evaluation.prediction_tables import prediction_notes, prediction_tables
 from farmpipe.evaluation.predictions import Predictions
@@ -68,9 +69,9 @@ class SplitSummary:
             ),
             "by_size": pd.DataFrame(
                 {"method": name, "limit": limit, "size": self._mean_size(name, limit)}
-                | self._comparison.summarise(name, values)
+                | columns_of(intervals)
                 for name in names
-                for limit, values in limited[name].items()
+                for limit, intervals in limited[name].items()
             ),
             "differences": self._comparison.differences(),
             "verdicts": gains_on_references(data, self._methods, primary, self._among),
@@ -149,13 +150,26 @@ class SplitSummary:
             for metric in self._outcome.metrics
         }
 
-    def _limited(self, method: str) -> dict[int, MetricValues]:
+    def _limited(self, method: str) -> dict[int, dict[str, Interval]]:
         """Return the metrics of the method's models with at most so many genes."""
-        rows = self._rows("limited", method)
-        return {
-            int(own["limit"].iloc[0]): self._measured(*own[["score", "predicted"]].to_numpy().T)
-            for _, own in rows.groupby("limit")
+        limited = {}
+        for _, own in self._rows("limited", method).groupby("limit"):
+            score, predicted = own[["score", "predicted"]].to_numpy().T
+            values = self._measured(score, predicted)
+            limited[int(own["limit"].iloc[0])] = self._summarised(method, values, predicted)
+        return limited
+
+    def _summarised(
+        self, method: str, values: MetricValues, predicted: Floats
+    ) -> dict[str, Interval]:
+        """Stratified splits all have one share of events, so they miss that a loss follows it."""
+        own, groups = self._predictions[method], self._cohort.data.group_codes()
+        errors = {
+            metric: own.standard_error(losses(own.observed, predicted), groups)
+            for metric in values
+            if (losses := METRICS[metric].losses)
         }
+        return self._comparison.summarise(method, values, errors)
 
     def _sizes(self, method: str, limit: int) -> pd.DataFrame:
         sizes = self._rows("sizes", method)
@@ -167,15 +181,16 @@ class SplitSummary:
     def _by_split(self, method: str) -> pd.DataFrame:
         return self._sizes(method, OWN_SIZE).assign(**self._own[method])
 
-    def _summary(self, method: str, limited: Mapping[int, MetricValues], first: int) -> dict:
-        without_path = dict.fromkeys(self._outcome.metrics, np.empty(0))
+    def _summary(self, method: str, limited: Mapping[int, dict[str, Interval]], first: int) -> dict:
+        own = self._summarised(method, self._own[method], self._predictions[method].predicted)
+        without_path = dict.fromkeys(self._outcome.metrics, UNDEFINED)
         return {
             "method": method,
             "size": self._mean_size(method, OWN_SIZE),
             "genes_to_measure": self._sizes(method, OWN_SIZE)["genes_to_measure"].mean(),
-            **self._comparison.summarise(method, self._own[method]),
+            **columns_of(own),
             "size_first": self._mean_size(method, first),
-            **self._comparison.summarise(method, limited.get(first, without_path), "_first"),
+            **columns_of(limited.get(first, without_path), "_first"),
         }
 
     def _notes(self) -> list[str]:

@@ -14,7 +14,7 @@ from farmpipe.deploy.scoring import Scores, Standardize, score_new_samples, scor
 from farmpipe.evaluation.comparison import Comparison, MetricValues
 from farmpipe.evaluation.frames import stacked
 from farmpipe.evaluation.hurdles import gains_on_references, hurdle_warnings, judged_samples
-from farmpipe.evaluation.intervals import ALPHA
+from farmpipe.evaluation.intervals import ALPHA, columns_of
 from farmpipe.evaluation.metrics import SampleSize, measure
 from farmpipe.evaluation.prediction_tables import prediction_notes, prediction_tables
 from farmpipe.evaluation.predictions import Predictions
@@ -93,7 +93,9 @@ class Validation:
         shared = shared_genes(old, new)
         tables = {
             "summary": pd.DataFrame(
-                {"method": method} | self._models[method].sizes | comparison.summarise(method, own)
+                {"method": method}
+                | self._models[method].sizes
+                | columns_of(comparison.summarise(method, own))
                 for method, own in values.items()
             ),
             "predictions": self._prediction_table(),

@@ -85,15 +85,15 @@ def test_splits_that_agree_exactly_are_no_certainty():
     comparison = compare(lasso=np.ones(3), baseline=np.full(3, 0.5), size=SampleSize(20, 10, 10))
     row = comparison.summarise("lasso", comparison.values["lasso"])
     # Wilson's interval for 20 of 20, from statsmodels.
-    assert row["accuracy_low"] == pytest.approx(
+    assert row["accuracy"].low == pytest.approx(
         proportion_confint(20, 20, method="wilson")[0], 1e-3
     )
-    assert row["auc_low"] < 0.85 and row["auc_high"] == 1
+    assert row["auc"].low < 0.85 and row["auc"].high == 1
 
 
 def test_an_interval_stays_within_what_the_metric_can_be():
     comparison = compare(lasso=np.minimum(0.99 + 0.1 * NOISE, 1), baseline=CHANCE)
-    assert comparison.summarise("lasso", comparison.values["lasso"])["auc_high"] == 1
+    assert comparison.summarise("lasso", comparison.values["lasso"])["auc"].high == 1
     assert gains(comparison)["high"].item() == 0.5
 
 
