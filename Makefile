@@ -3,7 +3,7 @@ VENV := .venv/bin/python
 INSTALL := $(VENV) -m pip install --quiet --disable-pip-version-check --constraint envs/requirements.txt
 SNAKEFILES := Snakefile workflow simulations/Snakefile
 
-.PHONY: run test test-slurm test-wheel lint bench simulations pins
+.PHONY: run test test-slurm test-wheel lint bench simulations calibration pins
 
 run: .venv/installed
 	$(VENV) -m farmpipe run
@@ -31,6 +31,10 @@ bench: .venv/installed
 
 simulations: .venv/installed
 	$(VENV) -m snakemake --snakefile simulations/Snakefile --cores all
+
+# Further options go in OPTIONS. See docs/calibration.md.
+calibration: .venv/installed
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(VENV) -m simulations.calibration $(OPTIONS)
 
 # Needs uv.
 pins:

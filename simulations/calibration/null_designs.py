@@ -1,0 +1,195 @@
+"""Real expression profiles with random outcomes, written as a user's files would be.
+
+No gene carries anything beyond the covariates, so every finding and every confirmation is false.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from farmpipe.core.arrays import Floats
+
+N_GENES = 2000
+TWIN_CORRELATIONS = (0.6, 0.8, 0.95)
+THINNING = (0.5, 0.1)
+MISSING_AGES = 0.35
+GENES_THAT_TRACK_AGE = 40
+VALIDATION_SIZES = ((1, 40), (3, 12), (5, 15), (5, 44), (22, 44))
+"""Events among samples."""
+
+_BINARY = {"column": "event"}
+_SURVIVAL = {"type": "survival", "column": "event", "time": "time", "horizon": 0.5}
+_CONTINUOUS = {"type": "continuous", "column": "value"}
+_READS_PER_GENE = 500
+"""Of counts that are drawn from intensities: a library of 10 million reads over 20,000 genes."""
+
+
+class Sources(NamedTuple):
+    """(genes, samples) real matrices, each with at least 124 samples."""
+
+    logs: list[Floats]
+    counts: Floats | None
+
+
+class Samples(NamedTuple):
+    expression: Floats
+    columns: dict[str, Any]
+
+
+class Draw(NamedTuple):
+    training: Samples
+    validation: list[Samples]
+    outcome: dict[str, Any]
+    keys: dict[str, Any]
+    """Further keys of the config."""
+    scale: str = "log"
+    is_noise: bool = True
+    """Whether nothing at all predicts the training outcome, so that the true AUC is 0.5."""
+
+    def write(self, folder: Path) -> dict[str, Any]:
+        """Write the files, and return the config that reads them."""
+        validation = [
+            {"name": f"v{index}"} | self._files(folder, f"v{index}", samples)
+            for index, samples in enumerate(self.validation)
+        ]
+        data = self._files(folder, "training", self.training)
+        return {"data": data, "outcome": self.outcome, "validation": validation} | self.keys
+
+    def _files(self, folder: Path, name: str, samples: Samples) -> dict[str, str]:
+        ids = [f"{name}_{index}" for index in range(samples.expression.shape[1])]
+        genes = pd.Index([f"g{index}" for index in range(N_GENES)], name="gene")
+        pd.DataFrame(samples.expression, genes, ids).to_parquet(folder / f"{name}.parquet")
+        table = pd.DataFrame({"sample": ids} | samples.columns)
+        if "patient" in table:
+            table["patient"] = [f"{name}_patient_{code}" for code in table["patient"]]
+        table.to_csv(folder / f"{name}.tsv", sep="\t", index=False)
+        return {"expression": f"{name}.parquet", "samples": f"{name}.tsv", "scale": self.scale}
+
+
+def small(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
+    """30 samples: two equal classes, or a skewed measurement."""
+    parts = _profiles(_log_matrix(sources, run), rng, 30, 16)
+    training, validation = (Samples(part, _outcomes(rng, part.shape[1])) for part in parts)
+    return Draw(training, [validation], _CONTINUOUS if run % 2 else _BINARY, {})
+
+
+def few_events(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
+    """6 or 10 events among 80 samples, as classes or as survival."""
+    first, second = _profiles(_log_matrix(sources, run), rng, 80, 40)
+    training = Samples(first, _outcomes(rng, 80, 10 if run % 4 > 1 else 6))
+    validation = Samples(second, _outcomes(rng, 40, 6))
+    return Draw(training, [validation], _SURVIVAL if run % 2 else _BINARY, {})
+
+
+def groups(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
+    """Four samples from each of 24 patients, whom the table names."""
+    parts = _profiles(_log_matrix(sources, run), rng, 24, 16)
+    training, validation = (_repeated(part, 4, 0.8, rng) for part in parts)
+    return Draw(training, [validation], _BINARY, {"group": "patient"})
+
+
+def replicates(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
+    """Two samples from each of 40 patients, under ids that do not show it."""
+    correlation = rng.choice(TWIN_CORRELATIONS)
+    parts = _profiles(_log_matrix(sources, run), rng, 40, 20)
+    training, validation = (_repeated(part, 2, correlation, rng) for part in parts)
+    for samples in (training, validation):
+        del samples.columns["patient"]
+    return Draw(training, [validation], _BINARY, {})
+
+
+def unequal_depth(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
+    """Counts of 80 samples, with the positives at half or a tenth of the depth."""
+    if sources.counts is None:
+        intensities = _profiles(2 ** sources.logs[0], rng, 80, 40)
+        parts = [rng.poisson(_READS_PER_GENE * part / part.mean()) for part in intensities]
+    else:
+        parts = [part.round().astype(np.int64) for part in _profiles(sources.counts, rng, 80, 40)]
+
+    def thinned(counts: Floats) -> Samples:
+        columns = _outcomes(rng, counts.shape[1])
+        kept = np.where(columns["event"] == 1, THINNING[run % 2], 1.0)
+        return Samples(rng.binomial(counts, kept), columns)
+
+    training, validation = map(thinned, parts)
+    return Draw(training, [validation], _BINARY, {}, scale="counts", is_noise=False)
+
+
+def missing_covariates(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
+    """84 samples whose class follows age alone. Some genes track age, which 35% lack."""
+
+    def aged(values: Floats) -> Samples:
+        age = rng.normal(size=values.shape[1])
+        tracking = values[:GENES_THAT_TRACK_AGE]
+        tracking += 1.5 * tracking.std(axis=1, keepdims=True) * age
+        event = (2 * age + rng.logistic(size=len(age)) > 0).astype(int)
+        years = np.where(rng.random(len(age)) < MISSING_AGES, np.nan, 60 + 10 * age)
+        return Samples(values, {"event": event, "age": years})
+
+    training, validation = map(aged, _profiles(_log_matrix(sources, run), rng, 84, 40))
+    return Draw(training, [validation], _BINARY, {"covariates": ["age"]}, is_noise=False)
+
+
+def survival(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
+    """80 samples, half of them with an event."""
+    parts = _profiles(_log_matrix(sources, run), rng, 80, 40)
+    training, validation = (Samples(part, _outcomes(rng, part.shape[1])) for part in parts)
+    return Draw(training, [validation], _SURVIVAL, {})
+
+
+def validation_sizes(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
+    """A true finding in training, and cohorts of each size in which the outcome is random."""
+    first, others = _profiles(_log_matrix(sources, run), rng, 60, 44)
+    gene = first[np.argmax(first.std(axis=1))]
+    event = (gene > np.median(gene)).astype(int)
+    training = Samples(first, {"event": event, "time": np.where(event, 0.3, 0.6) + rng.random(60)})
+    cohorts = [Samples(others[:, :n], _outcomes(rng, n, events)) for events, n in VALIDATION_SIZES]
+    keys = {"evaluation": {"splits": 2}}
+    return Draw(training, cohorts, _SURVIVAL if run % 2 else _BINARY, keys, is_noise=False)
+
+
+Design = Callable[[Sources, int, np.random.Generator], Draw]
+DESIGNS: dict[str, Design] = {
+    "Small": small,
+    "Few events": few_events,
+    "Groups": groups,
+    "Replicates": replicates,
+    "Unequal depth": unequal_depth,
+    "Missing covariates": missing_covariates,
+    "Survival": survival,
+}
+
+
+def _log_matrix(sources: Sources, run: int) -> Floats:
+    """Take the matrices in turn, four runs at a time, so that each meets every variant."""
+    return sources.logs[run // 4 % len(sources.logs)]
+
+
+def _profiles(matrix: Floats, rng: np.random.Generator, *sizes: int) -> list[Floats]:
+    """Return sets of distinct random samples, on the same random genes."""
+    genes = rng.choice(len(matrix), N_GENES, replace=False)
+    samples = rng.choice(matrix.shape[1], sum(sizes), replace=False)
+    return np.split(matrix[np.ix_(genes, samples)], np.cumsum(sizes)[:-1], axis=1)
+
+
+def _outcomes(rng: np.random.Generator, n: int, events: int | None = None) -> dict[str, Any]:
+    event = rng.permutation(n) < (n // 2 if events is None else events)
+    return {
+        "event": event.astype(int),
+        "time": rng.exponential(size=n),
+        "value": rng.gamma(4, size=n),
+    }
+
+
+def _repeated(
+    profiles: Floats, times: int, correlation: float, rng: np.random.Generator
+) -> Samples:
+    """Measure each patient several times, with noise that leaves this correlation between them."""
+    patients = rng.permutation(np.repeat(np.arange(profiles.shape[1]), times))
+    noise = profiles.std(axis=1, keepdims=True) * np.sqrt(1 / correlation - 1)
+    expression = profiles[:, patients] + noise * rng.normal(size=(len(profiles), len(patients)))
+    columns = {name: values[patients] for name, values in _outcomes(rng, profiles.shape[1]).items()}
+    return Samples(expression, columns | {"patient": patients})

@@ -1,0 +1,56 @@
+"""Simulated populations, in which a model's true performance can be measured on fresh samples."""
+
+from typing import assert_never
+
+import numpy as np
+
+from farmpipe.core.arrays import Floats
+from farmpipe.core.cohort import Cohort
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.outcomes import Binary, Continuous, Kind, Outcome, Survival
+from farmpipe.examples.simulated import simulate
+from simulations.calibration.null_designs import N_GENES
+
+SIGNALS = {"None": 0.0, "Weak": 1.0, "Strong": 3.0}
+"""The SD of the true score, in SDs of the outcome's noise."""
+KINDS: tuple[Kind, ...] = ("binary", "continuous", "survival")
+N_TRAINING, N_VALIDATION, N_FRESH = 100, 50, 2000
+
+_LOGISTIC_SD = np.pi / np.sqrt(3)
+_EXTREME_VALUE_SD = np.pi / np.sqrt(6)
+
+
+def draw(signal: float, kind: Kind, rng: np.random.Generator) -> tuple[Cohort, Cohort, Dataset]:
+    """Return a training cohort, a validation cohort and many fresh samples of one population.
+
+    The genes are those of the simulated example. The true score is the sum of five of them, which
+    carries their factors too.
+    """
+    sizes = [N_TRAINING, N_VALIDATION, N_FRESH]
+    expression, _, true_genes = simulate(sum(sizes), N_GENES, seed=int(rng.integers(2**31)))
+    score = expression[true_genes].sum(axis=0, dtype=np.float64)
+    outcome = _outcome(kind, signal * (score - score.mean()) / score.std(), rng)
+    population = Dataset(expression, outcome, np.empty((0, len(score))))
+    parts = np.split(np.arange(len(score)), np.cumsum(sizes)[:-1])
+    training, validation, fresh = map(population.take, parts)
+    return _named(training), _named(validation), fresh
+
+
+def _outcome(kind: Kind, score: Floats, rng: np.random.Generator) -> Outcome:
+    n = len(score)
+    match kind:
+        case "binary":
+            return Binary((_LOGISTIC_SD * score + rng.logistic(size=n) > 0).astype(float))
+        case "continuous":
+            return Continuous(score + rng.normal(size=n))
+        case "survival":
+            event = rng.exponential(np.exp(-_EXTREME_VALUE_SD * score))
+            censoring = rng.exponential(2, n)
+            return Survival(1.0 * (event < censoring), np.minimum(event, censoring), horizon=0.7)
+        case _:
+            assert_never(kind)
+
+
+def _named(data: Dataset) -> Cohort:
+    genes = [f"g{index}" for index in range(N_GENES)]
+    return Cohort(data, genes, [f"s{index}" for index in range(len(data))], simulated=True)

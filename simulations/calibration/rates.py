@@ -1,0 +1,80 @@
+"""Turn the studies' records into tables of rates, and judge each rate against its limit."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+from scipy.stats import binomtest
+
+from farmpipe.evaluation.metrics import METRICS
+from simulations.calibration import null_designs, populations
+from simulations.calibration.studies import VALIDATION_SIZES
+
+
+class Column(NamedTuple):
+    heading: str
+    at_most: float = 1.0
+    at_least: float = 0.0
+
+
+_NULL = {
+    "finding": Column("Finding (at most 5%)", at_most=0.05),
+    "any gene": Column("Any gene at q < 0.05 (8%)", at_most=0.08),
+    "confirmed": Column("Validation confirms (5%)", at_most=0.05),
+    "score significant": Column("Gene score at p < 0.05 (5%)", at_most=0.05),
+    "covered": Column("Interval covers 0.5 (at least 93%)", at_least=0.93),
+}
+_SIZES = {
+    f"{events} of {n}": Column(f"{events} of {n}", at_most=0.05)
+    for events, n in null_designs.VALIDATION_SIZES
+}
+_COVERAGE = {
+    "covered": Column("Deciding metric (at least 93%)", at_least=0.93),
+    "covered in validation": Column("In validation (93%)", at_least=0.93),
+    "finding": Column("Finding"),
+}
+_METRICS = {name: Column(metric.label, at_least=0.93) for name, metric in METRICS.items()}
+_POWER = {
+    "earlier rule, primary": Column("0.1: the panel"),
+    "finding": Column("Now: the panel"),
+    "earlier rule, any method": Column("0.1: any of six methods"),
+    "finding or exploratory": Column("Now: the panel, or an exploratory gain"),
+}
+TABLES = {
+    "Real matrices with random outcomes": (list(null_designs.DESIGNS), _NULL),
+    "Null validation cohorts that confirm, by events (at most 5%)": ([VALIDATION_SIZES], _SIZES),
+    "Simulated: intervals that cover the truth, by signal": (list(populations.SIGNALS), _COVERAGE),
+    "Simulated: the same for each metric (at least 93%)": (list(populations.SIGNALS), _METRICS),
+    "Simulated: power for a weak signal": (["Weak"], _POWER),
+}
+FAILED = "**failed**"
+
+
+def report(records: pd.DataFrame) -> str:
+    """Return the tables in Markdown, from a frame of `design`, `run`, `question` and `answer`."""
+    tables = (_table(title, records, *layout) for title, layout in TABLES.items())
+    return "\n\n".join("\n".join(lines) for table in tables if (lines := list(table)))
+
+
+def rate(answers: pd.Series, column: Column) -> str:
+    """Write a rate with its exact 95% interval. It fails if all of that lies beyond the limit."""
+    if answers.empty:
+        return ""
+    low, high = binomtest(int(answers.sum()), len(answers)).proportion_ci()
+    text = f"{answers.mean():.1%} ({100 * low:.1f} to {100 * high:.1f})"
+    return f"{text} {FAILED}" if low > column.at_most or high < column.at_least else text
+
+
+def _table(
+    title: str, records: pd.DataFrame, designs: Sequence[str], columns: Mapping[str, Column]
+) -> Iterator[str]:
+    present = [design for design in designs if (records["design"] == design).any()]
+    if not present:
+        return
+    yield f"### {title}\n"
+    yield f"| Design | Cohorts | {' | '.join(column.heading for column in columns.values())} |"
+    yield "|---" * (2 + len(columns)) + "|"
+    for design in present:
+        own = records[records["design"] == design]
+        cells = [rate(own["answer"][own["question"] == key], columns[key]) for key in columns]
+        yield f"| {design} | {own['run'].nunique()} | {' | '.join(cells)} |"

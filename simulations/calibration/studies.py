@@ -1,0 +1,163 @@
+"""Run one study in this process, with the pipeline's own functions, and record what it claims."""
+
+import tempfile
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from farmpipe.cohorts.loading import load_cohort
+from farmpipe.cohorts.validation import load_validation_cohort
+from farmpipe.config.reading import validate_config
+from farmpipe.config.root import Config
+from farmpipe.core.cohort import Cohort
+from farmpipe.core.model import Model
+from farmpipe.deploy.model_file import read_model, write_model
+from farmpipe.evaluation.metrics import METRICS, measure
+from farmpipe.evaluation.resampling import RandomSplits
+from farmpipe.evaluation.split_summary import SplitSummary
+from farmpipe.evaluation.validation import Validation
+from farmpipe.evaluation.verdict import Verdict, conclude
+from farmpipe.inference.association import association_table
+from farmpipe.methods.base import Role
+from farmpipe.methods.held_out import train_and_score
+from farmpipe.methods.registry import BASELINE, FACTORS_ONLY, methods_of
+from farmpipe.methods.run import prepare, train
+from farmpipe.storage.schema import Results
+from farmpipe.storage.tables import EvaluationFacts, ValidationFacts
+from simulations.calibration import null_designs, populations
+from simulations.calibration.null_designs import Sources
+
+SPLITS = 20
+VALIDATION_SIZES = "Validation sizes"
+
+Record = tuple[str, bool]
+"""A question about one study, and its answer."""
+
+
+class Analysis(NamedTuple):
+    verdict: Verdict
+    evaluation: Results[EvaluationFacts]
+    validations: list[Results[ValidationFacts]]
+    model: Model
+    """The primary method's, on all training samples."""
+    smallest_q: float
+
+
+def null_study(sources: Sources, design: str, run: int) -> list[Record]:
+    """Analyse one cohort of a null design, from its files."""
+    make = null_designs.DESIGNS.get(design, null_designs.validation_sizes)
+    draw = make(sources, run, _generator(design, run))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        config = _config(draw.write(folder), run)
+        cohort, _ = load_cohort(config.cohort_settings(), folder)
+        others = [
+            load_validation_cohort(config.validation_settings(entry.name), cohort, folder)
+            for entry in config.validation
+        ]
+    found = _analyse(config, cohort, others)
+    confirmed = [status == "confirmed" for status in found.verdict.validation.values()]
+    if design == VALIDATION_SIZES:
+        sizes = (f"{events} of {n}" for events, n in null_designs.VALIDATION_SIZES)
+        return list(zip(sizes, confirmed, strict=True))
+    records = [
+        ("finding", found.verdict.finding),
+        ("any gene", found.smallest_q < 0.05),
+        ("confirmed", confirmed[0]),
+    ]
+    if draw.is_noise and cohort.data.outcome.predicts_risk:
+        records += _coverage("covered", found.evaluation, {found.verdict.metric: 0.5})
+    effects = found.evaluation.frame("effects")
+    if len(own := effects[effects["method"] == found.verdict.primary]):
+        records.append(("score significant", bool(own["p"].iloc[0] < 0.05)))
+    return records
+
+
+def simulated_study(signal: str, run: int) -> list[Record]:
+    """Analyse one simulated cohort, and compare its intervals with the truth."""
+    kind = populations.KINDS[run % len(populations.KINDS)]
+    rng = _generator(signal, run)
+    cohort, validation, fresh = populations.draw(populations.SIGNALS[signal], kind, rng)
+    # No file is read, so the config's files and column only have to be there.
+    keys: dict[str, Any] = {"data": {"expression": ""}, "outcome": {"column": "outcome"}}
+    if signal == "Weak":
+        keys["methods"] = Config.model_fields["methods"].default
+    found = _analyse(_config(keys, run), cohort, [validation])
+    score = found.model.score(fresh.expression, fresh.covariates)
+    truth = fresh.outcome.truth(fresh.outcome)
+    measured = measure(fresh.outcome, truth, score, found.model.predict(score))
+    truths = {metric: float(values[0]) for metric, values in measured.items()}
+    deciding = {found.verdict.metric: truths[found.verdict.metric]}
+    records = [("finding", found.verdict.finding)]
+    records += _coverage("covered", found.evaluation, deciding)
+    records += _coverage("covered in validation", found.validations[0], deciding)
+    for metric in truths:
+        records += _coverage(metric, found.evaluation, {metric: truths[metric]})
+    if signal == "Weak":
+        earlier = _earlier_winners(found.evaluation)
+        records += [
+            ("earlier rule, primary", found.verdict.primary in earlier),
+            ("earlier rule, any method", bool(earlier)),
+            ("finding or exploratory", found.verdict.finding or bool(found.verdict.exploratory)),
+        ]
+    return records
+
+
+def _generator(design: str, run: int) -> np.random.Generator:
+    """Run i of a design is the same however many runs there are."""
+    return np.random.default_rng([zlib.crc32(design.encode()), run])
+
+
+def _config(keys: dict[str, Any], run: int) -> Config:
+    defaults = {"methods": ["panel"], "evaluation": {"splits": SPLITS}, "seed": run}
+    return validate_config(defaults | keys)
+
+
+def _analyse(config: Config, cohort: Cohort, others: Sequence[Cohort]) -> Analysis:
+    methods, primary = methods_of(config), config.primary_method
+    scheme = RandomSplits(cohort.data, config.splitting, config.evaluation.splits)
+    held_out = train_and_score(cohort, methods, dict(enumerate(scheme.splits)))
+    results = {method.name: train(method, cohort.data) for method in methods if method.is_frozen}
+    models = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, result in results.items():
+            write_model(Path(folder, name), name, result, cohort)
+            models[name] = read_model(Path(folder, name))
+    summary = SplitSummary(cohort, methods, scheme, [held_out])
+    evaluation = summary.evaluate(models, primary, config.evaluation.first, {})
+    adjusted = prepare(next(m for m in methods if m.name == FACTORS_ONLY), cohort.data)
+    validations = [
+        Validation(other, methods, models, "training").evaluate(
+            str(index), cohort, adjusted.factors.scores, primary, config.seed
+        )
+        for index, other in enumerate(others)
+    ]
+    verdict, smallest_q = conclude(evaluation, validations), association_table(adjusted)["q"].min()
+    return Analysis(verdict, evaluation, validations, results[primary].model, smallest_q)
+
+
+def _coverage(question: str, results: Results[Any], truths: dict[str, float]) -> Iterator[Record]:
+    """Say whether the primary method's interval holds each true value, if it has an interval."""
+    summary = results.frame("summary").set_index("method").loc[results.facts["primary"]]
+    for metric, truth in truths.items():
+        low, high = summary[f"{metric}_low"], summary[f"{metric}_high"]
+        if not np.isnan(low):
+            yield question, bool(low <= truth <= high)
+
+
+def _earlier_winners(evaluation: Results[EvaluationFacts]) -> list[str]:
+    """Apply the rule of farmpipe 0.1: Nadeau and Bengio's interval, adjusted over all rows."""
+    facts, metric = evaluation.facts, evaluation.facts["metrics"][0]
+    values = evaluation.frame("splits").pivot(index="split", columns="method", values=metric)
+    gains = values.drop(columns=BASELINE.name).sub(values[BASELINE.name], axis=0)
+    if METRICS[metric].lower_is_better:
+        gains = -gains
+    overlap = facts["n_test"] / (populations.N_TRAINING - facts["n_test"])
+    error = gains.std() * np.sqrt(1 / len(gains) + overlap)
+    clears = gains.mean() > stats.t.isf(0.025 / gains.shape[1], len(gains) - 1) * error
+    verdicts = evaluation.frame("verdicts")
+    return [name for name in verdicts["method"][verdicts["role"] == Role.SELECTOR] if clears[name]]
