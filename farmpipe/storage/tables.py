@@ -59,6 +59,7 @@ FIT = FileSchema[FitFacts](
 class AssociationFacts(TypedDict):
     test: str
     effect: str
+    notes: list[str]
 
 
 ASSOCIATION = FileSchema[AssociationFacts](

@@ -1,22 +1,16 @@
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import linalg, stats
 
-from farmpipe.core.outcomes import Binary, Survival
-from farmpipe.inference.association import association_table
+from farmpipe.core.outcomes import Binary, Continuous, Survival
+from farmpipe.inference.association import association_table, describe_test
+from farmpipe.inference.rank_test import normal_scores
 from farmpipe.storage.tables import ASSOCIATION
 from tests.methods.map.fits import correlated, training_of
-from tests.simulate import (
-    KINDS,
-    cohort,
-    dataset,
-    simulate,
-)
+from tests.simulate import KINDS, cohort, dataset, outcome_of, simulate
 from tests.study import Study
 
 
@@ -25,35 +19,52 @@ def by_gene(data, factors=0):
     return {name: column[np.argsort(table["gene"])] for name, column in table.items()}
 
 
+def scores_of(values):
+    return stats.norm.ppf((stats.rankdata(values, axis=-1) - 0.5) / values.shape[-1])
+
+
+def p_of_adjusted_ranks(gene, outcome, fixed):
+    """Test the correlation of the normal scores with what `fixed` leaves of the outcome."""
+    fixed = sm.add_constant(fixed.T)
+    scores = scores_of(sm.OLS(gene.astype(float), fixed).fit().resid)
+    r = stats.pearsonr(scores, sm.OLS(outcome, fixed).fit().resid).statistic
+    df = len(gene) - fixed.shape[1] - 1
+    return 2 * stats.t.sf(abs(r) * np.sqrt(df / (1 - r**2)), df)
+
+
+def test_normal_scores_share_the_mean_rank_among_ties():
+    values = np.random.default_rng(0).poisson(2, (20, 15)).astype(float)
+    np.testing.assert_allclose(normal_scores(values), scores_of(values), atol=1e-12)
+
+
 @pytest.mark.parametrize("kind", ["binary", "continuous"])
-def test_t_tests_equal_least_squares(kind):
+def test_effects_equal_least_squares_and_tests_use_the_adjusted_ranks(kind):
     data = correlated(kind, 0, p=20)
     table, fixed = by_gene(data, 2), training_of(data, 2).fixed
     design = sm.add_constant(np.vstack([data.outcome.value, fixed]).T)
     for gene, values in enumerate(data.expression.astype(float)):
         adjusted, plain = sm.OLS(values, design).fit(), sm.OLS(values, design[:, :2]).fit()
         found = [table[name][gene] for name in ("effect", "p", "unadjusted_effect")]
-        expected = [adjusted.params[1], adjusted.pvalues[1], plain.params[1]]
-        assert found == pytest.approx(expected, rel=1e-4, abs=1e-7)
-    np.testing.assert_allclose(
-        table["z"], np.sign(table["effect"]) * stats.norm.isf(table["p"] / 2)
-    )
+        p = p_of_adjusted_ranks(values, data.outcome.value, fixed)
+        assert found == pytest.approx([adjusted.params[1], p, plain.params[1]], rel=1e-4, abs=1e-7)
+    np.testing.assert_allclose(np.abs(table["z"]), stats.norm.isf(table["p"] / 2))
     np.testing.assert_allclose(table["q"], stats.false_discovery_control(table["p"]))
 
 
-def test_pairs_give_the_paired_t_test():
+def test_pairs_give_the_paired_t_test_of_the_normal_scores():
     rng = np.random.default_rng(0)
     genes = np.tile(3 * rng.normal(size=(10, 12)), 2) + rng.normal(size=(10, 24))
     outcome = Binary(np.repeat([0.0, 1.0], 12))
     table = by_gene(dataset(outcome, genes, groups=np.tile(np.arange(12), 2)))
-    expected = stats.ttest_rel(genes[:, 12:], genes[:, :12], axis=1).pvalue
+    scores = scores_of(genes)
+    expected = stats.ttest_rel(scores[:, 12:], scores[:, :12], axis=1).pvalue
     np.testing.assert_allclose(table["p"], expected, rtol=1e-4)
 
 
 def test_uneven_groups_give_the_cr2_test_as_written_with_full_matrices():
     groups = np.random.default_rng(0).integers(20, size=60)
     data = replace(correlated("binary", 0), groups=groups)
-    x = np.column_stack([data.outcome.value, np.ones(60), data.covariates[0]])
+    x = np.column_stack([data.outcome.value, np.ones(60)])
     contrast, residual_maker = np.linalg.pinv(x)[0], np.eye(60) - x @ np.linalg.pinv(x)
     parts = np.array(
         [
@@ -63,40 +74,93 @@ def test_uneven_groups_give_the_cr2_test_as_written_with_full_matrices():
             for own in groups == np.unique(groups)[:, None]
         ]
     )
-    spectrum = np.linalg.eigvalsh(parts @ parts.T)
-    t = data.expression @ contrast / np.linalg.norm(data.expression @ parts.T, axis=1)
-    expected = 2 * stats.t.sf(np.abs(t), spectrum.sum() ** 2 / (spectrum @ spectrum))
-    np.testing.assert_allclose(by_gene(data)["p"], expected, rtol=1e-4)
+    spectrum, scores = np.linalg.eigvalsh(parts @ parts.T), scores_of(data.expression)
+    t = scores @ contrast / np.linalg.norm(scores @ parts.T, axis=1)
+    expected = stats.norm.ppf(stats.t.cdf(t, spectrum.sum() ** 2 / (spectrum @ spectrum)))
+    np.testing.assert_allclose(by_gene(data)["unadjusted_z"], expected, rtol=1e-4)
 
 
-def test_cox_score_test_equals_that_of_statsmodels():
+def test_survival_effects_and_martingale_residuals_equal_those_of_statsmodels():
     data = correlated("survival", 0)
     time, event, table = data.outcome.time, data.outcome.value, by_gene(data)
     null = np.append(sm.PHReg(time, data.covariates.T, event).fit().params, 0)
+    at_risk = (time >= time[event == 1, None]) * np.exp(null[0] * data.covariates[0])
+    martingale = event - (at_risk / at_risk.sum(axis=1, keepdims=True)).sum(axis=0)
     for gene, values in enumerate(data.expression):
         model = sm.PHReg(time, np.vstack([data.covariates, values / values.std()]).T, event)
         step = np.linalg.solve(-model.hessian(null), model.score(null))[1]
         assert table["effect"][gene] == pytest.approx(step, rel=1e-3)
-        assert table["z"][gene] ** 2 == pytest.approx(step * model.score(null)[1], rel=1e-3)
+        expected = p_of_adjusted_ranks(values, martingale, data.covariates)
+        assert table["p"][gene] == pytest.approx(expected, rel=1e-3)
 
 
-def test_grouped_cox_test_equals_that_from_the_score_residuals_of_r():
-    """With survival 3.5.3, for coxph(~ covariate + gene, ties = "breslow") held at the null fit:
-
-    s = residuals(fit, "score", collapse = group) %*% c(-I[1, 2] / I[1, 1], 1), I = solve(fit$var),
-    and p = 2 * pt(-abs(sum(s)) / sqrt(sum(s^2) * 30 / 28), 28).
-    """
-    stored = pd.read_csv(Path(__file__).parent / "data/simulated_survival.tsv", sep="\t")
-    outcome = Survival(stored.event.to_numpy(float), stored.time.to_numpy(), horizon=1.0)
-    genes, covariates = stored[["g0", "g1", "g2"]].T, stored[["covariate"]].T.to_numpy()
-    table = by_gene(dataset(outcome, genes, covariates, stored.group.to_numpy()))
-    assert table["p"] == pytest.approx([0.0021725756, 0.0054182027, 0.00065581579], rel=1e-4)
-
-
-def test_grouped_cox_test_is_unmoved_by_copying_every_patient():
+def test_copies_of_every_patient_add_no_evidence():
     data = replace(correlated("survival", 0), groups=np.arange(60))
     copied = data.take(np.tile(np.arange(60), 3))
-    np.testing.assert_allclose(by_gene(copied)["z"], by_gene(data)["z"], atol=1e-3)
+    np.testing.assert_allclose(by_gene(copied)["z"], by_gene(data)["z"], atol=0.15)
+
+
+@pytest.mark.parametrize("genes", ["skewed", "mostly zeros"])
+@pytest.mark.parametrize("design", ["few positives", "few early events", "skewed outcome"])
+def test_extreme_values_make_no_discoveries(genes, design):
+    rng = np.random.default_rng(0)
+    values = rng.lognormal(size=(500, 80))
+    if genes == "mostly zeros":
+        values *= rng.random(values.shape) < 0.1
+    events = 1.0 * (np.arange(80) < 6)
+    outcome = {
+        "few positives": Binary(events),
+        "few early events": Survival(events, np.arange(80.0), horizon=10.0),
+        "skewed outcome": Continuous(rng.lognormal(sigma=2, size=80)),
+    }[design]
+    training = training_of(dataset(outcome, values), 1)
+    shuffled = (dataset(outcome.take(rng.permutation(80)), values) for _ in range(60))
+    tables = [association_table(replace(training, data=data)) for data in shuffled]
+    assert np.mean([table["q"].min() < 0.05 for table in tables]) <= 0.08
+    assert np.mean([np.abs(table["unadjusted_z"]).max() > 3.9 for table in tables]) <= 0.08
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_genes_do_not_stand_in_for_a_missing_covariate(kind):
+    rng = np.random.default_rng(0)
+    age, genes = rng.normal(size=(1, 400)), rng.normal(size=(100, 400))
+    genes[:10] += 2 * age
+    outcome = outcome_of(kind, 2 * age[0], rng)
+    age[0, :140] = np.nan
+    data = dataset(outcome, genes, age)
+    table = by_gene(data)
+    assert table["q"][:10].min() > 0.05 and table["unadjusted_z"][:10].min() > 5
+    assert "260 of 400 samples" in describe_test(data)["notes"][0]
+
+
+def test_a_covariate_that_hardly_anyone_has_leaves_no_evidence():
+    data = correlated("survival", 0)
+    data.covariates[0, 2:] = np.nan
+    assert (by_gene(data)["p"] == 1).all()
+
+
+def thinned(share):
+    """Simulated counts, imperfectly normalised. Only the first gene differs between the classes."""
+    rng = np.random.default_rng(0)
+    classes = np.tile([0.0, 1.0], 500)
+    depth = rng.lognormal(sigma=0.4, size=1000) * np.where(classes, share, 1)
+    means = rng.lognormal(0, 1, (100, 1)) * rng.lognormal(sigma=0.3, size=(100, 1000))
+    means[0] *= 100 * (1 + classes)
+    data = dataset(Binary(classes), np.log2(1 + rng.poisson(means * depth) / depth**0.8))
+    return replace(data, log_depth=np.log2(depth))
+
+
+def test_low_counts_that_follow_depth_are_not_discovered():
+    data = thinned(0.5)
+    assert np.flatnonzero(by_gene(data)["q"] < 0.05).tolist() == [0]
+    assert np.count_nonzero(by_gene(replace(data, log_depth=None))["q"] < 0.05) > 5
+
+
+def test_a_class_at_a_tenth_of_the_depth_leaves_no_evidence_and_says_so():
+    data = thinned(0.1)
+    table = by_gene(data)
+    assert (table["p"] == 1).all() and not table["unadjusted_z"].any()
+    assert "No gene could be tested" in describe_test(data)["notes"][0]
 
 
 @pytest.mark.parametrize("kind", KINDS)

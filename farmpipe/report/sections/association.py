@@ -27,6 +27,10 @@ def blocks(study: ReportData) -> Iterator[Block]:
     genes = study.frame(study.association, "association")
     if genes.empty:
         return
+    notes = study.association.facts["notes"]
+    if (genes["p"] == 1).all():
+        yield Text(" ".join(["This design gives no evidence about any single gene.", *notes]))
+        return
     held = []
     if study.factors.facts["n_factors"]:
         held.append("the factors")
@@ -40,6 +44,8 @@ def blocks(study: ReportData) -> Iterator[Block]:
         f"{_FALSE_DISCOVERY_RATE:.0%}, and the MAP threshold kept {kept:,}. A gene can be "
         "associated with the outcome and still add nothing to a signature."
     )
+    if notes:
+        yield Text(" ".join(notes))
     yield _volcano(genes, study.association.facts["effect"])
     if held:
         yield _adjustment(genes)

@@ -98,6 +98,7 @@ def _evaluation(study: ReportData, cite: Citations) -> Iterator[str]:
         f"Single genes were tested by a {study.association.facts['test']}, given {given}, with "
         f"Benjamini-Hochberg q-values {cite('benjamini')}."
     )
+    yield from study.association.facts["notes"]
     for cohort in study.validations:
         yield _validation(cohort)
 
