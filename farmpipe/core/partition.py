@@ -40,3 +40,17 @@ def draw_groups(members: Indices, quotas: Sequence[float]) -> Mask:
         if quota and not counts[taken].any():
             taken[np.flatnonzero((counts > 0) & (2 * counts <= counts.sum()))[:1]] = True
     return taken
+
+
+def deal_groups(members: Indices, count: int, rng: np.random.Generator) -> Indices:
+    """Give each group to the one of `count` folds that most lacks its strata, heaviest first.
+
+    Filling one fold after another with `draw_groups` would leave late folds without a stratum.
+    """
+    shares = members / np.maximum(members.sum(axis=0), 1)
+    held = np.zeros((count, shares.shape[1]))
+    fold = np.empty(len(shares), dtype=np.int64)
+    for group in np.lexsort((rng.random(len(shares)), -shares.max(axis=1))):
+        fold[group] = np.lexsort((held.sum(axis=1), held @ shares[group]))[0]
+        held[fold[group]] += shares[group]
+    return fold

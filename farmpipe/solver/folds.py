@@ -7,6 +7,7 @@ import numpy as np
 from farmpipe.core.arrays import Indices, Mask
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Outcome
+from farmpipe.core.partition import deal_groups, stratum_counts
 
 
 class Folds(NamedTuple):
@@ -35,18 +36,7 @@ def draw_folds(
         fold: Indices = np.empty(len(strata), dtype=np.int64)
         fold[np.lexsort((rng.random(len(strata)), strata))] = np.arange(len(strata)) % count
     else:
-        fold = _deal_groups(strata, np.unique(groups, return_inverse=True)[1], count, rng)
+        codes = np.unique(groups, return_inverse=True)[1]
+        fold = deal_groups(stratum_counts(codes, strata), count, rng)[codes]
     held_out = fold == np.unique(fold)[:, None]
     return Folds(~held_out, held_out)
-
-
-def _deal_groups(strata: Indices, groups: Indices, count: int, rng: np.random.Generator) -> Indices:
-    """Give each group to the fold that most lacks its strata. Groups that weigh most go first."""
-    shares = np.zeros((groups.max() + 1, strata.max() + 1))
-    np.add.at(shares, (groups, strata), 1 / np.bincount(strata)[strata])
-    held = np.zeros((count, shares.shape[1]))
-    fold = np.empty(len(shares), dtype=np.int64)
-    for group in np.lexsort((rng.random(len(shares)), -shares.max(axis=1))):
-        fold[group] = np.lexsort((held.sum(axis=1), held @ shares[group]))[0]
-        held[fold[group]] += shares[group]
-    return fold[groups]
