@@ -12,7 +12,7 @@ from farmpipe.cohorts.counts import learn_profile, log_depth, read_counts
 from farmpipe.cohorts.covariates import learn_covariates
 from farmpipe.cohorts.expression import LogExpression, log_expression, merge_repeated_genes
 from farmpipe.cohorts.flow import Flow
-from farmpipe.cohorts.scale import check_scale, looks_unlogged
+from farmpipe.cohorts.scale import check_scale, looks_unlogged, scale_warnings
 from farmpipe.config.inputs import CohortSettings, File
 from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.cohort import Coding, Cohort
@@ -58,6 +58,8 @@ def load_cohort(settings: CohortSettings, folder: Path = Path()) -> tuple[Cohort
 
     selection = replace(selection, notes=selection.notes + scale_notes + genes.notes)
     cohort = assemble(selection, coding, coded, expression)
+    doubts = scale_warnings(matrix, kept, scale, "data.scale")
+    cohort = replace(cohort, warnings=cohort.warnings + doubts)
     return cohort, clinical_table(selection.table, selection.names, covariates)
 
 
