@@ -7,6 +7,7 @@ import numpy as np
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.cohort import Coding
 from farmpipe.core.counts import UPPER_QUARTILE, Counts, Profile
+from farmpipe.core.errors import UnscorableError
 from farmpipe.core.text import listing
 from farmpipe.preprocess import normalise
 from farmpipe.readers.matrix import WorkingMatrix
@@ -105,8 +106,8 @@ def _check_absent_genes(
     )
     allowed = 0 if coding.by_upper_quartile else int(_MOST_ABSENT_GENES * len(needed))
     if len(absent) > allowed:
-        raise matrix.source.fault(
-            f"it {lacks} At most {allowed:,} may be absent. Give the whole count table, or train "
-            "again with data.genes set to the genes that both files have."
+        raise UnscorableError(
+            f"{matrix.source.path.name} {lacks} At most {allowed:,} may be absent. Give the whole "
+            "count table, or train again with data.genes set to the genes that both files have."
         )
     return [f"The file {lacks} The others were used."]

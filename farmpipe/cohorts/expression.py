@@ -10,6 +10,7 @@ from farmpipe.cohorts.ids import positions
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.counts import Counts
 from farmpipe.preprocess import normalise
+from farmpipe.readers.date_genes import dates_numbered
 from farmpipe.readers.matrix import WorkingMatrix
 
 _NOT_A_GENE = re.compile(
@@ -37,8 +38,13 @@ class LogExpression(NamedTuple):
     """As `Dataset.counts`."""
 
 
-def merge_repeated_genes(matrix: WorkingMatrix, scale: str) -> Flow:
-    """Merge each gene's rows into its first, in place, and return the rows that are genes."""
+def merge_repeated_genes(matrix: WorkingMatrix, scale: str, dates_apart: bool = True) -> Flow:
+    """Merge each gene's rows into its first, in place, and return the rows that are genes.
+
+    With `dates_apart`, rows whose id is the same date are different genes, and are numbered.
+    """
+    if dates_apart:
+        matrix.genes = dates_numbered(matrix.genes)
     flow = Flow("Genes in the expression file", matrix.genes)
     flow.drop("No id", (not gene for gene in flow.names))
     flow.drop("Summary row, not a gene", (bool(_NOT_A_GENE.fullmatch(gene)) for gene in flow.names))

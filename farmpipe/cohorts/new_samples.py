@@ -18,12 +18,14 @@ from farmpipe.cohorts.expression import (
 )
 from farmpipe.cohorts.ids import distinct_names
 from farmpipe.cohorts.join import join
-from farmpipe.cohorts.scale import check_scale, looks_unlogged
+from farmpipe.cohorts.scale import check_scale, looks_unlogged, scale_warnings
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.cohort import Coding
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing
 from farmpipe.readers.cells import is_number
+from farmpipe.readers.date_genes import date_genes, names_at_risk
+from farmpipe.readers.formats.quantification import as_one_sample
 from farmpipe.readers.matrix import WorkingMatrix, find_genes, orient
 from farmpipe.readers.matrix_files import read_grid
 from farmpipe.readers.source import Source
@@ -44,9 +46,14 @@ def read_new_samples(
     genes: list[str],
     coding: Coding,
     scale: str | None = None,
+    selected: Sequence[str] = (),
 ) -> NewSamples:
-    """Read every sample of the file, in its order. `scale` is by default that of training."""
+    """Read every sample of the file, in its order. `scale` is by default that of training.
+
+    `selected` are the genes without which there is no score.
+    """
     grid = read_grid(Source(expression), coding.quantity)
+    grid, notes = as_one_sample(grid, scale or coding.scale)
     known = {*genes, *coding.normalisation_genes}
     matrix = orient(grid, find_genes(grid, lambda names: len(known.intersection(names)), "genes"))
     if (corner := grid.labels[0][0]) in known and all(map(is_number, grid.columns)):
@@ -57,13 +64,31 @@ def read_new_samples(
         raise grid.source.fault(
             f"there are no values for {listing(empty)}. Remove the samples that were not measured."
         )
+    if lost := lost_to_dates(matrix, selected):
+        raise grid.source.fault(lost)
+    if lost := lost_to_dates(matrix, sorted(known)):
+        notes.append(lost)
     covariates = _read_covariates(matrix, samples, coding)
-    aligned = align(matrix, np.arange(len(matrix.samples)), genes, coding, scale, "--scale")
+    everyone = np.arange(len(matrix.samples))
+    aligned = align(matrix, everyone, genes, coding, scale, "--scale")
     names = distinct_names(matrix.samples)
-    notes = aligned.notes
+    notes += aligned.notes + scale_warnings(matrix, everyone, scale or coding.scale, "--scale")
     if repeated := [gene for gene, n in Counter(matrix.genes).items() if n > 1 and gene in known]:
         notes.append(f"Repeated genes were merged as in training: {listing(repeated)}.")
     return NewSamples(aligned.values, covariates, names, notes)
+
+
+def lost_to_dates(matrix: WorkingMatrix, genes: Sequence[str]) -> str | None:
+    """Say which of these genes the file seems to have under a date for a name, if any."""
+    present = set(matrix.genes)
+    lost = [gene for gene in names_at_risk(genes) if gene not in present]
+    if not lost or not (dates := date_genes(matrix.genes)):
+        return None
+    return (
+        f"The ids {listing(dates)} look like gene names that a spreadsheet turned into dates, and "
+        f"{listing(lost)} of the training genes cannot be found. Restore the names, or export the "
+        "file again without opening it in a spreadsheet."
+    )
 
 
 def _read_covariates(matrix: WorkingMatrix, paths: Sequence[Path], coding: Coding) -> Floats:
@@ -94,7 +119,7 @@ def align(
         inherited = None if coding.scale == "log" else coding.scale
         notes = check_scale(matrix, samples, scale or inherited, setting)
     scale = scale or coding.scale
-    flow = merge_repeated_genes(matrix, scale)
+    flow = merge_repeated_genes(matrix, scale, coding.dates_apart)
     rows = dict(zip(flow.names, flow.kept.tolist(), strict=True))
     found = np.array([rows.get(gene, -1) for gene in genes], dtype=np.intp)
     if not rows or (len(found) and (found < 0).all()):

@@ -7,15 +7,19 @@ import numpy as np
 
 from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
 from farmpipe.cohorts.clinical import encode
+from farmpipe.cohorts.expression import LogExpression
+from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.ids import simplified
-from farmpipe.cohorts.new_samples import align
+from farmpipe.cohorts.new_samples import align, lost_to_dates
 from farmpipe.cohorts.replicates import COMPARED_GENES, replicates_across
+from farmpipe.cohorts.scale import scale_warnings
 from farmpipe.config.inputs import CohortEntry, CohortFiles, ValidationCohortSettings
-from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.cohort import Cohort
-from farmpipe.core.errors import InputError
+from farmpipe.core.errors import InputError, UnscorableError
 from farmpipe.core.rows import evenly_spaced, means_and_sds, varying
 from farmpipe.core.text import counted, listing
+from farmpipe.readers.matrix import WorkingMatrix
 
 _SECTION = "validation"
 _SAME_PROFILE = 0.999
@@ -37,6 +41,8 @@ def load_validation_cohort(
         cohort = _coded(selection, training)
         if not (entry.unrelated_ids and entry.expression):
             _refuse_shared_patients(cohort, training)
+        if cohort.obstacle:
+            return cohort
         _refuse_shared_profiles(cohort, training)
         if pairs := replicates_across(cohort.data.expression, training.data.expression):
             recipe = replace(recipe, replicates=tuple(selection.kept[list(pairs)].tolist()))
@@ -81,14 +87,31 @@ def _coded(selection: Selection, training: Cohort) -> Cohort:
     recipe = selection.recipe
     coding, scale = training.coding, recipe.files.scale
     covariates = encode(selection.table, selection.names, coding.covariates)
-    expression = align(
-        selection.matrix, selection.kept, training.genes, coding, scale, f"{_SECTION}.scale"
-    )
+    matrix, kept, setting = selection.matrix, selection.kept, f"{_SECTION}.scale"
+    try:
+        expression, obstacle = align(matrix, kept, training.genes, coding, scale, setting), ""
+    except UnscorableError as error:
+        expression, obstacle = _no_expression(matrix, kept, training.genes), str(error)
     if absent := expression.absent_genes:
         note = f"The file lacks {counted(len(absent), 'training gene')}: {listing(absent)}."
         expression = expression._replace(notes=[note, *expression.notes])
     cohort = assemble(selection, coding, covariates, expression)
-    return replace(cohort, outcome_name=recipe.outcome.column)
+    doubts = scale_warnings(matrix, kept, scale or coding.scale, setting)
+    if lost := lost_to_dates(matrix, training.genes):
+        doubts.append(lost)
+    return replace(
+        cohort,
+        outcome_name=recipe.outcome.column,
+        obstacle=obstacle,
+        warnings=cohort.warnings + doubts,
+    )
+
+
+def _no_expression(matrix: WorkingMatrix, samples: Indices, genes: list[str]) -> LogExpression:
+    flow = Flow("Genes in the expression file", matrix.genes)
+    flow.drop("Cannot be normalised", (True for _ in matrix.genes))
+    values = np.full((len(genes), len(samples)), np.nan, dtype=np.float32)
+    return LogExpression(values, genes, [], flow, [])
 
 
 def _replicate_warning(pairs: dict[int, int], cohort: Cohort, training: Cohort) -> str:

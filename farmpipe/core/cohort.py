@@ -37,7 +37,9 @@ class Coding:
     quantity: str | None = None
     """The MAGE-TAB quantity or h5ad layer."""
     large_values: bool = False
-    """Whether the values in the file were too large to pass for logs."""
+    """Whether the values in the file did not look like logs."""
+    dates_apart: bool = True
+    """Whether rows with one date for an id stay apart. Models of format 1 merged them."""
     profile: list[float] = field(default_factory=list)
     """The typical count of each of `normalisation_genes` in the training cohort."""
     by_upper_quartile: bool = False
@@ -89,6 +91,8 @@ class Cohort:
     """Each sample's group or patient, or its own id where it has neither."""
     absent_genes: list[str] = field(default_factory=list)
     """In a validation cohort: the training genes that its file lacks. Their rows are NaN."""
+    obstacle: str = ""
+    """In a validation cohort: why none of its genes can be scored, if so. All rows are then NaN."""
     simulated: bool = False
     sample_flow: list[Exclusion] = field(default_factory=list)
     gene_flow: list[Exclusion] = field(default_factory=list)

@@ -3,3 +3,7 @@
 
 class InputError(ValueError):
     """A fault in the user's config, files or data. The message names the cause and the remedy."""
+
+
+class UnscorableError(InputError):
+    """A sound file whose genes no model of the study can score. A validation cohort reports it."""

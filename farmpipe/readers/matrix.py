@@ -11,6 +11,7 @@ import numpy as np
 from farmpipe.core.arrays import Floats
 from farmpipe.core.rows import ratio
 from farmpipe.core.text import counted, listing
+from farmpipe.readers.date_genes import date_genes
 from farmpipe.readers.grid import Grid
 from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import Source
@@ -29,7 +30,6 @@ _MOST_CATEGORIES = 100
 """A column with more values than this is no chromosome or biotype, however often they repeat."""
 _ROW_NUMBER_GAPS = 20
 """Row numbers of a filtered table run up to this many times its length. Entrez ids run further."""
-_DATE = re.compile(r"\d{1,2}-(Mar|Sep|Oct|Dec)|(Mar|Sep|Oct|Dec)-\d\d|\d{4}-\d\d-\d\d")
 
 
 @dataclass
@@ -73,7 +73,7 @@ def orient(grid: Grid, genes_in: Axis) -> WorkingMatrix:
     ]
     if annotations:
         notes.append(f"Read as annotation, not as values: {listing(annotations, 8)}.")
-    if dates := list(filter(_DATE.fullmatch, genes)):
+    if dates := date_genes(genes):
         notes.append(f"A spreadsheet seems to have turned gene names into dates: {listing(dates)}.")
     matrix = WorkingMatrix(grid.source, genes, samples, values, described, annotations, notes)
     _check_finite(matrix)
