@@ -199,13 +199,13 @@ class Study:
             table=self.results / "tables/association.tsv",
             association=self.intermediate("association"),
         )
-        for method in self.frozen:
+        for method in self.methods:
             fit(
                 cohort=cohort,
                 standardized=adjusted if method.factors else plain,
                 factors=factors,
                 methods=[method],
-                models=[self.model(method.name)],
+                models=[self.model(method.name)] if method.is_frozen else [],
                 fits=[self.intermediate(f"fits/{method.name}")],
             )
 
@@ -264,7 +264,7 @@ class Study:
         names = ("cohort", "clinical", "annotation", "factors", "association", "evaluation")
         validations = [f"validation/{entry.name}/evaluation" for entry in config.validation]
         return {name: self.intermediate(name) for name in names} | {
-            "fits": [self.intermediate(f"fits/{method.name}") for method in self.frozen],
+            "fits": [self.intermediate(f"fits/{method.name}") for method in self.methods],
             "validations": [self.intermediate(name) for name in validations],
             "page": self.results / "report.html",
             "figures": self.results / "figures",

@@ -1,6 +1,7 @@
 """`farmpipe check`: what the config and the files were understood to say."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import assert_never
 
@@ -10,7 +11,11 @@ from farmpipe.config.reading import read_config
 from farmpipe.config.root import Config
 from farmpipe.core.cohort import Cohort, Exclusion
 from farmpipe.core.outcomes import Binary, Continuous, Survival, WeightedBinary
+from farmpipe.core.text import counted
+from farmpipe.deploy.scoring import Standardize
+from farmpipe.deploy.screening import foreseen_obstacles, set_aside_outliers
 from farmpipe.evaluation.resampling import RandomSplits
+from farmpipe.evaluation.testability import too_few_to_tell
 from farmpipe.readers.annotation import read_symbols
 
 
@@ -22,11 +27,25 @@ def check(study: Path) -> None:
     if annotation := config.data.annotation:
         symbols = read_symbols(annotation, cohort.genes, study)
         print(f"Annotation: {len(symbols):,} of {len(cohort.genes):,} genes have a symbol.\n")
-    plan = _plan(cohort, config)
+    plan, warnings = _plan(cohort, config), len(cohort.warnings)
     for entry in config.validation:
         validation = load_validation_cohort(config.validation_settings(entry.name), cohort, study)
+        validation = _with_foresight(validation, cohort, entry.standardize)
         _show(f"Validation cohort {entry.name}", validation)
-    print(plan)
+        warnings += len(validation.warnings)
+    if warnings:
+        print(f"{counted(warnings, 'warning')} to read above. A run would fit {plan}.")
+    else:
+        print(f"Ready: {plan}.")
+
+
+def _with_foresight(cohort: Cohort, training: Cohort, standardize: Standardize) -> Cohort:
+    """Return a validation cohort as a run would score it, with warnings of what it would meet."""
+    cohort = set_aside_outliers(cohort, training, standardize)
+    foreseen = foreseen_obstacles(cohort, training, standardize)
+    if too_few := too_few_to_tell(cohort.data):
+        foreseen.append(f"This cohort cannot tell whether a finding holds. {too_few}")
+    return replace(cohort, warnings=cohort.warnings + foreseen)
 
 
 def _show(title: str, cohort: Cohort) -> None:
@@ -73,6 +92,6 @@ def _describe_outcome(cohort: Cohort) -> str:
 def _plan(cohort: Cohort, config: Config) -> str:
     scheme = RandomSplits(cohort.data, config.splitting, config.evaluation.splits)
     return (
-        f"Ready: {', '.join(config.methods)} on {len(scheme.splits)} splits of "
-        f"{scheme.n_train} training and {scheme.n_test} test samples."
+        f"{', '.join(config.methods)} on {len(scheme.splits)} splits of "
+        f"{scheme.n_train} training and {scheme.n_test} test samples"
     )

@@ -5,9 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import assert_never
 
+import numpy as np
+
 from farmpipe.cohorts.new_samples import read_new_samples
+from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import InputError
 from farmpipe.core.links import HazardLink, IdentityLink, LogitLink
+from farmpipe.deploy.covariates import columns_of
 from farmpipe.deploy.model_file import FrozenModel, read_model
 from farmpipe.deploy.scoring import Standardize, score_new_samples, score_table
 from farmpipe.storage.tsv import print_tsv, write_tsv
@@ -25,11 +29,15 @@ def predict(
     if output:
         _check_output(output, [model, expression, *samples])
     frozen = read_model(model)
-    new = read_new_samples(expression, samples, frozen.genes_to_read, frozen.coding, scale)
+    selected = [frozen.genes[position] for position in frozen.selected]
+    genes = frozen.genes_to_read
+    new = read_new_samples(expression, samples, genes, frozen.coding, scale, selected)
     scores = score_new_samples(frozen, new.expression, new.covariates, new.samples, standardize)
     table = score_table(frozen.model, new.samples, scores, standardize)
     if scores.filled_share.any():
         table["filled_share"] = scores.filled_share
+    if np.isnan(new.covariates).any():
+        table["filled_covariates"] = _filled_covariates(frozen, new.covariates)
     if output:
         write_tsv(output, table)
     else:
@@ -45,6 +53,15 @@ def _check_output(output: Path, inputs: list[Path]) -> None:
         raise InputError(f"The output {output} is one of the input files. Name another file.")
     if output.suffix.lower() in (".csv", ".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip"):
         raise InputError(f"The scores are tab-separated text. End the name {output} in .tsv.")
+
+
+def _filled_covariates(frozen: FrozenModel, covariates: Floats) -> list[str]:
+    """Name, for each sample, the covariates that it lacks."""
+    columns = list(columns_of(frozen.coding.covariates))
+    return [
+        ", ".join(covariate.column for covariate, rows in columns if missing[rows].any())
+        for missing in np.isnan(covariates.T)
+    ]
 
 
 def _meaning(frozen: FrozenModel) -> list[str]:

@@ -55,32 +55,34 @@ class ScaleReference:
     quantiles: Floats
     """(7, 3) the `_QUANTILES` of each indicator over the training samples."""
 
-    def objection(self, values: Floats, samples: list[str]) -> str | None:
+    def objection(self, values: Floats) -> str | None:
         """Say why these (genes, n) values are plainly on another scale, if they are.
 
         The samples' median indicator must be unlike the training samples' and far from their
-        centre, or else one sample's must be further off still.
+        centre.
         """
-        if len(samples) >= _MANY_SAMPLES and self._look_z_scored(values):
+        count = values.shape[1]
+        if count >= _MANY_SAMPLES and self._look_z_scored(values):
             return "The samples look z-scored, unlike the training cohort"
         indicators = _indicators(values, self.mean, self.spread)
         least, rare_low, low, centre, high, rare_high, most = self.quantiles
         sd = (high - low) / 2
         typical = medians(indicators.T)
-        sds = _SDS_FOR_MANY + (_SDS_FOR_ONE - _SDS_FOR_MANY) / np.sqrt(len(samples))
+        sds = _SDS_FOR_MANY + (_SDS_FOR_ONE - _SDS_FOR_MANY) / np.sqrt(count)
         allowed = np.maximum(_HARMLESS, sd * sds)
-        usual = (rare_low, rare_high) if len(samples) >= _MANY_SAMPLES else (least, most)
+        usual = (rare_low, rare_high) if count >= _MANY_SAMPLES else (least, most)
         off = (abs(typical - centre) > allowed) & ((typical < usual[0]) | (typical > usual[1]))
         if off.any():
             return "The samples " + _describe(typical - centre, off)
-        allowed = _ODD_SAMPLE_MARGIN * np.maximum(_HARMLESS, _SDS_FOR_ONE * sd)
-        off = (abs(indicators - centre) > allowed) & ((indicators < least) | (indicators > most))
-        if len(odd := np.flatnonzero(off.any(axis=1))):
-            return (
-                f"{len(odd)} of the {len(samples)} samples, such as {samples[odd[0]]}, "
-                + _describe(indicators[odd[0]] - centre, off[odd[0]])
-            )
         return None
+
+    def odd_samples(self, values: Floats) -> Mask:
+        """Mark the samples that lie, each by itself, much further off than `objection` asks."""
+        indicators = _indicators(values, self.mean, self.spread)
+        least, _, low, centre, high, _, most = self.quantiles
+        allowed = _ODD_SAMPLE_MARGIN * np.maximum(_HARMLESS, _SDS_FOR_ONE * (high - low) / 2)
+        off = (abs(indicators - centre) > allowed) & ((indicators < least) | (indicators > most))
+        return off.any(axis=1)
 
     def _look_z_scored(self, values: Floats) -> bool:
         """Return whether means are near 0, and SDs far nearer to 1 than to the training SDs."""

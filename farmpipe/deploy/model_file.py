@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from farmpipe import __version__
-from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.cohort import Coding, Cohort
 from farmpipe.core.errors import InputError
 from farmpipe.core.links import HazardLink, IdentityLink, Link, LogitLink
@@ -17,12 +17,24 @@ from farmpipe.core.model import Model
 from farmpipe.core.outcomes import Kind
 from farmpipe.core.result import Result
 from farmpipe.core.rows import means_and_sds
+from farmpipe.deploy.checksum import CHECKSUM, checksum
+from farmpipe.deploy.covariates import CovariateReference, MeanReference, Reference
 from farmpipe.deploy.drift import ScaleReference, scale_reference
-from farmpipe.storage.parquet import Facts, read_facts, read_table, write_table
+from farmpipe.storage.parquet import Facts, read_table, write_table
 
 FORMAT = 2
 """Raise this whenever the layout or its meaning changes, and keep reading the earlier ones."""
 
+_DAMAGE = (
+    pa.ArrowException,
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    AssertionError,
+)
+"""What reading raises where a byte of the file, and so any name, type or length, is wrong."""
 _NO_HAZARD = {"cutoff": 0.0, "baseline_survival": 1.0}
 """The format has these keys for every kind of outcome."""
 _GENE_COLUMNS = {
@@ -52,6 +64,8 @@ class FrozenModel:
     """It has no covariates, or no normalisation genes, if the score needs none."""
     scale_references: list[ScaleReference]
     """To judge the scale of new samples: on genes from the whole matrix, then on `genes`."""
+    covariate_references: list[Reference]
+    """To judge the covariates of new samples: one for each of `coding.terms`."""
     classes: list[str]
     horizon: float | None
     simulated: bool
@@ -73,7 +87,7 @@ def write_model(path: str | Path, method: str, result: Result, cohort: Cohort) -
     coefficients = np.full(len(model.genes), np.nan)
     coefficients[np.searchsorted(model.genes, result.selected)] = result.coefficients
     mean, sd = means_and_sds(cohort.data.expression[model.genes])
-    table = {
+    table: Columns = {
         "gene": cohort.names_of(model.genes),
         **{name: getattr(model, item).astype(np.float64) for name, item in _GENE_COLUMNS.items()},
         "mean": mean,
@@ -81,7 +95,7 @@ def write_model(path: str | Path, method: str, result: Result, cohort: Cohort) -
         "selected": ~np.isnan(coefficients),
         "coefficient": coefficients,
     }
-    facts = {
+    facts: Facts = {
         "model_format": FORMAT,
         "farmpipe": __version__,
         "method": method,
@@ -93,12 +107,30 @@ def write_model(path: str | Path, method: str, result: Result, cohort: Cohort) -
         "simulated": cohort.simulated,
         "yardsticks": _scale_reference_facts(model, cohort),
     }
-    write_table(path, table, facts | _coding_facts(model, cohort.coding))
+    facts |= _coding_facts(model, cohort.coding)
+    covariates = cohort.data.covariates[: len(facts["covariate_weights"])]
+    facts["covariate_references"] = [CovariateReference.of(row)._asdict() for row in covariates]
+    write_table(path, table, facts | {CHECKSUM: checksum(table, facts)})
 
 
 def read_model(path: str | Path) -> FrozenModel:
-    _check_format(path)
-    table, facts = read_table(path)
+    """Read a model file, and refuse one that is damaged or of a later format."""
+    if not Path(path).is_file():
+        raise InputError(f"There is no model file {path}. A study writes them to results/models/.")
+    try:
+        table, facts = read_table(path)
+        _check_format(path, table, facts)
+        return _frozen_model(table, facts)
+    except InputError:
+        raise
+    except _DAMAGE:
+        raise InputError(
+            f"{path} is not a farmpipe model, or is incomplete or damaged. Give an intact file "
+            "from a study's results/models/ first, and the expression file second."
+        ) from None
+
+
+def _frozen_model(table: Columns, facts: Facts) -> FrozenModel:
     model = Model(
         link=_link(facts),
         intercept=facts["intercept"],
@@ -116,13 +148,12 @@ def read_model(path: str | Path) -> FrozenModel:
         sd=table["sd"],
         selected=selected,
         coefficients=table["coefficient"][selected],
-        coding=replace(
-            Coding.from_facts(facts["coding"]), by_upper_quartile=facts["model_format"] == 1
-        ),
+        coding=_coding(facts),
         scale_references=[
             ScaleReference(genes, *(np.array(values, dtype=np.float64) for values in numbers))
             for genes, *numbers in facts["yardsticks"]
         ],
+        covariate_references=_covariate_references(model, facts),
         classes=facts["classes"],
         horizon=facts["horizon"],
         simulated=facts["simulated"],
@@ -132,6 +163,26 @@ def read_model(path: str | Path) -> FrozenModel:
 def read_models(paths: Iterable[str | Path]) -> dict[str, FrozenModel]:
     """Read several models, by the name of their method."""
     return {frozen.method: frozen for frozen in map(read_model, paths)}
+
+
+def _coding(facts: Facts) -> Coding:
+    coding = Coding.from_facts(facts["coding"])
+    if facts["model_format"] == 1:
+        return replace(coding, by_upper_quartile=True, dates_apart=False)
+    return coding
+
+
+def _covariate_references(model: Model, facts: Facts) -> list[Reference]:
+    if facts["model_format"] > 1:
+        return [CovariateReference(**each) for each in facts["covariate_references"]]
+    unit = 1.0
+    if isinstance(model.link, IdentityLink):
+        # The score is in the outcome's unit, of which only the model's own terms give an idea.
+        at_gene_means = model.intercept + model.weights @ model.fill
+        typical = at_gene_means + model.covariate_weights @ model.covariate_fill
+        unit = float(max(abs(typical), abs(model.weights) @ model.spread)) or 1.0
+    pairs = zip(model.covariate_fill, model.covariate_weights, strict=True)
+    return [MeanReference(mean, weight / unit) for mean, weight in pairs]
 
 
 def _link(facts: Facts) -> Link:
@@ -185,17 +236,13 @@ def _without_nan(values: Floats) -> list:
     return np.where(np.isnan(values), np.array(None), values).tolist()
 
 
-def _check_format(path: str | Path) -> None:
-    if not Path(path).is_file():
-        raise InputError(f"There is no model file {path}. A study writes them to results/models/.")
-    try:
-        facts = read_facts(path)
-    except pa.ArrowInvalid:
-        facts = {}
-    if "model_format" not in facts:
+def _check_format(path: str | Path, table: Columns, facts: Facts) -> None:
+    """Verify the checksum before the format's number, which may be what is damaged."""
+    needs_checksum = CHECKSUM in facts or 1 < facts["model_format"] <= FORMAT
+    if needs_checksum and facts.get(CHECKSUM) != checksum(table, facts):
         raise InputError(
-            f"{path} is not a farmpipe model, or is incomplete. Give a file from a study's "
-            "results/models/ first, and the expression file second."
+            f"{path} is damaged or was edited: its content does not match its checksum. Copy it "
+            "again from the study's results/models/, or run the study again."
         )
     if facts["model_format"] > FORMAT:
         raise InputError(

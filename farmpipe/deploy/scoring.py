@@ -9,7 +9,13 @@ from farmpipe.core.arrays import Columns, Floats, Mask
 from farmpipe.core.errors import InputError
 from farmpipe.core.model import Model
 from farmpipe.core.rows import means_and_sds
-from farmpipe.core.text import listing
+from farmpipe.core.text import counted, listing
+from farmpipe.deploy.covariates import (
+    CovariateReference,
+    columns_of,
+    missing_objection,
+    unit_objection,
+)
 from farmpipe.deploy.model_file import FrozenModel
 
 Standardize = Literal["training", "cohort"]
@@ -18,6 +24,8 @@ MOST_MISSING = 0.10
 """The share of a score, by |weight| × SD, that absent unselected genes may carry."""
 LEAST_SAMPLES = 20
 """For standardising a cohort by its own means and SDs."""
+_LEAST_COVARIATE_SHARE = 0.05
+"""Of the score's spread. Filling in a covariate that moves it by less does no harm."""
 _MOST_NAMED = 5
 """Genes or samples that a message names."""
 
@@ -35,14 +43,20 @@ def score_new_samples(
     covariates: Floats,
     samples: list[str],
     standardize: Standardize,
+    screened: bool = False,
 ) -> Scores:
-    """`expression` has a row for each of `frozen.genes_to_read`, NaN where it has no value."""
+    """Score the samples, or refuse if that would give wrong scores.
+
+    `expression` has a row for each of `frozen.genes_to_read`, NaN where it has no value.
+    `screened` says that odd samples were set aside already, for all models alike.
+    """
     model, values = frozen.model, expression[: len(frozen.genes)]
     carried = abs(model.weights) * model.spread
     carried /= carried.sum() or 1.0
     missing = np.isnan(values)
     absent = np.all(missing, axis=1)
     notes = _check_absent_genes(frozen, absent, carried)
+    notes += _check_covariates(frozen, covariates, samples)
     filled_share = np.einsum("g,gn->n", carried, missing)
     if len(gaps := np.flatnonzero(filled_share > MOST_MISSING)):
         notes.append(
@@ -57,7 +71,7 @@ def score_new_samples(
             "the samples, and hold at face value only for a case mix like the training cohort's."
         )
     else:
-        _check_scale(frozen, expression, samples)
+        _check_scale(frozen, expression, samples, screened)
     return Scores(model.score(values, covariates), filled_share, notes)
 
 
@@ -93,32 +107,83 @@ def _check_absent_genes(frozen: FrozenModel, absent: Mask, carried: Floats) -> l
     return [f"{finding} They were filled with their training means."]
 
 
-def _check_scale(frozen: FrozenModel, expression: Floats, samples: list[str]) -> None:
+def _check_covariates(frozen: FrozenModel, covariates: Floats, samples: list[str]) -> list[str]:
+    """Refuse a covariate in another unit or mostly missing, and name the samples that lack one."""
+    notes = []
+    for covariate, rows in columns_of(frozen.coding.covariates):
+        if not frozen.model.covariate_weights[rows].any():
+            continue
+        name, values = covariate.column, covariates[rows.start]
+        reference = frozen.covariate_references[rows.start]
+        if not covariate.levels and (unit := unit_objection(name, reference, values, samples)):
+            raise InputError(unit)
+        if _carries_weight(frozen, rows) and (gaps := missing_objection(name, reference, values)):
+            raise InputError(gaps)
+        if lacking := list(compress(samples, np.isnan(values))):
+            notes.append(
+                f"{name} was filled with its training mean in {counted(len(lacking), 'sample')}: "
+                f"{listing(lacking, _MOST_NAMED)}."
+            )
+    return notes
+
+
+def _carries_weight(frozen: FrozenModel, rows: slice) -> bool:
+    """Tell whether these coded covariates move the score, beside all its other terms."""
+    references, model = frozen.covariate_references, frozen.model
+    sds = [each.sd for each in references if isinstance(each, CovariateReference)]
+    if not sds:
+        return True
+    moves = model.covariate_weights * sds
+    whole = np.linalg.norm(np.concatenate([moves, model.weights * model.spread]))
+    return bool(np.linalg.norm(moves[rows]) > _LEAST_COVARIATE_SHARE * whole)
+
+
+def _check_scale(
+    frozen: FrozenModel, expression: Floats, samples: list[str], screened: bool
+) -> None:
     """Judge by the first scale reference of which at least half was measured."""
     rows = {gene: row for row, gene in enumerate(frozen.genes_to_read)}
     for reference in frozen.scale_references:
         values = expression[[rows[gene] for gene in reference.genes]]
         if np.isnan(values).all(axis=1).mean() > 0.5:
             continue
-        if objection := reference.objection(values, samples):
+        if objection := reference.objection(values):
+            raise InputError(scale_message(objection))
+        if not screened and (odd := list(compress(samples, reference.odd_samples(values)))):
             raise InputError(
-                f"{objection}, so they are on another scale and their scores would be wrong. "
-                "If they only lack the logarithm, give their scale (--scale linear, or "
-                "`scale: linear` in a validation entry). If they come from another platform or "
-                f"normalisation and number at least {LEAST_SAMPLES}, use --standardize cohort "
-                "(`standardize: cohort`), which gives relative predictions."
+                f"The expression of {len(odd)} of the {len(samples)} samples "
+                f"({listing(odd, _MOST_NAMED)}) lies far outside the training range, as after a "
+                "failed measurement or on another scale. Correct or remove those samples."
             )
         return
 
 
+def scale_message(objection: str) -> str:
+    """Add the consequence and the remedies to a `ScaleReference.objection`."""
+    return (
+        f"{objection}, so they are on another scale and their scores would be wrong. "
+        "If they only lack the logarithm, give their scale (--scale linear, or "
+        "`scale: linear` in a validation entry). If they come from another platform or "
+        f"normalisation and number at least {LEAST_SAMPLES}, use --standardize cohort "
+        "(`standardize: cohort`), which gives relative predictions."
+    )
+
+
+def too_few_to_standardize(samples: int) -> str | None:
+    """Say that so many samples cannot be standardised by their own means and SDs, if so."""
+    if samples >= LEAST_SAMPLES:
+        return None
+    return (
+        f"Standardising by the cohort needs at least {LEAST_SAMPLES} samples to estimate each "
+        f"gene's mean and SD, and there are {samples}. Add samples measured the same "
+        "way, or normalise these as the training samples were."
+    )
+
+
 def _on_training_scale(values: Floats, frozen: FrozenModel) -> Floats:
     """Give each gene its training mean and SD. One that is constant here becomes its mean."""
-    if values.shape[1] < LEAST_SAMPLES:
-        raise InputError(
-            f"Standardising by the cohort needs at least {LEAST_SAMPLES} samples to estimate each "
-            f"gene's mean and SD, and there are {values.shape[1]}. Add samples measured the same "
-            "way, or normalise these as the training samples were."
-        )
+    if len(values) and (too_few := too_few_to_standardize(values.shape[1])):
+        raise InputError(too_few)
     mean, spread = means_and_sds(values)
     stretch = frozen.sd / np.where(spread > 1e-9 * abs(mean), spread, np.inf)
     return frozen.mean[:, None] + (values - mean[:, None]) * stretch[:, None]

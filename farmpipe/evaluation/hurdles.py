@@ -32,7 +32,7 @@ def gains_on_references(
         if reference in names:
             rivals = others if reference == BASELINE.name else with_genes
             tables.append(compare(samples).gains(rivals, reference, primary))
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
 
 
 def judged_samples(data: Dataset) -> Mapping[str, Mask]:

@@ -9,6 +9,7 @@ from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Censored
+from farmpipe.core.text import joined
 from farmpipe.deploy.model_file import FrozenModel
 from farmpipe.deploy.scoring import Scores, Standardize, score_new_samples, score_table
 from farmpipe.evaluation.comparison import Comparison, MetricValues
@@ -20,14 +21,13 @@ from farmpipe.evaluation.prediction_tables import prediction_notes, prediction_t
 from farmpipe.evaluation.predictions import Predictions
 from farmpipe.evaluation.resampling import Bootstrap
 from farmpipe.evaluation.shift import factor_shift, shared_genes, shift
+from farmpipe.evaluation.testability import FEWEST_TO_TELL, too_few_to_tell
 from farmpipe.inference.permutation import permutation_p
-from farmpipe.methods.base import Method, Role
+from farmpipe.methods.base import Method
 from farmpipe.methods.registry import BASELINE, CLINICAL, DEPTH
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import VALIDATION, ValidationFacts
 
-_FEWEST_TO_TELL = 5
-"""Events, or samples of the rarer class. With fewer, one patient decides the result."""
 _BLOCK_VALUES = 2**21
 """Resamples are measured about this many counts at a time, which bounds the memory."""
 
@@ -40,7 +40,7 @@ class Validation:
         models: Mapping[str, FrozenModel],
         standardize: Standardize,
     ) -> None:
-        """`cohort` has the training genes as rows, and the training cohort's coding."""
+        """`cohort` has the training cohort's genes and coding, and its outliers set aside."""
         self._cohort, self._models, self._standardize = cohort, models, standardize
         self._outcome = outcome = cohort.data.outcome
         self._rows = {gene: row for row, gene in enumerate(cohort.genes)}
@@ -49,23 +49,24 @@ class Validation:
         self._scores: dict[str, Scores] = {}
         self._predictions: dict[str, Predictions] = {}
         self._unavailable: dict[str, str] = {}
-        for method in methods:
-            if not method.is_frozen:
-                continue
+        """Why a method's model cannot be applied."""
+        self._labels = {method.name: method.label for method in methods if method.is_frozen}
+        for name in self._labels:
             try:
-                self._apply(models[method.name])
+                self._apply(models[name])
             except InputError as error:
-                # A user can drop a method whose genes were not measured, but not a reference row.
-                if method.role is not Role.REFERENCE:
-                    raise
-                self._unavailable[method.name] = f"{method.label} is left out. {error}"
+                self._unavailable[name] = str(error)
         self._methods = [method for method in methods if method.name in self._scores]
 
     def _apply(self, frozen: FrozenModel) -> None:
         data, samples = self._cohort.data, self._cohort.samples
+        if frozen.genes and self._cohort.obstacle:
+            raise InputError(self._cohort.obstacle)
         expression = data.expression[[self._rows[gene] for gene in frozen.genes_to_read]]
         covariates = data.covariates[: len(frozen.coding.terms)]
-        scores = score_new_samples(frozen, expression, covariates, samples, self._standardize)
+        scores = score_new_samples(
+            frozen, expression, covariates, samples, self._standardize, screened=True
+        )
         self._scores[frozen.method] = scores
         self._predictions[frozen.method] = Predictions(
             split=np.zeros(len(samples), dtype=np.int64),
@@ -82,22 +83,16 @@ class Validation:
         data, outcome = self._cohort.data, self._outcome
         bootstrap = Bootstrap(data.group_codes(), seed)
         comparison = self._compared(bootstrap, np.ones(len(data), dtype=bool))
-        values = comparison.values
 
         def among(samples: Mask) -> Comparison:
             return comparison if samples.all() else self._compared(bootstrap, samples)
 
         verdicts = gains_on_references(data, self._methods, primary, among)
-        verdicts["clears"] &= np.array(self._beyond_chance(verdicts, seed))
+        verdicts["clears"] &= np.array(self._beyond_chance(verdicts, seed), dtype=bool)
         old, new = training.data.expression, self._cohort.data.expression
         shared = shared_genes(old, new)
         tables = {
-            "summary": pd.DataFrame(
-                {"method": method}
-                | self._models[method].sizes
-                | columns_of(comparison.summarise(method, own))
-                for method, own in values.items()
-            ),
+            "summary": self._summary(comparison),
             "predictions": self._prediction_table(),
             "differences": comparison.differences(),
             "verdicts": verdicts,
@@ -106,24 +101,42 @@ class Validation:
                 self._methods, self._predictions, self._cohort, bootstrap.variance_inflation
             ),
         }
-        if len(factor_scores):
+        if len(factor_scores) and len(shared):
             tables["factor_shift"] = factor_shift(old[shared], new[shared], factor_scores)
         facts: ValidationFacts = {
-            "methods": list(values),
+            "methods": list(comparison.values),
             "primary": primary,
             "horizon": outcome.horizon,
             "weighted": isinstance(outcome, Censored),
             "notes": self._notes() + prediction_notes(tables),
-            "warnings": self._cohort.warnings + hurdle_warnings(data),
+            "warnings": self._cohort.warnings + self._left_out(primary) + hurdle_warnings(data),
             "name": name,
             "samples": len(outcome),
             "events": int(outcome.value.sum()) if outcome.predicts_risk else None,
             "relative": self._standardize == "cohort",
             "obstacle": self._obstacle(primary),
-            "median_shift": float(np.median(abs(shift(old[shared], new[shared])["shift"]))),
+            "median_shift": float(shift(old[shared], new[shared])["shift"].abs().median()),
             "sample_flow": list(self._cohort.sample_flow),
         }
         return VALIDATION.results(tables, facts)
+
+    def _summary(self, comparison: Comparison) -> pd.DataFrame:
+        """Return a row for each method. One that is unavailable has a reason, and no metrics."""
+        rows = []
+        for method in self._labels:
+            row: dict[str, object] = {"method": method, **self._models[method].sizes}
+            if method in comparison.values:
+                row |= columns_of(comparison.summarise(method, comparison.values[method]))
+            rows.append(row)
+        reasons = [self._unavailable.get(method, "") for method in self._labels]
+        return pd.DataFrame(rows).assign(reason=reasons)
+
+    def _left_out(self, primary: str) -> list[str]:
+        """Warn of the methods without a result. The verdict has the primary one's reason."""
+        others = [self._labels[method] for method in self._unavailable if method != primary]
+        if not others:
+            return []
+        return [f"There is no result for {joined(others)}. Its summary.tsv says why."]
 
     def _compared(self, bootstrap: Bootstrap, samples: Mask) -> Comparison:
         counts = bootstrap.counts * samples
@@ -145,7 +158,7 @@ class Validation:
         agreed = []
         for row in verdicts.to_dict("records"):
             own, samples = self._predictions[row["method"]], judged[row["reference"]]
-            if not row["clears"] or SampleSize.of(data, samples).rarest < _FEWEST_TO_TELL:
+            if not row["clears"] or SampleSize.of(data, samples).rarest < FEWEST_TO_TELL:
                 agreed.append(False)
                 continue
             score, given = own.score, depth
@@ -161,19 +174,10 @@ class Validation:
 
     def _obstacle(self, primary: str) -> str:
         """Say why this cohort cannot test the primary method, if it cannot."""
-        if primary not in self._scores:
-            return self._unavailable[primary]
-        data = self._cohort.data
-        rows = np.flatnonzero(data.has_all_covariates())
-        counts = data.outcome.take(rows).independent_counts(data.group_codes()[rows])
-        rarest = min(counts, key=counts.__getitem__)
-        if counts[rarest] >= _FEWEST_TO_TELL:
-            return ""
-        known = " whose covariates are known" if len(rows) < len(data) else ""
-        return (
-            f"A test takes {_FEWEST_TO_TELL} independent {rarest}{known}, and it has "
-            f"{counts[rarest]}."
-        )
+        for needed in primary, CLINICAL.name:
+            if needed in self._unavailable:
+                return f"{self._labels[needed]} cannot be applied. {self._unavailable[needed]}"
+        return too_few_to_tell(self._cohort.data)
 
     def _measured(self, own: Predictions, counts: Floats) -> MetricValues:
         blocks = np.array_split(counts, 1 + counts.size // _BLOCK_VALUES)
@@ -203,7 +207,6 @@ class Validation:
 
     def _notes(self) -> list[str]:
         notes = [note for scores in self._scores.values() for note in scores.notes]
-        notes += self._unavailable.values()
         trained, horizon = self._models[BASELINE.name].horizon, self._outcome.horizon
         if trained and horizon and trained != horizon:
             notes.append(

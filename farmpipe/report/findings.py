@@ -94,7 +94,8 @@ def _validated(study: ReportData, cohort: ValidationResults) -> str:
     if facts["relative"]:
         samples += ", rescaled"
     text = f"In the validation cohort {name} ({samples}), {study.label(study.primary)} "
-    if rows := study.frame(cohort, "summary", method=study.primary).to_dict("records"):
+    if study.primary in facts["methods"]:
+        rows = study.frame(cohort, "summary", method=study.primary).to_dict("records")
         value, low, high = estimate(rows[0], study.metric)
         digits = study.digits(study.metric)
         result = f"{fixed(value, digits)} {bracketed(interval(low, high, digits))}".strip()

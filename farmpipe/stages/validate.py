@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from farmpipe.core.errors import InputError
 from farmpipe.deploy.model_file import read_models
 from farmpipe.deploy.scoring import Standardize
+from farmpipe.deploy.screening import set_aside_outliers
 from farmpipe.evaluation.validation import Validation
 from farmpipe.methods.base import Method
 from farmpipe.storage.cohorts import read_cohort
@@ -27,12 +27,10 @@ def validate(
     standardize: Standardize,
     seed: int,
 ) -> None:
-    try:
-        applied = Validation(read_cohort(validation), methods, read_models(models), standardize)
-    except InputError as error:
-        raise InputError(f"Validation cohort {name}: {error}") from None
-    factor_scores = read_factors(factors).scores
-    results = applied.evaluate(name, read_cohort(cohort), factor_scores, primary, seed)
+    training = read_cohort(cohort)
+    screened = set_aside_outliers(read_cohort(validation), training, standardize)
+    applied = Validation(screened, methods, read_models(models), standardize)
+    results = applied.evaluate(name, training, read_factors(factors).scores, primary, seed)
     write_tsv(summary, results.columns("summary"))
     write_tsv(predictions, results.columns("predictions"))
     results.write(evaluation)

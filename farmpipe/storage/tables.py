@@ -170,7 +170,7 @@ class ValidationFacts(ComparisonFacts):
 VALIDATION = FileSchema[ValidationFacts](
     _COMPARISON
     | {
-        "summary": TableSchema("method size genes_to_measure", _METRIC_WITH_INTERVAL),
+        "summary": TableSchema("method size genes_to_measure reason", _METRIC_WITH_INTERVAL),
         "predictions": TableSchema(
             "method sample score observed",
             "probability|survival_probability|risk_group|calibration|time",

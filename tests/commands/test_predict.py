@@ -122,7 +122,7 @@ def test_samples_on_another_scale_are_refused(change, ratios, binary_study, scor
 
 def test_one_sample_on_another_scale_is_named(binary_study, scored):
     mixed = frame(NEW).assign(s1_7=lambda values: values.s1_7 * np.log10(2))
-    with pytest.raises(InputError, match="1 of the 30 samples, such as s1_7"):
+    with pytest.raises(InputError, match=r"1 of the 30 samples \(s1_7\)"):
         scored(binary_study.model("lasso"), mixed)
 
 

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from farmpipe.core.errors import InputError
 from farmpipe.deploy.model_file import read_model
 from farmpipe.evaluation.verdict import clear_selectors
 from tests.simulate import (
@@ -64,8 +63,8 @@ def test_a_study_without_factors_has_no_factor_shift(binary_study, validated, tm
 
 
 def test_another_scale_needs_cohort_standardisation_and_is_then_relative(binary_study, validated):
-    with pytest.raises(InputError, match=r"Validation cohort second.*standardize: cohort"):
-        validated(binary_study, NEW, NEW.data.expression / 3)
+    tables, facts = validated(binary_study, NEW, NEW.data.expression / 3)
+    assert facts["methods"] == ["baseline"] and "standardize: cohort" in facts["obstacle"]
     tables, facts = validated(binary_study, NEW, NEW.data.expression / 3, "cohort")
     assert facts["relative"] and set(tables["predictions"].calibration) == {"relative"}
     as_measured = validated(binary_study, NEW)[0]["summary"].auc.tolist()
@@ -94,7 +93,7 @@ def test_a_cohort_measured_on_the_panel_alone_validates_the_panel(
     assay = np.where(measured[:, None], NEW.data.expression, np.nan)
     tables, facts = validated(study, NEW, assay)
     assert facts["methods"] == ["panel", "baseline"]
-    assert facts["notes"][0].startswith("Factors only is left out")
+    assert "There is no result for Factors only" in facts["warnings"][0]
     assert tables["summary"].auc[0] == validated(study, NEW)[0]["summary"].auc[0]
-    with pytest.raises(InputError, match=r"second: .*farmselect.*data\.genes"):
-        validated(binary_study, NEW, assay)
+    summary = validated(binary_study, NEW, assay)[0]["summary"].set_index("method")
+    assert np.isnan(summary.auc["farmselect"]) and "data.genes" in summary.reason["farmselect"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from farmpipe.core.cohort import Exclusion
-from farmpipe.core.text import counted
+from farmpipe.core.text import counted, joined
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
 from farmpipe.report.cells import number_cell
 from farmpipe.report.data import (
@@ -45,9 +45,19 @@ def _cohort(study: ReportData, cohort: ValidationResults) -> Iterator[Block]:
     if facts["notes"]:
         yield Text(" ".join(facts["notes"]), "warning")
     yield performance(study, cohort, f"Performance in {facts['name']}", "Bootstrap 95% intervals.")
-    yield verdicts(study, cohort)
+    yield from _unavailable(study, cohort)
+    if len(facts["methods"]) > 1:
+        yield verdicts(study, cohort)
     yield from diagnostics(study, cohort)
     yield from _shifts(study, cohort)
+
+
+def _unavailable(study: ReportData, cohort: ValidationResults) -> Iterator[Text]:
+    """Say why methods have no result, once for each reason."""
+    summary = study.frame(cohort, "summary")
+    for reason in dict.fromkeys(filter(None, summary["reason"])):
+        methods = joined(map(study.label, summary["method"][summary["reason"] == reason]))
+        yield Text(f"There is no result for {methods}. {reason}", "warning")
 
 
 def _shifts(study: ReportData, cohort: ValidationResults) -> Iterator[Table]:

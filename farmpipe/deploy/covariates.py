@@ -1,0 +1,139 @@
+"""Check whether new samples' covariates are in the training cohort's unit, and known as often."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.cohort import Covariate
+
+_STEADY = 1.5
+"""A covariate whose median is this many SDs above zero, as an adult's age, has no long tail."""
+_BEYOND_RANGE = 2.0, 3.0
+_BEYOND_MEDIAN = 4.0, 6.0
+"""A steady covariate is in another unit this many times above, or below, both its training range
+and its median. An older or younger patient stays within them, and months for years do not."""
+_BEYOND_TAIL = 10.0
+"""Any other covariate is in another unit this many times above its largest training value."""
+_MANY_SAMPLES = 10
+_COHORT_FACTOR = 8.0
+"""So many samples are in another unit if their upper quartile is off by this factor."""
+
+_FEWEST_MISSING = 5
+_MOST_EXTRA_MISSING = 0.3
+"""A covariate is far more often missing if so many samples, and this much larger a share, lack
+it than in training."""
+
+# A model file of format 1 has only the mean and the weight to judge by.
+_ABSURD_SHIFT = 5.0
+"""In units of the score: a 150-fold change of the odds or the hazard."""
+_ABSURD_ABOVE_MEAN = 8.0
+_ABSURD_BELOW_MEAN = 100.0
+_ASSUMED_MISSING = 0.4
+
+
+class CovariateReference(NamedTuple):
+    """The size of one coded covariate in the training cohort, whatever its sign."""
+
+    least: float
+    median: float
+    upper_quartile: float
+    most: float
+    sd: float
+    missing_share: float
+
+    @classmethod
+    def of(cls, values: Floats) -> "CovariateReference":
+        """Summarise the training samples' values, of which some are known."""
+        known = values[~np.isnan(values)]
+        least, median, upper_quartile, most = np.quantile(abs(known), [0, 0.5, 0.75, 1]).tolist()
+        missing_share = float(np.isnan(values).mean())
+        return cls(least, median, upper_quartile, most, float(known.std()), missing_share)
+
+    @property
+    def usual(self) -> str:
+        """The training values, as a message states them."""
+        return f"typically {self.median:g} and at most {self.most:g}"
+
+    def implausible(self, values: Floats) -> Mask:
+        """Mark the values that are plainly in another unit. Zero is the same in every unit."""
+        size = abs(values)
+        if self.median < _STEADY * self.sd:
+            off = size > _BEYOND_TAIL * self.most
+        else:
+            high = max(self.most * _BEYOND_RANGE[0], self.median * _BEYOND_MEDIAN[0])
+            low = min(self.least / _BEYOND_RANGE[1], self.median / _BEYOND_MEDIAN[1])
+            off = (size > high) | ((size > 0) & (size < low))
+        if np.count_nonzero(size > 0) >= _MANY_SAMPLES and self.upper_quartile > 0:
+            factor = np.nanquantile(size, 0.75) / self.upper_quartile
+            if factor > _COHORT_FACTOR or 0 < factor < 1 / _COHORT_FACTOR:
+                return size > 0
+        return off
+
+
+class MeanReference(NamedTuple):
+    """What a model file of format 1 knows of one coded covariate."""
+
+    mean: float
+    weight: float
+    """In units of the score."""
+
+    @property
+    def usual(self) -> str:
+        """The training values, as a message states them."""
+        return f"{self.mean:.4g} on average"
+
+    @property
+    def missing_share(self) -> float:
+        """A generous guess, since the file does not say."""
+        return _ASSUMED_MISSING
+
+    def implausible(self, values: Floats) -> Mask:
+        """Mark the values that would give an absurd score."""
+        size, mean = abs(values), abs(self.mean)
+        shift = abs(self.weight * (values - self.mean))
+        too_large = (size > _ABSURD_ABOVE_MEAN * mean) & (shift > _ABSURD_SHIFT)
+        too_small = (size > 0) & (size < mean / _ABSURD_BELOW_MEAN)
+        if 2 * too_small.sum() > np.count_nonzero(size > 0):
+            return too_large | too_small
+        return too_large
+
+
+Reference = CovariateReference | MeanReference
+
+
+def columns_of(covariates: Sequence[Covariate]) -> Iterator[tuple[Covariate, slice]]:
+    """Yield each covariate with its rows among the coded ones."""
+    start = 0
+    for covariate in covariates:
+        yield covariate, slice(start, start + len(covariate.terms))
+        start += len(covariate.terms)
+
+
+def unit_objection(
+    column: str, reference: Reference, values: Floats, samples: Sequence[str]
+) -> str | None:
+    """Say that a numeric covariate is in another unit, if it is in any of the samples."""
+    off = np.flatnonzero(reference.implausible(values))
+    if not len(off):
+        return None
+    return (
+        f"The covariate {column} is far outside its training range in {len(off):,} of "
+        f"{len(samples):,} samples: {values[off[0]]:g} in {samples[off[0]]}, where training had "
+        f"{reference.usual}. Give it in the unit of the training table, and leave unknown values "
+        "empty."
+    )
+
+
+def missing_objection(column: str, reference: Reference, values: Floats) -> str | None:
+    """Say that a covariate is missing far more often than in training, if it is."""
+    missing = np.isnan(values)
+    extra = missing.mean() - reference.missing_share
+    if missing.sum() < _FEWEST_MISSING or extra <= _MOST_EXTRA_MISSING:
+        return None
+    return (
+        f"The covariate {column} is missing in {missing.sum():,} of {len(values):,} samples, far "
+        "more often than in training, so their scores would rest on its training mean. Fill it "
+        "in, leave those samples out, or train again without it."
+    )

@@ -1,0 +1,93 @@
+"""What can be said of a validation cohort before any model is fitted, and without its outcome."""
+
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.cohort import Cohort, Exclusion
+from farmpipe.core.text import counted, listing
+from farmpipe.deploy.covariates import (
+    CovariateReference,
+    columns_of,
+    missing_objection,
+    unit_objection,
+)
+from farmpipe.deploy.drift import ScaleReference, scale_reference
+from farmpipe.deploy.scoring import Standardize, scale_message, too_few_to_standardize
+
+_MOST_STRAY_SHARE = 0.1
+"""If more samples have an implausible covariate, the column is at fault and not those samples."""
+
+
+def set_aside_outliers(cohort: Cohort, training: Cohort, standardize: Standardize) -> Cohort:
+    """Return the cohort without the samples that no model of `training` should score."""
+    if standardize == "training" and (compared := _compared(cohort, training)):
+        reference, values = compared
+        if not reference.objection(values):
+            reason = "Expression far outside the training range"
+            cohort = _without(cohort, reference.odd_samples(values), reason)
+    for covariate, rows in columns_of(cohort.coding.covariates):
+        usual = CovariateReference.of(training.data.covariates[rows.start])
+        odd = usual.implausible(cohort.data.covariates[rows.start])
+        if not covariate.levels and odd.mean() <= _MOST_STRAY_SHARE:
+            cohort = _without(cohort, odd, f"{covariate.column} far outside the training range")
+    return cohort
+
+
+def foreseen_obstacles(cohort: Cohort, training: Cohort, standardize: Standardize) -> list[str]:
+    """Say what may keep models from being applied to a cohort whose outliers are set aside."""
+    found = [cohort.obstacle or _scale_obstacle(cohort, training, standardize)]
+    if absent := cohort.absent_genes:
+        found.append(
+            f"It lacks {counted(len(absent), 'training gene')} ({listing(absent)}), and a method "
+            "that selects one gets no result here. To prevent that, list the genes that both "
+            "files have in data.genes."
+        )
+    for covariate, rows in columns_of(cohort.coding.covariates):
+        usual = CovariateReference.of(training.data.covariates[rows.start])
+        values = cohort.data.covariates[rows.start]
+        if not covariate.levels:
+            found.append(unit_objection(covariate.column, usual, values, cohort.samples))
+        found.append(missing_objection(covariate.column, usual, values))
+    return list(filter(None, found))
+
+
+def _scale_obstacle(cohort: Cohort, training: Cohort, standardize: Standardize) -> str | None:
+    if standardize == "cohort":
+        return too_few_to_standardize(len(cohort.samples))
+    if compared := _compared(cohort, training):
+        reference, values = compared
+        if objection := reference.objection(values):
+            return scale_message(objection)
+    return None
+
+
+def _compared(cohort: Cohort, training: Cohort) -> tuple[ScaleReference, Floats] | None:
+    """Return the training cohort's reference on the measured genes, and the cohort's values."""
+    measured = np.flatnonzero(~np.isnan(np.fmax.reduce(cohort.data.expression, axis=1)))
+    reference = scale_reference(training.data.expression, training.genes, measured)
+    if reference is None:
+        return None
+    rows = {gene: row for row, gene in enumerate(cohort.genes)}
+    return reference, cohort.data.expression[[rows[gene] for gene in reference.genes]]
+
+
+def _without(cohort: Cohort, odd: Mask, reason: str) -> Cohort:
+    if not odd.any():
+        return cohort
+    kept = np.flatnonzero(~odd)
+    names = listing(compress(cohort.samples, odd))
+    warning = (
+        f"{counted(odd.sum(), 'sample')} set aside for all methods ({names}): {reason}. Look for "
+        "a failed measurement or a value in another unit."
+    )
+    return replace(
+        cohort,
+        data=cohort.data.take(kept),
+        samples=list(compress(cohort.samples, ~odd)),
+        patients=list(compress(cohort.patients, ~odd)),
+        sample_flow=[*cohort.sample_flow, Exclusion(reason, int(odd.sum()), len(kept), names)],
+        warnings=[*cohort.warnings, warning],
+    )
