@@ -10,10 +10,12 @@ from pathlib import Path
 
 from farmpipe.cohorts.clinical import CodedCovariates
 from farmpipe.cohorts.expression import LogExpression
+from farmpipe.cohorts.follow_up import TrainingTime
 from farmpipe.cohorts.groups import Groups, check_group_repeats, check_tissues, find_groups
 from farmpipe.cohorts.ids import distinct_names
 from farmpipe.cohorts.outcomes import NamedOutcome, outcome_columns, read_outcome
 from farmpipe.cohorts.samples import SampleFilter, keep_subset, read_samples
+from farmpipe.cohorts.suspect_values import code_warnings
 from farmpipe.config.inputs import CohortFiles, GroupSettings, OutcomeSettings
 from farmpipe.core.arrays import Indices
 from farmpipe.core.cohort import Coding, Cohort, Exclusion
@@ -38,6 +40,7 @@ class Recipe:
     """Whether the group was set for another cohort, so that this one may lack it or any repeat."""
     tables_are_optional: bool = False
     """Whether the sample tables were given for another matrix, so that they may not apply."""
+    training_time: TrainingTime | None = None
     replicates: tuple[int, ...] = ()
     """The matrix's columns to leave out because they replicate samples of training."""
 
@@ -77,7 +80,7 @@ def select_samples(recipe: Recipe, folder: Path) -> Selection:
     samples.drop(
         "Replicate of a training sample", (row in recipe.replicates for row in samples.flow.kept)
     )
-    outcome = read_outcome(samples, recipe.outcome)
+    outcome = read_outcome(samples, recipe.outcome, recipe.training_time)
     if tcga.SAMPLE_TYPE not in files.subset:
         check_tissues(samples, outcome.outcome)
     groups = find_groups(samples, group, files.scale)
@@ -91,7 +94,7 @@ def select_samples(recipe: Recipe, folder: Path) -> Selection:
         groups=groups,
         flow=samples.flow.steps,
         notes=samples.notes + groups.notes,
-        warnings=groups.warnings,
+        warnings=samples.warnings + groups.warnings,
     )
 
 
@@ -109,11 +112,13 @@ def assemble(
 ) -> Cohort:
     """Make the cohort from its samples and from the values that `coding` gave them."""
     recipe, groups = selection.recipe, selection.groups
-    outcome, classes = selection.outcome
+    named, warnings = selection.outcome, list(selection.warnings)
+    for term, values in zip(coding.terms, covariates.values, strict=True):
+        warnings += code_warnings(term, values, selection.names, "leave those cells empty")
     return Cohort(
         Dataset(
             expression.values,
-            outcome,
+            named.outcome,
             covariates.values,
             groups.codes,
             expression.floor,
@@ -123,14 +128,14 @@ def assemble(
         expression.genes,
         selection.names,
         coding,
-        outcome_name=selection.table.column(recipe.outcome.column, "outcome.column").name,
-        time_name=recipe.outcome.time or "",
-        classes=classes,
+        outcome_name=named.name,
+        time_scale=named.time_scale,
+        classes=named.classes,
         patients=groups.patients,
         absent_genes=expression.absent_genes,
         simulated=recipe.files.simulated,
         sample_flow=selection.flow,
         gene_flow=expression.flow.steps,
         notes=selection.notes + covariates.notes + expression.notes,
-        warnings=selection.warnings,
+        warnings=warnings,
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
 from farmpipe.cohorts.clinical import clinical_table, encode
+from farmpipe.cohorts.clinical_rows import blank_clinical_rows
 from farmpipe.cohorts.counts import learn_profile, log_depth, read_counts
 from farmpipe.cohorts.covariates import learn_covariates
 from farmpipe.cohorts.expression import LogExpression, log_expression, merge_repeated_genes
@@ -25,8 +26,6 @@ from farmpipe.readers.table_files import read_gene_list
 FEWEST_NORMALISATION_GENES = 1000
 """A shorter list of genes is normalised over the whole file: its own median may be signal."""
 
-_COPY_TOLERANCE = 1e-3
-"""A copy of a clinical column may have been rounded to four digits."""
 _BLOCKS = 16
 """Values are counted in this many parts, so that the masks stay small beside the matrix."""
 
@@ -46,11 +45,18 @@ def load_cohort(settings: CohortSettings, folder: Path = Path()) -> tuple[Cohort
     covariates = learn_covariates(selection, settings.covariates)
     coded = encode(selection.table, selection.names, covariates)
 
+    clinical_rows = blank_clinical_rows(selection)
     scale = data.scale or "log"
     scale_notes = check_scale(matrix, kept, data.scale, "data.scale")
     is_large = looks_unlogged(matrix, kept)
-    genes = _select_genes(selection, scale, data.genes, folder)
+    genes = _select_genes(selection, scale, clinical_rows, data.genes, folder)
     coding = Coding(scale, [], covariates, data.quantity, is_large)
+    not_genes = {matrix.genes[row] for rows in clinical_rows.values() for row in rows}
+    coding = replace(
+        coding,
+        clinical_rows=sorted(not_genes.difference(matrix.genes[row] for row in genes.in_file)),
+        outcome_transform=settings.outcome.transform or "none",
+    )
     if scale == "counts":
         expression, coding = _normalised_counts(selection, genes, coding)
     else:
@@ -71,10 +77,15 @@ def _recipe(settings: CohortSettings) -> Recipe:
 
 
 def _select_genes(
-    selection: Selection, scale: str, listed: File | list[str] | None, folder: Path
+    selection: Selection,
+    scale: str,
+    clinical_rows: dict[str, set[int]],
+    listed: File | list[str] | None,
+    folder: Path,
 ) -> _Genes:
     genes = merge_repeated_genes(selection.matrix, scale)
-    _drop_clinical_rows(genes, selection)
+    for reason, rows in clinical_rows.items():
+        genes.drop(reason, (row in rows for row in genes.kept))
     all_genes = genes.kept
     if not len(all_genes):
         raise selection.matrix.source.fault(f"no gene is left. {genes.summary()}.")
@@ -83,29 +94,6 @@ def _select_genes(
     names = listed if isinstance(listed, list) else read_gene_list(Source.of(listed, folder))
     notes = _keep_listed(genes, names)
     return _Genes(genes, all_genes, notes)
-
-
-def _drop_clinical_rows(genes: Flow, selection: Selection) -> None:
-    """Drop the rows that copy a column of the sample table, as an outcome would predict itself.
-
-    A gene MYCN beside a column with its status stays.
-    """
-    matrix, kept = selection.matrix, selection.kept
-    clinical = {name.casefold(): column for name, column in selection.table.columns.items()}
-
-    def is_copy(row: int) -> bool:
-        column = clinical.get(matrix.genes[row].casefold())
-        if column is None:
-            return False
-        if len(np.unique(matrix.values[row, kept])) == 2:
-            return True
-        try:
-            values = column.numbers(selection.names)
-        except InputError:
-            return False
-        return np.allclose(values, matrix.values[row, kept], rtol=_COPY_TOLERANCE, equal_nan=True)
-
-    genes.drop("Copy of a column of the sample table", map(is_copy, genes.kept))
 
 
 def _keep_listed(genes: Flow, listed: list[str]) -> list[str]:

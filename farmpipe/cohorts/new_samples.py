@@ -113,6 +113,7 @@ def align(
     setting: str,
 ) -> LogExpression:
     """Return log expression with `genes` as rows. Messages name `setting` for the scale."""
+    matrix.values[np.isin(matrix.genes, coding.clinical_rows)] = np.nan
     if scale is None and coding.large_values and looks_unlogged(matrix, samples):
         notes = []
     else:

@@ -1,15 +1,20 @@
 """From columns of labels and times to an outcome."""
 
+from collections.abc import Callable
 from typing import NamedTuple, assert_never
 
 import numpy as np
 
+from farmpipe.cohorts.follow_up import FollowUp, TrainingTime, as_in_training, read_follow_up
 from farmpipe.cohorts.samples import SampleFilter, matching
+from farmpipe.cohorts.suspect_values import code_warnings, outcome_warnings
 from farmpipe.config.inputs import OutcomeSettings
 from farmpipe.core.arrays import Floats
+from farmpipe.core.cohort import TimeScale
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival, WeightedBinary
 from farmpipe.core.text import listing, tally
+from farmpipe.core.transforms import TRANSFORMS
 from farmpipe.readers.cells import is_number, label_key
 
 _PLAIN_CODINGS = (("0", "1"), ("false", "true"))
@@ -21,6 +26,20 @@ class NamedOutcome(NamedTuple):
     outcome: Outcome
     classes: list[str]
     """What 0 and 1 stand for."""
+    name: str
+    labellings: list[Floats]
+    """Codes for each way in which the outcome classes the samples."""
+    measurements: list[Floats]
+    """The outcome's value or its follow-up."""
+    time_scale: TimeScale = TimeScale()
+
+
+class _Timed(NamedTuple):
+    outcome: Outcome
+    time: Floats
+    """The follow-up of the samples that are left."""
+    classes: list[str]
+    """What 0 and 1 stand for, if not for the status itself."""
 
 
 class _Classes(NamedTuple):
@@ -35,47 +54,92 @@ class _Classes(NamedTuple):
 
 
 def outcome_columns(settings: OutcomeSettings) -> list[str]:
-    return [name for name in (settings.column, settings.time) if name]
+    return [settings.column, *settings.time_columns]
 
 
-def read_outcome(samples: SampleFilter, settings: OutcomeSettings) -> NamedOutcome:
-    """Drop the samples whose outcome is not known, and return the outcome of the others."""
+def read_outcome(
+    samples: SampleFilter, settings: OutcomeSettings, training: TrainingTime | None = None
+) -> NamedOutcome:
+    """Drop the samples whose outcome is not known, and return the outcome of the others.
+
+    A validation cohort's follow-up is brought in line with that of `training`.
+    """
+    column = samples.column(settings.column, "outcome.column")
+    codes = matching(settings.missing, sorted(set(column.cells)))
+    samples.drop(
+        f"{settings.column} is {listing(codes)}, which stands for unknown",
+        (cell in codes for cell in column.cells),
+    )
     match settings.type:
         case "continuous":
-            return _continuous(samples, settings.column)
+            return _continuous(samples, settings, column.name)
         case "binary":
-            named = _binary(samples, settings)
+            named = _from_classes(samples, settings, column.name, training, _at_horizon)
         case "survival":
-            named = _survival(samples, settings)
+            named = _from_classes(samples, settings, column.name, training, _survival)
         case _:
             assert_never(settings.type)
     _check_classes(named, settings.column, samples)
     return named
 
 
-def _continuous(samples: SampleFilter, name: str) -> NamedOutcome:
-    values = _known_numbers(samples, name, "outcome.column")
+def _continuous(samples: SampleFilter, settings: OutcomeSettings, name: str) -> NamedOutcome:
+    values = _known_numbers(samples, settings.column, "outcome.column")
     if np.ptp(values) == 0:
         raise InputError(f"The outcome {name} is {values[0]:g} in all {len(values)} samples.")
-    return NamedOutcome(Continuous(values), [])
+    warnings = code_warnings(name, values, samples.names, "list it in outcome.missing")
+    transform = TRANSFORMS.get(settings.transform or "none")
+    if transform:
+        bound = transform.bound
+        if values.min() <= bound:
+            raise InputError(
+                f"{name} of sample {samples.names[int(values.argmin())]} is {values.min():g}, and "
+                f"outcome.transform: {settings.transform} needs values above {bound:g}. For zeros "
+                "use log1p. If the value stands for unknown, list it in outcome.missing."
+            )
+        values, name = transform.apply(values), transform.form.format(name)
+    samples.warnings += warnings or outcome_warnings(name, values, samples.names, bool(transform))
+    return NamedOutcome(Continuous(values), [], name, [], [values])
 
 
-def _binary(samples: SampleFilter, settings: OutcomeSettings) -> NamedOutcome:
+def _from_classes(
+    samples: SampleFilter,
+    settings: OutcomeSettings,
+    name: str,
+    training: TrainingTime | None,
+    with_time: Callable[[SampleFilter, Floats, FollowUp, OutcomeSettings], _Timed],
+) -> NamedOutcome:
+    """Read a class, or a status that `with_time` combines with its follow-up."""
     classes = _keep_classes(samples, settings)
+    event = _events(samples, name, classes)
     if not settings.time:
-        return NamedOutcome(Binary(_events(samples, settings.column, classes)), classes.names)
-    time = _follow_up(samples, settings.time)
-    return _at_horizon(samples, _events(samples, settings.column, classes), time, settings)
+        return NamedOutcome(Binary(event), classes.names, name, [_label_codes(samples, name)], [])
+    follow_up = read_follow_up(samples, settings, event, classes.names)
+    if training:
+        follow_up = as_in_training(follow_up, training)
+    timed = with_time(samples, _events(samples, name, classes), follow_up, settings)
+    return NamedOutcome(
+        timed.outcome,
+        timed.classes or classes.names,
+        name,
+        [_label_codes(samples, name), timed.outcome.value],
+        [timed.time],
+        follow_up.scale,
+    )
 
 
-def _survival(samples: SampleFilter, settings: OutcomeSettings) -> NamedOutcome:
-    assert settings.time is not None
-    classes = _keep_classes(samples, settings)
-    time = _follow_up(samples, settings.time)
-    event = _events(samples, settings.column, classes)
-    horizon = settings.horizon or _default_horizon(samples, time)
-    _check_horizon(horizon, time, settings.time)
-    return NamedOutcome(Survival(event, time, horizon=horizon), classes.names)
+def _label_codes(samples: SampleFilter, name: str) -> Floats:
+    labels = samples.labels(name, "outcome.column")
+    return np.unique(labels, return_inverse=True)[1].astype(np.float64)
+
+
+def _survival(
+    samples: SampleFilter, event: Floats, follow_up: FollowUp, _: OutcomeSettings
+) -> _Timed:
+    time = follow_up.time
+    horizon = follow_up.horizon or _default_horizon(samples, time)
+    _check_horizon(horizon, time, follow_up.scale.name)
+    return _Timed(Survival(event, time, horizon=horizon), time, [])
 
 
 def _keep_classes(samples: SampleFilter, settings: OutcomeSettings) -> _Classes:
@@ -148,19 +212,6 @@ def _plain_positive(found: list[str], negative: list[str]) -> list[str]:
     ]
 
 
-def _follow_up(samples: SampleFilter, name: str) -> Floats:
-    time = _known_numbers(samples, name, "outcome.time")
-    if (time < 0).any():
-        first = int(np.argmax(time < 0))
-        raise samples.column(name, "outcome.time").source.fault(
-            f"{name} of sample {samples.names[first]} is {time[first]:g}, and follow-up cannot be "
-            "negative. Correct it, or leave the cell empty to exclude the sample."
-        )
-    if not time.any():
-        raise InputError(f"The follow-up {name} is 0 in all {len(time)} samples.")
-    return time
-
-
 def _default_horizon(samples: SampleFilter, time: Floats) -> float:
     median = np.median(time) or np.median(time[time > 0])
     horizon = float(np.clip(float(f"{median:.2g}"), time.min(), time.max()))
@@ -179,19 +230,20 @@ def _check_horizon(horizon: float, time: Floats, name: str) -> None:
 
 
 def _at_horizon(
-    samples: SampleFilter, event: Floats, time: Floats, settings: OutcomeSettings
-) -> NamedOutcome:
+    samples: SampleFilter, event: Floats, follow_up: FollowUp, settings: OutcomeSettings
+) -> _Timed:
     """Classify by whether the event came by the horizon, and drop those censored before it."""
-    horizon = settings.horizon
-    assert horizon is not None and settings.time is not None
-    _check_horizon(horizon, time, settings.time)
+    time, scale, horizon = follow_up
+    assert horizon is not None
+    _check_horizon(horizon, time, scale.name)
     dropout = (event == 0) & (time < horizon)
-    samples.drop(f"Censored before {horizon:g} ({settings.time})", dropout)
+    samples.drop(f"Censored before {horizon:g} ({scale.name})", dropout)
     value = (event * (time <= horizon))[~dropout]
     outcome = Binary(value, horizon=horizon)
     if settings.censoring_weights:
         outcome = WeightedBinary(value, time[~dropout], time[dropout], horizon=horizon)
-    return NamedOutcome(outcome, [f"no event by {horizon:g}", f"event by {horizon:g}"])
+    when = scale.duration(horizon)
+    return _Timed(outcome, time[~dropout], [f"no event by {when}", f"event by {when}"])
 
 
 def _check_classes(named: NamedOutcome, name: str, samples: SampleFilter) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -32,6 +32,7 @@ class SampleFilter:
     """A row for each sample in the matrix, kept or not."""
     flow: Flow
     notes: list[str]
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def section(self) -> str:
@@ -113,6 +114,12 @@ def keep_subset(samples: SampleFilter, subset: Mapping[str, PatternSettings | li
                 f"{tally(label or 'missing' for label in labels)}."
             )
         samples.drop(reason, [not kept for kept in keep])
+
+
+def without_codes(column: Column, codes: list[str]) -> Column:
+    """Return the column with those cells emptied that stand for unknown."""
+    unknown = set(matching(codes, set(column.cells)))
+    return replace(column, cells=["" if cell in unknown else cell for cell in column.cells])
 
 
 def matching(values: list[str], labels: Iterable[str]) -> list[str]:

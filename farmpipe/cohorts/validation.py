@@ -7,13 +7,21 @@ import numpy as np
 
 from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
 from farmpipe.cohorts.clinical import encode
+from farmpipe.cohorts.clinical_rows import blank_clinical_rows
 from farmpipe.cohorts.expression import LogExpression
 from farmpipe.cohorts.flow import Flow
+from farmpipe.cohorts.follow_up import TrainingTime
 from farmpipe.cohorts.ids import simplified
 from farmpipe.cohorts.new_samples import align, lost_to_dates
 from farmpipe.cohorts.replicates import COMPARED_GENES, replicates_across
 from farmpipe.cohorts.scale import scale_warnings
-from farmpipe.config.inputs import CohortEntry, CohortFiles, ValidationCohortSettings
+from farmpipe.config.inputs import (
+    CohortEntry,
+    CohortFiles,
+    DateSettings,
+    OutcomeSettings,
+    ValidationCohortSettings,
+)
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.errors import InputError, UnscorableError
@@ -56,18 +64,25 @@ def load_validation_cohort(
 
 def _recipe(settings: ValidationCohortSettings, training: Cohort) -> Recipe:
     entry = settings.entry
-    outcome = entry.outcome or settings.training.outcome
-    if outcome.time and not outcome.horizon:
-        outcome = outcome.model_copy(update={"horizon": training.data.outcome.horizon})
+    horizon = training.data.outcome.horizon
     return Recipe(
         section=_SECTION,
         files=_files(entry, settings.training.data),
-        outcome=outcome,
+        outcome=_outcome(entry, settings.training.outcome),
         group=settings.training.group,
         columns=[covariate.column for covariate in training.coding.covariates],
         group_is_optional=True,
         tables_are_optional=bool(entry.expression) and not entry.samples,
+        training_time=TrainingTime(training.time_scale, horizon) if horizon else None,
     )
+
+
+def _outcome(entry: CohortEntry, training: OutcomeSettings) -> OutcomeSettings:
+    """Return the entry's outcome. A horizon or a unit in it is one that the entry itself states."""
+    if own := entry.outcome:
+        return own.model_copy(update={"transform": own.transform or training.transform})
+    unit = training.unit if isinstance(training.time, DateSettings) else None
+    return training.model_copy(update={"horizon": None, "unit": unit})
 
 
 def _files(entry: CohortEntry, training: CohortFiles) -> CohortFiles:
@@ -85,6 +100,7 @@ def _files(entry: CohortEntry, training: CohortFiles) -> CohortFiles:
 
 def _coded(selection: Selection, training: Cohort) -> Cohort:
     recipe = selection.recipe
+    blank_clinical_rows(selection, [*training.genes, *training.coding.normalisation_genes])
     coding, scale = training.coding, recipe.files.scale
     covariates = encode(selection.table, selection.names, coding.covariates)
     matrix, kept, setting = selection.matrix, selection.kept, f"{_SECTION}.scale"
@@ -99,12 +115,7 @@ def _coded(selection: Selection, training: Cohort) -> Cohort:
     doubts = scale_warnings(matrix, kept, scale or coding.scale, setting)
     if lost := lost_to_dates(matrix, training.genes):
         doubts.append(lost)
-    return replace(
-        cohort,
-        outcome_name=recipe.outcome.column,
-        obstacle=obstacle,
-        warnings=cohort.warnings + doubts,
-    )
+    return replace(cohort, obstacle=obstacle, warnings=cohort.warnings + doubts)
 
 
 def _no_expression(matrix: WorkingMatrix, samples: Indices, genes: list[str]) -> LogExpression:

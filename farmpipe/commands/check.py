@@ -80,10 +80,11 @@ def _describe_outcome(cohort: Cohort) -> str:
             weighted = ", weighted for censoring" if isinstance(outcome, WeightedBinary) else ""
             return f"{name}, binary{weighted}: positive is {positive}, negative is {negative}"
         case Survival():
+            scale = cohort.time_scale
             return (
                 f"survival, {counts[1]:,} events ({name} is {cohort.classes[1]}) and "
-                f"{counts[0]:,} censored; {cohort.time_name} runs from {outcome.time.min():g} to "
-                f"{outcome.time.max():g}, horizon {outcome.horizon:g}"
+                f"{counts[0]:,} censored; {scale.name} runs from {outcome.time.min():g} to "
+                f"{outcome.time.max():g}, horizon {scale.duration(outcome.horizon)}"
             )
         case _:
             assert_never(outcome)

@@ -11,6 +11,7 @@ from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import InputError
 from farmpipe.core.links import HazardLink, IdentityLink, LogitLink
+from farmpipe.core.transforms import TRANSFORMS
 from farmpipe.deploy.covariates import columns_of
 from farmpipe.deploy.model_file import FrozenModel, read_model
 from farmpipe.deploy.scoring import Standardize, score_new_samples, score_table
@@ -34,6 +35,8 @@ def predict(
     new = read_new_samples(expression, samples, genes, frozen.coding, scale, selected)
     scores = score_new_samples(frozen, new.expression, new.covariates, new.samples, standardize)
     table = score_table(frozen.model, new.samples, scores, standardize)
+    if transform := TRANSFORMS.get(frozen.coding.outcome_transform):
+        table["prediction"] = transform.undo(scores.score)
     if scores.filled_share.any():
         table["filled_share"] = scores.filled_share
     if np.isnan(new.covariates).any():
@@ -70,12 +73,19 @@ def _meaning(frozen: FrozenModel) -> list[str]:
         notes.append(f"The {frozen.method} model uses no gene.")
     match frozen.model.link:
         case HazardLink():
-            notes.append(f"survival_probability is that of no event by time {frozen.horizon:g}.")
+            when = f"time {frozen.horizon:g}"
+            if frozen.time_unit:
+                when += f" ({frozen.time_unit})"
+            notes.append(f"survival_probability is that of no event by {when}.")
         case LogitLink():
             negative, positive = frozen.classes
             notes.append(f"probability is that of {positive}, against {negative}.")
         case IdentityLink():
-            pass
+            if transform := TRANSFORMS.get(frozen.coding.outcome_transform):
+                notes.append(
+                    f"score is on the natural log scale, {transform.form.format('outcome')}. "
+                    "prediction is on the outcome's own scale: a typical value, below the mean."
+                )
         case _:
             assert_never(frozen.model.link)
     return notes

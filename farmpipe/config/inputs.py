@@ -1,9 +1,9 @@
 """Settings that say which files to read and what the outcome is."""
 
 import re
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from farmpipe.config.section import Section
 
@@ -121,7 +121,18 @@ class DataSettings(TrainingFiles):
         return _paths(self.annotation)
 
 
+class DateSettings(Section):
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    start: Text = Field(alias="from")
+    """The column with the date on which follow-up starts."""
+    end: Text = Field(alias="to")
+    """The column with the date of the event, or else of the last contact."""
+
+
 class OutcomeSettings(Section):
+    inherits_horizon: ClassVar[bool] = False
+
     type: Literal["binary", "continuous", "survival"] = "binary"
     """The kind of outcome."""
     column: Text
@@ -130,12 +141,27 @@ class OutcomeSettings(Section):
     """The value or values of the positive class or the event. Optional for 0/1 and true/false."""
     negative: Labels = Field([])
     """The value or values of the other class; samples with neither are excluded. Default: all."""
-    time: Text | None = None
-    """The follow-up column, for survival or for a binary outcome at a horizon."""
+    missing: Labels = Field([])
+    """Values of `column` or `time` that stand for unknown, such as 999."""
+    transform: Literal["none", "log", "log1p"] | None = None
+    """Predict a skewed measurement's natural log, or that of 1 + its value if it has zeros."""
+    time: Text | Annotated[list[Text], Field(min_length=1)] | DateSettings | None = None
+    """The follow-up: a column, a list of which the first with a value counts, or two of dates."""
+    unit: Literal["days", "weeks", "months", "years"] | None = None
+    """The unit of `time` and `horizon`. It labels the report, and converts between cohorts."""
     horizon: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     """When risk is stated, in the unit of `time`. For survival the default is the median time."""
     censoring_weights: bool = True
     """For a binary outcome at a horizon: weight samples to make up for those censored earlier."""
+
+    @property
+    def time_columns(self) -> list[str]:
+        """The columns that the follow-up is read from."""
+        if isinstance(self.time, DateSettings):
+            return [self.time.start, self.time.end]
+        if isinstance(self.time, str):
+            return [self.time]
+        return self.time or []
 
     @model_validator(mode="after")
     def _keys_suit_the_type(self) -> Self:
@@ -143,16 +169,27 @@ class OutcomeSettings(Section):
             self.positive or self.negative or self.time or self.horizon
         ):
             raise ValueError("a continuous outcome takes no positive, negative, time or horizon")
+        if self.type != "continuous" and self.transform:
+            raise ValueError("only a continuous outcome takes a transform")
         if self.type == "survival" and self.time is None:
             raise ValueError("a survival outcome needs time, the follow-up column")
-        if self.time == self.column:
+        if self.unit and self.time is None:
+            raise ValueError("unit is that of the follow-up, so it needs time")
+        if self.column in self.time_columns:
             raise ValueError("time and column must differ: the follow-up, and the event status")
-        if self.type == "binary" and (self.time is None) != (self.horizon is None):
+        is_inherited = self.inherits_horizon and self.horizon is None
+        if self.type == "binary" and bool(self.time) != bool(self.horizon) and not is_inherited:
             raise ValueError(
                 "a binary outcome takes time and horizon together, or neither. "
                 "To use the whole follow-up, set type: survival"
             )
         return self
+
+
+class ValidationOutcomeSettings(OutcomeSettings):
+    """An outcome that takes the horizon and the transform of training, unless it has its own."""
+
+    inherits_horizon = True
 
 
 class CovariateSettings(Section):
@@ -178,7 +215,7 @@ class CohortEntry(_Reading):
     """Names the cohort in tables and files: letters, digits, `_`, `.` and `-`."""
     expression: File | None = None
     """The matrix. By default the training files, read in the same way, without their subset."""
-    outcome: OutcomeSettings | None = None
+    outcome: ValidationOutcomeSettings | None = None
     """The outcome, where this cohort records it differently."""
     unrelated_ids: bool = False
     """Say that ids which also occur in training, such as S1, belong to other patients."""
@@ -267,4 +304,7 @@ class InputSettings(Section):
                     f"the outcome of validation cohort {cohort.name} needs "
                     f"type: {self.outcome.type}, as in training"
                 )
+            own = cohort.outcome
+            if own and own.time and not (own.horizon or self.outcome.time):
+                raise ValueError(f"the outcome of validation cohort {cohort.name} needs a horizon")
         return self

@@ -12,7 +12,8 @@ from farmpipe.config.root import Config
 def config_keys(section: type[BaseModel] = Config) -> dict[str, FieldInfo]:
     """Return every key, dotted, each section before its members."""
     keys = {}
-    for name, field in section.model_fields.items():
+    for attribute, field in section.model_fields.items():
+        name = field.alias or attribute
         keys[name] = field
         for inner in _sections(field.annotation):
             keys |= {f"{name}.{key}": member for key, member in config_keys(inner).items()}

@@ -44,6 +44,10 @@ class Coding:
     """The typical count of each of `normalisation_genes` in the training cohort."""
     by_upper_quartile: bool = False
     """Whether a size factor is the sample's upper quartile, as in model files of format 1."""
+    clinical_rows: list[str] = field(default_factory=list)
+    """The rows of the file that were no genes, and so say nothing of a new file's scale."""
+    outcome_transform: str = "none"
+    """What was taken of a continuous outcome, and so is predicted: `none`, `log` or `log1p`."""
 
     @property
     def terms(self) -> list[str]:
@@ -65,6 +69,24 @@ class Coding:
         return cls(**{**facts, "covariates": covariates})
 
 
+class TimeScale(NamedTuple):
+    """What a cohort's follow-up is measured in, with two figures that betray another unit."""
+
+    name: str = ""
+    """The column or columns."""
+    unit: str | None = None
+    length: float = 1.0
+    """The time that nine in ten samples stay under."""
+    pace: float = 1.0
+    """The total follow-up over the number of events."""
+
+    def duration(self, time: float) -> str:
+        """Write a time with its unit, if that is known."""
+        if self.unit is None:
+            return f"{time:g}"
+        return f"{time:g} {self.unit.removesuffix('s') if time == 1 else self.unit}"
+
+
 class Exclusion(NamedTuple):
     """One line of the flow from the files to the analysis. The first removes nothing."""
 
@@ -83,8 +105,7 @@ class Cohort:
     coding: Coding = field(default_factory=Coding)
     outcome_name: str = "outcome"
     """The outcome's column."""
-    time_name: str = ""
-    """The follow-up column, whose unit is that of the horizon."""
+    time_scale: TimeScale = field(default_factory=TimeScale)
     classes: list[str] = field(default_factory=list)
     """What 0 and 1 stand for, in that order. Empty for a continuous outcome."""
     patients: list[str] = field(default_factory=list)

@@ -68,6 +68,7 @@ class FrozenModel:
     """To judge the covariates of new samples: one for each of `coding.terms`."""
     classes: list[str]
     horizon: float | None
+    time_unit: str | None
     simulated: bool
 
     @property
@@ -104,6 +105,7 @@ def write_model(path: str | Path, method: str, result: Result, cohort: Cohort) -
         **_NO_HAZARD | asdict(model.link),
         "classes": cohort.classes,
         "horizon": cohort.data.outcome.horizon,
+        "time_unit": cohort.time_scale.unit,
         "simulated": cohort.simulated,
         "yardsticks": _scale_reference_facts(model, cohort),
     }
@@ -156,6 +158,7 @@ def _frozen_model(table: Columns, facts: Facts) -> FrozenModel:
         covariate_references=_covariate_references(model, facts),
         classes=facts["classes"],
         horizon=facts["horizon"],
+        time_unit=facts.get("time_unit"),
         simulated=facts["simulated"],
     )
 

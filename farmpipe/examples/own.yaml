@@ -17,3 +17,4 @@ outcome:
   # negative: VALUE         # samples with any other value are left out, and counted
   # time: COLUMN            # follow-up, for survival; with a horizon, also for binary
   # horizon: 3              # in the unit of the time column
+  # unit: years             # days | weeks | months | years

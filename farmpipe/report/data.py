@@ -126,9 +126,11 @@ class ReportData:
 
     @property
     def horizon(self) -> str:
-        """The horizon as in `years = 5`, if there is one. Only the column's name tells the unit."""
-        horizon = self.outcome.horizon
-        return f"{self.cohort.time_name} = {horizon:,.10g}" if horizon else ""
+        """The horizon, if there is one: as in `5 years`, or `os = 5` where no unit is stated."""
+        horizon, scale = self.outcome.horizon, self.cohort.time_scale
+        if not horizon:
+            return ""
+        return scale.duration(horizon) if scale.unit else f"{scale.name} = {horizon:,.10g}"
 
     def horizon_of(self, facts: ComparisonFacts) -> str:
         """Name a cohort's horizon. A validation cohort may keep time in another unit."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from farmpipe.core.cohort import Coding, Cohort, Exclusion
+from farmpipe.core.cohort import Coding, Cohort, Exclusion, TimeScale
 from farmpipe.core.counts import Counts
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcomes import Binary, Continuous, Survival, WeightedBinary
@@ -52,6 +52,7 @@ def read_cohort(path: str | Path) -> Cohort:
         counts,
     )
     facts["coding"] = Coding.from_facts(facts["coding"])
+    facts["time_scale"] = TimeScale(*facts["time_scale"])
     for flow in ("sample_flow", "gene_flow"):
         facts[flow] = [Exclusion(*step) for step in facts[flow]]
     return Cohort(**facts)

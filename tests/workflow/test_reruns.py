@@ -46,7 +46,8 @@ OUTCOME = {
     "column": "relapse",
     "positive": "1",
     "negative": "0",
-    "time": "months",
+    "missing": 999,
+    "unit": "years",
     "horizon": 2,
     "censoring_weights": False,
 }
@@ -60,6 +61,9 @@ MAP = {
     "steps": 500,
 }
 SURVIVAL = {"outcome.type": "survival", "validation.outcome.type": "survival"}
+DATES = {"from": "diagnosed", "to": "last_seen"}
+LEVEL = {"type": "continuous", "column": "level"}
+CONTINUOUS = {"outcome": LEVEL, "validation.outcome": LEVEL}
 
 
 def cases(section, values, jobs):
@@ -76,6 +80,8 @@ CASES = {
     **cases("data.genes", FILE, EVERYTHING),
     **cases("data.annotation", FILE | {"symbol": "symbol"}, ANNOTATION),
     **cases("outcome", OUTCOME, EVERYTHING),
+    **{f"outcome.time.{key}": ({"outcome.time": DATES}, EVERYTHING) for key in DATES},
+    "outcome.transform": (CONTINUOUS | {"outcome": LEVEL | {"transform": "log"}}, EVERYTHING),
     "outcome.type": (SURVIVAL, EVERYTHING),
     **cases("covariates", {"column": "sex", "type": "numeric", "reference": "M"}, EVERYTHING),
     **cases("group", {"column": "site", "pattern": r"\d{2}"}, EVERYTHING),
@@ -84,6 +90,14 @@ CASES = {
     **cases("validation.expression", FILE, VALIDATION),
     **cases("validation.samples", FILE, VALIDATION),
     **cases("validation.outcome", OUTCOME, VALIDATION),
+    **{
+        f"validation.outcome.time.{key}": ({"validation.outcome.time": DATES}, VALIDATION)
+        for key in DATES
+    },
+    "validation.outcome.transform": (
+        CONTINUOUS | {"validation.outcome": LEVEL | {"transform": "log"}},
+        EVERYTHING,
+    ),
     "validation.outcome.type": (SURVIVAL, EVERYTHING),
     **cases("validation", {"standardize": "cohort"}, VALIDATING),
     **cases("validation", {"name": "b"}, {"load_validation/b", "validate/b", "report", "tidy"}),

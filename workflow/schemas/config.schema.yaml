@@ -196,6 +196,28 @@ $defs:
     - expression
     title: DataSettings
     type: object
+  DateSettings:
+    additionalProperties: false
+    properties:
+      from:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        description: The column with the date on which follow-up starts.
+        title: From
+      to:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        description: The column with the date of the event, or else of the last contact.
+        title: To
+    required:
+    - from
+    - to
+    title: DateSettings
+    type: object
   EvaluationSettings:
     additionalProperties: false
     properties:
@@ -458,16 +480,65 @@ $defs:
         description: 'The value or values of the other class; samples with neither
           are excluded. Default: all.'
         title: Negative
+      missing:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+          type: array
+        - type: 'null'
+        default: []
+        description: Values of `column` or `time` that stand for unknown, such as
+          999.
+        title: Missing
+      transform:
+        anyOf:
+        - enum:
+          - none
+          - log
+          - log1p
+          type: string
+        - type: 'null'
+        default: null
+        description: Predict a skewed measurement's natural log, or that of 1 + its
+          value if it has zeros.
+        title: Transform
       time:
         anyOf:
         - type: string
         - type: number
         - type: boolean
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+          minItems: 1
+          type: array
+        - $ref: '#/$defs/DateSettings'
         - type: 'null'
         default: null
-        description: The follow-up column, for survival or for a binary outcome at
-          a horizon.
+        description: 'The follow-up: a column, a list of which the first with a value
+          counts, or two of dates.'
         title: Time
+      unit:
+        anyOf:
+        - enum:
+          - days
+          - weeks
+          - months
+          - years
+          type: string
+        - type: 'null'
+        default: null
+        description: The unit of `time` and `horizon`. It labels the report, and converts
+          between cohorts.
+        title: Unit
       horizon:
         anyOf:
         - exclusiveMinimum: 0
@@ -525,6 +596,137 @@ $defs:
         title: Folds
         type: integer
     title: TuningSettings
+    type: object
+  ValidationOutcomeSettings:
+    additionalProperties: false
+    description: An outcome that takes the horizon and the transform of training,
+      unless it has its own.
+    properties:
+      type:
+        default: binary
+        description: The kind of outcome.
+        enum:
+        - binary
+        - continuous
+        - survival
+        title: Type
+        type: string
+      column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        description: The column with the class, the value or the event status.
+        title: Column
+      positive:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+          type: array
+        - type: 'null'
+        default: []
+        description: The value or values of the positive class or the event. Optional
+          for 0/1 and true/false.
+        title: Positive
+      negative:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+          type: array
+        - type: 'null'
+        default: []
+        description: 'The value or values of the other class; samples with neither
+          are excluded. Default: all.'
+        title: Negative
+      missing:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+          type: array
+        - type: 'null'
+        default: []
+        description: Values of `column` or `time` that stand for unknown, such as
+          999.
+        title: Missing
+      transform:
+        anyOf:
+        - enum:
+          - none
+          - log
+          - log1p
+          type: string
+        - type: 'null'
+        default: null
+        description: Predict a skewed measurement's natural log, or that of 1 + its
+          value if it has zeros.
+        title: Transform
+      time:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+          minItems: 1
+          type: array
+        - $ref: '#/$defs/DateSettings'
+        - type: 'null'
+        default: null
+        description: 'The follow-up: a column, a list of which the first with a value
+          counts, or two of dates.'
+        title: Time
+      unit:
+        anyOf:
+        - enum:
+          - days
+          - weeks
+          - months
+          - years
+          type: string
+        - type: 'null'
+        default: null
+        description: The unit of `time` and `horizon`. It labels the report, and converts
+          between cohorts.
+        title: Unit
+      horizon:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: When risk is stated, in the unit of `time`. For survival the
+          default is the median time.
+        title: Horizon
+      censoring_weights:
+        default: true
+        description: 'For a binary outcome at a horizon: weight samples to make up
+          for those censored earlier.'
+        title: Censoring Weights
+        type: boolean
+    required:
+    - column
+    title: ValidationOutcomeSettings
     type: object
   ValidationSettings:
     additionalProperties: false
@@ -628,7 +830,7 @@ $defs:
         title: Expression
       outcome:
         anyOf:
-        - $ref: '#/$defs/OutcomeSettings'
+        - $ref: '#/$defs/ValidationOutcomeSettings'
         - type: 'null'
         default: null
         description: The outcome, where this cohort records it differently.

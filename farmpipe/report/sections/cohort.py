@@ -88,7 +88,7 @@ def _characteristics(study: ReportData) -> Iterator[Table]:
 def _described(study: ReportData) -> list[str]:
     """List the columns to describe: covariates and follow-up first, and no free text or classes."""
     cohort = study.cohort
-    first = [name for name in (*study.covariates, cohort.time_name) if name in study.clinical]
+    first = [name for name in (*study.covariates, cohort.time_scale.name) if name in study.clinical]
     others = [
         name
         for name, values in study.clinical.items()

@@ -36,7 +36,8 @@ def kaplan_meier(study: ReportData, evaluation: EvaluationResults) -> Iterator[B
     key = [_GROUPS[group] for group in curves]
     x_label = "Follow-up"
     if evaluation is study.evaluation:
-        x_label += f" ({study.cohort.time_name})"
+        scale = study.cohort.time_scale
+        x_label += f" ({scale.unit or scale.name})"
     plot = Plot(x_label, "Share without an event", key, left=50, right=16, below=66)
     for (time, _, low, high), pen in zip(curves.values(), key, strict=True):
         plot.band(time, low, high, pen.colour)

@@ -1,0 +1,175 @@
+"""From one or more columns of durations, or two of dates, to each sample's follow-up."""
+
+import math
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.cohorts.samples import SampleFilter, without_codes
+from farmpipe.cohorts.suspect_values import code_warnings
+from farmpipe.config.inputs import DateSettings, OutcomeSettings
+from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.cohort import TimeScale
+from farmpipe.core.errors import InputError
+from farmpipe.readers.cells import is_number
+from farmpipe.readers.dates import days_between, is_date, kind_of_dates
+
+_SETTING = "outcome.time"
+_DAYS = {"days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
+_MOST_MISSING = 0.25
+"""Of one status. Beyond it, leaving those samples out distorts every risk."""
+_PLAIN_EXCESS = 0.15
+"""How much larger that share must be than the other status's, however large the cohort."""
+_CHANCE = 0.005
+"""Fisher's p-value below which that excess is no accident."""
+_TIME_WORDS = re.compile(r"follow|contact|death|alive|surv|days|weeks|months|years|time", re.I)
+_LONG_QUANTILE = 0.9
+"""Stands for the length of a study, and is not moved by one wild value."""
+_OTHER_UNIT = 5.0
+"""Months and years differ by 12, and real cohorts of one disease by up to 2.6 in length."""
+_OTHER_PACE = 3.0
+"""Another unit changes the time to an event too, which a study that ends early does not."""
+_SAME_TIME = 0.02
+"""Two horizons this close are one, as 1,825 days and five years are."""
+
+
+class FollowUp(NamedTuple):
+    time: Floats
+    scale: TimeScale
+    horizon: float | None
+    """In the unit of `time`."""
+
+
+class TrainingTime(NamedTuple):
+    """What a validation cohort's follow-up is brought in line with."""
+
+    scale: TimeScale
+    horizon: float
+
+
+def read_follow_up(
+    samples: SampleFilter, settings: OutcomeSettings, event: Floats, statuses: list[str]
+) -> FollowUp:
+    """Drop the samples without follow-up, and return that of the others.
+
+    `statuses` says what 0 and 1 in `event` stand for.
+    """
+    columns, unit = settings.time_columns, settings.unit
+    if isinstance(settings.time, DateSettings):
+        unit, name = unit or "days", " to ".join(columns)
+        start, end = (samples.column(column, _SETTING) for column in columns)
+        time = days_between(start, end, samples.names) / _DAYS[unit]
+    else:
+        name, time = " or ".join(columns), np.full(len(event), np.nan)
+        for column in columns:
+            time = np.where(np.isnan(time), _durations(samples, column, settings.missing), time)
+    missing = np.isnan(time)
+    _check_missing_alike(samples, settings, missing, event, statuses)
+    samples.drop(f"{name} is missing", missing)
+    time = time[~missing]
+    if (time < 0).any():
+        first = int(np.argmax(time < 0))
+        raise samples.column(columns[0], _SETTING).source.fault(
+            f"{name} of sample {samples.names[first]} is {time[first]:g}, and follow-up cannot be "
+            "negative. Correct it, or leave the cell empty to exclude the sample. If it stands "
+            "for unknown, list it in outcome.missing."
+        )
+    if not time.any():
+        raise InputError(f"The follow-up {name} is 0 in all {len(time)} samples.")
+    samples.warnings += code_warnings(name, time, samples.names, "list it in outcome.missing")
+    length = float(np.quantile(time[time > 0], _LONG_QUANTILE))
+    pace = float(time.sum() / max(event[~missing].sum(), 1))
+    return FollowUp(time, TimeScale(name, unit, length, pace), settings.horizon)
+
+
+def _durations(samples: SampleFilter, name: str, codes: list[str]) -> Floats:
+    column = without_codes(samples.column(name, _SETTING), codes)
+    kind = "dates" if any(map(is_date, set(column.cells))) else None
+    if kind is None:
+        remedy = ". A unit belongs in outcome.unit, and not in the cells"
+        time = column.numbers(samples.names, remedy)
+        kind = kind_of_dates(name, time)
+    if kind is not None:
+        raise column.source.fault(
+            f"{name} holds {kind}, such as {next(filter(None, column.labels(samples.names)))}, "
+            "and follow-up must be a duration. Name a column of durations, or two of full dates: "
+            f"time: {{from: START, to: {name}}}."
+        )
+    return time
+
+
+def _check_missing_alike(
+    samples: SampleFilter,
+    settings: OutcomeSettings,
+    missing: Mask,
+    event: Floats,
+    statuses: list[str],
+) -> None:
+    """Refuse follow-up that is missing far more often in one status than in the other."""
+    for code, status in enumerate(statuses):
+        own, other = missing[event == code], missing[event != code]
+        if not (len(own) and len(other)) or own.mean() <= _MOST_MISSING:
+            continue
+        if own.mean() - other.mean() < _PLAIN_EXCESS or _fisher(own, other) > _CHANCE:
+            continue
+        columns = settings.time_columns
+        remedy = "Fill in their follow-up, or list in outcome.time the columns that hold it."
+        if isinstance(settings.time, DateSettings):
+            remedy = f"Fill in their dates. {columns[1]} needs the event or else the last contact."
+        elif second := _likely_column(samples, missing & (event == code), settings):
+            remedy = f"If {second} holds theirs, write time: [{', '.join([*columns, second])}]."
+        raise InputError(
+            f"The follow-up ({', '.join(columns)}) is missing for {own.sum():,} of {len(own):,} "
+            f"samples whose {settings.column} is {status}, and for {other.sum():,} of the "
+            f"{len(other):,} others. Leaving them out would distort every risk. {remedy}"
+        )
+
+
+def _fisher(own: Mask, other: Mask) -> float:
+    """Return the chance that so many or more of the marks fall in `own`, if they fall at random."""
+    marks = int(own.sum() + other.sum())
+    ways = sum(
+        math.comb(len(own), count) * math.comb(len(other), marks - count)
+        for count in range(int(own.sum()), min(marks, len(own)) + 1)
+    )
+    return ways / math.comb(len(own) + len(other), marks)
+
+
+def _likely_column(samples: SampleFilter, lacking: Mask, settings: OutcomeSettings) -> str | None:
+    """Return the column that is named like a follow-up and has numbers for most who lack one."""
+    used = {samples.table.column(name, _SETTING).name for name in settings.time_columns}
+    rows = samples.flow.kept[lacking]
+    hints = {}
+    for name, column in samples.table.columns.items():
+        cells = [column.cells[row] for row in rows]
+        known = sum(is_number(cell) and not cell.startswith("-") for cell in cells)
+        if name not in used and _TIME_WORDS.search(name) and 2 * known > len(rows):
+            hints[name] = len(_TIME_WORDS.findall(name)), known
+    return max(hints, key=hints.__getitem__, default=None)
+
+
+def as_in_training(follow_up: FollowUp, training_time: TrainingTime) -> FollowUp:
+    """Give a validation cohort the unit of training, and its horizon unless the cohort has one."""
+    training, horizon = training_time
+    time, scale, own = follow_up
+    if scale.unit and training.unit:
+        days, training_days = _DAYS[scale.unit], _DAYS[training.unit]
+        if own and not math.isclose(own * days / training_days, horizon, rel_tol=_SAME_TIME):
+            horizon = own * days / training_days
+        # Rounding keeps a time that equals the horizon from falling just short of it.
+        time = time if days == training_days else np.round(time * days / training_days, 10)
+        return FollowUp(time, scale._replace(unit=training.unit), horizon)
+    if own:
+        return follow_up
+    length, pace = scale.length / training.length, scale.pace / training.pace
+    is_longer = length > _OTHER_UNIT and pace > _OTHER_PACE
+    if is_longer or (length < 1 / _OTHER_UNIT and pace < 1 / _OTHER_PACE):
+        raise InputError(
+            f"its follow-up seems to be in another unit, with times about "
+            f"{max(length, 1 / length):.0f} times {'longer' if is_longer else 'shorter'} than in "
+            f"training: nine in ten are under {scale.length:.4g} ({scale.name}), against "
+            f"{training.length:.4g} ({training.name}). Set unit (days, weeks, months or years) "
+            "both in outcome and in this entry's outcome, and the times are converted."
+        )
+    return FollowUp(time, scale, horizon)

@@ -1,0 +1,24 @@
+"""What can be taken of a continuous outcome before it is modelled."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.core.arrays import Floats
+
+
+class Transform(NamedTuple):
+    apply: Callable[[Floats], Floats]
+    undo: Callable[[Floats], Floats]
+    bound: float
+    """What every value must exceed."""
+    form: str
+    """How it is written, with braces for the outcome's name."""
+
+
+TRANSFORMS = {
+    "log": Transform(np.log, np.exp, 0, "log({})"),
+    "log1p": Transform(np.log1p, np.expm1, -1, "log(1 + {})"),
+}
+"""By their names in configs and model files, where `none` is the outcome as it is."""
