@@ -45,7 +45,8 @@ def test_the_checkout_is_the_leukemia_example():
 def test_the_commented_options_are_valid_and_show_the_defaults():
     text = examples.config_text("leukemia")
     uncommented = re.sub(r"^# (?=\w+:( |$)|  -)", "", text, flags=re.M)
-    plain, full = (validate_config(yaml.safe_load(t)).model_dump() for t in (text, uncommented))
+    configs = [validate_config(yaml.safe_load(each)) for each in (text, uncommented)]
+    plain, full = (each.model_dump() | {"primary": each.primary_method} for each in configs)
     assert {key for key in full if full[key] != plain[key]} == {"covariates", "group", "validation"}
 
 
