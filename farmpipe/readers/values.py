@@ -122,7 +122,7 @@ def _blocks(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
 
 def _parse(text: str, style: NumberStyle) -> Floats:
     column = csv.read_csv(
-        pa.BufferReader(text.encode()),
+        pa.BufferReader(_arrows_copy(text.encode())),
         csv.ReadOptions(column_names=["value"]),
         csv.ParseOptions(delimiter="\x1f", quote_char=False, ignore_empty_lines=False),
         csv.ConvertOptions(
@@ -130,6 +130,17 @@ def _parse(text: str, style: NumberStyle) -> Floats:
         ),
     )[0]
     return np.concatenate([_floats(chunk) for chunk in column.chunks])
+
+
+def _arrows_copy(content: bytes) -> pa.Buffer:
+    """Return the bytes in memory that Arrow owns.
+
+    Arrow's threads may let go of their input after `read_csv` has returned. To release a Python
+    object they need the interpreter, and if that is shutting down the process aborts.
+    """
+    buffer = pa.allocate_buffer(len(content))
+    pa.FixedSizeBufferWriter(buffer).write(content)
+    return buffer
 
 
 def _floats(array: pa.Array) -> Floats:
