@@ -8,7 +8,7 @@ import matplotlib
 import pandas as pd
 
 from farmpipe.report.plot import drawing
-from farmpipe.storage.parquet import replacing
+from farmpipe.storage.atomic import replacing
 from simulations.designs import HEAVY_TAILS, LOGISTIC, Point
 from simulations.figures import figures
 

@@ -9,7 +9,7 @@ from farmpipe import examples
 from farmpipe.cohorts.survey import Survey, survey
 from farmpipe.config import CONFIG_FILE
 from farmpipe.core.errors import InputError
-from farmpipe.storage.parquet import replacing
+from farmpipe.storage.atomic import replacing
 
 
 def init(study: Path, example: str | None, expression: Path | None, samples: list[Path]) -> None:

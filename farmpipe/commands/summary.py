@@ -17,8 +17,8 @@ _MOST_METRICS = 3
 
 
 def print_summary(results: Path) -> None:
-    """Print the held-out means, the verdict, and the report's path."""
-    evaluation = EVALUATION.read(results / "intermediate/evaluation.parquet")
+    """Print the held-out means, the verdict, and the report's path, of the published analysis."""
+    evaluation = EVALUATION.read(results / "intermediate/published_evaluation.parquet")
     summary, facts = evaluation.columns("summary"), evaluation.facts
     labels = dict(zip(facts["methods"], facts["labels"], strict=True))
     main, *others = facts["metrics"][:_MOST_METRICS]

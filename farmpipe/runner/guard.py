@@ -48,7 +48,7 @@ def start_run(plan: dict[str, Any]) -> None:
         raise InputError("Another run is using this study. Wait for it, or stop it.") from None
     except OSError:
         pass  # A file system without locks. There the later run ends the earlier one's jobs.
-    # A killed job leaves the temporary file of `store.replacing`.
+    # A killed job leaves the temporary file of `atomic.replacing`.
     unfinished = Path("results").rglob(f".*.{'[0-9a-f]' * 16}.tmp")
     for earlier in (*STATE.glob("run-*.json"), *unfinished):
         earlier.unlink(missing_ok=True)

@@ -127,6 +127,11 @@ class Plan:
     def has_effects(self) -> bool:
         return bool(self.typed.covariates) or self.typed.outcome.type == "survival"
 
+    @property
+    def analysis(self) -> str:
+        """A digest of all that the results depend on."""
+        return fingerprint(dump(self.provenance()))
+
     def provenance(self) -> Provenance:
         """Return what the report records about how its results were made."""
         code = fingerprint(self.code)

@@ -8,6 +8,7 @@ import io
 import logging
 import os
 import shlex
+import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
@@ -35,6 +36,7 @@ from farmpipe.runner import events
 Send = Callable[[events.Event], None]
 
 _LOGGER = "farmpipe"
+_BACKUPS = Path(".snakemake/backups")
 _SECOND_FOLDER = "Give the study's folder first, and no --directory: farmpipe run STUDY"
 
 
@@ -70,6 +72,13 @@ def has_config_from_host(workflow: Any) -> bool:
 def runs_one_job(workflow: Any) -> bool:
     """Tell whether another Snakemake started this one for a job, as on a cluster's node."""
     return not workflow.is_main_process
+
+
+def discard_backup(workflow: Any, folder: str) -> None:
+    """Remove the copy of an `update` output that a killed run left, which would stop every run."""
+    if not runs_one_job(workflow):
+        path = Path(folder)
+        shutil.rmtree(_BACKUPS / path.relative_to(path.anchor), ignore_errors=True)
 
 
 # Installations whose path has spaces. Snakemake puts Python's path into commands unquoted.

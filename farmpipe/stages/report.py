@@ -7,8 +7,9 @@ from farmpipe.config.provenance import Provenance
 from farmpipe.evaluation.verdict import conclude
 from farmpipe.report.data import ReportData
 from farmpipe.report.page import build_report
+from farmpipe.storage.atomic import replacing
 from farmpipe.storage.cohorts import read_annotation, read_cohort
-from farmpipe.storage.parquet import read_table, replacing
+from farmpipe.storage.parquet import read_table
 from farmpipe.storage.tables import ASSOCIATION, EVALUATION, FACTORS, FIT, VALIDATION
 
 

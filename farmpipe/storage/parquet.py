@@ -5,9 +5,7 @@ pandas, which would double the start-up time of every workflow job.
 """
 
 import json
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,25 +14,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from farmpipe.core.arrays import Columns, Floats, HasColumns
+from farmpipe.storage.atomic import replacing
 
 Facts = dict[str, Any]
 """Values that JSON can hold, kept in a file's metadata."""
 
 _FACTS_KEY = b"farmpipe"
 _BLOCK_VALUES = 2**20
-
-
-@contextmanager
-def replacing(path: str | Path) -> Iterator[Path]:
-    """Give a unique temporary path to write to, which becomes `path` if the block succeeds."""
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{os.urandom(8).hex()}.tmp")
-    try:
-        yield temporary
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def write_table(path: str | Path, table: HasColumns, facts: Facts | None = None) -> None:

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from farmpipe.core.arrays import Columns
-from farmpipe.storage.parquet import replacing
+from farmpipe.storage.atomic import replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 

@@ -3,7 +3,7 @@ from farmpipe.runner.guard import records_marker
 from farmpipe.runner.plan import REFERENCE_JOB, dump
 from farmpipe.runner.resources import memory, parsing_memory, runtime
 from farmpipe.runner.hooks import hold_study, plan_study
-from farmpipe.runner.snakemake_api import quote_python_for_clusters, runs_as_module
+from farmpipe.runner.snakemake_api import discard_backup, quote_python_for_clusters, runs_as_module
 
 # Every `script:` of these rules calls this function.
 from farmpipe.runner.snakemake_api import script
@@ -41,6 +41,15 @@ def user_files(paths):
 
 def only_if(wanted, path):
     return path if wanted else []
+
+
+def tables_among(paths):
+    return [path for path in paths if "results/intermediate/tables/" in path]
+
+
+def published(path):
+    """Return where a result's copy goes, without a module's prefix, which Snakemake adds."""
+    return "results/" + path.rpartition("results/intermediate/")[2]
 
 
 def standardized_for(job):

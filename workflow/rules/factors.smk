@@ -46,7 +46,7 @@ rule associate:
         standardized=rules.estimate_factors.input.standardized,
         factors=rules.estimate_factors.output.factors,
     output:
-        table="results/tables/association.tsv",
+        table="results/intermediate/tables/association.tsv",
         association="results/intermediate/association.parquet",
     log:
         "logs/associate.log",

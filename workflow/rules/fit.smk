@@ -38,18 +38,3 @@ use rule fit as fit_references with:
     params:
         methods=plan.dumps(REFERENCE_JOB),
         code=plan.code["fit"],
-
-
-rule publish_model:
-    """Copy a model into results. The copy goes when its method leaves; the fit stays."""
-    input:
-        MODEL,
-    output:
-        "results/models/{method}.parquet",
-    log:
-        "logs/publish_model/{method}.log",
-    localrule: True
-    conda:
-        "../envs/environment.yaml"
-    shell:
-        "(cp {input:q} {input:q}.tmp && mv {input:q}.tmp {output:q}) 2> {log:q}"

@@ -10,9 +10,9 @@ rule report:
         evaluation=rules.aggregate.output.evaluation,
         validations=expand(rules.validate.output.evaluation, name=plan.validation_files),
     output:
-        verdict="results/verdict.json",
-        page="results/report.html",
-        figures=directory("results/figures"),
+        verdict="results/intermediate/verdict.json",
+        page="results/intermediate/report.html",
+        figures=directory("results/intermediate/figures"),
     log:
         "logs/report.log",
     priority: 1
@@ -26,26 +26,3 @@ rule report:
         code=plan.code["report"],
     script:
         "../scripts/report.py"
-
-
-rule tidy:
-    """Remove the results that the config no longer asks for."""
-    input:
-        current=[
-            *rules.load.output,
-            *rules.associate.output,
-            *rules.aggregate.output,
-            *expand(rules.publish_model.output, method=plan.frozen()),
-            *expand(rules.validate.output, name=plan.validation_files),
-        ],
-    output:
-        contents="results/intermediate/contents.txt",
-    log:
-        "logs/tidy.log",
-    localrule: True
-    conda:
-        "../envs/environment.yaml"
-    params:
-        code=plan.code["tidy"],
-    script:
-        "../scripts/tidy.py"

@@ -28,8 +28,8 @@ rule validate:
         factors=rules.estimate_factors.output.factors,
         models=expand(MODEL, method=plan.frozen()),
     output:
-        summary="results/tables/validation/{name}/summary.tsv",
-        predictions="results/tables/validation/{name}/predictions.tsv",
+        summary="results/intermediate/tables/validation/{name}/summary.tsv",
+        predictions="results/intermediate/tables/validation/{name}/predictions.tsv",
         evaluation="results/intermediate/validation/{name}/evaluation.parquet",
     log:
         "logs/validate/{name}.log",
