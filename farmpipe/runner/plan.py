@@ -15,8 +15,9 @@ from farmpipe.config.provenance import Provenance
 from farmpipe.config.root import Config
 from farmpipe.methods.base import Method, Role
 from farmpipe.methods.registry import methods_of
+from farmpipe.readers.digests import file_digests, located
 from farmpipe.runner.code_hashes import SourceTree
-from farmpipe.runner.fingerprints import file_digests, fingerprint, located, software_versions
+from farmpipe.runner.fingerprints import fingerprint, software_versions
 from farmpipe.runner.resources import batch_size
 
 Settings = dict[str, Any]
@@ -59,6 +60,10 @@ class Plan:
     @cached_property
     def typed(self) -> Config:
         return Config.model_validate(self.config)
+
+    @property
+    def all_files(self) -> list[str]:
+        return sorted({*self.files, *self.annotation_files}.union(*self.validation_files.values()))
 
     def digests_of(self, paths: list[str]) -> dict[str, str | None]:
         return {path: self.digests.get(path) for path in paths}

@@ -74,6 +74,11 @@ def runs_one_job(workflow: Any) -> bool:
     return not workflow.is_main_process
 
 
+def has_rule_for(workflow: Any, path: Path) -> bool:
+    """Tell whether any rule can make the file. Ask once every Snakefile has been read."""
+    return any(rule.is_producer(str(path)) for rule in workflow.rules)
+
+
 def discard_backup(workflow: Any, folder: str) -> None:
     """Remove the copy of an `update` output that a killed run left, which would stop every run."""
     if not runs_one_job(workflow):

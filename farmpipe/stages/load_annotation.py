@@ -4,14 +4,20 @@ from pathlib import Path
 
 from farmpipe.config.inputs import SymbolSettings
 from farmpipe.readers.annotation import read_symbols
+from farmpipe.readers.digests import UNPLANNED, PlannedFiles, unchanged
 from farmpipe.storage.parquet import read_facts, write_table
 
 
 def load_annotation(
-    *, cohort: str | Path, annotation: str | Path, settings: SymbolSettings
+    *,
+    cohort: str | Path,
+    annotation: str | Path,
+    settings: SymbolSettings,
+    planned: PlannedFiles = UNPLANNED,
 ) -> None:
     """Write the symbols of the cohort's genes. Without an annotation file the table is empty."""
     symbols = {}
     if settings.annotation:
-        symbols = read_symbols(settings.annotation, read_facts(cohort)["genes"])
+        with unchanged(planned):
+            symbols = read_symbols(settings.annotation, read_facts(cohort)["genes"])
     write_table(annotation, {"gene": list(symbols), "symbol": list(symbols.values())})

@@ -26,9 +26,9 @@ def publish(
     figures: str,
     cohort_files: Sequence[str],
 ) -> None:
-    """Remove the last publication, then copy the `drawn` figures, then `sources` from last to first.
+    """Remove the last publication, then copy the `drawn` figures and the `sources`.
 
-    Whenever this stops, the files are of one analysis, and the first of `copies` means all are there.
+    Wherever this stops, the files are of one analysis. The first of `copies` is written last.
     """
     results = Path(figures).parent
     new = {Path(figures, figure.name): figure for figure in sorted(Path(drawn).glob("*.svg"))}

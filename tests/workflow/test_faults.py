@@ -9,9 +9,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from tests.study import CONFIG, Study, assert_same_results, wait_for
+from tests.study import CONFIG, ROOT, Study, assert_same_results, wait_for
 
-TABLE = "results/tables/association.tsv"
+TABLE = "results/intermediate/tables/association.tsv"
 
 
 def start_until_a_job_runs(study):
@@ -41,6 +41,7 @@ def unfinished(finished, tmp_path):
     """A study that lacks one table, in a folder with awkward letters."""
     study = finished.copy(tmp_path / "étude à l'hôpital")
     (study.folder / TABLE).unlink()
+    (study.results / "tables/association.tsv").unlink()
     shutil.rmtree(study.folder / "logs")
     shutil.rmtree(study.folder / ".snakemake/log")
     return study
@@ -165,8 +166,52 @@ def test_a_data_fault_gets_the_message_of_check_and_loses_no_result(
 def test_a_job_that_crashes_shows_its_cause_and_its_log(study):
     factors = study.results / "intermediate/factors.parquet"
     factors.write_text("not Parquet")
-    failed = study.attempt("results/tables/association.tsv")
+    failed = study.attempt(TABLE)
     log = study.folder / "logs/associate.log"
     assert failed.returncode == 1
     assert failed.stderr.startswith("Error: ArrowInvalid") and f"Log: {log}\n" in failed.stderr
     assert "Traceback" in log.read_text()
+
+
+def test_a_late_failure_leaves_the_last_analysis_whole_and_is_not_forgotten(study, finished):
+    study.set("methods", ["lasso"])
+    study.set("validation.outcome.column", "relapse")
+    failed = study.attempt("--keep-going")
+    assert (failed.returncode, failed.stdout) == (1, "")
+    assert "aggregate took" in (study.folder / "logs/aggregate.log").read_text()
+    assert "farmselect" not in (study.results / "intermediate/tables/summary.tsv").read_text()
+    assert_same_results(study, finished)
+    assert study.planned() == {"load_validation/other", "validate/other", "report", "publish"}
+
+
+def test_a_run_killed_while_it_publishes_is_finished_by_the_next(study, finished):
+    (study.results / "report.html").unlink()
+    shutil.rmtree(study.folder / "logs")
+    run, snakemake = start_until_a_job_runs(study)
+    os.killpg(snakemake.pid, signal.SIGKILL)
+    run.communicate()
+    assert study.run() == {"publish"}
+    assert_same_results(study, finished)
+
+
+@pytest.mark.parametrize(
+    ("rule", "file"),
+    [
+        ("load", "genes.txt"),
+        ("load_annotation", "annotation.tsv"),
+        ("load_validation", "other.tsv"),
+    ],
+)
+def test_an_input_replaced_after_planning_fails_the_job_that_reads_it(study, finished, rule, file):
+    snakefile = study.folder / "Snakefile"
+    snakefile.write_text(f"""
+include: "{ROOT}/workflow/Snakefile"
+
+with open("data/{file}", "a") as file:
+    file.write("\\n")
+""")
+    failed = study.attempt("--snakefile", snakefile, "--forcerun", rule, "--", "all")
+    assert failed.returncode == 1
+    assert failed.stderr.startswith(f"Error: data/{file} changed after this run began")
+    assert_same_results(study, finished)
+    assert rule in {job.partition("/")[0] for job in study.planned()}

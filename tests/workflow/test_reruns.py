@@ -15,12 +15,9 @@ from farmpipe.runner.fingerprints import software_versions
 from farmpipe.storage.parquet import read_tables
 from tests.study import CONFIG, FARMPIPE, ROOT, Study, assert_same_results, jobs_in
 
-REFERENCE_ROWS = ("baseline", "clinical", "factors_only")
-
 
 def fits(*jobs):
-    rows = {row for job in jobs for row in (REFERENCE_ROWS if job == "references" else [job])}
-    return {f"fit/{job}" for job in jobs} | {f"publish_model/{row}" for row in rows}
+    return {f"fit/{job}" for job in jobs}
 
 
 def splits(*jobs, batch="0-4"):
@@ -33,9 +30,9 @@ def training(*jobs):
 
 PATHS = ("farmselect", "lasso")
 JOBS = (*PATHS, "map", "references")
-GATHERING = {"aggregate", "report", "tidy"}
+GATHERING = {"aggregate", "report", "publish"}
 ANNOTATION = GATHERING | {"load_annotation"}
-VALIDATING = {"validate/other", "report", "tidy"}
+VALIDATING = {"validate/other", "report", "publish"}
 VALIDATION = VALIDATING | {"load_validation/other"}
 FACTORS = training("farmselect", "map", "references") | {"estimate_factors", "associate"}
 EVERYTHING = training(*JOBS) | FACTORS | ANNOTATION | VALIDATION | {"load", "standardize/plain"}
@@ -100,13 +97,13 @@ CASES = {
     ),
     "validation.outcome.type": (SURVIVAL, EVERYTHING),
     **cases("validation", {"standardize": "cohort"}, VALIDATING),
-    **cases("validation", {"name": "b"}, {"load_validation/b", "validate/b", "report", "tidy"}),
+    **cases("validation", {"name": "b"}, {"load_validation/b", "validate/b", "report", "publish"}),
     **cases("factors", {"number": 2, "max": 5}, FACTORS),
     **cases("factors", {"robust": True}, FACTORS | {"standardize/robust"}),
     "methods": ({"methods": [*CONFIG["methods"], "scad"]}, training("scad")),
     **cases("farmselect", {"penalty": "mcp"}, training("farmselect")),
     **cases("map", MAP, training("map")),
-    **cases("panel", {"size": 5}, {"report"}),
+    **cases("panel", {"size": 5}, {"report", "publish"}),
     **cases("tuning", {"folds": 5}, training(*PATHS)),
     "primary": ({"primary": "lasso"}, GATHERING | VALIDATING),
     **cases("evaluation", {"splits": 6}, splits(*JOBS, batch="0-6") | GATHERING),
@@ -188,9 +185,11 @@ def test_results_without_snakemakes_records_are_not_trusted(study):
     assert study.planned() == EVERYTHING
 
 
-def test_a_deleted_result_is_made_again(study):
-    (study.results / "models/lasso.parquet").unlink()
-    assert study.planned() == {"publish_model/lasso", "tidy"}
+@pytest.mark.parametrize("result", ["models/lasso.parquet", "report.html", "figures"])
+def test_a_deleted_result_is_copied_again(study, result):
+    (study.results / result).rename(study.folder / "moved")
+    assert study.planned(f"results/{result}") == {"publish"}
+    assert study.planned() == {"publish"}
 
 
 @pytest.fixture
@@ -204,10 +203,10 @@ def reinstalled(tmp_path):
     [
         ([], set()),
         (["cli.py", "commands/progress.py", "estimators/map.py", "examples/simulated.py"], set()),
-        (["report/templates/style.css"], {"report"}),
+        (["report/templates/style.css"], {"report", "publish"}),
         (["evaluation/metrics.py", "evaluation/resampling.py"], GATHERING | VALIDATING),
         (["evaluation/splits.py"], splits(*JOBS) | GATHERING | VALIDATING),
-        (["inference/normal_means.py"], {"associate", "report", "tidy"}),
+        (["inference/normal_means.py"], {"associate", "report", "publish"}),
         (["core/outcomes.py"], EVERYTHING),
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
@@ -225,7 +224,7 @@ def test_the_arithmetic_of_an_older_processor_stays_within_the_stated_tolerance(
     study, finished, monkeypatch
 ):
     monkeypatch.setenv("OPENBLAS_CORETYPE", "Nehalem")
-    table = "results/tables/predictions.parquet"
+    table = "results/intermediate/tables/predictions.parquet"
     assert study.run(table, "--forcerun", "evaluate_splits") == splits(*JOBS) | {"aggregate"}
     older, native = (pd.read_parquet(each.folder / table) for each in (study, finished))
     pd.testing.assert_frame_equal(older, native, rtol=0, atol=1e-3)
@@ -243,13 +242,16 @@ def test_a_split_does_not_depend_on_its_batch(study):
 
 def test_what_leaves_the_config_leaves_the_results_and_a_users_file_stays(study):
     own_file = study.results / "tables/validation/other/notes.tsv"
+    own_figure = study.results / "figures/mine.svg"
     own_file.write_text("mine")
+    own_figure.write_text("mine")
     study.set("validation", [])
     study.set("methods", ["panel", "farmselect"])
     assert study.run() == fits("panel") | splits("panel") | GATHERING
     assert {"models/panel.parquet", "tables/panel.tsv"} <= set(study.published())
     assert "models/lasso.parquet" not in study.published()
     assert list(own_file.parent.iterdir()) == [own_file]
+    assert own_figure.exists() and "figures/cv_lasso.svg" not in study.published()
 
     study.set("panel.size", 5)
     assert study.planned() == fits("panel") | splits("panel") | GATHERING
@@ -259,8 +261,7 @@ def test_a_method_that_returns_is_not_fitted_again(study, finished):
     study.set("methods", ["map"])
     study.run()
     study.write_config(finished.config)
-    published = {"publish_model/lasso", "publish_model/farmselect"}
-    assert study.run() == published | GATHERING | VALIDATING
+    assert study.run() == GATHERING | VALIDATING
     assert_same_results(study, finished)
 
 

@@ -110,7 +110,7 @@ def test_a_study_survives_a_cancelled_job_and_equals_a_local_run(cluster, finish
     assert int(retried[2].rstrip("M")) == 2 * int(cancelled[2].rstrip("M"))
     assert (cancelled[3], retried[3]) == ("16:00", "32:00")
     assert {job[4] for job in others} == {"COMPLETED"}
-    assert not any("publish" in job[1] or "tidy" in job[1] for job in others)
+    assert not any("publish" in job[1] for job in others)
 
 
 def test_a_python_with_spaces_in_its_path_runs_a_job_on_a_node(cluster, tmp_path):

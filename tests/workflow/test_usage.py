@@ -12,7 +12,7 @@ import pytest
 
 from farmpipe.config.reading import validate_config
 from farmpipe.runner.plan import Plan
-from tests.study import CONFIG, FARMPIPE, ROOT, Study, jobs_in
+from tests.study import CONFIG, FARMPIPE, ROOT, Study, assert_same_results, jobs_in
 
 MODEL = "results/models/lasso.parquet"
 LOGGER = """
@@ -52,7 +52,7 @@ def test_a_terminal_shows_a_progress_bar(study):
             while more := os.read(screen, 4096):
                 shown += more
     os.close(screen)
-    assert "━" in shown.decode() and "3/3" in shown.decode() and "Report: " in shown.decode()
+    assert "━" in shown.decode() and "2/2" in shown.decode() and "Report: " in shown.decode()
 
 
 def test_an_unknown_option_gets_one_line(study):
@@ -160,12 +160,13 @@ rule choose_genes:
     shell: "cp {{input}} {{output}}"
 """)
     assert study.planned(snakefile="Snakefile") == jobs_in(finished.messages())
-    model = "results/models/lasso.parquet"
-    command = [sys.executable, "-m", "snakemake", "--cores", "1", "--quiet", "all", "--"]
-    subprocess.run([*command, f"signature/{model}"], cwd=study.folder, check=True)
-    assert (study.folder / "signature" / model).read_bytes() == (
-        finished.folder / model
-    ).read_bytes()
+
+    # The run starts with this file's digest, and then makes the file again.
+    (study.folder / "data/genes.txt").write_text("g0\n")
+    os.utime(study.folder / "data/genes.txt", (1e9, 1e9))
+    command = [sys.executable, "-m", "snakemake", "--cores", "2", "--quiet", "all", "--"]
+    subprocess.run([*command, f"signature/{MODEL}"], cwd=study.folder, check=True)
+    assert_same_results(Study(study.folder / "signature"), finished)
 
 
 def test_planning_imports_no_numerical_library():

@@ -1,9 +1,14 @@
-from farmpipe.runner.fingerprints import located
+from farmpipe.readers.digests import located
 from farmpipe.runner.guard import records_marker
 from farmpipe.runner.plan import REFERENCE_JOB, dump
 from farmpipe.runner.resources import memory, parsing_memory, runtime
 from farmpipe.runner.hooks import hold_study, plan_study
-from farmpipe.runner.snakemake_api import discard_backup, quote_python_for_clusters, runs_as_module
+from farmpipe.runner.snakemake_api import (
+    discard_backup,
+    has_rule_for,
+    quote_python_for_clusters,
+    runs_as_module,
+)
 
 # Every `script:` of these rules calls this function.
 from farmpipe.runner.snakemake_api import script
@@ -37,6 +42,11 @@ def user_files(paths):
     if is_module:
         return [local(str(located(path))) for path in paths]
     return [ancient(str(located(path))) for path in paths if path in plan.digests]
+
+
+def made_by_host(paths):
+    """Return the files that a workflow around this module has a rule for."""
+    return [path for path in paths if is_module and has_rule_for(workflow, located(path))]
 
 
 def only_if(wanted, path):

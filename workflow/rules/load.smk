@@ -17,6 +17,7 @@ rule load:
     params:
         settings=dump(plan.typed.cohort_settings()),
         digests=plan.digests_of(plan.files),
+        made=lambda _: made_by_host(plan.files),
         code=plan.code["load"],
     script:
         "../scripts/load.py"
@@ -39,6 +40,7 @@ rule load_annotation:
     params:
         settings=dump(plan.typed.annotation_settings()),
         digests=plan.digests_of(plan.annotation_files),
+        made=lambda _: made_by_host(plan.annotation_files),
         code=plan.code["load_annotation"],
     script:
         "../scripts/load_annotation.py"

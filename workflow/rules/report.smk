@@ -23,6 +23,7 @@ rule report:
         runtime=runtime,
     params:
         provenance=dump(plan.provenance()),
+        made=lambda _: made_by_host(plan.all_files),
         code=plan.code["report"],
     script:
         "../scripts/report.py"

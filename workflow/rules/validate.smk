@@ -15,6 +15,7 @@ rule load_validation:
     params:
         settings=lambda wildcards: dump(plan.typed.validation_settings(wildcards.name)),
         digests=lambda wildcards: plan.digests_of(plan.validation_files[wildcards.name]),
+        made=lambda wildcards: made_by_host(plan.validation_files[wildcards.name]),
         code=plan.code["load_validation"],
     script:
         "../scripts/load_validation.py"

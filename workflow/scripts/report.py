@@ -4,7 +4,12 @@ from farmpipe.runner.job import job
 
 with job(snakemake):
     from farmpipe.config.provenance import Provenance
+    from farmpipe.readers.digests import file_digests
     from farmpipe.stages.report import report
+
+    # A file that another workflow's rule made in this run had another digest at its start, or none.
+    planned = snakemake.params.provenance
+    digests = dict(sorted((planned["digests"] | file_digests(snakemake.params.made)).items()))
 
     report(
         cohort=snakemake.input.cohort,
@@ -18,5 +23,5 @@ with job(snakemake):
         verdict=snakemake.output.verdict,
         page=snakemake.output.page,
         figures=snakemake.output.figures,
-        provenance=Provenance(**snakemake.params.provenance),
+        provenance=Provenance(**planned | {"digests": digests}),
     )

@@ -1,0 +1,97 @@
+"""The last step replaces one analysis with another, and touches no file of the user's."""
+
+import shutil
+
+import pytest
+
+from farmpipe.stages.publish import publish
+
+FIRST = ["report.html", "tables/panel.tsv", "tables/validation/results/summary.tsv", "models/a"]
+SECOND = ["report.html", "tables/summary.tsv", "models/a", "models/b"]
+
+
+def write(folder, names, text):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def publish_analysis(results, names, text):
+    """Publish these files and a figure named `text`, which all hold that text."""
+    made = results / "intermediate"
+    shutil.rmtree(made / "figures", ignore_errors=True)
+    write(made, [*names, f"figures/{text}.svg", f"cohort-{text}.parquet"], text)
+    publish(
+        sources=[made / name for name in names],
+        copies=[results / name for name in names],
+        drawn=made / "figures",
+        figures=results / "figures",
+        cohort_files=[made / f"cohort-{text}.parquet"],
+    )
+
+
+def shown(results):
+    files = {path.relative_to(results).as_posix(): path for path in results.rglob("*")}
+    return {
+        name: path.read_text()
+        for name, path in files.items()
+        if path.is_file() and not name.startswith(("intermediate/", "."))
+    }
+
+
+def whole(names, text):
+    return dict.fromkeys([*names, f"figures/{text}.svg"], text)
+
+
+def test_the_last_analysis_goes_even_without_its_intermediate_files(tmp_path):
+    publish_analysis(tmp_path, FIRST, "old")
+    shutil.rmtree(tmp_path / "intermediate")
+    publish_analysis(tmp_path, SECOND, "new")
+    assert shown(tmp_path) == whole(SECOND, "new")
+    assert not (tmp_path / "tables/validation").exists()
+
+
+def test_a_users_files_stay_even_with_the_names_of_former_results(tmp_path):
+    publish_analysis(tmp_path, FIRST, "old")
+    publish_analysis(tmp_path, SECOND, "new")
+    own = ["tables/panel.tsv", "tables/effects.tsv", "figures/old.svg", "models/lasso.parquet"]
+    write(tmp_path, own, "mine")
+    publish_analysis(tmp_path, SECOND, "newer")
+    assert shown(tmp_path) == whole(SECOND, "newer") | dict.fromkeys(own, "mine")
+    assert [path.name for path in tmp_path.glob("intermediate/cohort-*")] == [
+        "cohort-newer.parquet"
+    ]
+
+
+def test_editing_a_result_leaves_its_source_alone(tmp_path):
+    publish_analysis(tmp_path, SECOND, "new")
+    (tmp_path / "tables/summary.tsv").write_text("edited")
+    assert (tmp_path / "intermediate/tables/summary.tsv").read_text() == "new"
+
+
+@pytest.mark.parametrize("copied", range(len(SECOND) + 1))
+def test_a_stop_leaves_part_of_one_analysis_and_no_report(tmp_path, monkeypatch, copied):
+    publish_analysis(tmp_path, FIRST, "old")
+    copiers = [shutil.copyfile] * copied
+    with monkeypatch.context() as patch, pytest.raises(IndexError):
+        patch.setattr(shutil, "copyfile", lambda *paths: copiers.pop()(*paths))
+        publish_analysis(tmp_path, SECOND, "new")
+    assert list(shown(tmp_path).values()) == ["new"] * copied
+    assert "report.html" not in shown(tmp_path)
+    publish_analysis(tmp_path, FIRST, "newer")
+    assert shown(tmp_path) == whole(FIRST, "newer")
+
+
+@pytest.mark.parametrize("prefix", ["", "signature/"])
+def test_the_record_of_the_first_release_is_followed(tmp_path, prefix):
+    write(tmp_path, FIRST, "old")
+    write(tmp_path, ["figures/roc.svg"], '<svg class="chart" width="300pt"/>')
+    own = ["tables/effects.tsv", "figures/mine.svg"]
+    write(tmp_path, own, "mine")
+    listed = ["intermediate/association.parquet", *sorted(FIRST[1:])]
+    contents = "".join(f"{prefix}results/{name}\n" for name in listed)
+    write(tmp_path, [listed[0], "intermediate/contents.txt"], contents)
+    publish_analysis(tmp_path, SECOND, "new")
+    assert shown(tmp_path) == whole(SECOND, "new") | dict.fromkeys(own, "mine")
+    assert (tmp_path / listed[0]).exists()
+    assert not (tmp_path / "intermediate/contents.txt").exists()
