@@ -59,7 +59,8 @@ def tables_among(paths):
 
 def published(path):
     """Return where a result's copy goes, without a module's prefix, which Snakemake adds."""
-    return "results/" + path.rpartition("results/intermediate/")[2]
+    _, _, name = path.rpartition("results/intermediate/")
+    return f"results/{name}"
 
 
 def standardized_for(job):
