@@ -53,9 +53,9 @@ def load_validation_cohort(
             return cohort
         _refuse_shared_profiles(cohort, training)
         if pairs := replicates_across(cohort.data.expression, training.data.expression):
-            recipe = replace(recipe, replicates=tuple(selection.kept[list(pairs)].tolist()))
             warning = _replicate_warning(pairs, cohort, training)
-            cohort = _coded(select_samples(recipe, folder), training)
+            recipe = replace(recipe, replicates=tuple(selection.kept[list(pairs)].tolist()))
+            cohort = _without_replicates(cohort, recipe, training, folder)
             cohort = replace(cohort, warnings=[warning, *cohort.warnings])
     except InputError as error:
         raise InputError(f"Validation cohort {entry.name}: {error}") from None
@@ -123,6 +123,16 @@ def _no_expression(matrix: WorkingMatrix, samples: Indices, genes: list[str]) ->
     flow.drop("Cannot be normalised", (True for _ in matrix.genes))
     values = np.full((len(genes), len(samples)), np.nan, dtype=np.float32)
     return LogExpression(values, genes, [], flow, [])
+
+
+def _without_replicates(cohort: Cohort, recipe: Recipe, training: Cohort, folder: Path) -> Cohort:
+    """Read the cohort again without its replicates, or mark it unusable if too little is left."""
+    try:
+        return _coded(select_samples(recipe, folder), training)
+    except InputError as error:
+        nothing = np.full_like(cohort.data.expression, np.nan)
+        obstacle = f"Too little is left without the replicates of training samples. {error}"
+        return replace(cohort, data=replace(cohort.data, expression=nothing), obstacle=obstacle)
 
 
 def _replicate_warning(pairs: dict[int, int], cohort: Cohort, training: Cohort) -> str:

@@ -89,6 +89,15 @@ def test_replicates_of_training_leave_a_validation_cohort(study, leukemia, share
     assert any("V0 of S0" in warning for warning in cohort.warnings) == bool(shared)
 
 
+def test_a_cohort_of_nothing_but_replicates_is_not_scored(study, leukemia):
+    values = measured(leukemia, [*range(40), *range(40)], 0.8)
+    write(study, values[:, :40])
+    write(study, values[:, 40:], "V", ("new.tsv", "new_samples.tsv"))
+    cohort = study.validate({"expression": "new.tsv", "samples": "new_samples.tsv"})
+    assert "Too little is left without the replicates" in cohort.obstacle
+    assert np.isnan(cohort.data.expression).all()
+
+
 @pytest.mark.parametrize("name", ["case_id", "Case ID", "case_submitter_id", "cases.submitter_id"])
 def test_a_case_column_groups(study, name):
     study.describe(**{name: PATIENTS})
