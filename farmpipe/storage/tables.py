@@ -49,6 +49,7 @@ FIT = FileSchema[FitFacts](
         "competing_models": TableSchema("rank size log_posterior probability"),
         "competing_genes": TableSchema("rank gene"),
         "hyperparameters": TableSchema("name value"),
+        "patients": TableSchema("effective_samples"),
         "inclusion": TableSchema("gene probability lowest highest"),
         "sampling": TableSchema("chains steps"),
     }

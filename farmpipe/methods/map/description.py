@@ -38,6 +38,8 @@ def sentence(settings: MapSettings, account: Account) -> str:
         choices += ["normal priors on the coefficients", f"test-based Bayes factors {cite('held')}"]
     elif settings.variance:
         choices.append(f"a known noise variance of {settings.variance:g}")
+    if len(effective := account.tables.get("patients", {}).get("effective_samples", [])):
+        choices.append(f"each group weighted down, to {effective[0]:,.0f} effective samples in all")
     if settings.search == "ssvs":
         chains, steps = (account.tables["sampling"][name][0] for name in ("chains", "steps"))
         choices.append(f"Gibbs sampling {cite('george')} in {chains} chains of {steps:,} steps")

@@ -59,7 +59,7 @@ class UnknownVariance:
     """The residual sum of squares without genes."""
     degrees_of_freedom: int
     """m: those of `total`."""
-    n_samples: int
+    n_samples: float
 
     def fitted_g(self, size: Indices | int, gain: Floats | float) -> Floats:
         """Return the g that maximises the marginal likelihood of a model."""

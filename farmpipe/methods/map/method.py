@@ -48,6 +48,8 @@ def map_selection(training: TrainingSet, settings: MapSettings, rng: np.random.G
     mode = Stepwise(posterior).search([]) if chains else posterior.mode()
     found = tables.model_tables(posterior, chains)
     found["hyperparameters"] = _hyperparameters(posterior, mode, parameter)
+    if training.data.groups is not None:
+        found["patients"] = {"effective_samples": [space.effective_samples]}
     if chains:
         found["inclusion"] = tables.inclusion_table(posterior, chains)
         found["sampling"] = {"chains": [len(chains)], "steps": [chains[0].total()]}

@@ -59,7 +59,7 @@ class Posterior:
 
 def degrees_of_freedom(space: ModelSpace) -> int:
     """Return m, the degrees of freedom that the intercept and the fixed columns leave."""
-    return space.n_samples - 1 - int(space.training.fixed.any(axis=1).sum())
+    return round(space.effective_samples) - 1 - int(space.training.fixed.any(axis=1).sum())
 
 
 def rank(space: ModelSpace) -> int:
@@ -78,7 +78,7 @@ def size_cap(space: ModelSpace) -> int:
 def evidence_for(space: ModelSpace, settings: MapSettings) -> Evidence:
     """Return the Bayes factor for this outcome and these settings."""
     resolved = resolved_g(settings)
-    g: GScale = float(space.n_samples) if resolved == "n" else resolved
+    g: GScale = space.effective_samples if resolved == "n" else resolved
     if not space.is_linear:
         return KnownVariance(g)
     if settings.variance is not None:
@@ -88,7 +88,7 @@ def evidence_for(space: ModelSpace, settings: MapSettings) -> Evidence:
     least = LEAST_UNEXPLAINED * len(outcome) * float(outcome.var())
     rounding = float(np.square(_OUTCOME_PRECISION * outcome).sum())
     total = max(space.null.deviance, least, rounding, 1e-300)
-    return UnknownVariance(g, total, max(degrees_of_freedom(space), 2), space.n_samples)
+    return UnknownVariance(g, total, max(degrees_of_freedom(space), 2), space.effective_samples)
 
 
 def log_prior_for(space: ModelSpace, settings: MapSettings, parameter: float) -> Floats:
@@ -99,7 +99,7 @@ def log_prior_for(space: ModelSpace, settings: MapSettings, parameter: float) ->
     elif settings.prior == "binomial":
         log_prior = priors.binomial(parameter, cap)
     else:
-        return priors.classical(settings.prior, space.n_samples, p, cap)
+        return priors.classical(settings.prior, space.effective_samples, p, cap)
     if cap == rank(space) and settings.search == "stepwise":
         # All saturated sets of genes are one model. The sampler adds them up by itself.
         log_prior[cap] += priors.log_model_counts(p, cap)[cap]

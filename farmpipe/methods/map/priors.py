@@ -33,7 +33,7 @@ def binomial(xi: float, largest: int) -> Floats:
     return np.arange(largest + 1) * np.log(xi / (1 - xi))
 
 
-def classical(name: str, n_samples: int, n_genes: int, largest: int) -> Floats:
+def classical(name: str, n_samples: float, n_genes: int, largest: int) -> Floats:
     """Return -k ln c, with c = e (AIC), √n (BIC) or p (RIC).
 
     It is the limit for large g of the binomial prior with ξ = √g / (c + √g), together with the

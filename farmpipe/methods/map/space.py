@@ -12,6 +12,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.methods.map.elimination import eliminate
+from farmpipe.methods.map.patients import design_effects
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.losses import derivatives, information, is_least_squares
 from farmpipe.solver.moments import moments
@@ -60,6 +61,10 @@ class ModelSpace:
         self.training = training
         self.n_genes, self.n_samples = training.candidates.shape
         self.is_linear = is_least_squares(training.response.loss)
+        worth = 1 / design_effects(training)
+        self.effective_samples = float(worth.sum())
+        """How many independent samples would hold as much evidence."""
+        self._weights = training.weights * worth
         equal = np.full((1, self.n_samples), 1 / self.n_samples)
         self._scale = moments(training.candidates, equal)[1][0]
         self._gene_ridge = _GENE_PRECISION
@@ -111,7 +116,7 @@ class ModelSpace:
         shortlist that this yields is then scored with the true curvature.
         """
         fit, columns = self.fit(support), self._columns(support)
-        residual, curvature = derivatives(self.training.response, fit.score, self.training.weights)
+        residual, curvature = derivatives(self.training.response, fit.score, self._weights)
         gains = self._rough_statistics(support, fit, columns, residual, float(curvature.mean()))
         gains[list(support)] = -np.inf
         count = min(_SHORTLIST, self.n_genes - len(support))
@@ -145,8 +150,8 @@ class ModelSpace:
     ) -> Floats:
         """Return all p genes' score statistics, as if every sample had the same curvature."""
         products = np.vstack([self._fixed_products, *map(self._gene_products, support)])
-        if self.is_linear:
-            # The residual is linear in the coefficients, so the known products give the gradients.
+        if self.is_linear and self.training.data.groups is None:
+            # The residual is linear in the coefficients, so unweighted products give the gradients.
             null_coefficients = np.append(self.null.coefficients, np.zeros(len(support)))
             change = (fit.coefficients - null_coefficients).astype(products.dtype)
             gradients = self._null_gradients - change @ products
@@ -169,7 +174,7 @@ class ModelSpace:
         """Return these genes' score statistics, under each sample's own curvature."""
         training, added = self.training, self._genes(genes)
         design = np.vstack([np.ones(self.n_samples), columns, added])
-        joint = information(training.response, design, fit.score, training.weights)
+        joint = information(training.response, design, fit.score, self._weights)
         first = len(fit.information)
         shared = joint[:first, first:]
         explained = np.sum(shared * np.linalg.solve(fit.information, shared), axis=0)
@@ -180,7 +185,7 @@ class ModelSpace:
         training = self.training
         ridge = np.full(len(training.fixed) + len(support), self._gene_ridge)
         ridge[: len(training.fixed)] = self._fixed_ridge
-        return regress(training.response, self._columns(support), training.weights, ridge, start)
+        return regress(training.response, self._columns(support), self._weights, ridge, start)
 
     def _start(self, support: Support, near: Support) -> Floats:
         fit, first = self.fit(near), len(self.training.fixed)
@@ -189,7 +194,7 @@ class ModelSpace:
         return np.concatenate([[fit.intercept], fit.coefficients[:first], genes])
 
     def _residual(self, fit: Regression) -> Floats:
-        return derivatives(self.training.response, fit.score, self.training.weights)[0]
+        return derivatives(self.training.response, fit.score, self._weights)[0]
 
     def _columns(self, support: Support) -> Floats:
         return np.vstack([self.training.fixed, self._genes(np.array(support, dtype=int))])

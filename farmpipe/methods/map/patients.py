@@ -1,0 +1,42 @@
+"""How much independent evidence the repeated samples of one patient hold."""
+
+import numpy as np
+
+from farmpipe.core.arrays import Floats, Indices
+from farmpipe.methods.training_set import TrainingSet
+from farmpipe.solver.losses import derivatives
+from farmpipe.solver.regression import regress
+
+_LEAST_SQUARE = 1e-100
+"""Keeps the mean over a patient defined where all of its residuals are 0."""
+
+
+def design_effects(training: TrainingSet) -> Floats:
+    """Return, for each sample, how many samples of its patient are worth one independent sample.
+
+    A gene's score is Σ gene × residual, and any gene may be the same in all m samples of a patient.
+    Those that share an outcome, k at a time, then count once. The others count as far as their
+    residuals differ, so the effect is k + ρ (m − k), with ρ their correlation over all patients.
+    Replicates get m, and a tumour with its normal gets 1.
+    """
+    data = training.data
+    if data.groups is None:
+        return np.ones(len(data))
+    patients = data.group_codes()
+    keys = np.column_stack([patients, *data.outcome.columns().values()])
+    alike = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+    null = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
+    residual = derivatives(training.response, null.score, training.weights)[0]
+    squares = residual**2 + _LEAST_SQUARE
+    size, repeats = np.bincount(patients)[patients], np.bincount(alike)[alike]
+    pairs = squares @ (size - repeats)
+    products = residual @ (_totals(patients, residual) - _totals(alike, residual))
+    correlation = max(float(products / pairs), 0.0) if pairs else 0.0
+    # One k for the whole patient, so that the weights leave the mix of its outcomes as it is.
+    shared = _totals(patients, squares * repeats) / _totals(patients, squares)
+    return shared + correlation * (size - shared)
+
+
+def _totals(codes: Indices, values: Floats) -> Floats:
+    """Return for each sample the sum of the values with its code."""
+    return np.bincount(codes, values).astype(np.float64)[codes]
