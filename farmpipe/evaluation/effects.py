@@ -9,8 +9,8 @@ from scipy.special import stdtr
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival, WeightedBinary
-from farmpipe.core.rows import filled, observed_means
 from farmpipe.evaluation.frames import stacked
+from farmpipe.evaluation.hazards import fit_cox, kaplan_meier, tied_share
 from farmpipe.evaluation.intervals import t_interval
 from farmpipe.evaluation.predictions import Predictions
 from farmpipe.evaluation.standard_errors import Estimates, fit_linear, fit_logistic
@@ -21,6 +21,8 @@ _LARGEST_LOG_RATIO = 700.0
 """exp overflows a little above this."""
 _COLLINEAR = 1e-6
 """A standardised term that adds less than this to the others' span repeats them."""
+_HEAVY_TIES = 0.25
+"""At this `tied_share`, a simulated hazard ratio of 3 per SD is estimated 10% too low."""
 _MOST_TICKS = 7
 """Times at which the numbers at risk fit under a plot."""
 
@@ -28,16 +30,20 @@ _MOST_TICKS = 7
 def effect_table(
     predictions: Predictions, data: Dataset, terms: list[str], inflation: float
 ) -> pd.DataFrame:
-    """Return the joint regression of the outcome on the gene score and the coded covariates."""
-    samples = predictions.samples
+    """Return the joint regression of the outcome on the gene score and the coded covariates.
+
+    It leaves out the samples that lack a covariate, in which the genes would stand in for it.
+    """
     score = predictions.by_sample(predictions.gene_score)
-    covariates = data.covariates[:, samples]
-    covariates = filled(covariates, observed_means(covariates))
-    design = np.vstack([covariates, score / (score.std() or 1.0)])
+    known = data.has_all_covariates()[predictions.samples]
+    samples = predictions.samples[known]
+    if not len(samples):
+        return pd.DataFrame()
+    design = np.vstack([data.covariates[:, samples], score[known] / (score.std() or 1.0)])
     table = _regress(
         design,
         data.outcome.take(samples),
-        predictions.by_sample(predictions.weight),
+        predictions.by_sample(predictions.weight)[known],
         None if data.groups is None else data.groups[samples],
         inflation,
     )
@@ -45,12 +51,25 @@ def effect_table(
     return table.iloc[np.roll(np.arange(len(design)), 1)]
 
 
+def tie_warnings(data: Dataset) -> list[str]:
+    """Say so if follow-up is too coarse for its hazard ratios to be taken at face value."""
+    outcome = data.outcome
+    if not isinstance(outcome, Survival):
+        return []
+    share = tied_share(outcome.time, outcome.value)
+    if share < _HEAVY_TIES:
+        return []
+    return [
+        f"Follow-up is so coarse that an event typically shares its time with {share:.0%} of the "
+        "samples at risk. Hazard ratios are then biased towards 1, even with Efron's method for "
+        "ties. Give the times in a finer unit, such as days."
+    ]
+
+
 def risk_group_tables(
     predictions: Predictions, outcome: Survival, groups: Indices | None, inflation: float
 ) -> dict[str, pd.DataFrame]:
     """Compare the samples that most of the models which never saw them called high or low risk."""
-    from farmpipe.evaluation.hazards import kaplan_meier
-
     samples = predictions.samples
     high = predictions.by_sample(predictions.high_risk) > 0.5
     if high.all() or not high.any():
@@ -87,6 +106,9 @@ def _regress(
         fit, proportional[usable] = _fit(scaled[usable], outcome, weights, clusters)
         estimate[usable] = fit.coefficients[-len(usable) :] / spread[usable]
         error[usable], freedom = fit.errors[-len(usable) :] / spread[usable], fit.freedom
+    if np.isfinite(freedom):
+        # An estimated variance rests on the rarest kind of sample, such as those with an event.
+        freedom = min(freedom, min(outcome.independent_counts(clusters).values()) - 1)
     error[-1] *= np.sqrt(inflation)
     table = pd.DataFrame([t_interval(*row, freedom) for row in zip(estimate, error, strict=True)])
     if outcome.predicts_risk:
@@ -103,8 +125,6 @@ def _fit(
     """Return the fit, and for survival each term's p-value for proportional hazards."""
     match outcome:
         case Survival():
-            from farmpipe.evaluation.hazards import fit_cox
-
             return fit_cox(design, outcome.time, outcome.value, clusters)
         case Continuous():
             return fit_linear(design, outcome.value, clusters), np.nan

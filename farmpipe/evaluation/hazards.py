@@ -1,68 +1,183 @@
-"""Cox fits and Kaplan-Meier curves. Only survival studies import this file, and statsmodels."""
+"""Cox fits with Efron's ties, their test of proportional hazards, and Kaplan-Meier curves."""
 
-import warnings
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtri
-from statsmodels.duration.hazard_regression import PHReg
-from statsmodels.duration.survfunc import SurvfuncRight
 
 from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.rows import ratio
 from farmpipe.evaluation.intervals import ALPHA
-from farmpipe.evaluation.standard_errors import Estimates, finite_only, sandwich
+from farmpipe.evaluation.standard_errors import RIDGE, Estimates, finite_only, influences
+
+_MOST_STEPS = 100
+"""A safeguard, far above what Newton's method needs."""
+_TOLERANCE = 1e-12
+"""The fit ends at a step that is forecast to gain less log-likelihood than this."""
+_LONGEST_STEP = 5.0
+"""In any log hazard. A longer Newton step can overshoot to where the likelihood is flat."""
+_ABSURD_RANGE = 300.0
+"""Of log hazards. Only terms that put the events in their exact order get this far."""
+
+
+class _RiskSets:
+    """Who is at risk at each event.
+
+    After Efron, the l-th of d tied events (from 0) finds a share l / d of each of the d gone.
+    """
+
+    def __init__(self, time: Floats, event: Floats) -> None:
+        self.times, self.time_of = np.unique(time, return_inverse=True)
+        self.event = event
+        self.deaths = np.bincount(self.time_of, event).astype(np.float64)
+        self.at_risk = np.cumsum(np.bincount(self.time_of)[::-1])[::-1]
+        failed = np.flatnonzero(event)
+        self.failed = failed[np.argsort(time[failed], kind="stable")]
+        """(e,) the samples with an event, the earliest first."""
+        self.when = self.time_of[self.failed]
+        earlier_ties = np.arange(len(failed)) - np.searchsorted(self.when, self.when)
+        self._gone = earlier_ties / self.deaths[self.when]
+
+    def by_event(self, values: Floats) -> Floats:
+        """Sum (k, n) values over the samples at risk at each event, into (k, e)."""
+        remaining = np.cumsum(self._by_time(values, self.time_of)[:, ::-1], axis=1)[:, ::-1]
+        tied = self._by_time(values * self.event, self.time_of)
+        return remaining[:, self.when] - self._gone * tied[:, self.when]
+
+    def by_sample(self, values: Floats) -> Floats:
+        """Sum (k, e) values over the events at which each sample is at risk, into (k, n)."""
+        so_far = np.cumsum(self._by_time(values, self.when), axis=1)
+        missed = self._by_time(values * self._gone, self.when)
+        return so_far[:, self.time_of] - self.event * missed[:, self.time_of]
+
+    def at_own_event(self, values: Floats) -> Floats:
+        """Return each sample's (k, n) mean of (k, e) values over its tie; 0 without an event."""
+        means = self._by_time(values, self.when) / np.maximum(self.deaths, 1)
+        return self.event * means[:, self.time_of]
+
+    def survival(self) -> Floats:
+        """Return Kaplan-Meier's estimate just after each distinct time."""
+        return np.cumprod(1 - self.deaths / self.at_risk)
+
+    def _by_time(self, values: Floats, when: Indices) -> Floats:
+        return np.array([np.bincount(when, row, len(self.times)) for row in values])
+
+
+class _Likelihood(NamedTuple):
+    """The partial likelihood of a (q, n) design at one set of coefficients."""
+
+    sets: _RiskSets
+    design: Floats
+    hazard: Floats
+    """(n,) relative to the highest."""
+    totals: Floats
+    """(e,) of the hazards at risk at each event."""
+    means: Floats
+    """(q, e) of the design over those samples, weighted by their hazards."""
+
+    @classmethod
+    def at(cls, sets: _RiskSets, design: Floats, coefficients: Floats) -> "_Likelihood":
+        score = coefficients @ design
+        hazard = np.exp(score - score.max())
+        totals = sets.by_event(hazard[None])[0]
+        return cls(sets, design, hazard, totals, sets.by_event(design * hazard) / totals)
+
+    def log(self) -> float:
+        return float(np.log(self.hazard[self.sets.failed] / self.totals).sum())
+
+    def schoenfeld_residuals(self) -> Floats:
+        """Return each event's (q, e) part of the gradient."""
+        return self.design[:, self.sets.failed] - self.means
+
+    def score_residuals(self) -> Floats:
+        """Return each sample's (q, n) part of the gradient."""
+        observed = self.design * self.sets.event - self.sets.at_own_event(self.means)
+        offset = self.hazard * self.sets.by_sample(self.means / self.totals)
+        return observed - self.design * self._expected(1.0) + offset
+
+    def information(self, weights: Floats | float = 1.0) -> Floats:
+        """Return the design's covariance within the risk set, in a weighted sum over the events."""
+        squares = (self.design * self._expected(weights)) @ self.design.T
+        return squares - (self.means * weights) @ self.means.T
+
+    def inverse_information(self) -> Floats:
+        return np.linalg.inv(self.information() + RIDGE * np.eye(len(self.design)))
+
+    def _expected(self, weights: Floats | float) -> Floats:
+        return self.hazard * self.sets.by_sample((weights / self.totals)[None])[0]
 
 
 def fit_cox(
     design: Floats, time: Floats, event: Floats, clusters: Indices | None = None
 ) -> tuple[Estimates, Floats]:
-    """Fit Cox's model with Breslow ties to a (q, n) design of full rank whose rows are of size 1.
+    """Fit Cox's model to a (q, n) design of full rank whose rows are of size 1.
 
-    Also gives each row's p-value in Grambsch and Therneau's test of proportional hazards, which
-    correlates the scaled Schoenfeld residuals with the ranks of the event times.
+    Also return each row's p-value for proportional hazards. With clusters the covariance is Lin
+    and Wei's.
     """
-    # Ranks leave the fit as it is, and keep a time of 0 apart from the start of follow-up.
-    ranks = 1.0 + np.unique(time, return_inverse=True)[1]
-    model = PHReg(ranks, design.T, status=event, ties="breslow")
-    with warnings.catch_warnings():
-        # A coefficient that runs off to infinity is found from its standard error.
-        warnings.simplefilter("ignore")
-        try:
-            result = model.fit(maxiter=25)
-        except np.linalg.LinAlgError:
-            # The events say nothing about some combination of the terms.
-            unknown = np.full(len(design), np.nan)
-            return Estimates(unknown, np.diag(unknown), np.inf), unknown
-        bread, schoenfeld = result.cov_params(), result.schoenfeld_residuals[event == 1]
-        coefficients = finite_only(result.params, bread)
-        proportional = _proportional_hazards(schoenfeld, bread, time[event == 1])
-        fit = Estimates(coefficients, bread, np.inf)
-        if clusters is not None:
-            residuals = np.nan_to_num(result.score_residuals).T
-            fit = Estimates(coefficients, *sandwich(bread, residuals, clusters))
-    return fit, np.where(np.isnan(coefficients), np.nan, proportional)
+    maximum = _maximise(_RiskSets(time, event), design)
+    if maximum is None:
+        unknown = np.full(len(design), np.nan)
+        return Estimates(unknown, np.diag(unknown), np.inf), unknown
+    coefficients, likelihood = maximum
+    bread = likelihood.inverse_information()
+    fit = Estimates(finite_only(coefficients, bread), bread, np.inf)
+    if clusters is not None:
+        influence = influences(bread, likelihood.score_residuals(), clusters)
+        fit = Estimates(fit.coefficients, influence @ influence.T, influence.shape[1] - 1)
+    return fit, np.where(np.isnan(fit.coefficients), np.nan, _proportional_hazards(likelihood))
 
 
 def kaplan_meier(time: Floats, event: Floats) -> pd.DataFrame:
     """Return the steps from 0 to the last follow-up, with Greenwood's log-log interval."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        curve = SurvfuncRight(time, event)
-        survival = np.append(1.0, curve.surv_prob)
-        error = np.append(0.0, curve.surv_prob_se) / (survival * -np.log(survival))
-        widening = np.exp(ndtri(1 - ALPHA / 2) * error)
-        steps = {
-            "survival": survival,
-            "low": survival**widening,
-            "high": survival ** (1 / widening),
-        }
-    times = np.concatenate([[0.0], curve.surv_times, [time.max()]])
-    held = {name: np.append(step, step[-1]) for name, step in steps.items()}
-    return pd.DataFrame({"time": times} | held)
+    sets = _RiskSets(time, event)
+    drops = sets.deaths > 0
+    deaths, at_risk = sets.deaths[drops], sets.at_risk[drops]
+    survival = sets.survival()[drops]
+    greenwood = np.cumsum(ratio(deaths, at_risk * (at_risk - deaths)))
+    with np.errstate(divide="ignore"):
+        widening = np.exp(ndtri(1 - ALPHA / 2) * np.sqrt(greenwood) / -np.log(survival))
+    steps = np.column_stack([survival, survival**widening, survival ** (1 / widening)])
+    steps = np.vstack([np.ones(3), steps])
+    table = pd.DataFrame(np.vstack([steps, steps[-1]]), columns=["survival", "low", "high"])
+    table.insert(0, "time", np.concatenate([[0.0], sets.times[drops], [time.max()]]))
+    return table
 
 
-def _proportional_hazards(schoenfeld: Floats, bread: Floats, times: Floats) -> Floats:
-    ordered = np.sort(times)
-    ranks = (np.searchsorted(ordered, times) + np.searchsorted(ordered, times, "right")) / 2
-    ranks -= ranks.mean()
-    trend = ranks @ schoenfeld @ bread
-    return chdtrc(1, len(times) * trend**2 / (bread.diagonal() * (ranks @ ranks)))
+def tied_share(time: Floats, event: Floats) -> float:
+    """Return the share of those at risk whose event ties with an event, as a mean over events."""
+    sets = _RiskSets(time, event)
+    return float(((sets.deaths - 1) / sets.at_risk)[sets.when].sum() / max(len(sets.when), 1))
+
+
+def _maximise(sets: _RiskSets, design: Floats) -> tuple[Floats, _Likelihood] | None:
+    """Run Newton's method, halving any step that does harm. Return None if it runs away."""
+    coefficients = np.zeros(len(design))
+    current = _Likelihood.at(sets, design, coefficients)
+    for _ in range(_MOST_STEPS):
+        slope = current.schoenfeld_residuals().sum(axis=1)
+        step = current.inverse_information() @ slope
+        step /= max(np.abs(step @ design).max() / _LONGEST_STEP, 1.0)
+        trial = _Likelihood.at(sets, design, coefficients + step)
+        while trial.log() < current.log() and step @ slope > _TOLERANCE:
+            step /= 2
+            trial = _Likelihood.at(sets, design, coefficients + step)
+        coefficients, current = coefficients + step, trial
+        if np.ptp(coefficients @ design) > _ABSURD_RANGE:
+            break
+        if step @ slope <= _TOLERANCE:
+            return coefficients, current
+    return None
+
+
+def _proportional_hazards(fit: _Likelihood) -> Floats:
+    """Return Grambsch and Therneau's p-values: the score test of adding term × g(time).
+
+    g is the Kaplan-Meier estimate just before each event, so that no late time has much leverage.
+    """
+    before = np.append(1.0, fit.sets.survival())[fit.sets.when]
+    trend = before - before.mean()
+    shared = fit.information(trend)
+    variance = (fit.information(trend**2) - shared @ fit.inverse_information() @ shared).diagonal()
+    return chdtrc(1, ratio((fit.schoenfeld_residuals() @ trend) ** 2, variance))

@@ -10,6 +10,7 @@ from farmpipe.core.cohort import Cohort
 from farmpipe.core.outcomes import Censored
 from farmpipe.deploy.model_file import FrozenModel
 from farmpipe.evaluation.comparison import Comparison, MetricValues
+from farmpipe.evaluation.effects import tie_warnings
 from farmpipe.evaluation.frames import stacked
 from farmpipe.evaluation.hurdles import gains_on_references, hurdle_warnings
 from farmpipe.evaluation.intervals import UNDEFINED, Interval, columns_of
@@ -84,7 +85,7 @@ class SplitSummary:
             "horizon": self._outcome.horizon,
             "weighted": isinstance(self._outcome, Censored),
             "notes": self._notes() + prediction_notes(tables),
-            "warnings": self._cohort.warnings + hurdle_warnings(data),
+            "warnings": self._cohort.warnings + hurdle_warnings(data) + tie_warnings(data),
             "labels": [method.label for method in self._methods],
             "metrics": list(self._outcome.metrics),
             "simulated": self._cohort.simulated,

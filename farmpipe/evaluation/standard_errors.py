@@ -10,7 +10,7 @@ from farmpipe.core.outcomes import Binary
 from farmpipe.solver.losses import Response
 from farmpipe.solver.regression import regress
 
-_RIDGE = 1e-10
+RIDGE = 1e-10
 """Only keeps the information invertible where the outcomes are separated."""
 _NO_INFORMATION = 100.0
 """A standard error per SD above this marks a coefficient that is running off to infinity."""
@@ -51,11 +51,11 @@ def fit_logistic(
     offset: Floats | float = 0.0,
 ) -> Estimates:
     """Fit weighted maximum likelihood on an intercept and (q, n) columns of size 1."""
-    fit = regress(Response.of(Binary(observed)), columns, weights, _RIDGE, offset=offset)
+    fit = regress(Response.of(Binary(observed)), columns, weights, RIDGE, offset=offset)
     design = np.vstack([np.ones(len(observed)), columns])
     probability = LogitLink().predict(fit.score)
     information = design * (weights * probability * (1 - probability)) @ design.T
-    bread = np.linalg.inv(information + _RIDGE * np.eye(len(design)))
+    bread = np.linalg.inv(information + RIDGE * np.eye(len(design)))
     coefficients = finite_only(np.append(fit.intercept, fit.coefficients), bread)
     residual = weights * (observed - probability)
     if clusters is None:
@@ -64,13 +64,19 @@ def fit_logistic(
 
 
 def sandwich(bread: Floats, contributions: Floats, clusters: Indices) -> tuple[Floats, int]:
-    """Return the covariance and its degrees of freedom when only whole clusters are independent.
+    """Return the covariance and its degrees of freedom when only whole clusters are independent."""
+    influence = influences(bread, contributions, clusters)
+    freedom = influence.shape[1] - 1
+    return influence @ influence.T * (freedom + 1) / (freedom or np.nan), freedom
+
+
+def influences(bread: Floats, contributions: Floats, clusters: Indices) -> Floats:
+    """Return the (q, clusters) shift of the coefficients that each cluster causes.
 
     `bread` is the inverse information, and `contributions` (q, n) each row's part of the gradient.
     """
-    freedom = int(np.count_nonzero(np.bincount(clusters))) - 1
-    influence = bread @ np.array([np.bincount(clusters, row) for row in contributions])
-    return influence @ influence.T * (freedom + 1) / (freedom or np.nan), freedom
+    codes = np.unique(clusters, return_inverse=True)[1]
+    return bread @ np.array([np.bincount(codes, row) for row in contributions])
 
 
 def finite_only(coefficients: Floats, bread: Floats) -> Floats:

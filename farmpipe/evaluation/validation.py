@@ -13,6 +13,7 @@ from farmpipe.core.text import joined
 from farmpipe.deploy.model_file import FrozenModel
 from farmpipe.deploy.scoring import Scores, Standardize, score_new_samples, score_table
 from farmpipe.evaluation.comparison import Comparison, MetricValues
+from farmpipe.evaluation.effects import tie_warnings
 from farmpipe.evaluation.frames import stacked
 from farmpipe.evaluation.hurdles import gains_on_references, hurdle_warnings, judged_samples
 from farmpipe.evaluation.intervals import ALPHA, columns_of
@@ -109,7 +110,12 @@ class Validation:
             "horizon": outcome.horizon,
             "weighted": isinstance(outcome, Censored),
             "notes": self._notes() + prediction_notes(tables),
-            "warnings": self._cohort.warnings + self._left_out(primary) + hurdle_warnings(data),
+            "warnings": [
+                *self._cohort.warnings,
+                *self._left_out(primary),
+                *hurdle_warnings(data),
+                *tie_warnings(data),
+            ],
             "name": name,
             "samples": len(outcome),
             "events": int(outcome.value.sum()) if outcome.predicts_risk else None,

@@ -146,7 +146,9 @@ def _survival(cohort: Cohort, horizon: str) -> OutcomeWords:
         on_evaluation=[
             f"Measures at {horizon} were weighted by the inverse probability of remaining "
             "uncensored.",
-            "Proportional hazards were tested on Schoenfeld residuals against ranked time.",
+            "Reported hazard ratios come from unpenalised Cox models with Efron's handling of "
+            "ties, and proportional hazards were checked by Grambsch and Therneau's score test "
+            "against Kaplan-Meier time.",
         ],
     )
 

@@ -9,7 +9,7 @@ from typing import Any
 import farmpipe
 
 _LIBRARIES = (
-    *("numpy", "scipy", "numba", "pandas", "pyarrow", "statsmodels"),
+    *("numpy", "scipy", "numba", "pandas", "pyarrow"),
     *("snakemake", "matplotlib", "jinja2"),
 )
 

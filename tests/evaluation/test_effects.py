@@ -6,15 +6,16 @@ import statsmodels.api as sm
 from scipy import stats
 
 from farmpipe.core.outcomes import Binary, Continuous, Survival
-from farmpipe.evaluation.effects import effect_table, risk_group_tables
+from farmpipe.evaluation.effects import effect_table, risk_group_tables, tie_warnings
 from farmpipe.evaluation.resampling import RandomSplits
 from tests.evaluation.made_up_predictions import one_split, repeated
 from tests.evaluation.stored_results import stored, survival_table
-from tests.simulate import dataset, splitting
+from tests.simulate import KINDS, dataset, outcome_of, splitting
 
 TABLE, R = survival_table(), stored("survival_r.tsv")
 TERMS, COVARIATES = ["age", "stage"], np.array([TABLE["age"], TABLE["stage"]])
 GROUPS = TABLE["group"].astype(int)
+WITH_EVENT, WITHOUT = (len(set(GROUPS[TABLE["event"] == value])) for value in (1, 0))
 DESIGN = sm.add_constant(np.array([TABLE["score"] / TABLE["score"].std(), *COVARIATES]).T)
 SURVIVAL = Survival(TABLE["event"], TABLE["time"], horizon=4.0)
 PREDICTIONS = one_split(TABLE["event"], TABLE["score"])
@@ -41,7 +42,7 @@ def test_weighted_and_grouped_odds_ratios_match_generalised_estimating_equations
     weighted = one_split(TABLE["event"], TABLE["score"], weight=weight)
     ours = np.log(effects(Binary(TABLE["event"]), GROUPS, predictions=weighted))
     assert ours.estimate.tolist() == pytest.approx(fit.params[1:], 1e-5)
-    reach = stats.t.isf(0.025, 39) * fit.bse[1:] * np.sqrt(40 / 39)
+    reach = stats.t.isf(0.025, min(WITH_EVENT, WITHOUT) - 1) * fit.bse[1:] * np.sqrt(40 / 39)
     assert (ours.high - ours.estimate).tolist() == pytest.approx(reach, 1e-5)
 
 
@@ -57,13 +58,13 @@ def test_hazard_ratios_and_their_proportionality_match_r_with_tied_and_zero_time
     assert np.log(ours.high / ours.estimate).tolist() == pytest.approx(1.959964 * R["error"], 1e-6)
     assert ours.p.tolist() == pytest.approx(R["p"], 1e-5)
     assert ours.proportional_p.tolist() == pytest.approx(R["proportional_p"], 1e-5)
-    # R's cox.zph uses the exact information at each time, where we use its average.
-    assert ours.proportional_p.tolist() == pytest.approx(R["cox_zph_p"], abs=0.06)
+    untied = effects(replace(SURVIVAL, time=TABLE["exact_time"]))
+    assert untied.proportional_p.tolist() == pytest.approx(R["untied_proportional_p"], 1e-5)
 
 
 def test_grouped_hazard_ratios_match_rs_robust_errors():
     ours = effects(SURVIVAL, GROUPS)
-    reach = stats.t.isf(0.025, 39) * R["clustered_error"] * np.sqrt(40 / 39)
+    reach = stats.t.isf(0.025, WITH_EVENT - 1) * R["clustered_error"]
     assert np.log(ours.high / ours.estimate).tolist() == pytest.approx(reach, 1e-6)
 
 
@@ -144,3 +145,40 @@ def test_an_event_with_nobody_else_at_risk_gives_no_hazard_ratio():
     time = TABLE["exact_time"]
     ours = effects(Survival(1.0 * (time == time.max()), time, horizon=4.0))
     assert ours.isna().all(axis=None)
+
+
+def test_a_score_that_puts_the_events_in_their_exact_order_has_no_hazard_ratio():
+    time = TABLE["exact_time"]
+    ours = effects(Survival(np.ones(80), time, horizon=4.0), predictions=one_split(time, -time))
+    assert np.isnan(ours.estimate.iloc[0])
+
+
+@pytest.mark.parametrize(("rate", "biased"), [(0.1, False), (0.6, True)])
+def test_whole_years_give_the_true_hazard_ratio_or_a_warning(rate, biased):
+    rng = np.random.default_rng(0)
+    score = rng.normal(size=5000)
+    years, followed = np.ceil(rng.exponential(1 / (rate * 3**score))), rng.integers(1, 9, 5000)
+    data = dataset(Survival(1.0 * (years <= followed), np.minimum(years, followed), horizon=3.0))
+    ratio = effect_table(one_split(data.outcome.value, score), data, [], 1.0).estimate.iloc[0]
+    assert (ratio != pytest.approx(3, rel=0.1)) == biased
+    assert bool(tie_warnings(data)) == biased
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_gene_score_does_not_stand_in_for_a_missing_covariate(kind):
+    rng = np.random.default_rng(0)
+    age = rng.normal(size=(1, 400))
+    outcome, score = outcome_of(kind, 2 * age[0], rng), age[0] + 0.5 * rng.normal(size=400)
+    age[0, :140] = np.nan
+    data = dataset(outcome, covariates=age)
+    gene_p, age_p = effect_table(one_split(outcome.value, score), data, ["age"], 1.0).p
+    assert gene_p > 0.01 and age_p < 0.001
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("known", [0, 1, 2])
+def test_too_few_samples_with_every_covariate_give_no_p_value(kind, known):
+    covariates = np.where(np.arange(80) < known, COVARIATES, np.nan)
+    data = dataset(outcome_of(kind, TABLE["score"], np.random.default_rng(0)), None, covariates)
+    table = effect_table(PREDICTIONS, data, TERMS, 1.0)
+    assert table.empty or not (table.p < 0.05).any()

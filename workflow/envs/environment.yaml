@@ -15,7 +15,6 @@ dependencies:
   - rich=15.0.0
   - scikit-learn=1.9.1
   - scipy=1.18.1
-  - statsmodels=0.15.0
   - typer=0.27.3
   - pip
   # conda-forge lacks these, or these versions.

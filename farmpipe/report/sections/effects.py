@@ -122,6 +122,8 @@ def _effect_table(study: ReportData, method: str, terms: pd.DataFrame) -> Table:
     if len(terms) > 1:
         title += " of the gene score and the covariates"
     note = "One model with all the terms, fitted to scores of unseen samples; 95% intervals. "
+    if len(terms) > 1:
+        note += "Samples that lack a covariate are left out. "
     places = terms[["estimate", "low", "high"]].to_numpy()
     if study.outcome.predicts_risk:
         places = np.log(np.clip(places, 1 / _LARGEST_RATIO, _LARGEST_RATIO))
