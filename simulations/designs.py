@@ -13,6 +13,15 @@ N_FACTORS = 3
 N_TRUE_LINEAR = 10
 LOGISTIC_EFFECTS = (6.0, 5.0, 4.0)
 TAIL_FREEDOM = 2.5
+N_FAULTY = 5
+"""The faulty arrays are the first ones. Their outcomes follow the values before the fault."""
+WILD_SHARE = 0.2
+WILD_SD = 20.0
+"""Ten times a gene's typical SD."""
+NOISY_SD = 6.0
+"""Three times a gene's typical SD."""
+SHIFT = 6.0
+"""Of every gene in a shifted array."""
 
 
 class Point(NamedTuple):
@@ -31,8 +40,8 @@ class Point(NamedTuple):
 
     def draw(self, run: int) -> Dataset:
         """Run i of a point is the same however many runs or points there are."""
-        rng = np.random.default_rng([zlib.crc32(self.name.encode()), run])
-        genes = self._genes(rng)
+        rng = self._rng(run)
+        genes, _ = self._genes_and_factors(rng)
         outcome: Outcome
         if self.design == "logistic":
             latent = LOGISTIC_EFFECTS @ genes[: self.n_true] + rng.logistic(size=self.n)
@@ -40,16 +49,34 @@ class Point(NamedTuple):
         else:
             mean = rng.uniform(2, 5, self.n_true) @ genes[: self.n_true]
             outcome = Continuous(mean + rng.normal(size=self.n))
+        genes[:, :N_FAULTY] += self._faults(rng)
         return Dataset(genes.astype(np.float32), outcome, covariates=np.empty((0, self.n)))
 
-    def _genes(self, rng: np.random.Generator) -> Floats:
+    def true_factors(self, run: int) -> Floats:
+        """Return the (K, n) factors behind a run's genes."""
+        return self._genes_and_factors(self._rng(run))[1]
+
+    def _rng(self, run: int) -> np.random.Generator:
+        return np.random.default_rng([zlib.crc32(self.name.encode()), run])
+
+    def _faults(self, rng: np.random.Generator) -> Floats:
+        shape = (self.p, N_FAULTY)
+        if self.design == "wild_values":
+            return np.where(rng.random(shape) < WILD_SHARE, rng.normal(0, WILD_SD, shape), 0.0)
+        if self.design == "noisy_arrays":
+            return rng.normal(0, NOISY_SD, shape)
+        if self.design == "shifted_arrays":
+            return np.full(shape, SHIFT)
+        return np.zeros(shape)
+
+    def _genes_and_factors(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
         shape = (N_FACTORS + self.p, self.n)
         heavy = self.design == "heavy_tails"
         draws = rng.standard_t(TAIL_FREEDOM, shape) if heavy else rng.normal(size=shape)
         factors, noise = np.split(draws, [N_FACTORS])
         if self.design == "equicorrelated":
-            return np.sqrt(self.rho) * factors[0] + np.sqrt(1 - self.rho) * noise
-        return rng.normal(size=(self.p, N_FACTORS)) @ factors + noise
+            return np.sqrt(self.rho) * factors[0] + np.sqrt(1 - self.rho) * noise, factors[:1]
+        return rng.normal(size=(self.p, N_FACTORS)) @ factors + noise, factors
 
 
 BY_CORRELATION = [Point("equicorrelated", 100, 200, step / 20) for step in range(20)]
@@ -57,6 +84,18 @@ BY_SAMPLES = [Point("factors", n, 500) for n in range(50, 151, 10)]
 BY_GENES = [Point("factors", 100, p) for p in range(200, 1001, 100)]
 HEAVY_TAILS = Point("heavy_tails", 100, 200)
 LOGISTIC = Point("logistic", 300, 300)
+WILD_VALUES = Point("wild_values", 100, 200)
+NOISY_ARRAYS = Point("noisy_arrays", 100, 200)
+SHIFTED_ARRAYS = Point("shifted_arrays", 100, 200)
+ROBUSTNESS = {
+    "Three factors": BY_GENES[0],
+    "Heavy tails": HEAVY_TAILS,
+    "Wild values": WILD_VALUES,
+    "Noisy arrays": NOISY_ARRAYS,
+    "Shifted arrays": SHIFTED_ARRAYS,
+}
+"""The points at which `factors.robust` is compared with the default."""
 POINTS = {
-    point.name: point for point in (*BY_CORRELATION, *BY_SAMPLES, *BY_GENES, HEAVY_TAILS, LOGISTIC)
+    point.name: point
+    for point in (*BY_CORRELATION, *BY_SAMPLES, *BY_GENES, *ROBUSTNESS.values(), LOGISTIC)
 }

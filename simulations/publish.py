@@ -9,8 +9,9 @@ import pandas as pd
 
 from farmpipe.report.plot import drawing
 from farmpipe.storage.atomic import replacing
-from simulations.designs import HEAVY_TAILS, LOGISTIC, Point
+from simulations.designs import HEAVY_TAILS, LOGISTIC, N_FACTORS, ROBUSTNESS, Point
 from simulations.figures import figures
+from simulations.recovery import ROBUST
 
 PAGE = Path(__file__).parents[1] / "docs/simulations.md"
 ROWS = {
@@ -28,26 +29,43 @@ def tables(runs: pd.DataFrame) -> dict[str, str]:
     """The text for each marked place in the page."""
     labels = runs["point"].map({point.name: label for label, point in ROWS.items()})
     shown = runs.assign(Design=pd.Categorical(labels, list(ROWS))).dropna(subset="Design")
-    robust = shown["method"].str.endswith("robust")
-    plain = shown[~robust]
+    plain = _without_robust(shown)
     by_design = plain.groupby(["Design", "method"], observed=True)
     rates, sizes = (
         by_design[measure].mean().unstack()[plain["method"].unique()]
         for measure in ("exact", "size")
     )
     gammas = {"irrepresentable_before": "Γ∞ before", "irrepresentable_after": "Γ∞ after"}
-    adjustment = plain.groupby("Design", observed=True)[["n_factors", *gammas]].median()
-    heavy = shown[shown["method"].str.match("MAP|FarmSelect(, robust)?$")]
-    heavy = heavy[heavy["point"] == HEAVY_TAILS.name].rename(columns={"method": "Method"})
-    columns = {"exact": "Exact recovery", "size": "Mean size", "missed": "True genes missed"}
+    adjusted = plain[plain["method"] == "MAP"]
+    adjustment = adjusted.groupby("Design", observed=True)[["n_factors", *gammas]].median()
     return {
         "rates": f"{runs['run'].nunique()} runs a design.\n\n{_markdown(rates, '.3f')}",
         "sizes": _markdown(sizes, ".1f"),
         "adjustment": _markdown(adjustment.rename(columns={"n_factors": "K̂"} | gammas), ".3g"),
-        "robust": _markdown(
-            heavy.groupby("Method")[list(columns)].mean().rename(columns=columns), ".2f"
-        ),
+        "robust": robustness(runs),
     }
+
+
+def robustness(runs: pd.DataFrame) -> str:
+    """The table that compares `factors.robust` with the default."""
+    rows = {}
+    for design, point in ROBUSTNESS.items():
+        own = runs[runs["point"] == point.name]
+        for estimate, suffix in {"plain": "", "robust": ", robust"}.items():
+            by_map = own[own["method"] == f"MAP{suffix}"]
+            rows[f"{design}, {estimate}"] = {
+                "MAP": by_map["exact"].mean(),
+                "FarmSelect": own.loc[own["method"] == f"FarmSelect{suffix}", "exact"].mean(),
+                f"K̂ = {N_FACTORS}": (by_map["n_factors"] == N_FACTORS).mean(),
+                "Angle": by_map["angle"].mean(),
+                "Arrays set aside": by_map["set_aside"].mean(),
+            }
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("Design")
+    return f"{runs['run'].nunique()} runs a design.\n\n{_markdown(table, '.2f')}"
+
+
+def _without_robust(runs: pd.DataFrame) -> pd.DataFrame:
+    return runs[~runs["method"].isin(list(ROBUST))]
 
 
 def _markdown(table: pd.DataFrame, style: str) -> str:
@@ -61,7 +79,7 @@ def _markdown(table: pd.DataFrame, style: str) -> str:
 def main(docs: str, normal_means: str, *recovery: str) -> None:
     runs = pd.concat(map(pd.read_parquet, recovery), ignore_index=True)
     with drawing(), matplotlib.rc_context({"svg.hashsalt": "simulations", "svg.fonttype": "path"}):
-        for name, figure in figures(runs, pd.read_parquet(normal_means)):
+        for name, figure in figures(_without_robust(runs), pd.read_parquet(normal_means)):
             with replacing(Path(docs, "images", f"simulation_{name}.svg")) as path:
                 figure.savefig(path, format="svg", metadata={"Date": None, "Creator": None})
     page, texts = PAGE.read_text(encoding="utf-8"), tables(runs)

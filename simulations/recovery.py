@@ -5,14 +5,19 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from scipy.linalg import subspace_angles
 
 from farmpipe.config.analysis import AnalysisSettings, MethodName
+from farmpipe.core.arrays import Floats
+from farmpipe.core.dataset import Dataset
 from farmpipe.core.result import Result
 from farmpipe.methods.registry import selector
-from farmpipe.methods.run import prepare, train
+from farmpipe.methods.run import prepare
+from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.dependence import irrepresentable
+from farmpipe.preprocess.factors import principal_components
 from farmpipe.storage.parquet import write_table
-from simulations.designs import HEAVY_TAILS, POINTS, Point
+from simulations.designs import POINTS, ROBUSTNESS, Point
 
 CONTENDERS: dict[str, tuple[MethodName, dict[str, Any]]] = {
     "MAP": ("map", {}),
@@ -31,27 +36,39 @@ ROBUST: dict[str, tuple[MethodName, dict[str, Any]]] = {
 
 def records(point: Point, runs: int) -> Iterator[dict[str, Any]]:
     """A record for each run and contender."""
-    contenders = CONTENDERS | ROBUST if point == HEAVY_TAILS else CONTENDERS
+    contenders = CONTENDERS | ROBUST if point in ROBUSTNESS.values() else CONTENDERS
     truth = np.arange(point.n_true)
     for run in range(runs):
         data = point.draw(run)
-        adjusted = prepare(selector("map", AnalysisSettings()), data, run)
-        about_run = {
-            "point": point.name,
-            "run": run,
-            "n_factors": len(adjusted.factors.scores),
-            "irrepresentable_before": irrepresentable(adjusted.scaled.values, truth),
-            "irrepresentable_after": irrepresentable(adjusted.candidates, truth),
-        }
         for label, (name, changes) in contenders.items():
-            result = train(selector(name, AnalysisSettings(**changes)), data, run)
-            yield about_run | {
+            method = selector(name, AnalysisSettings(**changes))
+            training = prepare(method, data, run)
+            result = method.fit(training)
+            yield {
+                "point": point.name,
+                "run": run,
                 "method": label,
+                "n_factors": len(training.factors.scores),
+                "angle": angle_to_truth(training, data, point.true_factors(run)),
+                "set_aside": len(data) - len(training.data),
+                "irrepresentable_before": irrepresentable(training.scaled.values, truth),
+                "irrepresentable_after": irrepresentable(training.candidates, truth),
                 "exact": np.array_equal(result.selected, truth),
                 "size": len(result.selected),
                 "missed": len(np.setdiff1d(truth, result.selected)),
                 "size_before_false": size_before_false(result, point.n_true),
             }
+
+
+def angle_to_truth(training: TrainingSet, data: Dataset, truth: Floats) -> float:
+    """The largest angle, in degrees, between the K true factors and the first K estimated ones.
+
+    Every sample is scored as a new one would be, so the faulty arrays count too.
+    """
+    leading = principal_components(training.scaled.values, len(truth))
+    scores = leading.projection() @ training.scaled.apply(data.expression)
+    centred = [(rows - rows.mean(axis=1, keepdims=True)).T for rows in (scores, truth)]
+    return float(np.degrees(subspace_angles(*centred).max()))
 
 
 def size_before_false(result: Result, n_true: int) -> float:

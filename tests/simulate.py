@@ -131,6 +131,14 @@ def cohort(kind="binary", **options):
     return Simulation(**options).cohort(kind)
 
 
+def censored(expression, share=0.4, seed=0):
+    """A copy without about this share of the values, lost at a soft detection limit."""
+    limit = np.random.default_rng(seed).logistic(
+        np.quantile(expression, share), 0.3, expression.shape
+    )
+    return np.where(expression < limit, np.nan, expression)
+
+
 def outcome_of(kind, signal, rng, ties=True):
     """Draw an outcome whose log odds, mean or log hazard follows the signal."""
     n = len(signal)

@@ -17,9 +17,9 @@ from farmpipe.cohorts.scale import check_scale, looks_unlogged, scale_warnings
 from farmpipe.config.inputs import CohortSettings, File
 from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.cohort import Coding, Cohort
-from farmpipe.core.dataset import MIN_EXPRESSED_SHARE
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import counted, listing
+from farmpipe.preprocess.screening import Screening, screen_genes
 from farmpipe.readers.source import Source
 from farmpipe.readers.table_files import read_gene_list
 
@@ -63,7 +63,7 @@ def load_cohort(settings: CohortSettings, folder: Path = Path()) -> tuple[Cohort
         expression = _expression(selection, genes, scale)
 
     selection = replace(selection, notes=selection.notes + scale_notes + genes.notes)
-    cohort = assemble(selection, coding, coded, expression)
+    cohort = assemble(selection, coding, coded, _screened(expression, scale))
     doubts = scale_warnings(matrix, kept, scale, "data.scale")
     cohort = replace(cohort, warnings=cohort.warnings + doubts)
     return cohort, clinical_table(selection.table, selection.names, covariates)
@@ -114,8 +114,7 @@ def _keep_listed(genes: Flow, listed: list[str]) -> list[str]:
 
 def _expression(selection: Selection, genes: _Genes, scale: str) -> LogExpression:
     values = log_expression(selection.matrix, genes.flow.kept, selection.kept, scale)
-    notes = _describe_values(values, scale, None)
-    return LogExpression(values, genes.flow.names, [], genes.flow, notes)
+    return LogExpression(values, genes.flow.names, [], genes.flow, [])
 
 
 def _normalised_counts(
@@ -134,7 +133,7 @@ def _normalised_counts(
         genes.flow.names,
         absent_genes=[],
         flow=genes.flow,
-        notes=_describe_values(values, coding.scale, floor),
+        notes=[],
         floor=floor,
         log_depth=log_depth(matrix, genes.in_file, samples),
         counts=counts,
@@ -143,24 +142,44 @@ def _normalised_counts(
     return expression, replace(coding, normalisation_genes=names, profile=profile.counts.tolist())
 
 
-def _describe_values(values: Floats, scale: str, floor: float | None) -> list[str]:
+def _screened(expression: LogExpression, scale: str) -> LogExpression:
+    """Count in the flow the genes that a fit on all samples drops, and describe the values.
+
+    The matrix keeps those genes, since each split decides for itself.
+    """
+    genes, screening = expression.flow, screen_genes(expression.values, expression.floor)
+    left = np.ones(len(genes.kept), dtype=bool)
+    for reason, is_unfit in (
+        ("Mostly missing", screening.mostly_missing),
+        ("Hardly expressed", screening.hardly_expressed),
+        ("Constant", screening.constant),
+    ):
+        genes.drop(reason, is_unfit[left])
+        left &= ~is_unfit
+    notes = _describe_values(expression.values, scale, screening)
+    return expression._replace(notes=expression.notes + notes)
+
+
+def _describe_values(values: Floats, scale: str, screening: Screening) -> list[str]:
     notes = []
-    blocks = np.array_split(values, _BLOCKS)
     if scale == "linear":
         notes.append("Values are taken as log2(x + 1).")
-    if floor is not None:
-        low = sum(
-            int(((block >= floor).mean(axis=1) < MIN_EXPRESSED_SHARE).sum()) for block in blocks
-        )
-        notes.append(
-            "Counts are taken as log2(1 + count / size factor), by the median of ratios. Each fit "
-            f"drops the genes that its training samples hardly express: {low:,} on all samples."
-        )
+    if scale == "counts":
+        notes.append("Counts are taken as log2(1 + count / size factor), by the median of ratios.")
+    blocks = np.array_split(values, _BLOCKS)
     if missing := sum(np.count_nonzero(np.isnan(block)) for block in blocks):
+        filling = "Each fit fills them with the gene's training mean."
+        if screening.low_fill is not None:
+            filling = (
+                "They are commoner in low genes, so they are taken as not detected, and each fit "
+                "fills them just below the gene's lowest training value."
+            )
         notes.append(
-            f"Missing expression values: {missing:,} ({missing / values.size:.2%}). Each fit fills "
-            "them with the gene's training mean, and drops genes that are mostly missing."
+            f"Missing expression values: {missing:,} ({missing / values.size:.2%}). {filling}"
         )
-    if constant := int((np.fmax.reduce(values, axis=1) == np.fmin.reduce(values, axis=1)).sum()):
-        notes.append(f"Each fit drops constant genes: {constant:,} on all samples.")
+    if len(screening.kept) < len(values):
+        notes.append(
+            "The genes analysed are those of a fit on all samples. Each split decides anew which "
+            "are mostly missing, hardly expressed or constant."
+        )
     return notes

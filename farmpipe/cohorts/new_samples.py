@@ -38,6 +38,8 @@ class NewSamples(NamedTuple):
     covariates: Floats
     samples: list[str]
     notes: list[str]
+    absent_genes: list[str]
+    """Those that were asked for and that the file lacks."""
 
 
 def read_new_samples(
@@ -75,7 +77,7 @@ def read_new_samples(
     notes += aligned.notes + scale_warnings(matrix, everyone, scale or coding.scale, "--scale")
     if repeated := [gene for gene, n in Counter(matrix.genes).items() if n > 1 and gene in known]:
         notes.append(f"Repeated genes were merged as in training: {listing(repeated)}.")
-    return NewSamples(aligned.values, covariates, names, notes)
+    return NewSamples(aligned.values, covariates, names, notes, aligned.absent_genes)
 
 
 def lost_to_dates(matrix: WorkingMatrix, genes: Sequence[str]) -> str | None:

@@ -33,7 +33,9 @@ def predict(
     selected = [frozen.genes[position] for position in frozen.selected]
     genes = frozen.genes_to_read
     new = read_new_samples(expression, samples, genes, frozen.coding, scale, selected)
-    scores = score_new_samples(frozen, new.expression, new.covariates, new.samples, standardize)
+    scores = score_new_samples(
+        frozen, new.expression, new.covariates, new.samples, standardize, new.absent_genes
+    )
     table = score_table(frozen.model, new.samples, scores, standardize)
     if transform := TRANSFORMS.get(frozen.coding.outcome_transform):
         table["prediction"] = transform.undo(scores.score)

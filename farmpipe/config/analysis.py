@@ -16,7 +16,7 @@ class FactorSettings(Section):
     max: PositiveInt = 15
     """The most factors that the eigen-ratio may choose."""
     robust: bool = False
-    """Clip outlying values before estimating the factors and selecting genes beside them."""
+    """Leave faulty arrays out of the factors, and of the fits and tests that use the factors."""
 
 
 class FarmSelectSettings(Section):

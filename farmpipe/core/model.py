@@ -24,12 +24,17 @@ class Model:
     genes: Indices
     """(g,) the rows of the expression matrix that the score needs, in ascending order."""
     weights: Floats
+    center: Floats
+    """(g,) each gene's training mean after filling. It stands for a gene that was not measured."""
     fill: Floats
-    """(g,) each gene's training mean."""
+    """(g,) what stands for a missing value."""
+    fills_low: bool
+    """Whether a missing value is one too low to detect. Otherwise `fill` is `center`."""
     spread: Floats
     """(g,) each gene's training SD, to judge what a gene carries and how far new data shift."""
     lower: Floats
     upper: Floats
+    """(g,) infinite, except in a robust model from a file of format 1."""
     covariate_weights: Floats
     covariate_fill: Floats
 
@@ -58,7 +63,7 @@ class Model:
         `typical` is the prediction for a sample at the training means, and `gene_score` is what
         the genes add to such a sample's score.
         """
-        at_gene_means = self.intercept + self.weights @ self.fill
+        at_gene_means = self.intercept + self.weights @ self.center
         typical = at_gene_means + self.covariate_weights @ self.covariate_fill
         gene_score = np.zeros(len(score))
         if self.weights.any():

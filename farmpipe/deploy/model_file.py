@@ -39,6 +39,7 @@ _NO_HAZARD = {"cutoff": 0.0, "baseline_survival": 1.0}
 """The format has these keys for every kind of outcome."""
 _GENE_COLUMNS = {
     "weight": "weights",
+    "center": "center",
     "fill": "fill",
     "spread": "spread",
     "lower": "lower",
@@ -56,7 +57,7 @@ class FrozenModel:
     """The genes of the score. `model.genes` and `selected` are positions in this list."""
     mean: Floats
     sd: Floats
-    """Of each of `genes` in the training cohort, before any clipping or filling."""
+    """Of each of `genes` in the training cohort, before any filling."""
     selected: Indices
     coefficients: Floats
     """Of the selected genes, per SD."""
@@ -102,6 +103,7 @@ def write_model(path: str | Path, method: str, result: Result, cohort: Cohort) -
         "method": method,
         "kind": cohort.data.outcome.kind,
         "intercept": float(model.intercept),
+        "fills_low": model.fills_low,
         **_NO_HAZARD | asdict(model.link),
         "classes": cohort.classes,
         "horizon": cohort.data.outcome.horizon,
@@ -133,10 +135,13 @@ def read_model(path: str | Path) -> FrozenModel:
 
 
 def _frozen_model(table: Columns, facts: Facts) -> FrozenModel:
+    if facts["model_format"] == 1:
+        table["center"], facts["fills_low"] = table["fill"], False
     model = Model(
         link=_link(facts),
         intercept=facts["intercept"],
         genes=np.arange(len(table["gene"])),
+        fills_low=facts["fills_low"],
         covariate_weights=np.array(facts["covariate_weights"], dtype=np.float64),
         covariate_fill=np.array(facts["covariate_fill"], dtype=np.float64),
         **{item: table[name] for name, item in _GENE_COLUMNS.items()},
@@ -181,7 +186,7 @@ def _covariate_references(model: Model, facts: Facts) -> list[Reference]:
     unit = 1.0
     if isinstance(model.link, IdentityLink):
         # The score is in the outcome's unit, of which only the model's own terms give an idea.
-        at_gene_means = model.intercept + model.weights @ model.fill
+        at_gene_means = model.intercept + model.weights @ model.center
         typical = at_gene_means + model.covariate_weights @ model.covariate_fill
         unit = float(max(abs(typical), abs(model.weights) @ model.spread)) or 1.0
     pairs = zip(model.covariate_fill, model.covariate_weights, strict=True)

@@ -1,5 +1,6 @@
 """Applying a frozen model to new samples, or saying why that would give wrong scores."""
 
+from collections.abc import Collection
 from itertools import compress
 from typing import Literal, NamedTuple
 
@@ -33,7 +34,7 @@ _MOST_NAMED = 5
 class Scores(NamedTuple):
     score: Floats
     filled_share: Floats
-    """(n,) the share of each score that rests on training means in place of measurements."""
+    """(n,) the share of each score that rests on fill values in place of measurements."""
     notes: list[str]
 
 
@@ -43,22 +44,31 @@ def score_new_samples(
     covariates: Floats,
     samples: list[str],
     standardize: Standardize,
+    absent_genes: Collection[str],
     screened: bool = False,
 ) -> Scores:
     """Score the samples, or refuse if that would give wrong scores.
 
     `expression` has a row for each of `frozen.genes_to_read`, NaN where it has no value.
+    `absent_genes` are those that the file lacks altogether.
     `screened` says that odd samples were set aside already, for all models alike.
     """
     model, values = frozen.model, expression[: len(frozen.genes)]
     carried = abs(model.weights) * model.spread
     carried /= carried.sum() or 1.0
     missing = np.isnan(values)
-    absent = np.all(missing, axis=1)
+    unmeasured = _unmeasured(frozen, expression, absent_genes)
+    absent = unmeasured[: len(frozen.genes)]
     notes = _check_absent_genes(frozen, absent, carried)
     notes += _check_covariates(frozen, covariates, samples)
     filled_share = np.einsum("g,gn->n", carried, missing)
-    if len(gaps := np.flatnonzero(filled_share > MOST_MISSING)):
+    if model.fills_low:
+        if missing[~absent].any():
+            notes.append(
+                "Missing values were taken as not detected, and filled low as in training. Leave "
+                "a gene that was not measured out of the file."
+            )
+    elif len(gaps := np.flatnonzero(filled_share > MOST_MISSING)):
         notes.append(
             f"Missing values, filled with training means, carry over {MOST_MISSING:.0%} of the "
             f"{frozen.method} score of {len(gaps)} of the samples: "
@@ -71,7 +81,9 @@ def score_new_samples(
             "the samples, and hold at face value only for a case mix like the training cohort's."
         )
     else:
-        _check_scale(frozen, expression, samples, screened)
+        _check_scale(frozen, expression, unmeasured, samples, screened)
+    if absent.any():
+        values = np.where(absent[:, None], model.center[:, None], values)
     return Scores(model.score(values, covariates), filled_share, notes)
 
 
@@ -82,6 +94,14 @@ def score_table(
     if standardize == "cohort":
         table["calibration"] = ["relative"] * len(samples)
     return table
+
+
+def _unmeasured(frozen: FrozenModel, expression: Floats, absent_genes: Collection[str]) -> Mask:
+    """Mark the genes to read of which nothing is known. To be undetected is a measurement."""
+    if not frozen.model.fills_low:
+        return np.all(np.isnan(expression), axis=1)
+    absent = set(absent_genes)
+    return np.array([gene in absent for gene in frozen.genes_to_read], dtype=bool)
 
 
 def _check_absent_genes(frozen: FrozenModel, absent: Mask, carried: Floats) -> list[str]:
@@ -139,14 +159,15 @@ def _carries_weight(frozen: FrozenModel, rows: slice) -> bool:
 
 
 def _check_scale(
-    frozen: FrozenModel, expression: Floats, samples: list[str], screened: bool
+    frozen: FrozenModel, expression: Floats, unmeasured: Mask, samples: list[str], screened: bool
 ) -> None:
     """Judge by the first scale reference of which at least half was measured."""
     rows = {gene: row for row, gene in enumerate(frozen.genes_to_read)}
     for reference in frozen.scale_references:
-        values = expression[[rows[gene] for gene in reference.genes]]
-        if np.isnan(values).all(axis=1).mean() > 0.5:
+        own = [rows[gene] for gene in reference.genes]
+        if unmeasured[own].mean() > 0.5:
             continue
+        values = expression[own]
         if objection := reference.objection(values):
             raise InputError(scale_message(objection))
         if not screened and (odd := list(compress(samples, reference.odd_samples(values)))):

@@ -9,6 +9,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from farmpipe.core.arrays import Floats
 from farmpipe.estimators.base import DEFAULTS, FactorCount, FactorEstimator
 from farmpipe.preprocess.factors import estimate_factors
+from farmpipe.preprocess.faulty_arrays import sound_arrays
 from farmpipe.preprocess.standardize import standardize
 
 
@@ -22,7 +23,7 @@ class FactorModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorEstim
     max_factors : int
         The most factors that the eigen-ratio may choose.
     robust : bool
-        Clip outlying values first.
+        Leave faulty arrays out of the fit.
 
     Attributes
     ----------
@@ -47,7 +48,9 @@ class FactorModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorEstim
         """Estimate the factors of (n_samples, n_features) expression. `y` is ignored."""
         settings = self._factor_settings()
         expression = np.ascontiguousarray(self._checked(X, fitting=True).T)
-        scaled = standardize(expression, robust=settings.robust)
+        scaled = standardize(expression)
+        if settings.robust:
+            scaled = standardize(np.take(expression, sound_arrays(scaled.values), axis=1))
         self._factors = estimate_factors(scaled.values, settings.number, settings.max)
         self._scaled = scaled._replace(values=scaled.values[:, :0].copy())
         self.n_factors_ = self._n_features_out = len(self._factors.scores)

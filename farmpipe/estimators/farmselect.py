@@ -10,6 +10,7 @@ from sklearn.base import is_classifier
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_scalar
 
+from farmpipe.core.arrays import Indices
 from farmpipe.estimators.base import (
     DEFAULTS,
     Classifier,
@@ -42,7 +43,7 @@ class _FarmSelect(Selector):
     max_factors : int
         The most factors that the eigen-ratio may choose.
     robust : bool
-        Clip outlying values first.
+        Leave faulty arrays out of the fit.
     tol : float, optional
         A fit has converged when no update gains this share of the deviance without genes.
     random_state : int, RandomState or None
@@ -51,7 +52,7 @@ class _FarmSelect(Selector):
     Attributes
     ----------
     support_ : (n_features,) bool, the selected genes
-    coef_, intercept_ : the score is X @ coef_ + intercept_ where nothing is filled or clipped.
+    coef_, intercept_ : the score is X @ coef_ + intercept_ where nothing is missing.
         With factors, every gene has a weight.
     n_factors_ : int
     lambdas_, cv_loss_ : the values tried, descending, and the mean held-out deviance at each
@@ -92,7 +93,7 @@ class _FarmSelect(Selector):
         if counted:
             folds = training.folds(settings.tuning.folds, settings.seed)
         else:
-            folds = self._folds(X, y, groups, len(training.data))
+            folds = self._folds(X, y, groups, training.scaled.samples)
         tuned = tune(training, folds, self.penalty, search, tolerance=self.tol)
         self._keep(training, frozen(training, tuned.solution(tuned.best)))
         self.lambdas_, self.cv_loss_ = tuned.lambdas[: len(tuned.loss)], tuned.loss
@@ -118,11 +119,13 @@ class _FarmSelect(Selector):
             raise ValueError("lambdas must hold one or more positive, finite values.")
         return Search(lambdas, self.patience)
 
-    def _folds(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, n: int) -> Folds:
+    def _folds(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, kept: Indices) -> Folds:
+        """Return the folds of `cv`, among the samples that the fit keeps."""
         pairs = list(check_cv(self.cv, y, classifier=is_classifier(self)).split(X, y, groups))
-        sides = np.zeros((2, len(pairs), n), dtype=bool)
+        sides = np.zeros((2, len(pairs), len(np.asarray(y))), dtype=bool)
         for fold, (train, test) in enumerate(pairs):
             sides[0, fold, train] = sides[1, fold, test] = True
+        sides = np.take(sides, kept, axis=2)
         if not pairs or not sides.any(axis=2).all() or sides.all(axis=0).any():
             raise ValueError("cv must give splits with training and test samples, and no overlap.")
         return Folds(*sides)

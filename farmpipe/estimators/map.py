@@ -38,14 +38,14 @@ class _MAP(Selector):
     max_factors : int
         The most factors that the eigen-ratio may choose.
     robust : bool
-        Clip outlying values first.
+        Leave faulty arrays out of the fit.
     random_state : int, RandomState or None
         Drives SSVS.
 
     Attributes
     ----------
     support_ : (n_features,) bool, the selected genes
-    coef_, intercept_ : the score is X @ coef_ + intercept_ where nothing is filled or clipped.
+    coef_, intercept_ : the score is X @ coef_ + intercept_ where nothing is missing.
         With factors, every gene has a weight.
     n_factors_ : int
     inclusion_probabilities_ : (n_features,) with SSVS, else None

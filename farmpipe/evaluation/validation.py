@@ -66,7 +66,13 @@ class Validation:
         expression = data.expression[[self._rows[gene] for gene in frozen.genes_to_read]]
         covariates = data.covariates[: len(frozen.coding.terms)]
         scores = score_new_samples(
-            frozen, expression, covariates, samples, self._standardize, screened=True
+            frozen,
+            expression,
+            covariates,
+            samples,
+            self._standardize,
+            self._cohort.absent_genes,
+            screened=True,
         )
         self._scores[frozen.method] = scores
         self._predictions[frozen.method] = Predictions(
@@ -78,9 +84,18 @@ class Validation:
         )
 
     def evaluate(
-        self, name: str, training: Cohort, factor_scores: Floats, primary: str, seed: int
+        self,
+        name: str,
+        training: Cohort,
+        factor_scores: Floats,
+        scored: list[int],
+        primary: str,
+        seed: int,
     ) -> Results[ValidationFacts]:
-        """Return the validation file's content. `factor_scores` are those of `training`."""
+        """Return the validation file's content.
+
+        `factor_scores` are those of the samples of `training` at the positions `scored`.
+        """
         data, outcome = self._cohort.data, self._outcome
         bootstrap = Bootstrap(data.group_codes(), seed)
         comparison = self._compared(bootstrap, np.ones(len(data), dtype=bool))
@@ -103,7 +118,9 @@ class Validation:
             ),
         }
         if len(factor_scores) and len(shared):
-            tables["factor_shift"] = factor_shift(old[shared], new[shared], factor_scores)
+            tables["factor_shift"] = factor_shift(
+                old[shared][:, scored], new[shared], factor_scores
+            )
         facts: ValidationFacts = {
             "methods": list(comparison.values),
             "primary": primary,

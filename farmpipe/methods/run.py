@@ -1,15 +1,13 @@
 """The one training procedure, for the whole cohort and for each split alike."""
 
-import numpy as np
-
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.factors import Factors, no_factors
 from farmpipe.core.result import Result
-from farmpipe.core.standardized import Standardized
+from farmpipe.core.standardized import Standardized, no_genes
 from farmpipe.methods.base import Method
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.factors import estimate_factors
-from farmpipe.preprocess.standardize import standardize
+from farmpipe.preprocess.standardize import standardize_training
 
 
 def train(method: Method, data: Dataset, split: int | None = None) -> Result:
@@ -27,13 +25,12 @@ def prepare(
     """Run the steps that a method needs before its fit, apart from those whose result is given."""
     data = method.inputs(data)
     if not method.uses_genes:
-        nothing = np.empty((0, len(data)), dtype=np.float32)
-        scaled = Standardized(nothing, np.empty(0, dtype=int), *np.empty((4, 0)))
+        scaled = no_genes(len(data))
     elif scaled is None:
         robust = method.factors is not None and method.factors.robust
-        scaled = standardize(data.expression, data.expression_floor, robust)
+        scaled = standardize_training(data, robust)
     if method.factors is None:
         factors = no_factors(scaled.values)
     elif factors is None:
         factors = estimate_factors(scaled.values, method.factors.number, method.factors.max)
-    return TrainingSet(data, scaled, factors, split)
+    return TrainingSet(scaled.samples_of(data), scaled, factors, split)

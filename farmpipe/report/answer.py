@@ -50,7 +50,7 @@ def answer(study: ReportData) -> Answer:
 
 
 def _design(study: ReportData) -> str:
-    genes = counted(len(study.cohort.genes), "gene")
+    genes = counted(len(study.screening.kept), "gene")
     return f"{study.words.samples} · {genes} · {study.evaluation.facts['scheme']['summary']}"
 
 

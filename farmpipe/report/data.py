@@ -18,6 +18,7 @@ from farmpipe.evaluation.metrics import METRICS
 from farmpipe.evaluation.verdict import Verdict
 from farmpipe.methods.base import Account, Method, Role
 from farmpipe.methods.registry import BASELINE, CLINICAL, DEPTH, FACTORS_ONLY, methods_of
+from farmpipe.preprocess.screening import Screening, screen_genes
 from farmpipe.report.blocks import Cell
 from farmpipe.report.numbers import decimals
 from farmpipe.report.outcome_words import OutcomeWords, outcome_words
@@ -87,6 +88,17 @@ class ReportData:
     @property
     def outcome(self) -> Outcome:
         return self.cohort.data.outcome
+
+    @cached_property
+    def screening(self) -> Screening:
+        """The genes that a fit on all samples analyses, and how it fills their gaps."""
+        return screen_genes(self.cohort.data.expression, self.cohort.data.expression_floor)
+
+    @property
+    def faulty_arrays(self) -> list[str]:
+        """The samples that `factors.robust` set aside."""
+        sound = set(self.factors.facts["samples"])
+        return [name for i, name in enumerate(self.cohort.samples) if i not in sound]
 
     @cached_property
     def words(self) -> OutcomeWords:

@@ -11,9 +11,9 @@ from farmpipe.storage.tsv import write_tsv
 def associate(
     *, cohort: str, standardized: str, factors: str, table: str, association: str
 ) -> None:
-    loaded = read_cohort(cohort)
-    training = TrainingSet(loaded.data, read_standardized(standardized), read_factors(factors))
+    loaded, scaled = read_cohort(cohort), read_standardized(standardized)
+    training = TrainingSet(scaled.samples_of(loaded.data), scaled, read_factors(factors))
     genes = association_table(training)
     genes["gene"] = loaded.names_of(genes["gene"])
     write_tsv(table, genes)
-    ASSOCIATION.results({"association": genes}, describe_test(loaded.data)).write(association)
+    ASSOCIATION.results({"association": genes}, describe_test(training.data)).write(association)

@@ -11,7 +11,8 @@ from farmpipe.storage.tables import FACTORS, FactorFacts
 
 
 def estimate_cohort_factors(*, standardized: str, factors: str, settings: FactorSettings) -> None:
-    values = read_standardized(standardized).values
+    scaled = read_standardized(standardized)
+    values = scaled.values
     p, n = values.shape
     found = estimate_factors(values, settings.number, settings.max)
     tables: dict[str, Columns] = {
@@ -29,6 +30,6 @@ def estimate_cohort_factors(*, standardized: str, factors: str, settings: Factor
         "n_factors": len(found.scores),
         "estimate": eigen_ratio_estimate(found.eigenvalues, p, n, settings.max),
         "genes": p,
-        "samples": n,
+        "samples": scaled.samples.tolist(),
     }
     FACTORS.results(tables, facts).write(factors)

@@ -1,10 +1,10 @@
 """Standardise the genes of the whole cohort."""
 
-from farmpipe.preprocess.standardize import standardize
+from farmpipe.preprocess.standardize import standardize_training
 from farmpipe.storage.cohorts import read_cohort
 from farmpipe.storage.preprocessing import write_standardized
 
 
 def standardize_cohort(*, cohort: str, standardized: str, robust: bool) -> None:
     data = read_cohort(cohort).data
-    write_standardized(standardized, standardize(data.expression, data.expression_floor, robust))
+    write_standardized(standardized, standardize_training(data, robust))

@@ -9,6 +9,7 @@ from farmpipe.evaluation.validation import Validation
 from farmpipe.methods.base import Method
 from farmpipe.storage.cohorts import read_cohort
 from farmpipe.storage.preprocessing import read_factors
+from farmpipe.storage.tables import FACTORS
 from farmpipe.storage.tsv import write_tsv
 
 
@@ -30,7 +31,8 @@ def validate(
     training = read_cohort(cohort)
     screened = set_aside_outliers(read_cohort(validation), training, standardize)
     applied = Validation(screened, methods, read_models(models), standardize)
-    results = applied.evaluate(name, training, read_factors(factors).scores, primary, seed)
+    factor_scores, scored = read_factors(factors).scores, FACTORS.read(factors).facts["samples"]
+    results = applied.evaluate(name, training, factor_scores, scored, primary, seed)
     write_tsv(summary, results.columns("summary"))
     write_tsv(predictions, results.columns("predictions"))
     results.write(evaluation)

@@ -9,20 +9,23 @@ from farmpipe.core.standardized import Standardized
 from farmpipe.storage.parquet import read_matrix, write_matrix
 from farmpipe.storage.tables import FACTORS
 
-_VECTORS = Standardized._fields[1:]
+_VECTORS = ("genes", "samples", "center", "scale", "fill")
 
 
 def write_standardized(path: str | Path, scaled: Standardized) -> None:
-    write_matrix(path, scaled.values, {name: getattr(scaled, name).tolist() for name in _VECTORS})
+    vectors = {name: getattr(scaled, name).tolist() for name in _VECTORS}
+    write_matrix(path, scaled.values, vectors | {"fills_low": scaled.fills_low})
 
 
 def read_standardized(path: str | Path) -> Standardized:
-    values, vectors = read_matrix(path)
-    return Standardized(values, *(np.array(vectors[name]) for name in _VECTORS))
+    values, facts = read_matrix(path)
+    vectors = {name: np.array(facts[name]) for name in _VECTORS}
+    return Standardized(values, fills_low=facts["fills_low"], **vectors)
 
 
 def read_factors(path: str | Path) -> Factors:
     stored = FACTORS.read(path)
-    scores = np.array([*stored.columns("scores").values()]).reshape(-1, stored.facts["samples"])
+    n = len(stored.facts["samples"])
+    scores = np.array([*stored.columns("scores").values()]).reshape(-1, n)
     loadings = np.array([*stored.columns("loadings").values()]).reshape(-1, stored.facts["genes"])
     return Factors(scores, loadings.T, stored.columns("spectrum")["eigenvalue"])

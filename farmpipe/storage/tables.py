@@ -21,7 +21,8 @@ class FactorFacts(TypedDict):
     estimate: int
     """The eigen-ratio's K̂, which `n_factors` is unless the config sets a number."""
     genes: int
-    samples: int
+    samples: list[int]
+    """The positions of those that have scores: all, unless faulty arrays were set aside."""
 
 
 FACTORS = FileSchema[FactorFacts](

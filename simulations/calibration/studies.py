@@ -130,9 +130,10 @@ def _analyse(config: Config, cohort: Cohort, others: Sequence[Cohort]) -> Analys
     summary = SplitSummary(cohort, methods, scheme, [held_out])
     evaluation = summary.evaluate(models, primary, config.evaluation.first, {})
     adjusted = prepare(next(m for m in methods if m.name == FACTORS_ONLY), cohort.data)
+    scored = adjusted.scaled.samples.tolist()
     validations = [
         Validation(other, methods, models, "training").evaluate(
-            str(index), cohort, adjusted.factors.scores, primary, config.seed
+            str(index), cohort, adjusted.factors.scores, scored, primary, config.seed
         )
         for index, other in enumerate(others)
     ]

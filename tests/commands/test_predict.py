@@ -9,7 +9,7 @@ from scipy.special import expit
 from farmpipe.commands.predict import predict
 from farmpipe.core.errors import InputError
 from farmpipe.deploy.model_file import read_model, write_model
-from tests.simulate import cohort, trained
+from tests.simulate import censored, cohort, trained
 from tests.study import QUICK, TWO_GENES, Study
 
 NEW = cohort(p=300, n=30, seed=1, **TWO_GENES)
@@ -199,3 +199,36 @@ def test_the_output_never_replaces_an_input_and_a_refusal_leaves_it_alone(binary
     with pytest.raises(InputError, match="another scale"):
         predict(model, new, output=output)
     assert len(pd.read_csv(output, sep="\t")) == 30
+
+
+def below_limit(source):
+    return replace(
+        source, data=replace(source.data, expression=censored(source.data.expression, 0.15))
+    )
+
+
+def test_an_undetected_gene_is_filled_low_and_one_without_a_row_is_absent(scored, tmp_path):
+    source = below_limit(cohort(p=300, **TWO_GENES))
+    path = freeze(tmp_path / "model.parquet", "farmselect", source)
+    frozen, new = read_model(path), frame(below_limit(NEW)).round(3)
+    model, selected = frozen.model, frozen.genes[frozen.selected[0]]
+    new.loc[selected] = np.nan
+    values = new.loc[frozen.genes].to_numpy()
+    expected = model.intercept + model.weights @ np.where(
+        np.isnan(values), model.fill[:, None], values
+    )
+    assert (model.fill < np.nanmin(frame(source).loc[frozen.genes], axis=1)).all()
+    assert scored(path, new).score.tolist() == pytest.approx(expected, abs=1e-4)
+    alone = scored(path, new.iloc[:, :1])
+    assert alone.score.item() == pytest.approx(expected[0], abs=1e-4)
+    assert "not detected" in alone.attrs["notes"]
+
+    with pytest.raises(InputError, match=f"selected: {selected}"):
+        scored(path, new.drop(selected))
+    other = np.setdiff1d(np.arange(len(frozen.genes)), frozen.selected)[0]
+    at_mean = new.copy()
+    at_mean.loc[frozen.genes[other]] = np.float32(model.center[other])
+    without = scored(path, new.drop(frozen.genes[other]))
+    assert without.score.tolist() == pytest.approx(scored(path, at_mean).score.tolist(), abs=1e-5)
+    with pytest.raises(InputError, match="another scale"):
+        scored(path, new + 6)

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -28,6 +29,17 @@ def test_a_model_of_counts_in_format_1_keeps_its_scores_and_advises_training(tmp
     ours, expected = (pd.read_csv(folder / "scores.tsv", sep="\t") for folder in (tmp_path, stored))
     pd.testing.assert_frame_equal(ours, expected, check_exact=True)
     assert "Train the model again" in capsys.readouterr().err
+
+
+def test_a_robust_model_of_format_1_still_clips_its_genes(tmp_path):
+    table, facts = read_table(STORED / "model.parquet")
+    table["lower"], table["upper"] = table["fill"] - 0.5, table["fill"] + 0.25
+    write_table(tmp_path / "robust.parquet", table, facts)
+    model = read_model(tmp_path / "robust.parquet").model
+    values = table["fill"][:, None] + np.array([0, -9, 9, np.nan])
+    scores = model.score(values, np.full((len(model.covariate_fill), 4), np.nan))
+    expected = table["weight"].sum() * np.array([0, -0.5, 0.25, 0])
+    np.testing.assert_allclose(scores - scores[0], expected, atol=1e-9)
 
 
 def test_a_later_format_is_refused(tmp_path):

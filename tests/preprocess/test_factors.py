@@ -1,16 +1,15 @@
 import numpy as np
 import pytest
-from scipy.linalg import subspace_angles
 
 from farmpipe.core.errors import InputError
 from farmpipe.examples.simulated import simulate as published_shape
 from farmpipe.preprocess.factors import estimate_factors
-from farmpipe.preprocess.standardize import standardize
+from farmpipe.preprocess.standardize import standardize, standardize_training
 from tests.simulate import simulate
 
 
-def estimated(expression, number="ratio", robust=False):
-    return estimate_factors(standardize(expression, robust=robust).values, number, 15)
+def estimated(expression, number="ratio"):
+    return estimate_factors(standardize(expression).values, number, 15)
 
 
 @pytest.mark.parametrize(("n", "p"), [(50, 300), (300, 50), (60, 60)])
@@ -35,30 +34,15 @@ def test_signs_do_not_depend_on_the_order_of_samples():
 @pytest.mark.parametrize(("n", "p"), [(10, 2000), (100, 500), (400, 20), (30, 30)])
 def test_independent_genes_have_no_factors(n, p, robust):
     for seed in range(10):
-        noise = simulate(n=n, p=p, factors=0, seed=seed).expression
-        assert len(estimated(noise, robust=robust).scores) == 0
+        noise = simulate(n=n, p=p, factors=0, seed=seed)
+        assert (
+            len(estimate_factors(standardize_training(noise, robust).values, "ratio", 15).scores)
+            == 0
+        )
 
 
 def test_the_simulated_example_has_four_factors():
     assert len(estimated(published_shape().expression).scores) == 4
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_robust_factors_withstand_outliers_that_break_plain_ones(seed):
-    rng = np.random.default_rng(seed)
-    truth = rng.normal(size=(3, 200))
-    expression = rng.normal(size=(1000, 3)) @ truth + rng.normal(size=(1000, 200))
-    hit = (rng.random(expression.shape) < 0.2) & (np.arange(200) < 10)
-    wild = 50 * rng.choice([-1, 1], hit.shape) * expression.std(axis=1, keepdims=True)
-    expression[hit] = wild[hit]
-
-    def worst_angle(factors):
-        centred = truth - truth.mean(axis=1, keepdims=True)
-        return np.degrees(subspace_angles(factors.scores.T, centred.T).max())
-
-    robust = estimated(expression, robust=True)
-    assert len(robust.scores) == 3 and worst_angle(robust) < 10
-    assert len(estimated(expression).scores) != 3 and worst_angle(estimated(expression, 3)) > 20
 
 
 def test_more_factors_than_the_data_hold_are_refused():

@@ -19,33 +19,19 @@ def test_missing_values_take_the_mean_and_every_gene_has_unit_variance():
     np.testing.assert_allclose(scaled.apply(expression), expected, atol=1e-12)
 
 
-@pytest.mark.parametrize("robust", [False, True])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_constant_mostly_missing_and_hardly_expressed_genes_are_dropped(dtype, robust):
+def test_constant_mostly_missing_and_hardly_expressed_genes_are_dropped(dtype):
     expression = genes(7).astype(dtype)
     expression[0], expression[1], expression[2, :21] = 0.1, np.nan, np.nan
     expression[3, 3:], expression[4, 4:], expression[5] = 1, 1, 0
-    assert standardize(expression, 3.0, robust).genes.tolist() == [4, 6]
-    assert standardize(expression, None, robust).genes.tolist() == [3, 4, 6]
+    assert standardize(expression, 3.0).genes.tolist() == [4, 6]
+    assert standardize(expression, None).genes.tolist() == [3, 4, 6]
 
 
 def test_a_large_mean_costs_a_small_spread_no_precision():
     np.testing.assert_allclose(
         standardize(1e6 + 1e-3 * genes()).values, standardize(genes()).values, atol=1e-5
     )
-
-
-def test_robust_limits_come_from_the_quartiles_of_the_observed_values():
-    expression = genes()
-    expression[0, :9], expression[1, 0], expression[2, 3:] = np.nan, 500, 8
-    first, median, third = np.nanquantile(expression, [0.25, 0.5, 0.75], axis=1)
-    spread = (third - first) / 1.349
-    spread[2] = expression[2].std()
-    scaled = standardize(expression, robust=True)
-    np.testing.assert_allclose(scaled.upper, median + np.sqrt(np.log(40)) * spread)
-    np.testing.assert_allclose(scaled.lower, median - np.sqrt(np.log(40)) * spread)
-    np.testing.assert_allclose(scaled.values.std(axis=1), 1, atol=1e-6)
-    np.testing.assert_allclose(scaled.apply(expression), scaled.values, atol=1e-6)
 
 
 def test_a_matrix_without_a_usable_gene_is_refused():

@@ -269,8 +269,8 @@ $defs:
         type: integer
       robust:
         default: false
-        description: Clip outlying values before estimating the factors and selecting
-          genes beside them.
+        description: Leave faulty arrays out of the factors, and of the fits and tests
+          that use the factors.
         title: Robust
         type: boolean
     title: FactorSettings

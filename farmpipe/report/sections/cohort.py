@@ -26,7 +26,7 @@ def blocks(study: ReportData) -> Iterator[Block]:
     cohort = study.cohort
     yield Text(_summary(study))
     yield flow_table("samples", cohort.sample_flow)
-    yield flow_table("genes", cohort.gene_flow + _filtered(study))
+    yield flow_table("genes", cohort.gene_flow)
     if cohort.notes:
         yield Items(cohort.notes)
     yield from _characteristics(study)
@@ -37,15 +37,7 @@ def _summary(study: ReportData) -> str:
     text = f"The analysis covers {counted(len(outcome), 'sample')}"
     if cohort.data.groups is not None:
         text += f" in {counted(len(np.unique(cohort.data.groups)), 'group')}"
-    return f"{text} and {counted(len(cohort.genes), 'gene')}. {study.words.distribution}"
-
-
-def _filtered(study: ReportData) -> list[Exclusion]:
-    """Count the genes that a fit on all samples sets aside. Each split decides for itself."""
-    left = study.factors.facts["genes"]
-    reason = "Constant, mostly missing or hardly expressed"
-    removed = len(study.cohort.genes) - left
-    return [Exclusion(reason, removed, left, "each split decides anew")] if removed else []
+    return f"{text} and {counted(len(study.screening.kept), 'gene')}. {study.words.distribution}"
 
 
 def flow_table(things: str, steps: list[Exclusion]) -> Table:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from farmpipe.core.arrays import Floats
-from farmpipe.core.text import counted
+from farmpipe.core.text import counted, listing
 from farmpipe.inference.explained import explained
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
 from farmpipe.report.data import (
@@ -24,6 +24,11 @@ _WIDEST_BAR = 24
 
 def blocks(study: ReportData) -> Iterator[Block]:
     yield Text(_summary(study))
+    if faulty := study.faulty_arrays:
+        yield Text(
+            f"The factors, and the fits and tests that use them, leave out "
+            f"{counted(len(faulty), 'faulty array')}: {listing(faulty, len(faulty))}."
+        )
     yield _scree(study)
     yield _ratios(study)
     if study.factors.facts["n_factors"]:
@@ -122,7 +127,8 @@ def _irrepresentable(study: ReportData) -> Iterator[Text]:
 def _against_clinical(study: ReportData) -> Iterator[Table]:
     scores = study.frame(study.factors, "scores").to_numpy().T[:_MOST_FACTORS]
     columns = {name: values for name, values in study.clinical.items() if name != "sample"}
-    shares = {name: explained(scores, values) for name, values in columns.items()}
+    scored = study.factors.facts["samples"]
+    shares = {name: explained(scores, values[scored]) for name, values in columns.items()}
     usable = [name for name in shares if not np.isnan(shares[name]).all()]
     usable.sort(key=lambda name: -np.nanmax(shares[name]))
     rows: list[Row] = [

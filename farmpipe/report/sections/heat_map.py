@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.colors import to_rgb
 
 from farmpipe.core.arrays import Floats
-from farmpipe.core.rows import means_and_sds, z_scores
+from farmpipe.core.rows import filled, means_and_sds, z_scores
 from farmpipe.report.blocks import Figure
 from farmpipe.report.data import (
     ReportData,
@@ -33,7 +33,10 @@ def heat_map(study: ReportData) -> Iterator[Figure]:
     signature = study.signature(method)
     genes = signature.head(_MOST_GENES).sort_values("coefficient", ascending=False, kind="stable")
     row_of = {gene: row for row, gene in enumerate(study.cohort.genes)}
-    expression = study.cohort.data.expression[[row_of[gene] for gene in genes["gene"]]]
+    rows = [row_of[gene] for gene in genes["gene"]]
+    expression, low_fill = study.cohort.data.expression[rows], study.screening.low_fill
+    if low_fill is not None:
+        expression = filled(expression, low_fill[rows])
     z = z_scores(expression, *means_and_sds(expression))
     score, outcome = genes["coefficient"].to_numpy() @ z, study.outcome.value
     if study.words.ordered_by_outcome:
@@ -51,6 +54,8 @@ def heat_map(study: ReportData) -> Iterator[Figure]:
         "Each gene is standardised; the positive coefficients are at the top. These samples chose "
         "the genes, so the pattern looks clearer than it would in new ones."
     )
+    if low_fill is not None:
+        caption += " Values that were not detected are drawn as the gene's lowest."
     if len(signature) > _MOST_GENES:
         caption += f" The {_MOST_GENES} largest of {len(signature):,} coefficients are shown."
     if len(outcome) > _MOST_COLUMNS:

@@ -32,7 +32,7 @@ def _preparation(study: ReportData, cite: Citations) -> Iterator[str]:
     cohort, factors = study.cohort, study.config.factors
     samples = counted(len(cohort.samples), "simulated sample" if cohort.simulated else "sample")
     yield (
-        f"We analysed {samples} and {counted(len(cohort.genes), 'gene')} with farmpipe "
+        f"We analysed {samples} and {counted(len(study.screening.kept), 'gene')} with farmpipe "
         f"{study.provenance.versions['farmpipe']} (seed {study.config.seed})."
     )
     yield _SCALES[cohort.coding.scale]
@@ -40,12 +40,21 @@ def _preparation(study: ReportData, cite: Citations) -> Iterator[str]:
     rare = ", hardly expressed" if cohort.coding.scale == "counts" else ""
     yield (
         f"In each training set, genes that were constant{rare} or mostly missing were dropped, "
-        "missing values were set to the mean, and genes were standardised."
+        "missing values were filled, and genes were standardised."
     )
+    if study.screening.low_fill is None:
+        yield "A missing value was set to the gene's mean."
+    else:
+        yield (
+            "Missing values were commoner in genes of low mean, so by farmpipe's own rule they "
+            "were taken as not detected and set half a typical SD below the gene's lowest value; "
+            "a gene was kept if it was detected in a tenth of the samples, and in at least three."
+        )
     if factors.robust:
         yield (
-            "For the factor-adjusted methods, values were first clipped at √(ln n) robust SDs "
-            "from the median, which is farmpipe's own way to resist outliers."
+            "For the factor-adjusted methods and tests, training arrays that the others could not "
+            "explain were set aside by farmpipe's own rule; on all samples their number was "
+            f"{len(study.faulty_arrays)}. No test sample was set aside."
         )
     if factors.number == "ratio":
         yield (

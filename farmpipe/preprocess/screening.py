@@ -1,0 +1,105 @@
+"""Decide which genes a fit uses, and what stands for their missing values, without the outcome."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.dataset import MIN_EXPRESSED_SHARE
+from farmpipe.core.errors import InputError
+from farmpipe.core.rows import average_ranks, evenly_spaced, means_and_sds
+
+MIN_OBSERVED_SHARE = 0.5
+"""A gene that is observed in fewer samples would consist mostly of its mean."""
+MIN_DETECTED_SHARE = 0.1
+"""The same limit where the missing values are the low ones, and so say something."""
+_FEWEST_DETECTED = 3
+"""In a small cohort that share is one or two values, which may be false identifications."""
+_LEAST_CONCORDANCE = 0.7
+"""How often a missing value must belong to a lower gene than an observed value does.
+
+Gaps at random give 0.5, and a detection limit 0.8 or more.
+"""
+_LEAST_Z = 3.0
+"""Of the rank correlation across genes, so that the gaps of a few low genes decide nothing."""
+_SDS_BELOW_LOWEST = 0.5
+"""A low fill lies this many typical SDs under the gene's lowest value.
+
+That is about the mean of a normal distribution's lower tail, measured from where it is cut.
+"""
+_SAMPLED_GENES = 2000
+"""Enough for a typical SD."""
+_ROUNDING = 1e-12
+"""A gene whose range is a smaller share of its values is constant."""
+
+
+class Screening(NamedTuple):
+    """Which of p genes are unfit for use, and how the gaps of the others are filled."""
+
+    mostly_missing: Mask
+    hardly_expressed: Mask
+    constant: Mask
+    low_fill: Floats | None
+    """(p,) what stands for a value too low to detect. None if a gap takes the gene's mean."""
+
+    @property
+    def kept(self) -> Indices:
+        """The rows that are analysed."""
+        return np.flatnonzero(~(self.mostly_missing | self.hardly_expressed | self.constant))
+
+
+def screen_genes(expression: Floats, floor: float | None = None) -> Screening:
+    """Judge (p, n) expression. A gene is hardly expressed if it seldom reaches `floor`."""
+    p, n = expression.shape
+    observed = _observed_counts(expression)
+    lowest, highest = np.fmin.reduce(expression, axis=1), np.fmax.reduce(expression, axis=1)
+    low_fill, fewest = None, MIN_OBSERVED_SHARE * n
+    if _missing_are_low(expression, observed):
+        low_fill = lowest.astype(np.float64) - _SDS_BELOW_LOWEST * _typical_sd(expression, observed)
+        lowest = np.where(observed < n, low_fill, lowest)
+        fewest = min(fewest, max(MIN_DETECTED_SHARE * n, _FEWEST_DETECTED))
+    hardly_expressed = np.zeros(p, dtype=bool)
+    if floor is not None:
+        expressed = np.count_nonzero(expression >= floor, axis=1)
+        hardly_expressed = expressed < MIN_EXPRESSED_SHARE * n
+    constant = highest - lowest <= _ROUNDING * np.abs(highest)
+    screening = Screening(observed < fewest, hardly_expressed, constant, low_fill)
+    if not len(screening.kept):
+        raise InputError(
+            "No gene is left: each is constant, mostly missing or hardly expressed "
+            f"in the {n} training samples."
+        )
+    return screening
+
+
+def _observed_counts(expression: Floats) -> Indices:
+    """Count each gene's values. Only a gene whose sum is NaN needs a second look."""
+    n = expression.shape[1]
+    counts = np.full(len(expression), n)
+    incomplete = np.isnan(expression @ np.ones(n, dtype=expression.dtype))
+    counts[incomplete] -= np.count_nonzero(np.isnan(expression[incomplete]), axis=1)
+    return counts
+
+
+def _missing_are_low(expression: Floats, observed: Indices) -> bool:
+    """Return whether, across genes, gaps plainly grow commoner as the observed mean falls."""
+    rows = np.flatnonzero(observed)
+    present = observed[rows]
+    missing = expression.shape[1] - present
+    if len(np.unique(missing)) < 2:
+        return False
+    level = average_ranks(means_and_sds(expression)[0][rows])
+    if not np.ptp(level):
+        return False
+    correlation = np.corrcoef(level, average_ranks(missing))[0, 1]
+    if correlation * np.sqrt(len(rows) - 1) > -_LEAST_Z:
+        return False
+    order = np.argsort(level)
+    missing, present = missing[order], present[order]
+    present_above = present.sum() - np.cumsum(present) + present / 2
+    return missing @ present_above / missing.sum() / present.sum() >= _LEAST_CONCORDANCE
+
+
+def _typical_sd(expression: Floats, observed: Indices) -> float:
+    rows = evenly_spaced(np.flatnonzero(observed), _SAMPLED_GENES)
+    return float(np.median(means_and_sds(expression[rows])[1]))
