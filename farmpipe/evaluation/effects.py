@@ -80,7 +80,12 @@ def risk_group_tables(
     ratio = _regress(high[None].astype(float), outcome, np.ones(len(high)), clusters, inflation)
     ratio = ratio.drop(columns="proportional_p").rename(columns={"estimate": "hazard_ratio"})
     sides = {"low": ~high, "high": high}
-    curves = {name: kaplan_meier(time[rows], outcome.value[rows]) for name, rows in sides.items()}
+    curves = {
+        name: kaplan_meier(
+            time[rows], outcome.value[rows], None if clusters is None else clusters[rows]
+        )
+        for name, rows in sides.items()
+    }
     at_risk = {
         name: pd.DataFrame({"time": ticks, "count": (time[rows] >= ticks[:, None]).sum(axis=1)})
         for name, rows in sides.items()

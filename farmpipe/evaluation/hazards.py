@@ -129,20 +129,37 @@ def fit_cox(
     return fit, np.where(np.isnan(fit.coefficients), np.nan, _proportional_hazards(likelihood))
 
 
-def kaplan_meier(time: Floats, event: Floats) -> pd.DataFrame:
-    """Return the steps from 0 to the last follow-up, with Greenwood's log-log interval."""
+def kaplan_meier(time: Floats, event: Floats, clusters: Indices | None = None) -> pd.DataFrame:
+    """Return the steps from 0 to the last follow-up, with a log-log interval."""
     sets = _RiskSets(time, event)
     drops = sets.deaths > 0
     deaths, at_risk = sets.deaths[drops], sets.at_risk[drops]
     survival = sets.survival()[drops]
-    greenwood = np.cumsum(ratio(deaths, at_risk * (at_risk - deaths)))
+    if clusters is None:
+        variance = np.cumsum(ratio(deaths, at_risk * (at_risk - deaths)))
+    else:
+        variance = _clustered_variance(sets, clusters)
     with np.errstate(divide="ignore"):
-        widening = np.exp(ndtri(1 - ALPHA / 2) * np.sqrt(greenwood) / -np.log(survival))
+        widening = np.exp(ndtri(1 - ALPHA / 2) * np.sqrt(variance) / -np.log(survival))
     steps = np.column_stack([survival, survival**widening, survival ** (1 / widening)])
     steps = np.vstack([np.ones(3), steps])
     table = pd.DataFrame(np.vstack([steps, steps[-1]]), columns=["survival", "low", "high"])
     table.insert(0, "time", np.concatenate([[0.0], sets.times[drops], [time.max()]]))
     return table
+
+
+def _clustered_variance(sets: _RiskSets, clusters: Indices) -> Floats:
+    """Return that of log survival at each drop, from each cluster's influence on it.
+
+    For clusters of one sample this is Greenwood's variance.
+    """
+    influence, variances = np.zeros(clusters.max() + 1), []
+    for when in np.flatnonzero(sets.deaths):
+        deaths, at_risk = sets.deaths[when], sets.at_risk[when]
+        excess = sets.event * (sets.time_of == when) - (sets.time_of >= when) * deaths / at_risk
+        influence += np.bincount(clusters, excess) / (at_risk - deaths or np.nan)
+        variances.append(influence @ influence)
+    return np.array(variances)
 
 
 def tied_share(time: Floats, event: Floats) -> float:

@@ -7,6 +7,7 @@ from scipy import stats
 
 from farmpipe.core.outcomes import Binary, Continuous, Survival
 from farmpipe.evaluation.effects import effect_table, risk_group_tables, tie_warnings
+from farmpipe.evaluation.hazards import kaplan_meier
 from farmpipe.evaluation.resampling import RandomSplits
 from tests.evaluation.made_up_predictions import one_split, repeated
 from tests.evaluation.stored_results import stored, survival_table
@@ -182,3 +183,11 @@ def test_too_few_samples_with_every_covariate_give_no_p_value(kind, known):
     data = dataset(outcome_of(kind, TABLE["score"], np.random.default_rng(0)), None, covariates)
     table = effect_table(PREDICTIONS, data, TERMS, 1.0)
     assert table.empty or not (table.p < 0.05).any()
+
+
+def test_copies_of_a_patient_do_not_narrow_the_kaplan_meier_band():
+    table = survival_table()
+    time, event = table["time"], table["event"]
+    patients = np.tile(np.arange(len(time)), 3)
+    thrice = kaplan_meier(time[patients], event[patients], patients)
+    assert thrice.to_numpy() == pytest.approx(kaplan_meier(time, event).to_numpy(), nan_ok=True)
