@@ -23,7 +23,7 @@ def check(study: Path) -> None:
     """Read every cohort as a run would, and print what was found."""
     config = read_config(study)
     cohort, _ = load_cohort(config.cohort_settings(), study)
-    _show("Training cohort", cohort)
+    _show("Training cohort", cohort, "Genes analysed")
     if annotation := config.data.annotation:
         symbols = read_symbols(annotation, cohort.genes, study)
         print(f"Annotation: {len(symbols):,} of {len(cohort.genes):,} genes have a symbol.\n")
@@ -31,7 +31,7 @@ def check(study: Path) -> None:
     for entry in config.validation:
         validation = load_validation_cohort(config.validation_settings(entry.name), cohort, study)
         validation = _with_foresight(validation, cohort, entry.standardize)
-        _show(f"Validation cohort {entry.name}", validation)
+        _show(f"Validation cohort {entry.name}", validation, "Genes that the training file has too")
         warnings += len(validation.warnings)
     if warnings:
         print(f"{counted(warnings, 'warning')} to read above. A run would fit {plan}.")
@@ -48,10 +48,10 @@ def _with_foresight(cohort: Cohort, training: Cohort, standardize: Standardize) 
     return replace(cohort, warnings=cohort.warnings + foreseen)
 
 
-def _show(title: str, cohort: Cohort) -> None:
+def _show(title: str, cohort: Cohort, genes_left: str) -> None:
     print(f"{title}{' (simulated data)' if cohort.simulated else ''}\n")
     _show_flow(cohort.sample_flow, "Samples analysed")
-    _show_flow(cohort.gene_flow, "Genes analysed")
+    _show_flow(cohort.gene_flow, genes_left)
     print(f"  Outcome: {_describe_outcome(cohort)}")
     if cohort.coding.terms:
         print(f"  Covariates: {'; '.join(cohort.coding.terms)}")
