@@ -23,6 +23,15 @@ def test_a_model_stored_in_format_1_keeps_its_scores(tmp_path):
         predict(new[0], tmp_path / "shifted.tsv", new[2:])
 
 
+def test_a_model_stored_in_format_2_keeps_its_scores(tmp_path):
+    """Simulated counts, with survival and two covariates."""
+    stored = STORED.with_name("format_2")
+    new = [stored / name for name in ("model.parquet", "expression.tsv", "samples.tsv")]
+    predict(*new[:2], new[2:], output=tmp_path / "scores.tsv")
+    ours, expected = (pd.read_csv(folder / "scores.tsv", sep="\t") for folder in (tmp_path, stored))
+    pd.testing.assert_frame_equal(ours, expected, atol=1e-6)
+
+
 def test_a_model_of_counts_in_format_1_keeps_its_scores_and_advises_training(tmp_path, capsys):
     stored = STORED.with_name("format_1_counts")
     predict(stored / "model.parquet", stored / "expression.tsv", output=tmp_path / "scores.tsv")
