@@ -30,7 +30,7 @@ def held_out(studies: dict[str, Dataset]) -> None:
 
 def _shown(data: Dataset) -> list[str]:
     metrics = data.outcome.metrics
-    return [metrics[0], "log_loss" if "log_loss" in metrics else metrics[1]]
+    return [metrics[0], "log_loss"] if "log_loss" in metrics else [metrics[0]]
 
 
 def _means(data: Dataset) -> dict[str, str]:

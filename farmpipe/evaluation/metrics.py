@@ -147,6 +147,17 @@ def _r_squared(scored: _Scored) -> Floats:
     return 1 - ratio(_squared_error(scored), _mean(centred**2, scored.weights))
 
 
+def r_squared_of_splits(errors: Floats, spreads: Floats) -> Floats:
+    """Return a value for each split, whose mean is the R² of all their predictions together.
+
+    `errors` are the splits' mean squared errors, and `spreads` the same for the cohort's mean. The
+    mean of each split's own R² is too low, by up to 0.2 for 20 test samples. These values are the
+    ratio's linearisation, so their spread still gives its interval.
+    """
+    unexplained = ratio(errors.mean(), spreads.mean())
+    return 1 - unexplained - ratio(errors - unexplained * spreads, spreads.mean())
+
+
 def _share_variance(share: Floats, size: SampleSize) -> Floats:
     return share * (1 - share) / max(size.total, 1)
 

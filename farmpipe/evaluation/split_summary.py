@@ -14,7 +14,7 @@ from farmpipe.evaluation.effects import tie_warnings
 from farmpipe.evaluation.frames import stacked
 from farmpipe.evaluation.hurdles import gains_on_references, hurdle_warnings
 from farmpipe.evaluation.intervals import UNDEFINED, Interval, columns_of
-from farmpipe.evaluation.metrics import METRICS, SampleSize, measure
+from farmpipe.evaluation.metrics import METRICS, SampleSize, measure, r_squared_of_splits
 from farmpipe.evaluation.prediction_tables import prediction_notes, prediction_tables
 from farmpipe.evaluation.predictions import Predictions
 from farmpipe.evaluation.resampling import SplitScheme
@@ -146,10 +146,15 @@ class SplitSummary:
         ]
         parts = self._tests, self._truths, np.split(score, ends), np.split(predicted, ends), counts
         measured = [measure(*split) for split in zip(*parts, strict=True)]
-        return {
+        values = {
             metric: np.concatenate([split[metric] for split in measured])
             for metric in self._outcome.metrics
         }
+        if "r2" in values and (samples is None or samples.all()):
+            mean = self._outcome.value.mean()
+            spreads = np.array([np.mean((test.value - mean) ** 2) for test in self._tests])
+            values["r2"] = r_squared_of_splits(values["rmse"] ** 2, spreads)
+        return values
 
     def _limited(self, method: str) -> dict[int, dict[str, Interval]]:
         """Return the metrics of the method's models with at most so many genes."""

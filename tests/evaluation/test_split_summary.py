@@ -101,6 +101,16 @@ def test_the_panel_table_gives_the_score_by_hand(survival_study):
     assert by_hand.tolist() == pytest.approx(1 - model.predict(expected), abs=1e-6)
 
 
+def test_r_squared_is_that_of_all_predictions_and_not_the_mean_of_small_test_sets(tmp_path):
+    source = two_genes("continuous", n=50)
+    study = run_study(tmp_path, source, ["lasso"], 20)
+    r2, mean = sheet(study, "summary").r2, source.data.outcome.value.mean()
+    for name, own in study.predictions.groupby("method"):
+        errors, spreads = (own.observed - own.predicted) ** 2, (own.observed - mean) ** 2
+        assert r2[name] == pytest.approx(1 - errors.sum() / spreads.sum())
+    assert -0.06 < r2["baseline"] < 0
+
+
 def test_symbols_stand_beside_probes_and_counts_need_their_normalisation_genes(tmp_path):
     source = two_genes("continuous")
     source = replace(source, coding=Coding("counts", [*source.genes[1:], "filtered out"]))
