@@ -17,7 +17,7 @@ CHANGED = {
 
 @pytest.mark.parametrize("keys", [{}, CHANGED], ids=["defaults", "changed"])
 def test_every_type_of_method_is_restored_from_the_plain_values_of_its_job(keys):
-    methods = [method(name, **keys) for name in METHODS]
+    methods = [method(name, **keys) for name in [*METHODS, "depth"]]
     assert set(map(type, methods)) == set(get_args(AnyMethod))
     dumps = json.loads(json.dumps([each.model_dump(mode="json") for each in methods]))
     assert restored(dumps) == methods
