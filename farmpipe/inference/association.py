@@ -21,6 +21,9 @@ _BLOCK_VALUES = 2**18
 _MOST_DEPTH_RATIO = 2.2
 """Real counts without biology kept their false discovery rate with one class at half the depth,
 and lost it from about a third, however depth was adjusted for."""
+_FEW_REPEATS = 0.05
+"""Up to this share of samples, leaving out repeats costs less power than a variance robust to
+groups, which halved the genes found in a cohort of 295 with one pair."""
 _LEAST_HAZARD = 1e-130
 """Keeps the sum over a risk set from underflowing to 0."""
 
@@ -39,9 +42,9 @@ def association_table(training: TrainingSet) -> Columns:
     test, since genes that track the covariate would stand in for it there.
     """
     data = training.data
-    known = np.flatnonzero(data.has_all_covariates())
-    effect, z = _evidence(training, known, training.fixed)
-    unadjusted = _evidence(training, np.arange(len(data)), training.fixed[:0])
+    tested = _tested_samples(data)
+    effect, z = _evidence(training, tested[data.has_all_covariates()[tested]], training.fixed)
+    unadjusted = _evidence(training, tested, training.fixed[:0])
     p = 2 * ndtr(-np.abs(z))
     table = {
         "gene": training.scaled.genes,
@@ -71,7 +74,7 @@ def describe_test(data: Dataset) -> AssociationFacts:
             effect = "log hazard ratio per SD"
         case _:
             assert_never(data.outcome)
-    if data.groups is not None:
+    if _groups_among(data, _tested_samples(data)) is not None:
         test += " with a variance robust to groups"
     return {"test": test, "effect": effect, "notes": list(_notes(data))}
 
@@ -85,9 +88,24 @@ def _notes(data: Dataset) -> Iterator[str]:
         return
     if data.log_depth is not None:
         yield "Each gene was tested with and without sequencing depth, and the weaker result kept."
-    known = np.count_nonzero(data.has_all_covariates())
-    if known < len(data):
-        yield f"Adjusted tests used the {known:,} of {len(data):,} samples with every covariate."
+    tested = _tested_samples(data)
+    if len(tested) < len(data):
+        yield "Few samples share a group, so the tests used the first sample of each."
+    known = np.count_nonzero(data.has_all_covariates()[tested])
+    if known < len(tested):
+        yield f"Adjusted tests used the {known:,} of {len(tested):,} samples with every covariate."
+
+
+def _tested_samples(data: Dataset) -> Indices:
+    """Return the first sample of each group if that leaves out few, and otherwise all."""
+    first = np.sort(np.unique(data.group_codes(), return_index=True)[1])
+    return first if len(first) >= (1 - _FEW_REPEATS) * len(data) else np.arange(len(data))
+
+
+def _groups_among(data: Dataset, rows: Indices) -> Indices | None:
+    """Return the groups of these samples, or None if no two of them share one."""
+    groups = data.group_codes()[rows]
+    return groups if len(np.unique(groups)) < len(rows) else None
 
 
 def benjamini_hochberg(p: Floats) -> Floats:
@@ -136,7 +154,7 @@ def _test_genes(training: TrainingSet, rows: Indices, fixed: Floats) -> _Evidenc
         return _no_evidence(training)
     data, values = training.data, training.scaled.values
     outcome, fixed = data.outcome.take(rows), fixed[:, rows]
-    groups = None if data.groups is None else data.groups[rows]
+    groups = _groups_among(data, rows)
     effect_of: Callable[[RankTest, Floats], Floats]
     unit: Floats | float
     match outcome:

@@ -96,8 +96,17 @@ def test_survival_effects_and_martingale_residuals_equal_those_of_statsmodels():
 
 def test_copies_of_every_patient_add_no_evidence():
     data = replace(correlated("survival", 0), groups=np.arange(60))
-    copied = data.take(np.tile(np.arange(60), 3))
-    np.testing.assert_allclose(by_gene(copied)["z"], by_gene(data)["z"], atol=0.15)
+    twice, six_times = (by_gene(data.take(np.tile(np.arange(60), k)))["z"] for k in (2, 6))
+    np.testing.assert_allclose(six_times, twice, atol=0.15)
+    assert np.all(abs(six_times) < abs(by_gene(data)["z"]) + 0.15)
+
+
+def test_one_repeated_patient_costs_no_power():
+    data = replace(correlated("binary", 0), groups=np.arange(60))
+    repeated = data.take(np.append(np.arange(60), 7))
+    plain = by_gene(replace(data, groups=None))
+    np.testing.assert_allclose(by_gene(repeated)["z"], plain["z"], atol=1e-4)
+    assert "the first sample of each" in describe_test(repeated)["notes"][0]
 
 
 @pytest.mark.parametrize("genes", ["skewed", "mostly zeros"])
