@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -41,8 +42,12 @@ def is_word(cell: str) -> bool:
 
 
 def label_key(cell: str) -> str:
-    """Return what labels share when they differ only in case, spacing or a trailing `.0`."""
-    return re.sub(r"^([-+]?\d+)(\.0+|,00?)$", r"\1", " ".join(cell.casefold().split()))
+    """Return what labels share when they differ only in case, spacing or a trailing `.0`.
+
+    An accent may be stored with its letter or after it, and reads the same.
+    """
+    words = unicodedata.normalize("NFC", cell.casefold()).split()
+    return re.sub(r"^([-+]?\d+)(\.0+|,00?)$", r"\1", " ".join(words))
 
 
 def name_key(name: str) -> str:

@@ -20,6 +20,7 @@ STAGES = ["II", "I", "iii", "III", "", "I"] * 2
         (["No", "no"], ["Yes", "YES "], "yes"),
         (["No", "no"], ["Yes", "yes"], True),
         (["1", "1"], ["2.0", "2"], 2),
+        (["gu\u00e9ri", "gue\u0301ri"], ["rechute", "Rechute"], "rechute"),
         (["-", "-"], ["+", "+"], "+"),
         (["none", "None"], ["relapse", "death"], ["death", "relapse"]),
     ],
