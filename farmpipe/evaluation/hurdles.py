@@ -18,7 +18,7 @@ fails this test on all samples cannot pass the stricter one on held-out samples.
 
 
 def gains_on_references(
-    data: Dataset,
+    judged: Mapping[str, Mask],
     methods: Sequence[Method],
     primary: str,
     compare: Callable[[Mask], Comparison],
@@ -28,7 +28,7 @@ def gains_on_references(
     others = [method for method in methods if method.name != BASELINE.name]
     with_genes = [method for method in methods if method.uses_genes]
     tables = []
-    for reference, samples in judged_samples(data).items():
+    for reference, samples in judged.items():
         if reference in names:
             rivals = others if reference == BASELINE.name else with_genes
             tables.append(compare(samples).gains(rivals, reference, primary))
@@ -44,12 +44,12 @@ def judged_samples(data: Dataset) -> Mapping[str, Mask]:
     samples = {BASELINE.name: np.ones(len(data), dtype=bool)}
     if len(data.covariates):
         samples[CLINICAL.name] = data.has_all_covariates()
-    if depth_follows_outcome(data):
+    if _depth_follows_outcome(data):
         samples[DEPTH.name] = data.has_all_covariates()
     return samples
 
 
-def depth_follows_outcome(data: Dataset) -> bool:
+def _depth_follows_outcome(data: Dataset) -> bool:
     """Say whether the samples' sequencing depth, if they are counts, predicts their outcome."""
     if data.log_depth is None:
         return False
@@ -59,10 +59,10 @@ def depth_follows_outcome(data: Dataset) -> bool:
     return 2 * smaller < _DEPTH_LEVEL
 
 
-def hurdle_warnings(data: Dataset) -> list[str]:
+def hurdle_warnings(data: Dataset, judged: Mapping[str, Mask]) -> list[str]:
     """Say what makes a finding harder to reach than usual."""
     warnings = []
-    if depth_follows_outcome(data):
+    if DEPTH.name in judged:
         warnings.append(
             "Sequencing depth follows the outcome. No normalisation removes all of its effect on "
             "low counts, so the genes count only if they predict better than depth itself."

@@ -38,7 +38,7 @@ class Interval(NamedTuple):
 UNDEFINED = Interval(np.nan, np.nan, np.nan)
 
 
-def columns_of(intervals: Mapping[str, Interval], suffix: str = "") -> dict[str, float]:
+def metric_columns(intervals: Mapping[str, Interval], suffix: str = "") -> dict[str, float]:
     """Return a result table's three columns for each metric."""
     row: dict[str, float] = {}
     for metric, interval in intervals.items():

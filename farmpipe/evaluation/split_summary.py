@@ -12,8 +12,8 @@ from farmpipe.deploy.model_file import FrozenModel
 from farmpipe.evaluation.comparison import Comparison, MetricValues
 from farmpipe.evaluation.effects import tie_warnings
 from farmpipe.evaluation.frames import stacked
-from farmpipe.evaluation.hurdles import gains_on_references, hurdle_warnings
-from farmpipe.evaluation.intervals import UNDEFINED, Interval, columns_of
+from farmpipe.evaluation.hurdles import gains_on_references, hurdle_warnings, judged_samples
+from farmpipe.evaluation.intervals import UNDEFINED, Interval, metric_columns
 from farmpipe.evaluation.metrics import METRICS, SampleSize, measure, r_squared_of_splits
 from farmpipe.evaluation.prediction_tables import prediction_notes, prediction_tables
 from farmpipe.evaluation.predictions import Predictions
@@ -46,7 +46,8 @@ class SplitSummary:
             for test, split in zip(self._tests, scheme.splits, strict=True)
         ]
         self._predictions = {method.name: self._predictions_of(method.name) for method in methods}
-        self._comparison = self._compared(np.ones(len(outcome), dtype=bool))
+        self._everyone = np.ones(len(outcome), dtype=bool)
+        self._comparison = self._compared(self._everyone)
         self._own = self._comparison.values
 
     def evaluate(
@@ -61,6 +62,7 @@ class SplitSummary:
         limited = {name: self._limited(name) for name in names}
         splits, inflation = self._scheme.splits, self._scheme.variance_inflation
         selected = {name: self._rows("selected", name)["gene"].to_numpy() for name in names}
+        judged = judged_samples(data)
         tables = {
             "summary": pd.DataFrame([self._summary(name, limited[name], first) for name in names]),
             "splits": stacked("method", {name: self._by_split(name) for name in names}),
@@ -70,12 +72,12 @@ class SplitSummary:
             ),
             "by_size": pd.DataFrame(
                 {"method": name, "limit": limit, "size": self._mean_size(name, limit)}
-                | columns_of(intervals)
+                | metric_columns(intervals)
                 for name in names
                 for limit, intervals in limited[name].items()
             ),
             "differences": self._comparison.differences(),
-            "verdicts": gains_on_references(data, self._methods, primary, self._among),
+            "verdicts": gains_on_references(judged, self._methods, primary, self._among),
             **selection_tables(self._methods, models, selected, len(splits), self._cohort, symbols),
             **prediction_tables(self._methods, self._predictions, self._cohort, inflation),
         }
@@ -85,7 +87,7 @@ class SplitSummary:
             "horizon": self._outcome.horizon,
             "weighted": isinstance(self._outcome, Censored),
             "notes": self._notes() + prediction_notes(tables),
-            "warnings": self._cohort.warnings + hurdle_warnings(data) + tie_warnings(data),
+            "warnings": self._cohort.warnings + hurdle_warnings(data, judged) + tie_warnings(data),
             "labels": [method.label for method in self._methods],
             "metrics": list(self._outcome.metrics),
             "simulated": self._cohort.simulated,
@@ -135,22 +137,17 @@ class SplitSummary:
         size = SampleSize.of(self._cohort.data, samples)
         return Comparison(self._outcome.metrics, values, self._scheme, size)
 
-    def _measured(
-        self, score: Floats, predicted: Floats, samples: Mask | None = None
-    ) -> MetricValues:
+    def _measured(self, score: Floats, predicted: Floats, samples: Mask) -> MetricValues:
         """Return each metric on each split, from the test samples of one split after another."""
         ends = np.cumsum([len(test) for test in self._tests])[:-1]
-        counts = [
-            None if samples is None else samples[None, split.test].astype(float)
-            for split in self._scheme.splits
-        ]
+        counts = [samples[None, split.test].astype(float) for split in self._scheme.splits]
         parts = self._tests, self._truths, np.split(score, ends), np.split(predicted, ends), counts
         measured = [measure(*split) for split in zip(*parts, strict=True)]
         values = {
             metric: np.concatenate([split[metric] for split in measured])
             for metric in self._outcome.metrics
         }
-        if "r2" in values and (samples is None or samples.all()):
+        if "r2" in values and samples.all():
             mean = self._outcome.value.mean()
             spreads = np.array([np.mean((test.value - mean) ** 2) for test in self._tests])
             values["r2"] = r_squared_of_splits(values["rmse"] ** 2, spreads)
@@ -161,7 +158,7 @@ class SplitSummary:
         limited = {}
         for _, own in self._rows("limited", method).groupby("limit"):
             score, predicted = own[["score", "predicted"]].to_numpy().T
-            values = self._measured(score, predicted)
+            values = self._measured(score, predicted, self._everyone)
             limited[int(own["limit"].iloc[0])] = self._summarised(method, values, predicted)
         return limited
 
@@ -194,9 +191,9 @@ class SplitSummary:
             "method": method,
             "size": self._mean_size(method, OWN_SIZE),
             "genes_to_measure": self._sizes(method, OWN_SIZE)["genes_to_measure"].mean(),
-            **columns_of(own),
+            **metric_columns(own),
             "size_first": self._mean_size(method, first),
-            **columns_of(limited.get(first, without_path), "_first"),
+            **metric_columns(limited.get(first, without_path), "_first"),
         }
 
     def _notes(self) -> list[str]:

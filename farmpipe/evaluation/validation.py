@@ -16,7 +16,7 @@ from farmpipe.evaluation.comparison import Comparison, MetricValues
 from farmpipe.evaluation.effects import tie_warnings
 from farmpipe.evaluation.frames import stacked
 from farmpipe.evaluation.hurdles import gains_on_references, hurdle_warnings, judged_samples
-from farmpipe.evaluation.intervals import ALPHA, columns_of
+from farmpipe.evaluation.intervals import ALPHA, metric_columns
 from farmpipe.evaluation.metrics import SampleSize, measure
 from farmpipe.evaluation.prediction_tables import prediction_notes, prediction_tables
 from farmpipe.evaluation.predictions import Predictions
@@ -103,8 +103,9 @@ class Validation:
         def among(samples: Mask) -> Comparison:
             return comparison if samples.all() else self._compared(bootstrap, samples)
 
-        verdicts = gains_on_references(data, self._methods, primary, among)
-        verdicts["clears"] &= np.array(self._beyond_chance(verdicts, seed), dtype=bool)
+        judged = judged_samples(data)
+        verdicts = gains_on_references(judged, self._methods, primary, among)
+        verdicts["clears"] &= np.array(self._beyond_chance(verdicts, judged, seed), dtype=bool)
         old, new = training.data.expression, self._cohort.data.expression
         shared = shared_genes(old, new)
         tables = {
@@ -130,7 +131,7 @@ class Validation:
             "warnings": [
                 *self._cohort.warnings,
                 *self._left_out(primary),
-                *hurdle_warnings(data),
+                *hurdle_warnings(data, judged),
                 *tie_warnings(data),
             ],
             "name": name,
@@ -149,7 +150,7 @@ class Validation:
         for method in self._labels:
             row: dict[str, object] = {"method": method, **self._models[method].sizes}
             if method in comparison.values:
-                row |= columns_of(comparison.summarise(method, comparison.values[method]))
+                row |= metric_columns(comparison.summarise(method, comparison.values[method]))
             rows.append(row)
         reasons = [self._unavailable.get(method, "") for method in self._labels]
         return pd.DataFrame(rows).assign(reason=reasons)
@@ -167,13 +168,15 @@ class Validation:
         size = SampleSize.of(self._cohort.data, samples)
         return Comparison(self._outcome.metrics, values, bootstrap, size)
 
-    def _beyond_chance(self, verdicts: pd.DataFrame, seed: int) -> list[bool]:
+    def _beyond_chance(
+        self, verdicts: pd.DataFrame, judged: Mapping[str, Mask], seed: int
+    ) -> list[bool]:
         """Say of each gain whether a permutation test agrees, since resamples can miss chance.
 
         No model of depth is frozen, so where depth follows this cohort's outcome the genes are
         tested given its own depths.
         """
-        data, judged = self._cohort.data, judged_samples(self._cohort.data)
+        data = self._cohort.data
         depth: Floats = np.empty((0, len(data)))
         if DEPTH.name in judged:
             assert data.log_depth is not None
