@@ -37,7 +37,6 @@ Send = Callable[[events.Event], None]
 
 _LOGGER = "farmpipe"
 _BACKUPS = Path(".snakemake/backups")
-_SECOND_FOLDER = "Give the study's folder first, and no --directory: farmpipe run STUDY"
 
 
 # What the Snakefile asks of its `workflow`
