@@ -32,6 +32,7 @@ def test_the_left_out_cohorts_answer_and_the_splits_stand_beside_them(tmp_path, 
     row = page.table(f"{label} in each left-out cohort")["Lasso"]
     assert [number(row[name]) for name in "ABC"] == pytest.approx(list(values), abs=6e-4)
     assert {"A (n = 60)", "C (n = 40)", "Pooled"} <= set(page.labels("cohorts"))
+    assert "new ones. Genes are centred within each cohort. " in page.section("signatures")
 
 
 def test_the_first_screen_says_why_cases_and_controls_apart_show_nothing(tmp_path, capsys):

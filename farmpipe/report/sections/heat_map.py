@@ -56,11 +56,11 @@ def heat_map(study: ReportData) -> Iterator[Figure]:
     plot.lines([([0, 1], [0.5, 0.5])], [Pen("", "white", "-", 3)])
     caption = (
         "Each gene is standardised; the positive coefficients are at the top. These samples chose "
-        "the genes, so the pattern looks clearer than it would in new ones. "
+        "the genes, so the pattern looks clearer than it would in new ones."
     )
     if study.outcome.batches is not None:
         caption += f" Genes are centred within each {batch_word(study.cohort)}."
-    caption += evidence_sentence(study, genes["gene"])
+    caption += " " + evidence_sentence(study, genes["gene"])
     if low_fill is not None:
         caption += " Values that were not detected are drawn as the gene's lowest."
     if len(signature) > _MOST_GENES:
