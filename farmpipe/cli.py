@@ -21,6 +21,14 @@ Scale = Literal["log", "linear", "counts", "ct"]
 Standardize = Literal["training", "cohort"]
 TimeUnit = Literal["days", "weeks", "months", "years"]
 
+ModelArgument = Annotated[Path, typer.Argument(help="A file in results/models.")]
+ScaleOption = Annotated[
+    Scale | None, typer.Option(help="What the values are, if not as in training.")
+]
+AnnotationOption = Annotated[
+    Path | None, typer.Option(help="A table of probes and their gene symbols.")
+]
+
 
 def _show_version(asked: bool) -> None:
     if asked:
@@ -83,7 +91,7 @@ def run(
 
 @app.command()
 def predict(
-    model: Annotated[Path, typer.Argument(help="A file in results/models.")],
+    model: ModelArgument,
     expression: Annotated[Path, typer.Argument(help="The new samples' expression matrix.")],
     samples: Annotated[
         list[Path] | None, typer.Option(help="A table of their covariates. Repeat it for several.")
@@ -95,12 +103,8 @@ def predict(
         Standardize,
         typer.Option(help="'cohort' rescales each gene to its training mean and SD."),
     ] = "training",
-    scale: Annotated[
-        Scale | None, typer.Option(help="What the values are, if not as in training.")
-    ] = None,
-    annotation: Annotated[
-        Path | None, typer.Option(help="A table of probes and their gene symbols.")
-    ] = None,
+    scale: ScaleOption = None,
+    annotation: AnnotationOption = None,
 ) -> None:
     """Score new samples with a frozen model."""
     from farmpipe.commands.predict import predict
@@ -110,7 +114,7 @@ def predict(
 
 @app.command()
 def calibrate(
-    model: Annotated[Path, typer.Argument(help="A file in results/models.")],
+    model: ModelArgument,
     expression: Annotated[Path, typer.Argument(help="Samples measured on the new platform.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The new model's file.")],
     scores: Annotated[
@@ -124,12 +128,8 @@ def calibrate(
         str | None,
         typer.Option(help="The share of positives or events where it will be used, or 'sample'."),
     ] = None,
-    scale: Annotated[
-        Scale | None, typer.Option(help="What the values are, if not as in training.")
-    ] = None,
-    annotation: Annotated[
-        Path | None, typer.Option(help="A table of probes and their gene symbols.")
-    ] = None,
+    scale: ScaleOption = None,
+    annotation: AnnotationOption = None,
     outcome: Annotated[str | None, typer.Option(help="Its column, if not as in training.")] = None,
     positive: Annotated[list[str] | None, typer.Option(help="The positive class or event.")] = None,
     negative: Annotated[list[str] | None, typer.Option(help="The other class.")] = None,

@@ -4,7 +4,7 @@ import numpy as np
 
 from farmpipe.cohorts.replicates import COMPARED_GENES
 from farmpipe.core.arrays import Floats, Mask
-from farmpipe.core.rows import evenly_spaced, means_and_sds, varying
+from farmpipe.core.rows import evenly_spaced, has_values, means_and_sds, varying
 
 _SAME_PROFILE = 0.999
 """The correlation, after centring each gene, that only a copy reaches, even a rounded one."""
@@ -16,7 +16,7 @@ _SHORTEST_LENGTH = 1e-12
 
 def same_profiles(new: Floats, old: Floats) -> list[tuple[int, int]]:
     """Return the pairs of columns that are copies, over the genes that `new` has values for."""
-    genes = evenly_spaced(np.flatnonzero(~np.isnan(np.fmax.reduce(new, axis=1))), COMPARED_GENES)
+    genes = evenly_spaced(np.flatnonzero(has_values(new)), COMPARED_GENES)
     is_copy = _are_copies(new[genes].astype(np.float64), old[genes].astype(np.float64))
     return [(i, j) for i, j in np.argwhere(is_copy).tolist()]
 

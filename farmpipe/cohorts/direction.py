@@ -11,7 +11,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import UnscorableError
-from farmpipe.core.rows import evenly_spaced, medians
+from farmpipe.core.rows import evenly_spaced, has_values, medians
 from farmpipe.core.typical import Typical
 
 _MOST_GENES = 1000
@@ -46,7 +46,7 @@ def check_direction(
 
     `scale` is what it was read as, and `is_stated` whether `setting` said so.
     """
-    is_known = ~np.isnan(np.fmax.reduce(values, axis=1) + typical.mean)
+    is_known = has_values(values) & ~np.isnan(typical.mean)
     rows = evenly_spaced(np.flatnonzero(is_known), _MOST_GENES)
     if not len(rows):
         return

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.core.rows import evenly_spaced, means_and_sds, varying, z_scores
+from farmpipe.core.rows import evenly_spaced, has_values, means_and_sds, varying, z_scores
 from farmpipe.core.within import centred_within
 
 COMPARED_GENES = 2000
@@ -94,7 +94,7 @@ def replicates_across(new: Floats, old: Floats) -> dict[int, int]:
 
     Each cohort is standardised by itself, so that a change of platform hides no replicate.
     """
-    shared = np.flatnonzero(~np.isnan(np.fmax.reduce(new, axis=1)))
+    shared = np.flatnonzero(has_values(new))
     genes = evenly_spaced(shared, 2 * COMPARED_GENES)
     genes = genes[_informative_genes(old[genes])]
     new, old, count = new[genes], old[genes], new.shape[1]

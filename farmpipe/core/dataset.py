@@ -83,9 +83,8 @@ class Dataset:
 
     def _part(self, rows: Indices, expression: Floats, counts: dict[int, Counts]) -> "Dataset":
         groups = None if self.groups is None else self.groups[rows]
-        if self.outcome.cohorts is not None and len(np.unique(self.group_codes()[rows])) == len(
-            rows
-        ):
+        is_pooled = self.outcome.cohorts is not None
+        if is_pooled and groups is not None and len(np.unique(groups)) == len(groups):
             # Another cohort's groups must not change how these samples are dealt into folds.
             groups = None
         return replace(

@@ -9,7 +9,7 @@ import numpy as np
 from farmpipe.core.arrays import Columns, Floats, Indices, Mask
 from farmpipe.core.links import Link
 from farmpipe.core.rows import average_ranks
-from farmpipe.core.within import centred_within
+from farmpipe.core.within import centred_within, rows_by_code
 
 Kind = Literal["binary", "continuous", "survival"]
 """An outcome's name in configs and in model files."""
@@ -183,10 +183,3 @@ class CensoredOutcome(BaseOutcome):
         # The curve is held after the last follow-up, where it would drop to 0.
         staying = np.divide(later, later + lost, out=np.ones(len(distinct)), where=later > 0)
         return np.append(1.0, np.cumprod(staying))[np.searchsorted(distinct, times)]
-
-
-def rows_by_code(codes: Indices | None, count: int) -> dict[int, Indices]:
-    if codes is None:
-        return {0: np.arange(count)}
-    present = np.flatnonzero(np.bincount(codes.astype(np.int64, copy=False))).tolist()
-    return {code: (codes == code).nonzero()[0] for code in present}

@@ -12,7 +12,8 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.links import HazardLink, IdentityLink, Link, LogitLink, shift_for
-from farmpipe.core.outcome_base import BaseOutcome, CensoredOutcome, rows_by_code
+from farmpipe.core.outcome_base import BaseOutcome, CensoredOutcome
+from farmpipe.core.within import rows_by_code
 
 LINEAR: Final = 0
 LOGISTIC: Final = 1

@@ -68,6 +68,11 @@ def average_ranks(values: Floats) -> Floats:
     return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right") + 1) / 2
 
 
+def has_values(values: Floats) -> Mask:
+    """Mark the rows that are not all missing."""
+    return ~np.isnan(np.fmax.reduce(values, axis=1))
+
+
 def varying(values: Floats) -> Mask:
     """Mark the rows that have two different values."""
     return np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)

@@ -6,11 +6,17 @@ from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.rows import observed_means
 
 
-def members(codes: Indices | None, count: int) -> list[Indices]:
-    """Return the positions of each code, among `count` samples."""
+def rows_by_code(codes: Indices | None, count: int) -> dict[int, Indices]:
+    """Return the positions of each code among `count` samples, the lowest code first."""
     if codes is None:
-        return [np.arange(count)]
-    return [np.flatnonzero(codes == code) for code in np.unique(codes)]
+        return {0: np.arange(count)}
+    present = np.flatnonzero(np.bincount(codes.astype(np.int64, copy=False))).tolist()
+    return {code: (codes == code).nonzero()[0] for code in present}
+
+
+def members(codes: Indices | None, count: int) -> list[Indices]:
+    """Return `rows_by_code` without the codes."""
+    return list(rows_by_code(codes, count).values())
 
 
 def centred_within(values: Floats, codes: Indices | None) -> Floats:

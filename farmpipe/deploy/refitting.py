@@ -8,7 +8,7 @@ import numpy as np
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.errors import InputError
-from farmpipe.core.rows import means_and_sds
+from farmpipe.core.rows import has_values, means_and_sds
 from farmpipe.deploy.scoring import Standardize, link_table, on_training_scale
 from farmpipe.deploy.screening import covariate_obstacles, platform_mismatch, set_aside_outliers
 from farmpipe.methods.base import Method
@@ -34,7 +34,7 @@ def training_and_new(training: Cohort, cohort: Cohort, standardize: Standardize)
         if obstacle:
             raise InputError(obstacle)
     old, new = training.data, cohort.data
-    lacking = np.isnan(np.fmax.reduce(new.expression, axis=1))
+    lacking = ~has_values(new.expression)
     if lacking.any():
         old = replace(old, expression=np.where(lacking[:, None], np.nan, old.expression))
     ranks_only = old.outcome.cohorts is not None

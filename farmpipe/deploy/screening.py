@@ -7,6 +7,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Mask
 from farmpipe.core.cohort import Cohort, Exclusion
+from farmpipe.core.rows import has_values
 from farmpipe.core.text import counted, listing
 from farmpipe.deploy.covariates import (
     CovariateReference,
@@ -93,7 +94,7 @@ def platform_mismatch(cohort: Cohort, training: Cohort, any_offset: bool) -> Mis
 
 def _compared(cohort: Cohort, training: Cohort, any_offset: bool) -> tuple[Platform, Measured]:
     """Return the training cohort's platform on the measured genes, and the cohort's values."""
-    measured = np.flatnonzero(~np.isnan(np.fmax.reduce(cohort.data.expression, axis=1)))
+    measured = np.flatnonzero(has_values(cohort.data.expression))
     values, genes = some_genes(training, measured)
     pooled = training.data.outcome.cohorts is not None
     any_offset = any_offset or bool(cohort.unnormalised)

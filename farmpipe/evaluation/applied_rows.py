@@ -1,7 +1,7 @@
 """Every row's scores in a validation cohort, or why it has none, and their metrics."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -54,12 +54,13 @@ class AppliedRows:
         refitted: Sequence[Results[RefitFacts]] = (),
     ) -> None:
         """`cohort` has the training cohort's genes and coding, and its outliers set aside."""
-        self._cohort, self._models, self._standardize = cohort, models, standardize
-        self._training, self._primary = training, primary
+        self.cohort, self.models, self.standardize = cohort, models, standardize
+        self.training, self.primary = training, primary
         self._outcome = outcome = cohort.data.outcome
         self.gene_rows = {gene: row for row, gene in enumerate(cohort.genes)}
         # Censoring is a trait of each cohort's follow-up, and here it only weights the metrics.
         self._truth = outcome.truth(training=outcome)
+        self._mismatch = cache(partial(platform_mismatch, cohort, training))
         self.scores: dict[str, Scores] = {}
         self.predictions: dict[str, Predictions] = {}
         self.unavailable: dict[str, str] = {}
@@ -83,9 +84,9 @@ class AppliedRows:
         self.methods = [method for method in methods if method.name in self.predictions]
 
     def _apply(self, frozen: FrozenModel) -> None:
-        data, samples = self._cohort.data, self._cohort.samples
-        if frozen.genes and self._cohort.obstacle:
-            raise InputError(self._cohort.obstacle)
+        data, samples = self.cohort.data, self.cohort.samples
+        if frozen.genes and self.cohort.obstacle:
+            raise InputError(self.cohort.obstacle)
         expression = data.expression[[self.gene_rows[gene] for gene in frozen.genes_to_read]]
         covariates = data.covariates[: len(frozen.coding.terms)]
         scores = score_new_samples(
@@ -93,12 +94,12 @@ class AppliedRows:
             expression,
             covariates,
             samples,
-            self._standardize,
-            self._cohort.absent_genes,
-            self._cohort.unnormalised,
+            self.standardize,
+            self.cohort.absent_genes,
+            self.cohort.unnormalised,
             validating=True,
         )
-        if frozen.genes and self._standardize == "training" and not scores.ranks_only:
+        if frozen.genes and self.standardize == "training" and not scores.ranks_only:
             scores = scores._replace(ranks_only=self._other_platform(frozen))
         self.scores[frozen.method] = scores
         breakdown = frozen.model.breakdown(scores.score, covariates)
@@ -106,7 +107,7 @@ class AppliedRows:
 
     def _other_platform(self, frozen: FrozenModel) -> str:
         """Say why a model can only rank, if the whole matrix shows what its own genes do not."""
-        mismatch = platform_mismatch(self._cohort, self._training, frozen.model.sums_to_zero)
+        mismatch = self._mismatch(frozen.model.sums_to_zero)
         if mismatch and not mismatch.can_be_ranked:
             raise InputError(mismatch.refusal)
         return mismatch.warning if mismatch else ""
@@ -126,7 +127,7 @@ class AppliedRows:
     def _kept_rows(self, refit: Results[RefitFacts], table: str) -> dict[str, np.ndarray]:
         """Return a comparator's table without the samples that were set aside."""
         columns = refit.columns(table)
-        kept = np.isin(columns["sample"], self._cohort.samples)
+        kept = np.isin(columns["sample"], self.cohort.samples)
         return {name: values[kept] for name, values in columns.items()}
 
     def _as_predictions(self, breakdown: Mapping[str, np.ndarray]) -> Predictions:
@@ -142,7 +143,7 @@ class AppliedRows:
         others then have no result.
         """
         ranked = {name for name, scores in self.scores.items() if scores.ranks_only}
-        if self._primary in ranked or (ranked and self._primary in self.unavailable):
+        if self.primary in ranked or (ranked and self.primary in self.unavailable):
             return set(self.scores)
         if self._outcome.predicts_risk:
             return ranked
@@ -157,7 +158,7 @@ class AppliedRows:
         outcome = self._outcome
         if not self._ranks_all:
             return list(outcome.metrics)
-        if self._models[self._primary].model.pooled:
+        if self.models[self.primary].model.pooled:
             return list(outcome.ranking_metrics)
         return [metric for metric in outcome.metrics if metric in outcome.ranking_metrics]
 
@@ -171,12 +172,12 @@ class AppliedRows:
 
     def random_sets(self, row: RandomGenes, bootstrap: Bootstrap) -> SetValues | None:
         """Weight the sets on the training cohort, with genes that both have, and measure them."""
-        self.labels[row.name], training = row.label, self._training
+        self.labels[row.name], training = row.label, self.training
         try:
-            old, new, ranks_only = training_and_new(training, self._cohort, self._standardize)
+            old, new, ranks_only = training_and_new(training, self.cohort, self.standardize)
             is_ranked = self._is_ranked(ranks_only)
             fitted = RandomSets(row, len(training.genes)).fit(old)
-            check_enough_to_draw(row.size, len(fitted.training.candidates), self._cohort)
+            check_enough_to_draw(row.size, len(fitted.training.candidates), self.cohort)
         except InputError as error:
             self.unavailable[row.name] = str(error)
             return None
@@ -191,7 +192,7 @@ class AppliedRows:
             name: self._measured(own, name in self.ranked, counts)
             for name, own in self.predictions.items()
         }
-        size = SampleSize.of(self._cohort.data, samples)
+        size = SampleSize.of(self.cohort.data, samples)
         return Comparison(self.metrics, values, bootstrap, size)
 
     def _measured(self, own: Predictions, is_ranked: bool, counts: Floats) -> MetricValues:
@@ -204,8 +205,8 @@ class AppliedRows:
         """Return what `farmpipe predict` gives for each model, beside the outcome."""
         parts = {}
         for method, scores in self.scores.items():
-            frozen = self._models[method]
-            table = score_table(frozen, self._cohort.samples, scores, self._standardize)
+            frozen = self.models[method]
+            table = score_table(frozen, self.cohort.samples, scores, self.standardize)
             parts[method] = pd.DataFrame(table | self._outcome.columns())
         for method, refit in self.refitted.items():
             if method in self.predictions:
@@ -215,7 +216,7 @@ class AppliedRows:
 
     def notes(self) -> list[str]:
         notes = [note for scores in self.scores.values() for note in scores.notes]
-        if self._models[self._primary].model.pooled:
+        if self.models[self.primary].model.pooled:
             notes.append(POOLED)
         elif ranked := [self.labels[name] for name, own in self.scores.items() if own.ranks_only]:
             notes.append(
@@ -224,7 +225,7 @@ class AppliedRows:
             )
         if self.ranked and not self._outcome.predicts_risk:
             notes.append("Errors are taken about the cohort's mean.")
-        trained, horizon = self._models[BASELINE.name].horizon, self._outcome.horizon
+        trained, horizon = self.models[BASELINE.name].horizon, self._outcome.horizon
         if trained and horizon and trained != horizon:
             notes.append(
                 f"The models predict risk by time {trained:g}, and this cohort is judged at time "

@@ -8,6 +8,7 @@ import numpy as np
 from farmpipe.core.arrays import Floats
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.errors import InputError
+from farmpipe.core.rows import has_values
 from farmpipe.evaluation.metrics import METRICS
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import RandomFacts
@@ -36,7 +37,7 @@ def stored_scores(stored: Results[RandomFacts], table: str) -> dict[int, Floats]
 
 def check_enough_to_draw(size: int, shared: int, cohort: Cohort) -> None:
     """Refuse a validation cohort that has so few of the genes that no set of them is random."""
-    is_measured = ~np.isnan(np.fmax.reduce(cohort.data.expression, axis=1))
+    is_measured = has_values(cohort.data.expression)
     if shared < _FEWEST_GENES * size and is_measured.mean() < 1 / 2:
         raise InputError(
             f"The cohort has only {shared} of the training genes, too few to draw {size} at random."

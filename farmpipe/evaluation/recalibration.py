@@ -64,11 +64,12 @@ def by_outcomes(new: NewPlatform, outcome: Outcome, prevalence: float | None) ->
     prevalence = own if prevalence is None else prevalence
     mix = _Mix(score, truth, new.frozen.model)
     source += f", for a prevalence of {prevalence:.3g}"
-    frozen = new.calibrated(mix.shift(prevalence), slope, source)
-    model = _with_cutoffs(replace(frozen.model, pooled=False), mix, prevalence)
+    shift = mix.shift(prevalence)
+    frozen = new.calibrated(shift, slope, source)
+    model = _with_cutoffs(replace(frozen.model, pooled=False), mix, prevalence, shift)
     report.append(f"The samples' own share of positives or events is {own:.3g}.")
     if model.cutoff:
-        right = model.cutoff.calls(score + mix.shift(prevalence)) == truth.observed
+        right = model.cutoff.calls(score + shift) == truth.observed
         sensitivity, specificity = (
             np.average(right, weights=truth.weight * (truth.observed == kind)) for kind in (1, 0)
         )
@@ -133,9 +134,8 @@ def _slope(new: NewPlatform, outcome: Outcome) -> float:
     )
 
 
-def _with_cutoffs(model: Model, mix: _Mix, prevalence: float) -> Model:
+def _with_cutoffs(model: Model, mix: _Mix, prevalence: float, shift: float) -> Model:
     """Keep what the cut-offs mean: a sensitivity, a specificity or a risk, and the median score."""
-    shift = mix.shift(prevalence)
     if cutoff := model.cutoff:
         model = replace(
             model, cutoff=cutoff.moved(shift - mix.shift(cutoff.prevalence), prevalence)

@@ -32,7 +32,7 @@ def selection_tables(
         counts = np.bincount(selected[name], minlength=len(cohort.genes))
         frequency = pd.Series(counts / splits, index=cohort.genes)
         signatures[name] = _with_symbols(_signature(frozen, frequency), symbols)
-        frequencies[name] = _with_symbols(_most_frequent(frequency), symbols)
+        frequencies[name] = _with_symbols(_by_frequency(frequency), symbols)
         stable.append((name, stability(counts / splits, splits), np.count_nonzero(counts)))
         if method.is_assay:
             assays[name] = _with_symbols(_assay(frozen), symbols)
@@ -56,9 +56,9 @@ def stability(frequency: Floats, splits: int) -> float:
     return 1 - variance / (share * (1 - share))
 
 
-def _most_frequent(frequency: pd.Series) -> pd.DataFrame:
-    top = frequency[frequency > 0].sort_values(ascending=False, kind="stable")
-    return top.rename_axis("gene").reset_index(name="frequency")
+def _by_frequency(frequency: pd.Series) -> pd.DataFrame:
+    chosen = frequency[frequency > 0].sort_values(ascending=False, kind="stable")
+    return chosen.rename_axis("gene").reset_index(name="frequency")
 
 
 def _signature(frozen: FrozenModel, frequency: pd.Series) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.core.rows import evenly_spaced, means_and_sds, ratio, varying, z_scores
+from farmpipe.core.rows import evenly_spaced, has_values, means_and_sds, ratio, varying, z_scores
 
 _MOST_GENES = 5000
 """Enough to project the factors, and few enough to copy in float64."""
@@ -24,7 +24,7 @@ def shift(training: Floats, validation: Floats) -> pd.DataFrame:
 
 def shared_genes(training: Floats, validation: Floats) -> Indices:
     """Return evenly spaced rows that vary in training and have values in the other cohort."""
-    rows = np.flatnonzero(varying(training) & ~np.isnan(np.fmax.reduce(validation, axis=1)))
+    rows = np.flatnonzero(varying(training) & has_values(validation))
     return evenly_spaced(rows, _MOST_GENES)
 
 

@@ -61,9 +61,9 @@ def _batch_obstacle(cohort: Cohort) -> str:
 def batch_warnings(cohort: Cohort) -> list[str]:
     """Warn where the batches take up most of what the samples could show."""
     data = cohort.data
-    compared, everyone = _comparable(data, np.arange(len(data)))
     if data.outcome.batches is None or _batch_obstacle(cohort):
         return []
+    compared, everyone = _comparable(data, np.arange(len(data)))
     if compared >= _LEAST_COMPARABLE_SHARE * everyone:
         return []
     batch = batch_word(cohort)

@@ -1,17 +1,14 @@
 """All that an independent cohort says about a study's frozen models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from farmpipe.core.arrays import Floats, Mask
-from farmpipe.core.cohort import Cohort
 from farmpipe.core.outcomes import Censored
 from farmpipe.core.text import joined
-from farmpipe.deploy.frozen import FrozenModel
-from farmpipe.deploy.scoring import Standardize
 from farmpipe.evaluation.added_value import compare_table
 from farmpipe.evaluation.applied_rows import AppliedRows
 from farmpipe.evaluation.calls import missed_target, validation_calls
@@ -29,30 +26,14 @@ from farmpipe.evaluation.resampling import Bootstrap
 from farmpipe.evaluation.shift import factor_shift, shared_genes, shift
 from farmpipe.evaluation.testability import FEWEST_TO_TELL, too_few_to_tell
 from farmpipe.inference.permutation import permutation_p
-from farmpipe.methods.base import Method
 from farmpipe.methods.references import CLINICAL, DEPTH, RANDOM_GENES, RandomGenes
 from farmpipe.storage.schema import Results
-from farmpipe.storage.tables import VALIDATION, RefitFacts, ValidationFacts
+from farmpipe.storage.tables import VALIDATION, ValidationFacts
 
 
 class Validation:
-    def __init__(
-        self,
-        cohort: Cohort,
-        training: Cohort,
-        methods: Sequence[Method],
-        models: Mapping[str, FrozenModel],
-        primary: str,
-        standardize: Standardize,
-        refitted: Sequence[Results[RefitFacts]] = (),
-    ) -> None:
-        """`cohort` has the training cohort's genes and coding, and its outliers set aside."""
-        self._cohort, self._models, self._primary = cohort, models, primary
-        self._outcome, self._standardize = cohort.data.outcome, standardize
-        self._training = training
-        self._applied = AppliedRows(
-            cohort, training, methods, models, primary, standardize, refitted
-        )
+    def __init__(self, applied: AppliedRows) -> None:
+        self._applied, self._cohort = applied, applied.cohort
 
     def evaluate(
         self,
@@ -66,8 +47,8 @@ class Validation:
 
         `factor_scores` are those of the training samples at the positions `scored`.
         """
-        data, outcome, primary = self._cohort.data, self._outcome, self._primary
-        training, bootstrap = self._training, Bootstrap(data.group_codes(), seed)
+        data, primary = self._cohort.data, self._applied.primary
+        outcome, bootstrap = data.outcome, Bootstrap(data.group_codes(), seed)
         comparison = self._applied.compared(bootstrap, np.ones(len(data), dtype=bool))
         random_share = None
         if random and (sets := self._applied.random_sets(random, bootstrap)):
@@ -82,7 +63,7 @@ class Validation:
         judged = judged_samples(data)
         verdicts = gains_on_references(judged, self._applied.methods, primary, among)
         verdicts["clears"] &= np.array(self._beyond_chance(verdicts, judged, seed), dtype=bool)
-        old, new = training.data.expression, self._cohort.data.expression
+        old, new = self._applied.training.data.expression, data.expression
         shared = shared_genes(old, new)
         tables = {
             "summary": self._summary(comparison, bootstrap),
@@ -108,6 +89,7 @@ class Validation:
             tables["factor_shift"] = factor_shift(
                 old[shared][:, scored], new[shared], factor_scores
             )
+        cutoff = self._applied.models[primary].model.cutoff
         facts: ValidationFacts = {
             "methods": list(comparison.values),
             "primary": primary,
@@ -119,8 +101,8 @@ class Validation:
             "warnings": [
                 *self._cohort.warnings,
                 *self._left_out(primary),
-                *self._ranking_warnings(),
-                *missed_target(self._models[primary].model.cutoff, tables["summary"], primary),
+                *self._ranking_warnings(primary),
+                *missed_target(cutoff, tables["summary"], primary),
                 *hurdle_warnings(data, judged),
                 *tie_warnings(data),
             ],
@@ -128,7 +110,7 @@ class Validation:
             "name": name,
             "samples": len(outcome),
             "events": int(outcome.value.sum()) if outcome.predicts_risk else None,
-            "relative": self._standardize == "cohort",
+            "relative": self._applied.standardize == "cohort",
             "obstacle": self._obstacle(primary),
             "median_shift": float(shift(old[shared], new[shared])["shift"].abs().median()),
             "sample_flow": list(self._cohort.sample_flow),
@@ -143,7 +125,7 @@ class Validation:
             if method in comparison.values:
                 row |= metric_columns(comparison.summarise(method, comparison.values[method]))
             has_level = method in self._applied.scores and method not in self._applied.ranked
-            if has_level and (cutoff := self._models[method].model.cutoff):
+            if has_level and (cutoff := self._applied.models[method].model.cutoff):
                 groups = self._cohort.data.group_codes()
                 row |= validation_calls(
                     cutoff, self._applied.predictions[method], groups, bootstrap
@@ -163,10 +145,10 @@ class Validation:
             return []
         return [f"There is no result for {joined(others)}. Its summary.tsv says why."]
 
-    def _ranking_warnings(self) -> list[str]:
+    def _ranking_warnings(self, primary: str) -> list[str]:
         """Say that the primary method only ranks, unless its model does so in any cohort."""
-        scores = self._applied.scores.get(self._primary)
-        if scores and scores.ranks_only and not self._models[self._primary].model.pooled:
+        scores = self._applied.scores.get(primary)
+        if scores and scores.ranks_only and not self._applied.models[primary].model.pooled:
             return [scores.ranks_only]
         return []
 
@@ -208,11 +190,10 @@ class Validation:
         return too_few_to_tell(self._cohort.data)
 
     def _gene_shifts(self) -> pd.DataFrame:
-        old, new = self._training.data.expression, self._cohort.data.expression
+        old, new = self._applied.training.data.expression, self._cohort.data.expression
         parts = {}
         for method in self._applied.scores:
-            frozen = self._models[method]
-            if genes := [frozen.genes[position] for position in frozen.selected]:
+            if genes := self._applied.models[method].selected_genes:
                 rows = [self._applied.gene_rows[gene] for gene in genes]
                 parts[method] = shift(old[rows], new[rows]).assign(gene=genes)
         return stacked("method", parts)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from farmpipe.deploy.model_file import read_models
 from farmpipe.deploy.scoring import Standardize
 from farmpipe.deploy.screening import set_aside_outliers
+from farmpipe.evaluation.applied_rows import AppliedRows
 from farmpipe.evaluation.validation import Validation
 from farmpipe.inference.directions import direction_table
 from farmpipe.methods.base import Method
@@ -36,17 +37,10 @@ def validate(
     training, frozen = read_cohort(cohort), read_models(models)
     any_offset = frozen[primary].model.sums_to_zero
     screened = set_aside_outliers(read_cohort(validation), training, standardize, any_offset)
-    applied = Validation(
-        screened,
-        training,
-        methods,
-        frozen,
-        primary,
-        standardize,
-        [REFIT.read(path) for path in refitted],
-    )
+    refits = [REFIT.read(path) for path in refitted]
+    applied = AppliedRows(screened, training, methods, frozen, primary, standardize, refits)
     factor_scores, scored = read_factors(factors).scores, FACTORS.read(factors).facts["samples"]
-    results = applied.evaluate(name, factor_scores, scored, seed, random)
+    results = Validation(applied).evaluate(name, factor_scores, scored, seed, random)
     write_tsv(summary, results.columns("summary"))
     write_tsv(predictions, results.columns("predictions"))
     if compare:

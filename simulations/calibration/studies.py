@@ -21,6 +21,7 @@ from farmpipe.core.dataset import Dataset
 from farmpipe.core.model import Model
 from farmpipe.core.result import Result
 from farmpipe.deploy.model_file import read_model, write_model
+from farmpipe.evaluation.applied_rows import AppliedRows
 from farmpipe.evaluation.cutoffs import frozen_cutoff
 from farmpipe.evaluation.left_out import LeftOut
 from farmpipe.evaluation.metrics import METRICS, measure
@@ -183,7 +184,7 @@ def _analyse(config: Config, cohort: Cohort, others: Sequence[Cohort]) -> Analys
     adjusted = prepare(next(m for m in methods if m.name == FACTORS_ONLY), cohort.data)
     sound = adjusted.scaled.samples.tolist()
     validations = [
-        Validation(other, cohort, methods, models, primary, "training").evaluate(
+        Validation(AppliedRows(other, cohort, methods, models, primary, "training")).evaluate(
             str(index), adjusted.factors.scores, sound, config.seed
         )
         for index, other in enumerate(others)
