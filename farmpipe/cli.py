@@ -28,6 +28,7 @@ ScaleOption = Annotated[
 AnnotationOption = Annotated[
     Path | None, typer.Option(help="A table of probes and their gene symbols.")
 ]
+_FILE_OPTIONS = 'A file may have options, as in a config: "{path: s.xlsx, sheet: Clinical}".'
 
 
 def _show_version(asked: bool) -> None:
@@ -89,7 +90,7 @@ def run(
     run(study, options, slurm)
 
 
-@app.command()
+@app.command(epilog=_FILE_OPTIONS)
 def predict(
     model: ModelArgument,
     expression: Annotated[Path, typer.Argument(help="The new samples' expression matrix.")],
@@ -112,7 +113,7 @@ def predict(
     predict(model, expression, samples or [], output, standardize, scale, annotation)
 
 
-@app.command()
+@app.command(epilog=_FILE_OPTIONS)
 def calibrate(
     model: ModelArgument,
     expression: Annotated[Path, typer.Argument(help="Samples measured on the new platform.")],

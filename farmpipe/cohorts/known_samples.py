@@ -1,7 +1,6 @@
 """What is known of the samples that calibrate a model: their old scores, or their outcomes."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,11 +43,11 @@ class KnownOutcomes(NamedTuple):
     notes: list[str]
 
 
-def read_old_scores(matrix: WorkingMatrix, path: Path) -> OldScores:
+def read_old_scores(matrix: WorkingMatrix, source: Source) -> OldScores:
     """Join a table that `predict` wrote to the samples of the matrix."""
-    table = read_sample_table(Source(path), ["sample", "score"])
+    table = read_sample_table(source, ["sample", "score"])
     if not table.find("score"):
-        raise Source(path).fault(
+        raise source.fault(
             "it has no column score. Give the table that `farmpipe predict` writes for these "
             "samples on the old platform."
         )
@@ -63,7 +62,7 @@ def read_old_scores(matrix: WorkingMatrix, path: Path) -> OldScores:
 
 def read_known_outcomes(
     matrix: WorkingMatrix,
-    paths: Sequence[Path],
+    tables: Sequence[Source],
     trained: Mapping[str, Any],
     changes: Mapping[str, Any],
     time: TrainingTime | None,
@@ -71,7 +70,7 @@ def read_known_outcomes(
     """Read outcomes by the config's `outcome` of training, with these `changes` to its keys."""
     settings = _settings(trained, changes, has_horizon=time is not None)
     columns = outcome_columns(settings)
-    samples = _listed(matrix, [read_sample_table(Source(path), columns) for path in paths])
+    samples = _listed(matrix, [read_sample_table(table, columns) for table in tables])
     try:
         named = read_outcome(samples, settings, OutcomeReading(training=time))
     except InputError as error:

@@ -35,7 +35,7 @@ from farmpipe.readers.formats.quantification import as_one_sample
 from farmpipe.readers.grid import Grid
 from farmpipe.readers.matrix import WorkingMatrix, orient, row_ids
 from farmpipe.readers.matrix_files import read_grid
-from farmpipe.readers.source import Source
+from farmpipe.readers.source import COMMAND, Source
 from farmpipe.readers.table_files import read_sample_table
 
 _LOGGED_TWICE = 1.5
@@ -65,8 +65,8 @@ class Aligned(NamedTuple):
 
 
 def read_new_samples(
-    expression: Path,
-    samples: Sequence[Path],
+    expression: Path | Source,
+    samples: Sequence[Path | Source],
     genes: list[str],
     coding: Coding,
     scale: str | None = None,
@@ -80,7 +80,7 @@ def read_new_samples(
     `selected` are the genes without which there is no score. `symbols` are those of the training
     genes, and `annotation` is a table of probes and their symbols. `typical` is as in `align`.
     """
-    grid = read_grid(Source(expression), coding.quantity)
+    grid = read_grid(Source.of(expression, section=COMMAND), coding.quantity)
     grid, notes = as_one_sample(grid, scale or coding.scale)
     known = {*genes, *coding.normalisation_genes}
     matrix, symbols = _read_matrix(grid, sorted(known), symbols or {}, annotation)
@@ -96,7 +96,8 @@ def read_new_samples(
         raise grid.source.fault(lost)
     if lost := lost_to_dates(matrix, sorted(known)):
         notes.append(lost)
-    covariates = _read_covariates(matrix, samples, coding)
+    tables = [Source.of(table, section=COMMAND) for table in samples]
+    covariates = _read_covariates(matrix, tables, coding)
     everyone = np.arange(len(matrix.samples))
     aligned, unnormalised, coding = align(
         matrix, everyone, genes, coding, scale, "--scale", symbols, typical
@@ -126,13 +127,13 @@ def _read_matrix(
     return matrix, symbols
 
 
-def _read_covariates(matrix: WorkingMatrix, paths: Sequence[Path], coding: Coding) -> Floats:
+def _read_covariates(matrix: WorkingMatrix, tables: Sequence[Source], coding: Coding) -> Floats:
     columns = [covariate.column for covariate in coding.covariates]
     if not columns:
         return np.empty((0, len(matrix.samples)))
-    if not paths and not all(map(matrix.described.find, columns)):
+    if not tables and not all(map(matrix.described.find, columns)):
         raise InputError(f"The model needs the covariates {listing(columns, 10)}. Give --samples.")
-    joined = join(matrix, [read_sample_table(Source(path), columns) for path in paths], None)
+    joined = join(matrix, [read_sample_table(table, columns) for table in tables], None)
     pairs = zip(matrix.samples, joined.is_listed, strict=True)
     if unlisted := [sample for sample, is_listed in pairs if not is_listed]:
         raise InputError(f"--samples has no row for {listing(unlisted)}, so no covariates.")

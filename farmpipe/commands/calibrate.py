@@ -12,6 +12,7 @@ from farmpipe.cohorts.known_samples import read_known_outcomes, read_old_scores
 from farmpipe.cohorts.new_samples import NewSamples, read_new_samples
 from farmpipe.cohorts.scale import looks_unlogged
 from farmpipe.cohorts.time_scales import TrainingTime
+from farmpipe.commands.arguments import named_file
 from farmpipe.commands.outputs import check_output
 from farmpipe.core.arrays import Indices
 from farmpipe.core.errors import InputError
@@ -22,6 +23,7 @@ from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.model_file import read_model, save_model
 from farmpipe.deploy.scoring import RANKS_ONLY, check_complete
 from farmpipe.evaluation.recalibration import by_outcomes
+from farmpipe.readers.source import Source
 
 _OF_SAMPLES = "sample"
 """The `--prevalence` that is the samples' own."""
@@ -42,7 +44,10 @@ def calibrate(
 
     `outcome` holds the keys of the config's `outcome` in which `samples` differ from training.
     """
-    check_output(output, [model, expression, scores, *samples, annotation])
+    matrix, tables = named_file(expression), [named_file(table) for table in samples]
+    old = named_file(scores) if scores else None
+    files = filter(None, [matrix, old, *tables])
+    check_output(output, [model, annotation, *(file.path for file in files)])
     if output.suffix.lower() != ".parquet":
         raise InputError(f"The output is a model. End the name {output} in .parquet.")
     if scores and (prevalence or outcome):
@@ -58,11 +63,11 @@ def calibrate(
     frozen = read_model(model)
     training_range(frozen)
     share = None if scores else _share(prevalence, frozen)
-    new = _read(frozen, expression, samples, scale, annotation)
-    if scores:
-        calibrated, report = _from_scores(frozen, new, scores)
+    new = _read(frozen, matrix, tables, scale, annotation)
+    if old:
+        calibrated, report = _from_scores(frozen, new, old)
     else:
-        calibrated, report = _from_outcomes(frozen, new, samples, outcome or {}, share)
+        calibrated, report = _from_outcomes(frozen, new, tables, outcome or {}, share)
     save_model(output, calibrated)
     print(*new.notes, calibrated.calibration, *report, *call_notes(calibrated), sep="\n")
     print(f"Wrote {output}. Next: farmpipe predict {shlex.quote(str(output))} EXPRESSION")
@@ -91,8 +96,8 @@ def _share(prevalence: str | None, frozen: FrozenModel) -> float | None:
 
 def _read(
     frozen: FrozenModel,
-    expression: Path,
-    samples: Sequence[Path],
+    expression: Source,
+    samples: Sequence[Source],
     scale: str | None,
     annotation: Path | None,
 ) -> NewSamples:
@@ -112,12 +117,13 @@ def _read(
     return new._replace(coding=coding)
 
 
-def _from_scores(frozen: FrozenModel, new: NewSamples, path: Path) -> Calibrated:
-    old = read_old_scores(new.matrix, path)
+def _from_scores(frozen: FrozenModel, new: NewSamples, scores: Source) -> Calibrated:
+    old = read_old_scores(new.matrix, scores)
     if old.calibration - ({RANKS_ONLY} if frozen.model.pooled else set()):
         raise InputError(
-            f"{path} holds scores that only rank their samples, as from --standardize cohort. Give "
-            "this model's scores on its own platform, or outcomes with --samples and --prevalence."
+            f"{scores.path} holds scores that only rank their samples, as from --standardize "
+            "cohort. Give this model's scores on its own platform, or outcomes with --samples and "
+            "--prevalence."
         )
     platform, notes = _platform(frozen, new, old.kept)
     calibrated, report = by_bridging(platform, old.score, [new.samples[i] for i in old.kept])
@@ -127,13 +133,13 @@ def _from_scores(frozen: FrozenModel, new: NewSamples, path: Path) -> Calibrated
 def _from_outcomes(
     frozen: FrozenModel,
     new: NewSamples,
-    paths: Sequence[Path],
+    tables: Sequence[Source],
     changes: Mapping[str, Any],
     prevalence: float | None,
 ) -> Calibrated:
     trained = {**frozen.coding.outcome, "type": frozen.kind}
     time = TrainingTime(frozen.time_scale, frozen.horizon) if frozen.horizon else None
-    known = read_known_outcomes(new.matrix, paths, trained, changes, time)
+    known = read_known_outcomes(new.matrix, tables, trained, changes, time)
     platform, notes = _platform(frozen, new, known.kept)
     calibrated, report = by_outcomes(platform, known.outcome, prevalence)
     return Calibrated(calibrated, [*known.notes, *notes, *report])

@@ -8,6 +8,7 @@ from typing import assert_never
 import numpy as np
 
 from farmpipe.cohorts.new_samples import read_new_samples
+from farmpipe.commands.arguments import named_file
 from farmpipe.commands.outputs import check_output
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import InputError
@@ -32,13 +33,14 @@ def predict(
     annotation: Path | None = None,
 ) -> None:
     """Write the scores to `output`, or print them. Notes go to standard error."""
+    matrix, tables = named_file(expression), [named_file(table) for table in samples]
     if output:
-        check_output(output, [model, expression, *samples, annotation])
+        check_output(output, [model, annotation, *(file.path for file in (matrix, *tables))])
         _check_suffix(output)
     frozen = read_model(model)
     new = read_new_samples(
-        expression,
-        samples,
+        matrix,
+        tables,
         frozen.genes_to_read,
         frozen.coding,
         scale,

@@ -25,6 +25,14 @@ class FileSettings(Section):
     """The text encoding, such as `cp1252` or `utf-16` for some files saved on Windows."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where numbers such as 1,234 leave it open."""
+    delimiter: Literal["tab", "comma", "semicolon", "bar", "space"] | None = None
+    """What separates the cells of a text file. By default, what cuts its rows most evenly."""
+    header: Annotated[int, Field(ge=1)] | None = None
+    """The number of the line, or of the sheet's row, that names the columns."""
+    id: Text | None = None
+    """The column of ids by which this table is matched."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    """The order of day, month and year, where dates such as 03/04/2019 leave it open."""
 
 
 class AnnotationSettings(FileSettings):

@@ -11,6 +11,7 @@ import yaml
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from farmpipe.config.files import FileSettings
 from farmpipe.config.keys import config_keys
 from farmpipe.config.root import Config
 
@@ -38,8 +39,9 @@ belong in a [Snakemake profile](../docs/clusters.md). [Inputs](../docs/inputs.md
 [sample tables](../docs/samples.md) cover the files,
 and [reruns](../docs/reruns.md) what a change of each key computes again.
 """
-_FILE_KEYS = ("path", "sheet", "encoding", "decimal")
-_TOLD_ELSEWHERE = re.compile(rf"\.({'|'.join(_FILE_KEYS)})$|\.(subset|outcome)\.")
+_FILE_KEYS = tuple(FileSettings.model_fields)
+_TOLD_ELSEWHERE = re.compile(r"\.(subset|outcome)\.")
+_IN_COMMANDS = 'Commands take the same form in quotes: `"{path: s.xlsx, sheet: Clinical}"`.'
 _TYPE_NAMES = {str: "text", int: "whole number", float: "number", bool: "true or false"}
 
 
@@ -52,7 +54,7 @@ def generated_files() -> dict[str, str]:
 def _page() -> str:
     keys = config_keys()
     file_keys = {name: keys[f"data.expression.{name}"] for name in _FILE_KEYS}
-    listed = [key for key in keys if not _TOLD_ELSEWHERE.search(key)]
+    listed = [key for key in keys if not (_TOLD_ELSEWHERE.search(key) or _is_file_key(key, keys))]
     parts = [_INTRODUCTION]
     for top, group in groupby(listed, lambda key: key.partition(".")[0]):
         members = {key: keys[key] for key in group}
@@ -60,8 +62,15 @@ def _page() -> str:
             parts.append(f"## `{top}`\n\n{_sentence(members.pop(top))}\n\n{_table(members)}")
         else:
             parts.append(f"## `{top}`\n\n{_table(members)}")
-    parts.append(f"## Files\n\nA file is a path, or these keys.\n\n{_table(file_keys)}")
+    parts.append(
+        f"## Files\n\nA file is a path, or these keys. {_IN_COMMANDS}\n\n{_table(file_keys)}"
+    )
     return "\n".join(parts)
+
+
+def _is_file_key(key: str, keys: dict[str, FieldInfo]) -> bool:
+    section, _, name = key.rpartition(".")
+    return name in _FILE_KEYS and f"{section}.path" in keys
 
 
 def _table(keys: dict[str, FieldInfo]) -> str:

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from farmpipe.config import CONFIG_FILE
+from farmpipe.config.files import FileSettings
 from farmpipe.config.keys import config_keys
 from farmpipe.config.root import Config
 from farmpipe.core.errors import InputError
@@ -75,6 +76,23 @@ def validate_config(values: Mapping[str, Any]) -> Config:
         return Config.model_validate(typed)
     except ValidationError as error:
         raise InputError(_explain(error.errors(), typed)) from None
+
+
+def read_file_settings(text: str) -> FileSettings:
+    """Read a file with its options, as in `{path: s.xlsx, sheet: Clinical}`."""
+    try:
+        return FileSettings.model_validate(yaml.load(text, _TextLoader))
+    except yaml.YAMLError:
+        fault = "write a file with options as {path: FILE, KEY: VALUE}"
+    except ValidationError as error:
+        first = max(error.errors(), key=_is_unknown)
+        fault = f"{'.'.join(map(str, first['loc']))} should {_wanted(first)}"
+        if first["type"] == "value_error":
+            fault = f"{first['loc'][0]} {first['ctx']['error']}"
+        elif first["type"] in ("extra_forbidden", "missing"):
+            fault = f"a file has the keys {', '.join(FileSettings.model_fields)}, and needs path"
+            fault += ". Put a space after each colon"
+    raise InputError(f"In {text}: {fault}.")
 
 
 def _as_text(value: Any) -> Any:

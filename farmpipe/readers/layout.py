@@ -4,14 +4,14 @@ import csv
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from statistics import median_low
 from typing import Any
 
 from farmpipe.readers.cells import is_number, is_word, name_key
 from farmpipe.readers.source import MAX_LINE, Source
 
-_DELIMITERS = "\t;,| "
+_DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 _COMMENT_MARKS = ("#", '"#', "!", "^")
 _CORNERS = ("gene", "genes", "probe", "idref", "symbol", "genesymbol", "sample")
 _PREVIEW_ROWS = 60
@@ -71,24 +71,32 @@ class TextTable:
     def wrong_width(self, width: int, number: int) -> Exception:
         return self.source.fault(
             f"the row has {width:,} cells, but the header has {len(self.header):,}. "
-            "Is the file cut short, or is there a separator too many or too few?",
+            "Is the file cut short, or is there a separator too many or too few? "
+            + self.source.layout_remedy,
             number,
         )
 
 
 def find_table(source: Source, lines: Iterator[str], columns: Collection[str] = ()) -> TextTable:
     """Find the table among titles and comments. `columns` are names that its header may have."""
+    skipped = list(islice(lines, (source.header or 1) - 1))
     head = _head(lines)
     if any("\0" in line for line in head):
         raise source.not_text()
     plain = ["\n" if line.startswith(_COMMENT_MARKS) else line for line in head]
-    delimiter = max(_DELIMITERS, key=lambda mark: _regularity(_records(plain, mark), mark))
+    if source.header:
+        plain[:1] = [line.removeprefix("#") for line in head[:1]]
+    delimiter = _delimiter(source, plain)
     records = _records(plain, delimiter)
+    if source.header and not _records(plain[:1], delimiter):
+        raise source.fault("this line is empty, but the setting header names it.", source.header)
     if not records:
         raise source.fault("the file holds no table.")
-    records = _commented_header(head, records, delimiter) + records
-    position = _header_position([cells for _, cells in records], columns)
-    (end, header), below = records[position], [cells for _, cells in records[position + 1 :]]
+    if not source.header:
+        records = _commented_header(head, records, delimiter) + records
+        records = records[_header_position([cells for _, cells in records], columns) :]
+    (end, header), below = records[0], [cells for _, cells in records[1:]]
+    head, end = skipped + head, len(skipped) + end
     header = _aligned(header, below)
     if _may_be_shifted(header, below):
         raise source.fault(
@@ -98,6 +106,14 @@ def find_table(source: Source, lines: Iterator[str], columns: Collection[str] = 
         )
     body = enumerate(chain(head[end:], lines), end + 1)
     return TextTable(source, delimiter, head[: end - 1], header, below, body)
+
+
+def _delimiter(source: Source, lines: list[str]) -> str:
+    if source.is_workbook:
+        return "\t"
+    if source.delimiter:
+        return _DELIMITERS[source.delimiter]
+    return max(_DELIMITERS.values(), key=lambda mark: _regularity(_records(lines, mark), mark))
 
 
 def _head(lines: Iterator[str]) -> list[str]:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 MAX_LINE = 2**25
 MAX_WORKBOOK_BYTES = 2**28
+COMMAND = "command"
+"""The `section` of a file that a command names."""
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
@@ -39,16 +41,24 @@ class Source(NamedTuple):
     sheet: str | None = None
     encoding: str = "utf-8"
     decimal: str | None = None
+    delimiter: str | None = None
+    header: int | None = None
+    id: str | None = None
+    date_order: str | None = None
     section: str = "data"
     """The part of the config whose keys a message about this file should name."""
 
     @classmethod
-    def of(cls, file: "File", folder: Path, section: str = "data") -> "Source":
-        """Locate a file of the config. A relative path starts at `folder`."""
-        if isinstance(file, str):
+    def of(
+        cls, file: "File | Path | Source", folder: Path = Path(), section: str = "data"
+    ) -> "Source":
+        """Locate a file of the config or of a command. A relative path starts at `folder`."""
+        if isinstance(file, Source):
+            return file
+        if isinstance(file, str | Path):
             return cls(folder / Path(file).expanduser(), section=section)
-        path = folder / Path(file.path).expanduser()
-        return cls(path, file.sheet, file.encoding, file.decimal, section)
+        options = {key: value for key, value in file if key in cls._fields and key != "path"}
+        return cls(folder / Path(file.path).expanduser(), section=section, **options)
 
     @property
     def suffix(self) -> str:
@@ -64,8 +74,19 @@ class Source(NamedTuple):
         return InputError(f"{place}: {cause}")
 
     def setting(self, key: str, value: str) -> str:
-        """Say how a config sets a file's option. `predict` has none, so offer another way first."""
-        return f"in a study's config give it as {{path: ..., {key}: {value}}}"
+        """Say how to set one of the file's options, in a config or on the command line."""
+        form = f"{{path: ..., {key}: {value}}}"
+        return (
+            f'give the file as "{form}"' if self.section == COMMAND else f"give the file as {form}"
+        )
+
+    @property
+    def layout_remedy(self) -> str:
+        """Say how to overrule the search for the header and the delimiter."""
+        if self.is_workbook:
+            return f"If the wrong row was taken for the header, {self.setting('header', 'ROW')}."
+        keys = self.setting("header", "LINE, delimiter: comma")
+        return f"If its header or its delimiter was mistaken, {keys}."
 
     def not_text(self) -> InputError:
         return self.fault(

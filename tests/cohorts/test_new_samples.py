@@ -40,7 +40,7 @@ def test_counts_get_their_training_values_whatever_else_is_in_the_file(study):
         read_new(study, cohort, matrix_rows(COUNTS[:3], NAMES[:3]))
 
 
-def test_a_remedy_that_needs_no_config_comes_first(study):
+def test_a_remedy_is_written_for_the_command_line(study):
     cohort = study.load()
     study.write("windows.tsv", "gene\tKöln\nTP53\t1\n".encode("cp1252"))
     study.write("commas.tsv", "gene\ta\nTP53\t1,234\nMYCN\t2,345\n")
@@ -48,7 +48,7 @@ def test_a_remedy_that_needs_no_config_comes_first(study):
         archive.writestr("a.tsv", "")
         archive.writestr("b.tsv", "")
     for name in ("windows.tsv", "commas.tsv", "two.zip"):
-        with pytest.raises(InputError, match=r"[Ss]ave .*, or .*in a study's config"):
+        with pytest.raises(InputError, match=r'give the file as "{path: '):
             read_new_samples(study.folder / name, [], cohort.genes, cohort.coding)
 
 

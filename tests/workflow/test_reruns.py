@@ -54,6 +54,7 @@ EVERYTHING = training(*JOBS) | FACTORS | ANNOTATION | {"load", "standardize/plai
 
 READING = {"id": "sample", "scale": "log", "quantity": "signal", "genes_in": "rows"}
 FILE = {"path": "data/moved.tsv", "sheet": "Sheet2", "encoding": "cp1252", "decimal": ","}
+FILE |= {"delimiter": "comma", "header": 2, "id": "name", "date_order": "dmy"}
 ANNOTATION_FILE = FILE | {"symbol": "symbol"}
 SHARED_GENES = {
     **{f"among.{key}": {"among": FILE} for key in FILE},

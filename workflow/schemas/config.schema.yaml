@@ -33,6 +33,50 @@ $defs:
         default: null
         description: The decimal mark, where numbers such as 1,234 leave it open.
         title: Decimal
+      delimiter:
+        anyOf:
+        - enum:
+          - tab
+          - comma
+          - semicolon
+          - bar
+          - space
+          type: string
+        - type: 'null'
+        default: null
+        description: What separates the cells of a text file. By default, what cuts
+          its rows most evenly.
+        title: Delimiter
+      header:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - type: 'null'
+        default: null
+        description: The number of the line, or of the sheet's row, that names the
+          columns.
+        title: Header
+      id:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The column of ids by which this table is matched.
+        title: Id
+      date_order:
+        anyOf:
+        - enum:
+          - dmy
+          - mdy
+          - ymd
+          type: string
+        - type: 'null'
+        default: null
+        description: The order of day, month and year, where dates such as 03/04/2019
+          leave it open.
+        title: Date Order
       symbol:
         anyOf:
         - type: string
@@ -568,6 +612,50 @@ $defs:
         default: null
         description: The decimal mark, where numbers such as 1,234 leave it open.
         title: Decimal
+      delimiter:
+        anyOf:
+        - enum:
+          - tab
+          - comma
+          - semicolon
+          - bar
+          - space
+          type: string
+        - type: 'null'
+        default: null
+        description: What separates the cells of a text file. By default, what cuts
+          its rows most evenly.
+        title: Delimiter
+      header:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - type: 'null'
+        default: null
+        description: The number of the line, or of the sheet's row, that names the
+          columns.
+        title: Header
+      id:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The column of ids by which this table is matched.
+        title: Id
+      date_order:
+        anyOf:
+        - enum:
+          - dmy
+          - mdy
+          - ymd
+          type: string
+        - type: 'null'
+        default: null
+        description: The order of day, month and year, where dates such as 03/04/2019
+          leave it open.
+        title: Date Order
     required:
     - path
     title: FileSettings
@@ -947,6 +1035,50 @@ $defs:
         default: null
         description: The decimal mark, where numbers such as 1,234 leave it open.
         title: Decimal
+      delimiter:
+        anyOf:
+        - enum:
+          - tab
+          - comma
+          - semicolon
+          - bar
+          - space
+          type: string
+        - type: 'null'
+        default: null
+        description: What separates the cells of a text file. By default, what cuts
+          its rows most evenly.
+        title: Delimiter
+      header:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - type: 'null'
+        default: null
+        description: The number of the line, or of the sheet's row, that names the
+          columns.
+        title: Header
+      id:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The column of ids by which this table is matched.
+        title: Id
+      date_order:
+        anyOf:
+        - enum:
+          - dmy
+          - mdy
+          - ymd
+          type: string
+        - type: 'null'
+        default: null
+        description: The order of day, month and year, where dates such as 03/04/2019
+          leave it open.
+        title: Date Order
       quantity:
         anyOf:
         - type: string
