@@ -307,6 +307,31 @@ class Study:
             )
 
     def _evaluate(self, config, batches):
+        names = ["signature", "panel", "substitutes"]
+        held_out = {"batches": [], "left_out": [], "random": None, "predictions": None}
+        if config.evaluation.splits:
+            held_out = self._hold_out(config, batches)
+            names += ["summary", "differences", "by_size", "effects"]
+            names += ["compare"] if config.compare else []
+            names += ["by_cohort", "across_cohorts"] if self.cohort.cohort_names else []
+        aggregate(
+            **held_out,
+            cohort=self.intermediate("cohort"),
+            panel_fit=self.intermediate("fits/panel") if "panel" in config.methods else None,
+            compared=[self.intermediate(f"fits/{method.name}") for method in self.compared],
+            models=[self.model(method.name) for method in self.frozen],
+            annotation=self.intermediate("annotation"),
+            annotated=[self.results / f"models/{method.name}.parquet" for method in self.frozen],
+            spreadsheets={name: self.results / f"tables/{name}.tsv" for name in names},
+            evaluation=self.intermediate("evaluation"),
+            methods=self.methods,
+            primary=config.primary_method,
+            splitting=config.splitting,
+            settings=config.evaluation,
+        )
+
+    def _hold_out(self, config, batches):
+        """Run the jobs of the evaluation, and return what `aggregate` takes from them."""
         cohort, methods = self.intermediate("cohort"), self.methods
         bounds = np.linspace(0, config.evaluation.splits, batches + 1).astype(int).tolist()
         paths = {self.intermediate(f"splits/{a}-{b}"): range(a, b) for a, b in pairwise(bounds)}
@@ -327,39 +352,16 @@ class Study:
             splits=config.evaluation.splits,
             settings=config.splitting,
         )
-        names = [
-            "summary",
-            "signature",
-            "differences",
-            "by_size",
-            "panel",
-            "substitutes",
-            "effects",
-        ]
-        names += ["compare"] if config.compare else []
         left_out = []
         if self.cohort.cohort_names:
-            names += ["by_cohort", "across_cohorts"]
             left_out = [self.intermediate("left_out")]
             leave_out(cohort=cohort, predictions=left_out[0], methods=methods, lists=self._lists)
-        aggregate(
-            cohort=cohort,
-            batches=list(reversed(paths)),  # Their order must not matter.
-            left_out=left_out,
-            panel_fit=self.intermediate("fits/panel") if "panel" in config.methods else None,
-            compared=[self.intermediate(f"fits/{method.name}") for method in self.compared],
-            random=self.intermediate("random_genes"),
-            models=[self.model(method.name) for method in self.frozen],
-            annotation=self.intermediate("annotation"),
-            annotated=[self.results / f"models/{method.name}.parquet" for method in self.frozen],
-            spreadsheets={name: self.results / f"tables/{name}.tsv" for name in names},
-            predictions=self.results / "tables/predictions.parquet",
-            evaluation=self.intermediate("evaluation"),
-            methods=methods,
-            primary=config.primary_method,
-            splitting=config.splitting,
-            settings=config.evaluation,
-        )
+        return {
+            "batches": list(reversed(paths)),  # Their order must not matter.
+            "left_out": left_out,
+            "random": self.intermediate("random_genes"),
+            "predictions": self.results / "tables/predictions.parquet",
+        }
 
     def run_validation(self, name, standardize="training", cohort=None):
         """Apply the models to a validation cohort. A cohort stands in for the loaded one."""

@@ -23,11 +23,14 @@ from farmpipe.deploy.screening import foreseen_obstacles, set_aside_outliers
 from farmpipe.evaluation.cutoffs import cutoff_warnings
 from farmpipe.evaluation.resampling import RandomSplits
 from farmpipe.evaluation.testability import (
+    batch_obstacle,
     batch_warnings,
+    idle_comparison,
     left_out_warnings,
     study_obstacle,
     too_few_to_tell,
 )
+from farmpipe.methods.enough import check_enough_to_fit
 from farmpipe.preprocess.screening import screen_cohorts
 from farmpipe.readers.annotation import read_symbols
 from farmpipe.readers.source import Source
@@ -108,9 +111,13 @@ def _check_pooled(config: Config, study: Path) -> Cohort:
 def _with_design_warnings(cohort: Cohort, config: Config) -> Cohort:
     """Add what a run would say of the batches, the left-out cohorts and the cut-off."""
     warnings = cohort.warnings + batch_warnings(cohort)
-    if obstacle := study_obstacle(cohort):
-        warnings.append(f"There can be no finding. {obstacle}")
-    warnings += left_out_warnings(cohort) + cutoff_warnings(config.decision, cohort.data)
+    if config.evaluation.splits:
+        if obstacle := study_obstacle(cohort):
+            warnings.append(f"There can be no finding. {obstacle}")
+        warnings += left_out_warnings(cohort)
+    else:
+        warnings += filter(None, [batch_obstacle(cohort), idle_comparison(config)])
+    warnings += cutoff_warnings(config.decision, cohort.data)
     return replace(cohort, warnings=warnings)
 
 
@@ -177,6 +184,9 @@ def _describe_outcome(outcome: Outcome, cohort: Cohort | Part) -> str:
 
 def _plan(cohort: Cohort, config: Config) -> str:
     names = [*config.methods, *(entry.name for entry in config.compare)]
+    if not config.evaluation.splits:
+        check_enough_to_fit(cohort.data)
+        return f"{', '.join(names)} on all {len(cohort.data):,} samples, with no evaluation"
     scheme = RandomSplits(cohort.data, config.splitting, config.evaluation.splits)
     left_out = ", and with each cohort left out in turn" if cohort.cohort_names else ""
     return (

@@ -24,7 +24,7 @@ def check_compared(config: Config, cohort: Cohort, study: Path) -> Signatures:
             new_estimator(entry.name, entry.estimator, entry.params, cohort.data.outcome.kind)
             how = entry.estimator
         elif listed[0].weight is None:
-            how = "weights fitted in each split"
+            how = "weights fitted in each split" if config.evaluation.splits else "weights fitted"
         else:
             how = "weights as given"
         genes = _found(listed, cohort) if listed else "all genes"

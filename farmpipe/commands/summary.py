@@ -24,26 +24,9 @@ _MOST_METRICS = 3
 def print_summary(results: Path) -> None:
     """Print the held-out means, the verdict, and the report's path, of the published analysis."""
     evaluation = EVALUATION.read(results / "intermediate/published_evaluation.parquet")
-    summary, facts = evaluation.columns("summary"), evaluation.facts
+    facts = evaluation.facts
     labels = dict(zip(facts["methods"], facts["labels"], strict=True))
-    main, *others = facts["metrics"][:_MOST_METRICS]
-    title = f"Means over {facts['splits']} test splits"
-    if facts["simulated"]:
-        title += ", simulated data"
-    table = Table(box=box.SIMPLE_HEAD, title=title, pad_edge=False, collapse_padding=True)
-    table.add_column("Method", overflow="fold")
-    headings = [f"{METRICS[main].label} (95% CI)", *(METRICS[name].label for name in others)]
-    for heading in ("Genes", "To measure", *headings):
-        table.add_column(heading, justify="right", no_wrap=True)
-    for row, method in enumerate(summary["method"]):
-        table.add_row(
-            labels[method],
-            _number(summary["size"][row], 1 if summary["size"][row] < _WHOLE_FROM else 0),
-            _number(summary["genes_to_measure"][row], 0),
-            _with_interval(summary, main, row),
-            *(_number(summary[metric][row]) for metric in others),
-        )
-    Console().print(table)
+    Console().print((_means if facts["splits"] else _models)(evaluation, labels))
     if facts["left_out_metrics"]:
         Console().print(_left_out(evaluation, labels))
     verdict = json.loads((results / "verdict.json").read_bytes())
@@ -70,6 +53,41 @@ def print_summary(results: Path) -> None:
     for warning in verdict["warnings"]:
         print(f"Warning: {warning}")
     print(f"Report: {(results / 'report.html').resolve()}")
+
+
+def _means(evaluation: Results[EvaluationFacts], labels: dict[str, str]) -> Table:
+    summary, facts = evaluation.columns("summary"), evaluation.facts
+    main, *others = facts["metrics"][:_MOST_METRICS]
+    headings = [f"{METRICS[main].label} (95% CI)", *(METRICS[name].label for name in others)]
+    table = _of_methods(f"Means over {facts['splits']} test splits", facts, headings)
+    for row, method in enumerate(summary["method"]):
+        table.add_row(
+            labels[method],
+            _number(summary["size"][row], 1 if summary["size"][row] < _WHOLE_FROM else 0),
+            _number(summary["genes_to_measure"][row], 0),
+            _with_interval(summary, main, row),
+            *(_number(summary[metric][row]) for metric in others),
+        )
+    return table
+
+
+def _models(evaluation: Results[EvaluationFacts], labels: dict[str, str]) -> Table:
+    frozen, table = evaluation.columns("frozen"), _of_methods("Fitted models", evaluation.facts, [])
+    for row, method in enumerate(frozen["method"]):
+        sizes = (_number(frozen[name][row], 0) for name in ("size", "genes_to_measure"))
+        table.add_row(labels[method], *sizes)
+    return table
+
+
+def _of_methods(title: str, facts: EvaluationFacts, headings: list[str]) -> Table:
+    """Start a table with each method's name and sizes, and then these columns."""
+    if facts["simulated"]:
+        title += ", simulated data"
+    table = Table(box=box.SIMPLE_HEAD, title=title, pad_edge=False, collapse_padding=True)
+    table.add_column("Method", overflow="fold")
+    for heading in ("Genes", "To measure", *headings):
+        table.add_column(heading, justify="right", no_wrap=True)
+    return table
 
 
 def _left_out(evaluation: Results[EvaluationFacts], labels: dict[str, str]) -> Table:

@@ -55,14 +55,21 @@ class TuningSettings(Section):
 
 
 class EvaluationSettings(Section):
-    splits: Annotated[int, Field(ge=2, le=10_000)] = 100
-    """How many times the cohort is split into training and test samples."""
+    splits: Annotated[int, Field(ge=0, le=10_000)] = 100
+    """How many times the cohort is split into training and test samples. 0 only fits the models."""
     test_size: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.187
     """The test samples of a split, as a share below 1 or a count. 0.187 of 246 is 46."""
     stratify: bool = True
     """Keep the share of events the same on both sides of a split."""
     first: PositiveInt = 17
     """Also score each path's last model with at most this many genes."""
+
+    @field_validator("splits")
+    @classmethod
+    def _none_or_several(cls, splits: int) -> int:
+        if splits == 1:
+            raise ValueError("must be at least 2 for an interval, or 0 to fit without evaluating")
+        return splits
 
     @field_validator("test_size")
     @classmethod

@@ -24,24 +24,39 @@ def selection_tables(
     symbols: Mapping[str, str],
 ) -> dict[str, pd.DataFrame]:
     """Return the tables about genes. `selected` has a gene's row once for each split with it."""
-    signatures, frequencies, assays, stable = {}, {}, {}, []
+    frequencies, stable = {}, []
+    for method in methods:
+        if method.role is not Role.SELECTOR:
+            continue
+        name = method.name
+        counts = np.bincount(selected[name], minlength=len(cohort.genes))
+        frequencies[name] = pd.Series(counts / splits, index=cohort.genes)
+        stable.append((name, stability(counts / splits, splits), np.count_nonzero(counts)))
+    ranked = {name: _with_symbols(_by_frequency(own), symbols) for name, own in frequencies.items()}
+    return {
+        **signature_tables(methods, models, symbols, frequencies),
+        "frequencies": stacked("method", ranked),
+        "stability": pd.DataFrame(stable, columns=["method", "stability", "distinct_genes"]),
+    }
+
+
+def signature_tables(
+    methods: Sequence[Method],
+    models: Mapping[str, FrozenModel],
+    symbols: Mapping[str, str],
+    frequencies: Mapping[str, pd.Series] | None = None,
+) -> dict[str, pd.DataFrame]:
+    """Return the tables of the models of all samples. Without splits there are no `frequencies`."""
+    signatures, assays = {}, {}
     for method in methods:
         if method.role is not Role.SELECTOR:
             continue
         name, frozen = method.name, models[method.name]
-        counts = np.bincount(selected[name], minlength=len(cohort.genes))
-        frequency = pd.Series(counts / splits, index=cohort.genes)
+        frequency = frequencies[name] if frequencies else pd.Series(dtype=float)
         signatures[name] = _with_symbols(_signature(frozen, frequency), symbols)
-        frequencies[name] = _with_symbols(_by_frequency(frequency), symbols)
-        stable.append((name, stability(counts / splits, splits), np.count_nonzero(counts)))
         if method.is_assay:
             assays[name] = _with_symbols(_assay(frozen), symbols)
-    return {
-        "signature": stacked("method", signatures),
-        "frequencies": stacked("method", frequencies),
-        "stability": pd.DataFrame(stable, columns=["method", "stability", "distinct_genes"]),
-        "panel": stacked("method", assays),
-    }
+    return {"signature": stacked("method", signatures), "panel": stacked("method", assays)}
 
 
 def stability(frequency: Floats, splits: int) -> float:
@@ -69,7 +84,7 @@ def _signature(frozen: FrozenModel, frequency: pd.Series) -> pd.DataFrame:
         {
             "gene": genes,
             "coefficient": frozen.coefficients[order],
-            "selection_frequency": frequency.loc[genes].to_numpy(),
+            "selection_frequency": frequency.reindex(genes).to_numpy(),
         }
     )
 

@@ -84,10 +84,14 @@ class Splitter:
             has += f" in {len(np.unique(self._groups[members]))} groups"
             leaves += " of these groups"
         remedy = "" if self._settings.stratify else ", set evaluation.stratify to true"
+        unsplit = ""
+        if len(np.unique(self._groups[members])) >= self._outcome.fewest_to_train:
+            unsplit = ", or set evaluation.splits to 0 to fit without evaluating"
         raise InputError(
             f"Too few {name} to train on: the cohort has {has}, holding out {held_out.sum()} of "
             f"{len(members)} samples leaves {leaves}, and a fit needs "
-            f"{self._outcome.fewest_to_train}. Lower evaluation.test_size{remedy} or add samples."
+            f"{self._outcome.fewest_to_train}. Lower evaluation.test_size{remedy} or add samples"
+            f"{unsplit}."
         )
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from farmpipe.config.root import Config
 from farmpipe.core.arrays import Indices
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
@@ -31,7 +32,7 @@ def too_few_to_tell(data: Dataset) -> str:
 
 def study_obstacle(cohort: Cohort) -> str:
     """Say why a training cohort can give no finding, whatever its genes, or else nothing."""
-    if confounded := _batch_obstacle(cohort):
+    if confounded := batch_obstacle(cohort):
         return confounded
     if not cohort.cohort_names:
         return ""
@@ -44,7 +45,7 @@ def study_obstacle(cohort: Cohort) -> str:
     )
 
 
-def _batch_obstacle(cohort: Cohort) -> str:
+def batch_obstacle(cohort: Cohort) -> str:
     """Say that the outcome follows the batch so closely that nothing can be found, if it does."""
     if not _is_confounded(cohort.data, np.arange(len(cohort.data))):
         return ""
@@ -61,7 +62,7 @@ def _batch_obstacle(cohort: Cohort) -> str:
 def batch_warnings(cohort: Cohort) -> list[str]:
     """Warn where the batches take up most of what the samples could show."""
     data = cohort.data
-    if data.outcome.batches is None or _batch_obstacle(cohort):
+    if data.outcome.batches is None or batch_obstacle(cohort):
         return []
     compared, everyone = _comparable(data, np.arange(len(data)))
     if compared >= _LEAST_COMPARABLE_SHARE * everyone:
@@ -83,6 +84,16 @@ def left_out_warnings(cohort: Cohort) -> list[str]:
         f"There is no left-out result for {joined(names)}: its outcomes do not differ, or the "
         "other cohorts have too few patients of their own to learn from."
     ]
+
+
+def idle_comparison(config: Config) -> str:
+    """Say that `compare` has no samples to be judged on, if so."""
+    if not config.compare or config.evaluation.splits or config.validation:
+        return ""
+    return (
+        "The entries of compare are not compared, since evaluation.splits is 0 and there is no "
+        "validation cohort."
+    )
 
 
 def _is_confounded(data: Dataset, rows: Indices) -> bool:

@@ -18,7 +18,7 @@ from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import EvaluationFacts, ValidationFacts
 
 Status = Literal["confirmed", "not confirmed", "cannot tell"]
-Basis = Literal["random splits", "left-out cohorts"]
+Basis = Literal["random splits", "left-out cohorts", "none"]
 
 
 class Gain(BaseModel):
@@ -32,8 +32,8 @@ class Gain(BaseModel):
     clears: bool
 
 
-class Share(BaseModel):
-    """The share of some kind of held-out call that was right, with the 95% interval."""
+class Estimate(BaseModel):
+    """A held-out metric, or the share of some kind of call that was right, and its 95% interval."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -62,14 +62,14 @@ class Verdict(BaseModel):
     statement: str
     """The finding and what validation says of it, in words."""
     basis: Basis
-    """What the finding, the estimate and the gains were measured on."""
+    """What the finding, the estimate and the gains were measured on. `none` without splits."""
     metric: str
     estimate: float | None
     low: float | None
     high: float | None
     gains: dict[str, Gain]
     """By the name of each reference row that the primary method has to beat."""
-    calls: dict[str, Share]
+    calls: dict[str, Estimate]
     """With `decision`: its sensitivity, specificity, ppv and npv on the random splits."""
     exploratory: list[str]
     """The other selectors that beat every reference. They are no finding."""
@@ -103,29 +103,32 @@ def conclude(
     facts, primary = evaluation.facts, evaluation.facts["primary"]
     basis, summary, verdicts, metric = _deciding(evaluation)
     gains = _gains_of(primary, verdicts)
-    finding = all(gain.clears for gain in gains.values())
+    finding = basis != "none" and all(gain.clears for gain in gains.values())
     judged = {
         cohort.facts["name"]: _judge(cohort, gains if finding else {}) for cohort in validations
     }
     validation = {name: status for name, (status, _) in judged.items()}
     label = facts["labels"][facts["methods"].index(primary)]
-    statement = _claim(label, gains)
-    if facts["obstacle"]:
+    if basis == "none":
+        statement = _without_evaluation(label, list(validation.values()))
+    elif facts["obstacle"]:
         statement = f"There is no finding. {facts['obstacle']}"
     elif basis == "left-out cohorts":
-        statement = f"In cohorts that were left out of training, {statement}"
+        statement = f"In cohorts that were left out of training, {_claim(label, gains)}"
+    else:
+        statement = _claim(label, gains)
     if finding and validation:
         statement += " " + _confirmation(list(validation.values()))
-    row = list(summary["method"]).index(primary)
+    performance = _estimate_of(primary, summary, metric)
     return Verdict(
         primary=primary,
         finding=finding,
         statement=statement,
         basis=basis,
         metric=metric,
-        estimate=json_number(summary[metric][row]),
-        low=json_number(summary[f"{metric}_low"][row]),
-        high=json_number(summary[f"{metric}_high"][row]),
+        estimate=performance.estimate,
+        low=performance.low,
+        high=performance.high,
         gains=gains,
         calls=_calls_of(primary, evaluation.columns("summary")),
         exploratory=[method for method in clear_selectors(verdicts) if method != primary],
@@ -150,7 +153,8 @@ def _deciding(evaluation: Results[EvaluationFacts]) -> tuple[Basis, Columns, Col
     table = evaluation.columns
     if metrics := evaluation.facts["left_out_metrics"]:
         return "left-out cohorts", table("across_cohorts"), table("cohort_verdicts"), metrics[0]
-    return "random splits", table("summary"), table("verdicts"), evaluation.facts["metrics"][0]
+    basis: Basis = "random splits" if evaluation.facts["splits"] else "none"
+    return basis, table("summary"), table("verdicts"), evaluation.facts["metrics"][0]
 
 
 def clear_selectors(verdicts: Columns) -> list[str]:
@@ -162,17 +166,20 @@ def clear_selectors(verdicts: Columns) -> list[str]:
     return [name for name in selectors if verdicts["clears"][verdicts["method"] == name].all()]
 
 
-def _calls_of(method: str, summary: Columns) -> dict[str, Share]:
+def _calls_of(method: str, summary: Columns) -> dict[str, Estimate]:
+    return {name: _estimate_of(method, summary, name) for name in SHARE_LABELS if name in summary}
+
+
+def _estimate_of(method: str, summary: Columns, column: str) -> Estimate:
+    """Return a method's value with its interval, which are unknown if nothing was held out."""
+    if column not in summary:
+        return Estimate(estimate=None, low=None, high=None)
     row = list(summary["method"]).index(method)
-    return {
-        name: Share(
-            estimate=json_number(summary[name][row]),
-            low=json_number(summary[f"{name}_low"][row]),
-            high=json_number(summary[f"{name}_high"][row]),
-        )
-        for name in SHARE_LABELS
-        if name in summary
-    }
+    return Estimate(
+        estimate=json_number(summary[column][row]),
+        low=json_number(summary[f"{column}_low"][row]),
+        high=json_number(summary[f"{column}_high"][row]),
+    )
 
 
 def _gains_of(method: str, verdicts: Columns) -> dict[str, Gain]:
@@ -218,6 +225,18 @@ def _claim(method: str, gains: dict[str, Gain]) -> str:
         beaten = joined(rivals[name] for name in tested)
         return f"{method} beat the baseline, and the genes add to {beaten}."
     return f"{method} beat the baseline."
+
+
+def _without_evaluation(method: str, statuses: list[Status]) -> str:
+    text = f"{method} was fitted, and not evaluated in the training samples."
+    if not statuses:
+        return f"{text} Whether it predicts is unknown."
+    confirmed = statuses.count("confirmed")
+    if confirmed == len(statuses):
+        return f"{text} Validation confirms that it predicts."
+    if confirmed:
+        return f"{text} It predicts in {confirmed} of {len(statuses)} validation cohorts."
+    return f"{text} Validation does not show that it predicts."
 
 
 def _confirmation(statuses: list[Status]) -> str:

@@ -7,7 +7,7 @@ from farmpipe.evaluation.metrics import METRICS
 from farmpipe.evaluation.testability import batch_word
 from farmpipe.methods.references import BASELINE
 from farmpipe.report import findings
-from farmpipe.report.blocks import Cell, Table
+from farmpipe.report.blocks import Cell, Row, Table
 from farmpipe.report.cells import number_cell, span_cell
 from farmpipe.report.data import (
     Record,
@@ -39,20 +39,27 @@ class Answer:
 def answer(study: ReportData) -> Answer:
     """Return the content of the first screen."""
     signature = study.signature(study.primary)["gene"].tolist()
-    doubt = "" if study.verdict.finding else ", which this study does not support"
     names = study.gene_names(signature[:_MOST_GENES])
     return Answer(
         title=study.words.title,
         design=_design(study),
         verdict=study.verdict.statement,
         sentences=findings.sentences(study),
-        genes_lead=f"The signature of {study.label(study.primary)}{doubt}",
+        genes_lead=f"The signature of {study.label(study.primary)}{_doubt(study)}",
         genes=[(name, gene in study.set_numbers) for gene, name in names.items()],
         more_genes=len(signature[_MOST_GENES:]),
         evidence=_evidence(study, signature),
-        ranking=_ranking(study),
+        ranking=_ranking(study) if study.is_evaluated else _models(study),
         cautions=list(findings.cautions(study)),
     )
+
+
+def _doubt(study: ReportData) -> str:
+    if study.is_evaluated:
+        return "" if study.verdict.finding else ", which this study does not support"
+    if "confirmed" in study.verdict.validation.values():
+        return ""
+    return ", which is not shown to predict"
 
 
 def _evidence(study: ReportData, signature: list[str]) -> str:
@@ -97,6 +104,25 @@ def _ranking(study: ReportData) -> Table:
         f"{_meaning(study)} The line marks the baseline. These intervals are not "
         "widened for the number of methods. Gene counts are those of the models fitted on all "
         "samples.",
+    )
+
+
+def _models(study: ReportData) -> Table:
+    rows: list[Row] = [
+        [
+            study.method_cell(row["method"]),
+            number_cell(row["size"], 0),
+            number_cell(row["genes_to_measure"], 0),
+        ]
+        for row in study.frame(study.evaluation, "frozen").to_dict("records")
+        if row["method"] in study.selectors
+    ]
+    return Table(
+        "The models fitted on all samples",
+        ["Method", "Genes selected", "Genes to measure"],
+        rows,
+        "Methods select genes from noise too. To estimate how well these predict, raise "
+        "evaluation.splits from 0; the models stay as they are.",
     )
 
 

@@ -125,6 +125,8 @@ class ReportData:
     @cached_property
     def rows(self) -> dict[str, Row]:
         """Every row of the comparison, by name."""
+        if not self.is_evaluated and not self.validations:
+            return dict(self.methods)
         return {**self.methods, RANDOM_GENES: RandomGenes.of(self.config)}
 
     @property
@@ -173,7 +175,11 @@ class ReportData:
         """Return a metric's decimals. An error is in the outcome's unit, so its size sets them."""
         if metric != "rmse":
             return _METRIC_DECIMALS
-        errors = self.frame(self.evaluation, "summary")[metric].to_numpy()
+        measured = [self.evaluation] if self.is_evaluated else self.validations
+        summaries = [self.frame(results, "summary") for results in measured]
+        errors = np.array([e for own in summaries if metric in own for e in own[metric].dropna()])
+        if not len(errors):
+            return _METRIC_DECIMALS
         return decimals(max(errors.min(), _SMALLEST_ERROR_SHARE * np.median(errors)))
 
     def metric_label(self, metric: str) -> str:
@@ -183,6 +189,11 @@ class ReportData:
     def mean_metric(self, method: str) -> float:
         """Return the deciding metric's mean over the splits."""
         return self.frame(self.evaluation, "summary", method=method)[self.metric].item()
+
+    @property
+    def is_evaluated(self) -> bool:
+        """Whether any training sample was held out. If not, no figure of performance is theirs."""
+        return self.verdict.basis != "none"
 
     @property
     def leaves_cohorts_out(self) -> bool:

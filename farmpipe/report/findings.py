@@ -32,7 +32,7 @@ def sentences(study: ReportData) -> list[str]:
         _assay,
         _exploratory,
     ]
-    if study.evaluation.facts["obstacle"]:
+    if study.evaluation.facts["obstacle"] or not study.is_evaluated:
         parts = [_assay]
     found = [part(study) for part in parts]
     found += [_validated(study, cohort) for cohort in study.validations]
@@ -187,7 +187,7 @@ def cautions(study: ReportData) -> Iterator[str]:
     yield from study.verdict.warnings
     if random := study.verdict.random_genes.statement:
         yield random
-    if _factors_suffice(study):
+    if study.is_evaluated and _factors_suffice(study):
         yield (
             "The factors, which move many genes at once, reached "
             f"{_on_splits(study, FACTORS_ONLY)} with no gene selected, and "

@@ -213,12 +213,22 @@ class Plan:
         return batches
 
     @property
+    def evaluates(self) -> bool:
+        """Whether any training sample is held out, by a split or with its cohort."""
+        return self.typed.evaluation.splits > 0
+
+    @property
+    def leaves_cohorts_out(self) -> bool:
+        return self.evaluates and bool(self.typed.cohort_names)
+
+    @property
     def has_assay(self) -> bool:
         return any(method.is_assay for method in self.methods)
 
     @property
     def has_effects(self) -> bool:
-        return bool(self.typed.covariates) or self.typed.outcome.type == "survival"
+        has_terms = bool(self.typed.covariates) or self.typed.outcome.type == "survival"
+        return self.evaluates and has_terms
 
     @property
     def analysis(self) -> str:

@@ -9,6 +9,7 @@ from farmpipe.evaluation.left_out import LeftOut
 from farmpipe.evaluation.resampling import RandomSplits
 from farmpipe.evaluation.split_summary import SplitSummary
 from farmpipe.evaluation.substitutes import best_substitutes
+from farmpipe.evaluation.unevaluated import unevaluated
 from farmpipe.methods.base import Method
 from farmpipe.storage.cohorts import read_annotation, read_cohort
 from farmpipe.storage.parquet import write_table
@@ -21,11 +22,11 @@ def aggregate(
     cohort: str,
     batches: Sequence[str],
     left_out: Sequence[str],
-    random: str,
+    random: str | None,
     models: Sequence[str],
     annotation: str | None,
     spreadsheets: Mapping[str, str | None],
-    predictions: str,
+    predictions: str | None,
     evaluation: str,
     methods: Sequence[Method],
     primary: str,
@@ -38,28 +39,33 @@ def aggregate(
     """Write the evaluation file, and each table that `spreadsheets` has a path for.
 
     `annotated` are the paths for copies of the `models` with their genes' symbols, if wanted.
-    `compared` are the fits of the rows of `compare`.
+    `compared` are the fits of the rows of `compare`. With no splits there are no `batches`,
+    `left_out`, `random` or `predictions`.
     """
     loaded = read_cohort(cohort)
-    scheme = RandomSplits(loaded.data, splitting, settings.splits)
-    sets = RANDOM_SETS.read(random)
-    summary = SplitSummary(loaded, methods, scheme, map(HELD_OUT.read, batches), sets)
     named = loaded.with_symbols(read_annotation(annotation))
     for source, copy in zip(models, annotated, strict=False):
         annotate_model(source, copy, named)
     symbols = gene_symbols(loaded.genes, named.symbols)
-    others = None
-    if loaded.cohort_names:
-        others = LeftOut(loaded, methods, map(HELD_OUT.read, left_out), splitting.seed, sets)
-    fits = [FIT.read(path) for path in compared]
-    results = summary.evaluate(read_models(models), primary, settings.first, symbols, others, fits)
+    frozen, fits = read_models(models), [FIT.read(path) for path in compared]
+    if settings.splits:
+        assert random and predictions
+        scheme = RandomSplits(loaded.data, splitting, settings.splits)
+        sets = RANDOM_SETS.read(random)
+        summary = SplitSummary(loaded, methods, scheme, map(HELD_OUT.read, batches), sets)
+        others = None
+        if loaded.cohort_names:
+            others = LeftOut(loaded, methods, map(HELD_OUT.read, left_out), splitting.seed, sets)
+        results = summary.evaluate(frozen, primary, settings.first, symbols, others, fits)
+        held_out = summary.prediction_table()
+        HELD_OUT_PREDICTIONS.check(held_out)
+        write_table(predictions, held_out)
+    else:
+        results = unevaluated(loaded, methods, frozen, primary, symbols, fits)
     if panel_fit:
         substitutes = best_substitutes(FIT.read(panel_fit).frame("substitutes"), symbols)
         results = EVALUATION.results({**results.tables, "substitutes": substitutes}, results.facts)
     for name, path in spreadsheets.items():
         if path:
             write_tsv(path, results.columns(name))
-    held_out = summary.prediction_table()
-    HELD_OUT_PREDICTIONS.check(held_out)
-    write_table(predictions, held_out)
     results.write(evaluation)

@@ -6,6 +6,7 @@ from pathlib import Path
 from farmpipe.cohorts.gene_identity import gene_symbols
 from farmpipe.config.provenance import Provenance
 from farmpipe.evaluation.genes import gene_table
+from farmpipe.evaluation.testability import idle_comparison
 from farmpipe.evaluation.verdict import conclude
 from farmpipe.inference.confounders import confounder_warnings
 from farmpipe.inference.reported_sets import reported_sets
@@ -51,6 +52,7 @@ def report(
     columns, spectrum = read_table(clinical)[0], FACTORS.read(factors)
     outcome = provenance.config.outcome
     doubts = confounder_warnings(loaded, columns, spectrum, [outcome.column, *outcome.time_columns])
+    doubts += filter(None, [idle_comparison(provenance.config)])
     weighed = EVIDENCE.read(evidence)
     sets = reported_sets(weighed.tables, provenance.config.evidence.fdr)
     data = ReportData(

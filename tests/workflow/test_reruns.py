@@ -410,6 +410,18 @@ def test_more_splits_keep_the_full_batches_and_give_the_results_of_a_clean_run(s
     assert study.planned() == splits("lasso", "references", batch="100-103") | again
 
 
+def test_no_splits_leave_no_held_out_table_and_refit_nothing(study, finished):
+    study.set("evaluation.splits", 0)
+    assert study.run() == GATHERING
+    before, now = finished.published(), study.published()
+    gone = {name for name in before.keys() - now.keys() if name.startswith("tables/")}
+    held_out = ("summary.tsv", "differences.tsv", "by_size.tsv", "effects.tsv")
+    assert gone == {f"tables/{name}" for name in (*held_out, "predictions.parquet")}
+    assert all(now[name] == before[name] for name in before if name.startswith("models/"))
+    study.set("evaluation.splits", 6)
+    assert study.planned() == splits(*JOBS, batch="0-6") | GATHERING | {RANDOM}
+
+
 def test_a_gene_list_and_its_content_rerun_the_panel_alone(study):
     wanted, panel = study.folder / "data/wanted.txt", fits("panel") | splits("panel") | GATHERING
     wanted.write_text("SYM7\n")

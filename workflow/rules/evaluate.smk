@@ -66,7 +66,7 @@ rule random_genes:
 
 
 rule aggregate:
-    """Judge the held-out predictions, and write the result tables."""
+    """Judge any held-out predictions, and write the result tables."""
     input:
         cohort=rules.load.output.cohort,
         annotation=only_if(plan.annotation_files, rules.load_annotation.output.annotation),
@@ -74,23 +74,23 @@ rule aggregate:
         panel_fit=only_if(plan.has_assay, FIT.format(method="panel")),
         batches=[BATCH.format(**batch) for batch in plan.batches()],
         compared=expand(FIT, method=plan.compared),
-        random=rules.random_genes.output.scores,
+        random=only_if(plan.evaluates, rules.random_genes.output.scores),
         left_out=only_if(
-            plan.typed.cohort_names, expand(rules.leave_out.output.predictions, job=plan.jobs)
+            plan.leaves_cohorts_out, expand(rules.leave_out.output.predictions, job=plan.jobs)
         ),
     output:
-        summary="results/intermediate/tables/summary.tsv",
+        summary=only_if(plan.evaluates, "results/intermediate/tables/summary.tsv"),
         signature="results/intermediate/tables/signature.tsv",
-        predictions="results/intermediate/tables/predictions.parquet",
-        differences="results/intermediate/tables/differences.tsv",
-        by_size="results/intermediate/tables/by_size.tsv",
-        compare=only_if(plan.compared, "results/intermediate/tables/compare.tsv"),
+        predictions=only_if(plan.evaluates, "results/intermediate/tables/predictions.parquet"),
+        differences=only_if(plan.evaluates, "results/intermediate/tables/differences.tsv"),
+        by_size=only_if(plan.evaluates, "results/intermediate/tables/by_size.tsv"),
+        compare=only_if(plan.evaluates and plan.compared, "results/intermediate/tables/compare.tsv"),
         panel=only_if(plan.has_assay, "results/intermediate/tables/panel.tsv"),
         substitutes=only_if(plan.has_assay, "results/intermediate/tables/substitutes.tsv"),
         effects=only_if(plan.has_effects, "results/intermediate/tables/effects.tsv"),
-        by_cohort=only_if(plan.typed.cohort_names, "results/intermediate/tables/by_cohort.tsv"),
+        by_cohort=only_if(plan.leaves_cohorts_out, "results/intermediate/tables/by_cohort.tsv"),
         across_cohorts=only_if(
-            plan.typed.cohort_names, "results/intermediate/tables/across_cohorts.tsv"
+            plan.leaves_cohorts_out, "results/intermediate/tables/across_cohorts.tsv"
         ),
         evaluation="results/intermediate/evaluation.parquet",
         # The models get their probes' symbols only here, so that a new annotation refits nothing.

@@ -500,8 +500,9 @@ $defs:
       splits:
         default: 100
         description: How many times the cohort is split into training and test samples.
+          0 only fits the models.
         maximum: 10000
-        minimum: 2
+        minimum: 0
         title: Splits
         type: integer
       test_size:

@@ -62,10 +62,11 @@ def method_sentences(study: ReportData) -> Iterator[str]:
             "cross-validation of the whole method within the training set (fewer folds where "
             "events were few)."
         )
-    yield (
-        "Sensitivity, specificity and predictive values pool the calls of all splits, and their "
-        "intervals are no narrower than Wilson's."
-    )
+    if study.is_evaluated:
+        yield (
+            "Sensitivity, specificity and predictive values pool the calls of all splits, and "
+            "their intervals are no narrower than Wilson's."
+        )
 
 
 def _cutoff(decision: DecisionSettings) -> str:

@@ -42,10 +42,11 @@ def procedure(study: ReportData) -> Iterator[str]:
     """Say how the rows were judged, for the methods text."""
     if not study.config.compare:
         return
+    doubled = ", with the variance doubled on held-out samples" if study.is_evaluated else ""
     yield (
         f"Comparators had no part in the finding. The score of {study.label(study.primary)} was "
         "said to add to a comparator's if a one-sided score test, in a regression on that "
-        "comparator's score, rejected at 2.5%, with the variance doubled on held-out samples."
+        f"comparator's score, rejected at 2.5%{doubled}."
     )
     if study.validations:
         yield (

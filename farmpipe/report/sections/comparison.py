@@ -27,6 +27,8 @@ _WHOLE_COUNTS_FROM = 1000
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
+    if not study.is_evaluated:
+        return
     yield Text(_introduction(study))
     yield performance(
         study,

@@ -99,8 +99,32 @@ def _selection(study: ReportData, cite: Citations) -> Iterator[str]:
 
 
 def _evaluation(study: ReportData, cite: Citations) -> Iterator[str]:
+    yield study.evaluation.facts["scheme"]["procedure"]
+    if study.is_evaluated:
+        yield from _held_out(study, cite)
+    else:
+        yield from _validated_only(study)
+    given = "the factors and covariates" if study.covariates else "the factors"
+    yield (
+        f"Single genes were tested by a {study.association.facts['test']}, given {given}, with "
+        f"Benjamini-Hochberg q-values {cite('benjamini')}."
+    )
+    yield from study.association.facts["notes"]
+    yield from gene_sets.method_sentences(study, cite)
+    for cohort in study.validations:
+        yield _validation(cohort)
+
+
+def _validated_only(study: ReportData) -> Iterator[str]:
+    yield from calls.method_sentences(study)
+    if study.validations:
+        yield f"{study.label(study.primary)} was the primary method."
+        yield from compared.procedure(study)
+        yield from study.words.on_evaluation
+
+
+def _held_out(study: ReportData, cite: Citations) -> Iterator[str]:
     scheme = study.evaluation.facts["scheme"]
-    yield scheme["procedure"]
     rivals = joined(f"“{study.label(reference)}”" for reference in study.verdict.gains)
     yield f"Intervals use {scheme['intervals']} {cite(scheme['source'])}."
     where = ""
@@ -134,15 +158,6 @@ def _evaluation(study: ReportData, cite: Citations) -> Iterator[str]:
     if not study.frame(study.evaluation, "decision").empty:
         yield f"Clinical use was judged by decision curves {cite('vickers')}."
     yield f"Selection stability was measured by the index of Nogueira et al. {cite('nogueira')}."
-    given = "the factors and covariates" if study.covariates else "the factors"
-    yield (
-        f"Single genes were tested by a {study.association.facts['test']}, given {given}, with "
-        f"Benjamini-Hochberg q-values {cite('benjamini')}."
-    )
-    yield from study.association.facts["notes"]
-    yield from gene_sets.method_sentences(study, cite)
-    for cohort in study.validations:
-        yield _validation(cohort)
 
 
 def _evidence(study: ReportData, cite: Citations) -> Iterator[str]:

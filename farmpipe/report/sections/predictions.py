@@ -25,6 +25,8 @@ _ROOM_BELOW_ZERO = 0.12
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
+    if not study.is_evaluated:
+        return
     yield Text("Everything here comes from predictions for samples that the model had not seen.")
     if notes := study.evaluation.facts["notes"]:
         yield Text(" ".join(notes), "warning")

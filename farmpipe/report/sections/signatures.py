@@ -20,14 +20,19 @@ _MOST_FREQUENT = 10
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
+    trust = "Without splits, it is unknown how far other samples would select the same genes."
+    if study.is_evaluated:
+        trust = (
+            "Its selection frequency is the share of the splits that chose the gene too: a gene "
+            "with a low one could be swapped for a correlated gene, or be there by chance."
+        )
     yield Text(
-        "A signature is what a method selects on all samples. Its selection frequency is the share "
-        "of the splits that chose the gene too: a gene with a low one could be swapped for a "
-        "correlated gene, or be there by chance. A gene has evidence if it is in a credible set; "
-        "the others serve prediction only."
+        f"A signature is what a method selects on all samples. {trust} A gene has evidence if it "
+        "is in a credible set; the others serve prediction only."
     )
-    yield _stability(study)
-    yield from _most_frequent(study)
+    if study.is_evaluated:
+        yield _stability(study)
+        yield from _most_frequent(study)
     yield _signature(study, study.primary, _MOST_OPEN)
     yield from heat_map(study)
     for method in study.selectors:
@@ -89,18 +94,17 @@ def _signature(study: ReportData, method: str, most: int) -> Table | Text:
         for other in study.selectors
         if other != method
     }
-    columns = ["Gene", "Coefficient", "Selection frequency", "Evidence"]
+    frequency = ["Selection frequency"] if study.is_evaluated else []
+    columns = ["Gene", "Coefficient", *frequency, "Evidence"]
     if others:
         columns.append("Also selected by")
     digits, colour = max(decimals(genes["coefficient"].iloc[0]), 2), study.pen(method).colour
     rows = []
     for row in genes.head(most).to_dict("records"):
-        cells = [
-            study.gene_cell(row["gene"]),
-            number_cell(row["coefficient"], digits),
-            share_cell(row["selection_frequency"], colour),
-            evidence_cell(study, row["gene"]),
-        ]
+        cells = [study.gene_cell(row["gene"]), number_cell(row["coefficient"], digits)]
+        if study.is_evaluated:
+            cells.append(share_cell(row["selection_frequency"], colour))
+        cells.append(evidence_cell(study, row["gene"]))
         if others:
             cells.append(Cell(", ".join(name for name in others if row["gene"] in others[name])))
         rows.append(cells)
