@@ -1,21 +1,28 @@
 """Find and evaluate gene signatures with factor-adjusted model selection."""
 
 from importlib import import_module
+from typing import Any
 
 __version__ = "0.2.0"
 
-_ESTIMATORS = {
-    "FactorModel": "factor_model",
-    "FarmSelectClassifier": "farmselect",
-    "FarmSelectRegressor": "farmselect",
-    "MAPClassifier": "map",
-    "MAPRegressor": "map",
+_MODULES = {
+    "core.errors": ["InputError"],
+    "deploy.loaded": ["LoadedModel", "PredictionWarning", "load_model"],
+    "estimators.factor_model": ["FactorModel"],
+    "estimators.farmselect": ["FarmSelectClassifier", "FarmSelectRegressor"],
+    "estimators.map": ["MAPClassifier", "MAPRegressor"],
 }
-__all__ = list(_ESTIMATORS)
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = list(_HOMES)
 
 
-def __getattr__(name: str) -> type:
-    """Load an estimator on first use, so that workflow jobs never import scikit-learn."""
-    if name not in _ESTIMATORS:
+def __getattr__(name: str) -> Any:
+    """Load a public name on first use, so that only the estimators import scikit-learn."""
+    if name not in _HOMES:
         raise AttributeError(f"module 'farmpipe' has no attribute {name!r}")
-    return getattr(import_module(f"farmpipe.estimators.{_ESTIMATORS[name]}"), name)
+    return getattr(import_module(f"farmpipe.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    """List the public names too, for completion in a notebook."""
+    return sorted({*globals(), *__all__})

@@ -35,6 +35,7 @@ from farmpipe.readers.formats.quantification import as_one_sample
 from farmpipe.readers.grid import Grid
 from farmpipe.readers.matrix import WorkingMatrix, orient, row_ids
 from farmpipe.readers.matrix_files import read_grid
+from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import COMMAND, Source
 from farmpipe.readers.table_files import read_sample_table
 
@@ -65,8 +66,8 @@ class Aligned(NamedTuple):
 
 
 def read_new_samples(
-    expression: Path | Source,
-    samples: Sequence[Path | Source],
+    expression: Path | Source | Grid,
+    samples: Sequence[Path | Source | SampleTable],
     genes: list[str],
     coding: Coding,
     scale: str | None = None,
@@ -80,8 +81,9 @@ def read_new_samples(
     `selected` are the genes without which there is no score. `symbols` are those of the training
     genes, and `annotation` is a table of probes and their symbols. `typical` is as in `align`.
     """
-    grid = read_grid(Source.of(expression, section=COMMAND), coding.quantity)
-    grid, notes = as_one_sample(grid, scale or coding.scale)
+    if not isinstance(expression, Grid):
+        expression = read_grid(Source.of(expression, section=COMMAND), coding.quantity)
+    grid, notes = as_one_sample(expression, scale or coding.scale)
     known = {*genes, *coding.normalisation_genes}
     matrix, symbols = _read_matrix(grid, sorted(known), symbols or {}, annotation)
     if (corner := grid.labels[0][0]) in known and all(map(is_number, grid.columns)):
@@ -96,8 +98,7 @@ def read_new_samples(
         raise grid.source.fault(lost)
     if lost := lost_to_dates(matrix, sorted(known)):
         notes.append(lost)
-    tables = [Source.of(table, section=COMMAND) for table in samples]
-    covariates = _read_covariates(matrix, tables, coding)
+    covariates = _read_covariates(matrix, samples, coding)
     everyone = np.arange(len(matrix.samples))
     aligned, unnormalised, coding = align(
         matrix, everyone, genes, coding, scale, "--scale", symbols, typical
@@ -127,13 +128,21 @@ def _read_matrix(
     return matrix, symbols
 
 
-def _read_covariates(matrix: WorkingMatrix, tables: Sequence[Source], coding: Coding) -> Floats:
+def _read_covariates(
+    matrix: WorkingMatrix, tables: Sequence[Path | Source | SampleTable], coding: Coding
+) -> Floats:
     columns = [covariate.column for covariate in coding.covariates]
     if not columns:
         return np.empty((0, len(matrix.samples)))
     if not tables and not all(map(matrix.described.find, columns)):
         raise InputError(f"The model needs the covariates {listing(columns, 10)}. Give --samples.")
-    joined = join(matrix, [read_sample_table(table, columns) for table in tables], None)
+    read = [
+        table
+        if isinstance(table, SampleTable)
+        else read_sample_table(Source.of(table, section=COMMAND), columns)
+        for table in tables
+    ]
+    joined = join(matrix, read, None)
     pairs = zip(matrix.samples, joined.is_listed, strict=True)
     if unlisted := [sample for sample, is_listed in pairs if not is_listed]:
         raise InputError(f"--samples has no row for {listing(unlisted)}, so no covariates.")

@@ -1,0 +1,116 @@
+"""From new samples to the table of predictions, for `farmpipe predict` and for `load_model`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, assert_never
+
+import numpy as np
+
+from farmpipe.cohorts.new_samples import read_new_samples
+from farmpipe.core.arrays import Columns, Floats
+from farmpipe.core.links import HazardLink, IdentityLink, LogitLink
+from farmpipe.core.transforms import TRANSFORMS
+from farmpipe.deploy.calls import call_notes
+from farmpipe.deploy.covariates import columns_of
+from farmpipe.deploy.frozen import FrozenModel
+from farmpipe.deploy.platforms import POOLED
+from farmpipe.deploy.scoring import Standardize, score_new_samples, score_table
+from farmpipe.readers.grid import Grid
+from farmpipe.readers.sample_table import SampleTable
+from farmpipe.readers.source import Source
+
+
+class Prediction(NamedTuple):
+    table: Columns
+    cautions: list[str]
+    """What was done to these samples, or is doubtful about them."""
+    meaning: list[str]
+    """How to read the columns, whatever the samples."""
+
+
+def predict_samples(
+    frozen: FrozenModel,
+    expression: Path | Source | Grid,
+    samples: Sequence[Path | Source | SampleTable],
+    standardize: Standardize,
+    scale: str | None,
+    annotation: Path | None,
+) -> Prediction:
+    """Read, check and score the samples. `samples` are the tables of their covariates."""
+    new = read_new_samples(
+        expression,
+        samples,
+        frozen.genes_to_read,
+        frozen.coding,
+        scale,
+        frozen.selected_genes,
+        frozen.symbols,
+        annotation,
+        frozen.typical,
+    )
+    scores = score_new_samples(
+        frozen,
+        new.expression,
+        new.covariates,
+        new.samples,
+        standardize,
+        new.absent_genes,
+        new.unnormalised,
+    )
+    table = score_table(frozen, new.samples, scores, standardize)
+    transform = TRANSFORMS.get(frozen.coding.outcome_transform)
+    if transform and not scores.ranks_only:
+        table["prediction"] = transform.undo(scores.score)
+    if scores.filled_share.any():
+        table["filled_share"] = scores.filled_share
+    if np.isnan(new.covariates).any():
+        table["filled_covariates"] = _filled_covariates(frozen, new.covariates)
+    cautions = [*new.notes, *scores.notes]
+    if (
+        new.coding.scale != frozen.coding.scale
+        and standardize == "training"
+        and not scores.ranks_only
+    ):
+        cautions.append(
+            f"The model is for values on the scale {frozen.coding.scale}. If these are from "
+            "another platform, the predictions do not hold until `farmpipe calibrate` has made a "
+            "model for it. A few samples cannot always show that."
+        )
+    return Prediction(table, cautions, [*_meaning(frozen), *call_notes(frozen)])
+
+
+def _filled_covariates(frozen: FrozenModel, covariates: Floats) -> list[str]:
+    """Name, for each sample, the covariates that it lacks."""
+    columns = list(columns_of(frozen.coding.covariates))
+    return [
+        ", ".join(covariate.column for covariate, rows in columns if missing[rows].any())
+        for missing in np.isnan(covariates.T)
+    ]
+
+
+def _meaning(frozen: FrozenModel) -> list[str]:
+    notes = ["The model was trained on simulated data."] if frozen.simulated else []
+    if not frozen.genes:
+        notes.append(f"The {frozen.method} model uses no gene.")
+    if frozen.calibration:
+        notes.append(frozen.calibration)
+    if frozen.model.pooled:
+        return [*notes, POOLED]
+    match frozen.model.link:
+        case HazardLink():
+            when = f"time {frozen.horizon:g}"
+            if frozen.time_scale.unit:
+                when += f" ({frozen.time_scale.unit})"
+            notes.append(f"survival_probability is that of no event by {when}.")
+        case LogitLink():
+            negative, positive = frozen.classes
+            notes.append(f"probability is that of {positive}, against {negative}.")
+        case IdentityLink():
+            if transform := TRANSFORMS.get(frozen.coding.outcome_transform):
+                notes.append(
+                    f"score is on the natural log scale, {transform.form.format('outcome')}. "
+                    "prediction is on the outcome's own scale: a typical value, below the mean."
+                )
+        case _:
+            assert_never(frozen.model.link)
+    return notes
