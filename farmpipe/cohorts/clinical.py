@@ -9,9 +9,10 @@ from farmpipe.cohorts.ids import simplified
 from farmpipe.core.arrays import Columns, Floats
 from farmpipe.core.cohort import Covariate
 from farmpipe.core.errors import InputError
-from farmpipe.core.text import counted, listing
+from farmpipe.core.text import counted, joined, listing
 from farmpipe.readers.cells import label_key
 from farmpipe.readers.sample_table import Column, SampleTable
+from farmpipe.readers.units import count_units, is_measurement
 
 MAX_LEVELS = 30
 """Each level costs an unpenalised coefficient, and a column with more is likely an id or a date."""
@@ -32,6 +33,10 @@ def encode(
     for name, levels in covariates:
         column = table.column(name, "covariates")
         block = _indicators(column, samples, levels) if levels else column.numbers(samples)[None]
+        if not levels and (written := sorted(count_units(column.cells))):
+            notes.append(
+                f"The cells of {name} are in {joined(written)}, and are read in {column.unit}."
+            )
         missing = int(np.isnan(block[0]).sum())
         if missing == len(samples) > 1:
             raise column.source.fault(f"the covariate {name} is missing in every sample.")
@@ -62,6 +67,7 @@ def _indicators(column: Column, samples: Sequence[str], levels: tuple[str, ...])
 def clinical_table(table: SampleTable, samples: list[str], covariates: list[Covariate]) -> Columns:
     """Return the columns that vary and are not ids: as floats with NaN or as labels."""
     categorical = {name for name, levels in covariates if levels}
+    numeric = {covariate.column for covariate in covariates} - categorical
     clinical: Columns = {}
     for name, column in table.columns.items():
         if column.has_conflict or name == "sample":
@@ -71,11 +77,17 @@ def clinical_table(table: SampleTable, samples: list[str], covariates: list[Cova
         if len(set(known)) < 2 or holds_ids(labels, samples):
             continue
         try:
-            clinical[name] = labels if name in categorical else column.numbers(samples)
+            is_label = name in categorical or (name not in numeric and are_levels(column))
+            clinical[name] = labels if is_label else column.numbers(samples)
         except InputError:
             if len(set(known)) < len(known):
                 clinical[name] = labels
     return {"sample": samples, **clinical}
+
+
+def are_levels(column: Column) -> bool:
+    """Tell whether a column has units but few values, as doses and time points do."""
+    return bool(count_units(column.cells)) and not is_measurement(column.cells)
 
 
 def holds_ids(labels: list[str], samples: list[str]) -> bool:

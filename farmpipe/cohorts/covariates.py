@@ -11,6 +11,7 @@ from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing, tally
 from farmpipe.readers.cells import is_number, is_word
 from farmpipe.readers.sample_table import Column
+from farmpipe.readers.units import is_measurement
 
 _SAMPLES_PER_LEVEL = 3
 """With fewer on average, the levels come close to naming the samples."""
@@ -40,6 +41,7 @@ def is_numeric(column: Column, samples: list[str], settings: CovariateSettings) 
     """Tell whether a covariate is a number, and if so refuse any cell that is none."""
     labels = [label for label in column.labels(samples) if label]
     are_numbers = sum(map(is_number, labels)) > sum(map(is_word, labels))
+    are_numbers = are_numbers or is_measurement(labels)
     by_default = settings.type is None and settings.reference is None and are_numbers
     if not (settings.type == "numeric" or by_default):
         return False
@@ -61,7 +63,8 @@ def learn_covariate(column: Column, samples: list[str], settings: CovariateSetti
     if len(levels) > min(MAX_LEVELS, max(len(labels) // _SAMPLES_PER_LEVEL, 2)):
         raise InputError(
             f"The covariate {name} has {len(levels)} levels ({listing(levels)}), too many for "
-            f"{len(labels)} samples. Merge levels, or write numbers without units."
+            f"{len(labels)} samples. Merge levels, or give it as "
+            f"{{column: {name}, type: numeric}} if these are numbers."
         )
     first = levels[:1] if reference is None else matching([reference], levels)[:1]
     if not first:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,12 @@ from farmpipe.config.outcome import DateSettings, OutcomeSettings
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.cohort import TimeScale
 from farmpipe.core.errors import InputError
+from farmpipe.core.text import joined
 from farmpipe.core.time_units import DAYS
 from farmpipe.readers.cells import is_number
 from farmpipe.readers.dates import days_between, is_date, kind_of_dates
+from farmpipe.readers.sample_table import Column
+from farmpipe.readers.units import count_units, split_unit, usual_unit
 
 _SETTING = "outcome.time"
 _MOST_MISSING = 0.25
@@ -42,15 +46,18 @@ def read_follow_up(
 
     `statuses` says what 0 and 1 in `event` stand for.
     """
-    columns, unit = settings.time_columns, settings.unit
+    columns = settings.time_columns
+    unit: str | None = settings.unit
+    read = [without_codes(samples.column(name, _SETTING), settings.missing) for name in columns]
     if isinstance(settings.time, DateSettings):
-        unit, name = unit or "days", " to ".join(columns)
-        start, end = (samples.column(column, _SETTING) for column in columns)
-        time = days_between(start, end, samples.names) / DAYS[unit]
+        unit, name = unit or "days", f"{columns[0]} to {' or '.join(columns[1:])}"
+        time = days_between(read[0], read[1:], samples.names) / DAYS[unit]
     else:
         name, time = " or ".join(columns), np.full(len(event), np.nan)
-        for column in columns:
-            time = np.where(np.isnan(time), _durations(samples, column, settings.missing), time)
+        unit = _unit(samples, read, settings, name)
+        for column in read:
+            time = np.where(np.isnan(time), _durations(samples, column, unit), time)
+        unit = unit if unit in DAYS else None
     missing = np.isnan(time)
     _check_missing_alike(samples, settings, missing, event, statuses)
     samples.drop(f"{name} is missing", missing)
@@ -70,12 +77,32 @@ def read_follow_up(
     return FollowUp(time, TimeScale(name, unit, length, pace), settings.horizon)
 
 
-def _durations(samples: SampleFilter, name: str, codes: list[str]) -> Floats:
-    column = without_codes(samples.column(name, _SETTING), codes)
+def _unit(
+    samples: SampleFilter, columns: list[Column], settings: OutcomeSettings, name: str
+) -> str | None:
+    """Return the unit that the config states, or else the one written in the cells."""
+    cells = [cell for column in columns for cell in column.cells if not is_date(cell)]
+    written, unit = sorted(count_units(cells)), settings.unit or usual_unit(cells)
+    if not written:
+        return settings.unit
+    is_bare = any(column.has_bare_numbers for column in columns)
+    if not settings.unit and (is_bare or (len(written) > 1 and settings.horizon)):
+        example = next(cell for cell in cells if split_unit(cell)[1] == written[0])
+        raise columns[0].source.fault(
+            f"{name} is {example[:40]!r} for one sample, but not every cell has that unit. Write "
+            "one unit in all cells or in none, or set outcome.unit to that of the "
+            f"{'bare numbers' if is_bare else 'horizon'}, and the others are converted."
+        )
+    converted = "" if written == [unit] else f", which are converted to {unit}"
+    samples.notes.append(f"The cells of {name} are in {joined(written)}{converted}.")
+    return unit
+
+
+def _durations(samples: SampleFilter, column: Column, unit: str | None) -> Floats:
+    name = column.name
     kind = "dates" if any(map(is_date, set(column.cells))) else None
     if kind is None:
-        remedy = ". A unit belongs in outcome.unit, and not in the cells"
-        time = column.numbers(samples.names, remedy)
+        time = replace(column, stated_unit=unit or "").numbers(samples.names)
         kind = kind_of_dates(name, time)
     if kind is not None:
         raise column.source.fault(

@@ -7,8 +7,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from farmpipe.core.text import listing
+from farmpipe.readers.cells import folded, is_number
 from farmpipe.readers.formats import tcga
+from farmpipe.readers.patient_columns import names_patients
 from farmpipe.readers.sample_table import Column, SampleTable
+from farmpipe.readers.source import COMMAND, Source
 
 _FILE_ENDING = re.compile(
     r"(?:[._](?:cel|gz|bam|sam|cram|sorted|sort|dedup|markdup|txt|counts?|htseq|fastq|idat|gpr)"
@@ -21,7 +24,9 @@ GOOD_SHARE = 0.5
 _PREFIX_GAIN = 2
 """Prefixes match by chance more easily, so they must find this many times more than whole ids."""
 _MOST_ROWS_PER_ID = 4
-"""A sheet may repeat an id, as for two channels. Values that repeat more are categories."""
+"""A sheet may repeat an id, as for two channels. Values that repeat more may be categories."""
+_MOST_CATEGORIES = 12
+"""More different words than this may be ids, however often each is repeated."""
 _LONGEST_SMALL_NUMBER = 3
 """Digits. A number this short starts many ids by chance."""
 
@@ -55,7 +60,7 @@ def positions(names: Iterable[str]) -> dict[str, list[int]]:
 @lru_cache(maxsize=2**17)
 def simplified(name: str) -> str:
     """Strip from an id what R, a spreadsheet or a file name may have added or changed."""
-    name = name.casefold()
+    name = folded(name)
     stem = _FILE_ENDING.sub("", name)
     if stem != name:
         stem = stem.rpartition("/")[2]
@@ -79,9 +84,15 @@ def distinct_names(names: list[str]) -> list[str]:
     return distinct
 
 
+def stated_ids(table: SampleTable) -> Column | None:
+    """Return the column that the option `id` of the table's file names."""
+    name = table.source.id if table.columns else None
+    return table.column(name, "its option id") if name else None
+
+
 def candidates(ids: Sequence[str], table: SampleTable, column: str | None) -> list[Match]:
     """Return the columns that match any ids, best first. Prefixes count only if whole ids fail."""
-    named = table.find(column) if column else None
+    named = stated_ids(table) or (table.find(column) if column else None)
     columns = [named] if named else [c for c in table.columns.values() if _could_be_ids(c)]
     whole = _ranked(_match_whole(ids, column) for column in columns)
     found = whole[0].size if whole else 0
@@ -100,7 +111,8 @@ def settled(matches: list[Match]) -> Match:
         if rival.size >= _RIVAL_SHARE * best.size and any(set(a).isdisjoint(b) for a, b in pairs):
             raise best.column.source.fault(
                 f"both {best.column.name} and {rival.column.name} match the sample ids, in "
-                f"different rows. Set {best.column.source.section}.id to the right column."
+                f"different rows. To name the right column, "
+                f"{id_remedy(best.column.source)}."
             )
     if best.unclear:
         raise best.column.source.fault(
@@ -110,8 +122,19 @@ def settled(matches: list[Match]) -> Match:
     return best
 
 
+def id_remedy(source: Source) -> str:
+    """Say how to name a table's column of ids."""
+    of_file = source.setting("id", "COLUMN")
+    return of_file if source.section == COMMAND else f"set {source.section}.id, or {of_file}"
+
+
 def _could_be_ids(column: Column) -> bool:
-    return _MOST_ROWS_PER_ID * len(set(column.cells)) >= sum(map(bool, column.cells))
+    """Tell ids from categories, ages and dates. A patient may have a row for each visit."""
+    distinct = set(column.cells)
+    if _MOST_ROWS_PER_ID * len(distinct) >= sum(map(bool, column.cells)):
+        return True
+    are_words = len(distinct) > _MOST_CATEGORIES and not any(map(is_number, distinct))
+    return are_words or names_patients(column.name, column.cells)
 
 
 def _ranked(matches: Iterable[Match]) -> list[Match]:

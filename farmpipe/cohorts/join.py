@@ -10,6 +10,7 @@ from farmpipe.readers.cells import is_missing, is_word, names_ids
 from farmpipe.readers.formats import tcga
 from farmpipe.readers.formats.gct import is_cls
 from farmpipe.readers.matrix import WorkingMatrix
+from farmpipe.readers.patient_columns import names_patients
 from farmpipe.readers.sample_table import Column, SampleTable
 
 _MOST_IDS_COMPARED = 20_000
@@ -54,7 +55,8 @@ def join(matrix: WorkingMatrix, tables: list[SampleTable], column: str | None) -
     """Join each table to the sample ids, or to an id column of a table joined before it."""
     if column and tables and not any(table.find(column) for table in tables):
         tables[0].column(column, f"{matrix.source.section}.id")
-    joined, notes = matrix.described, []
+    joined = matrix.described
+    notes = [note for table in (joined, *tables) for note in table.notes]
     is_listed = [not tables or any(map(is_cls, tables))] * len(matrix.samples)
     for table in filter(is_cls, tables):
         joined = joined.beside(_in_column_order(table, matrix))
@@ -118,26 +120,32 @@ def _link_through(known: Column, table: SampleTable) -> _Link:
     Ages and dates match by chance, so a link needs an id's name, and numbers the same name.
     """
     names = ["" if is_missing(cell) else cell for cell in known.cells]
-    twin = table.find(known.name)
-    if not names_ids(known.name) or not (twin or any(map(is_word, names))):
+    twin, stated = table.find(known.name), ids.stated_ids(table)
+    is_id = names_ids(known.name) and (twin or any(map(is_word, names)))
+    if not (is_id or (stated and stated is twin)):
         return _Link(table, names, [])
     matches = ids.candidates(names, table, twin.name if twin else None)
     return _Link(table, names, [match for match in matches if _is_key(match, table)])
 
 
 def _is_key(match: ids.Match, table: SampleTable) -> bool:
-    return not match.by_prefix and _MOST_ROWS_PER_KEY * len(set(match.column.cells)) >= len(table)
+    column = match.column
+    tells_rows_apart = _MOST_ROWS_PER_KEY * len(set(column.cells)) >= len(table)
+    may_repeat = bool(column.source.id) or names_patients(column.name, column.cells)
+    return not match.by_prefix and (tells_rows_apart or may_repeat)
 
 
 def _nothing_shared(matrix: WorkingMatrix, table: SampleTable, name: str | None) -> InputError:
     varied = max(table.columns.values(), key=lambda column: len(set(filter(is_word, column.cells))))
     first = next(iter(table.columns.values()))
-    column = table.find(name or "") or (first if len(set(first.cells)) == len(table) else varied)
+    column = ids.stated_ids(table) or table.find(name or "")
+    column = column or (first if len(set(first.cells)) == len(table) else varied)
     return InputError(
         f"{matrix.source.path} and {table.files} have no sample ids in common. The matrix has "
         f"{listing(matrix.samples)} (and on its other side {listing(matrix.genes)}); the table's "
         f"column {column.name} has {listing(column.cells)}. "
-        "Make them the same, or give a further sample table that links the two."
+        "Make them the same, or give a further sample table that links the two. If another "
+        f"column holds the ids, {ids.id_remedy(column.source)}."
     )
 
 
@@ -159,7 +167,7 @@ def _describe(match: ids.Match, rows: list[list[int]]) -> list[str]:
     if unused := [cell for row, cell in enumerate(column.cells) if row not in used]:
         notes.append(
             f"No expression values for {counted(len(unused), 'row')} of {file}: "
-            f"{listing(cell or '(no id)' for cell in unused)}."
+            f"{listing(cell or '(no id)' for cell in dict.fromkeys(unused))}."
         )
     if repeated := sorted({column.cells[found[0]] for found in rows if len(found) > 1}):
         notes.append(f"Repeated rows of {file} were merged where they agree: {listing(repeated)}.")

@@ -93,4 +93,6 @@ def _cells(selection: Selection, settings: CohortSettings) -> dict[str, list[str
 
 
 def _numbers(column: Column, samples: list[str]) -> list[str]:
-    return [as_cell(number) for number in column.numbers(samples).tolist()]
+    """Return the numbers in one style, with their unit if the cells have one."""
+    cells, unit = map(as_cell, column.numbers(samples).tolist()), column.unit
+    return [f"{cell} {unit}" if cell and unit else cell for cell in cells]

@@ -19,6 +19,7 @@ from farmpipe.readers.matrix_files import read_grid
 from farmpipe.readers.sample_table import Column, SampleTable
 from farmpipe.readers.source import Source
 from farmpipe.readers.table_files import read_sample_table
+from farmpipe.readers.units import split_unit
 
 _YAML_TRUTH = {"true": {"yes", "on"}, "false": {"no", "off"}}
 
@@ -118,7 +119,9 @@ def keep_subset(samples: SampleFilter, subset: Mapping[str, PatternSettings | li
 
 def without_codes(column: Column, codes: list[str]) -> Column:
     """Return the column with those cells emptied that stand for unknown."""
-    unknown = set(matching(codes, set(column.cells)))
+    bare = {cell: split_unit(cell)[0] for cell in set(column.cells)}
+    found = set(matching(codes, {*bare, *bare.values()}))
+    unknown = {cell for cell, number in bare.items() if cell in found or number in found}
     return replace(column, cells=["" if cell in unknown else cell for cell in column.cells])
 
 

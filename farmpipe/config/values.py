@@ -1,6 +1,7 @@
 """The kinds of value that several sections take: text, labels and patterns."""
 
 import re
+import unicodedata
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
@@ -18,6 +19,8 @@ def as_list(value: Any) -> Any:
 
 
 def _valid_pattern(pattern: str) -> str:
+    """Check it, and store each accent with its letter, as the cells that it must match do."""
+    pattern = unicodedata.normalize("NFC", pattern)
     try:
         re.compile(pattern)
     except re.error as error:

@@ -12,8 +12,10 @@ MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "<na>", "#n/a", "nan", "null", "--", "'--", "---", ".", "?"}
     | {"unknown", "missing", "not available", "not reported", "not applicable"}
     | {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[discrepancy]"}
-    | {"[pending]"}
+    | {"[pending]", "[completed]", "[null]", "[na]", "[not submitted]", "[not reported]"}
+    | {"not allowed to collect", "not collected", "not provided", "restricted access", "#null!"}
 )
+"""As people, R, SPSS, spreadsheets and the archives write it. Tables are copied between them."""
 NOT_DETERMINED = "nd"
 """A missing number, except among qPCR cycles."""
 _NO_NUMBER = MISSING | {"-", "–", "—", "none", NOT_DETERMINED}
@@ -33,6 +35,8 @@ _ID_NAME = re.compile(
     re.IGNORECASE,
 )
 _OTHER_MARK = {".": ",", ",": "."}
+_LOOKALIKES = str.maketrans("‐‑‒–—−‘’", "------''", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
+"""Word processors put in other dashes and apostrophes, and web pages add marks of no width."""
 
 
 def is_missing(cell: str) -> bool:
@@ -53,18 +57,26 @@ def is_word(cell: str) -> bool:
     return not is_number(cell) and cell.casefold() not in _NO_NUMBER
 
 
-def label_key(cell: str) -> str:
-    """Return what labels share when they differ only in case, spacing or a trailing `.0`.
+def folded(text: str) -> str:
+    """Return what texts share when they differ only in case or in Unicode form.
 
-    An accent may be stored with its letter or after it, and reads the same.
+    An accent may be stored with its letter or after it, and II may be one character.
     """
-    words = unicodedata.normalize("NFC", cell.casefold()).split()
+    if text.isascii():
+        return text.lower()
+    plain = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+    return unicodedata.normalize("NFKC", plain.casefold())
+
+
+def label_key(cell: str) -> str:
+    """Return what labels share when they differ only in form, spacing or a trailing `.0`."""
+    words = folded(cell).split()
     return re.sub(r"^([-+]?\d+)(\.0+|,00?)$", r"\1", " ".join(words))
 
 
 def name_key(name: str) -> str:
     """Return what column names share when they differ only in case and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", folded(name))
 
 
 def names_ids(column: str) -> bool:

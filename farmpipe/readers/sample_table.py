@@ -1,8 +1,9 @@
 """A table of text with a row a sample, and the reading of its columns as labels or numbers."""
 
 import difflib
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +11,16 @@ import numpy as np
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing
-from farmpipe.readers.cells import NumberStyle, is_missing, label_key, name_key, number_style
+from farmpipe.readers.cells import (
+    NumberStyle,
+    is_missing,
+    is_number,
+    label_key,
+    name_key,
+    number_style,
+)
 from farmpipe.readers.source import Source
+from farmpipe.readers.units import factor, split_unit, usual_unit
 
 MAX_CELLS = 5 * 10**7
 
@@ -25,6 +34,23 @@ class Column:
     cells: list[str]
     source: Source
     delimiter: str = "\t"
+    aliases: tuple[str, ...] = ()
+    """Other names by which a setting may call it."""
+    stated_unit: str = ""
+    """The unit of numbers that have none, to which the others are converted."""
+
+    @property
+    def unit(self) -> str:
+        """The unit of `numbers`, or "" if nothing says.
+
+        Beside bare numbers, a unit may be what sets its cell apart, so it is not that of the rest.
+        """
+        return self.stated_unit or ("" if self.has_bare_numbers else usual_unit(self.cells))
+
+    @property
+    def has_bare_numbers(self) -> bool:
+        """Whether any number lacks a unit, other than 0, which needs none."""
+        return any(is_number(cell) and cell.strip("0.,") for cell in self.cells)
 
     def merged(self, groups: Iterable[Sequence[int]]) -> "Column":
         """Return a cell for each group of rows: their common value, or "" for an empty group."""
@@ -55,24 +81,33 @@ class Column:
         return [labels[cell] for cell in self.cells]
 
     def numbers(self, samples: Sequence[str], remedy: str = "") -> Floats:
-        """Return the cells as numbers, with NaN where missing."""
+        """Return the cells as numbers in one `unit`, with NaN where missing."""
         cells = self.labels(samples)
-        style = number_style(self.cells, self.source, self.delimiter) or NumberStyle()
-        values = np.empty(len(cells))
+        written = {cell: split_unit(cell) for cell in dict.fromkeys(self.cells)}
+        digits = (number for number, _ in written.values())
+        style = number_style(digits, self.source, self.delimiter) or NumberStyle()
+        wanted = self.unit
+        values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
+            number, unit = written.get(cell, ("", ""))
+            ratio = factor(unit or wanted, wanted)
             try:
-                values[row] = style.read(cell)
+                value = style.read(number)
             except ValueError:
-                values[row] = np.inf
-            if np.isinf(values[row]):
+                value = np.inf
+            if ratio is None or np.isinf(value):
+                kind = f"a number in {wanted}" if wanted else "a number"
+                cure = "Give one unit in every cell or in none" if unit else "Correct it"
                 raise self.source.fault(
-                    f"{self.name} of sample {samples[row]} is {cell[:40]!r}, not a number. "
-                    f"Correct it, or leave the cell empty if it is missing{remedy}."
+                    f"{self.name} of sample {samples[row]} is {cell[:40]!r}, not {kind}. "
+                    f"{cure}, or leave the cell empty if it is missing{remedy}."
                 )
+            # Rounding keeps 24 months from falling just short of 2 years.
+            values[row] = value if ratio == 1 else round(value * ratio, 10)
         return values
 
 
-def check_table_size(source: Source, cells: int) -> None:
+def check_table_size(source: Source, cells: float) -> None:
     if cells > MAX_CELLS:
         raise source.fault(f"the table is past the limit of {MAX_CELLS:,} cells.")
 
@@ -86,9 +121,18 @@ def agreed(cells: Iterable[str]) -> str:
     return _CONFLICT.join(sorted(distinct.values()))
 
 
+def _composed(cells: list[str]) -> tuple[str, ...]:
+    """Store each accent with its letter, so that texts which look the same are the same."""
+    if all(map(str.isascii, cells)):
+        return tuple(cells)
+    return tuple(unicodedata.normalize("NFC", cell) for cell in cells)
+
+
 @dataclass(frozen=True)
 class SampleTable:
     columns: dict[str, Column]
+    notes: tuple[str, ...] = ()
+    """Sentences on how its file was understood."""
 
     @classmethod
     def of(
@@ -96,7 +140,9 @@ class SampleTable:
     ) -> "SampleTable":
         """Make a table, numbering columns that share a name but not their cells: `Unit (2)`."""
         distinct = dict.fromkeys(
-            (" ".join(name.split()), tuple(cells)) for name, cells in columns if name or any(cells)
+            (unicodedata.normalize("NFC", " ".join(name.split())), _composed(cells))
+            for name, cells in columns
+            if name or any(cells)
         )
         total, seen = Counter(name for name, _ in distinct), Counter[str]()
         table = {}
@@ -115,6 +161,16 @@ class SampleTable:
     def files(self) -> str:
         return " and ".join(dict.fromkeys(str(c.source.path) for c in self.columns.values()))
 
+    @property
+    def source(self) -> Source:
+        """The file of its first column."""
+        return next(iter(self.columns.values())).source
+
+    def with_aliases(self, aliases: Callable[[str], Iterable[str]]) -> "SampleTable":
+        """Return the table with the other names that a format allows for each column."""
+        named = {name: replace(c, aliases=tuple(aliases(name))) for name, c in self.columns.items()}
+        return replace(self, columns=named)
+
     def merged(self, groups: Sequence[Sequence[int]]) -> "SampleTable":
         return SampleTable({name: column.merged(groups) for name, column in self.columns.items()})
 
@@ -130,9 +186,16 @@ class SampleTable:
         return SampleTable(columns)
 
     def find(self, name: str) -> Column | None:
-        """Return the column of this name, or the only one that differs in case or punctuation."""
-        similar = [c for key, c in self.columns.items() if name_key(key) == name_key(name)]
-        return self.columns.get(name) or (similar[0] if len(similar) == 1 else None)
+        """Return the column of this name, or the only one with a similar name or alias.
+
+        Names are similar if they differ only in case or punctuation.
+        """
+        if column := self.columns.get(unicodedata.normalize("NFC", name)):
+            return column
+        key, columns = name_key(name), self.columns.values()
+        similar = [column for column in columns if name_key(column.name) == key]
+        similar = similar or [column for column in columns if key in map(name_key, column.aliases)]
+        return similar[0] if len(similar) == 1 else None
 
     def column(self, name: str, setting: str) -> Column:
         """Return the column that a setting names, or refuse with the nearest names."""
@@ -140,7 +203,8 @@ class SampleTable:
             return column
         close = difflib.get_close_matches(name, self.columns, 2)
         hint = f"Did you mean {' or '.join(close)}? " if close else ""
+        remedy = f" {self.source.layout_remedy}" if self.columns and not close else ""
         raise InputError(
             f"{self.files}: there is no column {name!r}, which {setting} names. "
-            f"{hint}The columns are {listing(self.columns, 20)}."
+            f"{hint}The columns are {listing(self.columns, 20)}.{remedy.rstrip()}"
         )

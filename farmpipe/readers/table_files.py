@@ -1,42 +1,75 @@
 """Reading the files that hold text: sample tables and probe annotation."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
-from farmpipe.readers.formats import gct, geo, magetab, parquet
-from farmpipe.readers.layout import find_table
+from farmpipe.readers.cells import name_key
+from farmpipe.readers.formats import gct, gdc, geo, magetab, parquet
+from farmpipe.readers.formats.geo_characteristics import with_characteristics
+from farmpipe.readers.layout import TextTable, find_table
 from farmpipe.readers.sample_table import SampleTable, check_table_size
 from farmpipe.readers.source import Source, open_text
-
-MAX_CHARACTERS = 2**30
+from farmpipe.readers.table_size import limited
 
 
 def read_sample_table(source: Source, columns: Collection[str] = ()) -> SampleTable:
     """Read a table as text. `columns` are names that tell its header from a title."""
+    table = _read(source, columns)
+    if not table.columns:
+        raise source.fault("the file holds no table.")
+    return gdc.by_patient(table) if gdc.is_sheet(table) else table
+
+
+def _read(source: Source, columns: Collection[str]) -> SampleTable:
     if source.suffix == gct.CLS_SUFFIX:
         return gct.read_cls(source)
     if source.suffix == parquet.SUFFIX:
         return parquet.read_sample_table(source)
     with open_text(source) as text:
-        table = find_table(source, _limited(source, text.lines), columns)
+        table = find_table(source, limited(source, text.lines), columns)
         if geo.is_series(table):
             return geo.read_samples(table)
-        width = len(table.header)
-        rows = []
-        for _, row in table.rows():
-            rows.append(row + [""] * (width - len(row)))
-            check_table_size(source, len(rows) * width)
+        rows = _rows(table)
+    if _has_a_column_a_sample(table, rows, columns):
+        return _turned(source)
     if not rows:
         raise source.fault("there are no rows below the header.")
     if magetab.is_sdrf(table):
         rows = magetab.without_reference_rows(table.header, rows)
     cells = [list(column) for column in zip(*rows, strict=True)]
-    return SampleTable.of(source, zip(table.header, cells, strict=False), table.delimiter)
+    named = zip(table.header, cells, strict=False)
+    return with_characteristics(SampleTable.of(source, named, table.delimiter))
 
 
-def _limited(source: Source, lines: Iterator[str]) -> Iterator[str]:
-    characters = 0
-    for line in lines:
-        characters += len(line)
-        if characters > MAX_CHARACTERS:
-            raise source.fault(f"the table is past the limit of {MAX_CHARACTERS:,} characters.")
-        yield line
+def _rows(table: TextTable) -> list[list[str]]:
+    width = len(table.header)
+    rows = []
+    for _, row in table.rows():
+        rows.append(row + [""] * (width - len(row)))
+        check_table_size(table.source, len(rows) * width)
+    return rows
+
+
+def _has_a_column_a_sample(
+    table: TextTable, rows: list[list[str]], columns: Collection[str]
+) -> bool:
+    """Tell whether the wanted columns are rows, as in Firehose's clinical files.
+
+    The first of those rows may have been taken for the header, with the true one above it.
+    """
+    wanted, (corner, *names) = set(map(name_key, columns)), map(name_key, table.header)
+    if not wanted or wanted.intersection(names):
+        return False
+    if corner not in wanted:
+        return any(name_key(row[0]) in wanted for row in rows)
+    above = (table.split(line)[1:] for line in table.preamble if not line.startswith("#"))
+    is_repetitive = len(set(names)) < len(names) or all(name.isdigit() for name in names)
+    return is_repetitive and any(len(cells) == len(names) and all(cells) for cells in above)
+
+
+def _turned(source: Source) -> SampleTable:
+    with open_text(source) as text:
+        table = find_table(source, text.lines)
+        rows = [table.header, *_rows(table)]
+    turned = SampleTable.of(source, ((row[0], row[1:]) for row in rows), table.delimiter)
+    note = f"{source.path.name} is read with a column for each sample."
+    return SampleTable(turned.columns, (note,))

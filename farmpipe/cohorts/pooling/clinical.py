@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations, permutations
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from farmpipe.core.text import listing
 from farmpipe.readers.cells import label_key, name_key
 from farmpipe.readers.sample_table import Column, SampleTable
 from farmpipe.readers.source import Source
+from farmpipe.readers.units import usual_unit
 
 _SOURCE = Source(Path("The cohorts' sample tables"), decimal=".")
 _OTHER_UNIT = 6.0
@@ -37,13 +39,20 @@ def pooled_table(members: Sequence[Member]) -> SampleTable:
             seen[name_key(name)] += 1
             columns.setdefault(key, (name, [""] * count))[1][rows] = cells
         start = rows.stop
-    return SampleTable.of(_SOURCE, columns.values())
+    pooled = SampleTable.of(_SOURCE, columns.values()).columns
+    return SampleTable(
+        {name: replace(own, stated_unit=usual_unit(own.cells)) for name, own in pooled.items()}
+    )
 
 
 def check_covariate(members: Sequence[Member], setting: CovariateSettings) -> list[str]:
     """Refuse a covariate that the cohorts record in different ways, and note lacking levels."""
     name = setting.column
-    columns = {member.name: Column(name, member.cells[name], _SOURCE) for member in members}
+    unit = usual_unit(cell for member in members for cell in member.cells[name])
+    columns = {
+        member.name: Column(name, member.cells[name], _SOURCE, stated_unit=unit)
+        for member in members
+    }
     samples = {member.name: member.cohort.samples for member in members}
     numeric = [own for own in columns if is_numeric(columns[own], samples[own], setting)]
     if len(numeric) == len(members):

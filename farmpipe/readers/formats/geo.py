@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from farmpipe.readers.formats.geo_characteristics import read_characteristics
 from farmpipe.readers.grid import Grid, read_columns
 from farmpipe.readers.layout import TextTable
 from farmpipe.readers.sample_table import SampleTable
@@ -31,26 +32,24 @@ def read_grid(table: TextTable) -> Grid:
 
 
 def read_samples(table: TextTable) -> SampleTable:
-    """Read what the lines above the table say about each sample.
-
-    Characteristics are placed by their `key:`, because a sample that lacks one is shifted.
-    """
+    """Read what the lines above the table say about each sample."""
     width = len(table.header) - 1
     columns: dict[str, list[str]] = defaultdict(lambda: [""] * width)
+    characteristics = []
     for line in table.preamble:
         field, *cells = table.split(line) or [""]
         field = field.removeprefix("!Sample_")
-        if field not in _FIELDS and not field.startswith("characteristics"):
-            continue
-        for sample, cell in enumerate(cells[:width]):
-            key, colon, value = cell.partition(":")
-            if not (colon and field.startswith("characteristics")):
-                key, value = field, cell
-            elif not field.endswith("ch1"):
-                key = f"{key.strip()} ({field[-3:]})"
-            column = columns[key.strip()]
-            column[sample] = "; ".join(filter(None, [column[sample], value.strip()]))
-    return SampleTable.of(table.source, columns.items())
+        cells = cells[:width] + [""] * (width - len(cells))
+        if field.startswith("characteristics"):
+            characteristics.append((field, cells))
+        elif field in _FIELDS:
+            pairs = zip(columns[field], cells, strict=True)
+            columns[field] = ["; ".join(filter(None, pair)) for pair in pairs]
+    facts = read_characteristics(table.source, characteristics)
+    fields = SampleTable.of(table.source, columns.items()).columns
+    # A characteristic may be called `title` too.
+    named = {f"{name} (ch1)" if name in fields else name: c for name, c in facts.columns.items()}
+    return replace(facts, columns=fields | {n: replace(c, name=n) for n, c in named.items()})
 
 
 def _lines_to_the_end(table: TextTable) -> Iterator[tuple[int, str]]:

@@ -1,0 +1,61 @@
+"""Numbers that are written with their unit, as in `46 months` or `12mm`."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+from farmpipe.core.time_units import DAYS
+from farmpipe.readers.cells import folded, is_number
+
+_WITH_UNIT = re.compile(r"([-+]?[.,]?\d[\d.,]*)( ?)(%|[^\W\d_]+(?:/[^\W\d_]+)*[23]?)(?:\.|\(s\))?")
+_TIME_UNITS = {
+    "days": re.compile(r"d|days?"),
+    "weeks": re.compile(r"w|wks?|weeks?"),
+    "months": re.compile(r"m|mos?|mons?|mths?|months?"),
+    "years": re.compile(r"y|yo|y/o|yrs?|years?"),
+}
+_NO_UNIT = re.compile(r"[^dwmyhg%][23]?|st|nd|rd|th")
+"""Without a space before them, these make a label such as 2B or 7th, or a slip of the finger."""
+_MOST_LEVELS = 6
+"""So few different values, as of doses or time points, are levels unless stated otherwise."""
+
+
+def split_unit(cell: str) -> tuple[str, str]:
+    """Return the number and its unit, in one spelling. Any other cell returns whole, with none."""
+    if is_number(cell):
+        return cell, ""
+    found = _WITH_UNIT.fullmatch(" ".join(folded(cell).split()).removesuffix(" old"))
+    if not found or (not found[2] and _NO_UNIT.fullmatch(found[3])):
+        return cell, ""
+    names = (name for name, spellings in _TIME_UNITS.items() if spellings.fullmatch(found[3]))
+    return found[1], next(names, found[3])
+
+
+def count_units(cells: Iterable[str]) -> Counter[str]:
+    """Count the cells that have each unit."""
+    units = Counter[str]()
+    for cell, count in Counter(cells).items():
+        if unit := split_unit(cell)[1]:
+            units[unit] += count
+    return units
+
+
+def usual_unit(cells: Iterable[str]) -> str:
+    """Return the commonest unit, whatever the order of the cells, or "" if none has one."""
+    units = count_units(cells)
+    return max(sorted(units), key=units.__getitem__, default="")
+
+
+def is_measurement(cells: Collection[str]) -> bool:
+    """Tell whether the cells hold many different numbers with one unit, or with units of time."""
+    parts = [split_unit(cell) for cell in set(cells)]
+    usual = usual_unit(cells)
+    numbers = {number for number, unit in parts if unit and factor(unit, usual)}
+    return len(numbers) > _MOST_LEVELS
+
+
+def factor(unit: str, wanted: str) -> float | None:
+    """Return what converts numbers in `unit` to the `wanted` one, if that is known."""
+    if unit == wanted:
+        return 1.0
+    return DAYS[unit] / DAYS[wanted] if unit in DAYS and wanted in DAYS else None
