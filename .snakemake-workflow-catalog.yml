@@ -3,7 +3,7 @@ usage:
     desc: >-
       Install the farmpipe package into the environment that holds Snakemake first, with
       `pip install .` in a clone of this repository. The Snakefile imports it to plan its jobs.
-    flags: --nolock --rerun-incomplete
+    flags: --rerun-incomplete
   software-stack-deployment:
     # The rules' conda environment holds the libraries, and cannot install farmpipe itself.
     conda: false

@@ -2,9 +2,9 @@
 # The data's source and licence are in the NOTICE beside them.
 
 data:
-  expression: farmpipe/examples/leukemia/expression.tsv.gz
-  samples: farmpipe/examples/leukemia/samples.tsv
-  annotation: farmpipe/examples/leukemia/annotation.tsv   # gene symbols for the probes
+  expression: config/example/expression.tsv.gz
+  samples: config/example/samples.tsv
+  annotation: config/example/annotation.tsv   # gene symbols for the probes
   # Every BCR/ABL case is B-lineage, so lineage alone would predict it. Keep B-lineage only.
   subset: {BT: [B, B1, B2, B3, B4]}
 

@@ -9,9 +9,8 @@ version for its sake.
 
 import fcntl
 import hashlib
-import os
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -20,6 +19,7 @@ import numba
 from llvmlite import binding
 
 import farmpipe
+from farmpipe.core.caches import user_cache, with_room
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -44,23 +44,19 @@ def helper(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code in the user's cache."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    if folder := cache_folder():
-        usual = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-        numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
-        compiled.enable_caching()
-        numba.config.CACHE_DIR = usual  # type: ignore[attr-defined]
+    # Under NUMBA_DISABLE_JIT the function comes back as it is.
+    if compiled is not function and (folder := cache_folder()):
+        _keep_in(compiled, folder)
         _take_turns(compiled, folder / f"{function.__module__}.{function.__name__}.lock")
     return cast(Function, compiled)
 
 
 @cache
 def cache_folder() -> Path | None:
-    """Return the folder for this code's kernels, or None if the user has no writable cache."""
-    root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = root / "farmpipe" / f"{farmpipe.__version__}-{_build_digest()}"
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    return folder if os.access(folder, os.W_OK) else None
+    """Return the folder for this code's kernels, or None if the user has no cache with room."""
+    name = f"farmpipe/{farmpipe.__version__}-{_build_digest()}"
+    chosen = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+    return (chosen and with_room(Path(chosen, name))) or user_cache(name)
 
 
 def _build_digest() -> str:
@@ -72,6 +68,20 @@ def _build_digest() -> str:
     return digest.hexdigest()[:_DIGEST_LENGTH]
 
 
+def _keep_in(compiled: Any, folder: Path) -> None:
+    """Cache a kernel in this folder alone. A cache that fails must only cost time."""
+    config: Any = numba.config
+    usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    with suppress(RuntimeError):  # No folder that Numba knows can be written.
+        compiled.enable_caching()
+    config.CACHE_DIR = usual
+    stored = compiled._cache
+    stored._guard_against_spurious_io_errors = lambda: suppress(OSError)
+    # Numba's second choice is beside the source, where an edit elsewhere would go unseen.
+    if not Path(stored.cache_path or "").is_relative_to(folder):
+        stored.disable()
+
+
 def _take_turns(compiled: Any, lock: Path) -> None:
     """Let one process compile a kernel while the others wait, and then load its work."""
     load_or_compile = compiled.compile
@@ -79,10 +89,10 @@ def _take_turns(compiled: Any, lock: Path) -> None:
     def in_turn(signature: Any) -> Any:
         # Numba's slow start-up comes before the lock, so that waiting jobs do it side by side.
         compiled.targetctx.refresh()
-        with lock.open("a") as file:
+        with ExitStack() as held:
             # Some cluster file systems have no locks. There each job compiles for itself.
             with suppress(OSError):
-                fcntl.flock(file, fcntl.LOCK_EX)
+                fcntl.flock(held.enter_context(lock.open("a")), fcntl.LOCK_EX)
             return load_or_compile(signature)
 
     compiled.compile = in_turn

@@ -31,8 +31,12 @@ def factor():
 }
 PROGRAM = """
 from farmpipe.added.deeper.kernels import line
-print(line(10), "compiled" if line.stats.cache_misses else "loaded")
+{after_import}
+value = line(10)
+how = "compiled" if hasattr(line, "stats") and line.stats.cache_misses else "loaded"
+print(value, how if hasattr(line, "stats") else "interpreted")
 """
+FILL_THE_QUOTA = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
 
 
 @pytest.fixture
@@ -45,10 +49,14 @@ def package(tmp_path):
     return copy
 
 
-def answers(package, jobs=1):
+def answers(package, jobs=1, after_import="", **variables):
     """What each of these jobs prints, when they start together."""
-    environment = os.environ | {"XDG_CACHE_HOME": str(package.parent / "cache")}
-    command = [sys.executable, "-B", "-c", PROGRAM]
+    environment = os.environ | {
+        "XDG_CACHE_HOME": str(package.parent / "cache"),
+        "NUMBA_CACHE_DIR": "",
+    }
+    environment |= variables
+    command = [sys.executable, "-B", "-c", PROGRAM.format(after_import=after_import)]
     started = [
         subprocess.Popen(command, cwd=package.parent, env=environment, stdout=subprocess.PIPE)
         for _ in range(jobs)
@@ -58,6 +66,20 @@ def answers(package, jobs=1):
 
 def test_jobs_that_start_together_compile_once(package):
     assert answers(package, jobs=3) == ["21 compiled", "21 loaded", "21 loaded"]
+
+
+def test_a_quota_that_fills_up_only_costs_the_cache(package):
+    assert answers(package, after_import=FILL_THE_QUOTA) == ["21 compiled"]
+    assert not list(package.parent.rglob("*.nb[ic]"))
+
+
+def test_numbas_own_variable_chooses_the_folder(package):
+    assert answers(package, NUMBA_CACHE_DIR=str(package.parent / "chosen")) == ["21 compiled"]
+    assert [path.parts[-5] for path in package.parent.rglob("*.nbc")] == ["chosen"]
+
+
+def test_compilation_can_be_turned_off(package):
+    assert answers(package, NUMBA_DISABLE_JIT="1") == ["21 interpreted"]
 
 
 @pytest.mark.parametrize(

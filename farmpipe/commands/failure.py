@@ -4,11 +4,13 @@ import re
 import signal
 from pathlib import Path
 
-from farmpipe.runner.events import Event, JobFailed, Message, Raised
+from farmpipe.runner.events import Event, JobFailed, JobRefused, Message, Raised
 from farmpipe.runner.job import ERROR
 
 _CAUSE = re.compile(rf"^{ERROR}", re.MULTILINE)
 """Marks the causes that farmpipe's own jobs and Snakefile write."""
+_SBATCH = re.compile(r"The error message was '(.*?)'\.\n +sbatch call:", re.DOTALL)
+"""SLURM's executor follows the words of `sbatch` with its whole command, which fills a screen."""
 _SHOWN_LINES = 25
 """The most of Snakemake's own words that an error shows: one screen."""
 
@@ -20,10 +22,22 @@ def explain_failure(events: list[Event], stderr: str, study: Path) -> str:
     for event in events:
         if isinstance(event, Raised):
             raised = event
-        elif isinstance(event, JobFailed) and event.log:
-            log = study / event.log
-            job_message = f"{_job_cause(log, stderr, event, raised)}\nLog: {log}"
+        elif isinstance(event, JobRefused):
+            # A retry may be refused for its size, so the failure before it matters too.
+            earlier = f"\nBefore that: {job_message}" if job_message else ""
+            return explain_refusal(event, events, stderr) + earlier
+        elif isinstance(event, JobFailed) and event.logs:
+            logs = [study / log for log in event.logs]
+            cause = _job_cause(logs[0], stderr, event, raised)
+            job_message = "\nLog: ".join([cause, *map(str, logs)])
     return job_message or _last_cause(stderr) or _snakemakes_cause(events, stderr, raised)
+
+
+def explain_refusal(refusal: JobRefused, events: list[Event], stderr: str = "") -> str:
+    """Return the scheduler's own words. Some executors log those apart from their remark."""
+    logged = _warnings(events) + stderr
+    quoted = _SBATCH.search(refusal.remark + logged)
+    return f"{refusal.summary}\n{_screenful(quoted[1] if quoted else refusal.remark or logged)}"
 
 
 def _last_cause(text: str) -> str | None:
@@ -61,7 +75,15 @@ def _snakemakes_cause(events: list[Event], stderr: str, raised: Raised | None) -
     if raised:
         complaint = raised.system_error or raised.text.removeprefix(ERROR)
     else:
-        messages = [event for event in events if isinstance(event, Message)]
-        complaint = "".join(message.text for message in messages if message.is_warning) + stderr
-    shown = "\n".join(complaint.strip().splitlines()[-_SHOWN_LINES:])
-    return f"Snakemake stopped: {shown or 'it was killed.'}"
+        complaint = _warnings(events) + stderr
+    return f"Snakemake stopped: {_screenful(complaint) or 'it was killed.'}"
+
+
+def _warnings(events: list[Event]) -> str:
+    return "".join(
+        event.text for event in events if isinstance(event, Message) and event.is_warning
+    )
+
+
+def _screenful(text: str) -> str:
+    return "\n".join(text.strip().splitlines()[-_SHOWN_LINES:])

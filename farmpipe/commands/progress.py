@@ -1,11 +1,17 @@
 """A progress bar from Snakemake's events."""
 
 from collections.abc import Iterable
+from threading import Timer
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from farmpipe.runner.events import Event, JobsDone, JobsPlanned, JobStarted
+from farmpipe.commands.failure import explain_refusal
+from farmpipe.runner.events import Event, JobRefused, JobsDone, JobsPlanned, JobStarted
+
+_ENDING_SECONDS = 3.0
+"""A run that lasts this long after a refusal is waiting for other jobs, perhaps for hours."""
+_WAITING = "Waiting for the jobs that were accepted. Ctrl-C cancels them."
 
 
 def follow(events: Iterable[Event]) -> list[Event]:
@@ -16,7 +22,8 @@ def follow(events: Iterable[Event]) -> list[Event]:
     console = Console(stderr=True)
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}")
     plain = not console.is_terminal
-    seen = []
+    seen: list[Event] = []
+    notice = None
     with Progress(*columns, console=console, transient=True, disable=plain) as progress:
         task = progress.add_task("", total=None, visible=False)
         for event in events:
@@ -30,4 +37,11 @@ def follow(events: Iterable[Event]) -> list[Event]:
                     progress.update(task, completed=done)
                     if plain:
                         console.out(text, end="")
+                case JobRefused() if not notice:
+                    text = f"{explain_refusal(event, seen)}\n{_WAITING}"
+                    notice = Timer(_ENDING_SECONDS, console.out, [text], {"highlight": False})
+                    notice.daemon = True
+                    notice.start()
+    if notice:
+        notice.cancel()
     return seen

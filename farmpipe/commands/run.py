@@ -3,6 +3,7 @@
 The Snakefile validates the config, so that Snakemake's `--config` and `--configfile` count too.
 """
 
+import json
 import os
 import signal
 import subprocess
@@ -18,6 +19,7 @@ import farmpipe
 from farmpipe.commands.failure import explain_failure
 from farmpipe.config import CONFIG_FILE
 from farmpipe.core.errors import InputError
+from farmpipe.runner.caches import snakemakes_cache
 from farmpipe.runner.events import (
     FINAL_RULE,
     Event,
@@ -32,6 +34,7 @@ from farmpipe.runner.guard import PARENT_VARIABLE
 
 WORKFLOW = Path(farmpipe.__file__).parent / "workflow"
 
+_PROFILE_VARIABLE = "SNAKEMAKE_PROFILE"
 _INTERRUPTED = 128 + signal.SIGINT
 """The exit status that shells give to Ctrl-C."""
 
@@ -40,7 +43,7 @@ def run(study: Path, options: list[str], slurm: bool = False) -> None:
     """Bring the study up to date and print its summary. `options` are Snakemake's."""
     if not (study / CONFIG_FILE).exists() and not any("--configfile" in word for word in options):
         raise InputError(f"{study / CONFIG_FILE} does not exist. `farmpipe init` starts a study.")
-    with _start([*_packaged_options(slurm), *options], study) as (pipe, ending):
+    with _start([*_packaged_arguments(slurm), *options], study) as (pipe, ending):
         # These imports take place while Snakemake is busy with its own.
         from farmpipe.commands.progress import follow
         from farmpipe.commands.summary import print_summary
@@ -54,14 +57,24 @@ def run(study: Path, options: list[str], slurm: bool = False) -> None:
         print_summary(study / "results")
 
 
-def _packaged_options(slurm: bool) -> list[str]:
-    """Name the workflow and its profiles, which a user's profile adds to and cannot replace."""
-    options = ["--nocolor", "--profile", str(WORKFLOW / "profiles/default")]
+def _packaged_arguments(slurm: bool) -> list[str]:
+    """Name the workflow's profiles, which a user's profile adds to, and then its options."""
+    profiles, options = [str(WORKFLOW / "profiles/default")], ["--nocolor"]
     if slurm:
         if not find_spec("snakemake_executor_plugin_slurm"):
             raise InputError("--slurm needs a plugin: pip install snakemake-executor-plugin-slurm")
-        options += ["--profile", str(WORKFLOW / "profiles/slurm")]
-    return [*options, "--snakefile", str(WORKFLOW / "Snakefile")]
+        profiles.append(str(WORKFLOW / "profiles/slurm"))
+        options += ["--executor", "slurm"]  # Even if the profile in the environment has another.
+    return [json.dumps(profiles), *options, "--snakefile", str(WORKFLOW / "Snakefile")]
+
+
+def _environment(study: Path) -> dict[str, str]:
+    """Return Snakemake's environment. A profile that is named there is found from this folder."""
+    environment = os.environ | snakemakes_cache(study) | {PARENT_VARIABLE: str(os.getpid())}
+    if profile := environment.pop(_PROFILE_VARIABLE, None):
+        path = Path(profile).expanduser()
+        environment[_PROFILE_VARIABLE] = str(path.absolute()) if path.exists() else profile
+    return environment
 
 
 @contextmanager
@@ -74,7 +87,7 @@ def _start(options: list[str], study: Path) -> Iterator[tuple[TextIO, Future[tup
     snakemake = subprocess.Popen(
         [sys.executable, "-P", "-m", "farmpipe.runner.launch", str(writing), *options],
         cwd=study,
-        env=os.environ | {PARENT_VARIABLE: str(os.getpid())},
+        env=_environment(study),
         stdin=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         pass_fds=[writing],

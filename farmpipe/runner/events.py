@@ -44,8 +44,17 @@ class JobsDone:
 class JobFailed:
     """`remark` is what the executor knows, such as the job's state in SLURM."""
 
-    log: str | None
+    logs: list[str]
+    """The rule's own comes before any of the executor's."""
     remark: str | None
+
+
+@dataclass(frozen=True)
+class JobRefused:
+    """The cluster did not accept a job. `remark` is the executor's message, if it has one."""
+
+    summary: str
+    remark: str
 
 
 @dataclass(frozen=True)
@@ -65,7 +74,17 @@ class Message:
     is_warning: bool
 
 
-Event = Requested | NothingToDo | JobsPlanned | JobStarted | JobsDone | JobFailed | Raised | Message
+Event = (
+    Requested
+    | NothingToDo
+    | JobsPlanned
+    | JobStarted
+    | JobsDone
+    | JobFailed
+    | JobRefused
+    | Raised
+    | Message
+)
 _KINDS = {kind.__name__: kind for kind in get_args(Event)}
 
 

@@ -18,7 +18,7 @@ from farmpipe.core.errors import InputError
 
 STATE = Path(".snakemake/farmpipe")
 RUN_VARIABLE = "FARMPIPE_RUN"
-"""Gives jobs the path of their run's file."""
+"""Gives jobs the path of their run's file, as JSON by study: a workflow may have two modules."""
 PARENT_VARIABLE = "FARMPIPE_PARENT"
 """Gives Snakemake the process id of the `farmpipe run` that started it."""
 _WATCH_SECONDS = 0.1
@@ -38,10 +38,11 @@ def records_marker() -> str:
     return str(marker)
 
 
-def start_run(plan: dict[str, Any]) -> None:
+def start_run(study: Path, plan: dict[str, Any]) -> None:
     """Hold the study until this process ends."""
-    STATE.mkdir(parents=True, exist_ok=True)
-    lock = os.open(STATE / "lock", os.O_RDWR | os.O_CREAT, 0o666)
+    state = study.absolute() / STATE
+    state.mkdir(parents=True, exist_ok=True)
+    lock = os.open(state / "lock", os.O_RDWR | os.O_CREAT, 0o666)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -49,24 +50,24 @@ def start_run(plan: dict[str, Any]) -> None:
     except OSError:
         pass  # A file system without locks. There the later run ends the earlier one's jobs.
     # A killed job leaves the temporary file of `atomic.replacing`.
-    unfinished = Path("results").rglob(f".*.{'[0-9a-f]' * 16}.tmp")
-    for earlier in (*STATE.glob("run-*.json"), *unfinished):
+    unfinished = (study / "results").rglob(f".*.{'[0-9a-f]' * 16}.tmp")
+    for earlier in (*state.glob("run-*.json"), *unfinished):
         earlier.unlink(missing_ok=True)
-    run = STATE.absolute() / f"run-{os.urandom(8).hex()}.json"
+    run = state / f"run-{os.urandom(8).hex()}.json"
     run.write_text(json.dumps(plan))
-    os.environ[RUN_VARIABLE] = str(run)
+    os.environ[RUN_VARIABLE] = json.dumps(_run_files() | {str(study): str(run)})
 
 
-def started_plan() -> dict[str, Any] | None:
+def started_plan(study: Path) -> dict[str, Any] | None:
     """Return the plan at the run's start, so that a cluster's jobs ignore later edits."""
-    run = os.environ.get(RUN_VARIABLE)
+    run = _run_files().get(str(study))
     return json.loads(Path(run).read_text()) if run else None
 
 
 def end_with_run() -> None:
     """End this job as soon as its run's file goes."""
-    if run := os.environ.get(RUN_VARIABLE):
-        _exit_unless(lambda: Path(run).exists())
+    if runs := _run_files().values():
+        _exit_unless(lambda: all(Path(run).exists() for run in runs))
 
 
 def end_with_parent() -> None:
@@ -75,12 +76,16 @@ def end_with_parent() -> None:
 
     def parent_lives() -> bool:
         lives = str(os.getppid()) == parent
-        if not lives and (run := os.environ.get(RUN_VARIABLE)):
+        if not lives and (run := _run_files().get(".")):
             Path(run).unlink(missing_ok=True)
         return lives
 
     if parent:
         _exit_unless(parent_lives)
+
+
+def _run_files() -> dict[str, str]:
+    return json.loads(os.environ.get(RUN_VARIABLE, "{}"))
 
 
 def _exit_unless(wanted: Callable[[], bool]) -> None:

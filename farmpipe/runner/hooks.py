@@ -12,26 +12,32 @@ from snakemake.utils import update_config
 from farmpipe.config import CONFIG_FILE
 from farmpipe.config.reading import read_yaml, validate_config
 from farmpipe.core.errors import InputError
-from farmpipe.runner import snakemake_api
 from farmpipe.runner.guard import start_run, started_plan
 from farmpipe.runner.job import ERROR
 from farmpipe.runner.plan import Plan
+from farmpipe.runner.snakemake_api import workflow as snakemake_api
 
 
 def plan_study(workflow: Any, config: dict[str, Any]) -> Plan:
     """Validate the config and plan the jobs. `workflow` and `config` are the Snakefile's."""
-    if snakemake_api.runs_one_job(workflow) and (plan := started_plan()):
+    study = snakemake_api.study_folder(workflow)
+    if snakemake_api.runs_one_job(workflow) and (plan := started_plan(study)):
         return Plan(**plan)
     with one_message():
-        if not snakemake_api.has_config_from_host(workflow):
-            config = _read_config(snakemake_api.config_options(workflow))
+        config = _as_typed(workflow, config)
         return Plan.of(validate_config(config), snakemake_api.runs_as_module(workflow))
 
 
-def hold_study(plan: Plan) -> None:
-    """Lock the study for this run, or stop if another run has it."""
-    with one_message():
-        start_run(asdict(plan))
+def guard_study(workflow: Any, plan: Plan) -> None:
+    """Have a run that writes results lock the study first, or stop if another run has it."""
+    study = snakemake_api.study_folder(workflow)
+
+    def hold() -> None:
+        with one_message():
+            start_run(study, asdict(plan))
+        snakemake_api.discard_backup(study / "results/figures")
+
+    snakemake_api.before_writing(workflow, study / "results/intermediate", hold)
 
 
 @contextmanager
@@ -43,10 +49,18 @@ def one_message() -> Iterator[None]:
         sys.exit(f"{ERROR}{error}")
 
 
-def _read_config(options: snakemake_api.ConfigOptions) -> dict[str, Any]:
-    """Merge what `configfile:` would merge, but with every value as it was typed."""
+def _as_typed(workflow: Any, config: dict[str, Any]) -> dict[str, Any]:
+    """Merge what `configfile:` would merge, but with every value as it was typed.
+
+    A config that a host has made or changed is taken as it is.
+    """
+    options = snakemake_api.config_options(workflow)
     files = list(options.files)
-    if not files or (Path(CONFIG_FILE).exists() and not options.replace_default):
+    if snakemake_api.has_config_from_host(workflow):
+        if not (hosts := snakemake_api.unchanged_config_files(workflow, config)):
+            return config
+        files = [*hosts, *files]
+    elif not files or (Path(CONFIG_FILE).exists() and not options.replace_default):
         files.insert(0, Path(CONFIG_FILE))
     merged: dict[str, Any] = {}
     for values in (*map(read_yaml, files), options.values):

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import resource
 import sys
 import time
 import traceback
@@ -10,6 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from farmpipe.core.errors import InputError
+from farmpipe.runner.caches import choose_jobs_cache
 from farmpipe.runner.guard import end_with_run
 
 ERROR = "Error: "
@@ -24,17 +26,27 @@ def job(snakemake: Any) -> Iterator[None]:
     """Log what the block prints or raises, and end the process with it."""
     end_with_run()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Without compilation, a study of minutes would take days.
+    os.environ.pop("NUMBA_DISABLE_JIT", None)
     terminal = os.dup(2)
     try:
         _log_to(snakemake.log[0])
+        choose_jobs_cache()
         started = time.perf_counter()
         yield
-        print(f"{snakemake.rule} took {time.perf_counter() - started:.1f} s", flush=True)
+        seconds = time.perf_counter() - started
+        print(f"{snakemake.rule} took {seconds:.1f} s and {_peak_mb():,.0f} MB", flush=True)
     except Exception as error:
         _report(error, terminal)
         os._exit(1)
     # Every output is closed by now, and unloading Numba and Arrow takes longer than many jobs.
     os._exit(0)
+
+
+def _peak_mb() -> float:
+    """Return the most memory that this process has held. Linux counts in KiB, macOS in bytes."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 def _log_to(path: str) -> None:

@@ -1,8 +1,11 @@
 """The process that `farmpipe run` starts: Snakemake, with its events written to a pipe.
 
-python -m farmpipe.runner.launch DESCRIPTOR [SNAKEMAKE OPTIONS]
+python -m farmpipe.runner.launch DESCRIPTOR PROFILES [SNAKEMAKE OPTIONS]
+
+PROFILES is a list in JSON.
 """
 
+import json
 import os
 import sys
 from functools import partial
@@ -10,15 +13,15 @@ from functools import partial
 from farmpipe.runner.events import write_event
 from farmpipe.runner.guard import end_with_parent
 from farmpipe.runner.hooks import one_message
-from farmpipe.runner.snakemake_api import run_snakemake
+from farmpipe.runner.snakemake_api.command_line import run_snakemake
 
 
 def main() -> None:
     end_with_parent()
-    descriptor, *options = sys.argv[1:]
+    descriptor, profiles, *options = sys.argv[1:]
     os.set_inheritable(int(descriptor), False)
     with os.fdopen(int(descriptor), "w") as pipe, one_message():
-        succeeded = run_snakemake(options, partial(write_event, pipe))
+        succeeded = run_snakemake(options, partial(write_event, pipe), json.loads(profiles))
     sys.exit(0 if succeeded else 1)
 
 

@@ -38,7 +38,7 @@ def test_the_leukemia_example_keeps_the_b_lineage_and_its_notice(tmp_path, capsy
 
 def test_the_checkout_is_the_leukemia_example():
     config = (CHECKOUT / CONFIG_FILE).read_text()
-    assert config.replace("farmpipe/examples/leukemia", "data") == examples.config_text("leukemia")
+    assert config.replace("config/example", "data") == examples.config_text("leukemia")
     assert all((CHECKOUT / file).is_file() for file in read_config(CHECKOUT).data.files())
 
 

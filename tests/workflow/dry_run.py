@@ -15,12 +15,18 @@ _FORKS.set_forkserver_preload(
 
 def dry_run(folder, arguments):
     """What Snakemake prints of its plan."""
+    status, printed = snakemake(folder, ["--dry-run", *arguments])
+    assert status == 0, printed
+    return printed
+
+
+def snakemake(folder, arguments):
+    """Its exit status, and what it prints."""
     log = folder / "dry-run.txt"
-    process = _FORKS.Process(target=_snakemake, args=(folder, ["--dry-run", *arguments], log))
+    process = _FORKS.Process(target=_snakemake, args=(folder, arguments, log))
     process.start()
     process.join()
-    assert process.exitcode == 0, log.read_text()
-    return log.read_text()
+    return process.exitcode, log.read_text()
 
 
 def _snakemake(folder, arguments, log):

@@ -123,6 +123,47 @@ def test_a_python_with_spaces_in_its_path_runs_a_job_on_a_node(cluster, tmp_path
     assert [(job[1], job[4]) for job in jobs("--states", "all")] == [("rule_load", "COMPLETED")]
 
 
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--default-resources", "slurm_partition=absent"], "invalid partition specified: absent"),
+        (["--set-resources", "load:mem_mb=99000"], "Memory specification can not be satisfied"),
+        (["--default-resources", "slurm_extra='--acctg-frq=1'"], "unrecognized option"),
+    ],
+)
+def test_a_refused_job_gets_the_words_of_sbatch_and_no_retry(cluster, tmp_path, options, words):
+    study = Study.new(tmp_path / "study")
+    refused = study.attempt("--slurm", "--slurm-no-account", *options)
+    assert refused.returncode == 1
+    assert refused.stderr.startswith("Error: The scheduler refused a job of load (threads=4, mem")
+    assert words in refused.stderr and len(refused.stderr.splitlines()) < 5
+    assert study.messages().count("The scheduler refused") == 1
+
+
+def test_a_refusal_is_told_while_the_accepted_jobs_wait(cluster, finished, tmp_path):
+    subprocess.run(["scontrol", "update", "PartitionName=main", "State=DOWN"], check=True)
+    study = finished.copy(tmp_path / "study")
+    study.set("seed", 2)
+    run = study.start(*OPTIONS, "--set-resources", "random_genes:mem_mb=99000")
+    try:
+        assert "refused a job of random_genes" in run.stderr.readline()
+        assert {job[4] for job in jobs()} == {"PENDING"}
+        run.send_signal(signal.SIGINT)
+        assert "Memory specification" in run.stderr.read()
+    finally:
+        run.kill()
+
+
+def test_a_sites_profile_and_a_home_that_cannot_be_written(cluster, tmp_path, monkeypatch):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/config.yaml").write_text("set-resources: {load: {mem_mb: 1234}}")
+    (tmp_path / "home").touch()
+    monkeypatch.setenv("SNAKEMAKE_PROFILE", str(tmp_path / "site"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home/.cache"))
+    assert Study.new(tmp_path / "study").run(*OPTIONS, "--until", "load") == {"load"}
+    assert [(job[2], job[4]) for job in jobs("--states", "all")] == [("1234M", "COMPLETED")]
+
+
 def test_ctrl_c_cancels_the_submitted_jobs(cluster, tmp_path):
     subprocess.run(["scontrol", "update", "PartitionName=main", "State=DOWN"], check=True)
     study = Study.new(tmp_path / "study")

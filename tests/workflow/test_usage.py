@@ -86,7 +86,8 @@ def test_a_local_run_leaves_no_timer_to_wait_for(study):
     (study.folder / MODEL).unlink()
     options = ["--snakefile", str(ROOT / "workflow/Snakefile"), MODEL]
     script = (
-        "import threading; from farmpipe.runner.snakemake_api import run_snakemake;"
+        "import threading; "
+        "from farmpipe.runner.snakemake_api.command_line import run_snakemake;"
         f"assert run_snakemake({options}, lambda event: None);"
         "assert not any(isinstance(each, threading.Timer) for each in threading.enumerate())"
     )
@@ -174,6 +175,7 @@ def test_planning_imports_no_numerical_library():
     script = (
         "import sys, unittest.mock, farmpipe.cli, farmpipe.commands.run;"
         "sys.modules['farmpipe.runner.snakemake_api'] = unittest.mock.Mock();"
+        "sys.modules['farmpipe.runner.snakemake_api.command_line'] = unittest.mock.Mock();"
         "import farmpipe.runner.launch;"
         "assert not {'numpy', 'pyarrow', 'pandas'} & set(sys.modules)"
     )

@@ -2,21 +2,18 @@ from farmpipe.readers.digests import located
 from farmpipe.runner.guard import records_marker
 from farmpipe.runner.plan import REFERENCE_JOB, any_of, dump
 from farmpipe.runner.resources import memory, parsing_memory, runtime
-from farmpipe.runner.hooks import hold_study, plan_study
-from farmpipe.runner.snakemake_api import (
-    discard_backup,
-    has_rule_for,
-    quote_python_for_clusters,
-    runs_as_module,
-)
+from farmpipe.runner.hooks import guard_study, plan_study
+from farmpipe.runner.snakemake_api.executors import adapt_cluster_executors
+from farmpipe.runner.snakemake_api.workflow import has_rule_for, runs_as_module
 
 # Every `script:` of these rules calls this function.
-from farmpipe.runner.snakemake_api import script
+from farmpipe.runner.snakemake_api.workflow import script
 
 # The config is read and validated here, as `configfile:` would turn the id 010 into 8.
 plan = plan_study(workflow, config)
 is_module = runs_as_module(workflow)
-quote_python_for_clusters(workflow)
+guard_study(workflow, plan)
+adapt_cluster_executors(workflow)
 
 STANDARDIZED = "results/intermediate/standardized/{scaling}.parquet"
 MODEL = "results/intermediate/models/{method}.parquet"

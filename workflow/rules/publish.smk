@@ -42,6 +42,3 @@ rule publish:
         code=plan.code["publish"],
     script:
         "../scripts/publish.py"
-
-
-discard_backup(workflow, rules.publish.output.figures)
