@@ -17,7 +17,7 @@ class FactorSettings(Section):
     number: Literal["ratio"] | NonNegativeInt = "ratio"
     """How many factors to keep: `ratio` for the eigen-ratio estimate, or a number."""
     max: PositiveInt = 15
-    """The most factors that the eigen-ratio may choose."""
+    """The most factors that the eigen-ratio may choose. It does not limit a stated `number`."""
     robust: bool = False
     """Leave faulty arrays out of the factors, and of the fits and tests that use the factors."""
 
@@ -31,13 +31,15 @@ class PanelSettings(Section):
     size: Annotated[int, Field(ge=1, le=500)] = 17
     """The most genes that the panel may measure, and the size of the random sets of genes."""
     sum_to_zero: bool = True
-    """Make the weights sum to zero, so that the score ignores depth and input amount."""
+    """Make the weights sum to zero, so that the score ignores depth and input amount. Where the
+    genes cannot balance each other they do not, with a note."""
     include: GeneList | None = None
     """Genes that the panel must have: a list, or a file with one a line. `size` counts them."""
     exclude: GeneList | None = None
     """Genes that it must not have, given in the same way."""
     candidates: GeneList | None = None
-    """The genes that it may choose from, given in the same way. Default: all."""
+    """The genes that it may choose from, given in the same way. Default: all. It may add one other
+    gene, with a note, if the weights cannot otherwise sum to zero."""
 
     @property
     def lists(self) -> dict[str, GeneList | None]:
@@ -51,7 +53,7 @@ class EvidenceSettings(Section):
 
 class TuningSettings(Section):
     folds: Annotated[int, Field(ge=2, le=100)] = 10
-    """Cross-validation folds that choose the penalty; fewer are used where events are few."""
+    """Cross-validation folds that choose the penalty; fewer where events or groups are few."""
 
 
 class EvaluationSettings(Section):
@@ -60,9 +62,9 @@ class EvaluationSettings(Section):
     test_size: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.187
     """The test samples of a split, as a share below 1 or a count. 0.187 of 246 is 46."""
     stratify: bool = True
-    """Keep the share of events the same on both sides of a split."""
+    """Keep the share of each class, or of events, the same on both sides of a split."""
     first: PositiveInt = 17
-    """Also score each path's last model with at most this many genes."""
+    """Also score a model of at most this many genes: each penalised path's last, and a panel."""
 
     @field_validator("splits")
     @classmethod
@@ -91,7 +93,8 @@ class AnalysisSettings(Section):
     """The top-level keys that define what is fitted and how it is judged."""
 
     factors: FactorSettings = FactorSettings()
-    """The latent factors that FarmSelect and MAP keep in the model."""
+    """The latent factors that FarmSelect, MAP, the row `factors_only` and the tests of single genes
+    keep in the model."""
     methods: list[MethodName] = Field(
         ["farmselect", "map", "panel", "lasso", "scad", "elastic_net"], min_length=1
     )
@@ -117,7 +120,7 @@ class AnalysisSettings(Section):
     evaluation: EvaluationSettings = EvaluationSettings()
     """The repeated prediction splits."""
     seed: NonNegativeInt = 1
-    """Fixes every split, fold and sampler."""
+    """Fixes every split, fold, sampler and random set of genes."""
 
     @property
     def primary_method(self) -> MethodName:

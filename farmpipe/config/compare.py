@@ -59,11 +59,12 @@ Signature = Annotated[GeneList | dict[Text, float], BeforeValidator(_weights_are
 
 class CompareEntry(Section):
     name: Annotated[Text, AfterValidator(_plain_name)]
-    """Names the row in tables and files: letters, digits, `_`, `.` and `-`."""
+    """Names the row in tables and files: up to 40 letters, digits, `_`, `.` and `-`."""
     genes: Signature | None = None
     """Genes with published weights, or alone to have them fitted. Or a file of either kind."""
     estimator: Annotated[str, AfterValidator(_class_name)] | None = None
-    """A scikit-learn class with its module, which is imported and run. It gets `genes`, or all."""
+    """A scikit-learn class with its module, which is imported and run. It gets `genes`, or all,
+    and the covariates."""
     params: dict[str, Any] = Field({})
     """The estimator's arguments."""
 

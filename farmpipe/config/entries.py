@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from farmpipe.config.files import File, Reading, TrainingFiles, paths_of
+from farmpipe.config.files import File, Files, Reading, Scale, TrainingFiles, paths_of
 from farmpipe.config.outcome import EntryOutcomeSettings
 from farmpipe.config.values import Text
 
@@ -44,12 +44,20 @@ class CohortEntry(Reading):
 
     name: Name
     """Names the cohort in tables and files: letters, digits, `_`, `.` and `-`."""
+    samples: Files = Field([])
+    """The sample table or tables. By default those of a single training cohort, unless the entry
+    has its own `expression` whose samples they do not list, or sets `unrelated_ids` with it."""
+    scale: Scale | None = None
+    """What the values are. By default as in training."""
+    simulated: bool = False
+    """Label its results as coming from simulated data. They always are if training's are."""
     expression: File | None = None
-    """The matrix. By default the training files, read in the same way, without their subset."""
+    """The matrix. By default that of a single training cohort, without its subset."""
     outcome: EntryOutcomeSettings | None = None
-    """The outcome, where this cohort records it differently."""
+    """The outcome, where this cohort records it differently. Without `column`, what differs."""
     unrelated_ids: bool = False
-    """Say that ids which also occur in training, such as S1, belong to other patients."""
+    """Say that ids which also occur in training, such as S1, belong to other patients. It counts
+    only with an `expression` of its own."""
 
 
 class ValidationSettings(CohortEntry):

@@ -40,6 +40,7 @@ class AnnotationSettings(FileSettings):
     """The column of gene symbols, where its name does not tell."""
 
 
+Scale = Literal["log", "linear", "counts", "ct"]
 File = str | FileSettings
 Files = Annotated[
     list[File], BeforeValidator(as_list, json_schema_input_type=File | list[File] | None)
@@ -90,11 +91,12 @@ class Reading(Section):
     samples: Files = Field([])
     """The sample table, or a list of tables to join. Optional where the matrix file has one."""
     id: Text | None = None
-    """The sample table's id column, where matching cannot tell."""
+    """The id column of each sample table that has it, where matching cannot tell."""
     subset: dict[Text, PatternSettings | Labels] = Field({})
     """Keep samples by column: a value, a list of values, or `{pattern: REGEX}`."""
-    scale: Literal["log", "linear", "counts", "ct"] | None = None
-    """What the values are. `linear` gives log2(x + 1), and `ct` 40 − Ct. Logs need no setting."""
+    scale: Scale | None = None
+    """What the values are. `linear` gives log2(x + 1), `counts` are normalised, and `ct` gives
+    40 − Ct. By default they must look logged, or be Ct values with undetermined wells."""
     quantity: Text | None = None
     """The quantity of a MAGE-TAB matrix that has several, or the layer of an h5ad file."""
     genes_in: Literal["rows", "columns"] | None = None

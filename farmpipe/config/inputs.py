@@ -20,9 +20,9 @@ class CovariateSettings(Section):
     column: Text
     """The clinical column."""
     type: Literal["numeric", "categorical"] | None = None
-    """By default a column of numbers is numeric and a column of words is categorical."""
+    """Default: numeric if most cells are numbers and `reference` is not set, else categorical."""
     reference: Text | None = None
-    """The level that the others are compared with. Default: the first in sorted order."""
+    """The level that the others are compared with. Default: the first, with 2 sorted before 10."""
 
 
 class GroupSettings(Section):
@@ -109,9 +109,10 @@ class InputSettings(Section):
     outcome: OutcomeSettings
     """What to predict. It is the default of every cohort."""
     covariates: list[Text | CovariateSettings] = Field([])
-    """Clinical columns that every model includes without a penalty."""
+    """Clinical columns that each method's model includes without a penalty."""
     group: Text | GroupSettings | None = None
-    """A column whose samples stay on one side of every split and fold, such as the patient."""
+    """A column whose samples stay on one side of every split and fold. A column that is named
+    for the patient does so without it."""
     batch: Text | list[Text] | None = None
     """The column or columns within whose values samples are compared, or `none`. By default any
     that is called batch, plate, study, dataset, platform or centre."""

@@ -98,8 +98,8 @@ $defs:
         - type: string
         - type: number
         - type: boolean
-        description: 'Names the row in tables and files: letters, digits, `_`, `.`
-          and `-`.'
+        description: 'Names the row in tables and files: up to 40 letters, digits,
+          `_`, `.` and `-`.'
         title: Name
       genes:
         anyOf:
@@ -124,8 +124,10 @@ $defs:
         - type: string
         - type: 'null'
         default: null
-        description: A scikit-learn class with its module, which is imported and run.
-          It gets `genes`, or all.
+        description: 'A scikit-learn class with its module, which is imported and
+          run. It gets `genes`, or all,
+
+          and the covariates.'
         title: Estimator
       params:
         additionalProperties: true
@@ -155,8 +157,8 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: By default a column of numbers is numeric and a column of words
-          is categorical.
+        description: 'Default: numeric if most cells are numbers and `reference` is
+          not set, else categorical.'
         title: Type
       reference:
         anyOf:
@@ -165,8 +167,8 @@ $defs:
         - type: boolean
         - type: 'null'
         default: null
-        description: 'The level that the others are compared with. Default: the first
-          in sorted order.'
+        description: 'The level that the others are compared with. Default: the first,
+          with 2 sorted before 10.'
         title: Reference
     required:
     - column
@@ -196,7 +198,8 @@ $defs:
         - type: boolean
         - type: 'null'
         default: null
-        description: The sample table's id column, where matching cannot tell.
+        description: The id column of each sample table that has it, where matching
+          cannot tell.
         title: Id
       subset:
         additionalProperties:
@@ -227,8 +230,11 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: What the values are. `linear` gives log2(x + 1), and `ct` 40
-          − Ct. Logs need no setting.
+        description: 'What the values are. `linear` gives log2(x + 1), `counts` are
+          normalised, and `ct` gives
+
+          40 − Ct. By default they must look logged, or be Ct values with undetermined
+          wells.'
         title: Scale
       quantity:
         anyOf:
@@ -514,12 +520,14 @@ $defs:
         type: number
       stratify:
         default: true
-        description: Keep the share of events the same on both sides of a split.
+        description: Keep the share of each class, or of events, the same on both
+          sides of a split.
         title: Stratify
         type: boolean
       first:
         default: 17
-        description: Also score each path's last model with at most this many genes.
+        description: 'Also score a model of at most this many genes: each penalised
+          path''s last, and a panel.'
         exclusiveMinimum: 0
         title: First
         type: integer
@@ -553,7 +561,8 @@ $defs:
         title: Number
       max:
         default: 15
-        description: The most factors that the eigen-ratio may choose.
+        description: The most factors that the eigen-ratio may choose. It does not
+          limit a stated `number`.
         exclusiveMinimum: 0
         title: Max
         type: integer
@@ -702,8 +711,8 @@ $defs:
         type: string
       search:
         default: stepwise
-        description: '`stepwise` finds the best model; `ssvs` is slower and adds inclusion
-          probabilities.'
+        description: '`stepwise` climbs to a locally best model; `ssvs` also samples
+          models, which is slower.'
         enum:
         - stepwise
         - ssvs
@@ -741,8 +750,10 @@ $defs:
         - exclusiveMinimum: 0
           type: number
         default: auto
-        description: The scale of the g-prior. `auto` is `empirical`, or the number
+        description: 'The scale of the g-prior. `auto` is `empirical`, or the number
           of samples with SSVS or EM.
+
+          `aic`, `bic` and `ric` do not use it.'
         title: G
       variance:
         anyOf:
@@ -905,8 +916,10 @@ $defs:
         type: integer
       sum_to_zero:
         default: true
-        description: Make the weights sum to zero, so that the score ignores depth
-          and input amount.
+        description: 'Make the weights sum to zero, so that the score ignores depth
+          and input amount. Where the
+
+          genes cannot balance each other they do not, with a note.'
         title: Sum To Zero
         type: boolean
       include:
@@ -951,7 +964,9 @@ $defs:
         - type: 'null'
         default: null
         description: 'The genes that it may choose from, given in the same way. Default:
-          all.'
+          all. It may add one other
+
+          gene, with a note, if the weights cannot otherwise sum to zero.'
         title: Candidates
     title: PanelSettings
     type: object
@@ -1116,8 +1131,8 @@ $defs:
     properties:
       folds:
         default: 10
-        description: Cross-validation folds that choose the penalty; fewer are used
-          where events are few.
+        description: Cross-validation folds that choose the penalty; fewer where events
+          or groups are few.
         maximum: 100
         minimum: 2
         title: Folds
@@ -1138,8 +1153,11 @@ $defs:
           type: array
         - type: 'null'
         default: []
-        description: The sample table, or a list of tables to join. Optional where
-          the matrix file has one.
+        description: 'The sample table or tables. By default those of a single training
+          cohort, unless the entry
+
+          has its own `expression` whose samples they do not list, or sets `unrelated_ids`
+          with it.'
         title: Samples
       id:
         anyOf:
@@ -1148,7 +1166,8 @@ $defs:
         - type: boolean
         - type: 'null'
         default: null
-        description: The sample table's id column, where matching cannot tell.
+        description: The id column of each sample table that has it, where matching
+          cannot tell.
         title: Id
       subset:
         additionalProperties:
@@ -1179,8 +1198,7 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: What the values are. `linear` gives log2(x + 1), and `ct` 40
-          − Ct. Logs need no setting.
+        description: What the values are. By default as in training.
         title: Scale
       quantity:
         anyOf:
@@ -1214,7 +1232,8 @@ $defs:
         title: Annotation
       simulated:
         default: false
-        description: Label the results as coming from simulated data.
+        description: Label its results as coming from simulated data. They always
+          are if training's are.
         title: Simulated
         type: boolean
       name:
@@ -1231,19 +1250,22 @@ $defs:
         - $ref: '#/$defs/FileSettings'
         - type: 'null'
         default: null
-        description: The matrix. By default the training files, read in the same way,
-          without their subset.
+        description: The matrix. By default that of a single training cohort, without
+          its subset.
         title: Expression
       outcome:
         anyOf:
         - $ref: '#/$defs/EntryOutcomeSettings'
         - type: 'null'
         default: null
-        description: The outcome, where this cohort records it differently.
+        description: The outcome, where this cohort records it differently. Without
+          `column`, what differs.
       unrelated_ids:
         default: false
-        description: Say that ids which also occur in training, such as S1, belong
-          to other patients.
+        description: 'Say that ids which also occur in training, such as S1, belong
+          to other patients. It counts
+
+          only with an `expression` of its own.'
         title: Unrelated Ids
         type: boolean
       standardize:
@@ -1277,7 +1299,7 @@ properties:
     description: What to predict. It is the default of every cohort.
   covariates:
     default: []
-    description: Clinical columns that every model includes without a penalty.
+    description: Clinical columns that each method's model includes without a penalty.
     items:
       anyOf:
       - type: string
@@ -1294,8 +1316,10 @@ properties:
     - $ref: '#/$defs/GroupSettings'
     - type: 'null'
     default: null
-    description: A column whose samples stay on one side of every split and fold,
-      such as the patient.
+    description: 'A column whose samples stay on one side of every split and fold.
+      A column that is named
+
+      for the patient does so without it.'
     title: Group
   batch:
     anyOf:
@@ -1328,7 +1352,10 @@ properties:
       number: ratio
       max: 15
       robust: false
-    description: The latent factors that FarmSelect and MAP keep in the model.
+    description: 'The latent factors that FarmSelect, MAP, the row `factors_only`
+      and the tests of single genes
+
+      keep in the model.'
   methods:
     default:
     - farmselect
@@ -1438,7 +1465,7 @@ properties:
     description: The repeated prediction splits.
   seed:
     default: 1
-    description: Fixes every split, fold and sampler.
+    description: Fixes every split, fold, sampler and random set of genes.
     minimum: 0
     title: Seed
     type: integer
