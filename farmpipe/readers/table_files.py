@@ -8,7 +8,7 @@ from farmpipe.readers.formats.geo_characteristics import with_characteristics
 from farmpipe.readers.layout import TextTable, find_table
 from farmpipe.readers.sample_table import SampleTable, check_table_size
 from farmpipe.readers.source import Source, open_text
-from farmpipe.readers.table_size import limited
+from farmpipe.readers.table_size import check_workbook, limited
 
 
 def read_sample_table(source: Source, columns: Collection[str] = ()) -> SampleTable:
@@ -24,6 +24,8 @@ def _read(source: Source, columns: Collection[str]) -> SampleTable:
         return gct.read_cls(source)
     if source.suffix == parquet.SUFFIX:
         return parquet.read_sample_table(source)
+    if source.is_workbook:
+        check_workbook(source)
     with open_text(source) as text:
         table = find_table(source, limited(source, text.lines), columns)
         if geo.is_series(table):

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import takewhile
+from xml.etree.ElementTree import ParseError
+from zipfile import is_zipfile
 
 from farmpipe.readers import sample_table
-from farmpipe.readers.source import Source, open_text
+from farmpipe.readers.source import Source, open_text, reading
+from farmpipe.readers.workbook_xml import sheet_sizes
 
 MAX_CHARACTERS = 2**30
 
@@ -33,6 +36,20 @@ def limited(source: Source, lines: Iterator[str]) -> Iterator[str]:
         yield line
 
 
+def check_workbook(source: Source) -> None:
+    """Refuse a workbook that is past a limit, by what its archive says of its sheets."""
+    with reading(source, KeyError, ParseError):
+        if not is_zipfile(source.path):
+            return
+        for size in sheet_sizes(source.path, source.sheet, sample_table.MAX_CELLS):
+            if size.cells > sample_table.MAX_CELLS:
+                raise source.fault(
+                    f"a sheet is past the limit of {sample_table.MAX_CELLS:,} cells. If its table "
+                    "is smaller, delete what stands far below it or to its right."
+                )
+            check_characters(source, size.unpacked_bytes)
+
+
 def check_characters(source: Source, characters: float) -> None:
     if characters > MAX_CHARACTERS:
         raise source.fault(f"the table is past the limit of {MAX_CHARACTERS:,} characters.")
@@ -40,6 +57,8 @@ def check_characters(source: Source, characters: float) -> None:
 
 def _measure(source: Source) -> None:
     """Count the cells of the file without keeping any, and stop once they must be too many."""
+    if source.is_workbook:
+        return
     cells = characters = 0
     with open_text(source) as text:
         for batch in _batches(takewhile(_is_of_the_table, text.lines)):

@@ -25,9 +25,11 @@ _DAYS = re.compile(r"-?\d+(\.\d+)?")
 
 
 def is_sheet(table: SampleTable) -> bool:
-    has_entities = any(name.partition(".")[0] in _ENTITIES[1:] for name in table.columns)
-    is_clinical = has_entities or any(name.startswith("days_to_") for name in table.columns)
-    return is_clinical and any(name in table.columns for name in _CASES)
+    """Recognise either layout. A lone `case_id` is in many other tables too."""
+    names = table.columns.keys()
+    is_newer = any(name.startswith(f"{entity}.") for name in names for entity in _ENTITIES)
+    is_older = "case_submitter_id" in names or {"case_id", "submitter_id"} <= names
+    return is_older or (is_newer and not names.isdisjoint(_CASES))
 
 
 def by_patient(table: SampleTable) -> SampleTable:
