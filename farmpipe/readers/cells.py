@@ -28,6 +28,7 @@ _UNDETERMINED = re.compile(
 
 _NUMBER = re.compile(r"[-+−]?(?:[.,]?\d[\d.,\s'’]*(?:e[-+]?\d+)?|inf(?:inity)?)", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,\s'’])\d{3}(?:\1\d{3})*")
+_WHOLE_NUMBER = re.compile(r"([-+]?\d+)(?:\.0+|,00?)")
 _HUNDREDS = re.compile(r"[-+]?\d{3}")
 _ID_NAME = re.compile(
     r"gene|probe|entrez|sample|patient|subject|individual|donor|case|barcode|accession|title"
@@ -70,8 +71,9 @@ def folded(text: str) -> str:
 
 def label_key(cell: str) -> str:
     """Return what labels share when they differ only in form, spacing or a trailing `.0`."""
-    words = folded(cell).split()
-    return re.sub(r"^([-+]?\d+)(\.0+|,00?)$", r"\1", " ".join(words))
+    key = " ".join(folded(cell).split())
+    whole = _WHOLE_NUMBER.fullmatch(key)
+    return whole[1] if whole else key
 
 
 def name_key(name: str) -> str:

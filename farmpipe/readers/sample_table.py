@@ -117,13 +117,15 @@ def agreed(cells: Iterable[str]) -> str:
     cells = list(cells)
     if len(cells) == 1:
         return cells[0]
+    if cells and cells.count(cells[0]) == len(cells):
+        return "" if is_missing(cells[0]) else cells[0]
     distinct = {label_key(cell): cell for cell in cells if not is_missing(cell)}
     return _CONFLICT.join(sorted(distinct.values()))
 
 
 def _composed(cells: list[str]) -> tuple[str, ...]:
     """Store each accent with its letter, so that texts which look the same are the same."""
-    if all(map(str.isascii, cells)):
+    if "".join(cells).isascii():
         return tuple(cells)
     return tuple(unicodedata.normalize("NFC", cell) for cell in cells)
 

@@ -13,6 +13,8 @@ MAX_CHARACTERS = 2**30
 
 _UNMEASURED = 2**22
 """Characters. A table that is longer is measured before any more of it is parsed."""
+_ROW_COST = 40
+"""A parsed row takes as much memory as so many characters more, which counts in narrow tables."""
 _BATCH = 2**18
 _ENOUGH = 0.1
 """Of a limit. So much of a file tells how much the whole holds."""
@@ -24,15 +26,14 @@ _METADATA = "!"
 
 def limited(source: Source, lines: Iterator[str]) -> Iterator[str]:
     """Pass on the lines of a file, unless its table is past a limit."""
-    characters = metadata = 0
+    characters = held = 0
     for line in lines:
-        if line.startswith(_METADATA):
-            metadata += len(line)
-            check_characters(source, metadata)
-        elif characters <= _UNMEASURED < (characters := characters + len(line)):
-            _measure(source)
-        else:
-            check_characters(source, characters)
+        characters += len(line)
+        check_characters(source, characters)
+        if held <= _UNMEASURED and not line.startswith(_METADATA):
+            held += len(line) + _ROW_COST
+            if held > _UNMEASURED:
+                _measure(source)
         yield line
 
 
