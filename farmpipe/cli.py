@@ -28,6 +28,12 @@ ScaleOption = Annotated[
 AnnotationOption = Annotated[
     Path | None, typer.Option(help="A table of probes and their gene symbols.")
 ]
+QuantityOption = Annotated[
+    str | None, typer.Option(help="Which values, of several kinds: a column, assay or layer.")
+]
+GenesInOption = Annotated[
+    Literal["rows", "columns"] | None, typer.Option(help="Where the genes are, if ids cannot tell.")
+]
 _FILE_OPTIONS = 'A file may have options, as in a config: "{path: s.xlsx, sheet: Clinical}".'
 
 
@@ -52,7 +58,9 @@ def init(
     example: Annotated[
         Example | None, typer.Option(help="Start from an example. The default is leukemia.")
     ] = None,
-    expression: Annotated[Path | None, typer.Option(help="Your expression matrix.")] = None,
+    expression: Annotated[
+        Path | None, typer.Option(help="Your matrix, or a folder or pattern of samples' files.")
+    ] = None,
     samples: Annotated[
         list[Path] | None, typer.Option(help="Your sample table. Repeat it for several.")
     ] = None,
@@ -93,7 +101,9 @@ def run(
 @app.command(epilog=_FILE_OPTIONS)
 def predict(
     model: ModelArgument,
-    expression: Annotated[Path, typer.Argument(help="The new samples' expression matrix.")],
+    expression: Annotated[
+        list[Path], typer.Argument(help="The new samples' matrix, or their folder or files.")
+    ],
     samples: Annotated[
         list[Path] | None, typer.Option(help="A table of their covariates. Repeat it for several.")
     ] = None,
@@ -106,11 +116,15 @@ def predict(
     ] = "training",
     scale: ScaleOption = None,
     annotation: AnnotationOption = None,
+    quantity: QuantityOption = None,
+    genes_in: GenesInOption = None,
 ) -> None:
     """Score new samples with a frozen model."""
+    from farmpipe.commands.arguments import named_matrix
     from farmpipe.commands.predict import predict
 
-    predict(model, expression, samples or [], output, standardize, scale, annotation)
+    matrix = named_matrix(expression, quantity, genes_in)
+    predict(model, matrix, samples or [], output, standardize, scale, annotation)
 
 
 @app.command(epilog=_FILE_OPTIONS)

@@ -4,6 +4,7 @@ import csv
 import io
 
 import numpy as np
+import openpyxl
 
 SAMPLES = [f"S{number}" for number in range(1, 13)]
 GENES = ["NA", "HLA-A", "7A5", "1000_at", "TP53", "MYCN"]
@@ -34,6 +35,16 @@ def as_text(rows, delimiter="\t", **dialect):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, lineterminator="\n", **dialect).writerows(rows)
     return text.getvalue()
+
+
+def workbook(**sheets):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved)
+    return saved.getvalue()
 
 
 def removed(flow):

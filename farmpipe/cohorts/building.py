@@ -46,6 +46,8 @@ class Recipe:
     """Whether the group was set for another cohort, so that this one may lack it or any repeat."""
     tables_are_optional: bool = False
     """Whether the sample tables were given for another matrix, so that they may not apply."""
+    usual_scale: str | None = None
+    """That of training. It chooses among a file's quantities, such as counts and TPM."""
     replicates: tuple[int, ...] = ()
     """The matrix's columns to leave out because they replicate samples of training."""
 
@@ -79,7 +81,9 @@ def select_samples(recipe: Recipe, folder: Path) -> Selection:
     """Read a cohort's files, keep its subset with a known outcome, and find its groups."""
     files = recipe.files
     columns = [*outcome_columns(recipe.outcome), *recipe.columns]
-    samples = read_samples(files, folder, recipe.section, columns, recipe.tables_are_optional)
+    samples = read_samples(
+        files, folder, recipe.section, columns, recipe.tables_are_optional, recipe.usual_scale
+    )
     if files.annotation:
         matrix = samples.matrix
         matrix.symbols |= read_symbols(files.annotation, matrix.genes, folder, recipe.section)

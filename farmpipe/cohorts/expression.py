@@ -18,7 +18,7 @@ from farmpipe.readers.matrix import WorkingMatrix
 _NOT_A_GENE = re.compile(
     r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
     r"|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
-    r"|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?total)"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?total|sum|mean|average|median)"
 )
 
 

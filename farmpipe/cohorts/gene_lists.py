@@ -17,8 +17,9 @@ from farmpipe.readers.annotation import read_symbols
 from farmpipe.readers.date_genes import dates_numbered
 from farmpipe.readers.gene_list import read_gene_list
 from farmpipe.readers.grid import names_annotation
-from farmpipe.readers.matrix import orient, row_ids
+from farmpipe.readers.matrix import orient
 from farmpipe.readers.matrix_files import read_grid
+from farmpipe.readers.quantities import Wanted
 from farmpipe.readers.source import Source
 
 _SHARED_WITH = "data.genes.shared_with"
@@ -76,10 +77,10 @@ def _found_in(
 ) -> Mask:
     """Mark the genes that would be found in this matrix, were it a validation cohort's."""
     settings = SharedMatrix(path=file) if isinstance(file, str) else file
-    grid = read_grid(Source.of(settings, folder, _SHARED_WITH), settings.quantity)
+    grid = read_grid(Source.of(settings, folder, _SHARED_WITH), Wanted(settings.quantity))
     annotated = {}
     if settings.annotation:
-        either_side = [*row_ids(grid)[1], *grid.columns]
+        either_side = [*grid.row_ids, *grid.columns]
         annotated = read_symbols(settings.annotation, either_side, folder, _SHARED_WITH)
     other = orient(grid, settings.genes_in or side_with_genes(grid, ids, symbols, annotated))
     others = dates_numbered(other.genes)

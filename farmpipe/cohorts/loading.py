@@ -68,6 +68,7 @@ def read_values(
     genes = _select_genes(selection, scale, clinical_rows, data.shared_genes, folder)
     coding = Coding(scale, quantity=data.quantity, large_values=is_large)
     not_genes = {matrix.genes[row] for rows in clinical_rows.values() for row in rows}
+    not_genes.update(matrix.not_genes)
     coding = replace(
         coding,
         clinical_rows=sorted(not_genes.difference(matrix.genes[row] for row in genes.in_file)),

@@ -18,9 +18,8 @@ from farmpipe.readers.matrix import (
     WorkingMatrix,
     find_genes,
     merged_rows,
-    row_ids,
-    row_symbols,
 )
+from farmpipe.readers.symbol_columns import own_symbols
 
 
 class MatchedGenes(NamedTuple):
@@ -38,9 +37,9 @@ def side_with_genes(
 ) -> Axis:
     """Tell whether the training genes are in `rows` or `columns`. `annotated` is of the file."""
     known = set(genes)
-    if not known.isdisjoint([*row_ids(grid)[1], *grid.columns]):
+    if not known.isdisjoint([*grid.row_ids, *grid.columns]):
         return find_genes(grid, lambda names: len(known.intersection(names)), "genes")
-    own = {**row_symbols(grid), **annotated}
+    own = {**own_symbols(grid.row_ids, grid.other_labels), **annotated}
 
     def found(names: Sequence[str]) -> int:
         return sum(map(bool, match_trained_genes(genes, symbols, names, own)))

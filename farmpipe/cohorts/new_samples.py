@@ -22,6 +22,7 @@ from farmpipe.cohorts.expression import (
 from farmpipe.cohorts.ids import distinct_names
 from farmpipe.cohorts.join import join
 from farmpipe.cohorts.matched_genes import lost_to_dates, match_rows, side_with_genes
+from farmpipe.cohorts.one_table import set_apart
 from farmpipe.cohorts.scale import check_scale, looks_unlogged, scale_warnings
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.cohort import Coding
@@ -30,11 +31,11 @@ from farmpipe.core.rows import medians
 from farmpipe.core.text import listing
 from farmpipe.core.typical import Typical
 from farmpipe.readers.annotation import read_symbols
-from farmpipe.readers.cells import is_number
-from farmpipe.readers.formats.quantification import as_one_sample
+from farmpipe.readers.cells import is_number, name_key
 from farmpipe.readers.grid import Grid
-from farmpipe.readers.matrix import WorkingMatrix, orient, row_ids
+from farmpipe.readers.matrix import WorkingMatrix, orient
 from farmpipe.readers.matrix_files import read_grid
+from farmpipe.readers.quantities import Wanted
 from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import COMMAND, Source
 from farmpipe.readers.table_files import read_sample_table
@@ -73,7 +74,7 @@ def read_new_samples(
     scale: str | None = None,
     selected: Sequence[str] = (),
     symbols: Mapping[str, str] | None = None,
-    annotation: Path | None = None,
+    annotation: Path | Source | None = None,
     typical: Typical | None = None,
 ) -> NewSamples:
     """Read every sample of the file, in its order. `scale` is by default that of training.
@@ -81,10 +82,13 @@ def read_new_samples(
     `selected` are the genes without which there is no score. `symbols` are those of the training
     genes, and `annotation` is a table of probes and their symbols. `typical` is as in `align`.
     """
-    if not isinstance(expression, Grid):
-        expression = read_grid(Source.of(expression, section=COMMAND), coding.quantity)
-    grid, notes = as_one_sample(expression, scale or coding.scale)
     known = {*genes, *coding.normalisation_genes}
+    grid = (
+        expression
+        if isinstance(expression, Grid)
+        else _read(expression, samples, coding, scale, known)
+    )
+    notes = list(grid.notes)
     matrix, symbols = _read_matrix(grid, sorted(known), symbols or {}, annotation)
     if (corner := grid.labels[0][0]) in known and all(map(is_number, grid.columns)):
         raise grid.source.fault(
@@ -98,6 +102,8 @@ def read_new_samples(
         raise grid.source.fault(lost)
     if lost := lost_to_dates(matrix, sorted(known)):
         notes.append(lost)
+    if not samples:
+        matrix = _with_own_covariates(matrix, coding, known)
     covariates = _read_covariates(matrix, samples, coding)
     everyone = np.arange(len(matrix.samples))
     aligned, unnormalised, coding = align(
@@ -112,8 +118,24 @@ def read_new_samples(
     )
 
 
+def _read(
+    expression: Path | Source,
+    samples: Sequence[Path | Source | SampleTable],
+    coding: Coding,
+    scale: str | None,
+    genes: set[str],
+) -> Grid:
+    """Read the quantity of training unless another scale is stated, and any covariates as text."""
+    source = Source.of(expression, section=COMMAND)
+    files = [Source.of(table).path for table in samples if not isinstance(table, SampleTable)]
+    trained = coding.quantity if scale in (None, coding.scale) else None
+    columns = [each.column for each in coding.covariates if each.column not in genes]
+    wanted = Wanted(source.quantity, scale or coding.scale, trained, columns, files)
+    return read_grid(source, wanted)
+
+
 def _read_matrix(
-    grid: Grid, known: list[str], symbols: Mapping[str, str], annotation: Path | None
+    grid: Grid, known: list[str], symbols: Mapping[str, str], annotation: Path | Source | None
 ) -> tuple[WorkingMatrix, Mapping[str, str]]:
     """Turn the grid by where the `known` genes are, and return their symbols too.
 
@@ -121,11 +143,25 @@ def _read_matrix(
     """
     annotated = {}
     if annotation:
-        annotated = read_symbols(str(annotation), [*row_ids(grid)[1], *grid.columns, *known])
+        annotated = read_symbols(
+            annotation, [*grid.row_ids, *grid.columns, *known], section=COMMAND
+        )
     symbols = {**annotated, **symbols}
-    matrix = orient(grid, side_with_genes(grid, known, symbols, annotated))
+    matrix = orient(grid, grid.source.genes_in or side_with_genes(grid, known, symbols, annotated))
     matrix.symbols |= annotated
     return matrix, symbols
+
+
+def _with_own_covariates(matrix: WorkingMatrix, coding: Coding, genes: set[str]) -> WorkingMatrix:
+    """Take the covariates from among the genes, if the model's own table had them there."""
+    named = {name_key(each.column) for each in coding.covariates}
+    named &= set(map(name_key, coding.clinical_rows))
+    if not named:
+        return matrix
+    is_covariate = np.array(
+        [name not in genes and name_key(name) in named for name in matrix.genes]
+    )
+    return set_apart(matrix, is_covariate) if is_covariate.any() else matrix
 
 
 def _read_covariates(

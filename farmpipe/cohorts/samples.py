@@ -3,22 +3,19 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
+from farmpipe.cohorts.cohort_files import read_cohort_files
 from farmpipe.cohorts.expression import empty_samples
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.ids import natural_order
-from farmpipe.cohorts.join import join, likeness_to_samples
+from farmpipe.cohorts.join import join
 from farmpipe.config.files import CohortFiles, PatternSettings
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing, tally
 from farmpipe.readers.cells import label_key
-from farmpipe.readers.matrix import WorkingMatrix, find_genes, orient
-from farmpipe.readers.matrix_files import read_grid
+from farmpipe.readers.matrix import WorkingMatrix
 from farmpipe.readers.sample_table import Column, SampleTable
-from farmpipe.readers.source import Source
-from farmpipe.readers.table_files import read_sample_table
 from farmpipe.readers.units import split_unit
 
 _YAML_TRUTH = {"true": {"yes", "on"}, "false": {"no", "off"}}
@@ -64,28 +61,21 @@ def read_samples(
     section: str,
     columns: Collection[str] = (),
     tables_are_optional: bool = False,
+    usual_scale: str | None = None,
 ) -> SampleFilter:
     """Read the matrix and join its sample tables. `columns` are those that the config names.
 
     Samples are sorted by id, so that their order in the files has no effect on any result.
     """
-    named = [*columns, *files.subset]
-    if files.id:
-        named.append(files.id)
-    tables = [read_sample_table(Source.of(file, folder, section), named) for file in files.samples]
-    grid = read_grid(Source.of(files.expression, folder, section), files.quantity)
-    likeness = partial(likeness_to_samples, tables=tables, column=files.id)
-    matrix = orient(grid, files.genes_in or find_genes(grid, likeness, "samples"))
-    if tables_are_optional and not likeness(matrix.samples):
-        tables = []
-    if not tables and (grid.samples is None or not grid.samples.columns):
-        raise grid.source.fault(
-            f"its samples need a table of their own, with the outcome. Set {section}.samples to it."
-        )
+    matrix, tables = read_cohort_files(
+        files, folder, section, columns, tables_are_optional, usual_scale
+    )
     joined = join(matrix, tables, files.id)
     order = sorted(range(len(matrix.samples)), key=lambda i: natural_order(matrix.samples[i]))
     flow = Flow("Samples in the expression file", matrix.samples, order)
-    samples = SampleFilter(matrix, joined.table, flow, matrix.notes + joined.notes)
+    samples = SampleFilter(
+        matrix, joined.table, flow, [matrix.summary, *matrix.notes, *joined.notes]
+    )
     samples.drop("Not in the sample table", [not joined.is_listed[i] for i in flow.kept])
     samples.drop("No expression values", empty_samples(matrix, files.scale)[flow.kept])
     return samples

@@ -9,6 +9,7 @@ from farmpipe import examples
 from farmpipe.cohorts.survey import Survey, survey
 from farmpipe.config import CONFIG_FILE
 from farmpipe.core.errors import InputError
+from farmpipe.readers.file_sets import is_folder_or_pattern
 from farmpipe.storage.atomic import replacing
 
 
@@ -45,7 +46,7 @@ def _from_example(study: Path, name: str) -> None:
 
 def _from_files(study: Path, expression: Path, samples: list[Path]) -> None:
     for path in (expression, *samples):
-        if not path.is_file():
+        if not (path.is_file() or (path is expression and is_folder_or_pattern(path))):
             raise InputError(f"{path}: no such file.")
     config = study / CONFIG_FILE
     try:

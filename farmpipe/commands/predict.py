@@ -10,12 +10,13 @@ from farmpipe.core.errors import InputError
 from farmpipe.deploy.model_file import read_model
 from farmpipe.deploy.prediction import predict_samples
 from farmpipe.deploy.scoring import Standardize
+from farmpipe.readers.source import Source
 from farmpipe.storage.tsv import print_tsv, write_tsv
 
 
 def predict(
     model: Path,
-    expression: Path,
+    expression: Path | Source,
     samples: Sequence[Path] = (),
     output: Path | None = None,
     standardize: Standardize = "training",
@@ -24,8 +25,9 @@ def predict(
 ) -> None:
     """Write the scores to `output`, or print them. Notes go to standard error."""
     matrix, tables = named_file(expression), [named_file(table) for table in samples]
+    symbols = named_file(annotation, is_annotation=True) if annotation else None
     if output:
-        check_output(output, [model, annotation, *(file.path for file in (matrix, *tables))])
+        check_output(output, [model, matrix, symbols, *tables])
         _check_suffix(output)
     frozen = read_model(model)
     table, cautions, meaning = predict_samples(

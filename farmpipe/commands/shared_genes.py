@@ -48,7 +48,11 @@ def _value(before: SharedGenes, lacking: Sequence[ValidationSettings]) -> str:
 
 def _matrix(cohort: ValidationSettings) -> str | SharedMatrix:
     file = cohort.expression
-    keys = file.model_dump() if isinstance(file, FileSettings) else {"path": file}
+    keys = (
+        file.model_dump(include=set(FileSettings.model_fields))
+        if isinstance(file, FileSettings)
+        else {"path": file}
+    )
     matrix = SharedMatrix(
         **keys, quantity=cohort.quantity, genes_in=cohort.genes_in, annotation=cohort.annotation
     )

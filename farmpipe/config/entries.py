@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from farmpipe.config.files import File, Files, Reading, Scale, TrainingFiles, paths_of
+from farmpipe.config.files import Files, Matrix, Reading, Scale, TrainingFiles, paths_of
 from farmpipe.config.outcome import EntryOutcomeSettings
 from farmpipe.config.values import Text
 
@@ -51,7 +51,7 @@ class CohortEntry(Reading):
     """What the values are. By default as in training."""
     simulated: bool = False
     """Label its results as coming from simulated data. They always are if training's are."""
-    expression: File | None = None
+    expression: Matrix | None = None
     """The matrix. By default that of a single training cohort, without its subset."""
     outcome: EntryOutcomeSettings | None = None
     """The outcome, where this cohort records it differently. Without `column`, what differs."""

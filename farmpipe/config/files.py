@@ -20,9 +20,9 @@ class FileSettings(Section):
     path: str
     """The file. Give the path alone unless one of the keys beside it is needed."""
     sheet: Text | None = None
-    """The sheet of a workbook, or the member of a zip archive, where there are several."""
-    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
-    """The text encoding, such as `cp1252` or `utf-16` for some files saved on Windows."""
+    """Which of several to read: a sheet, a member of a zip, an R object, or a SOFT platform."""
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    """The text encoding, such as `cp1251`. By default UTF-8, UTF-16 and cp1252 are recognised."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where numbers such as 1,234 leave it open."""
     delimiter: Literal["tab", "comma", "semicolon", "bar", "space"] | None = None
@@ -41,7 +41,17 @@ class AnnotationSettings(FileSettings):
 
 
 Scale = Literal["log", "linear", "counts", "ct"]
+
+
+class MatrixSettings(FileSettings):
+    first_gene: Text | None = None
+    """In a table that holds clinical columns too, the first gene. Those before it are no genes."""
+    last_gene: Text | None = None
+    """The last gene of such a table. Those after it are no genes."""
+
+
 File = str | FileSettings
+Matrix = str | MatrixSettings
 Files = Annotated[
     list[File], BeforeValidator(as_list, json_schema_input_type=File | list[File] | None)
 ]
@@ -98,7 +108,7 @@ class Reading(Section):
     """What the values are. `linear` gives log2(x + 1), `counts` are normalised, and `ct` gives
     40 − Ct. By default they must look logged, or be Ct values with undetermined wells."""
     quantity: Text | None = None
-    """The quantity of a MAGE-TAB matrix that has several, or the layer of an h5ad file."""
+    """Which values to read where a file has several kinds: a column, an assay or a layer."""
     genes_in: Literal["rows", "columns"] | None = None
     """Where the genes are, for a matrix in which matching the sample ids cannot tell."""
     annotation: str | AnnotationSettings | None = None
@@ -110,8 +120,8 @@ class Reading(Section):
 class CohortFiles(Reading):
     """One cohort's matrix and sample tables, and how to read them."""
 
-    expression: File
-    """The expression matrix, with genes in rows or in columns."""
+    expression: Matrix
+    """The matrix, with genes in rows or columns. Or a folder or a pattern of samples' files."""
 
 
 class TrainingFiles(CohortFiles):

@@ -78,10 +78,10 @@ def validate_config(values: Mapping[str, Any]) -> Config:
         raise InputError(_explain(error.errors(), typed)) from None
 
 
-def read_file_settings(text: str) -> FileSettings:
+def read_file_settings(text: str, kind: type[FileSettings] = FileSettings) -> FileSettings:
     """Read a file with its options, as in `{path: s.xlsx, sheet: Clinical}`."""
     try:
-        return FileSettings.model_validate(yaml.load(text, _TextLoader))
+        return kind.model_validate(yaml.load(text, _TextLoader))
     except yaml.YAMLError:
         fault = "write a file with options as {path: FILE, KEY: VALUE}"
     except ValidationError as error:
@@ -90,7 +90,7 @@ def read_file_settings(text: str) -> FileSettings:
         if first["type"] == "value_error":
             fault = f"{first['loc'][0]} {first['ctx']['error']}"
         elif first["type"] in ("extra_forbidden", "missing"):
-            fault = f"a file has the keys {', '.join(FileSettings.model_fields)}, and needs path"
+            fault = f"a file has the keys {', '.join(kind.model_fields)}, and needs path"
             fault += ". Put a space after each colon"
     raise InputError(f"In {text}: {fault}.")
 

@@ -1,12 +1,17 @@
 """Gene symbols for probes."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from farmpipe.core.text import listing
+from farmpipe.readers.cells import name_key
+from farmpipe.readers.formats import soft
+from farmpipe.readers.formats.affymetrix import ASSIGNMENT, assigned_symbols
+from farmpipe.readers.layout import first_lines
 from farmpipe.readers.sample_table import Column, SampleTable
-from farmpipe.readers.source import Source
+from farmpipe.readers.source import Source, open_text
 from farmpipe.readers.symbol_columns import SYMBOL_COLUMNS, symbols_by_id
 from farmpipe.readers.table_files import read_sample_table
 
@@ -14,25 +19,47 @@ if TYPE_CHECKING:
     # `predict` has no config, and starts sooner without pydantic.
     from farmpipe.config.files import AnnotationSettings
 
+_SOFT_SUFFIXES = ("", ".soft", ".annot", ".txt", ".tsv", ".gz", ".bz2", ".xz", ".zip")
+
 
 def read_symbols(
-    file: "str | AnnotationSettings",
+    file: "str | Path | AnnotationSettings | Source",
     genes: Sequence[str],
     folder: Path = Path(),
     section: str = "data",
 ) -> dict[str, str]:
     """Return the symbol of each gene that has one. Several are joined as GEO does: `A /// B`."""
-    name = None if isinstance(file, str) else file.symbol
     source = Source.of(file, folder, section)
-    table = read_sample_table(source, [name] if name else SYMBOL_COLUMNS)
+    name, usual = source.symbol, [*SYMBOL_COLUMNS, ASSIGNMENT]
+    table = _read_table(source, [name] if name else usual, genes)
     if name:
-        named = [table.column(name, f"{section}.annotation.symbol")]
+        named = [table.column(name, f"{source.key('annotation')}.symbol")]
     else:
-        named = list(filter(None, map(table.find, SYMBOL_COLUMNS)))
-    probes = _probes(table, genes, named[0] if named else None)
+        named = list(filter(None, map(table.find, usual)))
+    if source.id:
+        probes = table.column(source.id, f"{source.key('annotation')}.id")
+    else:
+        probes = _probes(table, genes, named[0] if named else None)
+    if set(genes).isdisjoint(probes.cells):
+        raise source.fault(
+            f"no column has the matrix's gene ids, such as {listing(genes)}. "
+            f"{probes.name} has {listing(probes.cells)}."
+        )
     column = named[0] if name else _symbols(table, probes, named)
-    symbols = symbols_by_id(probes.cells, column.cells)
+    cells = column.cells
+    if name_key(column.name) == name_key(ASSIGNMENT):
+        cells = list(map(assigned_symbols, cells))
+    symbols = symbols_by_id(probes.cells, cells)
     return {gene: symbols[gene] for gene in genes if gene in symbols}
+
+
+def _read_table(source: Source, columns: list[str], genes: Sequence[str]) -> SampleTable:
+    if source.suffix in _SOFT_SUFFIXES:
+        with open_text(source) as text:
+            if soft.is_soft(head := first_lines(text.lines)):
+                return soft.read_platform(source, chain(head, text.lines), genes)
+            source = text.source
+    return read_sample_table(source, columns)
 
 
 def _probes(table: SampleTable, genes: Sequence[str], symbols: Column | None) -> Column:
@@ -43,13 +70,7 @@ def _probes(table: SampleTable, genes: Sequence[str], symbols: Column | None) ->
         found = len(wanted.intersection(column.cells))
         return found > 0 and column is not symbols, found
 
-    probes = max(table.columns.values(), key=merit)
-    if wanted.isdisjoint(probes.cells):
-        raise probes.source.fault(
-            f"no column has the matrix's gene ids, such as {listing(genes)}. "
-            f"The first has {listing(probes.cells)}."
-        )
-    return probes
+    return max(table.columns.values(), key=merit)
 
 
 def _symbols(table: SampleTable, probes: Column, named: list[Column]) -> Column:

@@ -1,9 +1,10 @@
 """The one reader of delimited text: it finds the delimiter and the header, and yields the rows."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from statistics import median_low
 from typing import Any
@@ -13,11 +14,13 @@ from farmpipe.readers.source import MAX_LINE, Source
 
 _DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 _COMMENT_MARKS = ("#", '"#', "!", "^")
+_HASHED_ID = re.compile(r".\d+|#N/A|#NV|#(NAME|REF|VALUE)[?!]")
+"""A number, or what a spreadsheet's lookup leaves in place of a symbol. These are no comments."""
 _CORNERS = ("gene", "genes", "probe", "idref", "symbol", "genesymbol", "sample")
 _PREVIEW_ROWS = 60
 _PREVIEW_CHARACTERS = 2**20
 _FEWEST_PREVIEW_ROWS = 10
-_MOST_PREVIEW_LINES = 10_000
+_MOST_PREVIEW_LINES = 10**6
 """The preview must reach past titles and comments, yet stay small where rows are very long."""
 _MOST_ROWS = 0.5
 """What more than this share of the rows have is the table's layout, and no stray title or note."""
@@ -44,6 +47,18 @@ class TextTable:
     """The first rows. They also come again in `lines`."""
     lines: Iterator[tuple[int, str]]
     """The numbered lines below the header."""
+    header_line: str = ""
+
+    def skipping(self, rows: int) -> "TextTable":
+        """Return the table without its first rows."""
+        for _ in islice(self.rows(), rows):
+            pass
+        return replace(self, preview=self.preview[rows:])
+
+    def without_header(self, names: list[str]) -> "TextTable":
+        """Return the table of a file whose first line is a row like the others."""
+        lines = chain([(len(self.preamble) + 1, self.header_line)], self.lines)
+        return replace(self, header=names, preview=[self.header, *self.preview], lines=lines)
 
     def split(self, line: str) -> list[str]:
         return _stripped(next(_reader([line], self.delimiter), []))
@@ -56,8 +71,8 @@ class TextTable:
         if any("\n" in cell and cell.count(self.delimiter) >= max(width - 1, 2) for cell in cells):
             raise self.source.fault("a quotation mark is never closed.", number)
         cells = _stripped(cells)
-        is_numbered_id = len(cells) >= width and any(cells[1:]) and cells[0][1:].isdigit()
-        if not any(cells) or (line.startswith(_COMMENT_MARKS) and not is_numbered_id):
+        is_row = len(cells) >= width and any(cells[1:]) and _HASHED_ID.fullmatch(cells[0])
+        if not any(cells) or (line.startswith(_COMMENT_MARKS) and not is_row):
             return []
         if any(cells[width:]):
             raise self.wrong_width(len(cells), number)
@@ -80,7 +95,7 @@ class TextTable:
 def find_table(source: Source, lines: Iterator[str], columns: Collection[str] = ()) -> TextTable:
     """Find the table among titles and comments. `columns` are names that its header may have."""
     skipped = list(islice(lines, (source.header or 1) - 1))
-    head = _head(lines)
+    head = first_lines(lines)
     if any("\0" in line for line in head):
         raise source.not_text()
     plain = ["\n" if line.startswith(_COMMENT_MARKS) else line for line in head]
@@ -98,14 +113,15 @@ def find_table(source: Source, lines: Iterator[str], columns: Collection[str] = 
     (end, header), below = records[0], [cells for _, cells in records[1:]]
     head, end = skipped + head, len(skipped) + end
     header = _aligned(header, below)
-    if _may_be_shifted(header, below):
+    if not source.header and _may_be_shifted(header, below):
         raise source.fault(
             "the header has a name too few, so its names may stand over the wrong columns. "
-            "Name every column; R's write.table leaves out the first.",
+            "Name every column; R's write.table leaves out the first. If it is the first that is "
+            f"missing here, {source.setting('header', str(end))}.",
             end,
         )
     body = enumerate(chain(head[end:], lines), end + 1)
-    return TextTable(source, delimiter, head[: end - 1], header, below, body)
+    return TextTable(source, delimiter, head[: end - 1], header, below, body, head[end - 1])
 
 
 def _delimiter(source: Source, lines: list[str]) -> str:
@@ -116,7 +132,8 @@ def _delimiter(source: Source, lines: list[str]) -> str:
     return max(_DELIMITERS.values(), key=lambda mark: _regularity(_records(lines, mark), mark))
 
 
-def _head(lines: Iterator[str]) -> list[str]:
+def first_lines(lines: Iterator[str]) -> list[str]:
+    """Take enough lines to see the top of a table, past its titles and comments."""
     head: list[str] = []
     rows = characters = 0
     for line in lines:
@@ -209,4 +226,8 @@ def _may_be_shifted(header: list[str], rows: list[list[str]]) -> bool:
     if header[0]:
         return not header[-1] and all(row[-1] for row in rows)
     has_numbers_as_ids = any(is_word(r[0]) for r in rows) and all(is_number(r[1]) for r in rows)
+    # Beside R's row names, a table may well number its samples too.
+    numbers = {row[1] for row in rows if row[1].isdigit()}
+    if name_key(header[1]) == "sample" and len(numbers) == len(rows) > 1:
+        return False
     return has_numbers_as_ids and name_key(header[1]) in _CORNERS

@@ -1,32 +1,71 @@
 """Reading an expression file, in whichever format it is."""
 
-from farmpipe.readers.formats import gct, geo, h5ad, magetab, parquet, plain
+from collections.abc import Iterator
+from itertools import chain
+
+from farmpipe.readers.file_sets import is_set
+from farmpipe.readers.formats import (
+    depmap,
+    featurecounts,
+    gct,
+    geo,
+    h5ad,
+    illumina,
+    magetab,
+    nanostring,
+    parquet,
+    plain,
+    quantification,
+    r,
+    soft,
+)
 from farmpipe.readers.grid import Grid
-from farmpipe.readers.layout import TextTable, find_table
+from farmpipe.readers.layout import TextTable, find_table, first_lines
+from farmpipe.readers.quantities import Wanted
+from farmpipe.readers.sample_files import read_sample_files
 from farmpipe.readers.source import Source, open_text
 
 
-def read_grid(source: Source, quantity: str | None) -> Grid:
-    """Read the labels and values. `quantity` chooses where a file holds several kinds."""
+def read_grid(source: Source, wanted: Wanted) -> Grid:
+    """Read a file, or a folder or a pattern with a file for each sample."""
+    if is_set(source):
+        return read_sample_files(source, wanted, _read_file)
+    return _read_file(source, wanted)
+
+
+def _read_file(source: Source, wanted: Wanted) -> Grid:
     if source.suffix == h5ad.SUFFIX:
-        grid = h5ad.read_grid(source, quantity)
+        grid = h5ad.read_grid(source, wanted)
     elif source.suffix == parquet.SUFFIX:
-        grid = parquet.read_grid(source)
+        grid = parquet.read_grid(source, wanted)
+    elif r.is_r(source):
+        grid = r.read_grid(source, wanted)
     else:
-        with open_text(source) as text:
-            grid = _read_text(find_table(source, text.lines), quantity)
+        with open_text(source, is_matrix=True) as text:
+            grid = _read_text(text.source, text.lines, wanted)
     if not grid.values.size:
         raise source.fault("the file holds no values.")
     if not any(any(cells) for _, cells in grid.labels):
         raise source.fault("no column holds the ids of the rows. Save it with its row names.")
-    return grid
+    return featurecounts.with_sample_names(depmap.default_entries(grid))
 
 
-def _read_text(table: TextTable, quantity: str | None) -> Grid:
+def _read_text(source: Source, lines: Iterator[str], wanted: Wanted) -> Grid:
+    head = first_lines(lines)
+    lines = chain(head, lines)
+    soft.refuse_as_matrix(source, head)
+    if gct.is_gct(head):
+        return gct.read_grid(source, lines)
+    if header := nanostring.header_line(head):
+        return nanostring.read_grid(find_table(source._replace(header=header), lines))
+    return _read_table(find_table(source, lines), wanted)
+
+
+def _read_table(table: TextTable, wanted: Wanted) -> Grid:
     if geo.is_series(table):
         return geo.read_grid(table)
-    if gct.is_gct(table):
-        return gct.read_grid(table)
     if magetab.is_matrix(table):
-        return magetab.read_grid(table, quantity)
-    return plain.read_grid(table)
+        return magetab.read_grid(table, wanted)
+    if illumina.is_export(table):
+        return illumina.read_grid(table, wanted)
+    return quantification.read_grid(table, wanted) or plain.read_grid(table, wanted)

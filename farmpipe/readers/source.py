@@ -10,12 +10,13 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple
 
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing
+from farmpipe.readers.encodings import encoding_of
 
 if TYPE_CHECKING:
     # `predict` has no config, and starts sooner without pydantic.
@@ -26,6 +27,16 @@ MAX_WORKBOOK_BYTES = 2**28
 COMMAND = "command"
 """The `section` of a file that a command names."""
 
+_SEARCHED_BYTES = 2**27
+"""How far a file is searched for a letter that shows its encoding."""
+_SEARCHED_PACKED_BYTES = 2**20
+"""The same for a compressed matrix, which would take as long again to unpack twice."""
+_EXCEL_EPOCH = datetime(1899, 12, 30)
+_EXCEL_LEAP_DAY = datetime(1900, 2, 28)
+"""Excel counts a 29 February 1900, and the library gives this date for both 59 and 60."""
+_MAC_EPOCH = datetime(1904, 1, 1)
+_EARLIEST_TYPED_DATE = datetime(1990, 1, 1)
+"""A later date may be what a spreadsheet made of 1.5 or MARCH1, so its number is no value."""
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
@@ -39,14 +50,21 @@ class Source(NamedTuple):
 
     path: Path
     sheet: str | None = None
-    encoding: str = "utf-8"
+    encoding: str | None = None
     decimal: str | None = None
     delimiter: str | None = None
     header: int | None = None
     id: str | None = None
     date_order: str | None = None
+    symbol: str | None = None
+    quantity: str | None = None
+    genes_in: Literal["rows", "columns"] | None = None
+    first_gene: str | None = None
+    last_gene: str | None = None
     section: str = "data"
     """The part of the config whose keys a message about this file should name."""
+    listed: tuple[Path, ...] = ()
+    """The files that a shell made of a pattern. `path` is then their common folder."""
 
     @classmethod
     def of(
@@ -80,6 +98,12 @@ class Source(NamedTuple):
             f'give the file as "{form}"' if self.section == COMMAND else f"give the file as {form}"
         )
 
+    def key(self, name: str) -> str:
+        """Name a setting of the file's cohort: `data.genes_in`, or a command's `--genes-in`."""
+        return (
+            f"--{name.replace('_', '-')}" if self.section == COMMAND else f"{self.section}.{name}"
+        )
+
     @property
     def layout_remedy(self) -> str:
         """Say how to overrule the search for the header and the delimiter."""
@@ -90,15 +114,17 @@ class Source(NamedTuple):
 
     def not_text(self) -> InputError:
         return self.fault(
-            f"this is not {self.encoding} text. If it is an archive, unpack it; if it is an R "
-            "object, export it with write.csv. Otherwise save it as CSV UTF-8 or as .xlsx, or "
-            f"{self.setting('encoding', 'cp1252')} (utf-16 for Excel's Unicode Text)."
+            f"this is not {self.encoding or 'UTF-8, UTF-16 or cp1252'} text. If it is an archive, "
+            "unpack it; if it is an R object, end its name in .rds or .RData. Otherwise save it "
+            f"as CSV UTF-8 or as .xlsx, or {self.setting('encoding', 'NAME')}."
         )
 
 
 class Text(NamedTuple):
     lines: Iterator[str]
     share_read: Callable[[], float]
+    source: Source
+    """With its encoding, so that opening it again needs no search for that."""
 
 
 @contextmanager
@@ -124,16 +150,22 @@ def reading(source: Source, *damage: type[Exception]) -> Iterator[None]:
 
 
 @contextmanager
-def open_text(source: Source) -> Iterator[Text]:
+def open_text(source: Source, is_matrix: bool = False) -> Iterator[Text]:
     """Open a file as lines, decompressing it or turning its sheet into tab-separated text."""
+    if not (source.encoding or source.is_workbook):
+        with reading(source), source.path.open("rb") as raw:
+            stream = _decompressed(raw, source)
+            is_slow = is_matrix and stream is not raw
+            searched = _SEARCHED_PACKED_BYTES if is_slow else _SEARCHED_BYTES
+            source = source._replace(encoding=encoding_of(stream, searched))
     with reading(source, csv.Error), source.path.open("rb") as raw:
         if source.is_workbook:
-            yield Text(_workbook_lines(source), lambda: 1.0)
+            yield Text(_workbook_lines(source, is_matrix), lambda: 1.0, source)
             return
         encoding = "utf-8-sig" if source.encoding == "utf-8" else source.encoding
         size = max(source.path.stat().st_size, 1)
-        with io.TextIOWrapper(_decompressed(raw, source), encoding) as stream:
-            yield Text(_lines(stream, source), lambda: raw.tell() / size)
+        with io.TextIOWrapper(_decompressed(raw, source), encoding) as text:
+            yield Text(_lines(text, source), lambda: raw.tell() / size, source)
 
 
 def _lines(stream: IO[str], source: Source) -> Iterator[str]:
@@ -148,7 +180,7 @@ def _decompressed(raw: IO[bytes], source: Source) -> IO[bytes]:
         archive = zipfile.ZipFile(raw)
         names = [name for name in archive.namelist() if not _is_clutter(name)]
         try:
-            return archive.open(_only(names, source, "files"))
+            return archive.open(only_one(names, source, "files"))
         except RuntimeError as error:
             raise source.fault(f"unpack this archive first ({error}).") from None
     return _DECOMPRESSORS[source.suffix](raw) if source.suffix in _DECOMPRESSORS else raw
@@ -158,7 +190,8 @@ def _is_clutter(member: str) -> bool:
     return member.endswith("/") or Path(member).name.startswith(".")
 
 
-def _only(names: list[str], source: Source, kind: str) -> str:
+def only_one(names: list[str], source: Source, kind: str) -> str:
+    """Return the part of a file that `sheet` names, or its only one."""
     if source.sheet in names or (source.sheet is None and len(names) == 1):
         return source.sheet or names[0]
     if not names:
@@ -169,7 +202,7 @@ def _only(names: list[str], source: Source, kind: str) -> str:
     )
 
 
-def _workbook_lines(source: Source) -> Iterator[str]:
+def _workbook_lines(source: Source, is_matrix: bool) -> Iterator[str]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     if source.path.stat().st_size > MAX_WORKBOOK_BYTES:
@@ -181,11 +214,13 @@ def _workbook_lines(source: Source) -> Iterator[str]:
             for name in book.sheet_names
         }
         tables = [name for name, sheet in sheets.items() if min(sheet.width, sheet.height) > 1]
-        name = _only(tables if tables and not source.sheet else list(sheets), source, "sheets")
+        name = only_one(tables if tables and not source.sheet else list(sheets), source, "sheets")
         text = io.StringIO()
         rows = sheets[name].to_python(skip_empty_area=False)
         if has_merges:
             _fill_merged_cells(rows, sheets[name].merged_cell_ranges)
+        if is_matrix:
+            _restore_numbers(rows)
         csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
             [as_cell(value) for value in row] for row in rows
         )
@@ -201,6 +236,32 @@ def _fill_merged_cells(
         for row in rows[top + 1 : bottom + 1]:
             if column < len(row):
                 row[column] = rows[top][column]
+
+
+def _restore_numbers(rows: list[list[Any]]) -> None:
+    """Turn back the numbers that a date format shows as days of the early 1900s.
+
+    A date before 1904 proves that, and also that the workbook counts its days from 1900.
+    """
+    moments = {
+        (i, j): value if isinstance(value, datetime) else _moment(value)
+        for i, row in enumerate(rows)
+        if not {date, datetime, time}.isdisjoint(map(type, row))
+        for j, value in enumerate(row)
+        if isinstance(value, date | time)
+    }
+    if not any(_EXCEL_EPOCH + timedelta(2) <= moment < _MAC_EPOCH for moment in moments.values()):
+        return
+    for (i, j), moment in moments.items():
+        if moment < _EARLIEST_TYPED_DATE and moment.date() != _EXCEL_LEAP_DAY.date():
+            days = (moment - _EXCEL_EPOCH) / timedelta(1) - (moment < _EXCEL_LEAP_DAY)
+            rows[i][j] = round(days, 7)
+
+
+def _moment(value: date | time) -> datetime:
+    if isinstance(value, time):
+        return datetime.combine(_EXCEL_EPOCH + timedelta(1), value)
+    return datetime.combine(value, time())
 
 
 def as_cell(value: object) -> str:

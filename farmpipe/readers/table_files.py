@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from farmpipe.readers.cells import name_key
-from farmpipe.readers.formats import gct, gdc, geo, magetab, parquet
+from farmpipe.readers.formats import gct, gdc, geo, magetab, parquet, r
 from farmpipe.readers.formats.geo_characteristics import with_characteristics
 from farmpipe.readers.layout import TextTable, find_table
 from farmpipe.readers.sample_table import SampleTable, check_table_size
@@ -24,6 +24,8 @@ def _read(source: Source, columns: Collection[str]) -> SampleTable:
         return gct.read_cls(source)
     if source.suffix == parquet.SUFFIX:
         return parquet.read_sample_table(source)
+    if r.is_r(source):
+        return r.read_sample_table(source, columns)
     if source.is_workbook:
         check_workbook(source)
     with open_text(source) as text:

@@ -5,7 +5,9 @@ The cost then depends on the number of values alone, whichever way the matrix is
 """
 
 import math
+import re
 from collections.abc import Iterator
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from pyarrow import csv
 
 from farmpipe.core.arrays import Floats
 from farmpipe.readers.cells import MISSING, NumberStyle, is_undetermined, number_style
+from farmpipe.readers.footnotes import Footnotes
 from farmpipe.readers.layout import TextTable
 from farmpipe.readers.source import Source, open_text
 
@@ -28,6 +31,8 @@ _ROUGH_MARGIN = 10
 _CLOSE_LOOK = 20
 """After one part in this many of the limit, the size is known well enough to refuse a file."""
 _NULLS = sorted({form(word) for word in MISSING for form in (str, str.upper, str.title)} | {"NaN"})
+_DIGIT = re.compile(r"\d")
+_WORKBOOK_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d")
 
 Undetermined = dict[str, list[tuple[int, int]]]
 """For each word that stands for a qPCR well without a signal, its rows and columns."""
@@ -50,10 +55,10 @@ def check_size(source: Source, values: float) -> None:
 
 def read_values(
     table: TextTable, labels: list[int], numbers: list[int]
-) -> tuple[list[list[str]], Floats, Undetermined]:
+) -> tuple[list[list[str]], Floats, Undetermined, list[str]]:
     """Read each of the `labels` columns as a list of cells, and the `numbers` as float64.
 
-    An undetermined well is NaN among those.
+    An undetermined well is NaN among those. Last come the footnotes that were skipped.
     """
     if not table.source.is_workbook:
         _refuse_if_too_large(table.source, len(numbers))
@@ -62,7 +67,8 @@ def read_values(
     values = np.empty((0, len(numbers)))
     names: list[list[str]] = []
     undetermined: Undetermined = {}
-    for block in _blocks(_rows(table, labels, numbers)):
+    footnotes = Footnotes(table, numbers)
+    for block in _blocks(_rows(table, labels, numbers, footnotes)):
         names += [row.labels for row in block]
         check_size(table.source, len(names) * len(numbers))
         text = "\n".join([*(row.numbers for row in block), ""])
@@ -75,7 +81,8 @@ def read_values(
         # Growing in place spares the second copy that joining the blocks would need.
         values.resize((len(names), len(numbers)), refcheck=False)
         values[-len(block) :] = parsed.reshape(len(block), -1)
-    return [[row[i] for row in names] for i in range(len(labels))], values, undetermined
+    cells = [[row[i] for row in names] for i in range(len(labels))]
+    return cells, values, undetermined, footnotes.texts
 
 
 def _add_undetermined(found: Undetermined, block: list[_Row], parsed: Floats, first: int) -> None:
@@ -100,19 +107,33 @@ def _refuse_if_too_large(source: Source, width: int) -> None:
                 return
 
 
-def _rows(table: TextTable, labels: list[int], numbers: list[int]) -> Iterator[_Row]:
+def _rows(
+    table: TextTable, labels: list[int], numbers: list[int], footnotes: Footnotes
+) -> Iterator[_Row]:
+    def cut(number: int, cells: list[str]) -> _Row:
+        if len(cells) < len(table.header):
+            raise table.wrong_width(len(cells), number)
+        text = "\n".join([cells[i].replace("\n", " ") for i in numbers])
+        return _Row(number, [cells[i] for i in labels], text)
+
     delimiter, start = table.delimiter, numbers[0]
     is_one_run = labels == list(range(start)) and len(numbers) == len(table.header) - start
+    last = 0
     for number, line in table.lines:
         *head, tail = line.rstrip("\n").split(delimiter, start)
-        if is_one_run and _is_plain(head, tail) and tail.count(delimiter) == len(numbers) - 1:
+        is_whole = is_one_run and tail.count(delimiter) == len(numbers) - 1
+        if is_whole and _is_plain(head, tail) and _DIGIT.search(tail):
             names = [cell.strip().strip('"').strip() for cell in head]
-            yield _Row(number, names, tail.replace(delimiter, "\n"))
-        elif cells := table.row(number, line):
-            if len(cells) < len(table.header):
-                raise table.wrong_width(len(cells), number)
-            text = "\n".join([cells[i].replace("\n", " ") for i in numbers])
-            yield _Row(number, [cells[i] for i in labels], text)
+            row = _Row(number, names, tail.replace(delimiter, "\n"))
+        else:
+            cells = table.row(number, line)
+            if not cells or footnotes.hold(number, cells, follows_gap=0 < last < number - 1):
+                continue
+            row = cut(number, cells)
+        if footnotes.held:
+            yield from starmap(cut, footnotes.release())
+        last = number
+        yield row
 
 
 def _is_plain(head: list[str], tail: str) -> bool:
@@ -140,17 +161,22 @@ def _blocks(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
 
 def _parse(text: str, style: NumberStyle) -> Floats:
     column = csv.read_csv(
-        pa.BufferReader(_arrows_copy(text.encode())),
+        pa.BufferReader(arrows_copy(text.encode())),
         csv.ReadOptions(column_names=["value"]),
         csv.ParseOptions(delimiter="\x1f", quote_char=False, ignore_empty_lines=False),
         csv.ConvertOptions(
             column_types={"value": pa.float64()}, null_values=_NULLS, decimal_point=style.decimal
         ),
     )[0]
+    return arrow_floats(column)
+
+
+def arrow_floats(column: pa.ChunkedArray) -> Floats:
+    """Return a column that pyarrow has parsed, with NaN where it is null."""
     return np.concatenate([_floats(chunk) for chunk in column.chunks])
 
 
-def _arrows_copy(content: bytes) -> pa.Buffer:
+def arrows_copy(content: bytes) -> pa.Buffer:
     """Return the bytes in memory that Arrow owns.
 
     Arrow's threads may let go of their input after `read_csv` has returned. To release a Python
@@ -183,10 +209,12 @@ def _parse_row(
             if is_undetermined(cell.strip()):
                 values.append(math.nan)
                 continue
+            remedy = "Correct it, or leave the cell empty if the value is missing."
+            if table.source.is_workbook and _WORKBOOK_DATE.match(cell):
+                remedy = "The cell has a date format. Set its format to General, and check it."
             raise table.source.fault(
                 f"{cell.strip()[:40]!r} in row {next(filter(None, row.labels), '')}, column "
-                f"{table.header[column]} is not a number as the others are written. "
-                "Correct it, or leave the cell empty if the value is missing.",
+                f"{table.header[column]} is not a number as the others are written. {remedy}",
                 row.line,
             ) from None
     return values

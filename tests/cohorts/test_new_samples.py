@@ -42,7 +42,7 @@ def test_counts_get_their_training_values_whatever_else_is_in_the_file(study):
 
 def test_a_remedy_is_written_for_the_command_line(study):
     cohort = study.load()
-    study.write("windows.tsv", "gene\tKöln\nTP53\t1\n".encode("cp1252"))
+    study.write("windows.tsv", "gene\tKöln\nTP53\t1\n".encode("utf-16-le"))
     study.write("commas.tsv", "gene\ta\nTP53\t1,234\nMYCN\t2,345\n")
     with zipfile.ZipFile(study.folder / "two.zip", "w") as archive:
         archive.writestr("a.tsv", "")
@@ -96,7 +96,7 @@ LONG = [[gene, s, VALUES[i, j]] for i, gene in enumerate(GENES) for j, s in enum
         ([["gene", "sample", "value"], *LONG], "each pair of gene and sample"),
         ([["gene", "sample", "value"], *LONG[1:]], "each pair of gene and sample"),
         ([["sample", "gene", "value"], *([s, g, v] for g, s, v in LONG)], "each pair of sample"),
-        (matrix_rows(VALUES[:, :1], samples=["a"])[1:], "starts with the gene NA"),
+        (matrix_rows(VALUES[:, :2], samples=["a", "b"])[1:], "starts with the gene NA"),
         (matrix_rows(VALUES[:, :2] * [1, np.nan], samples=["a", "b"]), "no values for b"),
         (matrix_rows(genes=list("uvwxyz")), "other side u, v, w"),
     ],

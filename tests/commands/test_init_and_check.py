@@ -123,7 +123,7 @@ def test_init_lists_possible_outcomes_and_writes_a_config_that_lacks_only_the_ch
 
 def test_init_writes_the_config_in_which_a_fault_can_be_settled(study):
     study.config_file.unlink()
-    study.write("samples.tsv", "sample\ty\nS1\tKöln\n".encode("cp1252"))
+    study.write("samples.tsv", "sample\ty\nS1\tKöln\n".encode("utf-16-le"))
     with pytest.raises(InputError, match=r"(?s)encoding.*Wrote"):
         init(study.folder, None, study.folder / "matrix.tsv", [study.folder / "samples.tsv"])
     assert 'samples: ["samples.tsv"]' in (study.folder / CONFIG_FILE).read_text()

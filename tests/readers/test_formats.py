@@ -157,7 +157,7 @@ def test_cbioportal_patients_are_reached_through_the_sample_table(study, order):
     cohort = study.load(
         samples=tables[::order], outcome={"column": "OS_STATUS", "positive": "1:DECEASED"}
     )
-    assert cohort.genes == [*GENES[:4], "5", GENES[5]]
+    assert cohort.genes == ["1", *GENES[1:4], "5", GENES[5]]
     assert cohort.data.outcome.value.tolist() == [0, 0, 1, 1, 0, 0, 1, 1, 0, 0]
     assert cohort.data.groups.tolist() == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
     assert removed(cohort.sample_flow) == {"OS_STATUS is missing": 2}

@@ -7,7 +7,6 @@ import io
 import zipfile
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 
@@ -25,6 +24,7 @@ from tests.small_tables import (
     removed,
     table_rows,
     transposed,
+    workbook,
 )
 
 
@@ -42,16 +42,6 @@ def zipped(text, names=("table.txt", "__MACOSX/._table.txt")):
         for name in names:
             file.writestr(name, text)
     return archive.getvalue()
-
-
-def workbook(**sheets):
-    book, saved = openpyxl.Workbook(), io.BytesIO()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(saved)
-    return saved.getvalue()
 
 
 def padded(rows, *above):
@@ -128,14 +118,14 @@ def test_cells_may_hold_delimiters_quotes_and_line_breaks(study):
     assert cohort.data.covariates.tolist() == [AGES]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_another_encoding_is_refused_until_it_is_named(study, encoding):
+@pytest.mark.parametrize(
+    ("encoding", "is_named"), [("cp1252", False), ("utf-16", False), ("mac_roman", True)]
+)
+def test_only_an_encoding_that_excel_does_not_save_needs_naming(study, encoding, is_named):
     text = as_text(table_rows(site=["Köln", "Zürich"] * 6))
-    file = study.write("windows.txt", text.encode(encoding))
-    with pytest.raises(InputError, match=r"windows.txt: this is not utf-8 text.*encoding"):
-        study.load(samples=file)
-    cohort = study.load(samples={"path": file, "encoding": encoding}, covariates=["site"])
-    assert cohort.coding.terms == ["site: Zürich vs Köln"]
+    file = {"path": study.write("windows.txt", text.encode(encoding))}
+    file["encoding"] = encoding if is_named else None
+    assert study.load(samples=file, covariates=["site"]).coding.terms == ["site: Zürich vs Köln"]
 
 
 def test_one_of_several_sheets_must_be_named(study):
@@ -294,3 +284,8 @@ def test_numeric_gene_ids_as_row_names_are_not_taken_for_row_numbers(study):
     entrez = ["1", "2", "9", "7157", "4613", "100130426"]
     rows = [[name, *row] for name, row in zip(["", *entrez], matrix_rows(), strict=True)]
     assert study.load(expression=study.write("entrez.tsv", rows)).genes == entrez
+
+
+def test_rs_row_names_may_stand_beside_a_column_that_numbers_the_samples(study):
+    rows = [[sample, i, y] for i, (sample, y) in enumerate(zip(SAMPLES, CLASSES, strict=True), 1)]
+    assert_is_clean(study.load(samples=study.write("from_r.tsv", [["sample", "y"], *rows])))

@@ -55,6 +55,7 @@ EVERYTHING = training(*JOBS) | FACTORS | ANNOTATION | {"load", "standardize/plai
 READING = {"id": "sample", "scale": "log", "quantity": "signal", "genes_in": "rows"}
 FILE = {"path": "data/moved.tsv", "sheet": "Sheet2", "encoding": "cp1252", "decimal": ","}
 FILE |= {"delimiter": "comma", "header": 2, "id": "name", "date_order": "dmy"}
+MATRIX_FILE = FILE | {"first_gene": "g0", "last_gene": "g9"}
 ANNOTATION_FILE = FILE | {"symbol": "symbol"}
 SHARED_GENES = {
     **{f"among.{key}": {"among": FILE} for key in FILE},
@@ -100,7 +101,7 @@ def cases(section, values, jobs):
 CASES = {
     **cases("data", READING | {"simulated": False}, EVERYTHING),
     "data.subset.pattern": ({"data.subset.site.pattern": "A"}, EVERYTHING),
-    **cases("data.expression", FILE, EVERYTHING),
+    **cases("data.expression", MATRIX_FILE, EVERYTHING),
     **cases("data.samples", FILE, EVERYTHING),
     **cases("data.genes", FILE, EVERYTHING),
     **{
@@ -130,7 +131,7 @@ CASES = {
     "batch": ({"batch": "scanner"}, EVERYTHING),
     **cases("validation", READING | {"simulated": True, "unrelated_ids": True}, VALIDATION),
     "validation.subset.pattern": ({"validation.subset.site.pattern": "A"}, VALIDATION),
-    **cases("validation.expression", FILE, VALIDATION),
+    **cases("validation.expression", MATRIX_FILE, VALIDATION),
     **cases("validation.samples", FILE, VALIDATION),
     **cases("validation.outcome", OUTCOME, VALIDATION),
     **{

@@ -4,6 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12
+  - charset-normalizer=3.5.3
   - jinja2=3.1.6
   - matplotlib-base=3.11.2
   - numba=0.68.0
@@ -20,5 +21,6 @@ dependencies:
   # conda-forge lacks these, or these versions.
   - pip:
       - python-calamine==0.12.0
+      - rdata==1.1.0
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0

@@ -1,4 +1,4 @@
-from farmpipe.readers.digests import located
+from farmpipe.readers.digests import files_of, located
 from farmpipe.runner.guard import records_marker
 from farmpipe.runner.plan import REFERENCE_JOB, any_of, dump
 from farmpipe.runner.resources import memory, parsing_memory, runtime
@@ -42,10 +42,15 @@ def user_files(paths):
 
     A module's files may be made by other rules, so there a newer file reruns too.
     """
-    paths = [path for path in paths if "{" not in path]  # Snakemake would see a wildcard.
-    if is_module:
-        return [local(str(located(path))) for path in paths]
-    return [ancient(str(located(path))) for path in paths if path in plan.digests]
+    made = made_by_host(paths)
+    files = [
+        str(file)
+        for path in paths
+        if is_module or path in plan.digests
+        for file in ([located(path)] if path in made else files_of(path))
+    ]
+    files = [file for file in files if "{" not in file]  # Snakemake would see a wildcard.
+    return [local(file) if is_module else ancient(file) for file in files]
 
 
 def made_by_host(paths):

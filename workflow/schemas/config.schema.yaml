@@ -14,15 +14,17 @@ $defs:
         - type: boolean
         - type: 'null'
         default: null
-        description: The sheet of a workbook, or the member of a zip archive, where
-          there are several.
+        description: 'Which of several to read: a sheet, a member of a zip, an R object,
+          or a SOFT platform.'
         title: Sheet
       encoding:
-        default: utf-8
-        description: The text encoding, such as `cp1252` or `utf-16` for some files
-          saved on Windows.
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The text encoding, such as `cp1251`. By default UTF-8, UTF-16
+          and cp1252 are recognised.
         title: Encoding
-        type: string
       decimal:
         anyOf:
         - enum:
@@ -243,8 +245,8 @@ $defs:
         - type: boolean
         - type: 'null'
         default: null
-        description: The quantity of a MAGE-TAB matrix that has several, or the layer
-          of an h5ad file.
+        description: 'Which values to read where a file has several kinds: a column,
+          an assay or a layer.'
         title: Quantity
       genes_in:
         anyOf:
@@ -274,8 +276,9 @@ $defs:
       expression:
         anyOf:
         - type: string
-        - $ref: '#/$defs/FileSettings'
-        description: The expression matrix, with genes in rows or in columns.
+        - $ref: '#/$defs/MatrixSettings'
+        description: The matrix, with genes in rows or columns. Or a folder or a pattern
+          of samples' files.
         title: Expression
       genes:
         anyOf:
@@ -603,15 +606,17 @@ $defs:
         - type: boolean
         - type: 'null'
         default: null
-        description: The sheet of a workbook, or the member of a zip archive, where
-          there are several.
+        description: 'Which of several to read: a sheet, a member of a zip, an R object,
+          or a SOFT platform.'
         title: Sheet
       encoding:
-        default: utf-8
-        description: The text encoding, such as `cp1252` or `utf-16` for some files
-          saved on Windows.
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The text encoding, such as `cp1251`. By default UTF-8, UTF-16
+          and cp1252 are recognised.
         title: Encoding
-        type: string
       decimal:
         anyOf:
         - enum:
@@ -773,6 +778,109 @@ $defs:
         title: Steps
         type: integer
     title: MapSettings
+    type: object
+  MatrixSettings:
+    additionalProperties: false
+    properties:
+      path:
+        description: The file. Give the path alone unless one of the keys beside it
+          is needed.
+        title: Path
+        type: string
+      sheet:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: 'Which of several to read: a sheet, a member of a zip, an R object,
+          or a SOFT platform.'
+        title: Sheet
+      encoding:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The text encoding, such as `cp1251`. By default UTF-8, UTF-16
+          and cp1252 are recognised.
+        title: Encoding
+      decimal:
+        anyOf:
+        - enum:
+          - .
+          - ','
+          type: string
+        - type: 'null'
+        default: null
+        description: The decimal mark, where numbers such as 1,234 leave it open.
+        title: Decimal
+      delimiter:
+        anyOf:
+        - enum:
+          - tab
+          - comma
+          - semicolon
+          - bar
+          - space
+          type: string
+        - type: 'null'
+        default: null
+        description: What separates the cells of a text file. By default, what cuts
+          its rows most evenly.
+        title: Delimiter
+      header:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - type: 'null'
+        default: null
+        description: The number of the line, or of the sheet's row, that names the
+          columns.
+        title: Header
+      id:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The column of ids by which this table is matched.
+        title: Id
+      date_order:
+        anyOf:
+        - enum:
+          - dmy
+          - mdy
+          - ymd
+          type: string
+        - type: 'null'
+        default: null
+        description: The order of day, month and year, where dates such as 03/04/2019
+          leave it open.
+        title: Date Order
+      first_gene:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: In a table that holds clinical columns too, the first gene. Those
+          before it are no genes.
+        title: First Gene
+      last_gene:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The last gene of such a table. Those after it are no genes.
+        title: Last Gene
+    required:
+    - path
+    title: MatrixSettings
     type: object
   OutcomeSettings:
     additionalProperties: false
@@ -1032,15 +1140,17 @@ $defs:
         - type: boolean
         - type: 'null'
         default: null
-        description: The sheet of a workbook, or the member of a zip archive, where
-          there are several.
+        description: 'Which of several to read: a sheet, a member of a zip, an R object,
+          or a SOFT platform.'
         title: Sheet
       encoding:
-        default: utf-8
-        description: The text encoding, such as `cp1252` or `utf-16` for some files
-          saved on Windows.
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The text encoding, such as `cp1251`. By default UTF-8, UTF-16
+          and cp1252 are recognised.
         title: Encoding
-        type: string
       decimal:
         anyOf:
         - enum:
@@ -1207,8 +1317,8 @@ $defs:
         - type: boolean
         - type: 'null'
         default: null
-        description: The quantity of a MAGE-TAB matrix that has several, or the layer
-          of an h5ad file.
+        description: 'Which values to read where a file has several kinds: a column,
+          an assay or a layer.'
         title: Quantity
       genes_in:
         anyOf:
@@ -1247,7 +1357,7 @@ $defs:
       expression:
         anyOf:
         - type: string
-        - $ref: '#/$defs/FileSettings'
+        - $ref: '#/$defs/MatrixSettings'
         - type: 'null'
         default: null
         description: The matrix. By default that of a single training cohort, without

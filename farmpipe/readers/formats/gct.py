@@ -1,18 +1,22 @@
 """GenePattern's files: GCT matrices, and the CLS files that label their columns."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 from farmpipe.core.text import listing
 from farmpipe.readers.cells import is_word
 from farmpipe.readers.grid import Grid, read_columns
-from farmpipe.readers.layout import TextTable
+from farmpipe.readers.layout import TextTable, find_table
 from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import Source, open_text
 from farmpipe.readers.values import check_size
 
 CLS_SUFFIX = ".cls"
+
+_HEADER_LINE = 3
 
 
 class _Shape(NamedTuple):
@@ -24,12 +28,13 @@ class _Shape(NamedTuple):
     sample_annotations: int = 0
 
 
-def is_gct(table: TextTable) -> bool:
-    return len(table.preamble) >= 2 and re.match(r"#1\.[23]\b", table.preamble[0]) is not None
+def is_gct(head: list[str]) -> bool:
+    return len(head) >= _HEADER_LINE and re.match(r'"?#1\.[23]\b', head[0]) is not None
 
 
-def read_grid(table: TextTable) -> Grid:
+def read_grid(source: Source, lines: Iterator[str]) -> Grid:
     """Read the values and the sample annotations, and compare them with the announced shape."""
+    table = find_table(source._replace(header=_HEADER_LINE), lines)
     shape = _shape(table)
     check_size(table.source, shape.genes * shape.samples)
     start = min(1 + shape.gene_annotations, len(table.header))
@@ -44,7 +49,7 @@ def read_grid(table: TextTable) -> Grid:
             f"it announces {shape.genes:,} genes and {shape.samples:,} samples, but has "
             f"{len(grid.values):,} and {len(numbers):,}. Is it cut short?"
         )
-    return grid
+    return replace(grid, fixed_ids=0)
 
 
 def _shape(table: TextTable) -> _Shape:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from farmpipe.core.text import listing
 from farmpipe.readers.grid import Grid
+from farmpipe.readers.quantities import Wanted, choice_note
 from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import Source, as_cell, reading
 from farmpipe.readers.symbol_columns import may_hold_symbols
@@ -12,7 +12,7 @@ from farmpipe.readers.values import check_size
 SUFFIX = ".h5ad"
 
 
-def read_grid(source: Source, layer: str | None) -> Grid:
+def read_grid(source: Source, wanted: Wanted) -> Grid:
     """Read one layer, by default `X`."""
     try:
         import h5py
@@ -26,18 +26,13 @@ def read_grid(source: Source, layer: str | None) -> Grid:
         layers = {name: f"layers/{name}" for name in file.get("layers", ())}
         if "X" in file:
             layers["X"] = "X"
-        if (layer or "X") not in layers:
-            raise source.fault(
-                f"set {source.section}.quantity to one of its layers: {listing(layers, 20)}."
-            )
-        stored = read_elem(file[layers[layer or "X"]])
+        layer = wanted.choose(source, list(layers), "layers", usual="X")
+        stored = read_elem(file[layers[layer]])
     values = stored.toarray() if hasattr(stored, "toarray") else stored
     described = [(str(name), [as_cell(cell) for cell in samples[name]]) for name in samples]
-    ids = [str(gene) for gene in genes.index]
-    labels = [("", ids)]
-    # Beside other labels, numbers would be taken for row numbers and no longer be the ids.
-    if not all(map(str.isdigit, ids)):
-        for name in filter(may_hold_symbols, genes):
+    labels = [("", [str(gene) for gene in genes.index])]
+    for name in genes:
+        if may_hold_symbols(name) or name == source.id:
             labels.append((name, [as_cell(cell) for cell in genes[name]]))
     return Grid(
         source,
@@ -45,4 +40,6 @@ def read_grid(source: Source, layer: str | None) -> Grid:
         [str(sample) for sample in samples.index],
         np.asarray(values, dtype=np.float64).T,
         SampleTable.of(source._replace(decimal="."), described),
+        fixed_ids=0,
+        notes=choice_note(source, layer, list(layers)),
     )

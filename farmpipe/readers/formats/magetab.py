@@ -1,13 +1,13 @@
-"""ArrayExpress's MAGE-TAB files: matrices with two header rows, and SDRF sample sheets."""
+"""MAGE-TAB files of ArrayExpress and Firehose: matrices with two header rows, and SDRF sheets."""
 
 from collections import Counter
 from collections.abc import Collection
 
-from farmpipe.core.text import listing
-from farmpipe.readers.cells import name_key
+from farmpipe.readers.cells import is_number, name_key
 from farmpipe.readers.formats import plain
 from farmpipe.readers.grid import Grid, read_columns
 from farmpipe.readers.layout import TextTable
+from farmpipe.readers.quantities import Wanted, choice_note
 from farmpipe.readers.sample_table import SampleTable
 
 SOURCE_COLUMN = "Source Name"
@@ -19,23 +19,31 @@ _DYE_SWAP_USES = 2
 
 
 def is_matrix(table: TextTable) -> bool:
-    return bool(table.preview) and name_key(table.preview[0][0].split(":")[0]) in _SECOND_HEADERS
+    """Recognise a second header row by its name, or by naming the same kinds under each sample."""
+    second = table.preview[0] if table.preview else [""]
+    if name_key(second[0].split(":")[0]) in _SECOND_HEADERS:
+        return True
+    samples, quantities = table.header[1:], second[1:]
+    if len(samples) != len(quantities) or not all(quantities) or any(map(is_number, quantities)):
+        return False
+    if name_key(table.header[0]) == "hybridizationref":
+        return True
+    sizes = len(set(samples)), len(set(quantities))
+    pairs = set(zip(samples, quantities, strict=True))
+    return min(sizes) > 1 and len(pairs) == len(samples) == sizes[0] * sizes[1]
 
 
-def read_grid(table: TextTable, quantity: str | None) -> Grid:
+def read_grid(table: TextTable, wanted: Wanted) -> Grid:
     """Read the columns of one quantity, which the second header row names."""
-    _, second_header = next(table.rows())
-    quantities = second_header[1:]
-    if not quantities:
-        return plain.read_grid(table)
+    quantities = table.preview[0][1 : len(table.header)]
+    table = table.skipping(1)
     names = list(dict.fromkeys(filter(None, quantities)))
-    if len(names) > 1 and quantity not in names:
-        raise table.source.fault(
-            f"it has {len(names)} quantities for each sample. "
-            f"Set {table.source.section}.quantity to one of {listing(names, 20)}."
-        )
-    numbers = [i for i, name in enumerate(quantities, 1) if len(names) < 2 or name == quantity]
-    return read_columns(table, [0], numbers, SampleTable({}))
+    if not names:
+        return plain.read_grid(table, wanted)
+    chosen = wanted.choose(table.source, names, "quantities") if len(names) > 1 else names[0]
+    numbers = [i for i, name in enumerate(quantities, 1) if len(names) < 2 or name == chosen]
+    grid = read_columns(table, [0], numbers, SampleTable({}))
+    return grid.noting(*choice_note(table.source, chosen, names))
 
 
 def is_sdrf(table: TextTable) -> bool:

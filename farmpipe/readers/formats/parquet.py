@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from farmpipe.readers.cells import names_ids
-from farmpipe.readers.grid import Grid, names_annotation
+from farmpipe.readers.grid import Grid, is_numeric_label, label_names
+from farmpipe.readers.quantities import Wanted
 from farmpipe.readers.sample_table import SampleTable, check_table_size
 from farmpipe.readers.source import Source, as_cell, reading
 from farmpipe.readers.values import check_size
@@ -13,7 +13,7 @@ from farmpipe.readers.values import check_size
 SUFFIX = ".parquet"
 
 
-def read_grid(source: Source) -> Grid:
+def read_grid(source: Source, wanted: Wanted) -> Grid:
     """Read the numeric columns as values, and the index and all other columns as labels."""
     with reading(source, pa.ArrowException), pq.ParquetFile(source.path) as file:
         check_size(source, file.metadata.num_rows * (file.metadata.num_columns - 1))
@@ -22,10 +22,11 @@ def read_grid(source: Source) -> Grid:
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     labels = [names.index(name) for name in index if name in names]
     numbers: list[int] = []
+    stated = label_names(source, wanted.clinical)
     for i, field in enumerate(table.schema):
         if i in labels:
             continue
-        if _holds_values(field, is_first=i == 0):
+        if _holds_values(field, i == 0, stated):
             numbers.append(i)
         else:
             labels.append(i)
@@ -36,9 +37,9 @@ def read_grid(source: Source) -> Grid:
     return Grid(source, named, [names[i] for i in numbers], values.T)
 
 
-def _holds_values(field: pa.Field, is_first: bool) -> bool:
+def _holds_values(field: pa.Field, is_first: bool, stated: set[str]) -> bool:
     is_integer = pa.types.is_integer(field.type)
-    if names_annotation(field.name) or (is_first and is_integer and names_ids(field.name)):
+    if is_numeric_label(field.name, is_first and is_integer, stated):
         return False
     return is_integer or pa.types.is_floating(field.type)
 

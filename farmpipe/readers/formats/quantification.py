@@ -1,78 +1,82 @@
-"""What an RNA-seq quantifier writes for one sample: a column for each kind of value."""
+"""What a quantifier writes for one sample: a column for each kind of value, or no header at all."""
 
 from dataclasses import replace
-from pathlib import Path
-from typing import NamedTuple
 
-from farmpipe.readers.grid import Grid
+from farmpipe.core.text import listing
+from farmpipe.readers.cells import is_number, names_ids
+from farmpipe.readers.formats import plain
+from farmpipe.readers.formats.quantifiers import QUANTIFIERS, STAR, STAR_HEADER, Quantifier
+from farmpipe.readers.grid import Grid, names_annotation, read_columns
+from farmpipe.readers.layout import TextTable
+from farmpipe.readers.quantities import Wanted
+from farmpipe.readers.sample_names import sample_names
 from farmpipe.readers.sample_table import SampleTable
 
-
-class _Format(NamedTuple):
-    tool: str
-    counts: str
-    tpm: str
-
-
-_FORMATS = (
-    _Format("GDC STAR", "unstranded", "tpm_unstranded"),
-    _Format("salmon", "NumReads", "TPM"),
-    _Format("RSEM", "expected_count", "TPM"),
-    _Format("kallisto", "est_counts", "tpm"),
-)
-_UNREAD_MEASURES = {"TPM", "FPKM", "RPKM", "Coverage", "FPKM_conf_lo", "FPKM_conf_hi"}
-"""Columns of other quantifiers, such as StringTie. Two of them are never two samples."""
 _STAR_FIRST_ROW = "N_unmapped"
-_STAR_COLUMNS = 3
-"""ReadsPerGene.out.tab has no header. Its counts are unstranded, then for each strand."""
-_FIXED_NAMES = ("quant", "abundance", "ReadsPerGene")
-"""The tools give these names to every sample's file, in a folder that is named for the sample."""
+_MOST_COLUMNS = 16
+"""A wider table is a matrix, whatever its samples are called."""
+_MEASURES = {"tpm", "fpkm", "rpkm", "cpm", "count", "counts", "raw_count", "scaled_estimate"}
+"""Columns of other quantifiers. Two of them are never two samples."""
 
 
-def as_one_sample(grid: Grid, scale: str) -> tuple[Grid, list[str]]:
-    """Keep the column of a quantifier's file that suits `scale`, and say which it is.
+def read_grid(table: TextTable, wanted: Wanted) -> Grid | None:
+    """Read the column that the settings or the scale ask for. None if this is no such file."""
+    header, source = table.header, table.source
+    if len(header) > _MOST_COLUMNS:
+        return None
+    if header[0] == _STAR_FIRST_ROW and len(header) == len(STAR_HEADER):
+        star = STAR._replace(counts="unstranded")
+        return _read_column(table.without_header(STAR_HEADER), star, wanted)
+    if _lacks_header(table):
+        names = ["gene_id", "gene_name", *[""] * len(header)][: len(header) - 1]
+        table = table.without_header([*names, *sample_names([source.path])])
+        last = len(header) - 1
+        return read_columns(table, list(range(last)), [last], SampleTable({}))
+    for quantifier in QUANTIFIERS:
+        if quantifier.counts and quantifier.counts in header and quantifier.tpm in header:
+            return _read_column(table, quantifier, wanted)
+    if len(_MEASURES.intersection(map(str.lower, header))) > 1 or wanted.quantity in header:
+        return _read_column(table, None, wanted)
+    return None
 
-    Any other file is returned as it is.
-    """
-    if _is_star(grid):
-        if scale != "counts":
-            raise _wrong_scale(grid, "STAR", "--scale counts")
-        return _column(grid, 0, "STAR", "the unstranded counts")
-    for tool, counts, tpm in _FORMATS:
-        if counts in grid.columns and (tpm in grid.columns or "stranded_first" in grid.columns):
-            column = {"counts": counts, "linear": tpm}.get(scale)
-            if column is None or column not in grid.columns:
-                raise _wrong_scale(grid, tool, "--scale counts, or --scale linear for its TPM,")
-            return _column(grid, grid.columns.index(column), tool, f"the column {column}")
-    if len(_UNREAD_MEASURES.intersection(grid.columns)) > 1:
-        raise grid.source.fault(
-            "its columns are several measures of one sample. Keep the gene ids and the measure "
-            "that the model was trained on."
+
+def _lacks_header(table: TextTable) -> bool:
+    """Recognise HTSeq's files: ids, perhaps further words, and one number, from the first line."""
+    first, *middle, last = table.header if len(table.header) > 1 else ["", ""]
+    if table.source.header or not is_number(last) or any(map(is_number, middle)):
+        return False
+    is_title = names_annotation(first) or (names_ids(first) and not any(map(str.isdigit, first)))
+    return not is_title and not any(any(map(is_number, row[1:-1])) for row in table.preview)
+
+
+def _read_column(table: TextTable, quantifier: Quantifier | None, wanted: Wanted) -> Grid:
+    source = table.source
+    labels = plain.label_columns(table, wanted)
+    columns = [name for i, name in enumerate(table.header) if i not in labels]
+    usual = _usual(table, quantifier, wanted) if quantifier else None
+    chosen = wanted.choose(source, columns, "measures of one sample", usual)
+    grid = read_columns(table, labels, [table.header.index(chosen)], SampleTable({}))
+    tool = f" from {quantifier.tool}" if quantifier else ""
+    others = listing((name for name in columns if name != chosen), 6)
+    note = f"{source.path.name} is one sample{tool}, read from the column {chosen}."
+    if others:
+        note += f" {source.key('quantity')} chooses another: {others}."
+    return replace(grid, columns=sample_names([source.path]), quantity=chosen).noting(note)
+
+
+def _usual(table: TextTable, quantifier: Quantifier, wanted: Wanted) -> str | None:
+    """Return the column that suits the scale. Without one, the counts."""
+    if wanted.quantity or wanted.named_among(table.header):
+        return None
+    counts = quantifier.counts if quantifier.has_counts else ""
+    tpm = "" if quantifier.tpm in STAR_HEADER else quantifier.tpm
+    column = {"counts": counts, "linear": tpm, None: counts or tpm}.get(wanted.scale)
+    if not column:
+        source = table.source
+        scales = [scale for scale, name in (("counts", counts), ("linear", tpm)) if name]
+        raise source.fault(
+            f"this is one sample from {quantifier.tool}, and no column is on the scale "
+            f"{wanted.scale}. Set {source.key('scale')} to {' or '.join(scales)}, or name a column "
+            f"with {source.key('quantity')}. For a model, transform it as the training file was."
         )
-    return grid, []
-
-
-def _is_star(grid: Grid) -> bool:
-    return grid.labels[0][0] == _STAR_FIRST_ROW and len(grid.columns) == _STAR_COLUMNS
-
-
-def _wrong_scale(grid: Grid, tool: str, option: str) -> Exception:
-    return grid.source.fault(
-        f"this is one sample from {tool}, and no column has the scale of the model's training "
-        f"file. Transform it as that file was, or give {option} if that comes to the same."
-    )
-
-
-def _column(grid: Grid, position: int, tool: str, what: str) -> tuple[Grid, list[str]]:
-    sample = _sample_name(grid.source.path)
-    one = replace(
-        grid, columns=[sample], values=grid.values[:, [position]], samples=SampleTable({})
-    )
-    return one, [f"{grid.source.path.name} is one sample from {tool}, read from {what}."]
-
-
-def _sample_name(path: Path) -> str:
-    name = path.name.partition(".")[0]
-    if name in _FIXED_NAMES:
-        return path.absolute().parent.name
-    return name.removesuffix("ReadsPerGene").rstrip("_")
+    return column

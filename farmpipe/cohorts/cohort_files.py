@@ -1,0 +1,108 @@
+"""Reading a cohort's matrix with its sample tables, which tell which way it is turned."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from farmpipe.cohorts.gene_columns import stated_genes
+from farmpipe.cohorts.join import likeness_to_samples
+from farmpipe.cohorts.one_table import separate_genes, set_apart, side_beside_clinical, with_own_ids
+from farmpipe.config.files import CohortFiles
+from farmpipe.readers.grid import Grid
+from farmpipe.readers.id_columns import Likeness
+from farmpipe.readers.matrix import WorkingMatrix, find_genes, orient, with_sample_ids
+from farmpipe.readers.matrix_files import read_grid
+from farmpipe.readers.quantities import Wanted
+from farmpipe.readers.sample_table import SampleTable
+from farmpipe.readers.source import Source
+from farmpipe.readers.table_files import read_sample_table
+
+
+def read_cohort_files(
+    files: CohortFiles,
+    folder: Path,
+    section: str,
+    columns: Collection[str],
+    tables_are_optional: bool,
+    usual_scale: str | None,
+) -> tuple[WorkingMatrix, list[SampleTable]]:
+    """Return the matrix, and the tables to join to it. `columns` are those that the config names.
+
+    `usual_scale` chooses among a file's quantities where `files` state no scale.
+    """
+    named = [*columns, *files.subset, *filter(None, [files.id])]
+    source = Source.of(files.expression, folder, section)
+    sources = [Source.of(file, folder, section) for file in files.samples]
+    own = [each for each in sources if _is_same(each, source)]
+    tables = [read_sample_table(each, named) for each in sources if each not in own]
+    beside = [each.path for each in sources]
+    if files.annotation:
+        beside.append(Source.of(files.annotation, folder).path)
+    wanted = Wanted(files.quantity, files.scale or usual_scale, other_files=beside)
+    if own or not tables:
+        wanted = wanted._replace(clinical=named)
+    grid = read_grid(source, wanted)
+    if grid.samples is None and not grid.has_other_tables and (own or not tables):
+        return _one_table(grid, files, named), tables
+    if grid.has_other_tables and grid.samples is None and not sources:
+        own = [source._replace(sheet=None, id=None)]
+    tables = [*(read_sample_table(each, named) for each in own), *tables]
+    likeness = _likeness(tables, files.id)
+    grid = with_sample_ids(grid, likeness)
+    matrix = orient(grid, files.genes_in or find_genes(grid, likeness, "samples"))
+    others = (column.cells for column in matrix.described.columns.values())
+    if tables_are_optional and not likeness(matrix.samples):
+        if grid.samples is None:
+            alone = files.model_copy(update={"samples": [], "id": None})
+            return read_cohort_files(alone, folder, section, columns, False, usual_scale)
+        tables = [] if grid.samples.columns or not any(map(likeness, others)) else tables
+    if not tables and not ((grid.samples and grid.samples.columns) or _has_any(matrix, named)):
+        raise _needs_table(source)
+    if source.first_gene or source.last_gene:
+        matrix = set_apart(matrix, ~stated_genes(source, matrix.genes))
+    return matrix, tables
+
+
+def _is_same(table: Source, matrix: Source) -> bool:
+    return table.path.resolve() == matrix.path.resolve() and table.sheet == matrix.sheet
+
+
+def _has_any(matrix: WorkingMatrix, columns: Collection[str]) -> bool:
+    return any(map(matrix.described.find, columns))
+
+
+def _one_table(grid: Grid, files: CohortFiles, columns: Collection[str]) -> WorkingMatrix:
+    clinical = [name for name in columns if name != files.id]
+    side = side_beside_clinical(grid, clinical)
+    if side is None and not files.samples:
+        raise _needs_table(grid.source)
+    side = files.genes_in or side or "columns"
+    if side == "columns":
+        if files.id and not grid.source.id and len(files.samples) < 2:
+            grid = replace(grid, source=grid.source._replace(id=files.id))
+        grid = with_own_ids(grid, clinical)
+    matrix = orient(grid, side)
+    # The ids may be the group, or hold what `subset` looks for.
+    name = grid.labels[grid.id_column][0]
+    if name and not matrix.described.find(name):
+        ids = SampleTable.of(grid.source, [(name, matrix.samples)])
+        matrix.described = ids.beside(matrix.described)
+    return separate_genes(matrix, clinical)
+
+
+def _likeness(tables: list[SampleTable], column: str | None) -> Likeness:
+    """Return the likeness to the tables' ids, which is worked out once for each list."""
+    cached = cache(lambda names: likeness_to_samples(names, tables, column))
+
+    def likeness(names: Sequence[str]) -> float:
+        return cached(tuple(names))
+
+    return likeness
+
+
+def _needs_table(source: Source) -> Exception:
+    return source.fault(
+        f"its samples need a table of their own, with the outcome. Set {source.key('samples')} "
+        "to it. If this file holds the outcome, check that outcome.column is spelt as it is here."
+    )
