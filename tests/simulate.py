@@ -9,7 +9,7 @@ import pandas as pd
 from farmpipe.config.analysis import AnalysisSettings, MethodName
 from farmpipe.core.cohort import Coding, Cohort, Covariate
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.outcomes import Binary, Continuous, Survival
+from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Survival
 from farmpipe.core.pooling import pooled
 from farmpipe.methods.references import references
 from farmpipe.methods.registry import selector
@@ -19,9 +19,11 @@ KINDS = ["binary", "continuous", "survival"]
 SELECTORS = list(get_args(MethodName))
 METHODS = [*SELECTORS, "baseline", "clinical", "factors_only"]
 HORIZON = 3.0
+CLASSES = ["basal", "her2", "luminal"]
 COVARIATES = [Covariate("age"), Covariate("stage", ("I", "II"))]
 OUTCOMES = {
     "binary": {"column": "status", "positive": "ill"},
+    "multiclass": {"type": "multiclass", "column": "subtype"},
     "continuous": {"type": "continuous", "column": "level"},
     "survival": {"type": "survival", "column": "event", "time": "years", "horizon": 3},
 }
@@ -54,6 +56,8 @@ class Simulation:
     """How many patients the samples come from."""
     ties: bool = True
     """Whether follow-up is rounded to quarters, which ties many times and makes some 0."""
+    subtypes: bool = False
+    """Whether the files have three classes, each raised by one of the first genes."""
     seed: int = 0
     names: tuple[str, ...] = ()
     """Of the first genes. The others are g and their row."""
@@ -70,7 +74,7 @@ class Simulation:
             genes=self._genes(),
             samples=self._samples(),
             coding=Coding(covariates=COVARIATES[: self.covariates]),
-            classes=[] if kind == "continuous" else ["no", "yes"],
+            classes=class_names(self.dataset(kind).outcome),
         )
 
     def write(self, expression_file, samples_file):
@@ -86,6 +90,8 @@ class Simulation:
             "years": outcomes["survival"].time.round(4),
         }
         table = pd.DataFrame(columns | clinical, self._samples())
+        if self.subtypes:
+            table["subtype"] = outcomes["multiclass"].columns()["observed"]
         table.to_csv(samples_file, sep="\t", index_label="sample")
 
     def _draw(self):
@@ -111,6 +117,10 @@ class Simulation:
         if self.covariates:
             signal += self.age_effect * (clinical["age"] - 60) / 10
         outcomes = {kind: outcome_of(kind, signal, rng, self.ties) for kind in KINDS}
+        odds = rng.gumbel(size=(len(CLASSES), n))
+        marked = min(len(effects), len(CLASSES))
+        odds[:marked] += effects[:marked, None] * own[:marked]
+        outcomes["multiclass"] = Multiclass(1.0 * odds.argmax(axis=0), CLASSES)
         return expression.astype(np.float32), clinical, outcomes
 
     def _genes(self):
@@ -121,6 +131,12 @@ class Simulation:
 
     def _patients(self):
         return np.arange(self.n) * (self.groups or self.n) // self.n
+
+
+def class_names(outcome):
+    if isinstance(outcome, Multiclass):
+        return list(outcome.classes)
+    return ["no", "yes"] if outcome.predicts_risk else []
 
 
 def simulate(kind="binary", **options):
@@ -163,7 +179,7 @@ def pooled_cohort(parts):
         genes=[f"g{gene}" for gene in range(len(data.expression))],
         samples=[f"s{sample}" for sample in range(len(data))],
         coding=Coding(covariates=COVARIATES[: len(data.covariates)]),
-        classes=["no", "yes"] if data.outcome.predicts_risk else [],
+        classes=class_names(data.outcome),
         cohort_names=names,
         batch_names=names,
     )

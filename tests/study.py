@@ -313,6 +313,7 @@ class Study:
             held_out = self._hold_out(config, batches)
             names += ["summary", "differences", "by_size", "effects"]
             names += ["compare"] if config.compare else []
+            names += self._of_classes
             names += ["by_cohort", "across_cohorts"] if self.cohort.cohort_names else []
         aggregate(
             **held_out,
@@ -363,6 +364,11 @@ class Study:
             "predictions": self.results / "tables/predictions.parquet",
         }
 
+    @property
+    def _of_classes(self):
+        has_classes = read_config(self.folder).outcome.type == "multiclass"
+        return ["by_class", "confusion"] if has_classes else []
+
     def run_validation(self, name, standardize="training", cohort=None):
         """Apply the models to a validation cohort. A cohort stands in for the loaded one."""
         stored, methods = self.intermediate(f"validation/{name}/cohort"), self.methods
@@ -378,15 +384,17 @@ class Study:
                 method=method,
                 standardize=standardize,
             )
+        tables = ["summary", "predictions", *self._of_classes]
+        tables += ["compare"] if refitted else []
         validate(
             refitted=refitted,
-            compare=self.results / f"tables/validation/{name}/compare.tsv" if refitted else None,
             cohort=self.intermediate("cohort"),
             validation=stored,
             factors=self.intermediate("factors"),
             models=[self.model(method.name) for method in self.frozen],
-            summary=self.results / f"tables/validation/{name}/summary.tsv",
-            predictions=self.results / f"tables/validation/{name}/predictions.tsv",
+            spreadsheets={
+                each: self.results / f"tables/validation/{name}/{each}.tsv" for each in tables
+            },
             evaluation=evaluation,
             name=name,
             methods=methods,

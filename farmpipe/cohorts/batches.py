@@ -135,7 +135,7 @@ def _sets(column: BatchColumn, among: Mask) -> list[list[int]]:
 
 def _are_enough(outcome: Outcome, groups: Indices, among: Mask) -> bool:
     rows = np.flatnonzero(among)
-    return min(outcome.take(rows).independent_counts(groups[rows]).values()) >= _FEWEST_GROUPS
+    return outcome.take(rows).rarest(groups[rows]).number >= _FEWEST_GROUPS
 
 
 def _outcome_follows(
@@ -144,11 +144,13 @@ def _outcome_follows(
     """Test, by permutation, whether these samples' outcome differs between cells that merge."""
     rng = np.random.default_rng(0)
     rows = np.flatnonzero(among)[one_of_each(groups[among], rng)]
-    scores, cells = outcome.rank_scores()[rows], _from_zero(cells[rows])
-    permuted = permuted_within(scores, merged[rows], _PERMUTATIONS, rng)
-    sizes = np.bincount(cells)
-    between = [np.sum(np.bincount(cells, row) ** 2 / sizes) for row in (scores, *permuted)]
-    return bool(np.mean(np.array(between) >= between[0] * (1 - _ROUNDING)) <= _LEVEL)
+    cells = _from_zero(cells[rows])
+    orders = np.vstack([rows, permuted_within(rows, merged[rows], _PERMUTATIONS, rng)])
+    sizes, between = np.bincount(cells), np.zeros(len(orders))
+    for target in outcome.targets():
+        scores = target.rank_scores()
+        between += [np.sum(np.bincount(cells, scores[order]) ** 2 / sizes) for order in orders]
+    return bool(np.mean(between >= between[0] * (1 - _ROUNDING)) <= _LEVEL)
 
 
 def _from_zero(values: Indices) -> Indices:

@@ -26,23 +26,36 @@ class Classes(NamedTuple):
 
 def keep_classes(samples: SampleFilter, settings: OutcomeSettings, may_lack_one: bool) -> Classes:
     """Find the two classes, and drop the samples that are in neither."""
-    name, classes = settings.column, _classes(samples, settings, may_lack_one)
-    wanted = classes.positive + classes.negative
+    classes = _classes(samples, settings, may_lack_one)
+    keep_labels(samples, settings.column, classes.positive + classes.negative)
+    return classes
+
+
+def keep_labels(samples: SampleFilter, name: str, wanted: list[str]) -> None:
+    """Drop the samples that have none of these labels in the outcome's column."""
     labels = samples.labels(name, "outcome.column")
     samples.drop(f"{name} is missing", [not label for label in labels])
     known = [label for label in labels if label]
     others = sorted(set(known).difference(wanted))
     samples.drop(f"{name} is {listing(others, 5)}", [label not in wanted for label in known])
-    return classes
+
+
+def known_labels(samples: SampleFilter, name: str) -> list[str]:
+    """Return the label of each sample that has one, and refuse a column without any."""
+    labels = [label for label in samples.labels(name, "outcome.column") if label]
+    if not labels:
+        raise InputError(f"{name} is missing in all {len(samples.names)} samples.")
+    return labels
 
 
 def _classes(samples: SampleFilter, settings: OutcomeSettings, may_lack_one: bool) -> Classes:
     name = settings.column
-    labels = [label for label in samples.labels(name, "outcome.column") if label]
-    if not labels:
-        raise InputError(f"{name} is missing in all {len(samples.names)} samples.")
+    labels = known_labels(samples, name)
     found = sorted(set(labels))
     has = f"{name} has the values {tally(labels)}."
+    all_of = ""
+    if len(found) > 2 and not settings.time:
+        all_of = " To tell them all apart, set outcome.type to multiclass."
     wanted = settings.positive or _plain_positive(found, settings.negative)
     if not wanted:
         if len(found) == 1 and not may_lack_one:
@@ -53,7 +66,9 @@ def _classes(samples: SampleFilter, settings: OutcomeSettings, may_lack_one: boo
                 "to continuous. A follow-up time goes in outcome.time, with type survival."
             )
         what = "an event" if settings.time else "the class to predict"
-        raise InputError(f"{has} Set outcome.positive to the value or values that mean {what}.")
+        raise InputError(
+            f"{has} Set outcome.positive to the value or values that mean {what}.{all_of}"
+        )
     positive, negative = matching(wanted, found), matching(settings.negative, found)
     rest = [label for label in found if label not in positive]
     # Where other labels are left over, one of them may be the lacking class under another name.
@@ -73,7 +88,7 @@ def _classes(samples: SampleFilter, settings: OutcomeSettings, may_lack_one: boo
     if not negative and len(rest) > 1:
         raise InputError(
             f"{has} Set outcome.negative to those that {listing(positive)} is compared with; "
-            "samples with any other value are left out."
+            f"samples with any other value are left out.{all_of}"
         )
     return Classes(negative or rest, positive)
 

@@ -15,7 +15,7 @@ from farmpipe.cohorts.scale import looks_unlogged
 from farmpipe.config.inputs import GroupSettings
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.errors import InputError
-from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival
+from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
 from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.cells import label_key
@@ -232,7 +232,7 @@ def check_tissues(samples: SampleFilter, outcome: Outcome) -> None:
 
 def _tells_apart(outcome: Outcome, tumour: Mask, normal: Mask) -> bool:
     match outcome:
-        case Binary():
+        case Binary() | Multiclass():
             return set(outcome.value[tumour]).isdisjoint(outcome.value[normal])
         case Continuous() | Survival():
             return False

@@ -10,7 +10,6 @@ from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.join import join
 from farmpipe.cohorts.outcomes import OutcomeReading, outcome_columns, read_outcome
 from farmpipe.cohorts.samples import SampleFilter
-from farmpipe.cohorts.time_scales import TrainingTime
 from farmpipe.config.outcome import EntryOutcomeSettings
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.errors import InputError
@@ -30,7 +29,7 @@ _OTHER_CODING = (
 class OldScores(NamedTuple):
     kept: Indices
     """The matrix's columns that have a score."""
-    score: Floats
+    scores: dict[str, Floats]
     calibration: set[str]
     """What the table's column of that name holds, if it has one."""
     notes: list[str]
@@ -43,21 +42,23 @@ class KnownOutcomes(NamedTuple):
     notes: list[str]
 
 
-def read_old_scores(matrix: WorkingMatrix, source: Source) -> OldScores:
-    """Join a table that `predict` wrote to the samples of the matrix."""
-    table = read_sample_table(source, ["sample", "score"])
-    if not table.find("score"):
+def read_old_scores(matrix: WorkingMatrix, source: Source, columns: list[str]) -> OldScores:
+    """Join a table that `predict` wrote, with these `columns` of scores, to the samples."""
+    table = read_sample_table(source, ["sample", *columns])
+    if lacking := [name for name in columns if not table.find(name)]:
         raise source.fault(
-            "it has no column score. Give the table that `farmpipe predict` writes for these "
-            "samples on the old platform."
+            f"it has no column {lacking[0]}. Give the table that `farmpipe predict` writes for "
+            "these samples on the old platform."
         )
     samples = _listed(matrix, [table])
-    score = samples.column("score", "--scores").numbers(samples.names)
-    samples.drop("No score", np.isnan(score))
+    scores = {name: samples.column(name, "--scores").numbers(samples.names) for name in columns}
+    unknown = np.isnan(sum(scores.values(), np.zeros(1)))
+    samples.drop("No score", unknown)
     calibration = set()
     if table.find("calibration"):
         calibration = set(filter(None, samples.column("calibration", "--scores").cells))
-    return OldScores(samples.flow.kept, score[~np.isnan(score)], calibration, _notes(samples))
+    known = {name: values[~unknown] for name, values in scores.items()}
+    return OldScores(samples.flow.kept, known, calibration, _notes(samples))
 
 
 def read_known_outcomes(
@@ -65,18 +66,18 @@ def read_known_outcomes(
     tables: Sequence[Source],
     trained: Mapping[str, Any],
     changes: Mapping[str, Any],
-    time: TrainingTime | None,
+    reading: OutcomeReading,
 ) -> KnownOutcomes:
     """Read outcomes by the config's `outcome` of training, with these `changes` to its keys."""
-    settings = _settings(trained, changes, has_horizon=time is not None)
+    settings = _settings(trained, changes, has_horizon=reading.training is not None)
     columns = outcome_columns(settings)
     samples = _listed(matrix, [read_sample_table(table, columns) for table in tables])
     try:
-        named = read_outcome(samples, settings, OutcomeReading(training=time))
+        named = read_outcome(samples, settings, reading)
     except InputError as error:
         raise InputError(f"In --samples: {error} {_OTHER_CODING}") from None
     notes = _notes(samples)
-    if named.classes:
+    if named.classes and settings.type != "multiclass":
         notes.append(f"Positive is {named.classes[1]}, and negative is {named.classes[0]}.")
     return KnownOutcomes(samples.flow.kept, named.outcome, notes)
 

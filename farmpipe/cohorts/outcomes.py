@@ -1,12 +1,13 @@
 """From columns of labels and times to an outcome."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, assert_never
 
 import numpy as np
 
 from farmpipe.cohorts.classes import Classes, keep_classes
 from farmpipe.cohorts.follow_up import FollowUp, read_follow_up
+from farmpipe.cohorts.multiclass import check_training_classes, read_classes
 from farmpipe.cohorts.samples import SampleFilter, matching
 from farmpipe.cohorts.suspect_values import code_warnings, outcome_warnings
 from farmpipe.cohorts.time_scales import TrainingTime, as_in_training, in_unit, settled_horizon
@@ -22,7 +23,7 @@ from farmpipe.core.transforms import TRANSFORMS
 class NamedOutcome(NamedTuple):
     outcome: Outcome
     classes: list[str]
-    """What 0 and 1 stand for."""
+    """What the codes from 0 stand for."""
     name: str
     labellings: list[Floats]
     """Codes for each way in which the outcome classes the samples."""
@@ -48,6 +49,8 @@ class OutcomeReading(NamedTuple):
     """Whether others train with it. It may then lack a class, or end before the horizon."""
     training: TrainingTime | None = None
     """What a validation cohort's follow-up is brought in line with."""
+    classes: Sequence[str] = ()
+    """Those of a multiclass outcome in training, of which a validation cohort may lack some."""
 
 
 def outcome_columns(settings: OutcomeSettings) -> list[str]:
@@ -67,6 +70,8 @@ def read_outcome(
     match settings.type:
         case "continuous":
             return _continuous(samples, settings, column.name)
+        case "multiclass":
+            return _multiclass(samples, settings, column.name, reading)
         case "binary":
             named = _from_classes(samples, settings, column.name, reading, _at_horizon)
         case "survival":
@@ -95,6 +100,17 @@ def _continuous(samples: SampleFilter, settings: OutcomeSettings, name: str) -> 
         values, name = transform.apply(values), transform.form.format(name)
     samples.warnings += warnings or outcome_warnings(name, values, samples.names, bool(transform))
     return NamedOutcome(Continuous(values), [], name, [], [values])
+
+
+def _multiclass(
+    samples: SampleFilter, settings: OutcomeSettings, name: str, reading: OutcomeReading
+) -> NamedOutcome:
+    outcome = read_classes(samples, settings, reading.classes)
+    if not (reading.is_pooled or reading.classes):
+        check_training_classes(outcome, name)
+    labellings = [_label_codes(samples, name), outcome.value]
+    labellings += [target.value for target in outcome.targets() if target.varies()]
+    return NamedOutcome(outcome, list(outcome.classes), name, labellings, [])
 
 
 def _from_classes(

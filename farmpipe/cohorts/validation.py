@@ -69,7 +69,7 @@ def _recipe(settings: ValidationCohortSettings, training: Cohort) -> Recipe:
         batch=BatchRule(settings.batch, is_optional=True),
         group_is_optional=True,
         tables_are_optional=bool(entry.expression) and not entry.samples,
-        reading=OutcomeReading(training=time),
+        reading=OutcomeReading(training=time, classes=training.classes),
     )
 
 

@@ -1,5 +1,6 @@
 """`farmpipe calibrate`: freeze a model for another platform."""
 
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,23 +11,29 @@ import numpy as np
 
 from farmpipe.cohorts.known_samples import read_known_outcomes, read_old_scores
 from farmpipe.cohorts.new_samples import NewSamples, read_new_samples
+from farmpipe.cohorts.outcomes import OutcomeReading
 from farmpipe.cohorts.scale import looks_unlogged
 from farmpipe.cohorts.time_scales import TrainingTime
 from farmpipe.commands.arguments import named_file
 from farmpipe.commands.outputs import check_output
 from farmpipe.core.arrays import Indices
 from farmpipe.core.errors import InputError
+from farmpipe.core.outcomes import Multiclass
 from farmpipe.deploy.bridging import by_bridging
 from farmpipe.deploy.calibration import Calibrated, NewPlatform, training_range
 from farmpipe.deploy.calls import call_notes
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.model_file import read_model, save_model
 from farmpipe.deploy.scoring import RANKS_ONLY, check_complete
-from farmpipe.evaluation.recalibration import by_outcomes
+from farmpipe.evaluation.recalibration import by_classes, by_outcomes
+from farmpipe.readers.cells import label_key
 from farmpipe.readers.source import Source
 
 _OF_SAMPLES = "sample"
 """The `--prevalence` that is the samples' own."""
+_CLASS_SHARE = re.compile(r"(.+?)=([^,=]+)(?:,|$)")
+_ROUNDED = 0.02
+"""How far from 1 the stated shares of the classes may sum."""
 
 
 def calibrate(
@@ -62,36 +69,55 @@ def calibrate(
         )
     frozen = read_model(model)
     training_range(frozen)
-    share = None if scores else _share(prevalence, frozen)
+    shares = [] if scores else _shares(prevalence, frozen)
     new = _read(frozen, matrix, tables, scale, annotation)
     if old:
         calibrated, report = _from_scores(frozen, new, old)
     else:
-        calibrated, report = _from_outcomes(frozen, new, tables, outcome or {}, share)
+        calibrated, report = _from_outcomes(frozen, new, tables, outcome or {}, shares)
     save_model(output, calibrated)
     print(*new.notes, calibrated.calibration, *report, *call_notes(calibrated), sep="\n")
     print(f"Wrote {output}. Next: farmpipe predict {shlex.quote(str(output))} EXPRESSION")
 
 
-def _share(prevalence: str | None, frozen: FrozenModel) -> float | None:
-    """Return the stated prevalence, or None for that of the samples."""
+def _shares(prevalence: str | None, frozen: FrozenModel) -> list[float]:
+    """Return the stated prevalence, or that of each class, or nothing for that of the samples."""
     if prevalence == _OF_SAMPLES:
-        return None
+        return []
+    if frozen.kind == "multiclass":
+        return _class_shares(prevalence or "", frozen.classes)
     if frozen.kind == "continuous":
         if prevalence is not None:
             raise InputError("A continuous outcome has no prevalence. Leave out --prevalence.")
-        return None
-    try:
-        share = float(prevalence or "")
-    except ValueError:
-        share = np.nan
+        return []
+    share = _number(prevalence or "")
     if not 0 < share < 1:
         raise InputError(
             "Set --prevalence to the share of positives, or of events by the horizon, where the "
             f"assay will be used, such as 0.12. Set it to {_OF_SAMPLES} only if these samples were "
             "not chosen by their outcome."
         )
-    return share
+    return [share]
+
+
+def _class_shares(prevalence: str, classes: list[str]) -> list[float]:
+    stated = {label_key(name): _number(share) for name, share in _CLASS_SHARE.findall(prevalence)}
+    shares = [stated.get(label_key(name), np.nan) for name in classes]
+    if not (all(share > 0 for share in shares) and abs(sum(shares) - 1) <= _ROUNDED):
+        example = ",".join(f"{name}={1 / len(classes):.3f}" for name in classes)
+        raise InputError(
+            "Set --prevalence to the share of each class where the assay will be used, summing to "
+            f"1, as in {shlex.quote(example)}. Set it to {_OF_SAMPLES} only if these samples were "
+            "not chosen by their class."
+        )
+    return [share / sum(shares) for share in shares]
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return np.nan
 
 
 def _read(
@@ -118,7 +144,8 @@ def _read(
 
 
 def _from_scores(frozen: FrozenModel, new: NewSamples, scores: Source) -> Calibrated:
-    old = read_old_scores(new.matrix, scores)
+    link = frozen.model.link
+    old = read_old_scores(new.matrix, scores, list(link.named("score", frozen.model.weights)))
     if old.calibration - ({RANKS_ONLY} if frozen.model.pooled else set()):
         raise InputError(
             f"{scores.path} holds scores that only rank their samples, as from --standardize "
@@ -126,7 +153,9 @@ def _from_scores(frozen: FrozenModel, new: NewSamples, scores: Source) -> Calibr
             "--prevalence."
         )
     platform, notes = _platform(frozen, new, old.kept)
-    calibrated, report = by_bridging(platform, old.score, [new.samples[i] for i in old.kept])
+    calibrated, report = by_bridging(
+        platform, link.gathered("score", old.scores), [new.samples[i] for i in old.kept]
+    )
     return Calibrated(calibrated, [*old.notes, *notes, *report])
 
 
@@ -135,13 +164,18 @@ def _from_outcomes(
     new: NewSamples,
     tables: Sequence[Source],
     changes: Mapping[str, Any],
-    prevalence: float | None,
+    shares: list[float],
 ) -> Calibrated:
     trained = {**frozen.coding.outcome, "type": frozen.kind}
     time = TrainingTime(frozen.time_scale, frozen.horizon) if frozen.horizon else None
-    known = read_known_outcomes(new.matrix, tables, trained, changes, time)
+    known = read_known_outcomes(
+        new.matrix, tables, trained, changes, OutcomeReading(training=time, classes=frozen.classes)
+    )
     platform, notes = _platform(frozen, new, known.kept)
-    calibrated, report = by_outcomes(platform, known.outcome, prevalence)
+    if isinstance(known.outcome, Multiclass):
+        calibrated, report = by_classes(platform, known.outcome, shares)
+    else:
+        calibrated, report = by_outcomes(platform, known.outcome, shares[0] if shares else None)
     return Calibrated(calibrated, [*known.notes, *notes, *report])
 
 

@@ -16,7 +16,7 @@ from farmpipe.commands.shared_genes import lacks_genes, shared_genes_advice
 from farmpipe.config.reading import read_config
 from farmpipe.config.root import Config
 from farmpipe.core.cohort import Cohort, Exclusion, Part
-from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival, WeightedBinary
+from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival, WeightedBinary
 from farmpipe.core.text import counted
 from farmpipe.deploy.scoring import Standardize
 from farmpipe.deploy.screening import foreseen_obstacles, set_aside_outliers
@@ -171,6 +171,11 @@ def _describe_outcome(outcome: Outcome, cohort: Cohort | Part) -> str:
             )
             weighted = ", weighted for censoring" if isinstance(outcome, WeightedBinary) else ""
             return f"{name}, binary{weighted}: positive is {positive}, negative is {negative}"
+        case Multiclass():
+            sizes = (
+                f"{own} ({counts[code]:,} samples)" for code, own in enumerate(outcome.classes)
+            )
+            return f"{name}, {len(outcome.classes)} classes: {', '.join(sizes)}"
         case Survival():
             scale = cohort.time_scale
             return (

@@ -22,14 +22,16 @@ class DateSettings(Section):
 class OutcomeSettings(Section):
     inherits_horizon: ClassVar[bool] = False
 
-    type: Literal["binary", "continuous", "survival"] = "binary"
+    type: Literal["binary", "multiclass", "continuous", "survival"] = "binary"
     """The kind of outcome."""
     column: Text
     """The column with the class, the value or the event status."""
     positive: Labels = Field([])
     """The value or values of the positive class or the event. Optional for 0/1 and true/false."""
     negative: Labels = Field([])
-    """The value or values of the other class; samples with neither are excluded. Default: all."""
+    """Those of the other class, needed if several are left. Samples with neither are excluded."""
+    classes: list[Labels] = Field([])
+    """For multiclass: the classes, each a value or a list to merge. Default: every value."""
     missing: Labels = Field([])
     """Values of `column` or `time` that stand for unknown, such as 999."""
     transform: Literal["none", "log", "log1p"] | None = None
@@ -58,6 +60,19 @@ class OutcomeSettings(Section):
             self.positive or self.negative or self.time or self.horizon
         ):
             raise ValueError("a continuous outcome takes no positive, negative, time or horizon")
+        if self.type == "multiclass" and (
+            self.positive or self.negative or self.time or self.horizon
+        ):
+            raise ValueError(
+                "a multiclass outcome takes no positive, negative, time or horizon. To choose its "
+                "classes, list them in classes"
+            )
+        if self.type != "multiclass" and self.classes:
+            raise ValueError(
+                "classes needs type: multiclass. Two classes are positive and negative"
+            )
+        if not all(self.classes):
+            raise ValueError("each entry of classes needs a value")
         if self.type != "continuous" and self.transform:
             raise ValueError("only a continuous outcome takes a transform")
         if self.type == "survival" and self.time is None:

@@ -13,9 +13,9 @@ class Config(AnalysisSettings, InputSettings):
 
     @model_validator(mode="after")
     def _calls_have_two_classes(self) -> Self:
-        if self.decision and self.outcome.type == "continuous":
+        if self.decision and self.outcome.type in ("continuous", "multiclass"):
             raise ValueError(
-                "decision calls samples positive or negative, which a continuous outcome has no "
-                "classes for. Remove decision, or give a column of two classes as a binary outcome"
+                f"decision calls samples positive or negative, which a {self.outcome.type} outcome "
+                "has no classes for. Remove decision, or give two classes as a binary outcome"
             )
         return self

@@ -27,7 +27,7 @@ def completed(entries: Any, default: Any) -> Any:
     own = entries.get("outcome") if isinstance(entries, dict) else None
     if not (isinstance(own, dict) and isinstance(default, dict)):
         return entries
-    inherited = {"type"}
+    inherited = {"type", "classes"}
     if "column" not in own:
         inherited |= _INHERITED_WITH_COLUMN
         if _CLASSES.isdisjoint(own):

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+PerScore = float | Floats
+"""One number or, where a model has a score for each of K classes, (K,) of them."""
 Columns = dict[str, Any]
 """Named columns of equal length, each an array or a list."""
 

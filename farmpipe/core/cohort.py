@@ -131,7 +131,7 @@ class Cohort:
     """The outcome's column."""
     time_scale: TimeScale = field(default_factory=TimeScale)
     classes: list[str] = field(default_factory=list)
-    """What 0 and 1 stand for, in that order. Empty for a continuous outcome."""
+    """What the outcome's codes from 0 stand for. Empty for a continuous outcome."""
     patients: list[str] = field(default_factory=list)
     """Each sample's group or patient, or its own id where it has neither."""
     cohort_names: list[str] = field(default_factory=list)

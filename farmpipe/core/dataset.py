@@ -43,6 +43,10 @@ class Dataset:
         """Mark the samples of which no covariate is missing."""
         return np.count_nonzero(np.isnan(self.covariates), axis=0) == 0
 
+    def by_target(self) -> list["Dataset"]:
+        """Return the samples with each of the outcome's `targets` in its place."""
+        return [replace(self, outcome=target) for target in self.outcome.targets()]
+
     def take(self, rows: Indices) -> "Dataset":
         """Return a copy with only these samples. To hold samples out, use `split`."""
         return self._part(rows, np.take(self.expression, rows, axis=1), self._counts_of(rows))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farmpipe.core.arrays import Columns, Floats, Mask
+from farmpipe.core.arrays import Columns, Floats, Indices, Mask
 
 _ROUNDING = 1e-9
 _LARGEST_EXPONENT = 700.0
@@ -24,7 +24,15 @@ class _Link(ABC):
 
     @abstractmethod
     def columns(self, score: Floats) -> Columns:
-        """Return what a table of predictions shows beside the score."""
+        """Return what a table of predictions shows of these scores."""
+
+    def named(self, name: str, values: Floats) -> Columns:
+        """Return values of the shape of the scores as a table's columns, one for each score."""
+        return {name: values}
+
+    def gathered(self, name: str, table: Columns) -> Floats:
+        """Undo `named`."""
+        return table[name]
 
     def constants(self) -> dict[str, float]:
         """Name the numbers that it takes to get from a score to a prediction by hand."""
@@ -43,7 +51,7 @@ class IdentityLink(_Link):
         return score
 
     def columns(self, score: Floats) -> Columns:
-        return {}
+        return {"score": score}
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,7 @@ class LogitLink(_Link):
         return np.exp(-np.logaddexp(0.0, -score))
 
     def columns(self, score: Floats) -> Columns:
-        return {"probability": self.predict(score)}
+        return {"score": score, "probability": self.predict(score)}
 
     def score_at(self, risk: float) -> float:
         """Return the score at which the positive class has this probability."""
@@ -75,6 +83,7 @@ class HazardLink(_Link):
 
     def columns(self, score: Floats) -> Columns:
         return {
+            "score": score,
             "survival_probability": 1 - self.predict(score),
             "risk_group": np.where(self.is_high_risk(score), "high", "low"),
         }
@@ -91,8 +100,36 @@ class HazardLink(_Link):
         return score > self.cutoff + _ROUNDING
 
 
+@dataclass(frozen=True)
+class ClassLink(_Link):
+    """Each column of the (n, K) scores is the log odds of one class against the rest."""
+
+    classes: tuple[str, ...]
+
+    def predict(self, score: Floats) -> Floats:
+        """Return each class's probability over the sum of them all."""
+        logs = -np.logaddexp(0.0, -score)
+        return np.exp(logs - np.logaddexp.reduce(logs, axis=-1, keepdims=True))
+
+    def columns(self, score: Floats) -> Columns:
+        predicted = self.predict(score)
+        called = {"class": np.array(self.classes, dtype=object)[likeliest(predicted)]}
+        return called | self.named("probability", predicted) | self.named("score", score)
+
+    def named(self, name: str, values: Floats) -> Columns:
+        return {f"{name}_{own}": column for own, column in zip(self.classes, values.T, strict=True)}
+
+    def gathered(self, name: str, table: Columns) -> Floats:
+        return np.column_stack([table[f"{name}_{own}"] for own in self.classes])
+
+
 RiskLink = LogitLink | HazardLink
-Link = IdentityLink | RiskLink
+Link = IdentityLink | RiskLink | ClassLink
+
+
+def likeliest(predicted: Floats) -> Indices:
+    """Return the most probable class of (n, K) predictions. Of equals, the first wins."""
+    return np.argmax(predicted >= predicted.max(axis=1, keepdims=True) - _ROUNDING, axis=1)
 
 
 def shift_for(

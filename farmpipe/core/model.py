@@ -1,12 +1,12 @@
 """A fitted model: a linear score in log expression and covariates, and its link."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.arrays import Floats, Indices, PerScore
 from farmpipe.core.cutoff import Cutoff
-from farmpipe.core.links import Link
+from farmpipe.core.links import ClassLink, Link, LogitLink
 from farmpipe.core.rows import evenly_spaced, filled, medians
 
 _BLOCK_VALUES = 2**18
@@ -20,10 +20,12 @@ class Model:
     """score = intercept + Σ weight · clip(gene, lower, upper) + Σ weight · covariate.
 
     A missing value is replaced by its fill value first. Weights apply to log expression as it is.
+    With K classes there are K such scores. The intercept, the weights and all that is made from
+    them then have a last axis of length K.
     """
 
     link: Link
-    intercept: float
+    intercept: PerScore
     genes: Indices
     """(g,) the rows of the expression matrix that the score needs, in ascending order."""
     weights: Floats
@@ -47,6 +49,27 @@ class Model:
     cutoff: Cutoff | None = None
     """What the config's `decision` asked for. Whatever changes the score's meaning must move it."""
 
+    def by_score(self) -> list["Model"]:
+        """Return a model for each score: this one, or that of each class against the rest."""
+        if not isinstance(self.link, ClassLink):
+            return [self]
+        parts = zip(np.ravel(self.intercept), self.weights.T, self.covariate_weights.T, strict=True)
+        return [
+            replace(
+                self,
+                link=LogitLink(),
+                intercept=float(level),
+                weights=own,
+                covariate_weights=beside,
+            )
+            for level, own, beside in parts
+        ]
+
+    @property
+    def reach(self) -> Floats:
+        """(g,) how far one SD of each gene moves the score, or the classes' scores in all."""
+        return np.sum([abs(own.weights) for own in self.by_score()], axis=0) * self.spread
+
     def score(self, expression: Floats, covariates: Floats) -> Floats:
         """Score (p, n) expression, with the training genes as rows, and (c, n) covariates."""
         score = self.intercept + self.covariate_score(covariates)
@@ -59,7 +82,7 @@ class Model:
             if offsets is not None:
                 values += np.isnan(measured) * offsets
             np.clip(values, self.lower[part, None], self.upper[part, None], out=values)
-            score += self.weights[part] @ values
+            score += values.T @ self.weights[part]
         return score
 
     def _offsets(self, expression: Floats) -> Floats | None:
@@ -79,7 +102,7 @@ class Model:
 
     def covariate_score(self, covariates: Floats) -> Floats:
         """Return what (c, n) covariates add to the scores."""
-        return self.covariate_weights @ filled(covariates, self.covariate_fill)
+        return filled(covariates, self.covariate_fill).T @ self.covariate_weights
 
     def predict(self, score: Floats) -> Floats:
         """Return the value, the positive class's probability, or the risk by the horizon."""
@@ -91,15 +114,13 @@ class Model:
         `typical` is the prediction for a sample at the training means, and `gene_score` is what
         the genes add to such a sample's score.
         """
-        at_gene_means = self.intercept + self.weights @ self.center
-        typical = at_gene_means + self.covariate_weights @ self.covariate_fill
-        gene_score = np.zeros(len(score))
-        if self.weights.any():
-            gene_score = score - self.covariate_score(covariates) - at_gene_means
+        at_gene_means = self.intercept + self.center @ self.weights
+        typical = at_gene_means + self.covariate_fill @ self.covariate_weights
+        added = score - self.covariate_score(covariates) - at_gene_means
         return {
             "score": score,
             "predicted": self.predict(score),
-            "typical": self.predict(np.full(len(score), typical)),
-            "gene_score": gene_score,
+            "typical": self.predict(np.full(score.shape, typical)),
+            "gene_score": np.where(self.weights.any(axis=0), added, 0.0),
             "high_risk": self.link.is_high_risk(score),
         }

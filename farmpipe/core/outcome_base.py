@@ -1,6 +1,7 @@
 """What all kinds of outcome have in common: batches, strata and censoring weights."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, NamedTuple, Self
 
@@ -11,11 +12,22 @@ from farmpipe.core.links import Link
 from farmpipe.core.rows import average_ranks
 from farmpipe.core.within import centred_within, rows_by_code
 
-Kind = Literal["binary", "continuous", "survival"]
+Kind = Literal["binary", "multiclass", "continuous", "survival"]
 """An outcome's name in configs and in model files."""
 
 Loss = Literal[0, 1, 2]
 """Kernels choose their loss by a number, so that they compile once."""
+
+
+FEWEST_TO_TELL = 5
+"""Events, or samples of a class. With fewer, one patient decides the result."""
+
+
+class Rarest(NamedTuple):
+    """The kind of sample that limits what an outcome can show, and how many of it there are."""
+
+    name: str
+    number: int
 
 
 class Truth(NamedTuple):
@@ -32,7 +44,7 @@ class BaseOutcome(ABC):
     """The outcomes of n samples."""
 
     value: Floats
-    """(n,) float64: the class as 0 or 1, the measurement, or 1 for an observed event."""
+    """(n,) float64: the class as a code from 0, the measurement, or 1 for an observed event."""
     horizon: float | None = field(default=None, kw_only=True)
     """The time at which risk is stated, for an outcome that comes from follow-up."""
     batches: Indices | None = field(default=None, kw_only=True)
@@ -49,7 +61,7 @@ class BaseOutcome(ABC):
     effect: ClassVar[str]
     """What the coefficient of a regression on this outcome is reported as."""
     predicts_risk: ClassVar[bool] = True
-    """Whether `value` marks events, and a prediction is the probability of one."""
+    """Whether `value` marks events or classes, and a prediction is the probability of one."""
     fewest_to_train: ClassVar[int] = 3
     """Of each kind of required sample. With fewer, some fold would learn from a single one."""
 
@@ -96,6 +108,16 @@ class BaseOutcome(ABC):
         units = np.arange(len(self)) if groups is None else groups
         return {name: len(np.unique(units[rows])) for name, rows in self.required_samples().items()}
 
+    def rarest(self, groups: Indices | None) -> Rarest:
+        """Return the least of `independent_counts`."""
+        counts = self.independent_counts(groups)
+        name = min(counts, key=counts.__getitem__)
+        return Rarest(name, counts[name])
+
+    def events(self) -> int | None:
+        """Count the positive samples or the events, if the outcome has such a thing."""
+        return None
+
     def comparable(self, groups: Indices) -> tuple[Mask, int]:
         """Mark the samples whose batch has outcomes that differ, and count what they can show.
 
@@ -106,16 +128,12 @@ class BaseOutcome(ABC):
             batch = self.take(rows)
             if batch.varies():
                 marked[rows] = True
-                count += min(batch.independent_counts(groups[rows]).values())
-        return marked, min(count, *self.independent_counts(groups).values())
+                count += batch.rarest(groups[rows]).number
+        return marked, min(count, self.rarest(groups).number)
 
     def varies(self) -> bool:
         """Return whether any two samples can be ranked by their outcome."""
         return len(self) > 1 and bool(np.ptp(self.value))
-
-    def rank_scores(self) -> Floats:
-        """Return the outcome as one number a sample, for tests that assume no distribution."""
-        return average_ranks(self.value)
 
     def sample_weights(self) -> Floats:
         """Return each sample's weight in a fit, with mean 1."""
@@ -125,6 +143,26 @@ class BaseOutcome(ABC):
         """Return what predictions are compared with. Any weights are learned on `training`."""
         return Truth(self.value, np.ones(len(self)))
 
+    def columns(self) -> Columns:
+        """Return the outcome as a table of predictions shows it."""
+        return {"observed": self.value}
+
+
+@dataclass(frozen=True)
+class SingleOutcome(BaseOutcome):
+    """An outcome that one linear score predicts."""
+
+    def targets(self) -> Sequence[Self]:
+        """Return the outcomes that each get a score of their own, which is this one."""
+        return [self]
+
+    def events(self) -> int | None:
+        return int(self.value.sum()) if self.predicts_risk else None
+
+    def rank_scores(self) -> Floats:
+        """Return the outcome as one number a sample, for tests that assume no distribution."""
+        return average_ranks(self.value)
+
     @abstractmethod
     def fit_link(self, score: Floats) -> tuple[Link, float]:
         """Return the link for these training scores, and what to add to the intercept for it."""
@@ -133,13 +171,9 @@ class BaseOutcome(ABC):
     def common_intercept(self, score: Floats, fitted: Floats) -> float:
         """Return the one intercept for `score` that predicts as `fitted` does on average."""
 
-    def columns(self) -> Columns:
-        """Return the outcome as a table of predictions shows it."""
-        return {"observed": self.value}
-
 
 @dataclass(frozen=True)
-class CensoredOutcome(BaseOutcome):
+class CensoredOutcome(SingleOutcome):
     """An outcome whose metrics at the horizon are weighted for loss to follow-up."""
 
     time: Floats

@@ -4,15 +4,22 @@ Code that must still tell the kinds apart matches on `Outcome` or on `Kind`, and
 `assert_never`, so that mypy names every such place when a kind is added.
 """
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Final, Self
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Indices, Mask
-from farmpipe.core.links import HazardLink, IdentityLink, Link, LogitLink, shift_for
-from farmpipe.core.outcome_base import BaseOutcome, CensoredOutcome
+from farmpipe.core.arrays import Columns, Floats, Indices, Mask
+from farmpipe.core.links import ClassLink, HazardLink, IdentityLink, Link, LogitLink, shift_for
+from farmpipe.core.outcome_base import (
+    FEWEST_TO_TELL,
+    BaseOutcome,
+    CensoredOutcome,
+    Rarest,
+    SingleOutcome,
+)
 from farmpipe.core.within import rows_by_code
 
 LINEAR: Final = 0
@@ -24,7 +31,7 @@ _LOG_HAZARD_RANGE = -9.0, 3.0
 
 
 @dataclass(frozen=True)
-class Continuous(BaseOutcome):
+class Continuous(SingleOutcome):
     """A measurement."""
 
     kind = "continuous"
@@ -49,7 +56,7 @@ class Continuous(BaseOutcome):
 
 
 @dataclass(frozen=True)
-class Binary(BaseOutcome):
+class Binary(SingleOutcome):
     """One of two classes."""
 
     kind = "binary"
@@ -156,6 +163,49 @@ def _risk_at_log_hazard(log_hazard: Floats) -> Floats:
     return -np.expm1(-np.exp(np.minimum(log_hazard, 50.0)))
 
 
-Outcome = Binary | Continuous | Survival
+@dataclass(frozen=True)
+class Multiclass(BaseOutcome):
+    """One of K classes. Each has a score against the rest, so scores and predictions are (n, K)."""
+
+    classes: Sequence[str]
+    """By the codes of `value`. Some samples, such as those of one batch, may lack a class."""
+
+    kind = "multiclass"
+    loss = LOGISTIC
+    metrics = ("auc", "balanced_accuracy", "log_loss", "accuracy")
+    ranking_metrics = ("auc",)
+    effect = "odds ratio"
+
+    @property
+    def link(self) -> ClassLink:
+        return ClassLink(tuple(self.classes))
+
+    def targets(self) -> Sequence[Binary]:
+        """Return the outcomes that each get a score of their own: each class against the rest."""
+        shared = {item.name: getattr(self, item.name) for item in fields(BaseOutcome)}
+        codes = range(len(self.classes))
+        return [Binary(**shared | {"value": 1.0 * (self.value == code)}) for code in codes]
+
+    def required_samples(self) -> dict[str, Mask]:
+        return {
+            f"samples of class {name}": self.value == code for code, name in enumerate(self.classes)
+        }
+
+    def rarest(self, groups: Indices | None) -> Rarest:
+        """Return the smallest class, passing over those that two larger ones can do without.
+
+        A cohort that all but lacks a class can still show that the others are told apart.
+        """
+        ascending = sorted(self.independent_counts(groups).items(), key=lambda item: item[1])
+        least = min(ascending[-2][1], FEWEST_TO_TELL)
+        return next(Rarest(name, count) for name, count in ascending if count >= least)
+
+    def columns(self) -> Columns:
+        return {"observed": np.array(self.classes, dtype=object)[self.value.astype(int)]}
+
+
+Target = Binary | Continuous | Survival
+"""The outcomes that one score predicts."""
+Outcome = Target | Multiclass
 Censored = WeightedBinary | Survival
 """The outcomes that have follow-up times and censoring weights."""

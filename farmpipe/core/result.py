@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.arrays import Columns, Floats, Indices, PerScore
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.links import Link
 from farmpipe.core.model import Model
@@ -16,7 +16,7 @@ class BatchTerms(NamedTuple):
     """The fields of a `Model` in which one training batch differs from the frozen model."""
 
     link: Link
-    intercept: float
+    intercept: PerScore
     center: Floats
     fill: Floats
     covariate_fill: Floats
@@ -29,7 +29,7 @@ class Result:
     selected: Indices
     """(k,) the selected genes, as rows of the expression matrix, in ascending order."""
     coefficients: Floats
-    """(k,) their coefficients per SD of the gene."""
+    """(k,) their coefficients per SD of the gene. For K classes (k, K), 0 where not selected."""
     by_size: dict[int, "Result"] = field(default_factory=dict)
     """The method's results when it may select at most so many genes."""
     tables: Callable[[], dict[str, Columns]] = dict

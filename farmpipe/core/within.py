@@ -37,8 +37,8 @@ def indicators(codes: Indices | None, count: int) -> Floats:
 
 
 def permuted_within(
-    values: Floats, codes: Indices | None, count: int, rng: np.random.Generator
-) -> Floats:
+    values: np.ndarray, codes: Indices | None, count: int, rng: np.random.Generator
+) -> np.ndarray:
     """Return (count, n) permutations of the (n,) values, in which each stays in its batch."""
     permuted = np.tile(values, (count, 1))
     for rows in members(codes, len(values)):

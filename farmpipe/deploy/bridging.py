@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.arrays import Floats, Mask, PerScore
 from farmpipe.core.errors import InputError
-from farmpipe.core.links import IdentityLink
+from farmpipe.core.links import ClassLink, IdentityLink
 from farmpipe.core.text import listing
 from farmpipe.deploy.calibration import REVERSED, Calibrated, NewPlatform, training_range
 from farmpipe.deploy.frozen import FrozenModel
@@ -35,7 +35,7 @@ _NO_RISK = (
 
 
 class _Line(NamedTuple):
-    shift: float
+    shift: PerScore
     slope: float
     error: float
     """The slope's standard error."""
@@ -48,7 +48,7 @@ def by_bridging(new: NewPlatform, old_scores: Floats, samples: list[str]) -> Cal
             f"Only {len(samples)} samples have both expression values and a score, which is too "
             f"few. Calibration needs at least {FEWEST_SAMPLES} bridging samples, and 30 are better."
         )
-    width, report = training_range(new.frozen).width, []
+    width, report = float(np.mean(training_range(new.frozen).width)), []
     target = old_scores - new.of_covariates
     if (strays := _strays(new.of_genes, target, width)).any():
         report.append(
@@ -65,20 +65,25 @@ def by_bridging(new: NewPlatform, old_scores: Floats, samples: list[str]) -> Cal
 
 
 def _least_squares(score: Floats, target: Floats) -> _Line:
-    centred = score - score.mean()
+    centred = _centred(score)
     squares = float(centred @ centred) or np.inf
-    slope = float(centred @ target) / squares
-    left = target - target.mean() - slope * centred
-    error = np.sqrt(left @ left / (len(left) - 2) / squares)
-    return _Line(float(target.mean() - slope * score.mean()), slope, float(error))
+    slope = float(centred @ _centred(target)) / squares
+    left = _centred(target) - slope * centred
+    error = np.sqrt(left @ left / (len(score) - 2) / squares)
+    return _Line(np.mean(target - slope * score, axis=0), slope, float(error))
+
+
+def _centred(score: Floats) -> Floats:
+    """Return the scores of all classes in one vector, each about its own mean."""
+    return np.ravel(score - score.mean(axis=0))
 
 
 def _strays(score: Floats, target: Floats, width: float) -> Mask:
     """Mark the few samples, if any, that lie far from the line of Theil and Sen."""
-    rises, runs = (np.subtract.outer(each, each) for each in (target, score))
+    rises, runs = (each[:, None] - each for each in (target, score))
     slope = np.median(rises[runs > 0] / runs[runs > 0]) if (runs > 0).any() else 0.0
     left = target - slope * score
-    off = abs(left - np.median(left))
+    off = abs(left - np.median(left, axis=0)).reshape(len(left), -1).mean(axis=1)
     strays = off > max(_STRAY_SDS * _SD_PER_MAD * float(np.median(off)), _LEAST_STRAY * width)
     kept = len(strays) - strays.sum()
     if strays.mean() > _MOST_STRAY_SHARE or kept < FEWEST_SAMPLES:
@@ -89,8 +94,8 @@ def _strays(score: Floats, target: Floats, width: float) -> Mask:
 def _checked_correlation(new: NewPlatform, target: Floats) -> float:
     """Correlate what the genes add, since the covariates are the same on both platforms."""
     score, correlation = new.of_genes, 0.0
-    if np.ptp(score) > 0 and np.ptp(target) > 0:
-        correlation = float(np.corrcoef(score, target)[0, 1])
+    if np.ptp(score, axis=0).any() and np.ptp(target, axis=0).any():
+        correlation = float(np.corrcoef(_centred(score), _centred(target))[0, 1])
     if correlation >= LEAST_CORRELATION:
         return correlation
     remedy = (
@@ -106,9 +111,9 @@ def _checked_correlation(new: NewPlatform, target: Floats) -> float:
     )
 
 
-def _chosen_line(score: Floats, target: Floats, width: float) -> tuple[float, float, str]:
+def _chosen_line(score: Floats, target: Floats, width: float) -> tuple[PerScore, float, str]:
     """Return the shift and the slope, with a sentence on them."""
-    line, span = _least_squares(score, target), float(np.ptp(target) / width)
+    line, span = _least_squares(score, target), float(np.ptp(target, axis=0).mean() / width)
     if span >= _LEAST_SPAN:
         return line.shift, line.slope, f"The weights are multiplied by a slope of {line.slope:.3g}."
     spans = f"The bridging scores span only {span:.0%} of the training range"
@@ -117,7 +122,7 @@ def _chosen_line(score: Floats, target: Floats, width: float) -> tuple[float, fl
             f"{spans}, too little to fit a slope, yet they need one of about {line.slope:.2g}. "
             "Add bridging samples with low and with high scores."
         )
-    return float(np.mean(target - score)), 1.0, f"{spans}, so only the intercept was fitted."
+    return np.mean(target - score, axis=0), 1.0, f"{spans}, so only the intercept was fitted."
 
 
 def _agreement(frozen: FrozenModel, old: Floats, new: Floats) -> list[str]:
@@ -134,6 +139,9 @@ def _agreement(frozen: FrozenModel, old: Floats, new: Floats) -> list[str]:
         report.append(
             f"Their risks differ by {off.mean():.3f} on average, and by {off.max():.3f} at most."
         )
+    if isinstance(model.link, ClassLink):
+        same = np.count_nonzero(new.argmax(axis=1) == old.argmax(axis=1))
+        report.append(f"{same} of the {len(old)} samples get the same class.")
     if model.cutoff:
         same = np.count_nonzero(model.cutoff.calls(new) == model.cutoff.calls(old))
         report.append(f"{same} of the {len(old)} samples get the same call.")

@@ -2,6 +2,7 @@
 
 A platform adds its own offset to each gene, which moves every score by one constant, and it may
 compress or stretch them all. So the weights keep their ratios, and a line is fitted to the score.
+The scores of several classes share its slope, and each has its own intercept.
 """
 
 from dataclasses import replace
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.arrays import Floats, Indices, PerScore
 from farmpipe.core.cohort import Coding
 from farmpipe.core.errors import InputError
 from farmpipe.core.rows import means_and_sds
@@ -44,14 +45,14 @@ class NewPlatform:
         fills_low = old.fills_low and coding.scale == frozen.coding.scale
         self._model = replace(
             old,
-            weights=np.where(np.isnan(self._mean), 0.0, old.weights),
+            weights=np.where(np.isnan(self._mean), 0.0, old.weights.T).T,
             center=old.center + moves,
             fill=(old.fill if fills_low else old.center) + moves,
             fills_low=fills_low,
         )
         self.of_genes = self._model.score_of_genes(self._values)
         """(n,) the scores with every covariate at its mean."""
-        self._at_covariate_means = float(old.covariate_weights @ old.covariate_fill)
+        self._at_covariate_means = old.covariate_fill @ old.covariate_weights
         self.of_covariates = old.covariate_score(covariates) - self._at_covariate_means
         """(n,) what the samples' own covariates add to those."""
 
@@ -60,7 +61,7 @@ class NewPlatform:
         expression, covariates = self._expression[:, samples], self._covariates[:, samples]
         return NewPlatform(self.frozen, expression, covariates, self._coding)
 
-    def calibrated(self, shift: float, slope: float, source: str) -> FrozenModel:
+    def calibrated(self, shift: PerScore, slope: float, source: str) -> FrozenModel:
         """Return the model whose score here is shift + slope × `of_genes` + `of_covariates`.
 
         `source` says what gave that line.
@@ -98,7 +99,7 @@ def training_range(frozen: FrozenModel) -> ScoreRange:
     return frozen.score_range
 
 
-def _covering(score: Floats, width: float) -> ScoreRange:
+def _covering(score: Floats, width: PerScore) -> ScoreRange:
     """Return what any range of this width covers if it holds these scores, which may be alike."""
-    low, high = float(score.min()), float(score.max())
-    return ScoreRange(min(low, high - width), max(high, low + width))
+    low, high = ScoreRange.of(score)
+    return ScoreRange(np.minimum(low, high - width), np.maximum(high, low + width))

@@ -7,7 +7,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.cohort import Coding, Cohort, TimeScale
-from farmpipe.core.links import HazardLink, IdentityLink, LogitLink
+from farmpipe.core.links import ClassLink, HazardLink, IdentityLink, LogitLink
 from farmpipe.core.model import Model
 from farmpipe.core.outcome_base import Kind
 from farmpipe.core.result import Result
@@ -31,7 +31,7 @@ class FrozenModel:
     offset, and so does this SD."""
     selected: Indices
     coefficients: Floats
-    """Of the selected genes, per SD."""
+    """Of the selected genes, per SD. With K classes they are (k, K)."""
     coding: Coding
     """It has no covariates, or no normalisation genes, if the score needs none."""
     scale_references: list[ScaleReference]
@@ -56,12 +56,23 @@ class FrozenModel:
         match self.model.link:
             case LogitLink():
                 return "binary"
+            case ClassLink():
+                return "multiclass"
             case IdentityLink():
                 return "continuous"
             case HazardLink():
                 return "survival"
             case _:
                 assert_never(self.model.link)
+
+    def by_score(self) -> list["FrozenModel"]:
+        """Return a model for each score: this one, or each class's with its selected genes."""
+        if self.kind != "multiclass":
+            return [self]
+        return [
+            replace(self, model=model, selected=self.selected[own != 0], coefficients=own[own != 0])
+            for model, own in zip(self.model.by_score(), self.coefficients.T, strict=True)
+        ]
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -140,7 +151,8 @@ def _with_needed_inputs(model: Model, coding: Coding) -> tuple[Model, Coding]:
     """Leave out what the score does not use, so that new samples need not have it."""
     model = replace(model, genes=np.arange(len(model.genes)))
     if not model.covariate_weights.any():
-        model = replace(model, covariate_weights=np.empty(0), covariate_fill=np.empty(0))
+        none = model.covariate_weights[:0]
+        model = replace(model, covariate_weights=none, covariate_fill=np.empty(0))
         coding = replace(coding, covariates=[])
     if not len(model.genes):
         coding = replace(coding, normalisation_genes=[], profile=[])

@@ -13,7 +13,7 @@ from farmpipe.core.arrays import Columns, Floats
 from farmpipe.core.cohort import Coding, Cohort, TimeScale
 from farmpipe.core.cutoff import Cutoff
 from farmpipe.core.errors import InputError
-from farmpipe.core.links import HazardLink, IdentityLink, Link, LogitLink
+from farmpipe.core.links import ClassLink, HazardLink, IdentityLink, Link, LogitLink
 from farmpipe.core.model import Model
 from farmpipe.core.outcome_base import Kind
 from farmpipe.core.result import Result
@@ -25,7 +25,7 @@ from farmpipe.deploy.pattern import PatternReference
 from farmpipe.deploy.platforms import ScoreRange
 from farmpipe.storage.parquet import Facts, read_table, write_table
 
-FORMAT = 3
+FORMAT = 4
 """Raise this whenever the layout or its meaning changes, and keep reading the earlier ones."""
 
 _DAMAGE = (
@@ -41,7 +41,6 @@ _DAMAGE = (
 _NO_HAZARD = {"cutoff": 0.0, "baseline_survival": 1.0}
 """The format has these keys for every kind of outcome."""
 _GENE_COLUMNS = {
-    "weight": "weights",
     "center": "center",
     "fill": "fill",
     "spread": "spread",
@@ -65,15 +64,16 @@ def annotate_model(source: str | Path, path: str | Path, cohort: Cohort) -> None
 def save_model(path: str | Path, frozen: FrozenModel) -> None:
     """Write a model in the current format, with the symbols of the genes that it reads."""
     model = frozen.model
-    coefficients = np.full(len(frozen.genes), np.nan)
+    coefficients = np.full(model.weights.shape, np.nan)
     coefficients[frozen.selected] = frozen.coefficients
     table: Columns = {
         "gene": np.array(frozen.genes, dtype=object),
+        **model.link.named("weight", model.weights.astype(np.float64)),
         **{name: getattr(model, item).astype(np.float64) for name, item in _GENE_COLUMNS.items()},
         "mean": frozen.mean,
         "sd": frozen.sd,
-        "selected": ~np.isnan(coefficients),
-        "coefficient": coefficients,
+        "selected": np.isin(np.arange(len(frozen.genes)), frozen.selected),
+        **model.link.named("coefficient", coefficients),
     }
     needed = [*frozen.genes_to_read, *frozen.coding.normalisation_genes]
     offsets = frozen.coding.probe_offsets
@@ -85,7 +85,7 @@ def save_model(path: str | Path, frozen: FrozenModel) -> None:
         "farmpipe": __version__,
         "method": frozen.method,
         "kind": frozen.kind,
-        "intercept": float(model.intercept),
+        "intercept": _without_nan(model.intercept),
         "fills_low": model.fills_low,
         "sums_to_zero": model.sums_to_zero,
         "pooled": model.pooled,
@@ -98,7 +98,7 @@ def save_model(path: str | Path, frozen: FrozenModel) -> None:
         "calibration": frozen.calibration,
         "yardsticks": [_reference_facts(reference) for reference in frozen.scale_references],
         "pattern": _reference_facts(frozen.pattern) if frozen.pattern else None,
-        "score_range": frozen.score_range,
+        "score_range": frozen.score_range and list(map(_without_nan, frozen.score_range)),
         "coding": coding.to_facts(),
         "covariate_weights": model.covariate_weights.tolist(),
         "covariate_fill": model.covariate_fill.tolist(),
@@ -134,15 +134,18 @@ def read_model(path: str | Path) -> FrozenModel:
 def _frozen_model(table: Columns, facts: Facts) -> FrozenModel:
     if facts["model_format"] == 1:
         table["center"], facts["fills_low"] = table["fill"], False
+    link = _link(facts)
+    weights = link.gathered("weight", table)
     model = Model(
-        link=_link(facts),
-        intercept=facts["intercept"],
+        link=link,
+        intercept=_numbers(facts["intercept"]),
+        weights=weights,
         genes=np.arange(len(table["gene"])),
         fills_low=facts["fills_low"],
         sums_to_zero=facts.get("sums_to_zero", False),
         pooled=facts.get("pooled", False),
         cutoff=Cutoff(**facts["decision"]) if facts.get("decision") else None,
-        covariate_weights=np.array(facts["covariate_weights"], dtype=np.float64),
+        covariate_weights=_numbers(facts["covariate_weights"]).reshape(-1, *weights.shape[1:]),
         covariate_fill=np.array(facts["covariate_fill"], dtype=np.float64),
         **{item: table[name] for name, item in _GENE_COLUMNS.items()},
     )
@@ -155,11 +158,11 @@ def _frozen_model(table: Columns, facts: Facts) -> FrozenModel:
         mean=table["mean"],
         sd=table["sd"],
         selected=selected,
-        coefficients=table["coefficient"][selected],
+        coefficients=link.gathered("coefficient", table)[selected],
         coding=_coding(facts),
         scale_references=[ScaleReference(*_reference_fields(each)) for each in facts["yardsticks"]],
         pattern=PatternReference(*_reference_fields(pattern)) if pattern else None,
-        score_range=ScoreRange(*score_range) if score_range else None,
+        score_range=ScoreRange(*map(_numbers, score_range)) if score_range else None,
         covariate_references=_covariate_references(model, facts),
         classes=facts["classes"],
         horizon=facts["horizon"],
@@ -200,6 +203,8 @@ def _link(facts: Facts) -> Link:
     match kind:
         case "binary":
             return LogitLink()
+        case "multiclass":
+            return ClassLink(tuple(facts["classes"]))
         case "continuous":
             return IdentityLink()
         case "survival":
@@ -216,7 +221,12 @@ def _reference_facts(reference: ScaleReference | PatternReference) -> list:
 def _reference_fields(facts: list) -> list:
     """Undo `_reference_facts`."""
     genes, *numbers = facts
-    return [genes, *(np.array(each, dtype=np.float64)[()] for each in numbers)]
+    return [genes, *map(_numbers, numbers)]
+
+
+def _numbers(stored: list | float) -> Floats:
+    """Undo `_without_nan`."""
+    return np.array(stored, dtype=np.float64)[()]
 
 
 def _without_nan(values: Floats | float) -> list | float:

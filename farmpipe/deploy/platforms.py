@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.arrays import Floats, Mask, PerScore
 from farmpipe.deploy.drift import ScaleReference
 from farmpipe.deploy.pattern import PatternReference
 
@@ -67,33 +67,36 @@ class Mismatch(NamedTuple):
 class ScoreRange(NamedTuple):
     """The scores that the genes gave in training, with covariates at their means."""
 
-    low: float
-    high: float
+    low: PerScore
+    high: PerScore
 
     @classmethod
     def of(cls, score: Floats) -> "ScoreRange":
-        return cls(float(score.min()), float(score.max()))
+        return cls(score.min(axis=0), score.max(axis=0))
 
     @property
-    def width(self) -> float:
+    def width(self) -> PerScore:
         return self.high - self.low
 
     def objection(self, score: Floats) -> str | None:
         """Say that the median score lies far outside, if it does."""
-        median = np.median(score, keepdims=True)
-        if not self._beyond(median, _SCORE_MARGIN).item():
+        median = np.median(score, axis=0, keepdims=True)
+        if not (is_beyond := self._beyond(median, _SCORE_MARGIN)).any():
             return None
+        typical, low, high = (np.ravel(each)[is_beyond.argmax()] for each in (median, *self))
         return (
-            f"A typical score is {median.item():.3g}, far outside the training range of "
-            f"{self.low:.3g} to {self.high:.3g}"
+            f"A typical score is {typical:.3g}, far outside the training range of {low:.3g} to "
+            f"{high:.3g}"
         )
 
     def odd_samples(self, score: Floats) -> Mask:
         """Mark the scores that lie, each by itself, further out than `objection` asks."""
-        return self._beyond(score, _ODD_SCORE_MARGIN)
+        return np.count_nonzero(self._beyond(score, _ODD_SCORE_MARGIN), axis=1) > 0
 
     def _beyond(self, score: Floats, margin: float) -> Mask:
-        return abs(score - (self.low + self.high) / 2) > (0.5 + margin) * self.width
+        """Return (n, scores) marks. A class that has no gene has no range to leave."""
+        is_beyond = abs(score - (self.low + self.high) / 2) > (0.5 + margin) * self.width
+        return np.reshape(is_beyond & (self.width > 0), (len(score), -1))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.core.arrays import Columns, Floats
-from farmpipe.core.links import HazardLink, IdentityLink, LogitLink
+from farmpipe.core.links import ClassLink, HazardLink, IdentityLink, LogitLink
 from farmpipe.core.transforms import TRANSFORMS
 from farmpipe.deploy.calls import call_notes
 from farmpipe.deploy.covariates import columns_of
@@ -105,6 +105,11 @@ def _meaning(frozen: FrozenModel) -> list[str]:
         case LogitLink():
             negative, positive = frozen.classes
             notes.append(f"probability is that of {positive}, against {negative}.")
+        case ClassLink():
+            notes.append(
+                "class is the likeliest of the classes of training. A sample of any other kind "
+                "still gets one of them."
+            )
         case IdentityLink():
             if transform := TRANSFORMS.get(frozen.coding.outcome_transform):
                 notes.append(

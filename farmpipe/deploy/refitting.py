@@ -9,6 +9,7 @@ from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.errors import InputError
 from farmpipe.core.rows import has_values, means_and_sds
+from farmpipe.core.score_rows import as_rows
 from farmpipe.deploy.scoring import Standardize, link_table, on_training_scale
 from farmpipe.deploy.screening import covariate_obstacles, platform_mismatch, set_aside_outliers
 from farmpipe.methods.base import Method
@@ -66,7 +67,7 @@ def refit_and_score(
         facts["reason"] = "The cohort has none of its genes."
         return REFIT.results(tables, facts)
     facts["sizes"], score = sizes_of(result, training), breakdown["score"]
-    tables["breakdown"] = {"sample": cohort.samples} | breakdown
+    tables["breakdown"] = as_rows({"sample": np.array(cohort.samples, dtype=object)} | breakdown)
     tables["predictions"] = link_table(
         result.model, cohort.samples, score, facts["ranks_only"], standardize
     )

@@ -122,9 +122,11 @@ def link_table(
     call_labels: Sequence[str] = (),
 ) -> Columns:
     """Return `score_table` for any model. One with a cut-off needs its two calls' labels."""
-    table: Columns = {"sample": samples, "score": score}
+    table: Columns = {"sample": samples}
     if ranks_only:
-        return table | {"calibration": [RANKS_ONLY] * len(samples)}
+        return (
+            table | model.link.named("score", score) | {"calibration": [RANKS_ONLY] * len(samples)}
+        )
     table |= model.link.columns(score)
     if cutoff := model.cutoff:
         negative, positive = call_labels
@@ -146,7 +148,7 @@ def check_complete(
 
 def _carried(frozen: FrozenModel) -> Floats:
     """Return each gene's share of the score."""
-    carried = abs(frozen.model.weights) * frozen.model.spread
+    carried = frozen.model.reach
     return carried / (carried.sum() or 1.0)
 
 
@@ -207,8 +209,8 @@ def _carries_weight(frozen: FrozenModel, rows: slice) -> bool:
     sds = [each.sd for each in references if isinstance(each, CovariateReference)]
     if not sds:
         return True
-    moves = model.covariate_weights * sds
-    whole = np.linalg.norm(np.concatenate([moves, model.weights * model.spread]))
+    moves = np.sum([abs(own.covariate_weights) for own in model.by_score()], axis=0) * sds
+    whole = np.linalg.norm(np.concatenate([moves, model.reach]))
     return bool(np.linalg.norm(moves[rows]) > _LEAST_COVARIATE_SHARE * whole)
 
 

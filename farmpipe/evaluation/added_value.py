@@ -55,8 +55,23 @@ def added_value(
 ) -> dict[str, float]:
     """Return the effect per SD of our gene score with theirs as one more covariate, and its test.
 
-    It adds if a one-sided score test rejects at 2.5%. `inflation` multiplies the variance.
+    It adds if a one-sided score test rejects at 2.5%. `inflation` multiplies the variance. With
+    several classes it must add for one, after Bonferroni's correction, and has no single effect.
     """
+    targets = zip(ours.by_target(), theirs.by_target(), data.by_target(), strict=True)
+    tests = [_added_to_target(*target, inflation) for target in targets]
+    if len(tests) == 1:
+        return tests[0]
+    if not (known := [test for test in tests if not np.isnan(test["p"])]):
+        return _UNTESTED
+    best = min(known, key=lambda test: (not test["adds"], test["p"]))
+    p = min(len(known) * best["p"], 1.0)
+    return _UNTESTED | {"p": p, "adds": best["adds"] and p < ALPHA}
+
+
+def _added_to_target(
+    ours: Predictions, theirs: Predictions, data: Dataset, inflation: float
+) -> dict[str, float]:
     if too_few_to_tell(data):
         return _UNTESTED
     scores = np.zeros((2, len(data)))

@@ -9,6 +9,7 @@ import pandas as pd
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.errors import InputError
+from farmpipe.core.score_rows import from_rows
 from farmpipe.core.text import joined
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.platforms import POOLED
@@ -119,10 +120,8 @@ class AppliedRows:
             self.ranked.add(name)
         kept = self._kept_rows(refit, "breakdown")
         del kept["sample"]
-        self.sizes[name], self.predictions[name] = (
-            refit.facts["sizes"],
-            self._as_predictions(kept),
-        )
+        self.sizes[name] = refit.facts["sizes"]
+        self.predictions[name] = self._as_predictions(from_rows(kept, len(self._outcome.targets())))
 
     def _kept_rows(self, refit: Results[RefitFacts], table: str) -> dict[str, np.ndarray]:
         """Return a comparator's table without the samples that were set aside."""

@@ -1,6 +1,6 @@
 """How often calls are right: sensitivity, specificity, PPV and NPV, with their intervals."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from statistics import NormalDist
 from typing import Any
 
@@ -46,24 +46,14 @@ def held_out_calls(
             )
             parts.append(score[test] >= cutoff)
         called = np.concatenate(parts)
-
-    def by_split(right: Floats, among: Floats) -> Floats:
-        # A split may have no positive call. These values linearise the ratio of all splits' sums.
-        share, sizes = right.sum() / among.sum(), np.bincount(own.split, among)
-        return share + (np.bincount(own.split, right) - share * sizes) / sizes.mean()
-
-    return _columns(own, called, data.group_codes(), scheme, by_split)
+    return call_columns(own, called, data.group_codes(), scheme)
 
 
 def validation_calls(
     cutoff: Cutoff, own: Predictions, groups: Indices, bootstrap: Bootstrap
 ) -> dict[str, float]:
     """Return a frozen model's columns of a validation cohort's summary."""
-
-    def by_resample(right: Floats, among: Floats) -> Floats:
-        return ratio(bootstrap.counts @ right, bootstrap.counts @ among)
-
-    return _columns(own, cutoff.calls(own.score), groups, bootstrap, by_resample)
+    return call_columns(own, cutoff.calls(own.score), groups, bootstrap)
 
 
 def missed_target(cutoff: Cutoff | None, summary: pd.DataFrame, method: str) -> list[str]:
@@ -83,14 +73,10 @@ def missed_target(cutoff: Cutoff | None, summary: pd.DataFrame, method: str) -> 
     return []
 
 
-def _columns(
-    own: Predictions,
-    called: Mask,
-    groups: Indices,
-    resampling: Resampling,
-    resampled: Callable[[Floats, Floats], Floats],
+def call_columns(
+    own: Predictions, called: Mask, groups: Indices, resampling: Resampling
 ) -> dict[str, float]:
-    """`resampled` gives a share on each resample, from the weights of its two counts."""
+    """Return the four shares of these calls that are right, and the share of cases."""
     positive = own.observed == 1
     kinds = {"sensitivity": positive, "specificity": ~positive, "ppv": called, "npv": ~called}
     share_of_cases = prevalence(Truth(own.observed, own.weight))
@@ -99,7 +85,7 @@ def _columns(
         among, interval = own.weight * members, UNDEFINED
         if among.any():
             patients = _effective_patients(own, among, groups)
-            values = resampled(among * (called == positive), among)
+            values = _resampled(own, among * (called == positive), among, resampling)
             interval = resampling.interval(values, round(patients))
             if name in _PREDICTIVE_VALUES and isinstance(resampling, SplitScheme):
                 everyone = _effective_patients(own, own.weight, groups)
@@ -108,6 +94,15 @@ def _columns(
             interval = Interval(*np.clip(interval.covering(least), 0, 1))
         columns |= interval.named(name)
     return columns | {"prevalence": share_of_cases}
+
+
+def _resampled(own: Predictions, right: Floats, among: Floats, resampling: Resampling) -> Floats:
+    """Return a share on each resample or split, from the weights of its two counts."""
+    if isinstance(resampling, Bootstrap):
+        return ratio(resampling.counts @ right, resampling.counts @ among)
+    # A split may have no positive call. These values linearise the ratio of all splits' sums.
+    share, sizes = right.sum() / among.sum(), np.bincount(own.split, among)
+    return share + (np.bincount(own.split, right) - share * sizes) / sizes.mean()
 
 
 def _with_prevalence_error(interval: Interval, share: float, patients: float) -> Interval:

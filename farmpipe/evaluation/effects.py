@@ -8,7 +8,7 @@ from scipy.special import stdtr
 
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival, WeightedBinary
+from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival, WeightedBinary
 from farmpipe.core.within import centred_within
 from farmpipe.evaluation.frames import stacked
 from farmpipe.evaluation.hazards import fit_cox, tied_share
@@ -146,6 +146,7 @@ def _fit(
     design: Floats, outcome: Outcome, weights: Floats, clusters: Indices | None
 ) -> tuple[Estimates, Floats | float]:
     """Return the fit, and for survival each term's p-value for proportional hazards."""
+    assert not isinstance(outcome, Multiclass), "each class has effects against the rest"
     value, batches = outcome.value, outcome.batches
     if isinstance(outcome, WeightedBinary) and clusters is None:
         # Censoring weights are not counts, so they too need the sandwich.

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from farmpipe.cohorts.gene_identity.human import human_genes
 from farmpipe.core.arrays import Columns
+from farmpipe.core.classes import CLASS, joined_tables
 from farmpipe.evaluation.verdict import Verdict
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import (
@@ -30,9 +32,33 @@ def gene_table(
     validations: Sequence[Results[ValidationFacts]],
     symbols: Mapping[str, str],
 ) -> Columns:
-    """Return `tables/genes.tsv`: the reported sets in order, then other genes by probability."""
+    """Return `tables/genes.tsv`: the reported sets in order, then other genes by probability.
+
+    Several classes each have such rows of their own.
+    """
+    classes = list(dict.fromkeys(association.columns("directions").get(CLASS, ())))
+    if not classes:
+        return _genes(verdict, None, evidence, association, evaluation, validations, symbols)
+    parts = []
+    for name in classes:
+        own = evidence.of_class(name), association.of_class(name), evaluation.of_class(name)
+        cohorts = [cohort.of_class(name) for cohort in validations]
+        table = _genes(verdict, name, *own, cohorts, symbols)
+        parts.append({"genes": {key: np.array(values, object) for key, values in table.items()}})
+    return joined_tables(parts, classes)["genes"]
+
+
+def _genes(
+    verdict: Verdict,
+    of_class: str | None,
+    evidence: Results[EvidenceFacts],
+    association: Results[AssociationFacts],
+    evaluation: Results[EvaluationFacts],
+    validations: Sequence[Results[ValidationFacts]],
+    symbols: Mapping[str, str],
+) -> Columns:
     probability = _by_gene(evidence.frame("probabilities"), "probability")
-    numbers, signature = verdict.set_numbers(), evaluation.frame("signature")
+    numbers, signature = verdict.set_numbers(of_class), evaluation.frame("signature")
     notable = {gene for gene, chance in probability.items() if chance >= _NOTABLE}
     others = {*signature["gene"], *notable} - set(numbers)
     genes = [*numbers, *sorted(others, key=lambda gene: (-probability.get(gene, 0.0), gene))]
@@ -48,7 +74,7 @@ def gene_table(
         ),
         "probability": column(probability),
         "credible_set": column(numbers),
-        "set_probability": column({gene: own.probability for own in sets for gene in own.genes}),
+        "set_probability": column({gene: sets[at - 1].probability for gene, at in numbers.items()}),
         "q": column(_by_gene(tested, "q")),
         "effect": column(_by_gene(tested, "effect")),
         "selected_by": column(signature.groupby("gene")["method"].agg(", ".join).to_dict()),

@@ -2,10 +2,19 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
+from farmpipe.core.outcomes import Outcome
+from farmpipe.core.score_rows import from_rows
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import HELD_OUT, HeldOutFacts
+
+
+def arrays_of(rows: pd.DataFrame, outcome: Outcome) -> dict[str, np.ndarray]:
+    """Return the columns of stored predictions, with a sample's scores side by side."""
+    columns = {str(name): values.to_numpy() for name, values in rows.items()}
+    return from_rows(columns, len(outcome.targets()))
 
 
 def gathered(batches: Iterable[Results[HeldOutFacts]]) -> dict[str, dict[str, pd.DataFrame]]:

@@ -1,6 +1,7 @@
 """The references that a signature has to beat, and the samples on which each is judged."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -55,8 +56,9 @@ def _depth_follows_outcome(data: Dataset) -> bool:
         return False
     groups, nothing = data.group_codes(), np.empty((0, len(data)))
     depths = data.log_depth, -data.log_depth
-    smaller = min(permutation_p(depth, data.outcome, groups, nothing, seed=0) for depth in depths)
-    return 2 * smaller < _DEPTH_LEVEL
+    tests = product(depths, data.by_target())
+    least = min(permutation_p(depth, own.outcome, groups, nothing, seed=0) for depth, own in tests)
+    return 2 * least < _DEPTH_LEVEL
 
 
 def hurdle_warnings(data: Dataset, judged: Mapping[str, Mask]) -> list[str]:

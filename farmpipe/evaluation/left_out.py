@@ -12,7 +12,7 @@ from farmpipe.core.cohort import Cohort
 from farmpipe.core.text import joined
 from farmpipe.evaluation.added_value import compare_table
 from farmpipe.evaluation.comparison import Comparison
-from farmpipe.evaluation.held_out import gathered
+from farmpipe.evaluation.held_out import arrays_of, gathered
 from farmpipe.evaluation.hurdles import gains_on_references
 from farmpipe.evaluation.intervals import ALPHA, UNDEFINED, Interval, metric_columns
 from farmpipe.evaluation.metrics import METRICS, SampleSize
@@ -39,7 +39,9 @@ class LeftOut:
     ) -> None:
         """`files` hold every method on each of `cohort_splits`, numbered by the cohort's code."""
         self._random = random
-        self._random_scores = stored_scores(random, "left_out") if random else {}
+        self._random_scores = (
+            stored_scores(random, "left_out", cohort.data.outcome) if random else {}
+        )
         self._each_set: dict[int, Floats] = {}
         """By cohort: the deciding metric of every random set."""
         self._cohort, self._methods, self._seed = cohort, methods, seed
@@ -125,16 +127,18 @@ class LeftOut:
 
     def _predictions(self, method: str) -> Predictions:
         """Return them with each cohort's gene scores in SDs, since each had a model of its own."""
-        rows, outcome = self._held_out["predictions"][method], self._cohort.data.outcome
-        spread = rows.groupby("split")["gene_score"].transform("std").replace(0, 1)
-        rows = rows.assign(gene_score=rows["gene_score"] / spread)
-        columns = {str(name): values.to_numpy() for name, values in rows.items()}
+        outcome = self._cohort.data.outcome
+        columns = arrays_of(self._held_out["predictions"][method], outcome)
+        scores = pd.DataFrame(columns["gene_score"])
+        spread = scores.groupby(columns["split"]).transform("std").replace(0, 1)
+        columns["gene_score"] = (scores / spread).to_numpy().reshape(columns["score"].shape)
         observed, weight = (part[columns["sample"]] for part in outcome.truth(training=outcome))
         return Predictions(observed=observed, weight=weight, **columns)
 
     def _score(self, method: str, cohort: int) -> Floats:
         predictions = self._held_out["predictions"][method]
-        return predictions.loc[predictions["split"] == cohort, "score"].to_numpy()
+        rows = predictions.loc[predictions["split"] == cohort, ["score"]]
+        return arrays_of(rows, self._cohort.data.outcome)["score"]
 
     def _weights(self, comparisons: Iterable[Comparison]) -> Floats:
         """Weight each cohort by the precision that its size gives, whatever its result."""
@@ -152,8 +156,7 @@ class LeftOut:
             }
             for name in names
         }
-        sizes = np.reshape([each.size for each in cohorts], (-1, len(SampleSize._fields)))
-        size = SampleSize(*sizes.sum(axis=0).astype(int).tolist())
+        size = SampleSize.summed([each.size for each in cohorts])
         return Comparison(self._metrics, values, PooledBootstrap(), size)
 
     def _row(self, method: str, cohort: int, rows: Indices) -> dict[str, object]:
@@ -167,8 +170,8 @@ class LeftOut:
             "cohort": self._cohort.cohort_names[cohort],
             "samples": len(rows),
         }
-        if outcome.predicts_risk:
-            row["events"] = int(outcome.value[rows].sum())
+        if (events := outcome.take(rows).events()) is not None:
+            row["events"] = events
         return row | {"size": size} | metric_columns(intervals)
 
     def _size(self, method: str, cohort: int) -> float:

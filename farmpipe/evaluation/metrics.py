@@ -11,8 +11,9 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.links import likeliest
 from farmpipe.core.outcome_base import Truth
-from farmpipe.core.outcomes import Outcome, Survival
+from farmpipe.core.outcomes import Multiclass, Outcome, Survival
 from farmpipe.core.rows import ratio
 
 SMALLEST_PROBABILITY = 1e-15
@@ -45,17 +46,32 @@ class SampleSize(NamedTuple):
     """Those with an event, or of the positive class."""
     rarest: int
     """Those of the rarest kind that the outcome cannot do without."""
+    by_class: tuple[int, ...] = ()
+    """Those of each of several classes."""
 
     @classmethod
     def of(cls, data: Dataset, samples: Mask) -> "SampleSize":
         """Count within these samples. With batches, count only what each can compare."""
         rows = np.flatnonzero(samples)
         outcome, groups = data.outcome.take(rows), data.group_codes()[rows]
+        by_class: tuple[int, ...] = ()
+        if isinstance(outcome, Multiclass):
+            by_class = tuple(cls.of(own, samples).events for own in data.by_target())
         if outcome.batches is not None:
             compared, rarest = outcome.comparable(groups)
-            return cls(len(np.unique(groups[compared])), rarest, rarest)
+            return cls(len(np.unique(groups[compared])), rarest, rarest, by_class)
         events = len(np.unique(groups[outcome.value == 1]))
-        return cls(len(np.unique(groups)), events, min(outcome.independent_counts(groups).values()))
+        return cls(len(np.unique(groups)), events, outcome.rarest(groups).number, by_class)
+
+    @classmethod
+    def summed(cls, sizes: Sequence["SampleSize"]) -> "SampleSize":
+        """Return the size of several cohorts together."""
+        return cls(
+            sum(size.total for size in sizes),
+            sum(size.events for size in sizes),
+            sum(size.rarest for size in sizes),
+            tuple(map(sum, zip(*(size.by_class for size in sizes), strict=True))),
+        )
 
 
 class Metric(NamedTuple):
@@ -141,7 +157,16 @@ def _mean(values: Floats, weights: Floats) -> Floats:
 
 
 def _auc(scored: _Scored) -> Floats:
-    return auc(scored.observed, scored.score, scored.weights, scored.outcome.batches)
+    outcome, weights = scored.outcome, scored.weights
+    if not isinstance(outcome, Multiclass):
+        return auc(scored.observed, scored.score, weights, outcome.batches)
+    by_class = zip(outcome.targets(), scored.predicted.round(_SCORE_DECIMALS).T, strict=True)
+    return _mean_of_known([auc(own.value, rank, weights, own.batches) for own, rank in by_class])
+
+
+def _mean_of_known(by_class: list[Floats]) -> Floats:
+    """Average over the classes that have a value, as the others have no sample there."""
+    return ratio(np.nansum(by_class, axis=0), np.isfinite(by_class).sum(axis=0))
 
 
 def _c_index(scored: _Scored) -> Floats:
@@ -150,12 +175,26 @@ def _c_index(scored: _Scored) -> Floats:
 
 
 def _accuracy(scored: _Scored) -> Floats:
-    right = (scored.predicted > 0.5) == scored.observed
-    return _mean(right.astype(float), scored.weights)
+    return _mean(_are_right(scored), scored.weights)
+
+
+def _are_right(scored: _Scored) -> Floats:
+    predicted = scored.predicted
+    return 1.0 * (
+        scored.observed == (predicted > 0.5 if predicted.ndim == 1 else likeliest(predicted))
+    )
+
+
+def _balanced_accuracy(scored: _Scored) -> Floats:
+    right, targets = _are_right(scored), scored.outcome.targets()
+    return _mean_of_known([_mean(right, scored.weights * own.value) for own in targets])
 
 
 def _log_losses(observed: Floats, predicted: Floats) -> Floats:
-    likelihood = np.where(observed == 1, predicted, 1 - predicted)
+    if predicted.ndim == 1:
+        likelihood = np.where(observed == 1, predicted, 1 - predicted)
+    else:
+        likelihood = predicted[np.arange(len(observed)), observed.astype(int)]
     return -np.log(np.maximum(likelihood, SMALLEST_PROBABILITY))
 
 
@@ -206,7 +245,16 @@ def _share_variance(share: Floats, size: SampleSize) -> Floats:
     return share * (1 - share) / max(size.total, 1)
 
 
+def _balanced_variance(share: Floats, size: SampleSize) -> Floats:
+    counts = np.array([count for count in size.by_class if count] or [1])
+    return share * (1 - share) * np.mean(1 / counts) / len(counts)
+
+
 def _auc_variance(auc: Floats, size: SampleSize) -> Floats:
+    if counts := [count for count in size.by_class if count]:
+        # By chance alone, the AUCs of two of K classes correlate at about 1 / (K − 1)².
+        each = [_pair_variance(auc, count, max(size.total - count, 1)) for count in counts]
+        return np.mean(each, axis=0) / max(len(counts) - 1, 1)
     # A group may hold both classes, and then counts for each.
     return _pair_variance(auc, size.events, max(size.total - size.events, size.rarest))
 
@@ -225,6 +273,9 @@ def _pair_variance(share: Floats, first: float, second: float) -> Floats:
 METRICS = {
     "auc": Metric("AUC", _auc, variance=_auc_variance, chance=0.5),
     "accuracy": Metric("Accuracy", _accuracy, variance=_share_variance),
+    "balanced_accuracy": Metric(
+        "Balanced accuracy", _balanced_accuracy, variance=_balanced_variance
+    ),
     "log_loss": Metric(
         "Log loss", _log_loss, lower_is_better=True, range=(0, np.inf), losses=_log_losses
     ),

@@ -2,39 +2,47 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from farmpipe.core.classes import CLASS
 from farmpipe.core.cohort import Cohort
-from farmpipe.core.outcomes import Survival
+from farmpipe.core.links import likeliest
+from farmpipe.core.outcomes import Multiclass, Survival
 from farmpipe.evaluation.calibration import calibration_bins, calibration_line
+from farmpipe.evaluation.classes import class_row, confusion
 from farmpipe.evaluation.curves import decision_curve, roc
 from farmpipe.evaluation.effects import effect_table, risk_group_tables
 from farmpipe.evaluation.frames import stacked
 from farmpipe.evaluation.predictions import Predictions
+from farmpipe.evaluation.resampling import Resampling
 from farmpipe.methods.base import Method
 from farmpipe.methods.references import BASELINE
 from farmpipe.storage.tables import TREAT_ALL
+
+_OF_EACH_CLASS = {"by_class", "roc", "calibration", "effects"}
 
 
 def prediction_tables(
     methods: Sequence[Method],
     predictions: Mapping[str, Predictions],
     cohort: Cohort,
-    inflation: float,
+    resampling: Resampling,
     ranked: Collection[str] = (),
 ) -> dict[str, pd.DataFrame]:
-    """Return long tables by method. `inflation` multiplies the variance of a score's own effect.
+    """Return long tables by method, and by class where there are several.
 
     The methods in `ranked` have no intercept for these samples, and get only what needs none.
     """
     parts: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
     for method in methods:
-        own = predictions[method.name]
-        tables = _of_ranking(method, own, cohort, inflation)
-        if method.name not in ranked:
-            tables |= _of_predicted(own, cohort, inflation)
+        own, is_ranked = predictions[method.name], method.name in ranked
+        if isinstance(cohort.data.outcome, Multiclass):
+            tables = _of_classes(method, own, cohort, resampling, is_ranked)
+        else:
+            tables = _of_target(method, own, cohort, resampling.variance_inflation, is_ranked)
         for name, table in tables.items():
             if not table.empty:
                 parts[name][method.name] = table
@@ -42,6 +50,45 @@ def prediction_tables(
         everyone = predictions[BASELINE.name]
         parts["decision"][TREAT_ALL] = decision_curve(everyone, np.ones_like(everyone.score))
     return {name: stacked("method", by_method) for name, by_method in parts.items()}
+
+
+def _of_target(
+    method: Method, predictions: Predictions, cohort: Cohort, inflation: float, is_ranked: bool
+) -> dict[str, pd.DataFrame]:
+    """`inflation` multiplies the variance of a score's own effect."""
+    tables = _of_ranking(method, predictions, cohort, inflation)
+    return tables if is_ranked else tables | _of_predicted(predictions, cohort, inflation)
+
+
+def _of_classes(
+    method: Method,
+    predictions: Predictions,
+    cohort: Cohort,
+    resampling: Resampling,
+    is_ranked: bool,
+) -> dict[str, pd.DataFrame]:
+    """Judge each class against the rest: by its probability, or by its score if that only ranks."""
+    parts: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
+    called = None if is_ranked else likeliest(predictions.predicted)
+    targets = zip(cohort.classes, predictions.by_target(), cohort.data.by_target(), strict=True)
+    for code, (label, own, data) in enumerate(targets):
+        if not own.observed.any():
+            continue
+        own = own if is_ranked else replace(own, score=own.predicted)
+        inflation = resampling.variance_inflation
+        tables = _of_target(method, own, replace(cohort, data=data), inflation, is_ranked)
+        row = class_row(
+            method.name, own, None if called is None else called == code, data, resampling
+        )
+        tables["by_class"] = pd.DataFrame([row]).join(
+            tables.get("calibration_line", pd.DataFrame())
+        )
+        for name in tables.keys() & _OF_EACH_CLASS:
+            parts[name][label] = tables[name]
+    tables = {name: stacked(CLASS, by_class) for name, by_class in sorted(parts.items())}
+    if called is not None:
+        tables["confusion"] = confusion(predictions, called, cohort.classes)
+    return tables
 
 
 def _of_ranking(

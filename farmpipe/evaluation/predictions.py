@@ -1,6 +1,6 @@
 """One method's predictions for samples that it was not trained on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ class Predictions:
     A model's intercept follows its training samples, and so leans away from its test samples.
     Pooled over splits, raw scores would make a model without signal look worse than chance.
     `typical` and `gene_score`, from `Model.breakdown`, let whatever pools them take that lean out.
+    With K classes, those two, `score` and `predicted` have a column for each.
     """
 
     split: Indices
@@ -25,6 +26,22 @@ class Predictions:
     typical: Floats
     gene_score: Floats
     high_risk: Mask
+
+    def by_target(self) -> list["Predictions"]:
+        """Return the predictions of each score: these, or each class's against the rest."""
+        if self.score.ndim == 1:
+            return [self]
+        return [
+            replace(
+                self,
+                observed=1.0 * (self.observed == code),
+                score=self.score[:, code],
+                predicted=self.predicted[:, code],
+                typical=self.typical[:, code],
+                gene_score=self.gene_score[:, code],
+            )
+            for code in range(self.score.shape[1])
+        ]
 
     def by_sample(self, values: Floats | Mask) -> Floats:
         """Return each sample's mean over the splits that held it out, in the order of `samples`."""

@@ -8,7 +8,9 @@ import numpy as np
 from farmpipe.core.arrays import Floats
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.errors import InputError
+from farmpipe.core.outcomes import Outcome
 from farmpipe.core.rows import has_values
+from farmpipe.core.score_rows import from_rows
 from farmpipe.evaluation.metrics import METRICS
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import RandomFacts
@@ -26,12 +28,14 @@ class SetValues(NamedTuple):
     """Each metric of each set."""
 
 
-def stored_scores(stored: Results[RandomFacts], table: str) -> dict[int, Floats]:
-    """Return the (sets, test samples) scores of each split that the table has."""
-    split, score = (stored.columns(table)[name] for name in ("split", "score"))
+def stored_scores(
+    stored: Results[RandomFacts], table: str, outcome: Outcome
+) -> dict[int, list[Floats]]:
+    """Return each set's scores of the test samples, for each split that the table has."""
+    rows = from_rows(stored.columns(table), len(outcome.targets()))
     return {
-        int(index): score[split == index].reshape(stored.facts["sets"], -1)
-        for index in np.unique(split)
+        int(index): np.split(rows["score"][rows["split"] == index], stored.facts["sets"])
+        for index in np.unique(rows["split"])
     }
 
 

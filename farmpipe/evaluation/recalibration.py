@@ -7,10 +7,11 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import InputError
-from farmpipe.core.links import HazardLink, shift_for
+from farmpipe.core.links import HazardLink, LogitLink, shift_for
 from farmpipe.core.model import Model
 from farmpipe.core.outcome_base import Truth
-from farmpipe.core.outcomes import Outcome
+from farmpipe.core.outcomes import Multiclass, Outcome, Target
+from farmpipe.core.text import joined
 from farmpipe.deploy.calibration import REVERSED, Calibrated, NewPlatform
 from farmpipe.evaluation.intervals import ALPHA
 from farmpipe.evaluation.metrics import METRICS
@@ -25,6 +26,9 @@ _SLOPE_SD = 0.45
 """Of the prior on the slope, around 1. Real platforms differ about this much, and a few dozen
 outcomes alone would often give an absurd slope or none."""
 _SEED = 1
+_SLOPE = "The weights are multiplied by a slope of {:.3g}, which is shrunk towards 1."
+_ROUNDS = 200
+"""Of moving each class's intercept by the error in its mean probability. Far fewer settle it."""
 
 
 class _Mix(NamedTuple):
@@ -45,7 +49,7 @@ class _Mix(NamedTuple):
         return shift_for(prevalence, self.score, self.model.predict, self.weights(prevalence))
 
 
-def by_outcomes(new: NewPlatform, outcome: Outcome, prevalence: float | None) -> Calibrated:
+def by_outcomes(new: NewPlatform, outcome: Target, prevalence: float | None) -> Calibrated:
     """Return the model fitted to these outcomes, or refuse if they cannot support one.
 
     Its risks hold where positives or events have this `prevalence`, by default that of the samples.
@@ -53,9 +57,8 @@ def by_outcomes(new: NewPlatform, outcome: Outcome, prevalence: float | None) ->
     truth = outcome.truth(training=outcome)
     _check_enough(outcome, truth)
     source = f"{len(outcome)} samples with outcomes ({_checked_agreement(new, outcome, truth)})"
-    slope = _slope(new, outcome)
-    score = slope * new.of_genes + new.of_covariates
-    report = [f"The weights are multiplied by a slope of {slope:.3g}, which is shrunk towards 1."]
+    slope = _slope(new.of_genes, new.of_covariates, outcome)
+    score, report = slope * new.of_genes + new.of_covariates, [_SLOPE.format(slope)]
     if not outcome.predicts_risk:
         frozen = new.calibrated(float(np.mean(outcome.value - score)), slope, source)
         report.append(f"The errors have an SD of {np.std(outcome.value - score, ddof=1):.3g}.")
@@ -78,6 +81,33 @@ def by_outcomes(new: NewPlatform, outcome: Outcome, prevalence: float | None) ->
             f"{specificity:.0%}."
         )
     return Calibrated(replace(frozen, model=model), report)
+
+
+def by_classes(new: NewPlatform, outcome: Multiclass, stated: list[float]) -> Calibrated:
+    """Return the model whose probabilities hold at the `stated` shares, or the samples' own."""
+    codes = outcome.value.astype(int)
+    counts = np.bincount(codes, minlength=len(outcome.classes))
+    if counts.min() < FEWEST_OF_EACH:
+        raise InputError(
+            f"There are {counts.min()} samples of {outcome.classes[int(counts.argmin())]}, too "
+            f"few. Calibration needs at least {FEWEST_OF_EACH} of each class. Add samples, or use "
+            "bridging samples (--scores), which need no outcome."
+        )
+    agreement = _checked_agreement(new, outcome, outcome.truth(training=outcome))
+    slopes = map(_slope, new.of_genes.T, new.of_covariates.T, outcome.targets())
+    slope = float(np.mean(list(slopes)))
+    score = slope * new.of_genes + new.of_covariates
+    shares = np.array(stated) if stated else counts / counts.sum()
+    weights, against_rest = (shares / counts)[codes], LogitLink().predict
+    pairs = zip(shares, score.T, strict=True)
+    shift = np.array([shift_for(share, own, against_rest, weights) for share, own in pairs])
+    for _ in range(_ROUNDS):
+        shift += np.log(shares / (weights @ new.frozen.model.predict(score + shift)))
+    mix = joined(f"{name} {share:.3g}" for name, share in zip(outcome.classes, shares, strict=True))
+    source = f"{len(outcome)} samples with outcomes ({agreement}), for the shares {mix}"
+    frozen = new.calibrated(shift, slope, source)
+    model = replace(frozen.model, pooled=False)
+    return Calibrated(replace(frozen, model=model), [_SLOPE.format(slope)])
 
 
 def _check_enough(outcome: Outcome, truth: Truth) -> None:
@@ -103,7 +133,7 @@ def _checked_agreement(new: NewPlatform, outcome: Outcome, truth: Truth) -> str:
     metric = outcome.ranking_metrics[0]
     value = measure_ranking(outcome, truth, new.of_genes)[metric].item()
     agreement = f"{METRICS[metric].label} {value:.2f}"
-    each_alone, given = np.arange(len(outcome)), new.of_covariates[None]
+    each_alone, given = np.arange(len(outcome)), np.atleast_2d(new.of_covariates.T)
     p = permutation_p(new.of_genes, outcome, each_alone, given, _SEED)
     if p < ALPHA / 2:
         return agreement
@@ -119,10 +149,10 @@ def _checked_agreement(new: NewPlatform, outcome: Outcome, truth: Truth) -> str:
     )
 
 
-def _slope(new: NewPlatform, outcome: Outcome) -> float:
+def _slope(of_genes: Floats, of_covariates: Floats, outcome: Target) -> float:
     """Return the posterior mode of the factor on the genes' score. The covariates keep theirs."""
-    centred = new.of_genes - new.of_genes.mean()
-    offset, precision = centred + new.of_covariates, 1 / _SLOPE_SD**2
+    centred = of_genes - of_genes.mean()
+    offset, precision = centred + of_covariates, 1 / _SLOPE_SD**2
     response, weights = Response.of(outcome), outcome.sample_weights()
     if not outcome.predicts_risk:
         # Least squares has the outcome's unit, and so needs the variance of the errors.

@@ -101,8 +101,8 @@ class RandomSplits(SplitScheme):
 
     def _check_scored(self) -> None:
         """Refuse unless the primary metric exists on two splits, which an interval needs."""
-        required = self._data.outcome.required_samples().values()
-        scored = sum(all(rows[split.test].any() for rows in required) for split in self.splits)
+        tests = (self._data.outcome.take(split.test) for split in self.splits)
+        scored = sum(test.rarest(None).number > 0 for test in tests)
         if scored < 2:
             raise InputError(
                 f"Only {scored} of {len(self.splits)} splits can be scored: the others lack a "

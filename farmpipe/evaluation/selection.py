@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.classes import CLASS
 from farmpipe.core.cohort import Cohort
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.evaluation.frames import stacked
@@ -53,9 +54,13 @@ def signature_tables(
             continue
         name, frozen = method.name, models[method.name]
         frequency = frequencies[name] if frequencies else pd.Series(dtype=float)
-        signatures[name] = _with_symbols(_signature(frozen, frequency), symbols)
+        scores = frozen.by_score()
+        tables = [_with_symbols(_signature(own, frequency), symbols) for own in scores]
+        signatures[name] = _by_class(frozen, tables)
         if method.is_assay:
-            assays[name] = _with_symbols(_assay(frozen), symbols)
+            assays[name] = _by_class(
+                frozen, [_with_symbols(_assay(own), symbols) for own in scores]
+            )
     return {"signature": stacked("method", signatures), "panel": stacked("method", assays)}
 
 
@@ -69,6 +74,12 @@ def stability(frequency: Floats, splits: int) -> float:
         return np.nan
     variance = splits / (splits - 1) * (frequency * (1 - frequency)).mean()
     return 1 - variance / (share * (1 - share))
+
+
+def _by_class(frozen: FrozenModel, tables: list[pd.DataFrame]) -> pd.DataFrame:
+    if frozen.kind != "multiclass":
+        return tables[0]
+    return stacked(CLASS, dict(zip(frozen.classes, tables, strict=True)))
 
 
 def _by_frequency(frequency: pd.Series) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from farmpipe.core.arrays import Columns, Floats, Mask
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.cutoff import Cutoff
-from farmpipe.core.outcomes import Censored
+from farmpipe.core.outcomes import Censored, Multiclass
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.evaluation.added_value import compare_table, reversal_warnings
 from farmpipe.evaluation.calls import held_out_calls, missed_target
@@ -17,7 +17,7 @@ from farmpipe.evaluation.comparison import Comparison, MetricValues
 from farmpipe.evaluation.cutoffs import cutoff_warnings
 from farmpipe.evaluation.effects import tie_warnings
 from farmpipe.evaluation.frames import stacked
-from farmpipe.evaluation.held_out import gathered
+from farmpipe.evaluation.held_out import arrays_of, gathered
 from farmpipe.evaluation.hurdles import gains_on_references, hurdle_warnings, judged_samples
 from farmpipe.evaluation.intervals import UNDEFINED, Interval, metric_columns
 from farmpipe.evaluation.left_out import LeftOut
@@ -82,7 +82,7 @@ class SplitSummary:
         """Return the evaluation file's content. `models` and `compared` are of the whole cohort."""
         data, names = self._cohort.data, list(self._labels)
         limited = {name: self._limited(name) for name in names}
-        splits, inflation = self._scheme.splits, self._scheme.variance_inflation
+        splits = self._scheme.splits
         selected = {name: self._rows("selected", name)["gene"].to_numpy() for name in models}
         judged = judged_samples(data)
         tables = {
@@ -101,7 +101,7 @@ class SplitSummary:
             "differences": self._comparison.differences(),
             "verdicts": gains_on_references(judged, self._methods, primary, self._among),
             **selection_tables(self._methods, models, selected, len(splits), self._cohort, symbols),
-            **prediction_tables(self._methods, self._predictions, self._cohort, inflation),
+            **prediction_tables(self._methods, self._predictions, self._cohort, self._scheme),
         }
         warnings = self._cohort.warnings + batch_warnings(self._cohort)
         if left_out:
@@ -148,7 +148,9 @@ class SplitSummary:
         if not self._random:
             return None
         metric, each, own = self._outcome.metrics[0], [], []
-        for index, scores in stored_scores(self._random, "splits").items():
+        for index, scores in stored_scores(self._random, "splits", self._outcome).items():
+            if isinstance(self._outcome, Multiclass):
+                scores = list(map(self._outcome.link.predict, scores))
             if not np.isnan(value := self._own[primary][metric][index]):
                 test, truth = self._tests[index], self._truths[index]
                 each.append(
@@ -165,10 +167,13 @@ class SplitSummary:
             columns = {
                 "split": own.split,
                 "sample": names[own.sample],
-                "observed": outcome.value[own.sample],
-                "predicted": own.predicted,
-                "score": own.score,
+                "observed": outcome.columns()["observed"][own.sample],
             }
+            if isinstance(outcome, Multiclass):
+                by_class = outcome.link.columns(own.score)
+                columns |= {"predicted": by_class.pop("class")} | by_class
+            else:
+                columns |= {"predicted": own.predicted, "score": own.score}
             if isinstance(outcome, Censored):
                 columns |= {"time": outcome.time[own.sample], "weight": own.weight}
             parts[method] = pd.DataFrame(columns)
@@ -180,8 +185,7 @@ class SplitSummary:
 
     def _predictions_of(self, method: str) -> Predictions:
         observed, weight = map(np.concatenate, zip(*self._truths, strict=True))
-        rows = self._rows("predictions", method)
-        columns = {str(name): values.to_numpy() for name, values in rows.items()}
+        columns = arrays_of(self._rows("predictions", method), self._outcome)
         return Predictions(observed=observed, weight=weight, **columns)
 
     def _among(self, samples: Mask) -> Comparison:
@@ -214,10 +218,10 @@ class SplitSummary:
 
     def _random_values(self, random: Results[RandomFacts]) -> MetricValues:
         """Return each metric on each split, as the mean of the sets whose turn it was."""
-        turns = [
-            self._measured(own["score"].to_numpy(), own["predicted"].to_numpy(), self._everyone)
-            for _, own in random.frame("in_turn").groupby("turn")
-        ]
+        scored = (
+            arrays_of(own, self._outcome) for _, own in random.frame("in_turn").groupby("turn")
+        )
+        turns = [self._measured(own["score"], own["predicted"], self._everyone) for own in scored]
         return {metric: np.mean([turn[metric] for turn in turns], axis=0) for metric in turns[0]}
 
     def _limited(self, method: str) -> dict[int, dict[str, Interval]]:
@@ -225,10 +229,10 @@ class SplitSummary:
         limited: dict[int, dict[str, Interval]] = {}
         if method == RANDOM_GENES:
             return limited
-        for _, own in self._rows("limited", method).groupby("limit"):
-            score, predicted = own[["score", "predicted"]].to_numpy().T
-            values = self._measured(score, predicted, self._everyone)
-            limited[int(own["limit"].iloc[0])] = self._summarised(method, values, predicted)
+        for _, rows in self._rows("limited", method).groupby("limit"):
+            own = arrays_of(rows, self._outcome)
+            values = self._measured(own["score"], own["predicted"], self._everyone)
+            limited[int(own["limit"][0])] = self._summarised(method, values, own["predicted"])
         return limited
 
     def _summarised(

@@ -70,6 +70,8 @@ class Splitter:
         totals = self._sizes.sum(axis=1)
         if np.count_nonzero(totals) == 1:
             return [size if total else 0 for total in totals]
+        if len(totals) > 2:
+            return _among_classes(size, totals)
         others, events = totals
         most = size - (len(self._outcome.required_samples()) - 1)
         quota = int(np.clip(round(size * events / (events + others)), 1, most))
@@ -87,6 +89,8 @@ class Splitter:
         unsplit = ""
         if len(np.unique(self._groups[members])) >= self._outcome.fewest_to_train:
             unsplit = ", or set evaluation.splits to 0 to fit without evaluating"
+        if self._outcome.kind == "multiclass":
+            remedy += ", leave the class out of outcome.classes"
         raise InputError(
             f"Too few {name} to train on: the cohort has {has}, holding out {held_out.sum()} of "
             f"{len(members)} samples leaves {leaves}, and a fit needs "
@@ -110,6 +114,19 @@ def cohort_splits(data: Dataset) -> dict[int, Split]:
         if to_score and to_learn_from >= data.outcome.fewest_to_train:
             splits[cohort] = Split(train, test)
     return splits
+
+
+def _among_classes(size: int, totals: Indices) -> list[int]:
+    """Give each class one test sample, and each further one to that most short of its share."""
+    if size < len(totals):
+        raise InputError(
+            f"evaluation.test_size holds out {size} samples, and each of the {len(totals)} classes "
+            "needs one. Raise it."
+        )
+    quotas, shares = np.minimum(totals, 1), size * totals / totals.sum()
+    for _ in range(size - quotas.sum()):
+        quotas[np.argmax(shares - quotas)] += 1
+    return quotas.tolist()
 
 
 def _test_count(samples: int, test_size: float) -> int:

@@ -6,11 +6,11 @@ from farmpipe.config.root import Config
 from farmpipe.core.arrays import Indices
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.outcome_base import FEWEST_TO_TELL
+from farmpipe.core.outcomes import Multiclass
 from farmpipe.core.text import joined
 from farmpipe.evaluation.splits import cohort_splits
 
-FEWEST_TO_TELL = 5
-"""Events, or samples of the rarer class. With fewer, one patient decides the result."""
 _LEAST_COMPARABLE_SHARE = 0.5
 """Of the rarest kind of sample. With less left to compare within batches, the reader is told."""
 
@@ -18,16 +18,13 @@ _LEAST_COMPARABLE_SHARE = 0.5
 def too_few_to_tell(data: Dataset) -> str:
     """Say what these samples lack for a test, or nothing if they are enough."""
     rows = np.flatnonzero(data.has_all_covariates())
-    counts = data.outcome.take(rows).independent_counts(data.group_codes()[rows])
-    rarest = min(counts, key=counts.__getitem__)
-    if counts[rarest] >= FEWEST_TO_TELL:
+    rarest, count = data.outcome.take(rows).rarest(data.group_codes()[rows])
+    if count >= FEWEST_TO_TELL:
         if _is_confounded(data, rows):
             return "Its outcome cannot be told from its batch."
         return ""
     known = " whose covariates are known" if len(rows) < len(data) else ""
-    return (
-        f"A test takes {FEWEST_TO_TELL} independent {rarest}{known}, and it has {counts[rarest]}."
-    )
+    return f"A test takes {FEWEST_TO_TELL} independent {rarest}{known}, and it has {count}."
 
 
 def study_obstacle(cohort: Cohort) -> str:
@@ -64,10 +61,18 @@ def batch_warnings(cohort: Cohort) -> list[str]:
     data = cohort.data
     if data.outcome.batches is None or batch_obstacle(cohort):
         return []
-    compared, everyone = _comparable(data, np.arange(len(data)))
+    rows, batch = np.arange(len(data)), batch_word(cohort)
+    if isinstance(data.outcome, Multiclass):
+        classes = zip(data.outcome.classes, data.by_target(), strict=True)
+        if apart := [name for name, own in classes if _is_confounded(own, rows)]:
+            return [
+                f"Hardly any sample of {joined(apart)} shares a {batch} with another class, so "
+                f"genes cannot be learned for it. Its calls in testing rest on the {batch}, and "
+                "will not hold in new samples."
+            ]
+    compared, everyone = _comparable(data, rows)
     if compared >= _LEAST_COMPARABLE_SHARE * everyone:
         return []
-    batch = batch_word(cohort)
     return [
         f"The outcome largely follows the {batch}. Only samples of one {batch} are compared, which "
         f"leaves the evidence of {compared:,} in place of {everyone:,}, so the intervals are wide."
@@ -106,7 +111,7 @@ def _is_confounded(data: Dataset, rows: Indices) -> bool:
 def _comparable(data: Dataset, rows: Indices) -> tuple[int, int]:
     """Count the rarest kind of sample: those that their batch can compare, and all of them."""
     outcome, groups = data.outcome.take(rows), data.group_codes()[rows]
-    return outcome.comparable(groups)[1], min(outcome.independent_counts(groups).values())
+    return outcome.comparable(groups)[1], outcome.rarest(groups).number
 
 
 def batch_word(cohort: Cohort) -> str:

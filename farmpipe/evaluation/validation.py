@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.outcome_base import FEWEST_TO_TELL
 from farmpipe.core.outcomes import Censored
 from farmpipe.core.text import joined
 from farmpipe.evaluation.added_value import compare_table
@@ -24,7 +25,7 @@ from farmpipe.evaluation.random_sets import (
 )
 from farmpipe.evaluation.resampling import Bootstrap
 from farmpipe.evaluation.shift import factor_shift, shared_genes, shift
-from farmpipe.evaluation.testability import FEWEST_TO_TELL, too_few_to_tell
+from farmpipe.evaluation.testability import too_few_to_tell
 from farmpipe.inference.permutation import permutation_p
 from farmpipe.methods.references import CLINICAL, DEPTH, RANDOM_GENES, RandomGenes
 from farmpipe.storage.schema import Results
@@ -75,7 +76,7 @@ class Validation:
                 self._applied.methods,
                 self._applied.predictions,
                 self._cohort,
-                bootstrap.variance_inflation,
+                bootstrap,
                 self._applied.ranked,
             ),
         }
@@ -109,7 +110,7 @@ class Validation:
             "random_share": random_share,
             "name": name,
             "samples": len(outcome),
-            "events": int(outcome.value.sum()) if outcome.predicts_risk else None,
+            "events": outcome.events(),
             "relative": self._applied.standardize == "cohort",
             "obstacle": self._obstacle(primary),
             "median_shift": float(shift(old[shared], new[shared])["shift"].abs().median()),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from farmpipe.core.arrays import Columns
 from farmpipe.core.text import joined
@@ -45,10 +45,12 @@ class Estimate(BaseModel):
 class CredibleSet(BaseModel):
     """Correlated genes, the most probable first, of which at least one acts on the outcome."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, serialize_by_alias=True)
 
     genes: list[str]
     probability: float
+    of_class: str | None = Field(None, serialization_alias="class")
+    """The one of several classes that they tell from the rest."""
 
 
 class Verdict(BaseModel):
@@ -84,10 +86,13 @@ class Verdict(BaseModel):
     warnings: list[str]
     simulated: bool
 
-    def set_numbers(self) -> dict[str, int]:
-        """Return the number, from 1, of the credible set of each gene that is in one."""
-        numbered = enumerate(self.credible_sets, start=1)
-        return {gene: number for number, found in numbered for gene in found.genes}
+    def set_numbers(self, of_class: str | None = None) -> dict[str, int]:
+        """Return the number, from 1, of each gene's best credible set, or of that for one class."""
+        numbers: dict[str, int] = {}
+        for number, found in enumerate(self.credible_sets, start=1):
+            if of_class in (None, found.of_class):
+                numbers |= {gene: number for gene in found.genes if gene not in numbers}
+        return numbers
 
 
 def conclude(
@@ -135,7 +140,8 @@ def conclude(
         validation=validation,
         validation_reasons={name: reason for name, (_, reason) in judged.items() if reason},
         credible_sets=[
-            CredibleSet(genes=list(genes), probability=probability) for genes, probability in sets
+            CredibleSet(genes=list(genes), probability=chance, of_class=name)
+            for genes, chance, name in sets
         ],
         random_genes=random_shares(label, evaluation, validations),
         compare=contrasts(label, evaluation, validations),

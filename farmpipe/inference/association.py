@@ -8,8 +8,9 @@ import numpy as np
 from scipy.special import ndtr
 
 from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.classes import for_each_target, notes_for_each_target
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival
+from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
 from farmpipe.inference.normal_means import kept_by_map
 from farmpipe.inference.rank_test import ROUNDING, RankTest
 from farmpipe.methods.training_set import TrainingSet
@@ -41,26 +42,34 @@ def association_table(training: TrainingSet) -> Columns:
     positive class or per unit of the outcome. For survival it is the one-step estimate of the log
     hazard ratio per SD of the gene. Samples that lack a covariate are left out of the adjusted
     test, since genes that track the covariate would stand in for it there. The unadjusted test
-    also compares samples only within their batch.
+    also compares samples only within their batch. Each of several classes is tested against the
+    rest, and the q-values are over all those tests together.
     """
+    parts = [{"association": _tests(target)} for target in training.by_target()]
+    table = for_each_target(training.data.outcome, parts)["association"]
+    table["q"] = benjamini_hochberg(table["p"])
+    # Where p-values reach their floor, the effect decides.
+    order = np.lexsort((-np.abs(table["effect"]), -np.abs(table["z"])))
+    return {name: column[order] for name, column in table.items()}
+
+
+def _tests(training: TrainingSet) -> Columns:
+    """Return the table for one target, with its p-values in the place of q."""
     data = training.data
     tested = _tested_samples(data)
     effect, z = _evidence(training, tested[data.has_all_covariates()[tested]], training.fixed)
     unadjusted = _evidence(training, tested, training.fixed[:0])
     p = 2 * ndtr(-np.abs(z))
-    table = {
+    return {
         "gene": training.scaled.genes,
         "effect": effect,
         "z": z,
         "p": p,
-        "q": benjamini_hochberg(p),
+        "q": p,
         "kept_by_map": kept_by_map(z, g=float(len(data))),
         "unadjusted_effect": unadjusted.effect,
         "unadjusted_z": unadjusted.z,
     }
-    # Where p-values reach their floor, the effect decides.
-    order = np.lexsort((-np.abs(effect), -np.abs(z)))
-    return {name: column[order] for name, column in table.items()}
 
 
 def describe_test(data: Dataset) -> AssociationFacts:
@@ -71,6 +80,9 @@ def describe_test(data: Dataset) -> AssociationFacts:
     match data.outcome:
         case Binary():
             effect = "difference in log expression between the classes"
+        case Multiclass():
+            test += ", for each class against the rest"
+            effect = "difference in log expression between a class and the rest"
         case Continuous():
             effect = "change in log expression per unit of the outcome"
         case Survival():
@@ -80,7 +92,8 @@ def describe_test(data: Dataset) -> AssociationFacts:
             assert_never(data.outcome)
     if _groups_among(data, _tested_samples(data)) is not None:
         test += " with a variance robust to groups"
-    return {"test": test, "effect": effect, "notes": list(_notes(data))}
+    notes = notes_for_each_target(data.outcome, [list(_notes(own)) for own in data.by_target()])
+    return {"test": test, "effect": effect, "notes": notes}
 
 
 def _notes(data: Dataset) -> Iterator[str]:
@@ -184,7 +197,7 @@ def _test_genes(training: TrainingSet, rows: Indices, fixed: Floats) -> _Evidenc
     if len(rows) <= len(fixed) + 2:
         return _no_evidence(training)
     data, values = training.data, training.scaled.values
-    outcome, fixed = data.outcome.take(rows), fixed[:, rows]
+    outcome, fixed = training.outcome.take(rows), fixed[:, rows]
     groups = _groups_among(data, rows)
     effect_of: Callable[[RankTest, Floats], Floats]
     unit: Floats | float

@@ -8,7 +8,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats
 from farmpipe.core.cohort import Cohort
-from farmpipe.core.outcomes import Outcome
+from farmpipe.core.outcomes import Outcome, Target
 from farmpipe.core.within import one_of_each, permuted_within
 from farmpipe.inference.explained import (
     explained,
@@ -59,7 +59,10 @@ def confounder_warnings(
     columns = {
         name: _as_read(name, values[rows]) for name, values in clinical.items() if name not in used
     }
-    suspects = sorted(_suspects(columns, components[:, independent], outcome), reverse=True)
+    components = components[:, independent]
+    found = (each for own in outcome.targets() for each in _suspects(columns, components, own))
+    strongest = {suspect.column: suspect for suspect in sorted(found)}
+    suspects = sorted(strongest.values(), reverse=True)
     return [
         f"{column} follows the outcome, and explains {share:.0%} of principal component "
         f"{component} of the genes. They may predict the outcome only through it. "
@@ -76,7 +79,7 @@ def _as_read(name: str, values: np.ndarray) -> np.ndarray:
     return values if is_like_an_id(labels) else labels
 
 
-def _suspects(columns: Columns, components: Floats, outcome: Outcome) -> Iterator[_Suspect]:
+def _suspects(columns: Columns, components: Floats, outcome: Target) -> Iterator[_Suspect]:
     risk = outcome.centred(outcome.rank_scores())
     if not len(components) or not risk.any():
         return

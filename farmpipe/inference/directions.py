@@ -3,6 +3,7 @@
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.classes import for_each_target
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.within import centred_within
@@ -16,12 +17,17 @@ _ROUNDING = 1e-9
 
 def direction_table(cohort: Cohort) -> Columns:
     """Return each gene's sign in each of the pooled cohorts, or in one that has no name."""
-    parts = cohort.data.outcome.cohort_rows()
+    parts = [{"directions": _directions(cohort, data)} for data in cohort.data.by_target()]
+    return for_each_target(cohort.data.outcome, parts)["directions"]
+
+
+def _directions(cohort: Cohort, data: Dataset) -> Columns:
+    parts = data.outcome.cohort_rows()
     names = [cohort.cohort_names[code] if cohort.cohort_names else "" for code in parts]
     return {
         "cohort": np.repeat(np.array(names, dtype=object), len(cohort.genes)),
         "gene": np.tile(np.array(cohort.genes, dtype=object), len(parts)),
-        "sign": np.concatenate([_signs(cohort.data, samples) for samples in parts.values()]),
+        "sign": np.concatenate([_signs(data, samples) for samples in parts.values()]),
     }
 
 

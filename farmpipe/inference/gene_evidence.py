@@ -11,6 +11,7 @@ from scipy.special import ndtri
 
 from farmpipe.config.map import MapSettings
 from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.classes import CLASS, for_each_target, notes_for_each_target
 from farmpipe.core.text import counted
 from farmpipe.inference.association import depth_separates, without_and_with_depth
 from farmpipe.inference.credible_sets import credible_sets
@@ -45,8 +46,32 @@ def gene_evidence(
     """Sample the sets of genes, and return each gene's probability and all credible sets.
 
     A `gene` is a row of the expression matrix. Counts are analysed with and without their depth,
-    and the lower probability is kept, for the reason that `association` gives.
+    and the lower probability is kept, for the reason that `association` gives. Each of several
+    classes is weighed against the rest, and their sets are ranked together.
     """
+    outcome = training.data.outcome
+    parts = [_weighed(target, rng, steps) for target in training.by_target()]
+    tables = _ranked(for_each_target(outcome, [part.tables for part in parts]))
+    notes = notes_for_each_target(outcome, [part.facts["notes"] for part in parts])
+    return EVIDENCE.results(tables, _facts(max(part.facts["chains"] for part in parts), notes))
+
+
+def _ranked(tables: dict[str, Columns]) -> dict[str, Columns]:
+    """Number the sets of all classes together, the most probable first."""
+    sets, members = tables["sets"], tables["members"]
+    if CLASS not in sets:
+        return tables
+    order = np.argsort(-sets["probability"], kind="stable")
+    sets = {name: column[order] for name, column in sets.items()}
+    numbers = {key: new for new, key in enumerate(zip(sets[CLASS], sets["set"], strict=True), 1)}
+    renumbered = [numbers[key] for key in zip(members[CLASS], members["set"], strict=True)]
+    return tables | {
+        "sets": sets | {"set": np.arange(1, len(order) + 1)},
+        "members": members | {"set": np.array(renumbered, dtype=np.int64)},
+    }
+
+
+def _weighed(training: TrainingSet, rng: np.random.Generator, steps: int) -> Results[EvidenceFacts]:
     if obstacle := _obstacle(training):
         return EVIDENCE.results(_tables(training, np.empty(0), [], []), _facts(0, [obstacle]))
     spaces = (ModelSpace(variant, _trust(variant)) for variant in without_and_with_depth(training))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Columns
+from farmpipe.core.classes import CLASS
 
 MOST_GENES = 10
 """In one set. A longer list would say little about any of its genes."""
@@ -20,6 +21,8 @@ class ReportedSet(NamedTuple):
     """The most probable first."""
     probability: float
     """That at least one of them acts on the outcome."""
+    of_class: str | None = None
+    """The one of several classes that they tell from the rest."""
 
 
 def reported_sets(tables: Mapping[str, Columns], fdr: float) -> list[ReportedSet]:
@@ -31,7 +34,10 @@ def reported_sets(tables: Mapping[str, Columns], fdr: float) -> list[ReportedSet
     agreed = np.asarray(sets["agreed"], dtype=bool)
     numbers, probabilities = sets["set"][agreed], sets["probability"][agreed]
     allowed = np.cumsum(1 - probabilities) <= fdr * np.arange(1, len(numbers) + 1)
+    classes = dict(zip(sets["set"], sets[CLASS], strict=True)) if CLASS in sets else {}
     return [
-        ReportedSet(members["gene"][members["set"] == number], float(probability))
+        ReportedSet(
+            members["gene"][members["set"] == number], float(probability), classes.get(number)
+        )
         for number, probability in zip(numbers[allowed], probabilities[allowed], strict=True)
     ]

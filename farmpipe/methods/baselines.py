@@ -6,14 +6,13 @@ import numpy as np
 
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.result import Result
+from farmpipe.methods.each_class import as_one
 from farmpipe.methods.training_set import TrainingSet
-from farmpipe.solver.regression import regress
 
 
 def without_selection(training: TrainingSet) -> Result:
     """Fit the covariates, and the factors if the method has them."""
-    fit = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
-    return training.result(fit.intercept, fit.coefficients, np.empty(0, dtype=int), np.empty(0))
+    return as_one(training, [own.without_genes() for own in training.by_target()])
 
 
 def constant(training: TrainingSet) -> Result:

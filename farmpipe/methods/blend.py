@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats
+from farmpipe.core.factors import Factors
 from farmpipe.core.result import Result
 from farmpipe.methods.marginal import fit_marginal
 from farmpipe.methods.training_set import TrainingSet
@@ -55,7 +56,7 @@ class Blended(NamedTuple):
     fit: DenseFit
     unexplained: float
     """The best fit's held-out deviance as a share of the deviance without genes, at most 1."""
-    table: Columns
+    tables: dict[str, Columns]
 
 
 class _Part(NamedTuple):
@@ -70,13 +71,13 @@ class _Part(NamedTuple):
 
 def blend(training: TrainingSet, folds: Folds) -> Result:
     """Fit the blend. Its selected genes are those that the lasso adds to the components."""
-    fit, _, table = fit_blend(training, folds)
+    fit, _, tables = fit_blend(training, folds)
     weights, selected = fit.weights, np.flatnonzero(fit.sparse)
     return replace(
         training.result(fit.intercept, fit.fixed, np.arange(len(weights)), weights),
         selected=training.scaled.genes[selected],
         coefficients=weights[selected],
-        tables=lambda: {"blend": table},
+        tables=tables.copy,
     )
 
 
@@ -116,7 +117,14 @@ def fit_blend(training: TrainingSet, folds: Folds) -> Blended:
     }
     fits = (part.fit for part in parts)
     average = DenseFit(*(weight @ np.array(field) for field in zip(*fits, strict=True)))
-    return Blended(average, min(n * loss.min() / (null.deviance or 1.0), 1.0), table)
+    return Blended(average, min(n * loss.min() / (null.deviance or 1.0), 1.0), {"blend": table})
+
+
+def blend_without_genes(training: TrainingSet) -> Blended:
+    """Return the fit of the fixed columns alone, as a blend."""
+    null = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
+    nothing = np.zeros(len(training.candidates))
+    return Blended(DenseFit(null.intercept, null.coefficients, nothing, nothing), 1.0, {})
 
 
 def _shares(deviance: Floats, temperature: float) -> Floats:
@@ -135,9 +143,7 @@ def _ridges(
 ) -> Iterator[_Part]:
     """Cross-validate the lasso beside the components, for each strength of their ridge."""
     n, q = len(training.data), len(training.fixed)
-    components = principal_components(
-        training.candidates * emphasis.astype(np.float32)[:, None], COMPONENTS
-    )
+    components = training.once("components", lambda: _components(training, emphasis))
     # A component's share of the variance is also its share of the expected signal.
     share = components.eigenvalues[: len(components.scores)] / (n * emphasis @ emphasis)
     fixed = np.vstack([training.fixed, components.scores])
@@ -155,6 +161,11 @@ def _ridges(
             components=(information / (1 + information)).sum(),
             genes=int(np.count_nonzero(fit.sparse)),
         )
+
+
+def _components(training: TrainingSet, emphasis: Floats) -> Factors:
+    emphasised = training.candidates * emphasis.astype(np.float32)[:, None]
+    return principal_components(emphasised, COMPONENTS)
 
 
 def _marginal(training: TrainingSet, folds: Folds, emphasis: Floats) -> _Part:

@@ -8,9 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Indices
+from farmpipe.core.classes import stacked_columns
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.result import Result
+from farmpipe.core.score_rows import as_rows
 from farmpipe.methods.base import Method, Role
 from farmpipe.methods.run import train
 from farmpipe.methods.unseen_scores import call_scores, unseen_scores
@@ -50,22 +52,19 @@ def train_and_score(
 
 def joined_parts(parts: Mapping[str, Sequence[Columns]]) -> dict[str, Columns]:
     """Return each table, from its parts one under another."""
-    return {
-        name: {column: np.concatenate([part[column] for part in own]) for column in own[0]}
-        for name, own in parts.items()
-    }
+    return {name: stacked_columns(own) for name, own in parts.items()}
 
 
 def _parts(
     result: Result, test: Dataset, test_rows: Indices, cohort: Cohort
 ) -> Iterator[tuple[str, Columns]]:
     """Yield what one result adds to each table."""
-    yield "predictions", {"sample": test_rows} | result.breakdown(test)
+    yield "predictions", as_rows({"sample": test_rows} | result.breakdown(test))
     yield "sizes", _sizes(OWN_SIZE, result, cohort)
     for limit, smaller in result.by_size.items():
         scored = smaller.breakdown(test)
         columns = {name: scored[name] for name in ("score", "predicted")}
-        yield "limited", {"limit": np.full(len(test), limit)} | columns
+        yield "limited", as_rows({"limit": np.full(len(test), limit)} | columns)
         yield "sizes", _sizes(limit, smaller, cohort)
 
 

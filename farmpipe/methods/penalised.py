@@ -1,11 +1,14 @@
 """FarmSelect, and the plain penalised methods, which are FarmSelect without factors."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from farmpipe.core.arrays import Columns
 from farmpipe.core.result import Result
+from farmpipe.methods.each_class import as_one, is_learnable
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.dependence import irrepresentable
 from farmpipe.solver.cross_validation import Search, Tuned, cross_validate
@@ -17,15 +20,41 @@ from farmpipe.solver.working_set import Solution
 UNCONVERGED = "The solver reached its limit of sweeps, so these coefficients are approximate."
 
 
-def select(training: TrainingSet, folds: Folds, penalty: str, first: int) -> Result:
+def select(
+    training: TrainingSet, draw_folds: Callable[[TrainingSet], Folds], penalty: str, first: int
+) -> Result:
     """Fit the model of least held-out deviance, and the last with at most `first` genes."""
-    tuned = tune(training, folds, penalty, Search(), first)
-    last_within = len(within(tuned.steps, first)) - 1
-    return replace(
-        frozen(training, tuned.solution(tuned.best)),
-        by_size={first: frozen(training, tuned.solution(last_within))},
-        tables=lambda: _tables(training, tuned),
+    targets = training.by_target()
+    paths = {
+        code: tune(own, draw_folds(own), penalty, Search(), first)
+        for code, own in enumerate(targets)
+        if is_learnable(own, training)
+    }
+    lasts, parts = _last_within(paths, first), []
+    for code, own in enumerate(targets):
+        if tuned := paths.get(code):
+            smaller = {first: frozen(own, tuned.solution(lasts[code]))}
+            best = frozen(own, tuned.solution(tuned.best))
+            parts.append(replace(best, by_size=smaller, tables=partial(_tables, own, tuned)))
+        else:
+            parts.append(own.without_genes())
+    return as_one(training, parts)
+
+
+def _last_within(paths: Mapping[int, Tuned], most: int) -> dict[int, int]:
+    """Lower one λ along all paths, and return their last steps that hold `most` genes at most."""
+    steps = sorted(
+        (-path.lambdas[step], code, step)
+        for code, path in paths.items()
+        for step in range(1, len(within(path.steps, most)))
     )
+    lasts, genes = dict.fromkeys(paths, 0), dict[int, list[int]]()
+    for _, code, step in steps:
+        genes[code] = paths[code].steps[step].genes.tolist()
+        if len(set().union(*genes.values())) > most:
+            break
+        lasts[code] = step
+    return lasts
 
 
 def tune(

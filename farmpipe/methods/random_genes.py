@@ -11,6 +11,8 @@ from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.factors import no_factors
 from farmpipe.core.result import Result
+from farmpipe.core.score_rows import as_rows
+from farmpipe.methods.each_class import as_one
 from farmpipe.methods.held_out import joined_parts
 from farmpipe.methods.references import RandomGenes
 from farmpipe.methods.training_set import TrainingSet
@@ -30,12 +32,17 @@ class FittedSets:
     training: TrainingSet
     sets: Indices
     """(s, k) rows of the standardised genes."""
-    fits: RidgeFits
+    targets: list[TrainingSet]
+    fits: list[RidgeFits]
+    """For each of `targets`."""
 
     def result(self, position: int) -> Result:
         """Return one set's model."""
-        intercept, fixed, coefficients, _ = (part[position] for part in self.fits)
-        return self.training.result(intercept, fixed, self.sets[position], coefficients)
+        parts = []
+        for target, fits in zip(self.targets, self.fits, strict=True):
+            intercept, fixed, coefficients, _ = (part[position] for part in fits)
+            parts.append(target.result(intercept, fixed, self.sets[position], coefficients))
+        return as_one(self.training, parts)
 
     def sizes(self, cohort: Cohort) -> dict[str, int]:
         """Count the genes of the first set, and those that it needs to be measured."""
@@ -46,13 +53,17 @@ class FittedSets:
         }
 
     def scores(self, samples: Dataset) -> Floats:
-        """Return every set's (s, m) scores of test samples. For Cox, each batch's level is open."""
+        """Return (s, m) or (s, m, K) scores of test samples. For Cox, a batch's level is open."""
         used, places = np.unique(self.sets, return_inverse=True)
         genes, fixed = self.training.columns_of(samples, used)
-        own = np.einsum(
-            "sk,skm->sm", self.fits.coefficients, genes[places.reshape(self.sets.shape)]
-        )
-        return self.fits.intercepts[:, None] + self.fits.fixed @ fixed + own
+        by_set = genes[places.reshape(self.sets.shape)]
+        scores = [
+            own.intercepts[:, None]
+            + own.fixed @ fixed
+            + np.einsum("sk,skm->sm", own.coefficients, by_set)
+            for own in self.fits
+        ]
+        return scores[0] if len(scores) == 1 else np.stack(scores, axis=-1)
 
 
 class RandomSets:
@@ -70,7 +81,9 @@ class RandomSets:
         scaled = standardize_training(data, robust=False)
         training = TrainingSet(data, scaled, no_factors(scaled.values))
         sets = np.searchsorted(scaled.genes, self._first_among(scaled.genes, self._orders[which]))
-        return FittedSets(training, sets, training.ridge.fit(scaled.values, sets))
+        targets = training.by_target()
+        fits = [target.ridge.fit(scaled.values, sets) for target in targets]
+        return FittedSets(training, sets, targets, fits)
 
     def _first_among(self, usable: Indices, orders: Indices) -> Indices:
         size = depth = min(self._row.size, len(usable))
@@ -104,7 +117,7 @@ def score_random_sets(
         for turn, position in enumerate(positions.tolist()):
             scored = fitted.result(position).breakdown(test)
             columns = {name: scored[name] for name in ("score", "predicted")}
-            parts["in_turn"].append({"turn": np.full(len(test), turn)} | columns)
+            parts["in_turn"].append(as_rows({"turn": np.full(len(test), turn)} | columns))
     for code, rows in cohort_splits.items():
         training, test = data.split(*rows)
         parts["left_out"].append(_all_scores(code, sets.fit(training), test))

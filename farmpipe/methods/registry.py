@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from farmpipe.config.root import Config
     from farmpipe.core.result import Result
     from farmpipe.methods.training_set import TrainingSet
+    from farmpipe.solver.folds import Folds
 
 _PENALTY_WORDS = {
     "lasso": "the lasso",
@@ -40,6 +41,9 @@ class CrossValidated(Method):
     folds: int
     seed: int
 
+    def draw_folds(self, training: "TrainingSet") -> "Folds":
+        return training.folds(self.folds, self.seed)
+
 
 class Penalised(CrossValidated):
     """Selection by a penalty. With factors, it is FarmSelect."""
@@ -51,7 +55,7 @@ class Penalised(CrossValidated):
     def fit(self, training: "TrainingSet") -> "Result":
         from farmpipe.methods.penalised import select
 
-        return select(training, training.folds(self.folds, self.seed), self.penalty, self.first)
+        return select(training, self.draw_folds, self.penalty, self.first)
 
     def sentence(self, account: Account) -> str:
         words, cite = _PENALTY_WORDS[self.penalty], account.cite
@@ -74,9 +78,11 @@ class MapSelection(Method):
     seed: int
 
     def fit(self, training: "TrainingSet") -> "Result":
+        from farmpipe.methods.each_class import fit_each_class
         from farmpipe.methods.map.method import map_selection
 
-        return map_selection(training, self.settings, training.rng(self.seed))
+        rng = training.rng(self.seed)
+        return fit_each_class(training, lambda own: map_selection(own, self.settings, rng))
 
     def sentence(self, account: Account) -> str:
         return description.sentence(self.settings, account)
@@ -93,8 +99,9 @@ class Blend(CrossValidated):
 
     def fit(self, training: "TrainingSet") -> "Result":
         from farmpipe.methods.blend import blend
+        from farmpipe.methods.each_class import fit_each_class
 
-        return blend(training, training.folds(self.folds, self.seed))
+        return fit_each_class(training, lambda own: blend(own, self.draw_folds(own)))
 
     def sentence(self, account: Account) -> str:
         return f"{self.label}, farmpipe's own method, averaged {_BLEND_WORDS}."
@@ -123,8 +130,7 @@ class Panel(CrossValidated):
         from farmpipe.methods.panel.method import panel
 
         assert self.lists is not None
-        folds = training.folds(self.folds, self.seed)
-        return panel(training, folds, self.size, self.first, self.sum_to_zero, self.lists)
+        return panel(training, self.draw_folds, self.size, self.first, self.sum_to_zero, self.lists)
 
     def sentence(self, account: Account) -> str:
         text = (
@@ -132,6 +138,8 @@ class Panel(CrossValidated):
             f"at most {counted(self.size, 'gene')}, one at a time under a ridge penalty, to "
             f"reproduce an average of {_BLEND_WORDS}."
         )
+        if account.outcome.kind == "multiclass":
+            text += " All classes shared its genes, each chosen by its gain summed over them."
         if self.sum_to_zero and self.size > 1:
             text += (
                 " Its weights on log expression were constrained to sum to zero "

@@ -1,8 +1,9 @@
 """What a method is given, and how its coefficients become a frozen model."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,13 +12,13 @@ from farmpipe.core.dataset import Dataset
 from farmpipe.core.factors import Factors
 from farmpipe.core.links import Link
 from farmpipe.core.model import Model
-from farmpipe.core.outcomes import Outcome
+from farmpipe.core.outcomes import Multiclass, Target
 from farmpipe.core.result import BatchTerms, Result
 from farmpipe.core.rows import filled, means_and_sds, medians, observed_means
 from farmpipe.core.standardized import Standardized
 from farmpipe.solver.folds import Folds, draw_folds
 from farmpipe.solver.losses import Response, has_intercept
-from farmpipe.solver.regression import VAGUE, WEAKLY_INFORMATIVE, separates
+from farmpipe.solver.regression import VAGUE, WEAKLY_INFORMATIVE, regress, separates
 from farmpipe.solver.ridge import Ridge
 from farmpipe.solver.working_set import Design
 
@@ -27,6 +28,9 @@ SEPARATED = (
 )
 _ROUNDING = 1e-12
 """A covariate whose spread is a smaller share of its mean is constant."""
+
+
+T = TypeVar("T")
 
 
 class _Covariates(NamedTuple):
@@ -46,6 +50,8 @@ class TrainingSet:
     factors: Factors
     split: int | None = None
     """Which prediction split this is; None for the whole cohort."""
+    shared: dict[Hashable, Any] = field(default_factory=dict, repr=False, compare=False)
+    """What is made from `scaled` and `factors` alone, and so serves every target."""
 
     def rng(self, seed: int) -> np.random.Generator:
         """Start the stream that all methods of this split share. Another one drew the split."""
@@ -56,18 +62,36 @@ class TrainingSet:
         """Draw the cross-validation folds, which are the same for every method of this split."""
         return draw_folds(self.data.outcome, self.data.groups, count, self.rng(seed))
 
+    @property
+    def outcome(self) -> Target:
+        """What its one score predicts. Several classes are fitted `by_target`."""
+        assert not isinstance(self.data.outcome, Multiclass)
+        return self.data.outcome
+
+    def by_target(self) -> list["TrainingSet"]:
+        """Return a training set for each score: this one, or each class against the rest."""
+        if not isinstance(self.data.outcome, Multiclass):
+            return [self]
+        return [replace(self, data=data) for data in self.data.by_target()]
+
     @cached_property
     def response(self) -> Response:
-        return Response.of(self.data.outcome)
+        return Response.of(self.outcome)
 
     @cached_property
     def weights(self) -> Floats:
         return self.data.outcome.sample_weights()
 
-    @cached_property
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Return what `make` gives, which must not depend on the outcome, and keep it."""
+        if key not in self.shared:
+            self.shared[key] = make()
+        return self.shared[key]
+
+    @property
     def candidates(self) -> Floats:
         """(p', n) float32 U: what the factors leave of the standardised genes."""
-        return self.factors.remove_from(self.scaled.values)
+        return self.once("candidates", lambda: self.factors.remove_from(self.scaled.values))
 
     @cached_property
     def fixed(self) -> Floats:
@@ -127,6 +151,11 @@ class TrainingSet:
     def notes(self) -> tuple[str, ...]:
         return (SEPARATED,) if self.separated else ()
 
+    def without_genes(self) -> Result:
+        """Fit and freeze the fixed columns alone."""
+        fit = regress(self.response, self.fixed, self.weights, self.fixed_ridge)
+        return self.result(fit.intercept, fit.coefficients, np.empty(0, dtype=int), np.empty(0))
+
     def result(
         self, intercept: float, fixed: Floats, genes: Indices, coefficients: Floats
     ) -> Result:
@@ -148,7 +177,7 @@ class TrainingSet:
         score = intercept + fixed @ self.fixed
         if len(genes):  # A reference row need not form U.
             score += coefficients @ self.candidates[genes]
-        link, shift = self.data.outcome.fit_link(score)
+        link, shift = self.outcome.fit_link(score)
         model = self._on_raw_scale(link, intercept + shift, on_covariates, used, weights)
         result = Result(model, self.scaled.genes[genes], coefficients, notes=self.notes)
         if self.data.outcome.batches is None:
@@ -160,7 +189,7 @@ class TrainingSet:
 
         Genes and covariates are centred within batches, so a batch's mean score is at its centres.
         """
-        model, outcome, levels = result.model, self.data.outcome, self.scaled.batches
+        model, outcome, levels = result.model, self.outcome, self.scaled.batches
         terms, without_intercept = {}, np.empty(len(score))
         for position, (code, rows, batch) in enumerate(self._batches):
             center = fill = np.empty(0)
@@ -200,16 +229,16 @@ class TrainingSet:
         )
 
     @cached_property
-    def _batches(self) -> list[tuple[int, Indices, Outcome]]:
+    def _batches(self) -> list[tuple[int, Indices, Target]]:
         """Each batch's code, samples and outcome."""
-        outcome = self.data.outcome
+        outcome = self.outcome
         return [(code, rows, outcome.take(rows)) for code, rows in outcome.batch_rows().items()]
 
     @cached_property
     def _batch_indicators(self) -> Floats:
         """A centred row for each batch but the largest. Cox has risk sets in their place."""
         members = sorted(self.data.outcome.batch_rows().values(), key=len)[:-1]
-        if not has_intercept(self.response.loss):
+        if not has_intercept(self.data.outcome.loss):
             members = []
         indicators = np.zeros((len(members), len(self.data)))
         for indicator, rows in zip(indicators, members, strict=True):

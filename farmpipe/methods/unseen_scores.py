@@ -16,12 +16,10 @@ from farmpipe.core.model import Model
 from farmpipe.core.result import Result
 from farmpipe.methods.base import CUTOFF_FOLDS, Method
 from farmpipe.methods.run import train
-from farmpipe.solver.folds import draw_folds
+from farmpipe.solver.folds import FEWEST_TO_FOLD, draw_folds
 
 _STREAM = 7
 """Keeps these folds apart from the seed's other uses."""
-_FEWEST_TO_FIT = 2
-"""Of each required kind of sample. A method cannot tune itself on fewer."""
 _CONSTANT = 1e-7
 """Log odds or log hazards with a smaller SD differ only by rounding."""
 _LEAST_RISK = 1e-9
@@ -56,7 +54,7 @@ def unseen_scores(
         *draw_folds(data.outcome, data.groups, CUTOFF_FOLDS, rng), strict=True
     ):
         training, test = data.split(np.flatnonzero(kept), np.flatnonzero(held_out))
-        if min(training.outcome.independent_counts(training.groups).values()) < _FEWEST_TO_FIT:
+        if training.outcome.rarest(training.groups).number < FEWEST_TO_FOLD:
             continue
         fit = train(method, training, split)
         if not method.is_linear:

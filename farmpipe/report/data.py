@@ -12,6 +12,7 @@ import pandas as pd
 from farmpipe.config.provenance import Provenance
 from farmpipe.config.root import Config
 from farmpipe.core.arrays import Columns
+from farmpipe.core.classes import CLASS
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.outcomes import Outcome
 from farmpipe.evaluation.metrics import METRICS
@@ -58,6 +59,7 @@ _REFERENCE_STROKES = {
     RANDOM_GENES: (GREY, "--"),
 }
 _LINE_WIDTH, _PRIMARY_LINE_WIDTH = 1.0, 1.9
+_DASHES = ("-", "--", ":", "-.")
 _METRIC_DECIMALS = 3
 _SMALLEST_ERROR_SHARE = 0.01
 """Of the median error. A near-perfect method must not give every row a long tail of decimals."""
@@ -80,12 +82,14 @@ class ReportData:
     verdict: Verdict
     provenance: Provenance
     _frames: dict[Hashable, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
+    _held: dict[int, Results[Any]] = field(default_factory=dict, init=False, repr=False)
 
     def frame(self, results: Results[Any], table: str, /, **match: Hashable) -> pd.DataFrame:
         """Return the rows of one of this study's tables whose columns have the given values.
 
         The frame is cached, so callers must not change it.
         """
+        self._held[id(results)] = results  # So that no other object can take its id.
         key = (id(results), table, *match.items())
         if key not in self._frames:
             frame = self.frame(results, table) if match else results.frame(table)
@@ -244,8 +248,26 @@ class ReportData:
         return self.verdict.set_numbers()
 
     def signature(self, method: str) -> pd.DataFrame:
-        """Return the genes selected on all samples, largest coefficient first."""
-        return largest_first(self.frame(self.evaluation, "signature", method=method), "coefficient")
+        """Return the genes selected on all samples, each with its largest coefficient, in order."""
+        rows = self.frame(self.evaluation, "signature", method=method)
+        return largest_first(rows, "coefficient").drop_duplicates("gene")
+
+    @property
+    def classes(self) -> list[str]:
+        """Those of a multiclass outcome, each of which has its own score. Otherwise none."""
+        return self.cohort.classes if self.outcome.kind == "multiclass" else []
+
+    def class_pen(self, name: str) -> Pen:
+        """Return a class's look, which is the same in every figure."""
+        turn, place = divmod(self.classes.index(name), len(PALETTE))
+        return Pen(name, PALETTE[place], _DASHES[turn % len(_DASHES)])
+
+    def by_score(self, frame: pd.DataFrame, key: str, column: str) -> pd.DataFrame:
+        """Return a table's `column` by its `key`, with a column for each score, and 0 for a gap."""
+        if not self.classes:
+            return frame.set_index(key)[[column]]
+        wide = frame.pivot(index=key, columns=CLASS, values=column)
+        return wide.reindex(index=frame[key].unique(), columns=self.classes).fillna(0.0)
 
 
 def largest_first(frame: pd.DataFrame, column: str) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from farmpipe.report.data import (
     estimate,
 )
 from farmpipe.report.numbers import bracketed, fixed, interval
-from farmpipe.report.sections import calls
+from farmpipe.report.sections import calls, classes
 
 _MOST_COVARIATES = 4
 """More names than this would crowd a sentence, so they are counted instead."""
@@ -29,6 +29,7 @@ def sentences(study: ReportData) -> list[str]:
         _beyond_depth,
         _across_cohorts,
         calls.finding,
+        classes.finding,
         _assay,
         _exploratory,
     ]

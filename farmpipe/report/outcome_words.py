@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import assert_never
 
 from farmpipe.core.cohort import Cohort
-from farmpipe.core.outcomes import Binary, Censored, Continuous, Survival
-from farmpipe.core.text import counted
+from farmpipe.core.outcomes import Binary, Censored, Continuous, Multiclass, Survival
+from farmpipe.core.text import counted, joined
 from farmpipe.report.numbers import percent, quartiles
 
 
@@ -20,7 +20,7 @@ class OutcomeWords:
     distribution: str
     """Sentences on the outcome's values in the cohort."""
     ends: Sequence[str]
-    """Names for the lowest and the highest value: for classes, what 0 and 1 stand for."""
+    """Names for the lowest and the highest value: for classes, what each code stands for."""
     metric_meaning: str
     """A sentence that explains the deciding metric."""
     other_metrics: str
@@ -48,6 +48,12 @@ class OutcomeWords:
     on_evaluation: Sequence[str]
     """The same for its third."""
 
+    @property
+    def kinds(self) -> dict[int, str]:
+        """The names of the classes or statuses by their codes, with a positive one first."""
+        named = list(enumerate(self.ends))
+        return dict(reversed(named) if len(named) == 2 else named)
+
 
 def outcome_words(cohort: Cohort, horizon: str) -> OutcomeWords:
     """Return the phrases for a cohort. `horizon` is as the page writes it, or empty."""
@@ -55,6 +61,8 @@ def outcome_words(cohort: Cohort, horizon: str) -> OutcomeWords:
     match outcome:
         case Binary():
             return _binary(cohort, horizon)
+        case Multiclass():
+            return _multiclass(cohort)
         case Continuous():
             return _continuous(cohort)
         case Survival():
@@ -94,6 +102,40 @@ def _binary(cohort: Cohort, horizon: str) -> OutcomeWords:
         on_preparation=on_preparation,
         on_fitting=[],
         on_evaluation=[],
+    )
+
+
+def _multiclass(cohort: Cohort) -> OutcomeWords:
+    outcome, classes = cohort.data.outcome, [_class_name(cohort, own) for own in cohort.classes]
+    sizes = (
+        f"{name} ({own.events():,})" for name, own in zip(classes, outcome.targets(), strict=True)
+    )
+    return OutcomeWords(
+        title=f"Predicting {cohort.outcome_name}: {len(classes)} classes",
+        samples=f"{counted(len(outcome), 'sample')} in {len(classes)} classes",
+        distribution=f"The classes are {joined(sizes)}.",
+        ends=classes,
+        metric_meaning="AUC is the chance that a sample of a class is given a higher probability "
+        "of it than another sample is, averaged over the classes; 0.5 is guessing.",
+        other_metrics="",
+        loss="deviance",
+        predicted="probability",
+        raised="the odds of that class against the rest",
+        score_meaning="Each class has its own score. Its probability is 1 / (1 + exp(−score)), "
+        "divided by the sum of those of all classes.",
+        sample_order="by class",
+        ordered_by_outcome=True,
+        models="logistic regressions of each class against the rest",
+        baseline="intercept",
+        on_preparation=[],
+        on_fitting=[
+            "The classes' probabilities were divided by their sum, and a sample was assigned to "
+            "the likeliest class."
+        ],
+        on_evaluation=[
+            "AUC is the unweighted mean of each class's against the rest, and balanced accuracy "
+            "the mean of the classes' sensitivities."
+        ],
     )
 
 

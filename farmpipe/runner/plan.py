@@ -226,6 +226,14 @@ class Plan:
         return any(method.is_assay for method in self.methods)
 
     @property
+    def has_classes(self) -> bool:
+        return self.typed.outcome.type == "multiclass"
+
+    @property
+    def judges_classes(self) -> bool:
+        return self.evaluates and self.has_classes
+
+    @property
     def has_effects(self) -> bool:
         has_terms = bool(self.typed.covariates) or self.typed.outcome.type == "survival"
         return self.evaluates and has_terms

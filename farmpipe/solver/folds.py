@@ -9,6 +9,9 @@ from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Outcome
 from farmpipe.core.partition import deal_groups, stratum_counts
 
+FEWEST_TO_FOLD = 2
+"""Of each required kind of sample: one to hold out, and one to learn from."""
+
 
 class Folds(NamedTuple):
     """(folds, n) each: the samples that a fold is fitted to, and those that it is scored on."""
@@ -19,12 +22,15 @@ class Folds(NamedTuple):
 
 def fold_count(outcome: Outcome, groups: Indices | None, wanted: int) -> int:
     """Return `wanted`, or fewer if a fold would hold out no sample of a class, or no event."""
-    counts = outcome.independent_counts(groups)
-    if min(counts.values()) < 2:
+    rarest = outcome.rarest(groups).number
+    if rarest < FEWEST_TO_FOLD:
+        counts = outcome.independent_counts(groups)
         found = "; ".join(f"{name}: {count}" for name, count in counts.items())
         unit = "samples" if groups is None else "groups"
-        raise InputError(f"Too few training {unit} to cross-validate ({found}). It takes 2.")
-    return min(wanted, *counts.values())
+        raise InputError(
+            f"Too few training {unit} to cross-validate ({found}). It takes {FEWEST_TO_FOLD}."
+        )
+    return min(wanted, rarest)
 
 
 def draw_folds(

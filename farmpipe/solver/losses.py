@@ -13,7 +13,7 @@ import numpy as np
 from farmpipe.core import outcomes
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.outcome_base import Loss
-from farmpipe.core.outcomes import LINEAR, LOGISTIC, Outcome, Survival
+from farmpipe.core.outcomes import LINEAR, LOGISTIC, Multiclass, Outcome, Survival
 from farmpipe.kernel import helper, kernel
 
 _LEAST_LOG_HAZARD = -300.0
@@ -40,6 +40,7 @@ class Response(NamedTuple):
     @classmethod
     def of(cls, outcome: Outcome) -> "Response":
         """Return the outcome's arrays, with the risk sets if it is a survival time."""
+        assert not isinstance(outcome, Multiclass), "each of its targets has a response"
         value, none = np.array(outcome.value, np.float64), np.empty(0, dtype=np.int64)
         if not isinstance(outcome, Survival):
             return cls(outcome.loss, value, none, none, none)

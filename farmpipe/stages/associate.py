@@ -24,7 +24,10 @@ def associate(
     genes = association_table(training)
     genes["gene"] = names = loaded.names_of(genes["gene"])
     if symbols := gene_symbols(loaded.genes, loaded.symbols | read_annotation(annotation)):
-        genes = {"gene": names, "symbol": [symbols.get(gene, "") for gene in names]} | genes
+        columns = list(genes.items())
+        named = ("symbol", [symbols.get(gene, "") for gene in names])
+        columns.insert(list(genes).index("gene") + 1, named)
+        genes = dict(columns)
     write_tsv(table, genes)
     tables = {"association": genes, "directions": direction_table(loaded)}
     ASSOCIATION.results(tables, describe_test(training.data)).write(association)

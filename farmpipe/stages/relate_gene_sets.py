@@ -38,9 +38,11 @@ def relate_gene_sets(
     training = TrainingSet(scaled.samples_of(loaded.data), scaled, no_factors(scaled.values))
     scores = read_factors(factors).scores
     targets = {f"factor_{k}": Target(row, row[None]) for k, row in enumerate(scores, 1)}
-    by_gene = dict(zip(frozen.genes, frozen.model.weights, strict=True))
-    weights = np.array([by_gene.get(gene, 0.0) for gene in loaded.names_of(scaled.genes)])
-    targets[f"{frozen.method}_score"] = score_target(training, weights)
+    named = frozen.model.link.named(f"{frozen.method}_score", frozen.model.weights)
+    for (name, own), target in zip(named.items(), training.by_target(), strict=True):
+        by_gene = dict(zip(frozen.genes, own, strict=True))
+        weights = np.array([by_gene.get(gene, 0.0) for gene in loaded.names_of(scaled.genes)])
+        targets[name] = score_target(target, weights)
     tested = gene_set_table(training, targets, sets.gene_of_row, sets.members)
     write_tsv(table, tested)
     facts: GeneSetFacts = {"method": frozen.method, "summary": sets.summary()}

@@ -1,6 +1,6 @@
 """Apply the frozen models to a validation cohort, and judge them beside the other rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from farmpipe.deploy.model_file import read_models
 from farmpipe.deploy.scoring import Standardize
@@ -22,8 +22,7 @@ def validate(
     validation: str,
     factors: str,
     models: Sequence[str],
-    summary: str,
-    predictions: str,
+    spreadsheets: Mapping[str, str | None],
     evaluation: str,
     name: str,
     methods: Sequence[Method],
@@ -32,8 +31,8 @@ def validate(
     standardize: Standardize,
     seed: int,
     refitted: Sequence[str] = (),
-    compare: str | None = None,
 ) -> None:
+    """Write the validation file, and each table that `spreadsheets` has a path for."""
     training, frozen = read_cohort(cohort), read_models(models)
     any_offset = frozen[primary].model.sums_to_zero
     screened = set_aside_outliers(read_cohort(validation), training, standardize, any_offset)
@@ -41,9 +40,8 @@ def validate(
     applied = AppliedRows(screened, training, methods, frozen, primary, standardize, refits)
     factor_scores, scored = read_factors(factors).scores, FACTORS.read(factors).facts["samples"]
     results = Validation(applied).evaluate(name, factor_scores, scored, seed, random)
-    write_tsv(summary, results.columns("summary"))
-    write_tsv(predictions, results.columns("predictions"))
-    if compare:
-        write_tsv(compare, results.columns("compare"))
+    for table, path in spreadsheets.items():
+        if path:
+            write_tsv(path, results.columns(table))
     tables = {**results.tables, "directions": direction_table(screened)}
     VALIDATION.results(tables, results.facts).write(evaluation)

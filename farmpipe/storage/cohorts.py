@@ -5,7 +5,7 @@ Of counts, only the counts are stored. They are normalised again when they are r
 
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -14,10 +14,10 @@ from farmpipe.core.cohort import Coding, Cohort, Exclusion, Part, TimeScale
 from farmpipe.core.counts import Counts
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.member import Member
-from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival, WeightedBinary
+from farmpipe.core.outcomes import Outcome, WeightedBinary
 from farmpipe.storage.parquet import read_matrix, read_table, write_matrix, write_table
 
-_OUTCOMES = {kind.__name__: kind for kind in (Binary, WeightedBinary, Continuous, Survival)}
+_OUTCOMES = {kind.__name__: kind for kind in (*get_args(Outcome), WeightedBinary)}
 
 
 def write_cohort(path: str | Path, cohort: Cohort) -> None:
@@ -122,4 +122,6 @@ def _plain(value: Any) -> Any:
 
 
 def _array(value: Any) -> Any:
-    return np.array(value) if isinstance(value, list) else value
+    """Undo `_plain`. The names of classes stay a list."""
+    is_numbers = isinstance(value, list) and not any(isinstance(item, str) for item in value[:1])
+    return np.array(value) if is_numbers else value

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 
 from farmpipe.core.arrays import Columns, HasColumns
+from farmpipe.core.classes import CLASS
 from farmpipe.storage.parquet import read_tables, write_tables
 
 if TYPE_CHECKING:
@@ -26,12 +27,13 @@ class TableSchema:
     columns: str
     """The names of the columns that the table always has, with spaces between them."""
     optional: str = ""
-    """A regular expression for those that depend on the study."""
+    """A regular expression for those that depend on the study. Any table may have `class`."""
 
     def check(self, table: HasColumns, name: str = "the table") -> None:
         """Raise unless the table's columns are the declared ones."""
         found, required = {str(column) for column, _ in table.items()}, set(self.columns.split())
-        unknown = {column for column in found - required if not re.fullmatch(self.optional, column)}
+        extra = found - required - {CLASS}
+        unknown = {column for column in extra if not re.fullmatch(self.optional, column)}
         if wrong := unknown | (required - found):
             raise UndeclaredError(f"{name} differs from its declaration in {sorted(wrong)}")
 
@@ -81,6 +83,16 @@ class Results(Generic[FactsT]):
         import pandas as pd
 
         return pd.DataFrame(self.columns(name))
+
+    def of_class(self, name: str) -> "Results[FactsT]":
+        """Return the results with one class's rows alone, in each table that has rows by class."""
+        tables = dict(self.tables)
+        for table, columns in self.tables.items():
+            if CLASS in columns:
+                rows = np.asarray(columns[CLASS]) == name
+                others = (column for column in columns if column != CLASS)
+                tables[table] = {column: np.asarray(columns[column])[rows] for column in others}
+        return replace(self, tables=tables)
 
     def write(self, path: str | Path) -> None:
         write_tables(path, self.tables, dict(self.facts))

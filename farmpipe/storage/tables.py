@@ -12,11 +12,12 @@ OWN_SIZE = 0
 TREAT_ALL = "treat_all"
 """Stands as a method in the table of decision curves."""
 
-_METRIC = "(auc|accuracy|log_loss|brier|rmse|r2|c_index|correlation)"
+_METRIC = "(auc|accuracy|balanced_accuracy|log_loss|brier|rmse|r2|c_index|correlation)"
 _METRIC_WITH_INTERVAL = f"{_METRIC}(_low|_high)?"
 _CALLS = "(sensitivity|specificity|ppv|npv)(_low|_high)?|prevalence"
+_LINE = "(intercept|slope)(_low|_high)?"
 _SUBSTITUTES = "gene substitute correlation agreement cost cost_without"
-_PREDICTED = "probability|survival_probability|risk_group|calibration"
+_PREDICTED = "(score|probability)(_.+)?|survival_probability|risk_group|calibration"
 
 
 class FactorFacts(TypedDict):
@@ -162,7 +163,7 @@ class RefitFacts(TypedDict):
 REFIT = FileSchema[RefitFacts](
     {
         "breakdown": TableSchema("sample score predicted typical gene_score high_risk"),
-        "predictions": TableSchema("sample score", _PREDICTED),
+        "predictions": TableSchema("sample", _PREDICTED),
         "listed": FIT.tables["listed"],
     }
 )
@@ -176,6 +177,8 @@ _COMPARISON = {
     "differences": TableSchema("method reference metric difference low high"),
     "verdicts": TableSchema("method role reference metric gain low high clears"),
     "patients": TableSchema("method sample observed predicted"),
+    "by_class": TableSchema("method class samples", f"{_METRIC_WITH_INTERVAL}|{_CALLS}|{_LINE}"),
+    "confusion": TableSchema("method observed predicted samples share"),
     "calibration": TableSchema("method predicted observed low high samples"),
     "calibration_line": TableSchema(
         "method intercept intercept_low intercept_high slope slope_low slope_high"
@@ -249,7 +252,9 @@ EVALUATION = FileSchema[EvaluationFacts](
     }
 )
 
-HELD_OUT_PREDICTIONS = TableSchema("split method sample observed predicted score", "time|weight")
+HELD_OUT_PREDICTIONS = TableSchema(
+    "split method sample observed predicted", "score|(score|probability)_.+|time|weight"
+)
 """`results/tables/predictions.parquet`."""
 
 
@@ -273,7 +278,7 @@ VALIDATION = FileSchema[ValidationFacts](
             "method size genes_to_measure reason", f"{_METRIC_WITH_INTERVAL}|{_CALLS}"
         ),
         "predictions": TableSchema(
-            "method sample score observed",
+            "method sample observed",
             f"{_PREDICTED}|call|time",
         ),
         "gene_shift": TableSchema("method gene shift spread_ratio"),

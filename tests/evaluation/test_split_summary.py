@@ -124,7 +124,7 @@ def test_symbols_stand_beside_probes_and_counts_need_their_normalisation_genes(t
     assert sheet(study, "summary").r2["lasso"] > 0.5
 
 
-@pytest.mark.parametrize("kind", ["binary", "continuous", "survival"])
+@pytest.mark.parametrize("kind", ["binary", "multiclass", "continuous", "survival"])
 def test_no_value_or_label_of_a_test_sample_reaches_any_fit(kind, tmp_path, monkeypatch):
     source = two_genes(kind, n=60, p=40, covariates=2, age_effect=1.0)
     data = source.data
@@ -139,8 +139,8 @@ def test_no_value_or_label_of_a_test_sample_reaches_any_fit(kind, tmp_path, monk
     changed.expression[:, test] = changed.expression[::-1, test] * 3
     changed.expression[:5, test] = np.nan
     changed.covariates[:, test] += 5
-    changed.outcome.value[test] = 1 - changed.outcome.value[test]
-    if kind != "continuous":
+    changed.outcome.value[test] = abs(1 - changed.outcome.value[test])
+    if kind in ("binary", "survival"):
         changed.outcome.time[test] = np.where(changed.outcome.value[test] == 1, 0.5, 9.0)
     fitted = []
 

@@ -23,7 +23,7 @@ def weighed(data, factors=0):
 
 
 def sets_of(data, factors=0):
-    return sorted(sorted(genes) for genes, _ in reported_sets(weighed(data, factors).tables, 0.1))
+    return sorted(sorted(genes) for genes, *_ in reported_sets(weighed(data, factors).tables, 0.1))
 
 
 def noise(p=200, n=100, seed=0):
@@ -69,7 +69,7 @@ def test_twins_share_a_set_and_a_lone_gene_has_its_own(kind):
     genes[1] = -genes[0]
     evidence = weighed(dataset(outcome, genes))
     sets = reported_sets(evidence.tables, 0.02)
-    assert sorted(sorted(genes) for genes, _ in sets) == [[0, 1], [5]]
+    assert sorted(sorted(genes) for genes, *_ in sets) == [[0, 1], [5]]
     own = dict(zip(*evidence.columns("probabilities").values(), strict=True))
     assert [own[0], own[1], own[5]] == pytest.approx([0.5, 0.5, 1], abs=0.06)
 
@@ -140,7 +140,7 @@ def test_a_set_that_one_chain_lacks_is_not_reported(monkeypatch):
     genes, rng = noise()
     evidence = weighed(dataset(outcome_of("binary", genes[0], rng), genes))
     assert list(evidence.columns("sets")["probability"]) == [1, 0.75]
-    assert [list(genes) for genes, _ in reported_sets(evidence.tables, 0.5)] == [[0]]
+    assert [list(genes) for genes, *_ in reported_sets(evidence.tables, 0.5)] == [[0]]
     assert "disagree on 1 credible set" in evidence.facts["notes"][0]
 
 
@@ -161,4 +161,4 @@ def test_sets_are_reported_while_their_mean_error_is_allowed(fdr, count):
     numbers = np.arange(1, 4)
     sets = {"set": numbers, "probability": np.array([0.99, 0.85, 0.6]), "agreed": [True] * 3}
     found = reported_sets({"sets": sets, "members": {"set": numbers, "gene": numbers}}, fdr)
-    assert [genes.item() for genes, _ in found] == list(numbers[:count])
+    assert [genes.item() for genes, *_ in found] == list(numbers[:count])

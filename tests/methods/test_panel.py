@@ -8,6 +8,7 @@ from farmpipe.core.counts import Counts
 from farmpipe.core.gene_lists import GeneLists
 from farmpipe.methods.panel import choice
 from farmpipe.methods.panel.imitation import OFFSET_SDS, Imitation
+from farmpipe.methods.panel.joint import JointImitation
 from farmpipe.methods.panel.method import STANDARDISED, panel
 from tests.simulate import (
     KINDS,
@@ -44,7 +45,7 @@ def objective(problem, chosen):
 
 def fitted(data, size=17, sum_to_zero=True, **lists):
     training = prepared("panel", data)
-    return panel(training, default_folds(training), size, size, sum_to_zero, GeneLists(**lists))
+    return panel(training, default_folds, size, size, sum_to_zero, GeneLists(**lists))
 
 
 def auc(result, test):
@@ -65,7 +66,9 @@ def test_forward_selection_adds_the_gene_that_a_full_search_would(problem):
     for _ in range(8):
         others = set(range(40)) - set(expected)
         expected.append(min(others, key=lambda gene: objective(problem, [*expected, gene])))
-    assert problem.forward_selection(np.ones(40, dtype=bool), 8).tolist() == expected
+    assert (
+        JointImitation([problem]).forward_selection(np.ones(40, dtype=bool), 8).tolist() == expected
+    )
 
 
 def test_replacements_are_ranked_as_a_full_search_would(problem):

@@ -88,6 +88,8 @@ rule aggregate:
         panel=only_if(plan.has_assay, "results/intermediate/tables/panel.tsv"),
         substitutes=only_if(plan.has_assay, "results/intermediate/tables/substitutes.tsv"),
         effects=only_if(plan.has_effects, "results/intermediate/tables/effects.tsv"),
+        by_class=only_if(plan.judges_classes, "results/intermediate/tables/by_class.tsv"),
+        confusion=only_if(plan.judges_classes, "results/intermediate/tables/confusion.tsv"),
         by_cohort=only_if(plan.leaves_cohorts_out, "results/intermediate/tables/by_cohort.tsv"),
         across_cohorts=only_if(
             plan.leaves_cohorts_out, "results/intermediate/tables/across_cohorts.tsv"

@@ -34,6 +34,12 @@ rule validate:
         summary="results/intermediate/tables/validation/{name}/summary.tsv",
         predictions="results/intermediate/tables/validation/{name}/predictions.tsv",
         compare=only_if(plan.compared, "results/intermediate/tables/validation/{name}/compare.tsv"),
+        by_class=only_if(
+            plan.has_classes, "results/intermediate/tables/validation/{name}/by_class.tsv"
+        ),
+        confusion=only_if(
+            plan.has_classes, "results/intermediate/tables/validation/{name}/confusion.tsv"
+        ),
         evaluation="results/intermediate/validation/{name}/evaluation.parquet",
     log:
         "logs/validate/{name}.log",

@@ -382,6 +382,7 @@ $defs:
         description: The kind of outcome.
         enum:
         - binary
+        - multiclass
         - continuous
         - survival
         title: Type
@@ -422,9 +423,27 @@ $defs:
           type: array
         - type: 'null'
         default: []
-        description: 'The value or values of the other class; samples with neither
-          are excluded. Default: all.'
+        description: Those of the other class, needed if several are left. Samples
+          with neither are excluded.
         title: Negative
+      classes:
+        default: []
+        description: 'For multiclass: the classes, each a value or a list to merge.
+          Default: every value.'
+        items:
+          anyOf:
+          - type: string
+          - type: number
+          - type: boolean
+          - items:
+              anyOf:
+              - type: string
+              - type: number
+              - type: boolean
+            type: array
+          - type: 'null'
+        title: Classes
+        type: array
       missing:
         anyOf:
         - type: string
@@ -890,6 +909,7 @@ $defs:
         description: The kind of outcome.
         enum:
         - binary
+        - multiclass
         - continuous
         - survival
         title: Type
@@ -930,9 +950,27 @@ $defs:
           type: array
         - type: 'null'
         default: []
-        description: 'The value or values of the other class; samples with neither
-          are excluded. Default: all.'
+        description: Those of the other class, needed if several are left. Samples
+          with neither are excluded.
         title: Negative
+      classes:
+        default: []
+        description: 'For multiclass: the classes, each a value or a list to merge.
+          Default: every value.'
+        items:
+          anyOf:
+          - type: string
+          - type: number
+          - type: boolean
+          - items:
+              anyOf:
+              - type: string
+              - type: number
+              - type: boolean
+            type: array
+          - type: 'null'
+        title: Classes
+        type: array
       missing:
         anyOf:
         - type: string

@@ -25,6 +25,8 @@ with job(snakemake):
             "panel": snakemake.output.panel or None,
             "substitutes": snakemake.output.substitutes or None,
             "effects": snakemake.output.effects or None,
+            "by_class": snakemake.output.by_class or None,
+            "confusion": snakemake.output.confusion or None,
             "by_cohort": snakemake.output.by_cohort or None,
             "across_cohorts": snakemake.output.across_cohorts or None,
         },

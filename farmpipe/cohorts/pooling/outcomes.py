@@ -1,18 +1,20 @@
 """Checking that the cohorts' outcomes mean the same, and describing them as one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations, permutations
 from typing import NamedTuple, assert_never
 
 import numpy as np
 
+from farmpipe.cohorts.multiclass import all_classes, as_classes, check_training_classes, class_names
 from farmpipe.cohorts.pooling.units import size_ratio
 from farmpipe.cohorts.time_scales import other_unit, settled_horizon
 from farmpipe.config.inputs import PoolSettings
 from farmpipe.core.cohort import TimeScale
 from farmpipe.core.errors import InputError
 from farmpipe.core.member import Member
-from farmpipe.core.outcomes import Binary, Continuous, Survival
+from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Survival
 from farmpipe.core.text import joined
 from farmpipe.readers.cells import is_number, label_key
 
@@ -41,6 +43,8 @@ def shared_outcome(members: Sequence[Member], settings: PoolSettings) -> SharedO
     match members[0].cohort.data.outcome:
         case Continuous():
             return SharedOutcome(name, [], TimeScale(), None, [], _unit_warnings(members))
+        case Multiclass(classes=classes):
+            return SharedOutcome(name, list(classes), TimeScale(), None, [], _lacking(members))
         case Binary() | Survival():
             timed = [member for member in members if member.cohort.time_scale.name]
             _refuse_other_time_unit(timed, settings)
@@ -51,6 +55,39 @@ def shared_outcome(members: Sequence[Member], settings: PoolSettings) -> SharedO
             return SharedOutcome(name, _classes(members), scale, horizon, notes, warnings)
         case unknown:
             assert_never(unknown)
+
+
+def in_shared_classes(members: Sequence[Member], settings: PoolSettings) -> Sequence[Member]:
+    """Give the cohorts of a multiclass outcome the same codes, and refuse a class too small."""
+    outcomes = [own for m in members if isinstance(own := m.cohort.data.outcome, Multiclass)]
+    if not outcomes:
+        return members
+    classes = class_names(settings.outcome.classes) or all_classes(outcomes)
+    coded, values = [], []
+    for member, own in zip(members, outcomes, strict=True):
+        try:
+            outcome = as_classes(own, classes)
+        except InputError as error:
+            raise InputError(f"Cohort {member.name}: {error}") from None
+        data = replace(member.cohort.data, outcome=outcome)
+        coded.append(replace(member, cohort=replace(member.cohort, data=data, classes=classes)))
+        values.append(outcome.value)
+    check_training_classes(Multiclass(np.concatenate(values), classes), settings.outcome.column)
+    return coded
+
+
+def _lacking(members: Sequence[Member]) -> list[str]:
+    """Warn of each class that one cohort alone has, as happens where their labels differ."""
+    warnings = []
+    for code, name in enumerate(members[0].cohort.classes):
+        holders = [member.name for member in members if code in member.cohort.data.outcome.value]
+        if len(holders) == 1:
+            warnings.append(
+                f"Only {holders[0]} has the class {name}, so no left-out cohort can test it. If "
+                "the others call it differently, list each cohort's labels in its outcome.classes, "
+                "in the order of the study's."
+            )
+    return warnings
 
 
 def _unit_warnings(members: Sequence[Member]) -> list[str]:

@@ -12,7 +12,7 @@ from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.ids import distinct_names
 from farmpipe.cohorts.pooling.clinical import check_covariate, pooled_table
 from farmpipe.cohorts.pooling.genes import SharedGenes, shared_genes
-from farmpipe.cohorts.pooling.outcomes import shared_outcome
+from farmpipe.cohorts.pooling.outcomes import in_shared_classes, shared_outcome
 from farmpipe.cohorts.pooling.patients import join_patients
 from farmpipe.cohorts.pooling.values import SharedValues, gene_flow, on_shared_genes
 from farmpipe.cohorts.suspect_values import covariate_warnings
@@ -32,6 +32,7 @@ from farmpipe.readers.sample_table import SampleTable
 def pool_members(members: Sequence[Member], settings: PoolSettings) -> tuple[Cohort, Columns]:
     """Return the cohorts as one, in this order, and their clinical table."""
     _refuse_unknown_columns(members)
+    members = in_shared_classes(members, settings)
     outcome, genes = shared_outcome(members, settings), shared_genes(members)
     samples, table = _sample_names(members), pooled_table(members)
     covariates, level_notes = [], []

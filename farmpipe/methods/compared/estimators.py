@@ -1,6 +1,7 @@
 """Fit an estimator with scikit-learn's interface, and score samples as a linear model does.
 
 Its output stands as the one gene of a linear model, which gives it a link and the batches' levels.
+It learns several classes in its own way, and has an output for each.
 """
 
 import inspect
@@ -16,12 +17,13 @@ from farmpipe.core.dataset import Dataset
 from farmpipe.core.errors import InputError
 from farmpipe.core.factors import no_factors
 from farmpipe.core.gene_lists import ListedGene
-from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival
+from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
 from farmpipe.core.result import Result
 from farmpipe.core.standardized import no_genes
 from farmpipe.methods.baselines import without_selection
 from farmpipe.methods.compared.loading import seeded
 from farmpipe.methods.compared.signatures import listed_table, usable_rows, with_slope
+from farmpipe.methods.each_class import as_one
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.standardize import standardize_training
 
@@ -62,15 +64,22 @@ class Learner:
             estimator.fit(features, _target(outcome), **options)
         return estimator
 
-    def output(self, fitted: Any, features: Floats) -> Floats:
-        """Return its log odds if it has probabilities, else its decision values or predictions."""
+    def output(self, fitted: Any, features: Floats, outcome: Outcome) -> Floats:
+        """Return its log odds if it has probabilities, else its decision values or predictions.
+
+        There is a row for each of the outcome's targets.
+        """
         with self._explained():
             if hasattr(fitted, "predict_proba"):
-                negative, positive = np.log(np.maximum(fitted.predict_proba(features), _CERTAIN)).T
-                values = positive - negative
+                shares = np.asarray(fitted.predict_proba(features))
+                others = shares @ (1 - np.eye(shares.shape[1]))
+                values = np.log(np.maximum(shares, _CERTAIN)) - np.log(np.maximum(others, _CERTAIN))
             else:
                 values = getattr(fitted, "decision_function", fitted.predict)(features)
-            return np.asarray_chkfinite(values, dtype=np.float64).reshape(len(features))
+            values = np.asarray_chkfinite(values, dtype=np.float64).reshape(len(features), -1).T
+            if isinstance(outcome, Multiclass):
+                return _of_classes(values, fitted, len(outcome.classes))
+            return values[-1:]
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -96,14 +105,16 @@ def fit_estimator(training: TrainingSet, learner: Learner, listed: Sequence[List
 
     seen = features(training.data)
     fitted = learner.fit(seen, outcome)
+    targets = [own.outcome for own in training.by_target()]
     if hasattr(fitted, "predict_proba") or not outcome.predicts_risk:
-        linear = _as_it_is(learner.output(fitted, seen), outcome)
+        parts = list(map(_as_it_is, learner.output(fitted, seen, outcome), targets))
     else:
-        unseen = np.empty(len(seen))
+        unseen = np.empty((len(targets), len(seen)))
         for kept, held_out in zip(*training.folds(SLOPE_FOLDS, learner.seed), strict=True):
             inner = learner.fit(seen[kept], outcome.take(np.flatnonzero(kept)))
-            unseen[held_out] = learner.output(inner, seen[held_out])
-        linear = with_slope(*_on_output(unseen, outcome))
+            unseen[:, held_out] = learner.output(inner, seen[held_out], outcome)
+        parts = [with_slope(*_on_output(*own)) for own in zip(unseen, targets, strict=True)]
+    linear = as_one(training, [_on_row(part, row) for row, part in enumerate(parts)])
     read = training.scaled.genes[genes[_is_read(fitted, seen.shape[1])[: len(genes)]]]
     return EstimatorResult(
         linear.model,
@@ -111,8 +122,26 @@ def fit_estimator(training: TrainingSet, learner: Learner, listed: Sequence[List
         np.full(len(read), np.nan),
         tables=lambda: listed_table(listed, rows),
         batch_terms=linear.batch_terms,
-        output=lambda samples: learner.output(fitted, features(samples)),
+        output=lambda samples: learner.output(fitted, features(samples), outcome),
     )
+
+
+def _of_classes(values: Floats, fitted: Any, count: int) -> Floats:
+    """Return a row for each of `count` classes, of which its training samples may lack some."""
+    known = np.asarray(fitted.classes_)
+    if not hasattr(fitted, "predict_proba") and not hasattr(fitted, "decision_function"):
+        values = 1.0 * (values == known[:, None])
+    elif len(values) == 1:
+        values = np.vstack([-values, values])
+    rows = np.full((count, values.shape[1]), np.log(_CERTAIN))
+    rows[known] = values
+    return rows
+
+
+def _on_row(result: Result, row: int) -> Result:
+    """Return the result of one output, for a matrix in which that is this row."""
+    model = replace(result.model, genes=result.model.genes + row)
+    return replace(result, model=model, selected=result.selected + row)
 
 
 def _target(outcome: Outcome) -> np.ndarray:
@@ -121,7 +150,7 @@ def _target(outcome: Outcome) -> np.ndarray:
         case Survival():
             pairs = list(zip(outcome.value == 1, outcome.time, strict=True))
             return np.array(pairs, dtype=[("event", bool), ("time", float)])
-        case Binary():
+        case Binary() | Multiclass():
             return outcome.value.astype(int)
         case Continuous():
             if outcome.batches is None:
@@ -165,10 +194,10 @@ def _on_output(output: Floats, outcome: Outcome) -> tuple[TrainingSet, Indices, 
 
 
 def _as_gene(output: Floats, outcome: Outcome) -> Dataset:
-    return Dataset(output[None], outcome, np.empty((0, len(output))))
+    return Dataset(np.atleast_2d(output), outcome, np.empty((0, len(outcome))))
 
 
 def _is_read(fitted: Any, features: int) -> np.ndarray:
     """Mark the features that a linear estimator gives a weight, and all of any other."""
-    coefficients = np.ravel(getattr(fitted, "coef_", ()))
-    return coefficients != 0 if len(coefficients) == features else np.ones(features, dtype=bool)
+    weighted = (np.atleast_2d(getattr(fitted, "coef_", ())) != 0).any(axis=0)
+    return weighted if len(weighted) == features else np.ones(features, dtype=bool)

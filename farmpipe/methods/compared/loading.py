@@ -79,7 +79,7 @@ def _check_serves(estimator: Any, path: str, kind: Kind) -> None:
     with suppress(AttributeError):
         stated = estimator.__sklearn_tags__().estimator_type
     match kind:
-        case "binary":
+        case "binary" | "multiclass":
             wanted, serves = "a classifier", stated in ("classifier", None)
         case "continuous":
             wanted, serves = "a regressor", stated in ("regressor", None)

@@ -45,7 +45,10 @@ class Signature(Comparator):
         if all(account.tables["listed"]["fitted"]):
             how = "weighted its given genes by ridge regression"
         else:
-            how = "applied its given weights to log expression, with a fitted positive slope"
+            slope = (
+                "slope for each class" if account.outcome.kind == "multiclass" else "positive slope"
+            )
+            how = f"applied its given weights to log expression, with a fitted {slope}"
         return f"The comparator “{self.label}” {how}{beside}."
 
 

@@ -9,6 +9,7 @@ from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.gene_lists import ListedGene
 from farmpipe.core.result import Result
 from farmpipe.methods.baselines import without_selection
+from farmpipe.methods.each_class import fit_each_class
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.losses import is_least_squares
 from farmpipe.solver.regression import VAGUE, WEAKLY_INFORMATIVE, regress
@@ -46,20 +47,30 @@ def signature(training: TrainingSet, listed: Sequence[ListedGene]) -> Result:
     if not len(genes):
         result = without_selection(training)
     elif listed[0].weight is None:
-        fits = training.ridge.fit(training.candidates, genes[None])
-        result = training.result(fits.intercepts[0], fits.fixed[0], genes, fits.coefficients[0])
+        result = fit_each_class(training, lambda own: _by_ridge(own, genes))
     else:
         weights = np.zeros(len(training.candidates))
         for gene, own in zip(listed, rows, strict=True):
             weights[own] += (gene.weight or 0.0) / max(len(own), 1)  # Probes are averaged.
-        result = with_slope(training, genes, weights[genes])
+        # Among several classes, a published score rises with some and falls with the others.
+        signed = training.data.outcome.kind != "multiclass"
+        result = fit_each_class(
+            training, lambda own: with_slope(own, genes, weights[genes], signed)
+        )
     return replace(result, tables=lambda: listed_table(listed, rows))
 
 
-def with_slope(training: TrainingSet, genes: Indices, weights: Floats) -> Result:
-    """Fit the intercept and the positive slope of Σ weight × log expression, with the covariates.
+def _by_ridge(training: TrainingSet, genes: Indices) -> Result:
+    fits = training.ridge.fit(training.candidates, genes[None])
+    return training.result(fits.intercepts[0], fits.fixed[0], genes, fits.coefficients[0])
 
-    A negative slope would turn a signature that fails into one that seems to work.
+
+def with_slope(
+    training: TrainingSet, genes: Indices, weights: Floats, positive: bool = True
+) -> Result:
+    """Fit the intercept and the slope of Σ weight × log expression, with the covariates.
+
+    It is kept `positive`, or a signature that fails could turn into one that seems to work.
     """
     per_sd = weights * training.scaled.scale[genes]
     score = per_sd @ training.candidates[genes]
@@ -73,8 +84,8 @@ def with_slope(training: TrainingSet, genes: Indices, weights: Floats) -> Result
     fit = regress(response, np.vstack([fixed, score]), training.weights, priors)
     on_fixed, slope = fit.coefficients[:-1], fit.coefficients[-1]
     has_direction = training.data.outcome.comparable(training.data.group_codes())[1] > 0
-    notes = (REVERSED,) if slope < 0 and has_direction else ()
-    if slope < least:
+    notes = (REVERSED,) if positive and slope < 0 and has_direction else ()
+    if positive and slope < least:
         fit = regress(response, fixed, training.weights, training.fixed_ridge, offset=least * score)
         on_fixed, slope = fit.coefficients, least
     result = training.result(fit.intercept, on_fixed, genes, slope * per_sd / spread)

@@ -39,10 +39,13 @@ def sentence(settings: MapSettings, account: Account) -> str:
     elif settings.variance:
         choices.append(f"a known noise variance of {settings.variance:g}")
     if len(effective := account.tables.get("patients", {}).get("effective_samples", [])):
-        choices.append(f"each group weighted down, to {effective[0]:,.0f} effective samples in all")
+        choices.append(
+            f"each group weighted down, to {min(effective):,.0f} effective samples in all"
+        )
     if settings.search == "ssvs":
-        chains, steps = (account.tables["sampling"][name][0] for name in ("chains", "steps"))
-        choices.append(f"sampling {cite('george')} in {chains} chains of {steps:,} steps")
+        chains, steps = (account.tables["sampling"][name] for name in ("chains", "steps"))
+        length = " to ".join(f"{end:,}" for end in sorted({min(steps), max(steps)}))
+        choices.append(f"sampling {cite('george')} in {chains[0]} chains of {length} steps")
     else:
         choices.append("a stepwise search")
     return text + f"on factor-adjusted genes, with {joined(choices)}."

@@ -8,7 +8,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Indices, Mask
 from farmpipe.core.gene_lists import GeneLists
-from farmpipe.methods.panel.imitation import NEGLIGIBLE, Imitation
+from farmpipe.methods.panel.joint import JointImitation
 from farmpipe.methods.training_set import TrainingSet
 
 WELL_EXPRESSED_SHARE = 0.9
@@ -47,7 +47,7 @@ FROM_OUTSIDE = (
 class Choice:
     """The problem that a panel solves, and the rows of the standardised genes that it may take."""
 
-    problem: Imitation
+    problem: JointImitation
     required: Sequence[Indices]
     """The panel takes one gene of each group."""
     allowed: Mask
@@ -59,7 +59,7 @@ class Choice:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, problem: Imitation, genes: Indices, lists: GeneLists) -> "Choice":
+    def of(cls, problem: JointImitation, genes: Indices, lists: GeneLists) -> "Choice":
         """Apply the lists to the `genes` that these training samples leave usable."""
         groups = (np.flatnonzero(np.isin(genes, rows)) for rows in lists.include)
         permitted = listed = ~np.isin(genes, lists.exclude)
@@ -104,7 +104,7 @@ def _constrained(free: Choice, training: TrainingSet) -> Choice:
     steady = _well_expressed(training)
     return replace(
         free,
-        problem=replace(free.problem, sums_to_zero=True),
+        problem=free.problem.summing_to_zero(True),
         allowed=free.allowed & steady,
         reserves=free.reserves & steady,
     )
@@ -144,16 +144,16 @@ def _keeps(choice: Choice, free: Choice, size: int) -> float:
 def _with_balancing_gene(choice: Choice, size: int) -> Choice:
     """Require the reserve that best lets the candidates keep the score of their free weights."""
     # A reserve's weight follows from the others', so a ridge on it would only distort those.
-    ridge = np.where(choice.reserves, NEGLIGIBLE, choice.problem.ridge)
-    free = replace(choice, problem=replace(choice.problem, ridge=ridge, sums_to_zero=False))
+    unshrunk = choice.problem.without_ridge_on(choice.reserves)
+    free = replace(choice, problem=unshrunk.summing_to_zero(False))
     chosen = free.order(size - 1)
-    problem = replace(free.problem.aimed_at(chosen), sums_to_zero=True)
+    problem = free.problem.aimed_at(chosen).summing_to_zero(True)
     order = problem.forward_selection(choice.reserves, len(chosen) + 1, list(chosen[:, None]))
     if len(order) == len(chosen):
         return choice
     return replace(
         choice.noted(FROM_OUTSIDE),
-        problem=replace(choice.problem, ridge=ridge),
+        problem=unshrunk,
         required=[*(choice.required or [chosen[:1]]), order[-1:]],
         balancing=int(order[-1]),
     )

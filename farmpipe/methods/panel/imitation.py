@@ -1,12 +1,11 @@
 """The least-squares problem of reproducing a score with a few genes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.arrays import Floats, Indices
 
 NEGLIGIBLE = 1e-6
 """A share of variance that float32 cannot tell from 0."""
@@ -38,36 +37,6 @@ class Imitation:
         prior = np.zeros(len(self.prior))
         prior[chosen] = self.coefficients(chosen)
         return replace(self, target=self.score(chosen), prior=prior)
-
-    def forward_selection(
-        self, allowed: Mask, most: int, required: Sequence[Indices] = ()
-    ) -> Indices:
-        """Add the allowed gene that most lowers the objective, until there are `most`.
-
-        One gene of each `required` group comes first. Each step adds a row to a Cholesky factor,
-        over all genes, of X X' + diag(ridge) and the offset's term.
-        """
-        genes, offset, waiting = self.genes, self._offset, list(required)
-        overlap = self._overlap()
-        squares = self._squares + np.square(offset)
-        factor, is_open = np.empty((most, len(genes))), allowed.copy()
-        order: list[int] = []
-        for row in range(most):
-            # The first gene is also the panel of one, which cannot cancel an offset.
-            gain = np.square(overlap) / np.maximum(squares if row else self._squares, self.ridge)
-            options = np.concatenate(waiting) if waiting else np.flatnonzero(is_open)
-            if not len(options) or not (waiting or gain[options].max() > NEGLIGIBLE):
-                break
-            best = int(options[gain[options].argmax()])
-            waiting = [group for group in waiting if best not in group]
-            pivot = np.sqrt(max(squares[best], self.ridge[best]))
-            products = self._products(self._residuals(genes[best])) + offset * offset[best]
-            factor[row] = (products - factor[:row, best] @ factor[:row]) / pivot
-            overlap -= factor[row] * (overlap[best] / pivot)
-            squares -= np.square(factor[row])
-            is_open[best] = False
-            order.append(best)
-        return np.array(order, dtype=int)
 
     def replacement_gains(self, chosen: Indices) -> Floats:
         """Return (k, p) how far each gene would lower the objective, in each chosen one's place.
@@ -105,6 +74,10 @@ class Imitation:
         score, target = self.score(chosen), self._residuals(self.target)
         return float(score @ score / (target @ target or 1.0))
 
+    def products_with(self, gene: int) -> Floats:
+        """Return a gene's (p,) row of X X' beyond the covariates, with the offset's term."""
+        return self._products(self._residuals(self.genes[gene])) + self._offset * self._offset[gene]
+
     def _overlap(self) -> Floats:
         """Return the (p,) right-hand side of the normal equations, for a target of length 1."""
         target = self._residuals(self.target)
@@ -130,3 +103,30 @@ class Imitation:
 
     def _residuals(self, values: Floats) -> Floats:
         return values - values @ self.covariates.T @ self.covariates
+
+
+class Growth:
+    """What each gene would add to an imitation, as genes join it one at a time.
+
+    Each adds a row to a Cholesky factor, over all genes, of X X' + diag(ridge) + the offset's term.
+    """
+
+    def __init__(self, problem: Imitation, most: int) -> None:
+        self._problem, self._overlap = problem, problem._overlap()
+        self._squares = problem._squares + np.square(problem._offset)
+        self._factor, self._size = np.empty((most, len(problem.genes))), 0
+
+    def gains(self) -> Floats:
+        """Return (p,) how far each gene would lower the objective."""
+        # The first gene is also the panel of one, which cannot cancel an offset.
+        squares = self._squares if self._size else self._problem._squares
+        return np.square(self._overlap) / np.maximum(squares, self._problem.ridge)
+
+    def add(self, gene: int, products: Floats) -> None:
+        """Take in a gene, given `Imitation.products_with` it."""
+        earlier = self._factor[: self._size]
+        pivot = np.sqrt(max(self._squares[gene], self._problem.ridge[gene]))
+        self._factor[self._size] = row = (products - earlier[:, gene] @ earlier) / pivot
+        self._overlap -= row * (self._overlap[gene] / pivot)
+        self._squares -= np.square(row)
+        self._size += 1

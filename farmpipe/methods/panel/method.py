@@ -6,6 +6,7 @@ are added one at a time, so each panel holds all the smaller ones. Weights that 
 the score a product of ratios between the panel's own genes (Altenbuchinger et al. 2017).
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -14,9 +15,11 @@ from scipy.linalg import orth
 from farmpipe.core.arrays import Columns, Indices
 from farmpipe.core.gene_lists import GeneLists
 from farmpipe.core.result import Result
-from farmpipe.methods.blend import Blended, fit_blend, reliability
+from farmpipe.methods.blend import Blended, blend_without_genes, fit_blend, reliability
+from farmpipe.methods.each_class import as_one, is_learnable
 from farmpipe.methods.panel.choice import ONE_GENE, Choice, summing_to_zero
 from farmpipe.methods.panel.imitation import NEGLIGIBLE, Imitation
+from farmpipe.methods.panel.joint import JointImitation
 from farmpipe.methods.panel.substitutes import substitutes
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.folds import Folds
@@ -42,19 +45,31 @@ STANDARDISED = (
 
 def panel(
     training: TrainingSet,
-    folds: Folds,
+    draw_folds: Callable[[TrainingSet], Folds],
     size: int,
     first: int,
     sum_to_zero: bool,
     lists: GeneLists,
 ) -> Result:
     """Select at most `size` genes. Panels of `first` genes and of each of `SIZES` come with it."""
-    blended, sizes = fit_blend(training, folds), sorted({*SIZES, size, first})
-    choice = free = Choice.of(_imitation(training, blended), training.scaled.genes, lists)
+    targets, sizes = training.by_target(), sorted({*SIZES, size, first})
+    blends = [
+        fit_blend(own, draw_folds(own)) if is_learnable(own, training) else blend_without_genes(own)
+        for own in targets
+    ]
+    problem = JointImitation(list(map(_imitation, targets, blends)))
+    choice = free = Choice.of(problem, training.scaled.genes, lists)
     if sum_to_zero:
-        choice = summing_to_zero(free, training, blended.unexplained, size, sizes[-1])
-    order = choice.order(sizes[-1])
-    by_size = {limit: _frozen(training, blended, choice.problem, order[:limit]) for limit in sizes}
+        unexplained = min(blended.unexplained for blended in blends)
+        choice = summing_to_zero(free, training, unexplained, size, sizes[-1])
+    order, parts = (
+        choice.order(sizes[-1]),
+        list(zip(targets, blends, choice.problem.parts, strict=True)),
+    )
+    by_size = {
+        limit: as_one(training, [_frozen(*part, order[:limit]) for part in parts])
+        for limit in sizes
+    }
     result = by_size[size]
     notes = [*result.notes, *choice.notes]
     if choice.problem.sums_to_zero and training.split is None and len(result.selected):
@@ -63,7 +78,7 @@ def panel(
     def tables() -> dict[str, Columns]:
         chosen = order[:size] if len(result.selected) else order[:0]
         spares = substitutes(choice, chosen, training.scaled.genes)
-        return {"blend": blended.table, "substitutes": spares}
+        return result.tables() | {"substitutes": spares}
 
     return replace(result, by_size=by_size, tables=tables, notes=tuple(notes))
 
@@ -94,7 +109,8 @@ def _frozen(training: TrainingSet, blended: Blended, problem: Imitation, chosen:
     fixed = blended.fit.fixed + np.linalg.lstsq(training.fixed.T, left)[0]
     result = training.result(blended.fit.intercept, fixed, chosen, coefficients)
     sums_to_zero = problem.sums_to_zero and len(result.selected) > 1
-    return replace(result, model=replace(result.model, sums_to_zero=sums_to_zero))
+    model = replace(result.model, sums_to_zero=sums_to_zero)
+    return replace(result, model=model, tables=blended.tables.copy)
 
 
 def _doubts(choice: Choice, free: Choice, chosen: Indices) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from farmpipe.core.classes import CLASS
 from farmpipe.core.text import counted, joined
 from farmpipe.report.blocks import Block, Figure, Table, Text
 from farmpipe.report.cells import number_cell, unit_cell
@@ -38,9 +39,10 @@ def blocks(study: ReportData) -> Iterator[Block]:
         held.append("the covariates")
     given = f", given {joined(held)}" if held else ""
     found, kept = (genes["q"] < _FALSE_DISCOVERY_RATE).sum(), genes["kept_by_map"].sum()
+    each, noun = (" for each class against the rest", "test") if study.classes else ("", "gene")
     yield Text(
-        f"Each gene was also tested on its own{given}. "
-        f"Of {counted(len(genes), 'gene')}, {found:,} passed at a false discovery rate of "
+        f"Each gene was also tested on its own{each}{given}. "
+        f"Of {counted(len(genes), noun)}, {found:,} passed at a false discovery rate of "
         f"{_FALSE_DISCOVERY_RATE:.0%}, and the MAP threshold kept {kept:,}. A gene can be "
         "associated with the outcome and still add nothing to a signature."
     )
@@ -86,6 +88,7 @@ def _strongest(study: ReportData, genes: pd.DataFrame) -> Table:
     rows = [
         [
             study.gene_cell(row["gene"]),
+            *([row[CLASS]] if study.classes else []),
             unit_cell(row["effect"], 2),
             unit_cell(row["unadjusted_effect"], 2),
             number_cell(row["z"], 1),
@@ -95,7 +98,15 @@ def _strongest(study: ReportData, genes: pd.DataFrame) -> Table:
     ]
     return Table(
         "The strongest associations",
-        ["Gene", "Effect", "Unadjusted effect", "z", "p", "q"],
+        [
+            "Gene",
+            *(["Class"] if study.classes else []),
+            "Effect",
+            "Unadjusted effect",
+            "z",
+            "p",
+            "q",
+        ],
         rows,
         f"Effect: {study.association.facts['effect']}. tables/association.tsv has every gene.",
     )

@@ -1,6 +1,6 @@
 """The batches: how the outcome falls across them, and what was done about them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -23,13 +23,13 @@ def blocks(study: ReportData) -> Iterator[Table]:
         [
             study.cohort.batch_names[code],
             Cell(f"{len(own):,}", len(own)),
-            *_cells(outcome.take(own)),
+            *_cells(outcome.take(own), study.words.kinds),
         ]
         for code, own in sorted(largest[:_MOST_ROWS], key=lambda batch: batch[0])
     ]
     headings = [f"Median {study.cohort.outcome_name} (quartiles)"]
     if outcome.predicts_risk:
-        headings = [study.words.ends[value] for value in (1, 0)]
+        headings = list(study.words.kinds.values())
     note = (
         "Samples are compared only within their batch, so a difference between these rows is "
         "never credited to the genes."
@@ -40,10 +40,10 @@ def blocks(study: ReportData) -> Iterator[Table]:
     yield Table("The outcome in each batch", columns, rows, note, style="sortable")
 
 
-def _cells(outcome: Outcome) -> list[Cell]:
+def _cells(outcome: Outcome, codes: Iterable[int]) -> list[Cell]:
     if not outcome.predicts_risk:
         return [Cell(quartiles(outcome.value), float(np.median(outcome.value)))]
-    counts = [int(np.sum(outcome.value == value)) for value in (1, 0)]
+    counts = [int(np.sum(outcome.value == value)) for value in codes]
     return [Cell(f"{count:,} ({percent(count / len(outcome))})", count) for count in counts]
 
 

@@ -47,15 +47,15 @@ def _summary(study: ReportData) -> str:
 
 def _cohorts_table(study: ReportData) -> Table:
     outcome, rows = study.outcome, []
+    kinds = study.words.kinds if study.classes else {1: study.words.ends[1]}
+    if not outcome.predicts_risk:
+        kinds = {}
     for part, members in zip(study.cohort.parts, outcome.cohort_rows().values(), strict=True):
-        counts = [len(members), part.genes, part.cost]
-        if outcome.predicts_risk:
-            counts.insert(1, int(outcome.value[members].sum()))
+        of_kinds = [np.count_nonzero(outcome.value[members] == code) for code in kinds]
+        counts = [len(members), *map(int, of_kinds), part.genes, part.cost]
         numbers = [Cell(f"{count:,}", count) for count in counts]
         rows.append([Cell(part.name, strong=True), Cell(part.scale), *numbers])
-    headings = ["Cohort", "Scale", "Samples", "Genes", "Cost in genes"]
-    if outcome.predicts_risk:
-        headings.insert(3, study.words.ends[1])
+    headings = ["Cohort", "Scale", "Samples", *kinds.values(), "Genes", "Cost in genes"]
     note = (
         f"Training uses the {counted(len(study.cohort.genes), 'gene')} that every cohort has. "
         "A cohort's cost is how many more would be shared without it."
@@ -88,7 +88,7 @@ def _characteristics(study: ReportData) -> Iterator[Table]:
     outcome = study.outcome
     groups = [("All", np.ones(len(outcome), dtype=bool))]
     if outcome.predicts_risk:
-        groups += [(study.words.ends[value], outcome.value == value) for value in (1, 0)]
+        groups += [(name, outcome.value == code) for code, name in study.words.kinds.items()]
     columns, most = _described(study), max(_MOST_COLUMNS, len(study.covariates) + 1)
     rows = [
         row

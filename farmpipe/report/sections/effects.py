@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from farmpipe.core.arrays import Floats
+from farmpipe.core.classes import CLASS
 from farmpipe.methods.references import BASELINE
 from farmpipe.report.blocks import Block, Cell, Figure, Folded, Table
 from farmpipe.report.cells import effect_cell, number_cell, p_cell, span_cell
@@ -129,6 +130,8 @@ def _effect_table(study: ReportData, method: str, terms: pd.DataFrame, has_batch
     note = "One model with all the terms, fitted to scores of unseen samples; 95% intervals. "
     if len(terms) > 1:
         note += "Samples that lack a covariate are left out. "
+    if study.classes:
+        note += "Each class has its own, against the rest. "
     if has_batches:
         note += "Samples are compared within their batch. "
     places = terms[["estimate", "low", "high"]].to_numpy()
@@ -141,7 +144,7 @@ def _effect_table(study: ReportData, method: str, terms: pd.DataFrame, has_batch
     columns = ["Term", effect.capitalize(), "", "p"]
     rows = [
         [
-            Cell(row["term"]),
+            Cell(row["term"], detail=row.get(CLASS, "")),
             effect_cell(*estimate(row, "estimate")),
             span_cell(tuple(place), 0, extent, INK),
             p_cell(row["p"]),

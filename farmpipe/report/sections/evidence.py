@@ -26,6 +26,8 @@ def blocks(study: ReportData) -> Iterator[Block]:
         "which at least one bears on the outcome beyond the factors, any covariates and all other "
         f"genes. At a false discovery rate of {100 * fdr:g}%, this study has {found}."
     )
+    if study.classes:
+        yield Text("Each class is weighed against the rest, and a set names its class.")
     if notes := study.evidence.facts["notes"]:
         yield Text(" ".join(notes))
     if sets:
@@ -36,12 +38,15 @@ def blocks(study: ReportData) -> Iterator[Block]:
 def _sets(study: ReportData) -> Table:
     sets = study.verdict.credible_sets
     names = study.gene_names(study.set_numbers)
-    own = study.frame(study.evidence, "probabilities").set_index("gene")["probability"]
+    chances = study.by_score(study.frame(study.evidence, "probabilities"), "gene", "probability")
     signatures = {study.label(name): set(study.signature(name)["gene"]) for name in study.selectors}
     rows: list[Row] = [
         [
-            Cell(f"Set {number}", number),
-            ", ".join(f"{names[gene]} ({percent(own[gene])})" for gene in found.genes),
+            Cell(f"Set {number}", number, found.of_class or ""),
+            ", ".join(
+                f"{names[gene]} ({percent(chances[found.of_class or 'probability'][gene])})"
+                for gene in found.genes
+            ),
             share_cell(found.probability, BLUE),
             ", ".join(label for label, genes in signatures.items() if genes & set(found.genes)),
         ]

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
+from farmpipe.core.classes import CLASS
 from farmpipe.core.text import counted
-from farmpipe.report.blocks import Block, Cell, Figure, Table, Text
+from farmpipe.report.blocks import Block, Cell, Figure, Folded, Table, Text
 from farmpipe.report.cells import number_cell, share_cell, unit_cell
 from farmpipe.report.data import (
     FitResults,
@@ -26,9 +28,42 @@ def blocks(study: ReportData) -> Iterator[Block]:
     for method in study.methods:
         for note in study.fits[method].facts["notes"]:
             yield Text(f"{study.label(method)}: {note}", "warning")
+    if study.classes:
+        yield from _of_classes(study)
+        return
     for parts in ((_cv, _paths), (posterior_by_size, competing_models, inclusion), (_blend,)):
         for method, part in product(study.selectors, parts):
             yield from part(study, method, study.fits[method])
+
+
+def _of_classes(study: ReportData) -> Iterator[Block]:
+    """Yield one figure for each cross-validation, and the tables of each class."""
+    for method in study.selectors:
+        if len(cv := study.frame(study.fits[method], "cv")):
+            yield _cv_of_classes(study, method, cv)
+    fits = {
+        (m, name): study.fits[m].of_class(name) for m in study.selectors for name in study.classes
+    }
+    for name in study.classes:
+        parts = product(study.selectors, (competing_models, inclusion, _blend))
+        tables = [
+            table for method, part in parts for table in part(study, method, fits[method, name])
+        ]
+        if tables:
+            yield Folded(f"The fits of {name} against the rest", tables)
+
+
+def _cv_of_classes(study: ReportData, method: str, cv: pd.DataFrame) -> Figure:
+    curves = {study.class_pen(str(name)): own for name, own in cv.groupby(CLASS, sort=False)}
+    plot = Plot("Penalty λ", f"Held-out {study.words.loss}", list(curves), height=120)
+    plot.scale("y", cv["loss"])
+    plot.lines([(np.log10(own["lambda"]), own["loss"]) for own in curves.values()], list(curves))
+    chosen = cv[cv["chosen"]]
+    plot.points(np.log10(chosen["lambda"]), chosen["loss"], [pen.colour for pen in curves], 34)
+    plot.log_scale(np.log10(cv["lambda"]))
+    plot.axes.invert_xaxis()
+    caption = "Each class against the rest has its own λ, which the dot marks."
+    return Figure(f"cv_{method}", f"{study.label(method)}: cross-validation", caption, plot)
 
 
 def _cv(study: ReportData, method: str, fit: FitResults) -> Iterator[Block]:
@@ -93,7 +128,7 @@ def _name_ends(plot: Plot, x: float, ends: dict[str, float]) -> None:
             taken.append(y)
 
 
-def _blend(study: ReportData, method: str, fit: FitResults) -> Iterator[Block]:
+def _blend(study: ReportData, method: str, fit: FitResults) -> Iterator[Table]:
     rows = [
         [
             Cell(row["fit"]),

@@ -18,7 +18,9 @@ def blocks(study: ReportData) -> Iterator[Block]:
         return
     method = study.gene_sets.facts["method"]
     labels = {f"factor_{k + 1}": f"Factor {k + 1}" for k in range(study.factors.facts["n_factors"])}
-    labels[f"{method}_score"] = f"The score of {study.label(method)}"
+    score = f"The score of {study.label(method)}"
+    by_class = {f"{method}_score_{name}": f"{score} for {name}" for name in study.classes}
+    labels |= by_class or {f"{method}_score": score}
     sentences: list[str] = []
     rows: list[Row] = []
     for target, label in labels.items():

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from matplotlib.colors import to_rgb
 
 from farmpipe.core.arrays import Floats
@@ -34,7 +35,7 @@ def heat_map(study: ReportData) -> Iterator[Figure]:
     if method is None:
         return
     signature = study.signature(method)
-    genes = signature.head(_MOST_GENES).sort_values("coefficient", ascending=False, kind="stable")
+    genes = _in_order(study, method, signature.head(_MOST_GENES))
     row_of = {gene: row for row, gene in enumerate(study.cohort.genes)}
     rows = [row_of[gene] for gene in genes["gene"]]
     expression, low_fill = study.cohort.data.expression[rows], study.screening.low_fill
@@ -47,16 +48,20 @@ def heat_map(study: ReportData) -> Iterator[Figure]:
         order = np.lexsort([score, outcome])
     else:
         order = np.argsort(score, kind="stable")
-    level = (outcome - outcome.min()) / (np.ptp(outcome) or 1)
-    strip = _colours(_pooled(level[None, order]), [0, 1], [FAINT, INK])
+    strip = _strip(study, outcome[order])
     cells = _colours(_pooled(z[:, order]), [-_CLIP, 0, _CLIP], [_LOW, "white", _HIGH])
     plot = _frame(study, list(study.gene_names(genes["gene"]).values()))
     extent = (0, 1, len(genes) + 0.5, -0.5)
     plot.axes.imshow(np.vstack([strip, cells]), aspect="auto", interpolation="none", extent=extent)
     plot.lines([([0, 1], [0.5, 0.5])], [Pen("", "white", "-", 3)])
+    arranged = "the positive coefficients are at the top"
+    if study.classes:
+        arranged = "the genes are grouped by the class that they raise most"
+        borders = np.cumsum(np.bincount(outcome.astype(int)))[:-1] / len(outcome)
+        plot.lines([([x, x], extent[2:]) for x in borders], [Pen("", "white", "-", 2)])
     caption = (
-        "Each gene is standardised; the positive coefficients are at the top. These samples chose "
-        "the genes, so the pattern looks clearer than it would in new ones."
+        f"Each gene is standardised; {arranged}. These samples chose the genes, so the pattern "
+        "looks clearer than it would in new ones."
     )
     if study.outcome.batches is not None:
         caption += f" Genes are centred within each {batch_word(study.cohort)}."
@@ -70,19 +75,36 @@ def heat_map(study: ReportData) -> Iterator[Figure]:
     yield Figure("heat_map", f"Expression of the genes of {study.label(method)}", caption, plot)
 
 
+def _in_order(study: ReportData, method: str, genes: pd.DataFrame) -> pd.DataFrame:
+    rows = study.frame(study.evaluation, "signature", method=method)
+    by_score = study.by_score(rows, "gene", "coefficient").loc[genes["gene"]].to_numpy()
+    return genes.iloc[np.lexsort([-by_score.max(axis=1), by_score.argmax(axis=1)])]
+
+
+def _strip(study: ReportData, outcome: Floats) -> np.ndarray:
+    """Return the row of colours that shows the ordered samples' outcomes."""
+    if study.classes:
+        colours = [study.class_pen(name).colour for name in study.classes]
+        return _colours(_pooled(outcome[None]).round(), list(range(len(colours))), colours)
+    level = (outcome - outcome.min()) / (np.ptp(outcome) or 1)
+    return _colours(_pooled(level[None]), [0, 1], [FAINT, INK])
+
+
 def _frame(study: ReportData, genes: list[str]) -> Plot:
     """Return the plot with its key and its row labels, before the image is drawn."""
-    lowest, highest = study.words.ends
     key = [
-        Pen(lowest, FAINT),
-        Pen(highest, INK),
+        *(
+            map(study.class_pen, study.classes)
+            if study.classes
+            else map(Pen, study.words.ends, (FAINT, INK))
+        ),
         Pen(f"−{_CLIP} SD", _LOW),
         Pen(f"+{_CLIP} SD", _HIGH),
     ]
     labels = [shortened(text, _WIDEST_LABEL) for text in (study.cohort.outcome_name, *genes)]
     plot = Plot(
         f"Samples, {study.words.sample_order}",
-        key=[pen._replace(width=6) for pen in key],
+        key=[pen._replace(dashes="-", width=6) for pen in key],
         width=625,
         below=19,
         height=_ROW_HEIGHT * max(len(labels), _FEWEST_ROWS),

@@ -37,7 +37,7 @@ def posterior_by_size(study: ReportData, method: str, fit: FitResults) -> Iterat
     )
 
 
-def competing_models(study: ReportData, method: str, fit: FitResults) -> Iterator[Block]:
+def competing_models(study: ReportData, method: str, fit: FitResults) -> Iterator[Table]:
     """Yield the table of the most probable models, if the fit has one."""
     rows = [
         [
@@ -78,7 +78,7 @@ def _genes(study: ReportData, fit: FitResults, rank: int) -> Cell:
     return Cell(f"{len(own)} genes", detail=f"the signature {detail}")
 
 
-def inclusion(study: ReportData, method: str, fit: FitResults) -> Iterator[Block]:
+def inclusion(study: ReportData, method: str, fit: FitResults) -> Iterator[Table]:
     """Yield the table of inclusion probabilities, if the fit sampled them."""
     rows: list[Row] = [
         [

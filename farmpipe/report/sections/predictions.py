@@ -14,7 +14,7 @@ from farmpipe.report.data import (
     estimate,
 )
 from farmpipe.report.plot import GREY, Pen, Plot
-from farmpipe.report.sections import calls
+from farmpipe.report.sections import calls, classes
 from farmpipe.report.sections.effects import effects, kaplan_meier, risk_groups
 from farmpipe.storage.tables import TREAT_ALL
 
@@ -35,8 +35,11 @@ def blocks(study: ReportData) -> Iterator[Block]:
 
 def diagnostics(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:
     """Yield the figures and tables that the splits and a validation cohort share."""
-    for part in (calls.table, _roc, _decision, _scatter, _calibration, _calibration_lines):
-        yield from part(study, evaluation)
+    if study.classes:
+        yield from classes.blocks(study, evaluation)
+    else:
+        for part in (calls.table, _roc, _decision, _scatter, _calibration, _calibration_lines):
+            yield from part(study, evaluation)
     for part in (kaplan_meier, risk_groups, effects):
         yield from part(study, evaluation)
 

@@ -95,13 +95,16 @@ def _signature(study: ReportData, method: str, most: int) -> Table | Text:
         if other != method
     }
     frequency = ["Selection frequency"] if study.is_evaluated else []
-    columns = ["Gene", "Coefficient", *frequency, "Evidence"]
+    columns = ["Gene", *(study.classes or ["Coefficient"]), *frequency, "Evidence"]
     if others:
         columns.append("Also selected by")
     digits, colour = max(decimals(genes["coefficient"].iloc[0]), 2), study.pen(method).colour
-    rows = []
+    selected = study.frame(study.evaluation, "signature", method=method)
+    coefficients, rows = study.by_score(selected, "gene", "coefficient"), []
     for row in genes.head(most).to_dict("records"):
-        cells = [study.gene_cell(row["gene"]), number_cell(row["coefficient"], digits)]
+        own = coefficients.loc[row["gene"]].to_numpy()
+        cells = [study.gene_cell(row["gene"])]
+        cells += [number_cell(value, digits) if value else Cell() for value in own]
         if study.is_evaluated:
             cells.append(share_cell(row["selection_frequency"], colour))
         cells.append(evidence_cell(study, row["gene"]))
@@ -118,7 +121,11 @@ def _signature(study: ReportData, method: str, most: int) -> Table | Text:
 
 def _by_hand(study: ReportData) -> Iterator[Block]:
     if terms := study.frame(study.evaluation, "panel").to_dict("records"):
-        rows = [[study.gene_cell(row["term"]), unit_cell(row["weight"], 6)] for row in terms]
+        weights = study.by_score(study.frame(study.evaluation, "panel"), "term", "weight")
+        rows = [
+            [study.gene_cell(term), *(unit_cell(weight, 6) for weight in own)]
+            for term, *own in weights.itertuples()
+        ]
         meaning = POOLED if study.cohort.cohort_names else study.words.score_meaning
         note = (
             "The score is the intercept plus the sum of each weight times its gene's log "
@@ -129,7 +136,7 @@ def _by_hand(study: ReportData) -> Iterator[Block]:
             note += " The call is positive from the decision cut-off upwards."
         if len(genes := study.signature(terms[0]["method"])["gene"]):
             note += f" {evidence_sentence(study, genes)}"
-        table = Table("Weights of the panel", ["Term", "Weight"], rows, note)
+        table = Table("Weights of the panel", ["Term", *(study.classes or ["Weight"])], rows, note)
         yield Folded("The panel's weights, to compute its score by hand", [table])
 
 

@@ -1,0 +1,31 @@
+"""Fit each class against the rest.
+
+With the probabilities divided by their sum, that predicts as well as a multinomial fit, and every
+method of two classes serves as it is.
+"""
+
+from collections.abc import Callable
+
+from farmpipe.core.classes import joined_results
+from farmpipe.core.outcomes import Multiclass
+from farmpipe.core.result import Result
+from farmpipe.methods.training_set import TrainingSet
+from farmpipe.solver.folds import FEWEST_TO_FOLD
+
+
+def fit_each_class(training: TrainingSet, fit: Callable[[TrainingSet], Result]) -> Result:
+    """Apply a fit of one score to the outcome, or to each of its classes."""
+    targets = training.by_target()
+    parts = [fit(own) if is_learnable(own, training) else own.without_genes() for own in targets]
+    return as_one(training, parts)
+
+
+def is_learnable(target: TrainingSet, training: TrainingSet) -> bool:
+    """Tell whether to select genes for a target. A left-out cohort may hold all of some class."""
+    return target is training or target.outcome.rarest(target.data.groups).number >= FEWEST_TO_FOLD
+
+
+def as_one(training: TrainingSet, parts: list[Result]) -> Result:
+    """Return the result for the training set's outcome, from one for each of its targets."""
+    outcome = training.data.outcome
+    return joined_results(parts, outcome.classes) if isinstance(outcome, Multiclass) else parts[0]

@@ -1,0 +1,108 @@
+import pytest
+
+from farmpipe.core.errors import InputError
+from tests.simulate import CLASSES, Simulation
+from tests.study import Study
+
+LABELS = ["A"] * 12 + ["B"] * 10 + ["C"] * 8
+
+
+def study_with(folder, labels=LABELS, **outcome):
+    study = Study.of(folder, "multiclass", Simulation(n=len(labels), p=20))
+    study.rewrite("samples", study.frame("samples").assign(subtype=labels))
+    study.set("outcome", {"type": "multiclass", "column": "subtype"} | outcome)
+    return study
+
+
+def names(cohort):
+    return cohort.data.outcome.columns()["observed"].tolist()
+
+
+def test_every_label_is_a_class_and_a_sample_without_one_is_left_out(tmp_path):
+    cohort = study_with(tmp_path, [*LABELS, "a ", ""]).load()
+    assert (cohort.classes, names(cohort)) == (["A", "B", "C"], [*LABELS, "A"])
+
+
+def test_numbered_classes_are_in_the_order_of_their_numbers(tmp_path):
+    assert study_with(tmp_path, [10, 9, 2] * 8).load().classes == ["2", "9", "10"]
+
+
+def test_listed_classes_keep_their_order_and_may_be_merged(tmp_path):
+    cohort = study_with(tmp_path, [*LABELS, "D", "E"], classes=["c", ["B", "D"], "A"]).load()
+    assert cohort.classes == ["C", "B or D", "A"]
+    assert names(cohort)[-1] == "B or D"
+    assert (cohort.sample_flow[-1].reason, cohort.sample_flow[-1].removed) == ("subtype is E", 1)
+
+
+@pytest.mark.parametrize(
+    ("labels", "outcome", "message"),
+    [
+        ([*LABELS, "D", "D"], {}, r"too small: D \(2 samples\).*outcome.classes: \[A, B, C\]"),
+        (LABELS, {"classes": ["A", "B", "C", "X"]}, r"too small: X \(0 samples\)"),
+        (LABELS[:24], {}, "To compare A and B alone, make the outcome binary"),
+        (LABELS[:22], {}, "has only A and B.*set outcome.type to binary"),
+        (LABELS, {"classes": ["A", ["B", "a"], "C"]}, "A is in two entries"),
+        (LABELS, {"classes": ["X", "Y", "Z"]}, r"No sample is of X, Y, Z.*A \(12\)"),
+        (list(range(60)), {}, "has 60 classes, and at most 50"),
+        (LABELS, {"positive": "A"}, "takes no positive"),
+        (LABELS, {"type": "binary"}, "set outcome.type to multiclass"),
+        (LABELS, {"type": "binary", "positive": "A"}, "set outcome.type to multiclass"),
+        (LABELS, {"type": "binary", "classes": ["A", "B"]}, "classes needs type: multiclass"),
+    ],
+)
+def test_what_cannot_be_classes_is_refused_with_the_remedy(tmp_path, labels, outcome, message):
+    with pytest.raises(InputError, match=message):
+        study_with(tmp_path, labels, **outcome).load()
+
+
+def test_a_row_that_marks_one_class_exactly_is_no_gene(tmp_path):
+    study = study_with(tmp_path)
+    matrix = study.frame("expression")
+    matrix.loc["is_b"] = [float(label == "B") for label in LABELS]
+    study.rewrite("expression", matrix)
+    assert "is_b" not in study.load().genes
+
+
+def other_cohort(study, labels, **outcome):
+    Simulation(n=len(labels), p=20, seed=5).write(study.folder / "x.tsv", study.folder / "y.tsv")
+    study.rewrite("y", study.frame("y").assign(subtype=labels))
+    entry = {"expression": "x.tsv", "samples": "y.tsv"}
+    return study.validate(entry | ({"outcome": outcome} if outcome else {}))
+
+
+@pytest.mark.parametrize(
+    ("labels", "outcome", "expected"),
+    [
+        (["c", "B", "other"], {}, ["C", "B"]),
+        (["C", "A", "B"], {"classes": ["C", "A"]}, ["C", "A"]),
+        (["z", "x", "y"], {"classes": ["x", "y", "z"]}, ["C", "A", "B"]),
+    ],
+)
+def test_a_validation_cohort_takes_the_classes_of_training(tmp_path, labels, outcome, expected):
+    cohort = other_cohort(study_with(tmp_path), labels * 6, **outcome)
+    assert (cohort.classes, names(cohort)) == (["A", "B", "C"], expected * 6)
+
+
+def test_classes_that_match_neither_by_name_nor_by_order_are_refused(tmp_path):
+    with pytest.raises(InputError, match="cannot be matched with the study's A, B, C"):
+        other_cohort(study_with(tmp_path), ["B", "A", "z"] * 6, classes=["B", "A", "z"])
+
+
+def test_pooled_cohorts_share_their_codes_though_one_lacks_a_class(tmp_path):
+    study = Study.pooling(tmp_path, "multiclass", subtypes=True)
+    first = study.frame("a_samples")
+    study.rewrite("a_samples", first[first.subtype != "basal"])
+    tables = [study.frame(f"{name}_samples") for name in "abc"]
+    cohort = study.pooled()
+    assert cohort.classes == CLASSES
+    assert names(cohort) == [label for table in tables for label in table.subtype]
+
+
+def test_a_cohort_that_names_a_class_differently_is_warned_of_until_it_lists_them(tmp_path):
+    study = Study.pooling(tmp_path, "multiclass", subtypes=True)
+    expected = names(study.pooled())
+    study.rewrite("b_samples", study.frame("b_samples").replace({"her2": "ERBB2"}))
+    assert any("Only b has the class ERBB2" in text for text in study.pooled().warnings)
+    study.set("outcome.classes", CLASSES)
+    study.set_entry("b", outcome={"classes": ["basal", "ERBB2", "luminal"]})
+    assert names(study.pooled()) == expected
