@@ -5,33 +5,37 @@ import os
 import sys
 from pathlib import Path
 
-PARTS = ["glmnet", "defaults", "commands", "pooling", "loading", "prediction", "accuracy"]
+PARTS = ["glmnet", "defaults", "commands", "pooling", "loading", "prediction"]
+OF_COHORTS = ["accuracy", "classes"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("studies", nargs="*", type=Path, help="real cohorts; default: the example")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--only", nargs="+", choices=PARTS + OF_COHORTS, default=PARTS + OF_COHORTS)
     parser.add_argument("--cohorts", type=Path, help="a folder with a subfolder for each cohort")
     parser.add_argument("--suite", type=Path, help="their outcomes, sets and families, in YAML")
     arguments = parser.parse_args()
-    if not arguments.cohorts and (arguments.suite or arguments.only == ["accuracy"]):
-        parser.error("the accuracy benchmark needs --cohorts")
+    if not arguments.cohorts and (arguments.suite or set(arguments.only) <= set(OF_COHORTS)):
+        parser.error("accuracy and classes need --cohorts")
     # NumPy and R read these as they start.
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-    if timed := [part for part in arguments.only if part != "accuracy"]:
+    if timed := [part for part in arguments.only if part in PARTS]:
         _run_studies(arguments.studies, timed)
-    if arguments.cohorts and "accuracy" in arguments.only:
-        _run_accuracy(arguments.cohorts, arguments.suite)
+    if arguments.cohorts:
+        _run_cohorts(arguments.cohorts, arguments.suite, arguments.only)
 
 
-def _run_accuracy(folder: Path, suite: Path | None) -> None:
+def _run_cohorts(folder: Path, suite: Path | None, only: list[str]) -> None:
     from benchmarks.accuracy import accuracy
+    from benchmarks.classes import several_classes
     from benchmarks.cohort_folder import CohortFolder
     from farmpipe.core.errors import InputError
 
     try:
-        accuracy(CohortFolder(folder, suite))
+        for part, run in zip(OF_COHORTS, (accuracy, several_classes), strict=True):
+            if part in only:
+                run(CohortFolder(folder, suite))
     except InputError as error:
         sys.exit(str(error))
 

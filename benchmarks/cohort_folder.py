@@ -33,6 +33,8 @@ class Suite(Section):
     tasks: dict[str, Task] = Field({})
     sets: dict[str, list[str]] = Field({})
     families: dict[str, list[str]] = Field({})
+    classes: list[str] = Field([])
+    """The cohorts of several classes."""
 
 
 class CohortFolder:

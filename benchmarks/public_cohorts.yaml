@@ -12,6 +12,15 @@ tasks:
   alon: {scale: linear}
   golub: {scale: linear}
   tb_india: {scale: counts}
+  nakayama: {scale: linear, outcome: &subtypes {type: multiclass, column: class}}
+  khan: {outcome: *subtypes}
+  crc_tcga_cms: {scale: counts, outcome: *subtypes}
+  brca_tcga_pam50: {outcome: *subtypes}
+  leukemia_subtypes:
+    folder: leukemia
+    outcome: {type: multiclass, column: mol.biol, classes: [NEG, BCR/ABL, ALL1/AF4, E2A/PBX1]}
+
+classes: [nakayama, khan, crc_tcga_cms, brca_tcga_pam50, leukemia_subtypes]
 
 sets:
   Binary:

@@ -15,7 +15,13 @@ from farmpipe.core.arrays import Floats
 from simulations.calibration import null_designs, populations, rates, studies
 from simulations.calibration.null_designs import Sources
 
-DESIGNS = [*null_designs.DESIGNS, studies.VALIDATION_SIZES, *populations.SIGNALS, studies.CALLS]
+DESIGNS = [
+    *null_designs.DESIGNS,
+    studies.VALIDATION_SIZES,
+    *populations.SIGNALS,
+    studies.CALLS,
+    studies.CLASS_INTERVALS,
+]
 LEUKEMIA = examples.FOLDER / "leukemia/expression.tsv.gz"
 
 _sources: Sources
@@ -58,6 +64,8 @@ def _run(job: tuple[int, str]) -> list[tuple[str, int, str, bool]]:
         records = studies.simulated_study(design, run)
     elif design == studies.CALLS:
         records = studies.calls_study(run)
+    elif design == studies.CLASS_INTERVALS:
+        records = studies.classes_study(run)
     else:
         records = studies.null_study(_sources, design, run)
     return [(design, run, *record) for record in records]

@@ -24,6 +24,10 @@ COHORT_SIZES = {2: (60, 40), 3: (50, 30, 20), 5: (30, 25, 20, 15, 10)}
 RISKS = ((0.75, 0.25, 0.5, 0.4, 0.2), (0.2, 0.08, 0.15, 0.1, 0.1))
 """The share of events in each cohort or batch: where they are common, and where they are few."""
 
+CLASS_SIZES = ((15, 15, 15), (50, 20, 10, 5), (12,) * 5, (60, 5, 5))
+CLASS_MIX = (0.5, 0.3, 0.2)
+
+_MULTICLASS = {"type": "multiclass", "column": "subtype"}
 _BINARY = {"column": "event"}
 _SURVIVAL = {"type": "survival", "column": "event", "time": "time", "horizon": 0.5, "unit": "years"}
 _CONTINUOUS = {"type": "continuous", "column": "value"}
@@ -178,6 +182,30 @@ def small_batches(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
     return Draw(training, [Samples(last, _outcomes(rng, 24))], _EACH_KIND[run % 3], {})
 
 
+def classes(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
+    """Three to five shuffled classes, equal or with one of five samples."""
+    sizes = CLASS_SIZES[run % len(CLASS_SIZES)]
+    training, validation = _profiles(_log_matrix(sources, run), rng, sum(sizes), 36)
+    labels = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    others = Samples(validation, {"subtype": rng.permutation(36) % len(sizes)})
+    return Draw(Samples(training, {"subtype": labels}), [others], _MULTICLASS, {})
+
+
+def classes_in_cohorts(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
+    """Three shuffled classes in two or three cohorts, which differ in their mix and their genes."""
+
+    def mixed(profiles: Floats, turn: int) -> Samples:
+        n = profiles.shape[1]
+        labels = np.searchsorted(
+            np.cumsum(np.roll(CLASS_MIX, turn)), rng.permutation(n) / n, "right"
+        )
+        return Samples(_measured_apart(profiles, 0.5, rng).expression, {"subtype": labels})
+
+    parts = _profiles(_log_matrix(sources, run), rng, *COHORT_SIZES[2 + run % 2], 24)
+    *training, validation = map(mixed, parts, range(len(parts)))
+    return Draw(training, [validation], _MULTICLASS, {"evaluation": {"splits": 5}})
+
+
 def validation_sizes(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
     """A true finding in training, and cohorts of each size in which the outcome is random."""
     first, others = _profiles(_log_matrix(sources, run), rng, 60, 44)
@@ -203,6 +231,8 @@ DESIGNS: dict[str, Design] = {
     "Five cohorts": partial(cohorts, 5),
     "Batches": batches,
     "Small batches": small_batches,
+    "Classes": classes,
+    "Classes in cohorts": classes_in_cohorts,
 }
 
 

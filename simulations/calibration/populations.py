@@ -8,7 +8,7 @@ from farmpipe.core.arrays import Floats
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcome_base import Kind
-from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival
+from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
 from farmpipe.examples.simulated import simulate
 from simulations.calibration.null_designs import N_GENES
 
@@ -17,6 +17,7 @@ SIGNALS = {"None": 0.0, "Weak": 1.0, "Strong": 3.0}
 KINDS: tuple[Kind, ...] = ("binary", "continuous", "survival")
 N_TRAINING, N_VALIDATION, N_FRESH = 100, 50, 2000
 
+_CLASS_BORDERS = (0.5, 0.8)
 _LOGISTIC_SD = np.pi / np.sqrt(3)
 _EXTREME_VALUE_SD = np.pi / np.sqrt(6)
 
@@ -57,6 +58,10 @@ def _outcome(kind: Kind, score: Floats, rng: np.random.Generator) -> Outcome:
     match kind:
         case "binary":
             return Binary((_LOGISTIC_SD * score + rng.logistic(size=n) > 0).astype(float))
+        case "multiclass":
+            latent = _LOGISTIC_SD * score + rng.logistic(size=n)
+            codes = np.searchsorted(np.quantile(latent, _CLASS_BORDERS), latent)
+            return Multiclass(codes.astype(float), ["low", "middle", "high"])
         case "continuous":
             return Continuous(score + rng.normal(size=n))
         case "survival":
@@ -70,4 +75,5 @@ def _outcome(kind: Kind, score: Floats, rng: np.random.Generator) -> Outcome:
 def _named(data: Dataset) -> Cohort:
     genes = [f"g{index}" for index in range(N_GENES)]
     samples = [f"s{index}" for index in range(len(data))]
-    return Cohort(data, genes, samples, classes=["0", "1"], simulated=True)
+    classes = data.outcome.classes if isinstance(data.outcome, Multiclass) else ["0", "1"]
+    return Cohort(data, genes, samples, classes=list(classes), simulated=True)

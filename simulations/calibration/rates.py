@@ -6,10 +6,10 @@ from typing import NamedTuple
 import pandas as pd
 from scipy.stats import binomtest
 
-from farmpipe.core.outcomes import Binary, Continuous, Survival
+from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Survival
 from farmpipe.evaluation.metrics import METRICS, SHARE_LABELS
 from simulations.calibration import null_designs, populations
-from simulations.calibration.studies import CALLS, VALIDATION_SIZES
+from simulations.calibration.studies import CALLS, CLASS_INTERVALS, VALIDATION_SIZES
 
 
 class Column(NamedTuple):
@@ -44,6 +44,13 @@ _CALLS = {
     for where in ("", " in validation")
     for name, label in SHARE_LABELS.items()
 }
+_OF_CLASSES = {name: METRICS[name].label for name in Multiclass.metrics}
+_OF_CLASSES |= {"class auc": "A class's AUC", "class sensitivity": "A class's sensitivity"}
+_CLASSES = {
+    name + where: Column(label + where, at_least=0.93)
+    for where in ("", " in validation")
+    for name, label in _OF_CLASSES.items()
+}
 _POWER = {
     "earlier rule, primary": Column("0.1: the panel"),
     "finding": Column("Now: the panel"),
@@ -56,6 +63,7 @@ TABLES = {
     "Simulated: intervals that cover the truth, by signal": (list(populations.SIGNALS), _COVERAGE),
     "Simulated: the same for each metric (at least 93%)": (list(populations.SIGNALS), _METRICS),
     "Simulated: the same for calls (at least 93%)": ([CALLS], _CALLS),
+    "Simulated: the same for several classes (at least 93%)": ([CLASS_INTERVALS], _CLASSES),
     "Simulated: power for a weak signal": (["Weak"], _POWER),
 }
 FAILED = "**failed**"

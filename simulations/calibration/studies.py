@@ -18,13 +18,14 @@ from farmpipe.config.reading import validate_config
 from farmpipe.config.root import Config
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.links import likeliest
 from farmpipe.core.model import Model
 from farmpipe.core.result import Result
 from farmpipe.deploy.model_file import read_model, write_model
 from farmpipe.evaluation.applied_rows import AppliedRows
 from farmpipe.evaluation.cutoffs import frozen_cutoff
 from farmpipe.evaluation.left_out import LeftOut
-from farmpipe.evaluation.metrics import METRICS, measure
+from farmpipe.evaluation.metrics import METRICS, auc, measure
 from farmpipe.evaluation.resampling import RandomSplits
 from farmpipe.evaluation.split_summary import SplitSummary
 from farmpipe.evaluation.splits import cohort_splits
@@ -45,6 +46,7 @@ from simulations.calibration.null_designs import Sources
 SPLITS = 20
 VALIDATION_SIZES = "Validation sizes"
 CALLS = "Calls"
+CLASS_INTERVALS = "Three classes"
 
 Record = tuple[str, bool]
 """A question about one study, and its answer."""
@@ -145,6 +147,37 @@ def calls_study(run: int) -> list[Record]:
     return records
 
 
+def classes_study(run: int) -> list[Record]:
+    """Analyse three simulated classes, and compare the intervals with the truth.
+
+    Of the classes' own measures, each class's are taken in turn.
+    """
+    signal = list(populations.SIGNALS.values())[run % len(populations.SIGNALS)]
+    cohort, validation, fresh = populations.draw(
+        signal, "multiclass", _generator(CLASS_INTERVALS, run)
+    )
+    keys = {"data": {"expression": ""}, "outcome": {"column": "outcome"}}
+    found = _analyse(_config(keys, run), cohort, [validation])
+    predicted = found.model.predict(found.model.score(fresh.expression, fresh.covariates))
+    code = run // len(populations.SIGNALS) % len(cohort.classes)
+    outcome, one = fresh.outcome, fresh.outcome.targets()[code]
+    overall = measure(outcome, outcome.truth(outcome), predicted, predicted)
+    own = {
+        "auc": auc(one.value, predicted[:, code], np.ones((1, len(one)))),
+        "sensitivity": np.average(likeliest(predicted) == code, weights=one.value),
+    }
+    records: list[Record] = []
+    for where, results in ("", found.evaluation), (" in validation", found.validations[0]):
+        for metric, truth in overall.items():
+            records += _coverage(metric + where, results, {metric: truth.item()})
+        of_class = results.of_class(cohort.classes[code])
+        for metric, truth in own.items():
+            records += _coverage(
+                f"class {metric}{where}", of_class, {metric: truth.item()}, "by_class"
+            )
+    return records
+
+
 def _training_cohort(config: Config, folder: Path) -> Cohort:
     if not config.cohort_names:
         return load_cohort(config.cohort_settings(), folder)[0]
@@ -200,9 +233,11 @@ def _with_cutoff(config: Config, method: Method, result: Result, data: Dataset) 
     return replace(result, model=replace(result.model, cutoff=cutoff))
 
 
-def _coverage(question: str, results: Results[Any], truths: dict[str, float]) -> Iterator[Record]:
+def _coverage(
+    question: str, results: Results[Any], truths: dict[str, float], table: str = "summary"
+) -> Iterator[Record]:
     """Say whether the primary method's interval holds each true value, if it has an interval."""
-    summary = results.frame("summary").set_index("method").loc[results.facts["primary"]]
+    summary = results.frame(table).set_index("method").loc[results.facts["primary"]]
     for metric, truth in truths.items():
         low, high = summary[f"{metric}_low"], summary[f"{metric}_high"]
         if not np.isnan(low):

@@ -11,7 +11,7 @@ from tests.simulate import KINDS, cohort, simulate
 
 EVENT, TIME = np.arange(80) % 2.0, np.linspace(0, 9, 80)
 OUTCOMES = [
-    *(simulate(kind).outcome for kind in KINDS),
+    *(simulate(kind).outcome for kind in [*KINDS, "multiclass"]),
     Binary(EVENT, horizon=3.0),
     WeightedBinary(EVENT, TIME, np.array([0.5, 2.0]), np.full(2, 0.8), horizon=3.0),
     WeightedBinary(EVENT, TIME, np.empty(0), horizon=3.0),

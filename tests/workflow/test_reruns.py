@@ -89,6 +89,7 @@ MAP = {
 SURVIVAL = {"outcome.type": "survival", "validation.outcome.type": "survival"}
 DATES = {"from": "diagnosed", "to": "last_seen"}
 LEVEL = {"type": "continuous", "column": "level"}
+SITES = {"type": "multiclass", "column": "scanner"}
 CONTINUOUS = {"outcome": LEVEL, "validation.outcome": LEVEL}
 
 
@@ -126,6 +127,17 @@ CASES = {
     **{f"outcome.time.{key}": ({"outcome.time": DATES}, EVERYTHING) for key in DATES},
     "outcome.transform": (CONTINUOUS | {"outcome": LEVEL | {"transform": "log"}}, EVERYTHING),
     "outcome.type": (SURVIVAL, EVERYTHING),
+    **{
+        f"{section}.classes": (
+            {
+                "outcome": SITES,
+                "validation.outcome": SITES,
+                section: SITES | {"classes": [3, 2, 1]},
+            },
+            EVERYTHING,
+        )
+        for section in ("outcome", "data.outcome", "validation.outcome")
+    },
     **cases("covariates", {"column": "sex", "type": "numeric", "reference": "M"}, EVERYTHING),
     **cases("group", {"column": "site", "pattern": r"\d{2}"}, EVERYTHING),
     "batch": ({"batch": "scanner"}, EVERYTHING),
