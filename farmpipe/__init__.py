@@ -9,8 +9,10 @@ _MODULES = {
     "core.errors": ["InputError"],
     "deploy.loaded": ["LoadedModel", "PredictionWarning", "load_model"],
     "estimators.factor_model": ["FactorModel"],
-    "estimators.farmselect": ["FarmSelectClassifier", "FarmSelectRegressor"],
-    "estimators.map": ["MAPClassifier", "MAPRegressor"],
+    "estimators.panel": ["PanelClassifier", "PanelRegressor", "PanelSurvival"],
+    "estimators.blend": ["BlendClassifier", "BlendRegressor", "BlendSurvival"],
+    "estimators.farmselect": ["FarmSelectClassifier", "FarmSelectRegressor", "FarmSelectSurvival"],
+    "estimators.map": ["MAPClassifier", "MAPRegressor", "MAPSurvival"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = list(_HOMES)

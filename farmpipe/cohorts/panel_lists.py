@@ -1,5 +1,6 @@
 """From the names in `panel.include`, `exclude` and `candidates` to rows of the matrix."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from farmpipe.cohorts.gene_identity import match_genes
@@ -7,6 +8,7 @@ from farmpipe.cohorts.gene_lists import listed_names
 from farmpipe.config.analysis import PanelSettings
 from farmpipe.config.files import GeneList
 from farmpipe.core.cohort import Cohort
+from farmpipe.core.dataset import Dataset
 from farmpipe.core.errors import InputError
 from farmpipe.core.gene_lists import GeneLists
 from farmpipe.core.text import counted, listing
@@ -15,27 +17,37 @@ from farmpipe.readers.source import Source
 
 _UNUSABLE = "constant, mostly missing or hardly expressed"
 
+NamedRows = dict[str, list[int]]
+"""The rows of each name of a list."""
+
 
 def match_gene_lists(settings: PanelSettings, cohort: Cohort, folder: Path = Path()) -> GeneLists:
     """Find the listed genes among the cohort's, and refuse lists that no panel could obey."""
-    include, exclude, candidates = (
-        _rows(key, listed or [], cohort, folder) for key, listed in settings.lists.items()
-    )
-    usable = set(screen_cohorts(cohort.data)[0].kept.tolist())
+    given = {key: listed for key, listed in settings.lists.items() if listed is not None}
+    rows = {key: _rows(key, listed, cohort, folder) for key, listed in given.items()}
+    return checked_lists(rows, settings.size, cohort.data, _advice(cohort))
+
+
+def checked_lists(
+    rows: Mapping[str, NamedRows], size: int, data: Dataset, advice: str
+) -> GeneLists:
+    """Return the lists that `rows` has by their keys. `advice` is for a gene that is not found."""
+    include, exclude, candidates = (rows.get(key, {}) for key in PanelSettings().lists)
+    usable = set(screen_cohorts(data)[0].kept.tolist())
     excluded = set().union(*exclude.values())
-    required = _required(include, usable, excluded, cohort)
-    if len(required) > settings.size:
+    required = _required(include, usable, excluded, advice)
+    if len(required) > size:
         raise InputError(
             f"panel.include has {len(required)} genes, but panel.size, which counts them, is "
-            f"{settings.size}. Raise panel.size."
+            f"{size}. Raise panel.size."
         )
     allowed = None
-    if settings.candidates is not None:
+    if "candidates" in rows:
         allowed = tuple(sorted(set().union(*candidates.values())))
         if not allowed:
             raise InputError(
                 f"No gene of panel.candidates is in the matrix. The list has "
-                f"{listing(candidates) or 'none'}. {_advice(cohort)}"
+                f"{listing(candidates) or 'none'}. {advice}"
             )
     if not required and not usable.intersection(allowed or usable) - excluded:
         raise InputError(
@@ -46,7 +58,7 @@ def match_gene_lists(settings: PanelSettings, cohort: Cohort, folder: Path = Pat
     return GeneLists(required, tuple(sorted(excluded)), allowed, tuple(notes))
 
 
-def _rows(key: str, listed: GeneList, cohort: Cohort, folder: Path) -> dict[str, list[int]]:
+def _rows(key: str, listed: GeneList, cohort: Cohort, folder: Path) -> NamedRows:
     """Return the rows of each name, which are none for a gene that the matrix lacks."""
     if isinstance(listed, str) and not Source.of(listed, folder).path.exists():
         raise InputError(
@@ -58,11 +70,11 @@ def _rows(key: str, listed: GeneList, cohort: Cohort, folder: Path) -> dict[str,
 
 
 def _required(
-    include: dict[str, list[int]], usable: set[int], excluded: set[int], cohort: Cohort
+    include: NamedRows, usable: set[int], excluded: set[int], advice: str
 ) -> tuple[tuple[int, ...], ...]:
     """Return the rows that may stand for each included gene. Two names of one gene count once."""
     if absent := [name for name, rows in include.items() if not rows]:
-        raise InputError(f"The matrix lacks {listing(absent)} of panel.include. {_advice(cohort)}")
+        raise InputError(f"The matrix lacks {listing(absent)} of panel.include. {advice}")
     if both := [name for name, rows in include.items() if excluded.issuperset(rows)]:
         raise InputError(
             f"panel.include and panel.exclude both have {listing(both)}. Keep each gene in one."
@@ -76,7 +88,7 @@ def _required(
     return tuple(dict.fromkeys(groups.values()))
 
 
-def _absent(key: str, rows: dict[str, list[int]]) -> list[str]:
+def _absent(key: str, rows: NamedRows) -> list[str]:
     if not (absent := [name for name, own in rows.items() if not own]):
         return []
     return [

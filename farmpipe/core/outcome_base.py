@@ -9,7 +9,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats, Indices, Mask
 from farmpipe.core.links import Link
-from farmpipe.core.rows import average_ranks
+from farmpipe.core.rows import average_ranks, with_mean_one
 from farmpipe.core.within import centred_within, rows_by_code
 
 Kind = Literal["binary", "multiclass", "continuous", "survival"]
@@ -52,6 +52,9 @@ class BaseOutcome(ABC):
     cohorts: Indices | None = field(default=None, kw_only=True)
     """(n,) codes, if there are several cohorts. Every batch lies within one."""
 
+    weights: Floats | None = field(default=None, kw_only=True)
+    """(n,) positive with mean 1, if an estimator was given unequal ones. It has no batches."""
+
     kind: ClassVar[Kind]
     loss: ClassVar[Loss]
     metrics: ClassVar[tuple[str, ...]]
@@ -75,6 +78,7 @@ class BaseOutcome(ABC):
             value=self.value[rows],
             batches=None if self.batches is None else self.batches[rows],
             cohorts=None if self.cohorts is None else self.cohorts[rows],
+            weights=None if self.weights is None else with_mean_one(self.weights[rows]),
         )
 
     def batch_rows(self) -> dict[int, Indices]:
@@ -137,7 +141,7 @@ class BaseOutcome(ABC):
 
     def sample_weights(self) -> Floats:
         """Return each sample's weight in a fit, with mean 1."""
-        return np.ones(len(self))
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     def truth(self, training: "BaseOutcome") -> Truth:
         """Return what predictions are compared with. Any weights are learned on `training`."""

@@ -29,9 +29,21 @@ def means_and_sds(values: Floats) -> tuple[Floats, Floats]:
     return np.concatenate(means), np.concatenate(sds)
 
 
-def observed_means(values: Floats) -> Floats:
-    """Return each row's mean, and 0 for a row without values."""
-    return np.nan_to_num(means_and_sds(values)[0])
+def observed_means(values: Floats, weights: Floats | None = None) -> Floats:
+    """Return each row's mean under any weights of the columns, and 0 for a row without values."""
+    if weights is None:
+        return np.nan_to_num(means_and_sds(values)[0])
+    return np.nan_to_num(ratio(np.nan_to_num(values) @ weights, ~np.isnan(values) @ weights))
+
+
+def with_mean_one(weights: Floats) -> Floats:
+    """Scale weights so that they add up to their number."""
+    return weights / weights.mean()
+
+
+def weighted_columns(values: Floats, weights: Floats | None) -> Floats:
+    """Return (..., n) values times the roots of any weights, so that products are weighted sums."""
+    return values if weights is None else values * np.sqrt(weights).astype(values.dtype)
 
 
 def z_scores(values: Floats, mean: Floats, sd: Floats) -> Floats:

@@ -7,13 +7,15 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from farmpipe.core.arrays import Floats
-from farmpipe.estimators.base import DEFAULTS, FactorCount, FactorEstimator
+from farmpipe.core.rows import with_mean_one
+from farmpipe.estimators.base import DEFAULTS, Estimator, FactorCount, WithFactors
+from farmpipe.estimators.weights import checked_weights, weighted_rows
 from farmpipe.preprocess.factors import estimate_factors
 from farmpipe.preprocess.faulty_arrays import sound_arrays
 from farmpipe.preprocess.standardize import standardize
 
 
-class FactorModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorEstimator):
+class FactorModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, WithFactors, Estimator):
     """Split standardised genes into latent factors and what is left: Z = F B' + U.
 
     Parameters
@@ -44,14 +46,18 @@ class FactorModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FactorEstim
         self.max_factors = max_factors
         self.robust = robust
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Estimate the factors of (n_samples, n_features) expression. `y` is ignored."""
         settings = self._factor_settings()
-        expression = np.ascontiguousarray(self._checked(X, fitting=True).T)
-        scaled = standardize(expression)
+        values = self._checked(X, fitting=True)
+        kept = weighted_rows(values, checked_weights(sample_weight, len(values)))
+        expression, weights = kept.in_columns(values), kept.weights
+        scaled = standardize(expression, weights=weights)
         if settings.robust:
-            scaled = standardize(np.take(expression, sound_arrays(scaled.values), axis=1))
-        self._factors = estimate_factors(scaled.values, settings.number, settings.max)
+            sound = sound_arrays(scaled.values)
+            weights = None if weights is None else with_mean_one(weights[sound])
+            scaled = standardize(np.take(expression, sound, axis=1), weights=weights)
+        self._factors = estimate_factors(scaled.values, settings.number, settings.max, weights)
         self._scaled = scaled._replace(values=scaled.values[:, :0].copy())
         self.n_factors_ = self._n_features_out = len(self._factors.scores)
         self.loadings_ = self._for_all_genes(self._factors.loadings)

@@ -6,27 +6,24 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
-from sklearn.base import is_classifier
-from sklearn.model_selection import check_cv
 from sklearn.utils import check_scalar
 
-from farmpipe.core.arrays import Indices
-from farmpipe.estimators.base import (
-    DEFAULTS,
-    Classifier,
-    FactorCount,
-    RandomState,
-    Regressor,
-    Selector,
-)
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.result import Result
+from farmpipe.estimators.base import DEFAULTS, FactorCount, RandomState, WithFactors
+from farmpipe.estimators.outcomes import Classifier, Regressor, SurvivalModel
+from farmpipe.estimators.tuning import Tuning
+from farmpipe.methods.each_class import as_one
 from farmpipe.methods.penalised import frozen, path_table, tune
 from farmpipe.methods.registry import selector
-from farmpipe.solver.cross_validation import PATIENCE, Search
+from farmpipe.methods.run import prepare
+from farmpipe.methods.training_set import TrainingSet
+from farmpipe.solver.cross_validation import PATIENCE, Search, Tuned
 from farmpipe.solver.folds import Folds
 from farmpipe.solver.penalties import PENALTIES
 
 
-class _FarmSelect(Selector):
+class _FarmSelect(WithFactors, Tuning):
     """Select genes by a cross-validated penalty, among what the latent factors leave of them.
 
     Parameters
@@ -35,7 +32,7 @@ class _FarmSelect(Selector):
         The eigen-ratio estimate, or a number. 0 gives the plain penalised model.
     penalty : "scad", "lasso", "mcp" or "elastic_net"
     cv : int, a scikit-learn splitter, or (train, test) pairs
-        A count gives shuffled folds that are stratified by class and respect `groups`.
+        A count gives shuffled folds that are stratified and respect `groups`.
     lambdas : array, optional
         Positive values to try in place of the default grid.
     patience : int or None
@@ -51,15 +48,19 @@ class _FarmSelect(Selector):
 
     Attributes
     ----------
-    support_ : (n_features,) bool, the selected genes
-    coef_, intercept_ : the score is X @ coef_ + intercept_ where nothing is missing.
-        With factors, every gene has a weight.
+    support_ : (n_features,) bool, the selected genes. With factors, every gene has a weight
+    coef_, intercept_ : the score is X @ coef_.T + intercept_ where nothing is missing, plus that
+        of any covariates. Several classes have a row each.
+    covariate_names_, covariate_coef_ : the coded covariates, and their weights
     n_factors_ : int
     lambdas_, cv_loss_ : the values tried, descending, and the mean held-out deviance at each
     lambda_ : the value chosen
-    coef_path_ : sparse (len(lambdas_), n_features), the selected genes' coefficients per SD
+    coef_path_ : sparse (len(lambdas_), n_features), the selected genes' coefficients per SD.
+        For several classes, these four are lists with an item for each.
     notes_ : sentences about the fit, such as that the factors separate the classes
     """
+
+    _needs_partition = False
 
     def __init__(
         self,
@@ -84,26 +85,42 @@ class _FarmSelect(Selector):
         self.tol = tol
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Select genes and fit. Samples with one value of `groups` stay together in every fold."""
-        search, counted = self._search(), isinstance(self.cv, Integral)
-        tuning = {"folds": int(self.cv)} if counted else {}
-        settings = self._settings(tuning=tuning)
-        training = self._prepared(selector("farmselect", settings), X, y, groups)
-        if counted:
-            folds = training.folds(settings.tuning.folds, settings.seed)
-        else:
-            folds = self._folds(X, y, groups, training.scaled.samples)
-        tuned = tune(training, folds, self.penalty, search, tolerance=self.tol)
-        self._keep(training, frozen(training, tuned.solution(tuned.best)))
-        self.lambdas_, self.cv_loss_ = tuned.lambdas[: len(tuned.loss)], tuned.loss
-        self.lambda_ = float(tuned.lambdas[tuned.best])
-        path = path_table(training, tuned)
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        covariates: Any = None,
+    ) -> Self:
+        return super().fit(X, y, groups=groups, sample_weight=sample_weight, covariates=covariates)
+
+    fit.__doc__ = Tuning.fit.__doc__
+
+    def _train(self, data: Dataset, folds: Folds | None) -> Result:
+        search, settings = self._search(), self._settings(factors=self._factor_settings())
+        training = prepare(selector("farmselect", settings), data)
+        folds_of, targets = self._folds_of(folds, settings), training.by_target()
+        paths = [
+            tune(own, folds_of(own), self.penalty, search, tolerance=self.tol) for own in targets
+        ]
+        self.n_factors_ = len(training.factors.scores)
+        described = [self._described(training, tuned) for tuned in paths]
+        by_class: Any = map(list, zip(*described, strict=True))
+        self.lambdas_, self.cv_loss_, self.lambda_, self.coef_path_ = (
+            described[0] if len(paths) == 1 else by_class
+        )
+        pairs = zip(targets, paths, strict=True)
+        return as_one(training, [frozen(own, tuned.solution(tuned.best)) for own, tuned in pairs])
+
+    def _described(self, training: TrainingSet, tuned: Tuned) -> tuple[Any, ...]:
+        """Return a path's values of λ, their losses, the chosen one, and the coefficients."""
+        path, reached = path_table(training, tuned), len(tuned.loss)
         rows = np.searchsorted(-tuned.lambdas, -path["lambda"])
         shape = len(tuned.lambdas), self.n_features_in_
-        whole_path = csr_array((path["coefficient"], (rows, path["gene"])), shape)
-        self.coef_path_ = whole_path[: len(tuned.loss)]
-        return self
+        coefficients = csr_array((path["coefficient"], (rows, path["gene"])), shape)[:reached]
+        return tuned.lambdas[:reached], tuned.loss, float(tuned.lambdas[tuned.best]), coefficients
 
     def _search(self) -> Search:
         if self.penalty not in PENALTIES:
@@ -119,21 +136,14 @@ class _FarmSelect(Selector):
             raise ValueError("lambdas must hold one or more positive, finite values.")
         return Search(lambdas, self.patience)
 
-    def _folds(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, kept: Indices) -> Folds:
-        """Return the folds of `cv`, among the samples that the fit keeps."""
-        pairs = list(check_cv(self.cv, y, classifier=is_classifier(self)).split(X, y, groups))
-        sides = np.zeros((2, len(pairs), len(np.asarray(y))), dtype=bool)
-        for fold, (train, test) in enumerate(pairs):
-            sides[0, fold, train] = sides[1, fold, test] = True
-        sides = np.take(sides, kept, axis=2)
-        if not pairs or not sides.any(axis=2).all() or sides.all(axis=0).any():
-            raise ValueError("cv must give splits with training and test samples, and no overlap.")
-        return Folds(*sides)
-
 
 class FarmSelectClassifier(Classifier, _FarmSelect):
     __doc__ = _FarmSelect.__doc__
 
 
 class FarmSelectRegressor(Regressor, _FarmSelect):
+    __doc__ = _FarmSelect.__doc__
+
+
+class FarmSelectSurvival(SurvivalModel, _FarmSelect):
     __doc__ = _FarmSelect.__doc__

@@ -1,27 +1,25 @@
 """MAP selection as scikit-learn estimators."""
 
-from typing import Self
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+from sklearn.utils import Tags
 
 from farmpipe.config.analysis import AnalysisSettings
 from farmpipe.config.map import MapSettings
-from farmpipe.estimators.base import (
-    DEFAULTS,
-    Classifier,
-    FactorCount,
-    RandomState,
-    Regressor,
-    Selector,
-)
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.result import Result
+from farmpipe.estimators.base import DEFAULTS, FactorCount, RandomState, Selector, WithFactors
+from farmpipe.estimators.outcomes import Classifier, Regressor, SurvivalModel
 from farmpipe.inference.gene_evidence import gene_evidence
 from farmpipe.inference.reported_sets import reported_sets
 from farmpipe.methods.registry import selector
+from farmpipe.methods.run import prepare
 from farmpipe.methods.training_set import TrainingSet
+from farmpipe.solver.folds import Folds
 
 
-class _MAP(Selector):
+class _MAP(WithFactors, Selector):
     """Select the model of highest posterior probability, among factor-adjusted genes.
 
     Parameters
@@ -50,9 +48,10 @@ class _MAP(Selector):
 
     Attributes
     ----------
-    support_ : (n_features,) bool, the selected genes
-    coef_, intercept_ : the score is X @ coef_ + intercept_ where nothing is missing.
-        With factors, every gene has a weight.
+    support_ : (n_features,) bool, the selected genes. With factors, every gene has a weight
+    coef_, intercept_ : the score is X @ coef_ + intercept_ where nothing is missing, plus that
+        of any covariates.
+    covariate_names_, covariate_coef_ : the coded covariates, and their weights
     n_factors_ : int
     inclusion_probabilities_ : (n_features,) with SSVS, else None
     credible_sets_ : with SSVS, a list of arrays of columns of X, the best set first; else None
@@ -91,38 +90,48 @@ class _MAP(Selector):
         self.robust = robust
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Search for the most probable set of genes, and fit it."""
+    def _train(self, data: Dataset, folds: Folds | None) -> Result:
         settings = {name: getattr(self, name) for name in MapSettings.model_fields}
-        analysis = self._settings(map=settings, evidence={"fdr": self.fdr})
+        analysis = self._settings(
+            factors=self._factor_settings(), map=settings, evidence={"fdr": self.fdr}
+        )
         method = selector("map", analysis)
-        training = self._prepared(method, X, y, None)
+        training = prepare(method, data)
         result = method.fit(training)
-        self._keep(training, result)
+        self.n_factors_ = len(training.factors.scores)
         self.tables_ = result.tables()
         self.inclusion_probabilities_ = None
         if inclusion := self.tables_.get("inclusion"):
             self.inclusion_probabilities_ = np.bincount(
                 inclusion["gene"], inclusion["probability"], self.n_features_in_
             )
-        self._weigh(training, analysis)
-        return self
+        return replace(result, notes=result.notes + self._weigh(training, analysis))
 
-    def _weigh(self, training: TrainingSet, analysis: AnalysisSettings) -> None:
+    def _weigh(self, training: TrainingSet, analysis: AnalysisSettings) -> tuple[str, ...]:
+        """Set the genes' evidence, and return the notes on it."""
         self.probabilities_ = self.credible_sets_ = self.credible_set_probabilities_ = None
         if analysis.map.search != "ssvs":
-            return
+            return ()
         evidence = gene_evidence(training, training.rng(analysis.seed), analysis.map.steps)
         genes, sets = evidence.columns("probabilities"), reported_sets(evidence.tables, self.fdr)
         self.probabilities_ = np.bincount(genes["gene"], genes["probability"], self.n_features_in_)
         self.credible_sets_ = [found.genes for found in sets]
         self.credible_set_probabilities_ = np.array([found.probability for found in sets])
-        self.notes_ += tuple(evidence.facts["notes"])
+        return tuple(evidence.facts["notes"])
 
 
 class MAPClassifier(Classifier, _MAP):
     __doc__ = _MAP.__doc__
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
 
 class MAPRegressor(Regressor, _MAP):
+    __doc__ = _MAP.__doc__
+
+
+class MAPSurvival(SurvivalModel, _MAP):
     __doc__ = _MAP.__doc__

@@ -165,7 +165,7 @@ def _ridges(
 
 def _components(training: TrainingSet, emphasis: Floats) -> Factors:
     emphasised = training.candidates * emphasis.astype(np.float32)[:, None]
-    return principal_components(emphasised, COMPONENTS)
+    return principal_components(emphasised, COMPONENTS, training.data.outcome.weights)
 
 
 def _marginal(training: TrainingSet, folds: Folds, emphasis: Floats) -> _Part:

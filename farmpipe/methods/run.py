@@ -29,8 +29,10 @@ def prepare(
     elif scaled is None:
         robust = method.factors is not None and method.factors.robust
         scaled = standardize_training(data, robust)
+    data = scaled.samples_of(data)
     if method.factors is None:
         factors = no_factors(scaled.values)
     elif factors is None:
-        factors = estimate_factors(scaled.values, method.factors.number, method.factors.max)
-    return TrainingSet(scaled.samples_of(data), scaled, factors, split)
+        number, most = method.factors.number, method.factors.max
+        factors = estimate_factors(scaled.values, number, most, data.outcome.weights)
+    return TrainingSet(data, scaled, factors, split)

@@ -14,7 +14,7 @@ from farmpipe.core.links import Link
 from farmpipe.core.model import Model
 from farmpipe.core.outcomes import Multiclass, Target
 from farmpipe.core.result import BatchTerms, Result
-from farmpipe.core.rows import filled, means_and_sds, medians, observed_means
+from farmpipe.core.rows import filled, means_and_sds, medians, observed_means, weighted_columns
 from farmpipe.core.standardized import Standardized
 from farmpipe.solver.folds import Folds, draw_folds
 from farmpipe.solver.losses import Response, has_intercept
@@ -247,16 +247,16 @@ class TrainingSet:
 
     @cached_property
     def _covariates(self) -> _Covariates:
-        raw = self.data.covariates
-        center, centred, batch_centers = observed_means(raw), np.empty(raw.shape), []
+        raw, weights = self.data.covariates, self.data.outcome.weights
+        center, centred, batch_centers = observed_means(raw, weights), np.empty(raw.shape), []
         for rows in self.data.outcome.batch_rows().values():
-            own = means_and_sds(raw[:, rows])[0]
+            own = means_and_sds(raw[:, rows])[0] if weights is None else center
             batch_centers.append(np.where(np.isnan(own), center, own))
             centred[:, rows] = filled(raw[:, rows], batch_centers[-1]) - batch_centers[-1][:, None]
         # Scaled by its SD, a rare category would all but escape the prior on its coefficient.
         low, high = np.fmin.reduce(raw, axis=1), np.fmax.reduce(raw, axis=1)
         two_valued = ((raw == low[:, None]) | (raw == high[:, None]) | np.isnan(raw)).all(axis=1)
-        sd = centred.std(axis=1)
+        sd = np.sqrt(np.square(weighted_columns(centred, weights)).mean(axis=1))
         scale = np.where(
             sd > _ROUNDING * np.abs(center), np.where(two_valued, high - low, sd), np.inf
         )

@@ -8,6 +8,7 @@ from scipy.linalg import eigh
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import InputError
 from farmpipe.core.factors import Factors
+from farmpipe.core.rows import weighted_columns
 
 _NOISE_MARGIN = 1.5
 """A factor must pass the largest eigenvalue of pure noise by this ratio. Set by trial."""
@@ -15,8 +16,15 @@ _ROUNDING = 1e-6
 """An eigenvalue with a smaller share of the first is lost in float32 rounding."""
 
 
-def estimate_factors(values: Floats, number: int | Literal["ratio"], most: int) -> Factors:
-    """Return the leading `number` factors of Z, or those the eigen-ratio finds, up to `most`."""
+def estimate_factors(
+    values: Floats, number: int | Literal["ratio"], most: int, weights: Floats | None = None
+) -> Factors:
+    """Return the leading `number` factors of Z, or those the eigen-ratio finds, up to `most`.
+
+    With (n,) `weights` of mean 1, the scores are orthogonal and standardised under those.
+    """
+    if weights is not None:
+        return _weighted_factors(values, number, most, weights)
     p, n = values.shape
     count = max(min(most, _most_factors(p, n)), 0 if number == "ratio" else number)
     eigenvalues, vectors = _spectrum(values, count + 1)
@@ -30,8 +38,10 @@ def estimate_factors(values: Floats, number: int | Literal["ratio"], most: int) 
     return _leading(values, eigenvalues, vectors[:, :number])
 
 
-def principal_components(values: Floats, most: int) -> Factors:
+def principal_components(values: Floats, most: int, weights: Floats | None = None) -> Factors:
     """Return as many factors as Z has, up to `most`."""
+    if weights is not None:
+        return _scored(principal_components(weighted_columns(values, weights), most), values)
     eigenvalues, vectors = _spectrum(values, most)
     return _leading(values, eigenvalues, vectors[:, : _rank(eigenvalues)])
 
@@ -49,6 +59,22 @@ def eigen_ratios(eigenvalues: Floats) -> Floats:
     """Return λ_k / λ_(k+1), where eigenvalues lost in float32 rounding count as equal."""
     resolved = np.maximum(eigenvalues, _ROUNDING * eigenvalues[0])
     return resolved[:-1] / resolved[1:]
+
+
+def _weighted_factors(
+    values: Floats, number: int | Literal["ratio"], most: int, weights: Floats
+) -> Factors:
+    if number == "ratio":
+        # Among many genes, a heavy sample's own noise would pass for a factor.
+        capped = weighted_columns(values, np.minimum(weights, 1))
+        number = len(estimate_factors(capped, number, most).scores)
+    return _scored(estimate_factors(weighted_columns(values, weights), number, most), values)
+
+
+def _scored(factors: Factors, values: Floats) -> Factors:
+    """Return the factors with the scores of these samples, as new samples would get them."""
+    scores = factors.projection().astype(values.dtype) @ values
+    return factors._replace(scores=scores.astype(np.float64))
 
 
 def _most_factors(p: int, n: int) -> int:

@@ -30,18 +30,22 @@ def standardize_training(data: Dataset, robust: bool) -> Standardized:
     return _standardize_samples(kept)._replace(samples=sound)
 
 
-def standardize(expression: Floats, floor: float | None = None) -> Standardized:
+def standardize(
+    expression: Floats, floor: float | None = None, weights: Floats | None = None
+) -> Standardized:
     """Standardise the genes of (p, n) expression that pass `screen_genes`.
 
     Means and SDs are taken in float64, so a large mean costs a gene with a small spread nothing.
+    They follow the samples' (n,) `weights`, if there are any.
     """
     screening = screen_genes(expression, floor)
-    return _standardize_genes(expression, screening.kept, screening.low_fill)
+    return _standardize_genes(expression, screening.kept, screening.low_fill, weights)
 
 
 def _standardize_samples(data: Dataset) -> Standardized:
     if data.outcome.batches is None:
-        return standardize(data.expression, data.floors.get(0))
+        return standardize(data.expression, data.floors.get(0), data.outcome.weights)
+    assert data.outcome.weights is None
     return _standardize_batches(data)
 
 
@@ -79,43 +83,55 @@ def _standardize_batches(data: Dataset) -> Standardized:
     return Standardized(values, genes, np.arange(len(data)), center, scale, fill, fills_low, levels)
 
 
-def _standardize_genes(expression: Floats, genes: Indices, low_fill: Floats | None) -> Standardized:
+def _standardize_genes(
+    expression: Floats, genes: Indices, low_fill: Floats | None, weights: Floats | None = None
+) -> Standardized:
     n = expression.shape[1]
+    weights = np.ones(n) if weights is None else weights
     values = np.empty((len(genes), n), dtype=np.float32)
     center, scale, fill = np.empty((3, len(genes)))
     if low_fill is None:
-        _set_observed_means(expression, genes, fill)
+        _set_observed_means(expression, genes, weights, fill)
     else:
         fill[:] = low_fill[genes]
-    _scale_genes(expression, genes, fill, center, scale, values)
+    _scale_genes(expression, genes, weights, fill, center, scale, values)
     return Standardized(values, genes, np.arange(n), center, scale, fill, low_fill is not None)
 
 
 @kernel
-def _set_observed_means(expression: Floats, genes: Indices, means: Floats) -> None:
+def _set_observed_means(expression: Floats, genes: Indices, weights: Floats, means: Floats) -> None:
     for row, gene in enumerate(genes):
-        observed, total = 0, 0.0
+        observed, total = 0.0, 0.0
         for i in range(expression.shape[1]):
             value = np.float64(expression[gene, i])
-            observed += value == value
-            total += _filled(value, 0.0)
+            observed += weights[i] * (value == value)
+            total += weights[i] * _filled(value, 0.0)
         means[row] = total / observed if observed else np.nan
 
 
 @kernel
 def _scale_genes(
-    expression: Floats, genes: Indices, fill: Floats, center: Floats, scale: Floats, values: Floats
+    expression: Floats,
+    genes: Indices,
+    weights: Floats,
+    fill: Floats,
+    center: Floats,
+    scale: Floats,
+    values: Floats,
 ) -> None:
-    """Set `center`, `scale` and `values`, which have a row for each of `genes`."""
+    """Set `center`, `scale` and `values`, which have a row for each of `genes`.
+
+    The `weights` have mean 1.
+    """
     n = expression.shape[1]
     for row, gene in enumerate(genes):
         gap, total, squares = fill[row], 0.0, 0.0
         for i in range(n):
-            total += _filled(np.float64(expression[gene, i]), gap)
+            total += weights[i] * _filled(np.float64(expression[gene, i]), gap)
         mean = total / n
         for i in range(n):
             deviation = _filled(np.float64(expression[gene, i]), gap) - mean
-            squares += deviation * deviation
+            squares += weights[i] * deviation * deviation
             values[row, i] = deviation
         center[row], scale[row] = mean, np.sqrt(squares / n)
         inverse = np.float32(1.0 / scale[row] if squares > 0 else 0.0)

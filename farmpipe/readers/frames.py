@@ -40,10 +40,13 @@ def frame_grid(
     if frame.empty:
         raise source.fault("it holds no values.")
     names, clinical = cells_of(frame.columns), set(map(name_key, covariates))
-    is_numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes])
+    kinds = np.array([dtype.kind for dtype in frame.dtypes])
+    is_numeric = np.isin(kinds, ["f", "i", "u"])
     is_gene = np.array([name in genes for name in names])
     for column in np.flatnonzero(~is_gene).tolist():
-        if name_key(names[column]) not in clinical and not names_annotation(names[column]):
+        is_covariate = clinical and name_key(names[column]) in clinical
+        is_id = kinds[column] != "f" and names_annotation(names[column])
+        if not is_covariate and not is_id:
             is_gene[column] = is_numeric[column] or _is_mostly_numbers(frame.iloc[:, column])
     if not is_gene.any():
         raise source.fault("no column holds numbers.")
@@ -63,6 +66,8 @@ def cells_of(values: pd.Series | pd.Index) -> list[str]:
     """Return the values as text, which is empty for each of pandas' kinds of missing value."""
     if isinstance(values, pd.MultiIndex):
         return [" ".join(map(as_cell, levels)) for levels in values]
+    if pd.api.types.infer_dtype(values, skipna=False) == "string" and not values.hasnans:
+        return [value.strip() for value in values.tolist()]
     pairs = zip(values.tolist(), values.isna().tolist(), strict=True)
     return ["" if is_missing else as_cell(value).strip() for value, is_missing in pairs]
 

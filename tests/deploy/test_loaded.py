@@ -5,16 +5,20 @@ import pickle
 import subprocess
 import sys
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 from farmpipe import InputError, PredictionWarning, load_model
 from farmpipe.commands.predict import predict
-from tests.simulate import cohort
-from tests.study import TWO_GENES
+from farmpipe.core.outcomes import Multiclass
+from farmpipe.deploy.model_file import write_model
+from tests.simulate import cohort, trained
+from tests.study import QUICK, TWO_GENES
 
 STORED = Path(__file__).parent
 
@@ -115,6 +119,23 @@ def test_frames_as_notebooks_have_them_give_the_same_scores(binary_study):
         assert found["sample"].tolist() == NEW.index.tolist()
         np.testing.assert_allclose(found["score"], expected["score"], atol=1e-6)
     assert model.predict(NEW.iloc[3])["score"].item() == pytest.approx(expected["score"].iloc[3])
+
+
+def test_several_classes_have_a_column_of_weights_and_of_probabilities_each(tmp_path, both):
+    source, classes = cohort(n=90, p=60, **TWO_GENES), ["basal", "her2", "luminal"]
+    thirds = source.data.expression[0].argsort().argsort() // 30
+    data = replace(source.data, outcome=Multiclass(1.0 * thirds, classes))
+    path, new = tmp_path / "panel.parquet", in_rows(source)
+    result = trained("panel", data, **QUICK)
+    write_model(path, "panel", result, replace(source, data=data, classes=classes))
+    (table, _), model = both(path, new), load_model(path)
+    by_hand = expit(new[model.genes] @ model.weights + model.intercept)
+    by_hand = by_hand.div(by_hand.sum(axis=1), axis=0)
+    np.testing.assert_allclose(
+        table[[f"probability_{name}" for name in classes]], by_hand, atol=1e-5
+    )
+    assert table["class"].tolist() == by_hand.idxmax(axis=1).tolist()
+    assert "multiclass (basal, her2, luminal)" in repr(model)
 
 
 def test_a_model_without_genes_scores_each_row_of_a_tall_frame(binary_study):

@@ -12,14 +12,21 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
+import farmpipe
 from farmpipe import (
     FactorModel,
     FarmSelectClassifier,
     FarmSelectRegressor,
     MAPClassifier,
     MAPRegressor,
+    PanelClassifier,
+    load_model,
 )
-from tests.simulate import simulate, trained
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.outcomes import Multiclass
+from tests.estimators.data import EVERY, METHODS, estimator, in_rows, scores, target
+from tests.simulate import Simulation, simulate, trained
+from tests.study import QUICK, TWO_GENES, Study
 
 SELECTORS = [
     (FarmSelectClassifier, "binary", "farmselect"),
@@ -30,31 +37,110 @@ SELECTORS = [
 ESTIMATORS = [FactorModel, *(estimator for estimator, _, _ in SELECTORS)]
 
 
-def in_rows(kind, **shape):
-    data = simulate(kind, **shape)
-    return data.expression.T.astype(float), data.outcome.value
+def as_follow_up(y):
+    """scikit-learn's checks know only plain targets, so these stand for times of events."""
+    if y is None:
+        return None
+    time = np.asarray(y, dtype=float).ravel()
+    return np.rec.fromarrays([np.ones(len(time), dtype=bool), abs(time)])
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS)
-def test_meets_scikit_learns_contract(estimator):
-    results = check_estimator(estimator(), on_skip=None, on_fail=None)
+class OnPlainTimes(farmpipe.FarmSelectSurvival):
+    def fit(self, X, y, groups=None, *, sample_weight=None, covariates=None):
+        return super().fit(X, as_follow_up(y), groups, sample_weight=sample_weight)
+
+    def score(self, X, y, sample_weight=None, covariates=None):
+        return super().score(X, as_follow_up(y), sample_weight)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "model",
+    [
+        FactorModel(),
+        OnPlainTimes(cv=2),
+        # A method and an outcome are separate bases, so the slow methods are checked with one each.
+        farmpipe.PanelClassifier(cv=2),
+        farmpipe.BlendRegressor(cv=2),
+        *(selector() for selector, _, _ in SELECTORS),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_meets_scikit_learns_contract(model):
+    results = check_estimator(model, on_skip=None, on_fail=None)
     assert len(results) > 30
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 
 
-@pytest.mark.parametrize(("estimator", "kind", "method"), SELECTORS)
-def test_gives_the_workflows_model_and_scores_raw_values_by_its_coefficients(
-    estimator, kind, method
-):
-    data = simulate(kind, n=150, effect=2)
-    X = data.expression.T
-    model = pickle.loads(pickle.dumps(estimator().fit(X, data.outcome.value)))
-    result = trained(method, data)
-    score = getattr(model, "decision_function", model.predict)(X)
-    assert model.n_factors_ == 2 and model.support_[:3].any()
-    np.testing.assert_array_equal(np.flatnonzero(model.support_), result.selected)
+@pytest.mark.parametrize(("method", "kind"), EVERY)
+def test_gives_the_training_procedures_model_and_scores_by_its_coefficients(method, kind):
+    data = simulate(kind, n=150, effect=2, groups=120)
+    X, y = data.expression.T, target(data.outcome)
+    model = pickle.loads(pickle.dumps(estimator(method, kind).fit(X, y, groups=data.groups)))
+    result, score = trained(method, data, **QUICK), scores(model, X)
+    assert getattr(model, "n_factors_", 2) == 2 and model.support_[:3].any()
+    np.testing.assert_array_equal(model.get_support(indices=True), result.selected)
+    np.testing.assert_array_equal(model.transform(X), X[:, result.selected])
     np.testing.assert_allclose(score, result.model.score(data.expression, data.covariates))
     np.testing.assert_allclose(score, X @ model.coef_ + model.intercept_, atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", ["binary", "survival"])
+def test_gives_the_coefficients_of_a_study_on_the_same_files(tmp_path, kind):
+    simulation = Simulation(n=90, p=60, covariates=2, **TWO_GENES)
+    keys = {"methods": list(METHODS), "covariates": ["age", "stage"], "evaluation": {"splits": 0}}
+    study = Study.of(tmp_path, kind, simulation, **keys).run_stages()
+    X, samples = study.frame("expression").T, study.frame("samples")
+    y = samples["status"] == "ill" if kind == "binary" else samples[["event", "years"]]
+    for method in METHODS:
+        model = estimator(method, kind).fit(X, y, covariates=samples[["age", "stage"]])
+        stored = load_model(study.model(method))
+        assert list(model.get_feature_names_out()) == stored.selected_genes != []
+        assert list(model.covariate_names_) == list(stored.covariate_weights.index)
+        ours = [*model.coef_, *model.covariate_coef_, model.intercept_]
+        weights = stored.weights.reindex(X.columns, fill_value=0)
+        theirs = [*weights, *stored.covariate_weights, stored.intercept]
+        np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-4)
+
+
+def three_classes(n=120):
+    """Each class is high in one of the first three genes."""
+    X, _ = in_rows("binary", n=n, p=40, loaded=False)
+    codes = np.arange(n) % 3
+    X[np.arange(n), codes] += 3 * X.std(axis=0)[codes]
+    return X, np.array(["basal", "her2", "luminal"])[codes]
+
+
+@pytest.mark.parametrize("method", ["panel", "blend", "farmselect"])
+def test_several_classes_get_the_training_procedures_score_each(method):
+    X, y = three_classes()
+    model = estimator(method, "binary").fit(X[:90], y[:90])
+    outcome = Multiclass(np.arange(90) % 3.0, list(model.classes_))
+    data = Dataset(np.ascontiguousarray(X[:90].T), outcome, np.empty((0, 90)))
+    expected = trained(method, data, **QUICK).model.score(X.T, np.empty((0, 120)))
+    np.testing.assert_allclose(model.decision_function(X), expected)
+    np.testing.assert_allclose(X @ model.coef_.T + model.intercept_, expected)
+    np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1)
+    assert model.support_[:3].all() and model.score(X[90:], y[90:]) > 0.85
+
+
+def test_one_panel_serves_all_classes_and_map_says_what_does():
+    X, y = three_classes()
+    model = PanelClassifier(5, cv=3).fit(X, y)
+    assert model.coef_.any(axis=0).sum() == model.support_.sum() == 5
+    np.testing.assert_allclose(model.coef_.sum(axis=1), 0, atol=1e-9)
+    with pytest.raises(ValueError, match=r"y has 3 classes.*PanelClassifier"):
+        MAPClassifier().fit(X, y)
+    with pytest.raises(ValueError, match=r"too few samples of class normal\. Merge"):
+        model.fit(X, ["normal", *y[1:]])
+
+
+def test_a_panel_selects_named_genes_for_the_next_step_of_a_pipeline():
+    X, y = in_rows("binary", p=40, effect=3)
+    frame = pd.DataFrame(X).add_prefix("g")
+    pipeline = make_pipeline(PanelClassifier(4, cv=3), StandardScaler())
+    selected = pipeline.set_output(transform="pandas").fit_transform(frame, y)
+    assert list(selected) == list(frame.columns[pipeline[0].support_]) and selected.shape == (80, 4)
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)

@@ -1,4 +1,4 @@
-"""How much independent evidence the repeated samples of one patient hold."""
+"""How much independent evidence repeated or weighted samples hold."""
 
 import numpy as np
 
@@ -35,6 +35,12 @@ def design_effects(training: TrainingSet) -> Floats:
     # One k for the whole patient, so that the weights leave the mix of its outcomes as it is.
     shared = _totals(patients, squares * repeats) / _totals(patients, squares)
     return shared + correlation * (size - shared)
+
+
+def weighting_effect(training: TrainingSet) -> float:
+    """Return Kish's design effect: how many samples of unequal weight are worth one of equal."""
+    weights = training.data.outcome.weights
+    return 1.0 if weights is None else float(np.mean(np.square(weights)))
 
 
 def _totals(codes: Indices, values: Floats) -> Floats:

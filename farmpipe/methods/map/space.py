@@ -12,7 +12,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.methods.map.elimination import eliminate
-from farmpipe.methods.map.patients import design_effects
+from farmpipe.methods.map.patients import design_effects, weighting_effect
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.losses import derivatives, information, is_least_squares
 from farmpipe.solver.moments import moments
@@ -64,12 +64,13 @@ class ModelSpace:
         self.training = training
         self.n_genes, self.n_samples = training.candidates.shape
         self.is_linear = is_least_squares(training.response.loss)
-        worth = trust / design_effects(training)
+        worth = trust / (design_effects(training) * weighting_effect(training))
         self.effective_samples = float(worth.sum())
         """How many independent samples would hold as much evidence."""
         self.weights = training.weights * worth
-        equal = np.full((1, self.n_samples), 1 / self.n_samples)
-        self.scale = moments(training.candidates, equal)[1][0]
+        given = training.data.outcome.weights
+        shares = (np.ones(self.n_samples) if given is None else given) / self.n_samples
+        self.scale = moments(training.candidates, shares[None])[1][0]
         self._gene_ridge = _GENE_PRECISION
         self._fixed_ridge = max(_FIXED_PRECISION, training.fixed_ridge)
         if self.is_linear:

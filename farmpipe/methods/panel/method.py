@@ -15,6 +15,7 @@ from scipy.linalg import orth
 from farmpipe.core.arrays import Columns, Indices
 from farmpipe.core.gene_lists import GeneLists
 from farmpipe.core.result import Result
+from farmpipe.core.rows import weighted_columns
 from farmpipe.methods.blend import Blended, blend_without_genes, fit_blend, reliability
 from farmpipe.methods.each_class import as_one, is_learnable
 from farmpipe.methods.panel.choice import ONE_GENE, Choice, summing_to_zero
@@ -85,7 +86,9 @@ def panel(
 
 def _imitation(training: TrainingSet, blended: Blended) -> Imitation:
     """Set up the problem of reproducing the blend's gene score, with free weights."""
-    fit, genes, fixed = blended.fit, training.candidates, training.fixed
+    fit, weights = blended.fit, training.data.outcome.weights
+    genes = training.once("weighted", lambda: weighted_columns(training.candidates, weights))
+    fixed = weighted_columns(training.fixed, weights)
     target = (fit.weights.astype(np.float32) @ genes).astype(np.float64)
     if target.var() < NEGLIGIBLE * (fit.fixed @ fixed).var():
         target[:] = 0
@@ -106,7 +109,8 @@ def _frozen(training: TrainingSet, blended: Blended, problem: Imitation, chosen:
     """Freeze these genes' panel. The fixed columns take what they can of what it leaves."""
     coefficients = problem.coefficients(chosen)
     left = problem.target - coefficients @ problem.genes[chosen]
-    fixed = blended.fit.fixed + np.linalg.lstsq(training.fixed.T, left)[0]
+    columns = weighted_columns(training.fixed, training.data.outcome.weights)
+    fixed = blended.fit.fixed + np.linalg.lstsq(columns.T, left)[0]
     result = training.result(blended.fit.intercept, fixed, chosen, coefficients)
     sums_to_zero = problem.sums_to_zero and len(result.selected) > 1
     model = replace(result.model, sums_to_zero=sums_to_zero)

@@ -1,0 +1,81 @@
+"""The `covariates` of a fit or a prediction, coded as the pipeline codes clinical columns."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from farmpipe.cohorts.clinical import encode
+from farmpipe.cohorts.covariates import learn_covariate
+from farmpipe.config.inputs import CovariateSettings
+from farmpipe.core.arrays import Floats
+from farmpipe.core.cohort import Covariate
+from farmpipe.core.text import listing
+from farmpipe.readers.frames import cells_of, frame_source, frame_table
+
+_SOURCE = frame_source("covariates")
+
+
+def named_columns(X: Any, covariates: Any) -> list[str]:
+    """Return the columns of X that `covariates` names, or none if it holds the values itself."""
+    names = [covariates] if isinstance(covariates, str) else covariates
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        return []
+    columns = X.columns if isinstance(X, pd.DataFrame) else ()
+    absent = [name for name in names if name not in columns]
+    if absent and len(names) != len(X):
+        raise ValueError(f"covariates names {listing(absent)}, but X has no such column.")
+    return [] if absent else list(names)
+
+
+def as_frame(covariates: Any, X: Any, samples: int) -> pd.DataFrame:
+    """Return a row for each row of X. Without covariates it has no columns."""
+    if covariates is None or (isinstance(covariates, list | tuple) and not covariates):
+        return pd.DataFrame(index=range(samples))
+    frame = pd.DataFrame(covariates).infer_objects()
+    if len(frame) != samples:
+        raise ValueError(f"covariates has {len(frame)} rows for {samples} samples.")
+    if isinstance(covariates, pd.DataFrame | pd.Series) and isinstance(X, pd.DataFrame):
+        is_shuffled = not frame.index.equals(X.index) and set(frame.index) == set(X.index)
+        if is_shuffled:
+            raise ValueError(
+                "covariates has the samples of X in another order. Give covariates.loc[X.index]."
+            )
+    if frame.columns.has_duplicates:
+        repeated = frame.columns[frame.columns.duplicated()]
+        raise ValueError(f"covariates has {listing(map(str, repeated))} more than once.")
+    return frame
+
+
+def learn_coding(frame: pd.DataFrame) -> list[Covariate]:
+    """Find each column's type and levels. A pandas category's first level is the reference."""
+    coding, samples = [], cells_of(frame.index)
+    for position, dtype in enumerate(frame.dtypes):
+        alone, reference = frame.iloc[:, [position]], None
+        (column,) = frame_table(alone, _SOURCE).columns.values()
+        if isinstance(dtype, pd.CategoricalDtype):
+            present = alone.iloc[:, 0].cat.remove_unused_categories().cat.categories
+            reference = next(iter(cells_of(present)), None)
+        settings = CovariateSettings(column=column.name, reference=reference)
+        coding.append(learn_covariate(column, samples, settings))
+    return coding
+
+
+def coded(frame: pd.DataFrame, coding: list[Covariate]) -> Floats:
+    """Return the (terms, samples) values. Columns are found by name, or else by position."""
+    names, given = [covariate.column for covariate in coding], frame.shape[1]
+    if not names:
+        if given:
+            raise ValueError("The estimator was fitted without covariates, and takes none now.")
+        return np.empty((0, len(frame)))
+    if not given:
+        raise ValueError(
+            f"The estimator was fitted with the covariates {listing(names)}, and needs them now "
+            "too. Where they cannot be passed, as to a scorer, make them columns of X and name "
+            "those: fit(X, y, covariates=['age'])."
+        )
+    if isinstance(frame.columns, pd.RangeIndex):
+        if given != len(names):
+            raise ValueError(f"covariates has {given} columns, and had {len(names)} in fit.")
+        frame = frame.set_axis(names, axis=1)
+    return encode(frame_table(frame, _SOURCE), cells_of(frame.index), coding).values
