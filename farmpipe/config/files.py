@@ -33,6 +33,8 @@ class FileSettings(Section):
     """The column of ids by which this table is matched."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     """The order of day, month and year, where dates such as 03/04/2019 leave it open."""
+    unpack: bool = True
+    """Split a GEO characteristic such as `age: 61; relapse: 0` into its facts."""
 
 
 class AnnotationSettings(FileSettings):

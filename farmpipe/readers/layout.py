@@ -31,7 +31,7 @@ _HEADER_FULLNESS = 0.75
 _FEWEST_COLUMNS = 2
 """A table has ids and at least one column of values."""
 _NAMED_HEADER_ROWS = 2
-"""A title may mention a column's name, so the next row that does is also tried as the header."""
+"""A title or an upper tier may name a column, so the next row that does is tried too."""
 
 csv.field_size_limit(MAX_LINE)
 
@@ -108,7 +108,7 @@ def find_table(source: Source, lines: Iterator[str], columns: Collection[str] = 
     if not records:
         raise source.fault("the file holds no table.")
     if not source.header:
-        records = _commented_header(head, records, delimiter) + records
+        records = _commented_header(head, records, delimiter, columns) + records
         records = records[_header_position([cells for _, cells in records], columns) :]
     (end, header), below = records[0], [cells for _, cells in records[1:]]
     head, end = skipped + head, len(skipped) + end
@@ -175,23 +175,32 @@ def _filled(cells: list[str]) -> int:
 
 
 def _commented_header(
-    head: list[str], records: list[tuple[int, list[str]]], delimiter: str
+    head: list[str], records: list[tuple[int, list[str]]], delimiter: str, columns: Collection[str]
 ) -> list[tuple[int, list[str]]]:
-    """Find a lone header in a comment, as `#gene,S1,S2`. cBioPortal's several are comments."""
+    """Find a lone header in a comment, as `#gene,S1,S2`, or as GEO's `!Sample_title` sideways.
+
+    cBioPortal's several lines are comments, and so are a series matrix's.
+    """
     end, first = records[0]
     comments = [
         (number, [cells[0].lstrip("# ") or "#", *cells[1:]])
         for number, line in enumerate(head[: end - 1], 1)
-        if line.startswith(("#", '"#'))
+        if line.startswith(("#", '"#', "!Sample_"))
         for _, cells in _records([line], delimiter)
-        if _filled(cells) == len(first) > 1
+        if len(cells) == len(first) and _filled(cells) >= max(_filled(first), _FEWEST_COLUMNS)
     ]
-    has_numbers = any(map(is_number, first))
-    return comments if len(comments) == 1 and has_numbers else []
+    if len(comments) != 1:
+        return []
+    wanted, names = set(map(name_key, columns)), comments[0][1]
+    is_named = wanted.isdisjoint(map(name_key, first)) and not wanted.isdisjoint(
+        map(name_key, names)
+    )
+    is_header = is_named or names[1].startswith("!") or any(map(is_number, first))
+    return comments if is_header else []
 
 
 def _header_position(rows: list[list[str]], columns: Collection[str]) -> int:
-    """Find the first row that is about as full as the data, or that names a known column."""
+    """Find the first row that is about as full as the data, or that names known columns."""
     usual = max(median_low(map(_filled, rows[len(rows) // 2 :])), _FEWEST_COLUMNS)
     wanted = set(map(name_key, columns))
     full, named = [], []
@@ -205,6 +214,7 @@ def _header_position(rows: list[list[str]], columns: Collection[str]) -> int:
         if wanted and wanted.intersection(map(name_key, row)):
             named.append(position)
     both = [position for position in named[:_NAMED_HEADER_ROWS] if position in full]
+    both.sort(key=lambda position: -len(wanted.intersection(map(name_key, rows[position]))))
     return next(chain(both, named, full), 0)
 
 

@@ -10,7 +10,8 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import date, datetime, time, timedelta
+from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -31,12 +32,6 @@ _SEARCHED_BYTES = 2**27
 """How far a file is searched for a letter that shows its encoding."""
 _SEARCHED_PACKED_BYTES = 2**20
 """The same for a compressed matrix, which would take as long again to unpack twice."""
-_EXCEL_EPOCH = datetime(1899, 12, 30)
-_EXCEL_LEAP_DAY = datetime(1900, 2, 28)
-"""Excel counts a 29 February 1900, and the library gives this date for both 59 and 60."""
-_MAC_EPOCH = datetime(1904, 1, 1)
-_EARLIEST_TYPED_DATE = datetime(1990, 1, 1)
-"""A later date may be what a spreadsheet made of 1.5 or MARCH1, so its number is no value."""
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
@@ -56,6 +51,7 @@ class Source(NamedTuple):
     header: int | None = None
     id: str | None = None
     date_order: str | None = None
+    unpack: bool = True
     symbol: str | None = None
     quantity: str | None = None
     genes_in: Literal["rows", "columns"] | None = None
@@ -163,9 +159,14 @@ def open_text(source: Source, is_matrix: bool = False) -> Iterator[Text]:
             yield Text(_workbook_lines(source, is_matrix), lambda: 1.0, source)
             return
         encoding = "utf-8-sig" if source.encoding == "utf-8" else source.encoding
-        size = max(source.path.stat().st_size, 1)
+        start, size = 0, source.path.stat().st_size
+        if source.suffix == ".zip":
+            member = _member(zipfile.ZipFile(raw), source)
+            start, size = member.header_offset, member.compress_size
         with io.TextIOWrapper(_decompressed(raw, source), encoding) as text:
-            yield Text(_lines(text, source), lambda: raw.tell() / size, source)
+            yield Text(
+                _lines(text, source), lambda: min((raw.tell() - start) / max(size, 1), 1), source
+            )
 
 
 def _lines(stream: IO[str], source: Source) -> Iterator[str]:
@@ -178,12 +179,16 @@ def _lines(stream: IO[str], source: Source) -> Iterator[str]:
 def _decompressed(raw: IO[bytes], source: Source) -> IO[bytes]:
     if source.suffix == ".zip":
         archive = zipfile.ZipFile(raw)
-        names = [name for name in archive.namelist() if not _is_clutter(name)]
         try:
-            return archive.open(only_one(names, source, "files"))
+            return archive.open(_member(archive, source))
         except RuntimeError as error:
             raise source.fault(f"unpack this archive first ({error}).") from None
     return _DECOMPRESSORS[source.suffix](raw) if source.suffix in _DECOMPRESSORS else raw
+
+
+def _member(archive: zipfile.ZipFile, source: Source) -> zipfile.ZipInfo:
+    names = [name for name in archive.namelist() if not _is_clutter(name)]
+    return archive.getinfo(only_one(names, source, "files"))
 
 
 def _is_clutter(member: str) -> bool:
@@ -203,65 +208,25 @@ def only_one(names: list[str], source: Source, kind: str) -> str:
 
 
 def _workbook_lines(source: Source, is_matrix: bool) -> Iterator[str]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from xml.etree.ElementTree import ParseError
+
+    from python_calamine import CalamineError
+
+    from farmpipe.readers import workbook
 
     if source.path.stat().st_size > MAX_WORKBOOK_BYTES:
         raise source.fault(f"a workbook may have {MAX_WORKBOOK_BYTES:,} bytes. Save it as CSV.")
-    with reading(source, CalamineError), CalamineWorkbook.from_path(source.path) as book:
-        has_merges = source.suffix != ".ods"  # The library cannot see those of that format.
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=has_merges)
-            for name in book.sheet_names
-        }
-        tables = [name for name, sheet in sheets.items() if min(sheet.width, sheet.height) > 1]
-        name = only_one(tables if tables and not source.sheet else list(sheets), source, "sheets")
-        text = io.StringIO()
-        rows = sheets[name].to_python(skip_empty_area=False)
-        if has_merges:
-            _fill_merged_cells(rows, sheets[name].merged_cell_ranges)
-        if is_matrix:
-            _restore_numbers(rows)
-        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-            [as_cell(value) for value in row] for row in rows
-        )
+    with reading(source, CalamineError, ParseError):
+        choose = partial(only_one, source=source, kind="sheets")
+        rows = workbook.read_sheet(source.path, source.sheet, choose)
+    if is_matrix:
+        workbook.restore_numbers(rows)
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [as_cell(value) for value in row] for row in rows
+    )
     text.seek(0)
     return text
-
-
-def _fill_merged_cells(
-    rows: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]
-) -> None:
-    """Give the value of a merged cell, which only its first row holds, to all its rows."""
-    for (top, column), (bottom, _) in ranges:
-        for row in rows[top + 1 : bottom + 1]:
-            if column < len(row):
-                row[column] = rows[top][column]
-
-
-def _restore_numbers(rows: list[list[Any]]) -> None:
-    """Turn back the numbers that a date format shows as days of the early 1900s.
-
-    A date before 1904 proves that, and also that the workbook counts its days from 1900.
-    """
-    moments = {
-        (i, j): value if isinstance(value, datetime) else _moment(value)
-        for i, row in enumerate(rows)
-        if not {date, datetime, time}.isdisjoint(map(type, row))
-        for j, value in enumerate(row)
-        if isinstance(value, date | time)
-    }
-    if not any(_EXCEL_EPOCH + timedelta(2) <= moment < _MAC_EPOCH for moment in moments.values()):
-        return
-    for (i, j), moment in moments.items():
-        if moment < _EARLIEST_TYPED_DATE and moment.date() != _EXCEL_LEAP_DAY.date():
-            days = (moment - _EXCEL_EPOCH) / timedelta(1) - (moment < _EXCEL_LEAP_DAY)
-            rows[i][j] = round(days, 7)
-
-
-def _moment(value: date | time) -> datetime:
-    if isinstance(value, time):
-        return datetime.combine(_EXCEL_EPOCH + timedelta(1), value)
-    return datetime.combine(value, time())
 
 
 def as_cell(value: object) -> str:

@@ -29,7 +29,7 @@ def _read(source: Source, columns: Collection[str]) -> SampleTable:
     if source.is_workbook:
         check_workbook(source)
     with open_text(source) as text:
-        table = find_table(source, limited(source, text.lines), columns)
+        table = find_table(source, limited(text.source, text.lines), columns)
         if geo.is_series(table):
             return geo.read_samples(table)
         rows = _rows(table)

@@ -2,6 +2,7 @@
 
 import gzip
 import unicodedata
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -236,3 +237,64 @@ def test_a_far_cell_of_a_workbook_counts_only_if_it_is_filled(study):
     sheet["XFD1000000"] = "x"
     with pytest.raises(InputError, match="limit of 50,000,000 cells"):
         study.load(samples=saved(study, sheet))
+
+
+def test_packed_characteristics_can_be_kept_whole(study):
+    study.write("m.txt", series([f"y: {y}, kind: a" for y in CLASSES]))
+    assert any("unpack: false" in note for note in study.load(expression="m.txt", samples=[]).notes)
+    whole = {"path": "m.txt", "unpack": False}
+    assert_is_clean(study.load(expression=whole, samples=[], outcome={"positive": "1, kind: a"}))
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [
+        (["!Sample_geo_accession", "!Sample_characteristics_ch1"], "y: {}"),
+        (["!Sample_title", "y"], "{}"),
+    ],
+)
+def test_the_top_of_a_series_may_be_pasted_sideways(study, header, cell):
+    rows = [[sample, cell.format(y)] for sample, y in table_rows()[1:]]
+    sheet = sheet_of([["!Series_title", "Made up", "by hand"], header, *rows])
+    assert_is_clean(study.load(samples=saved(study, sheet)))
+
+
+def test_of_two_tiers_of_headings_the_lower_is_the_header(study):
+    rows = table_rows(site=["a", "b"] * 6, age=AGES)
+    sheet = sheet_of([["sample", "y", "Clinical"], [None, None, "site", "age"], *rows[1:]])
+    for merged in ("A1:A2", "B1:B2", "C1:D1"):
+        sheet.merge_cells(merged)
+    cohort = study.load(samples=saved(study, sheet), covariates=["age"])
+    assert_is_clean(cohort)
+    assert cohort.data.covariates.tolist() == [AGES]
+
+
+def test_merged_cells_of_an_ods_file_count_for_each_row(study):
+    def cell(text, keys=""):
+        keys += ' office:value-type="string"'
+        return f"<table:table-cell {keys}><text:p>{text}</text:p></table:table-cell>"
+
+    margin = '<table:table-cell table:number-columns-repeated="2"/>'
+    rows = [cell("sample") + cell("y") + cell("patient")]
+    for row, (sample, y) in enumerate(table_rows()[1:]):
+        patient = cell(f"P{row}", 'table:number-rows-spanned="3"')
+        rows.append(
+            cell(sample) + cell(y) + ("<table:covered-table-cell/>" if row % 3 else patient)
+        )
+    body = f'<table:table-row table:number-rows-repeated="3">{margin}</table:table-row>'
+    body += "".join(f"<table:table-row>{margin}{row}</table:table-row>" for row in rows)
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    with zipfile.ZipFile(study.folder / "samples.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="A">{body}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    groups = study.load(samples="samples.ods").data.groups
+    assert groups.tolist() == [number // 3 for number in range(12)]

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from farmpipe.core.errors import InputError
+from farmpipe.readers import sample_table
+from farmpipe.readers.formats import r, r_objects
 from farmpipe.readers.matrix_files import read_grid
 from farmpipe.readers.quantities import Wanted
 from farmpipe.readers.source import Source
@@ -104,3 +106,13 @@ def test_a_file_that_is_cut_anywhere_is_refused(study, name):
     for length in np.linspace(0, len(whole) - 1, 25).astype(int):
         with pytest.raises(InputError, match="cut short"):
             read_grid(Source(study.folder / study.write(name, whole[:length])), Wanted())
+
+
+def test_a_data_frame_past_the_limit_is_refused_before_it_is_parsed(monkeypatch):
+    source = Source(FOLDER / "pheno.rds")
+    assert r_objects.announced_cells(source) == 12 * 6
+    assert r_objects.announced_cells(Source(FOLDER / "dge_list.rds")) == 0
+    monkeypatch.setattr(sample_table, "MAX_CELLS", 71)
+    monkeypatch.delattr(r, "read_objects")
+    with pytest.raises(InputError, match="past the limit"):
+        read_sample_table(source)

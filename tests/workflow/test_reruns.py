@@ -54,7 +54,7 @@ EVERYTHING = training(*JOBS) | FACTORS | ANNOTATION | {"load", "standardize/plai
 
 READING = {"id": "sample", "scale": "log", "quantity": "signal", "genes_in": "rows"}
 FILE = {"path": "data/moved.tsv", "sheet": "Sheet2", "encoding": "cp1252", "decimal": ","}
-FILE |= {"delimiter": "comma", "header": 2, "id": "name", "date_order": "dmy"}
+FILE |= {"delimiter": "comma", "header": 2, "id": "name", "date_order": "dmy", "unpack": False}
 MATRIX_FILE = FILE | {"first_gene": "g0", "last_gene": "g9"}
 ANNOTATION_FILE = FILE | {"symbol": "symbol"}
 SHARED_GENES = {
@@ -217,7 +217,14 @@ def test_a_clean_run_is_every_job_and_records_its_provenance(finished):
         assert recorded in page
 
 
-@pytest.mark.parametrize("key", CASES)
+def repeats_a_file_option(key):
+    """A file's options travel as one value, so each is tried on one file, and `sheet` on all."""
+    file, _, option = key.rpartition(".")
+    is_option = f"{file}.path" in CASES and option in FILE.keys() - {"path", "sheet"}
+    return is_option and file != "data.samples"
+
+
+@pytest.mark.parametrize("key", [key for key in CASES if not repeats_a_file_option(key)])
 def test_a_key_reruns_exactly_the_jobs_that_read_it(study, key):
     changes, jobs = CASES[key]
     for changed, value in changes.items():

@@ -79,6 +79,12 @@ $defs:
         description: The order of day, month and year, where dates such as 03/04/2019
           leave it open.
         title: Date Order
+      unpack:
+        default: true
+        description: 'Split a GEO characteristic such as `age: 61; relapse: 0` into
+          its facts.'
+        title: Unpack
+        type: boolean
       symbol:
         anyOf:
         - type: string
@@ -690,6 +696,12 @@ $defs:
         description: The order of day, month and year, where dates such as 03/04/2019
           leave it open.
         title: Date Order
+      unpack:
+        default: true
+        description: 'Split a GEO characteristic such as `age: 61; relapse: 0` into
+          its facts.'
+        title: Unpack
+        type: boolean
     required:
     - path
     title: FileSettings
@@ -878,6 +890,12 @@ $defs:
         description: The order of day, month and year, where dates such as 03/04/2019
           leave it open.
         title: Date Order
+      unpack:
+        default: true
+        description: 'Split a GEO characteristic such as `age: 61; relapse: 0` into
+          its facts.'
+        title: Unpack
+        type: boolean
       first_gene:
         anyOf:
         - type: string
@@ -1243,6 +1261,12 @@ $defs:
         description: The order of day, month and year, where dates such as 03/04/2019
           leave it open.
         title: Date Order
+      unpack:
+        default: true
+        description: 'Split a GEO characteristic such as `age: 61; relapse: 0` into
+          its facts.'
+        title: Unpack
+        type: boolean
       quantity:
         anyOf:
         - type: string

@@ -14,7 +14,11 @@ _FIELDS = ("title", "geo_accession", "source_name_ch1", "source_name_ch2", "desc
 
 
 def is_series(table: TextTable) -> bool:
-    return any(line.startswith(("!Series_", "!Sample_")) for line in table.preamble)
+    """Tell a series matrix, also from a sheet in which its top was pasted sideways."""
+    is_sideways = table.header[0].startswith("!Sample_")
+    return not is_sideways and any(
+        line.startswith(("!Series_", "!Sample_")) for line in table.preamble
+    )
 
 
 def read_grid(table: TextTable) -> Grid:

@@ -28,7 +28,7 @@ def read_characteristics(source: Source, fields: Iterable[tuple[str, list[str]]]
     for field, cells in fields:
         width = len(cells)
         channel = "" if field.endswith("ch1") else f" ({field[-3:]})"
-        read = {cell: _facts(cell, True) for cell in dict.fromkeys(cells) if cell}
+        read = {cell: _facts(cell, source.unpack) for cell in dict.fromkeys(cells) if cell}
         packed = packed or next((cell for cell, facts in read.items() if len(facts) > 1), "")
         for sample, cell in enumerate(cells):
             if cell and (":" not in cell or not read[cell]):
@@ -47,7 +47,10 @@ def read_characteristics(source: Source, fields: Iterable[tuple[str, list[str]]]
         ),
     )
     if packed:
-        note = f"Characteristics such as {packed[:60]!r} were split into their facts."
+        note = (
+            f"Characteristics such as {packed[:60]!r} were split into their facts. To keep them "
+            f"whole, {source.setting('unpack', 'false')}."
+        )
         table = replace(table, notes=(note,))
     return table.with_aliases(lambda name: [_LEGEND.sub("", name)])
 

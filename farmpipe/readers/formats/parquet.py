@@ -8,6 +8,7 @@ from farmpipe.readers.grid import Grid, is_numeric_label, label_names
 from farmpipe.readers.quantities import Wanted
 from farmpipe.readers.sample_table import SampleTable, check_table_size
 from farmpipe.readers.source import Source, as_cell, reading
+from farmpipe.readers.table_size import check_characters
 from farmpipe.readers.values import check_size
 
 SUFFIX = ".parquet"
@@ -48,6 +49,8 @@ def read_sample_table(source: Source) -> SampleTable:
     """Read every cell as the text that a person would see."""
     with reading(source, pa.ArrowException), pq.ParquetFile(source.path) as file:
         check_table_size(source, file.metadata.num_rows * file.metadata.num_columns)
+        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+        check_characters(source, sum(group.total_byte_size for group in groups))
         columns = file.read().to_pydict()
     cells = ((name, [as_cell(value).strip() for value in columns[name]]) for name in columns)
     return SampleTable.of(source._replace(decimal="."), cells)

@@ -8,7 +8,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.readers.cells import name_key
-from farmpipe.readers.formats.r_objects import RValue, read_objects
+from farmpipe.readers.formats.r_objects import RValue, announced_cells, read_objects
 from farmpipe.readers.grid import Grid, is_numeric_label, label_names
 from farmpipe.readers.id_columns import Label
 from farmpipe.readers.quantities import Wanted, choice_note
@@ -63,6 +63,7 @@ def read_grid(source: Source, wanted: Wanted) -> Grid:
 
 def read_sample_table(source: Source, columns: Collection[str] = ()) -> SampleTable:
     """Read a data frame, or a container's sample data. `columns` help to tell which is meant."""
+    check_table_size(source, announced_cells(source))
     tables = _tables(source)
     named = set(map(name_key, columns))
 

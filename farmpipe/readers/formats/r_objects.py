@@ -4,8 +4,12 @@ Its own conversion is not used: that turns every object of a workspace, and fail
 function or environment that nobody asked for.
 """
 
+import bz2
+import gzip
+import lzma
+import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
@@ -20,6 +24,16 @@ _LATIN1 = 4
 """The flag of a string that is not in UTF-8."""
 _DAMAGE = (ValueError, AssertionError, NotImplementedError, IndexError, KeyError, RecursionError)
 """How the parser fails."""
+_PACKINGS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_START_BYTES = 128
+_CLASSED_LIST, _ATTRIBUTES, _CLASS_AND_ATTRIBUTES = 0x113, 0x200, 0x300
+"""Of the flags that start an object: its type in the last byte, and then these two bits."""
+_PLAIN_VECTORS = (10, 13, 14, 16)
+"""The codes of logical, integer, double and character vectors."""
 
 
 class RValue:
@@ -124,6 +138,24 @@ def _text(string: Any) -> str:
     return (string.value or b"").decode(
         "cp1252" if string.info.gp & _LATIN1 else "utf-8", "replace"
     )
+
+
+def announced_cells(source: Source) -> int:
+    """Return the cells of an .rds file's data frame by its first bytes, or 0 if they do not say.
+
+    The library parses a whole file before it tells any size.
+    """
+    with reading(source), source.path.open("rb") as raw:
+        unpack = next((own for mark, own in _PACKINGS.items() if raw.peek().startswith(mark)), None)
+        start = (unpack(raw) if unpack else raw).read(_START_BYTES)
+    if not start.startswith(b"X\n") or len(start) < _START_BYTES:
+        return 0
+    version, _, _, encoding_length = struct.unpack_from(">4I", start, 2)
+    place = 14 if version == 2 else 18 + min(encoding_length, _START_BYTES // 2)
+    frame, width, column, height = struct.unpack_from(">4I", start, place)
+    is_frame = frame & 0x1FF == _CLASSED_LIST and column & 0xFF in _PLAIN_VECTORS
+    is_matrix = column & _CLASS_AND_ATTRIBUTES == _ATTRIBUTES  # As the counts of a DGEList are.
+    return width * height if is_frame and not is_matrix else 0
 
 
 def read_objects(source: Source) -> dict[str, RValue]:
