@@ -102,6 +102,7 @@ class Selector(SelectorMixin, Estimator, metaclass=ABCMeta):
         """
         self._covariate_columns = named_columns(X, covariates)
         genes, covariates = self._apart(X, covariates)
+        self._check_columns(genes)
         values, observed = self._checked_with_outcome(genes, y)
         weights = checked_weights(sample_weight, len(values))
         used = np.flatnonzero(weights)
@@ -138,6 +139,9 @@ class Selector(SelectorMixin, Estimator, metaclass=ABCMeta):
             names = np.asarray(input_features, dtype=object)
             input_features = names[~np.isin(names, self._covariate_columns)]
         return super().get_feature_names_out(input_features)
+
+    def _check_columns(self, X: ArrayLike) -> None:
+        """Refuse labels of genes that would make a parameter ambiguous."""
 
     def _checked_with_outcome(self, X: ArrayLike, y: Any) -> tuple[Floats, np.ndarray]:
         return self._checked(X, y, fitting=True)

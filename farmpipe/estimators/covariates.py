@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from farmpipe.cohorts.clinical import encode
+from farmpipe.cohorts.clinical import MAX_LEVELS, encode
 from farmpipe.cohorts.covariates import learn_covariate
 from farmpipe.config.inputs import CovariateSettings
 from farmpipe.core.arrays import Floats
@@ -44,21 +44,28 @@ def as_frame(covariates: Any, X: Any, samples: int) -> pd.DataFrame:
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()]
         raise ValueError(f"covariates has {listing(map(str, repeated))} more than once.")
-    return frame
+    return frame.astype({name: "Int8" for name, dtype in frame.dtypes.items() if dtype.kind == "b"})
 
 
 def learn_coding(frame: pd.DataFrame) -> list[Covariate]:
-    """Find each column's type and levels. A pandas category's first level is the reference."""
-    coding, samples = [], cells_of(frame.index)
-    for position, dtype in enumerate(frame.dtypes):
-        alone, reference = frame.iloc[:, [position]], None
-        (column,) = frame_table(alone, _SOURCE).columns.values()
-        if isinstance(dtype, pd.CategoricalDtype):
-            present = alone.iloc[:, 0].cat.remove_unused_categories().cat.categories
-            reference = next(iter(cells_of(present)), None)
-        settings = CovariateSettings(column=column.name, reference=reference)
-        coding.append(learn_covariate(column, samples, settings))
-    return coding
+    """Find each column's type and levels."""
+    return [_learned(frame.iloc[:, [position]]) for position in range(frame.shape[1])]
+
+
+def _learned(alone: pd.DataFrame) -> Covariate:
+    """Code one column, which may be a fold's part of one with a rare value.
+
+    So a constant number, and a pandas category that no sample has, are terms of weight 0.
+    """
+    values, (column,) = alone.iloc[:, 0], frame_table(alone, _SOURCE).columns.values()
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        seen = set(column.cells)
+        levels = sorted(cells_of(values.cat.categories), key=lambda level: level not in seen)
+        if 1 < len(levels) <= MAX_LEVELS:
+            return Covariate(column.name, tuple(levels))
+    elif values.dtype.kind in "fiu" and values.nunique() == 1:
+        return Covariate(column.name)
+    return learn_covariate(column, cells_of(alone.index), CovariateSettings(column=column.name))
 
 
 def coded(frame: pd.DataFrame, coding: list[Covariate]) -> Floats:

@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from farmpipe.cohorts.gene_identity import match_genes
@@ -80,6 +81,16 @@ class _Panel(Tuning):
         )
         self.sums_to_zero_, self.tables_ = result.model.sums_to_zero, result.tables()
         return result
+
+    def _check_columns(self, X: ArrayLike) -> None:
+        has_lists = any(getattr(self, key) is not None for key in DEFAULTS.panel.lists)
+        if not has_lists or not isinstance(X, pd.DataFrame) or X.columns.dtype.kind not in "iu":
+            return
+        if not X.columns.equals(pd.RangeIndex(X.shape[1])):
+            raise ValueError(
+                "The columns of X are labelled with numbers, so a listed number could be a label "
+                "or an index. Give X.rename(columns=str), and list the labels as text."
+            )
 
     def _lists(self, data: Dataset, size: int) -> GeneLists:
         given = {key: getattr(self, key) for key in DEFAULTS.panel.lists}

@@ -45,6 +45,15 @@ def test_a_category_sets_the_reference_and_a_missing_value_is_the_mean():
     np.testing.assert_allclose(*(model.predict_proba(X[:1], own) for own in (unknown, usual)))
 
 
+def test_a_value_that_only_test_samples_have_gets_no_weight():
+    is_last = np.arange(120) == 119
+    rare = pd.DataFrame({"treated": is_last, "site": pd.Categorical(np.where(is_last, "A", "B"))})
+    model = MAPClassifier().fit(X[:100], Y[:100], covariates=rare[:100])
+    assert list(model.covariate_names_) == ["treated", "site: A vs B"]
+    without = MAPClassifier().fit(X[:100], Y[:100]).predict_proba(X)
+    np.testing.assert_allclose(model.predict_proba(X, rare), without, atol=1e-6)
+
+
 def test_cross_validation_takes_covariates_by_name_or_by_routing():
     folds, by_hand = KFold(3), []
     for train, test in folds.split(X):
@@ -149,6 +158,7 @@ def test_a_misspelt_exclusion_is_a_warning():
     [
         ({"include": ["ESR1"]}, X, "lacks ESR1"),
         ({"include": ["g1"]}, X.to_numpy(), "X has none"),
+        ({"include": [7]}, X.set_axis(range(1, 31), axis=1), "a label or an index"),
         ({"include": [30]}, X, "no name or index of 30"),
         ({"include": [1.5]}, X, "no name or index"),
         ({"exclude": [True, False]}, X, "mask of 2"),
