@@ -2,6 +2,7 @@
 
 import json
 import math
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from farmpipe.storage.tables import EVALUATION, EvaluationFacts
 
 _WHOLE_FROM = 1000
 """A decimal adds nothing to a mean of so many genes."""
+_WIDEST_HEADING = 11
 _MOST_METRICS = 3
 """As many as fit in 80 columns."""
 
@@ -58,7 +60,8 @@ def print_summary(results: Path) -> None:
 def _means(evaluation: Results[EvaluationFacts], labels: dict[str, str]) -> Table:
     summary, facts = evaluation.columns("summary"), evaluation.facts
     main, *others = facts["metrics"][:_MOST_METRICS]
-    headings = [f"{METRICS[main].label} (95% CI)", *(METRICS[name].label for name in others)]
+    headings = [f"{METRICS[main].label} (95% CI)"]
+    headings += [textwrap.fill(METRICS[name].label, _WIDEST_HEADING) for name in others]
     table = _of_methods(f"Means over {facts['splits']} test splits", facts, headings)
     for row, method in enumerate(summary["method"]):
         table.add_row(

@@ -129,7 +129,7 @@ def freeze(method: str, result: Result, cohort: Cohort) -> FrozenModel:
         coefficients=result.coefficients,
         coding=coding,
         scale_references=list(filter(None, references)),
-        pattern=pattern_reference(values, genes),
+        pattern=pattern_reference(values, genes, outcome),
         score_range=ScoreRange.of(model.score_of_genes(values)) if genes else None,
         covariate_references=list(map(CovariateReference.of, data.covariates[: len(coding.terms)])),
         classes=cohort.classes,

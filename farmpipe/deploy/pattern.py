@@ -3,15 +3,18 @@
 Every platform adds an offset of its own to each gene. Two things move a sample's genes without
 that: its input amount, which moves all alike, and its biology, which moves a signature's genes
 along their first principal axis. What is left of each gene without those two is compared with what
-is left in training samples, so neither the input amount nor the case mix has a say.
+is left in training samples, so neither the input amount nor the case mix has a say. Several classes
+do not lie along one axis, so there each sample is measured from the class that it is nearest to.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.outcomes import Multiclass, Outcome
 from farmpipe.core.rows import evenly_spaced, means_and_sds, medians, ratio
+from farmpipe.core.within import centred_within, members
 from farmpipe.deploy.drift import usable_rows
 
 _MOST_GENES = 200
@@ -65,6 +68,8 @@ class PatternReference:
     rare: float
     """The distance that all but `_RARE_SHARE` of them stay under."""
     most: float
+    centres: Floats = field(default_factory=lambda: np.zeros((1, 1)))
+    """(classes, genes) how far each of several classes lies from `mean`."""
 
     def objection(self, values: Floats) -> str | None:
         """Say that these (genes, n) values have offsets or a unit of their own, if they do."""
@@ -110,6 +115,9 @@ class PatternReference:
         changes at least as much as the typical gene's.
         """
         moved = replace(self, mean=means_and_sds(values)[0])
+        for _ in range(_REWEIGHTINGS):  # Their mix of classes is no trait of the platform.
+            own = self.centres[moved._nearest(values)[0]].T
+            moved = replace(self, mean=means_and_sds(values - own)[0])
         change = means_and_sds(moved._residuals(values))[1]
         least = np.fmax(medians(change[None]), _TINY)
         return replace(moved, spread=self.spread * np.fmax(change, least))
@@ -149,7 +157,16 @@ class PatternReference:
 
     def _residuals(self, values: Floats) -> Floats:
         """Return, in units of `spread`, what each sample's offset and place on the axis leave."""
-        z = (values - self.mean[:, None]) / self.spread[:, None]
+        return self._nearest(values)[1]
+
+    def _nearest(self, values: Floats) -> tuple[Indices, Floats]:
+        """Return each sample's nearest centre, and its residuals from that."""
+        each = np.array([self._left(values, self.mean + centre) for centre in self.centres])
+        nearest = np.nan_to_num([self._distances(own) for own in each]).argmin(axis=0)
+        return nearest, each[nearest, :, np.arange(len(nearest))].T
+
+    def _left(self, values: Floats, centre: Floats) -> Floats:
+        z = (values - centre[:, None]) / self.spread[:, None]
         is_known, known = ~np.isnan(z), np.nan_to_num(z)
         design, weights = self._design, is_known.astype(np.float64)
         for _ in range(_REWEIGHTINGS):
@@ -167,19 +184,25 @@ class PatternReference:
         return ratio(total, np.where(known >= _FEWEST_GENES, known, 0))
 
 
-def pattern_reference(values: Floats, genes: list[str]) -> PatternReference | None:
+def pattern_reference(
+    values: Floats, genes: list[str], outcome: Outcome
+) -> PatternReference | None:
     """Summarise the (genes, n) training values; None if too few of the genes vary."""
     rows = evenly_spaced(np.arange(len(genes)), _MOST_GENES)
     rows = rows[usable_rows(values[rows])]
     if len(rows) < _FEWEST_GENES:
         return None
     values = values[rows].astype(np.float64)
-    relative = np.nan_to_num(without_sample_offsets(values))
+    relative, centres = np.nan_to_num(without_sample_offsets(values)), np.zeros((1, 1))
+    if isinstance(outcome, Multiclass):
+        classes = members(outcome.value.astype(int), len(outcome))
+        centres = np.array([relative[:, own].mean(axis=1) for own in classes])
+        relative = centred_within(relative, outcome.value.astype(int))
     sd = _floored(relative.std(axis=1))
     variances, axes = np.linalg.eigh((relative @ relative.T) / np.outer(sd, sd) / values.shape[1])
     axis = axes[:, -1] * np.sqrt(variances[-1]) * sd
     names, mean = [genes[row] for row in rows], means_and_sds(values)[0]
-    rough = PatternReference(names, mean, axis, sd, typical=0, rare=0, most=0)
+    rough = PatternReference(names, mean, axis, sd, typical=0, rare=0, most=0, centres=centres)
     reference = replace(rough, spread=_floored(sd * means_and_sds(rough._residuals(values))[1]))
     distances = reference._distances(reference._residuals(values))
     if not medians(distances[None])[0] > 0:

@@ -98,7 +98,8 @@ def _compared(cohort: Cohort, training: Cohort, any_offset: bool) -> tuple[Platf
     values, genes = some_genes(training, measured)
     pooled = training.data.outcome.cohorts is not None
     any_offset = any_offset or bool(cohort.unnormalised)
-    scale, pattern = scale_reference(values, genes), pattern_reference(values, genes)
+    scale = scale_reference(values, genes)
+    pattern = pattern_reference(values, genes, training.data.outcome)
     return Platform(scale, pattern, any_offset, pooled), Measured(
         cohort.genes, cohort.data.expression
     )

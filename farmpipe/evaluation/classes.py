@@ -37,17 +37,19 @@ def class_row(
 
 
 def confusion(predictions: Predictions, called: Indices, classes: Sequence[str]) -> pd.DataFrame:
-    """Count the samples of each class by their calls. One with several is shared among them."""
-    counts, names = np.zeros((len(classes), len(classes))), np.array(classes, dtype=object)
-    shares = 1 / np.bincount(predictions.sample)[predictions.sample]
-    np.add.at(counts, (predictions.observed.astype(int), called), shares)
-    present = counts.any(axis=1)
-    counts = counts[present]
+    """Divide the tested samples of each class as its calls in all splits are divided."""
+    calls, names = np.zeros((len(classes), len(classes))), np.array(classes, dtype=object)
+    observed = predictions.observed.astype(int)
+    np.add.at(calls, (observed, called), 1)
+    present = calls.any(axis=1)
+    shares = calls[present] / calls[present].sum(axis=1, keepdims=True)
+    tested = np.unique(predictions.sample, return_index=True)[1]
+    sizes = np.unique(observed[tested], return_counts=True)[1]
     return pd.DataFrame(
         {
             "observed": np.repeat(names[present], len(classes)),
-            "predicted": np.tile(names, len(counts)),
-            "samples": counts.ravel(),
-            "share": (counts / counts.sum(axis=1, keepdims=True)).ravel(),
+            "predicted": np.tile(names, len(shares)),
+            "samples": (shares * sizes[:, None]).ravel(),
+            "share": shares.ravel(),
         }
     )

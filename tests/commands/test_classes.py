@@ -1,9 +1,11 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from farmpipe.commands.predict import predict
 from farmpipe.core.errors import InputError
 from tests.commands.assays import frame, own_genes, qpcr
 from tests.simulate import CLASSES, Simulation, platforms, pooled_cohort
@@ -66,3 +68,24 @@ def test_outcomes_give_a_pooled_model_the_stated_shares(bench):
     shuffled = known | {"samples": labels(new).set_axis(np.roll(new.samples, 1))}
     with pytest.raises(InputError, match="agreement is too poor"):
         bench.calibrate(model, frame(new), **shuffled, prevalence="sample")
+
+
+def test_a_file_of_one_distinct_class_is_no_other_platform_but_gene_offsets_are(bench):
+    def distinct(source):
+        profiles = np.random.default_rng(0).normal(0, 3, (50, len(CLASSES)))
+        source.data.expression[:] += profiles[:, source.data.outcome.value.astype(int)]
+        return source
+
+    model, new = bench.freeze(distinct(MARKED.cohort("multiclass"))), distinct(new_samples())
+    for name, own in frame(new).T.groupby(labels(new).subtype):
+        assert set(bench.predict(model, own.T)["class"]) == {name}
+    with pytest.raises(InputError, match="lie differently"):
+        bench.predict(model, frame(new) + np.random.default_rng(1).normal(0, 2, (50, 1)))
+
+
+def test_a_model_stored_in_format_4_keeps_its_classes(tmp_path):
+    """Never rewrite these files. They are of a simulated panel."""
+    stored, output = Path(__file__).parents[1] / "deploy/format_4", tmp_path / "scores.tsv"
+    predict(stored / "model.parquet", stored / "expression.tsv", output=output)
+    ours, expected = (pd.read_csv(path, sep="\t") for path in (output, stored / "scores.tsv"))
+    pd.testing.assert_frame_equal(ours, expected, atol=1e-6)

@@ -70,10 +70,8 @@ def test_each_class_has_its_auc_and_sensitivity_and_the_confusion_counts_a_sampl
         own = held_out[held_out.observed == name]
         assert each.sensitivity[name] == pytest.approx((own.predicted == name).mean())
         assert each.auc_low[name] < each.auc[name] < each.auc_high[name]
-    weights = 1 / held_out.groupby("sample")["split"].transform("size")
-    expected = metrics.confusion_matrix(
-        held_out.observed, held_out.predicted, sample_weight=weights
-    )
+    shares = metrics.confusion_matrix(held_out.observed, held_out.predicted, normalize="true")
+    expected = shares * held_out.groupby("observed")["sample"].nunique().to_numpy()[:, None]
     confusion = page.study.table("confusion").query("method == 'panel'")
     assert confusion.samples.tolist() == pytest.approx(expected.ravel())
 

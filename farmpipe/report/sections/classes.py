@@ -81,7 +81,7 @@ def _confusion(study: ReportData, evaluation: EvaluationResults) -> Iterator[Tab
     ]
     note = "Each row is a true class, and each column the class that its samples were given."
     if evaluation is study.evaluation:
-        note += " A sample counts once, shared among its calls in the splits that held it out."
+        note += " A class's samples are divided as its calls in all the splits are."
     if rows:
         title = f"{study.label(study.primary)}: confusion matrix"
         yield Table(title, ["True class", *study.classes], rows, note, "stacked")
