@@ -12,7 +12,7 @@ data:
 # Columns that could be the outcome:
 $candidates
 outcome:
-  type: binary              # binary | continuous | survival
+  type: binary              # binary | multiclass | continuous | survival
   column:                   # required: the class, the value or the event status
   # positive: VALUE         # a value or a list; optional for 0/1 and true/false
   # negative: VALUE         # samples with any other value are left out, and counted
