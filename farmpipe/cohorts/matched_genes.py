@@ -88,9 +88,9 @@ def absent_genes(
 
 def lost_to_dates(matrix: WorkingMatrix, genes: Sequence[str]) -> str | None:
     """Say which of these genes the file seems to have under a date for a name, if any."""
-    if not (dates := date_genes(matrix.genes)):
+    if not (at_risk := names_at_risk(genes)) or not (dates := date_genes(matrix.genes)):
         return None
-    if not (lost := absent_genes(matrix, names_at_risk(genes), {})):
+    if not (lost := absent_genes(matrix, at_risk, {})):
         return None
     return (
         f"The ids {listing(dates)} look like gene names that a spreadsheet turned into dates, and "

@@ -27,12 +27,10 @@ _AT_RISK = re.compile(
 
 def date_genes(genes: Sequence[str]) -> list[str]:
     """Return the ids that are dates, in any spelling."""
-    is_symbols = sum(map(is_number, genes)) <= _MOST_DAY_NUMBERS * len(genes)
-    return [
-        gene
-        for gene in genes
-        if _DATE.fullmatch(gene) or (is_symbols and _DAY_NUMBER.fullmatch(gene))
-    ]
+    dates, days = (set(filter(form.fullmatch, genes)) for form in (_DATE, _DAY_NUMBER))
+    if days and sum(map(is_number, genes)) <= _MOST_DAY_NUMBERS * len(genes):
+        dates |= days
+    return [gene for gene in genes if gene in dates]
 
 
 def dates_numbered(genes: Sequence[str]) -> list[str]:
@@ -41,6 +39,8 @@ def dates_numbered(genes: Sequence[str]) -> list[str]:
     The first is numbered too, so that it never passes for the only 1-Mar of another file.
     """
     repeated = {gene for gene, count in Counter(date_genes(genes)).items() if count > 1}
+    if not repeated:
+        return list(genes)
     seen = Counter[str]()
     names = []
     for gene in genes:
