@@ -130,7 +130,7 @@ def predict(
 @app.command(epilog=_FILE_OPTIONS)
 def calibrate(
     model: ModelArgument,
-    expression: Annotated[Path, typer.Argument(help="Samples measured on the new platform.")],
+    expression: Annotated[list[Path], typer.Argument(help="Samples measured on the new platform.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The new model's file.")],
     scores: Annotated[
         Path | None, typer.Option(help="Their scores on the old platform, from `predict`.")
@@ -145,6 +145,8 @@ def calibrate(
     ] = None,
     scale: ScaleOption = None,
     annotation: AnnotationOption = None,
+    quantity: QuantityOption = None,
+    genes_in: GenesInOption = None,
     outcome: Annotated[str | None, typer.Option(help="Its column, if not as in training.")] = None,
     positive: Annotated[list[str] | None, typer.Option(help="The positive class or event.")] = None,
     negative: Annotated[list[str] | None, typer.Option(help="The other class.")] = None,
@@ -152,6 +154,7 @@ def calibrate(
     unit: Annotated[TimeUnit | None, typer.Option(help="The unit of the follow-up.")] = None,
 ) -> None:
     """Freeze a model for another platform, from samples with old scores or with outcomes."""
+    from farmpipe.commands.arguments import named_matrix
     from farmpipe.commands.calibrate import calibrate
 
     keys = {
@@ -162,9 +165,8 @@ def calibrate(
         "unit": unit,
     }
     coding = {key: value for key, value in keys.items() if value}
-    calibrate(
-        model, expression, output, scores, samples or [], prevalence, scale, annotation, coding
-    )
+    matrix = named_matrix(expression, quantity, genes_in)
+    calibrate(model, matrix, output, scores, samples or [], prevalence, scale, annotation, coding)
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ predict the outcome. Where the names show too little, the user names the first a
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -50,10 +51,11 @@ def stated_genes(source: Source, names: list[str]) -> Mask:
 
 def likely_genes(names: list[str], values: Floats) -> Mask | None:
     """Mark the rows of `values` that are genes, or return None if their names do not tell."""
-    for is_gene in _numbered(names), _symbols(names, values):
-        if is_gene.sum() > _MOST * len(names):
-            return is_gene
-    return None
+    rival, is_gene = sorted([_numbered(names), _symbols(names, values)], key=np.sum)
+    has_rival = (rival & ~is_gene).sum() >= _FEWEST_NUMBERED and (
+        rival.sum() > _STRAY_SHARE * is_gene.sum()
+    )
+    return is_gene if is_gene.sum() > _MOST * len(names) and not has_rival else None
 
 
 def _numbered(names: list[str]) -> Mask:
@@ -70,7 +72,7 @@ def _symbols(names: list[str], values: Floats) -> Mask:
     bare = [re.split(r"\|| \(", name)[0] for name in names]
     found = [genes.current_symbol(name) or genes.current_symbol(name.upper()) for name in bare]
     cases: list[Callable[[str], str]] = [_in_capitals, str.lower, str.capitalize]
-    case = max(cases, key=lambda write: sum(write(name) == name for name in bare))
+    case = max(cases, key=lambda write: sum(write(name) == name for name in compress(bare, found)))
     is_known = np.array([bool(gene) and case(n) == n for n, gene in zip(bare, found, strict=True)])
     # ER, HER2, PSA and AGE are aliases of genes, so an alias neither starts nor ends the run.
     pairs = zip(bare, found, strict=True)

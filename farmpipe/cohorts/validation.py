@@ -69,6 +69,7 @@ def _recipe(settings: ValidationCohortSettings, training: Cohort) -> Recipe:
         batch=BatchRule(settings.batch, is_optional=True),
         group_is_optional=True,
         tables_are_optional=bool(entry.expression) and not entry.samples,
+        usual_scale=training.coding.scale,
         reading=OutcomeReading(training=time, classes=training.classes),
     )
 

@@ -38,7 +38,7 @@ _ROUNDED = 0.02
 
 def calibrate(
     model: Path,
-    expression: Path,
+    expression: Path | Source,
     output: Path,
     scores: Path | None = None,
     samples: Sequence[Path] = (),
@@ -53,8 +53,8 @@ def calibrate(
     """
     matrix, tables = named_file(expression), [named_file(table) for table in samples]
     old = named_file(scores) if scores else None
-    files = filter(None, [matrix, old, *tables])
-    check_output(output, [model, annotation, *(file.path for file in files)])
+    symbols = named_file(annotation, is_annotation=True) if annotation else None
+    check_output(output, [model, matrix, old, symbols, *tables])
     if output.suffix.lower() != ".parquet":
         raise InputError(f"The output is a model. End the name {output} in .parquet.")
     if scores and (prevalence or outcome):
@@ -70,7 +70,7 @@ def calibrate(
     frozen = read_model(model)
     training_range(frozen)
     shares = [] if scores else _shares(prevalence, frozen)
-    new = _read(frozen, matrix, tables, scale, annotation)
+    new = _read(frozen, matrix, tables, scale, symbols)
     if old:
         calibrated, report = _from_scores(frozen, new, old)
     else:
@@ -125,7 +125,7 @@ def _read(
     expression: Source,
     samples: Sequence[Source],
     scale: str | None,
-    annotation: Path | None,
+    annotation: Source | None,
 ) -> NewSamples:
     """Read the file, and learn what reads its platform. Counts get a profile of their own.
 

@@ -30,9 +30,7 @@ def predict(
         check_output(output, [model, matrix, symbols, *tables])
         _check_suffix(output)
     frozen = read_model(model)
-    table, cautions, meaning = predict_samples(
-        frozen, matrix, tables, standardize, scale, annotation
-    )
+    table, cautions, meaning = predict_samples(frozen, matrix, tables, standardize, scale, symbols)
     if output:
         write_tsv(output, table)
     else:

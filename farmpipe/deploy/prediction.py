@@ -34,7 +34,7 @@ def predict_samples(
     samples: Sequence[Path | Source | SampleTable],
     standardize: Standardize,
     scale: str | None,
-    annotation: Path | None,
+    annotation: Path | Source | None,
 ) -> Prediction:
     """Read, check and score the samples. `samples` are the tables of their covariates."""
     new = read_new_samples(

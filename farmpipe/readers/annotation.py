@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from farmpipe.core.text import listing
 from farmpipe.readers.cells import name_key
-from farmpipe.readers.formats import soft
+from farmpipe.readers.formats import parquet, r, soft
 from farmpipe.readers.formats.affymetrix import ASSIGNMENT, assigned_symbols
 from farmpipe.readers.layout import first_lines
 from farmpipe.readers.sample_table import Column, SampleTable
@@ -18,8 +18,6 @@ from farmpipe.readers.table_files import read_sample_table
 if TYPE_CHECKING:
     # `predict` has no config, and starts sooner without pydantic.
     from farmpipe.config.files import AnnotationSettings
-
-_SOFT_SUFFIXES = ("", ".soft", ".annot", ".txt", ".tsv", ".gz", ".bz2", ".xz", ".zip")
 
 
 def read_symbols(
@@ -54,7 +52,7 @@ def read_symbols(
 
 
 def _read_table(source: Source, columns: list[str], genes: Sequence[str]) -> SampleTable:
-    if source.suffix in _SOFT_SUFFIXES:
+    if not (source.is_workbook or source.suffix == parquet.SUFFIX or r.is_r(source)):
         with open_text(source) as text:
             if soft.is_soft(head := first_lines(text.lines)):
                 return soft.read_platform(source, chain(head, text.lines), genes)

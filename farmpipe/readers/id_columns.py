@@ -1,8 +1,8 @@
 """The one rule by which a matrix's column of ids is found.
 
 It is the column that the file's `id` names. Otherwise it is the first that tells the rows apart and
-is more than row numbers. Where the ids are to match others and that column matches none, it is the
-one that matches best.
+is neither row numbers nor a description. Where the ids are to match others and that column
+matches none, it is the one that matches best.
 """
 
 import re
@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from farmpipe.core.text import listing
-from farmpipe.readers.cells import is_missing, name_key
+from farmpipe.readers.cells import is_missing, name_key, names_ids
 from farmpipe.readers.source import Source
 
 Label = tuple[str, list[str]]
@@ -19,6 +19,8 @@ Likeness = Callable[[Sequence[str]], float]
 """Scores how well ids match those that are sought. 0 is not at all."""
 
 _NO_IDS = {"-", "#NV", "#NAME?", "#REF!", "#VALUE!"}
+_DESCRIPTIONS = {"description", "genedescription", "genetitle", "definition"}
+_GLANCE_ROWS = 100
 _ROWS_PER_ID = 3
 """Ids may repeat, as symbols do for probes, but on average less often than this."""
 _MOST_CATEGORIES = 100
@@ -35,6 +37,7 @@ def id_column(source: Source, labels: Sequence[Label], likeness: Likeness | None
     filled = [i for i in filled if _is_varied(labels[i][1])] or filled
     if len(filled) > 1 and _is_row_numbers(*labels[filled[0]]):
         filled = filled[1:]
+    filled.sort(key=lambda i: _is_description(*labels[i]))
     if likeness is None or likeness(labels[filled[0]][1]):
         return filled[0]
     return max(filled, key=lambda i: likeness(labels[i][1]))
@@ -74,6 +77,13 @@ def completed_ids(labels: Sequence[Label], position: int) -> list[str]:
 
 def _is_varied(cells: list[str]) -> bool:
     return len(set(cells)) > min(len(cells) // _ROWS_PER_ID, _MOST_CATEGORIES)
+
+
+def _is_description(name: str, cells: list[str]) -> bool:
+    """Recognise titles such as `tumor protein p53`. Ids have a space at most, as in `Sample 1`."""
+    first = cells[:_GLANCE_ROWS]
+    is_wordy = 2 * sum(len(cell.split()) > 2 for cell in first) > len(first)
+    return name_key(name) in _DESCRIPTIONS or (is_wordy and not names_ids(name))
 
 
 def _is_row_numbers(name: str, cells: list[str]) -> bool:

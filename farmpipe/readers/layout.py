@@ -12,7 +12,7 @@ from typing import Any
 from farmpipe.readers.cells import is_number, is_word, name_key
 from farmpipe.readers.source import MAX_LINE, Source
 
-_DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
+DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 _COMMENT_MARKS = ("#", '"#', "!", "^")
 _HASHED_ID = re.compile(r".\d+|#N/A|#NV|#(NAME|REF|VALUE)[?!]")
 """A number, or what a spreadsheet's lookup leaves in place of a symbol. These are no comments."""
@@ -128,8 +128,8 @@ def _delimiter(source: Source, lines: list[str]) -> str:
     if source.is_workbook:
         return "\t"
     if source.delimiter:
-        return _DELIMITERS[source.delimiter]
-    return max(_DELIMITERS.values(), key=lambda mark: _regularity(_records(lines, mark), mark))
+        return DELIMITERS[source.delimiter]
+    return max(DELIMITERS.values(), key=lambda mark: _regularity(_records(lines, mark), mark))
 
 
 def first_lines(lines: Iterator[str]) -> list[str]:

@@ -53,10 +53,11 @@ def _read_file(source: Source, wanted: Wanted) -> Grid:
 def _read_text(source: Source, lines: Iterator[str], wanted: Wanted) -> Grid:
     head = first_lines(lines)
     lines = chain(head, lines)
-    soft.refuse_as_matrix(source, head)
+    soft.refuse(source, head)
     if gct.is_gct(head):
         return gct.read_grid(source, lines)
-    if header := nanostring.header_line(head):
+    header = nanostring.header_line(head)
+    if header and source.header in (None, header):
         return nanostring.read_grid(find_table(source._replace(header=header), lines))
     return _read_table(find_table(source, lines), wanted)
 

@@ -21,7 +21,7 @@ class Wanted(NamedTuple):
     quantity: str | None = None
     scale: str | None = None
     trained: str | None = None
-    """The quantity of a model's training file. Another file need not have it."""
+    """The quantity of a model's training file. A file with only one need not name it so."""
     clinical: Sequence[str] = ()
     """The names of clinical columns, where the matrix may hold those too."""
     other_files: Sequence[Path] = ()
@@ -43,9 +43,10 @@ class Wanted(NamedTuple):
         keys = {name_key(name): name for name in names}
         suited = [keys[key] for key in _BY_SCALE.get(self.scale or "", ()) if key in keys]
         likely = names if len(names) == 1 else [usual] if usual in names else suited
-        if likely and not self.quantity:
+        lacking = self.quantity or (self.trained if len(names) > 1 else None)
+        if likely and not lacking:
             return str(likely[0])
-        fault = f"it has no {self.quantity}" if self.quantity else f"it has several {kind}"
+        fault = f"it has no {lacking}" if lacking else f"it has several {kind}"
         raise source.fault(f"{fault}. Set {source.key('quantity')} to one of {listing(names, 20)}.")
 
 

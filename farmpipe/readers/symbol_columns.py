@@ -22,8 +22,8 @@ SYMBOL_COLUMNS = (
 )
 """In the order in which they are preferred."""
 
-_BESIDE_A_MATRIX = [name_key(name) for name in (*SYMBOL_COLUMNS, "Description")]
-"""GCT files, such as GTEx's, have the symbols under `Description`."""
+_BESIDE_A_MATRIX = [name_key(name) for name in (*SYMBOL_COLUMNS, "Description", "TargetID")]
+"""GCT files have the symbols under `Description`, and Illumina's as `TargetID`."""
 _SEPARATOR = re.compile(r"//+|[;,|]")
 _NO_SYMBOL = re.compile(r" |^ENS[A-Z]+\d")
 """Finds a title, such as `tumor protein p53`, or an Ensembl id."""

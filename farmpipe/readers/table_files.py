@@ -1,11 +1,12 @@
 """Reading the files that hold text: sample tables and probe annotation."""
 
 from collections.abc import Collection
+from itertools import chain
 
 from farmpipe.readers.cells import name_key
-from farmpipe.readers.formats import gct, gdc, geo, magetab, parquet, r
+from farmpipe.readers.formats import gct, gdc, geo, magetab, parquet, r, soft
 from farmpipe.readers.formats.geo_characteristics import with_characteristics
-from farmpipe.readers.layout import TextTable, find_table
+from farmpipe.readers.layout import TextTable, find_table, first_lines
 from farmpipe.readers.sample_table import SampleTable, check_table_size
 from farmpipe.readers.source import Source, open_text
 from farmpipe.readers.table_size import check_workbook, limited
@@ -29,7 +30,9 @@ def _read(source: Source, columns: Collection[str]) -> SampleTable:
     if source.is_workbook:
         check_workbook(source)
     with open_text(source) as text:
-        table = find_table(source, limited(text.source, text.lines), columns)
+        head = first_lines(lines := limited(text.source, text.lines))
+        soft.refuse(source, head)
+        table = find_table(source, chain(head, lines), columns)
         if geo.is_series(table):
             return geo.read_samples(table)
         rows = _rows(table)

@@ -20,7 +20,10 @@ def annotation_is_idle(data: TrainingFiles) -> bool:
         left = set(genes if isinstance(genes, list) else read_gene_list(Source.of(genes, Path())))
         if any(map(str.isdigit, left)):
             return False  # The lines may start with row numbers.
-        for name in first_cells(Source.of(data.expression, Path())):
+        matrix = Source.of(data.expression, Path())
+        if matrix.id:
+            return False
+        for name in first_cells(matrix):
             left.discard(name)
             if not left:
                 return True

@@ -88,3 +88,21 @@ def test_new_samples_and_a_validation_cohort_may_come_in_the_same_form(study):
 def test_init_offers_the_clinical_columns_as_outcomes(study):
     found = survey(study.folder / study.write("all.csv", table(SYMBOLS)), [])
     assert {line.partition(":")[0] for line in found.outcomes} == {"y", "sex", "age", "months"}
+
+
+def test_a_clinical_column_may_mix_numbers_and_words(study):
+    stages = ["stage", *[1, 2, "3a"] * 4]
+    rows = [[*row, stage] for row, stage in zip(table(SYMBOLS), stages, strict=True)]
+    assert_has(load(study, rows), SYMBOLS)
+
+
+def test_a_numbered_clinical_series_beside_symbols_is_not_taken_for_the_genes(study):
+    visits = [f"visit{number}" for number in range(20)]
+    with pytest.raises(InputError, match="first_gene"):
+        load(study, table(SYMBOLS, before=visits))
+
+
+def test_depmaps_names_are_known_by_their_entrez_ids(study):
+    genes = ["TP53 (7157)", "MYCN (4613)", "ESR1 (2099)", "GATA3 (2625)", "KRT5 (3852)"]
+    assert_has(load(study, table(genes)), genes)
+    assert load(study, table(genes), genes=["MYCN"]).genes == ["MYCN (4613)"]

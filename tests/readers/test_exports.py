@@ -11,6 +11,7 @@ from farmpipe.commands.arguments import named_matrix
 from farmpipe.core.errors import InputError
 from farmpipe.readers import encodings
 from farmpipe.readers.annotation import read_symbols
+from farmpipe.readers.gene_list import read_gene_list
 from farmpipe.readers.matrix_files import read_grid
 from farmpipe.readers.quantities import Wanted
 from farmpipe.readers.source import Source, open_text
@@ -273,8 +274,9 @@ def test_a_soft_family_gives_the_symbols_of_the_platform_that_has_the_probes(stu
     probes = ["101", "102", "103"]
     assert read_symbols(file, probes) == {"101": "TP53", "102": "DDR1 /// MIR4640"}
     assert read_symbols(Source(file, sheet="GPL1"), probes) == {"101": "KRT5"}
-    with pytest.raises(InputError, match=r"SOFT file.*data\.annotation"):
-        study.load(expression=file.name)
+    for key in "expression", "samples":
+        with pytest.raises(InputError, match=r"SOFT file.*data\.annotation"):
+            study.load(**{key: file.name})
 
 
 def test_a_platform_that_is_cut_short_is_refused(study):
@@ -288,3 +290,29 @@ def test_a_platform_that_is_cut_short_is_refused(study):
 def test_a_platforms_table_may_follow_any_number_of_comments(study):
     file = study.write("GPL2.txt", "#ID = probe\n" * 12_000 + as_text(ASSIGNED))
     assert read_symbols(study.folder / file, ["101"]) == {"101": "TP53"}
+
+
+def test_a_description_before_the_ids_is_not_taken_for_them(study):
+    titles = ["about", *(f"made up protein {number}" for number in range(6))]
+    assert_is_clean(load(study, [[t, *row] for t, row in zip(titles, matrix_rows(), strict=True)]))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "TP53\nMYCN\n",
+        "TP53, MYCN\n",
+        "TP53,gene\nMYCN,gene\n",
+        "sep=;\nOur panel\n\ngene;weight\nTP53;1,5\nMYCN;2\nTotal;3,5\n",
+        '"","x"\n"1","TP53"\n"2","MYCN"\n',
+        '"symbol"\t"p"\n"1"\t"TP53"\t0.1\n"2"\t"MYCN"\t0.2\n',
+        "rank,weight,Gene Symbol\n1,0.5,TP53\n2,0.25,MYCN\n",
+    ],
+)
+def test_a_gene_list_gives_its_names_however_it_was_saved(study, text):
+    assert read_gene_list(Source(study.folder / study.write("genes.csv", text))) == ["TP53", "MYCN"]
+
+
+def test_id_names_a_gene_lists_column(study):
+    file = study.folder / study.write("genes.csv", "mouse,human\nTrp53,TP53\n")
+    assert read_gene_list(Source(file, id="human")) == ["TP53"]

@@ -143,6 +143,16 @@ def test_a_linear_scale_takes_the_tpm(study, layout):
     assert_same(study.load(expression="files", scale="linear"), from_matrix(study, TPM, "linear"))
 
 
+def test_validation_takes_the_quantity_that_suits_the_training_scale(study):
+    others, counts = [f"V{number}" for number in range(12)], COUNTS[::-1] + 3
+    write(study, "{}/quant.sf", salmon, others, counts=counts)
+    study.write("others.tsv", [["id", "y"], *zip(others, CLASSES, strict=True)])
+    training = study.write("m.tsv", matrix_rows(TPM, GENES))
+    entry = {"expression": "files", "samples": "others.tsv"}
+    cohort = study.validate(entry, expression=training, scale="linear")
+    np.testing.assert_allclose(cohort.data.expression, np.log2(1 + counts / 8), rtol=1e-6)
+
+
 def test_quantity_names_a_strand_and_the_model_remembers_it(study):
     write(study, "{}.tab", star)
     cohort = study.load(expression="files", scale="counts", quantity="stranded_second")

@@ -19,8 +19,8 @@ _MOST_GENES_PER_SYMBOL = 10
 _HUMAN_ENSEMBL = "ENSG0"
 _COPY_ON_Y = "_PAR_Y"
 """GENCODE lists some genes of X again under this suffix, with the same symbol and no reads."""
-_NUMBER = re.compile(r"(?:[^|]+\|)?(\d{1,12})", re.ASCII)
-"""Alone, or after a symbol as in TCGA's TP53|7157."""
+_NUMBER = re.compile(r"(?:[^|]+\||[A-Za-z]\S* \((?=\d+\)))?(\d{1,12})\)?", re.ASCII)
+"""Alone, or after a symbol as in TCGA's `TP53|7157` and DepMap's `TP53 (7157)`."""
 _SERIAL_NAME = re.compile(r"[A-Za-z]\d+")
 """As G7 or X11, which number the rows or the columns but are aliases too."""
 _MOST = 0.5

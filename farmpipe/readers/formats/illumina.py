@@ -14,6 +14,9 @@ from farmpipe.readers.sample_table import SampleTable
 
 _SIGNAL = "AVG_Signal"
 _DETECTION = re.compile(r"(?<![a-z])detection(?:[\s._-]*p[\s._-]*val\w*|(?![a-z]))", re.IGNORECASE)
+_LEAST_SHARE = 0.1
+"""Of the columns are detection p-values. Fewer are clinical columns, such as `detection mode`."""
+_MOST_COLUMNS_OF_ONE = 4
 _IDS = ("probe_id", "id_ref", "probeid", "array_address_id", "targetid")
 """Best first. PROBE_ID has ILMN_1343291, ProbeID an address, and TargetID a symbol that repeats."""
 _SECTION = re.compile(r'"?\[[A-Z][\w ]+\]"?[\s,;]*')
@@ -24,7 +27,11 @@ def is_export(table: TextTable) -> bool:
     text = "\t".join(table.header).lower()
     if "avg" in text and plain.columns_of(table.header, _SIGNAL):
         return True
-    return "detection" in text and any(map(_DETECTION.search, table.header[2:]))
+    if "detection" not in text:
+        return False
+    found = sum(_DETECTION.search(name) is not None for name in table.header[2:])
+    is_one_sample = len(table.header) <= _MOST_COLUMNS_OF_ONE
+    return found >= max(2 - is_one_sample, _LEAST_SHARE * len(table.header))
 
 
 def read_grid(table: TextTable, wanted: Wanted) -> Grid:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 
-from farmpipe.readers.cells import is_number, name_key
+from farmpipe.readers.cells import is_word, name_key
 from farmpipe.readers.formats import plain
 from farmpipe.readers.grid import Grid, read_columns
 from farmpipe.readers.layout import TextTable
@@ -24,7 +24,7 @@ def is_matrix(table: TextTable) -> bool:
     if name_key(second[0].split(":")[0]) in _SECOND_HEADERS:
         return True
     samples, quantities = table.header[1:], second[1:]
-    if len(samples) != len(quantities) or not all(quantities) or any(map(is_number, quantities)):
+    if len(samples) != len(quantities) or not all(map(is_word, quantities)):
         return False
     if name_key(table.header[0]) == "hybridizationref":
         return True

@@ -12,9 +12,6 @@ from farmpipe.readers.layout import TextTable
 from farmpipe.readers.sample_names import sample_names
 from farmpipe.readers.sample_table import SampleTable
 
-_HEADER = re.compile(
-    r'(?=.*\b(?:code[ ._]?class|class[ ._]name)"?[\t,;])(?=.*\b(?:name|accession)\b)', re.IGNORECASE
-)
 _HEADER_CHARACTERS = 400
 _CLASSES = ("codeclass", "classname")
 _NAMES = ("name", "probename", "genename")
@@ -31,8 +28,14 @@ _RCC_END = "</Code_Summary>"
 
 def header_line(head: list[str]) -> int | None:
     """Return the number of the line that names the probes' code class, if there is one."""
-    starts = (line[:_HEADER_CHARACTERS] for line in head)
-    return next((number for number, line in enumerate(starts, 1) if _HEADER.match(line)), None)
+    for number, line in enumerate(head, 1):
+        start = line[:_HEADER_CHARACTERS].lower()
+        if "class" in start and not start.startswith(("#", "!")):
+            keys = set(map(name_key, re.split(r"[\t,;]", start)))
+            is_nsolver = "classname" in keys and {"accession", "probename"} & keys
+            if is_nsolver or ("codeclass" in keys and keys.intersection(_NAMES)):
+                return number
+    return None
 
 
 def read_grid(table: TextTable) -> Grid:
@@ -47,7 +50,9 @@ def read_grid(table: TextTable) -> Grid:
     numbers = [i for i in range(len(keys)) if i not in labels and _has_cells(table, i)]
     above = [table.split(line) for line in table.preamble]
     # nSolver has its lanes' attributes below the header, in rows without a code class.
-    code_class = next(i for i, key in enumerate(keys) if key in _CLASSES)
+    code_class = next((i for i, key in enumerate(keys) if key in _CLASSES), None)
+    if code_class is None:
+        raise table.source.fault(f"no column is the code class. {table.source.layout_remedy}")
     below = _rows_without(table, code_class)
     table = table.skipping(len(below))
     if is_rcc:

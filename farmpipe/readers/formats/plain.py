@@ -88,6 +88,7 @@ def label_columns(table: TextTable, wanted: Wanted) -> list[int]:
     ]
     if stated := label_names(table.source, wanted.clinical):
         labels = sorted({*labels, *(i for i, name in enumerate(named) if name_key(name) in stated)})
+    labels = sorted({*labels, *_clinical_columns(table, columns, wanted)})
     first = next((i for i, name in enumerate(table.header) if name or any(columns[i])), 0)
     if first in labels:
         return labels
@@ -97,6 +98,21 @@ def label_columns(table: TextTable, wanted: Wanted) -> list[int]:
     if names_ids(table.header[first]) or not (has_other_ids or is_fractions):
         return sorted([first, *labels])
     return labels
+
+
+def _clinical_columns(table: TextTable, columns: list[list[str]], wanted: Wanted) -> list[int]:
+    """Find, beside the outcome and the genes, the columns that may mix numbers and words."""
+    header, source = table.header, table.source
+    if source.first_gene in header or source.last_gene in header:
+        first = header.index(source.first_gene) if source.first_gene in header else 0
+        last = header.index(source.last_gene) if source.last_gene in header else len(header)
+        return [i for i in range(len(header)) if first <= last and not first <= i <= last]
+    if not wanted.clinical or set(map(name_key, wanted.clinical)).isdisjoint(map(name_key, header)):
+        return []
+    is_named_in_words = [not name.isupper() and not any(map(str.isdigit, name)) for name in header]
+    return [
+        i for i, cells in enumerate(columns) if is_named_in_words[i] and any(map(_is_text, cells))
+    ]
 
 
 def _is_text(cell: str) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from farmpipe.core.text import listing
-from farmpipe.readers.cells import is_number, names_ids
+from farmpipe.readers.cells import is_number, is_word, names_ids
 from farmpipe.readers.formats import plain
 from farmpipe.readers.formats.quantifiers import QUANTIFIERS, STAR, STAR_HEADER, Quantifier
 from farmpipe.readers.grid import Grid, names_annotation, read_columns
@@ -43,10 +43,12 @@ def read_grid(table: TextTable, wanted: Wanted) -> Grid | None:
 def _lacks_header(table: TextTable) -> bool:
     """Recognise HTSeq's files: ids, perhaps further words, and one number, from the first line."""
     first, *middle, last = table.header if len(table.header) > 1 else ["", ""]
-    if table.source.header or not is_number(last) or any(map(is_number, middle)):
+    is_value = is_number(last) or (last and not is_word(last)) or last.startswith("#")
+    if table.source.header or not is_value or any(map(is_number, middle)):
         return False
     is_title = names_annotation(first) or (names_ids(first) and not any(map(str.isdigit, first)))
-    return not is_title and not any(any(map(is_number, row[1:-1])) for row in table.preview)
+    between = (cell for row in table.preview for cell in row[1 : 1 + len(middle)])
+    return not is_title and not any(map(is_number, between))
 
 
 def _read_column(table: TextTable, quantifier: Quantifier | None, wanted: Wanted) -> Grid:

@@ -11,14 +11,16 @@ _BEGIN, _END = "!platform_table_begin", "!platform_table_end"
 def is_soft(head: list[str]) -> bool:
     """Recognise a platform's or a family's file, or a platform's .annot, by its first lines."""
     marks = ("^platform", "^annotation", "^series", "!platform_")
-    return any(line[:20].lower().startswith(marks) for line in head)
+    starts = {line[:20].lower() for line in head}
+    is_data_set = any(start.startswith("^dataset") for start in starts)  # An ordinary matrix.
+    return not is_data_set and any(start.startswith(marks) for start in starts)
 
 
-def refuse_as_matrix(source: Source, head: list[str]) -> None:
+def refuse(source: Source, head: list[str]) -> None:
     if is_soft(head):
         raise source.fault(
             "this is a SOFT file of a platform or a family. Give the series matrix as "
-            f"{source.key('expression')}, and this file as {source.key('annotation')}."
+            f"the expression or as the sample table, and this file as {source.key('annotation')}."
         )
 
 
