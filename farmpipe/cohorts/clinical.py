@@ -1,6 +1,7 @@
 """Coding clinical columns as numbers, in the same way for training and for new samples."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from farmpipe.cohorts.ids import simplified
 from farmpipe.core.arrays import Columns, Floats
 from farmpipe.core.cohort import Covariate
 from farmpipe.core.errors import InputError
-from farmpipe.core.text import counted, joined, listing
+from farmpipe.core.text import counted, listing
 from farmpipe.readers.cells import label_key
 from farmpipe.readers.sample_table import Column, SampleTable
 from farmpipe.readers.units import count_units, is_measurement
@@ -30,13 +31,10 @@ def encode(
     """Code each covariate as a number or as indicators, with a note on its missing values."""
     blocks: list[Floats] = [np.empty((0, len(samples)))]
     notes = []
-    for name, levels in covariates:
-        column = table.column(name, "covariates")
+    for name, levels, unit in covariates:
+        column = replace(table.column(name, "covariates"), stated_unit=unit)
         block = _indicators(column, samples, levels) if levels else column.numbers(samples)[None]
-        if not levels and (written := sorted(count_units(column.cells))):
-            notes.append(
-                f"The cells of {name} are in {joined(written)}, and are read in {column.unit}."
-            )
+        notes += [] if levels else column.unit_notes
         missing = int(np.isnan(block[0]).sum())
         if missing == len(samples) > 1:
             raise column.source.fault(f"the covariate {name} is missing in every sample.")
@@ -53,6 +51,9 @@ def _indicators(column: Column, samples: Sequence[str], levels: tuple[str, ...])
     codes = {label_key(level): code for code, level in enumerate(levels)}
     block = np.full((len(levels), len(samples)), np.nan)
     for position, label in enumerate(column.labels(samples)):
+        # An older model may have a level that is now among the words for a missing value.
+        if label_key(column.cells[position]) in codes:
+            label = column.cells[position]
         if not label:
             continue
         if label_key(label) not in codes:
@@ -66,7 +67,7 @@ def _indicators(column: Column, samples: Sequence[str], levels: tuple[str, ...])
 
 def clinical_table(table: SampleTable, samples: list[str], covariates: list[Covariate]) -> Columns:
     """Return the columns that vary and are not ids: as floats with NaN or as labels."""
-    categorical = {name for name, levels in covariates if levels}
+    categorical = {name for name, levels, _ in covariates if levels}
     numeric = {covariate.column for covariate in covariates} - categorical
     clinical: Columns = {}
     for name, column in table.columns.items():

@@ -59,7 +59,7 @@ def learn_covariate(column: Column, samples: list[str], settings: CovariateSetti
         state = f"is {levels[0]} wherever it is known" if levels else "is missing in every sample"
         raise InputError(f"The covariate {name} {state}. Remove it from covariates.")
     if is_numeric(column, samples, settings):
-        return Covariate(name)
+        return Covariate(name, unit=column.unit)
     if len(levels) > min(MAX_LEVELS, max(len(labels) // _SAMPLES_PER_LEVEL, 2)):
         raise InputError(
             f"The covariate {name} has {len(levels)} levels ({listing(levels)}), too many for "

@@ -13,7 +13,6 @@ from farmpipe.config.outcome import DateSettings, OutcomeSettings
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.cohort import TimeScale
 from farmpipe.core.errors import InputError
-from farmpipe.core.text import joined
 from farmpipe.core.time_units import DAYS
 from farmpipe.readers.cells import is_number
 from farmpipe.readers.dates import days_between, is_date, kind_of_dates
@@ -54,7 +53,7 @@ def read_follow_up(
         time = days_between(read[0], read[1:], samples.names) / DAYS[unit]
     else:
         name, time = " or ".join(columns), np.full(len(event), np.nan)
-        unit = _unit(samples, read, settings, name)
+        unit = _unit(read, settings, name)
         for column in read:
             time = np.where(np.isnan(time), _durations(samples, column, unit), time)
         unit = unit if unit in DAYS else None
@@ -77,9 +76,7 @@ def read_follow_up(
     return FollowUp(time, TimeScale(name, unit, length, pace), settings.horizon)
 
 
-def _unit(
-    samples: SampleFilter, columns: list[Column], settings: OutcomeSettings, name: str
-) -> str | None:
+def _unit(columns: list[Column], settings: OutcomeSettings, name: str) -> str | None:
     """Return the unit that the config states, or else the one written in the cells."""
     cells = [cell for column in columns for cell in column.cells if not is_date(cell)]
     written, unit = sorted(count_units(cells)), settings.unit or usual_unit(cells)
@@ -93,8 +90,6 @@ def _unit(
             "one unit in all cells or in none, or set outcome.unit to that of the "
             f"{'bare numbers' if is_bare else 'horizon'}, and the others are converted."
         )
-    converted = "" if written == [unit] else f", which are converted to {unit}"
-    samples.notes.append(f"The cells of {name} are in {joined(written)}{converted}.")
     return unit
 
 
@@ -102,7 +97,9 @@ def _durations(samples: SampleFilter, column: Column, unit: str | None) -> Float
     name = column.name
     kind = "dates" if any(map(is_date, set(column.cells))) else None
     if kind is None:
-        time = replace(column, stated_unit=unit or "").numbers(samples.names)
+        column = replace(column, stated_unit=unit or "")
+        time = column.numbers(samples.names)
+        samples.notes += column.unit_notes
         kind = kind_of_dates(name, time)
     if kind is not None:
         raise column.source.fault(
@@ -130,7 +127,10 @@ def _check_missing_alike(
         columns = settings.time_columns
         remedy = "Fill in their follow-up, or list in outcome.time the columns that hold it."
         if isinstance(settings.time, DateSettings):
-            remedy = f"Fill in their dates. {columns[1]} needs the event or else the last contact."
+            remedy = (
+                "Fill in their dates. If the event and the last contact have a column each, list "
+                f"both: time: {{from: {columns[0]}, to: [EVENT, LAST_CONTACT]}}."
+            )
         elif second := _likely_column(samples, missing & (event == code), settings):
             remedy = f"If {second} holds theirs, write time: [{', '.join([*columns, second])}]."
         raise InputError(

@@ -11,6 +11,7 @@ from farmpipe.cohorts.join import join
 from farmpipe.cohorts.outcomes import OutcomeReading, outcome_columns, read_outcome
 from farmpipe.cohorts.samples import SampleFilter
 from farmpipe.config.outcome import EntryOutcomeSettings
+from farmpipe.config.reading import read_value
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Outcome
@@ -22,7 +23,7 @@ from farmpipe.readers.table_files import read_sample_table
 
 _OTHER_CODING = (
     "Outcomes are read as in the study. Where this table differs, give --outcome (its column), "
-    "--positive, --negative, --time or --unit."
+    "--positive, --negative, --missing, --time or --unit."
 )
 
 
@@ -94,6 +95,8 @@ def _settings(
     if not isinstance(keys.get("time"), dict) or "time" in changes:
         keys["unit"] = None
     keys |= changes
+    if isinstance(changes.get("time"), str):
+        keys["time"] = read_value(changes["time"])
     if "column" not in keys:
         raise InputError("The model does not name its outcome's column. Give it with --outcome.")
     try:

@@ -73,6 +73,7 @@ def read_values(
         coding,
         clinical_rows=sorted(not_genes.difference(matrix.genes[row] for row in genes.in_file)),
         outcome_transform=settings.outcome.transform or "none",
+        outcome_unit=selection.outcome.unit,
         outcome=settings.outcome.model_dump(mode="json", exclude_defaults=True),
     )
     if scale == "counts":

@@ -1,6 +1,7 @@
 """From columns of labels and times to an outcome."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple, assert_never
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from farmpipe.cohorts.classes import Classes, keep_classes
 from farmpipe.cohorts.follow_up import FollowUp, read_follow_up
 from farmpipe.cohorts.multiclass import check_training_classes, read_classes
-from farmpipe.cohorts.samples import SampleFilter, matching
+from farmpipe.cohorts.samples import SampleFilter, matching, without_codes
 from farmpipe.cohorts.suspect_values import code_warnings, outcome_warnings
 from farmpipe.cohorts.time_scales import TrainingTime, as_in_training, in_unit, settled_horizon
 from farmpipe.config.outcome import OutcomeSettings
@@ -30,6 +31,8 @@ class NamedOutcome(NamedTuple):
     measurements: list[Floats]
     """The outcome's value or its follow-up."""
     time_scale: TimeScale = TimeScale()
+    unit: str = ""
+    """That of a measurement, if it is known."""
 
 
 class _Timed(NamedTuple):
@@ -51,6 +54,8 @@ class OutcomeReading(NamedTuple):
     """What a validation cohort's follow-up is brought in line with."""
     classes: Sequence[str] = ()
     """Those of a multiclass outcome in training, of which a validation cohort may lack some."""
+    measured_in: str = ""
+    """The unit of a continuous outcome in training, to which another cohort's is converted."""
 
 
 def outcome_columns(settings: OutcomeSettings) -> list[str]:
@@ -69,7 +74,7 @@ def read_outcome(
     )
     match settings.type:
         case "continuous":
-            return _continuous(samples, settings, column.name)
+            return _continuous(samples, settings, reading.measured_in)
         case "multiclass":
             return _multiclass(samples, settings, column.name, reading)
         case "binary":
@@ -83,8 +88,13 @@ def read_outcome(
     return named
 
 
-def _continuous(samples: SampleFilter, settings: OutcomeSettings, name: str) -> NamedOutcome:
-    values = _known_numbers(samples, settings.column, "outcome.column")
+def _continuous(samples: SampleFilter, settings: OutcomeSettings, unit: str) -> NamedOutcome:
+    column = without_codes(samples.column(settings.column, "outcome.column"), settings.missing)
+    column, name = replace(column, stated_unit=unit), column.name
+    values = column.numbers(samples.names)
+    samples.drop(f"{settings.column} is missing", np.isnan(values))
+    values = values[~np.isnan(values)]
+    samples.notes += column.unit_notes
     if np.ptp(values) == 0:
         raise InputError(f"The outcome {name} is {values[0]:g} in all {len(values)} samples.")
     warnings = code_warnings(name, values, samples.names, "list it in outcome.missing")
@@ -99,7 +109,7 @@ def _continuous(samples: SampleFilter, settings: OutcomeSettings, name: str) -> 
             )
         values, name = transform.apply(values), transform.form.format(name)
     samples.warnings += warnings or outcome_warnings(name, values, samples.names, bool(transform))
-    return NamedOutcome(Continuous(values), [], name, [], [values])
+    return NamedOutcome(Continuous(values), [], name, [], [values], unit=column.unit)
 
 
 def _multiclass(
@@ -159,12 +169,6 @@ def _survival(
 def _events(samples: SampleFilter, name: str, classes: Classes) -> Floats:
     labels = samples.labels(name, "outcome.column")
     return np.isin(labels, matching(classes.positive, set(labels))).astype(np.float64)
-
-
-def _known_numbers(samples: SampleFilter, name: str, setting: str) -> Floats:
-    values = samples.column(name, setting).numbers(samples.names)
-    samples.drop(f"{name} is missing", np.isnan(values))
-    return values[~np.isnan(values)]
 
 
 def _at_horizon(

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from farmpipe.config.section import Section
-from farmpipe.config.values import Labels, Text
+from farmpipe.config.values import Labels, Text, as_list
 
 Unit = Literal["days", "weeks", "months", "years"]
 
@@ -15,8 +15,8 @@ class DateSettings(Section):
 
     start: Text = Field(alias="from")
     """The column with the date on which follow-up starts."""
-    end: Text = Field(alias="to")
-    """The column with the date of the event, or else of the last contact."""
+    end: Text | Annotated[list[Text], Field(min_length=1)] = Field(alias="to")
+    """The column with the date of the event or last contact. Of a list, the first with a date."""
 
 
 class OutcomeSettings(Section):
@@ -29,7 +29,8 @@ class OutcomeSettings(Section):
     positive: Labels = Field([])
     """The value or values of the positive class or the event. Optional for 0/1 and true/false."""
     negative: Labels = Field([])
-    """Those of the other class, needed if several are left. Samples with neither are excluded."""
+    """Those of the other class, or of censoring. Default: the one value that is left, and an error
+    if there are several. Samples with neither are excluded."""
     classes: list[Labels] = Field([])
     """For multiclass: the classes, each a value or a list to merge. Default: every value."""
     missing: Labels = Field([])
@@ -39,9 +40,11 @@ class OutcomeSettings(Section):
     time: Text | Annotated[list[Text], Field(min_length=1)] | DateSettings | None = None
     """The follow-up: a column, a list of which the first with a value counts, or two of dates."""
     unit: Unit | None = None
-    """The unit of `time` and `horizon`. It labels the report, and converts between cohorts."""
+    """The unit of `time` and `horizon`. It labels the report, and converts between cohorts.
+    Default: the one written in the cells, if any, and days between dates."""
     horizon: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
-    """When risk is stated, in the unit of `time`. For survival the default is the median time."""
+    """When risk is stated, in the unit of `time`. For survival the default is the median time,
+    to two digits. A binary outcome with `time` needs it."""
     censoring_weights: bool = True
     """For a binary outcome at a horizon: weight samples to make up for those censored earlier."""
 
@@ -49,7 +52,7 @@ class OutcomeSettings(Section):
     def time_columns(self) -> list[str]:
         """The columns that the follow-up is read from."""
         if isinstance(self.time, DateSettings):
-            return [self.time.start, self.time.end]
+            return [self.time.start, *as_list(self.time.end)]
         if isinstance(self.time, str):
             return [self.time]
         return self.time or []

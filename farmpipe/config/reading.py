@@ -78,6 +78,16 @@ def validate_config(values: Mapping[str, Any]) -> Config:
         raise InputError(_explain(error.errors(), typed)) from None
 
 
+def read_value(text: str) -> Any:
+    """Read an option as a config would, if it is a list or has keys. Other text stays as it is."""
+    if not (text.startswith(("[", "{")) and text.endswith(("]", "}"))):
+        return text
+    try:
+        return yaml.load(text, _TextLoader)
+    except yaml.YAMLError:
+        return text
+
+
 def read_file_settings(text: str, kind: type[FileSettings] = FileSettings) -> FileSettings:
     """Read a file with its options, as in `{path: s.xlsx, sheet: Clinical}`."""
     try:

@@ -18,6 +18,8 @@ class Covariate(NamedTuple):
     column: str
     levels: tuple[str, ...] = ()
     """Empty for a number. Otherwise the reference, then the levels that get a 0/1 row each."""
+    unit: str = ""
+    """That of a number, if its cells in training were written with one."""
 
     @property
     def terms(self) -> list[str]:
@@ -49,6 +51,8 @@ class Coding:
     """The rows of the file that were no genes, and so say nothing of a new file's scale."""
     outcome_transform: str = "none"
     """What was taken of a continuous outcome, and so is predicted: `none`, `log` or `log1p`."""
+    outcome_unit: str = ""
+    """That of a continuous outcome, if its cells in training were written with one."""
     probe_offsets: dict[str, float] = field(default_factory=dict)
     """What is added to a gene's log value where it stands in for one of its several probes."""
     outcome: dict[str, Any] = field(default_factory=dict)
@@ -70,7 +74,9 @@ class Coding:
 
     @classmethod
     def from_facts(cls, facts: dict[str, Any]) -> "Coding":
-        covariates = [Covariate(column, tuple(levels)) for column, levels in facts["covariates"]]
+        covariates = [
+            Covariate(column, tuple(levels), *unit) for column, levels, *unit in facts["covariates"]
+        ]
         return cls(**{**facts, "covariates": covariates})
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import InputError
-from farmpipe.core.text import listing
+from farmpipe.core.text import joined, listing
 from farmpipe.readers.cells import (
     NumberStyle,
     is_missing,
@@ -20,7 +20,7 @@ from farmpipe.readers.cells import (
     number_style,
 )
 from farmpipe.readers.source import Source
-from farmpipe.readers.units import factor, split_unit, usual_unit
+from farmpipe.readers.units import count_units, factor, split_unit, usual_unit
 
 MAX_CELLS = 5 * 10**7
 
@@ -46,6 +46,13 @@ class Column:
         Beside bare numbers, a unit may be what sets its cell apart, so it is not that of the rest.
         """
         return self.stated_unit or ("" if self.has_bare_numbers else usual_unit(self.cells))
+
+    @property
+    def unit_notes(self) -> list[str]:
+        """Say how `numbers` takes the units in the cells, if there are any."""
+        written = sorted(count_units(self.cells))
+        converted = "" if written == [self.unit] else f", and are converted to {self.unit}"
+        return [f"The cells of {self.name} are in {joined(written)}{converted}."] if written else []
 
     @property
     def has_bare_numbers(self) -> bool:

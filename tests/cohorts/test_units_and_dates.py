@@ -3,10 +3,16 @@
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
+from farmpipe.cli import app
 from farmpipe.core.errors import InputError
-from tests.cohorts.test_outcome_values import DAYS, ENDS, STARTS, SURVIVAL, N, write
+from farmpipe.deploy.model_file import read_model
+from tests.cohorts.test_outcome_values import DAYS, ENDS, EVENT, STARTS, SURVIVAL, N, write
+from tests.simulate import Simulation
+from tests.study import TWO_GENES, Study
 
 MONTHS = 1 + DAYS // 30
 AGES = 30 + np.arange(N) % 41
@@ -108,3 +114,113 @@ def test_dates_that_a_spreadsheet_half_converted_are_refused(study):
     write(study, first=damaged, last=[day + timedelta(days=400) for day in ENDS])
     with pytest.raises(InputError, match="swapped day and month in first"):
         study.load(outcome=DATED)
+
+
+def test_the_end_of_follow_up_may_be_in_either_of_two_columns(study):
+    died = [day if event else "" for day, event in zip(ENDS, EVENT, strict=True)]
+    seen = [day - timedelta(days=9 * int(event)) for day, event in zip(ENDS, EVENT, strict=True)]
+    write(study, first=STARTS, last=died, seen=seen)
+    with pytest.raises(InputError, match=r"to: \[EVENT, LAST_CONTACT\]"):
+        study.load(outcome=DATED)
+    cohort = study.load(outcome=DATED | {"time": {"from": "first", "to": ["last", "seen"]}})
+    assert cohort.data.outcome.time.tolist() == DAYS.tolist()
+
+
+def test_a_validation_cohorts_measurements_take_the_units_of_training(study):
+    keys = {"outcome": {"type": "continuous", "column": "level"}, "covariates": ["age"]}
+    write(study, age=written("{} y", AGES), level=written("{} weeks", MONTHS))
+    entry = write(
+        study, prefix="V", age=written("{} mo", 12 * AGES), level=written("{} d", 7 * MONTHS)
+    )
+    data = study.validate(entry, **keys).data
+    assert (data.covariates[0].tolist(), data.outcome.value.tolist()) == (list(AGES), list(MONTHS))
+    write(study, prefix="V", age=AGES, level=written("{} kg", MONTHS))
+    with pytest.raises(InputError, match="not a number in weeks"):
+        study.validate(entry, **keys)
+
+
+def test_pooled_cohorts_are_brought_to_one_unit(tmp_path):
+    study = Study.pooling(tmp_path, "survival", "ab")
+    study.set("covariates", ["age"])
+    study.set("outcome", {"type": "survival", "column": "event", "time": "time"})
+    for name, form, times in ("a", "{} years", 1), ("b", "{} months", 12):
+        frame = study.frame(f"{name}_samples")
+        frame["age"] = frame["time"] = written(form, times * AGES[:30])
+        study.rewrite(f"{name}_samples", frame)
+    with pytest.raises(InputError, match=r"a is written in years, .* Set outcome\.unit"):
+        study.pooled()
+    study.set("outcome.unit", "years")
+    cohort = study.pooled()
+    assert cohort.data.outcome.time.tolist() == 2 * list(AGES[:30])
+    in_years = cohort.data.covariates[0] / (
+        12 if cohort.coding.covariates[0].unit == "months" else 1
+    )
+    assert in_years.tolist() == 2 * list(AGES[:30])
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    study = Study.of(
+        tmp_path_factory.mktemp("units"),
+        "survival",
+        Simulation(n=80, p=30, **TWO_GENES),
+        covariates=["age", "city"],
+        evaluation={"splits": 0},
+    )
+    frame = study.frame("samples")
+    frame["age"] = written("{} years", 30 + np.arange(80) % 41)
+    frame["city"] = ["Genève", "Köln"] * 40
+    study.rewrite("samples", frame)
+    study.set("outcome.unit", "years")
+    return study.run_stages()
+
+
+def run(study, command, *options):
+    model, matrix = study.results / "models/lasso.parquet", study.folder / "expression.tsv"
+    arguments = [command, model, matrix, *options]
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def test_predict_takes_a_tables_options_its_units_and_its_unicode_form(trained, tmp_path):
+    expected = run(trained, "predict", "--samples", trained.folder / "samples.tsv")
+    frame = trained.frame("samples")[["age", "city"]].rename_axis("code")
+    frame["age"] = written("{} months", 12 * (30 + np.arange(80) % 41))
+    frame["city"] = frame["city"].str.normalize("NFD")
+    frame["partner"] = frame.index[::-1]
+    path = tmp_path / "new.xlsx"
+    with pd.ExcelWriter(path) as book:
+        frame.iloc[::-1].to_excel(book, sheet_name="Old")
+        frame.to_excel(book, sheet_name="New", startrow=2)
+    for options, remedy in (
+        ("", "sheet: Old"),
+        (", sheet: New", "id: COLUMN"),
+        (", shet: 1", "keys"),
+    ):
+        with pytest.raises(InputError, match=remedy):
+            run(trained, "predict", "--samples", f"{{path: {path}{options}}}")
+    named = f"{{path: {path}, sheet: New, header: 3, id: code}}"
+    assert run(trained, "predict", "--samples", named) == expected
+
+
+def test_calibrate_takes_two_dates_in_a_stated_order(trained, tmp_path):
+    frame = trained.frame("samples")
+    ends = [date(2004, 1 + row % 12, 1 + row % 11) for row in range(80)]
+    ends = np.array(sorted(ends))[frame["years"].rank(method="first").astype(int) - 1]
+    ends = [day.replace(year=day.year + day.month // 2) for day in ends]
+    frame["first"], frame["last"] = "01/01/2004", written("{:%d/%m/%Y}", ends)
+    frame["days"] = [(day - date(2004, 1, 1)).days for day in ends]
+    frame.to_csv(tmp_path / "new.csv")
+    common = [
+        "--prevalence",
+        "sample",
+        "--samples",
+        f"{{path: {tmp_path}/new.csv, date_order: dmy}}",
+    ]
+    models = [tmp_path / "dates.parquet", tmp_path / "days.parquet"]
+    for model, time in zip(models, ["{from: first, to: last}", "days"], strict=True):
+        run(trained, "calibrate", *common, "--time", time, "--unit", "days", "-o", model)
+    by_dates, by_days = (read_model(model).model for model in models)
+    assert by_dates.link == by_days.link
+    np.testing.assert_array_equal(by_dates.weights, by_days.weights)

@@ -344,7 +344,15 @@ $defs:
         - type: string
         - type: number
         - type: boolean
-        description: The column with the date of the event, or else of the last contact.
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+          minItems: 1
+          type: array
+        description: The column with the date of the event or last contact. Of a list,
+          the first with a date.
         title: To
     required:
     - from
@@ -429,8 +437,10 @@ $defs:
           type: array
         - type: 'null'
         default: []
-        description: Those of the other class, needed if several are left. Samples
-          with neither are excluded.
+        description: 'Those of the other class, or of censoring. Default: the one
+          value that is left, and an error
+
+          if there are several. Samples with neither are excluded.'
         title: Negative
       classes:
         default: []
@@ -506,8 +516,10 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: The unit of `time` and `horizon`. It labels the report, and converts
-          between cohorts.
+        description: 'The unit of `time` and `horizon`. It labels the report, and
+          converts between cohorts.
+
+          Default: the one written in the cells, if any, and days between dates.'
         title: Unit
       horizon:
         anyOf:
@@ -515,8 +527,10 @@ $defs:
           type: number
         - type: 'null'
         default: null
-        description: When risk is stated, in the unit of `time`. For survival the
-          default is the median time.
+        description: 'When risk is stated, in the unit of `time`. For survival the
+          default is the median time,
+
+          to two digits. A binary outcome with `time` needs it.'
         title: Horizon
       censoring_weights:
         default: true
@@ -968,8 +982,10 @@ $defs:
           type: array
         - type: 'null'
         default: []
-        description: Those of the other class, needed if several are left. Samples
-          with neither are excluded.
+        description: 'Those of the other class, or of censoring. Default: the one
+          value that is left, and an error
+
+          if there are several. Samples with neither are excluded.'
         title: Negative
       classes:
         default: []
@@ -1045,8 +1061,10 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: The unit of `time` and `horizon`. It labels the report, and converts
-          between cohorts.
+        description: 'The unit of `time` and `horizon`. It labels the report, and
+          converts between cohorts.
+
+          Default: the one written in the cells, if any, and days between dates.'
         title: Unit
       horizon:
         anyOf:
@@ -1054,8 +1072,10 @@ $defs:
           type: number
         - type: 'null'
         default: null
-        description: When risk is stated, in the unit of `time`. For survival the
-          default is the median time.
+        description: 'When risk is stated, in the unit of `time`. For survival the
+          default is the median time,
+
+          to two digits. A binary outcome with `time` needs it.'
         title: Horizon
       censoring_weights:
         default: true

@@ -91,6 +91,11 @@ def _lacking(members: Sequence[Member]) -> list[str]:
 
 
 def _unit_warnings(members: Sequence[Member]) -> list[str]:
+    """Warn of a measurement that seems to be in two units, and refuse one that is written so."""
+    units = {own.cohort.coding.outcome_unit: own.name for own in members}
+    if len(written := [f"in {unit} in {name}" for unit, name in units.items() if unit]) > 1:
+        raise InputError(f"The outcome is written {joined(written)}. Give it in one unit.")
+
     def ratio(pair: tuple[Member, ...]) -> float:
         return size_ratio(*(member.cohort.data.outcome.value for member in pair))
 
@@ -106,7 +111,16 @@ def _unit_warnings(members: Sequence[Member]) -> list[str]:
 
 def _refuse_other_time_unit(timed: Sequence[Member], settings: PoolSettings) -> None:
     for first, second in combinations(timed, 2):
-        if {first.name, second.name} <= set(settings.stated_units):
+        units = [member.cohort.time_scale.unit for member in (first, second)]
+        if all(units) and units[0] != units[1]:
+            raise InputError(
+                f"The follow-up of {first.name} is written in {units[0]}, and that of "
+                f"{second.name} in {units[1]}. Set outcome.unit to the unit of the study, and "
+                "both are converted."
+            )
+        if {first.name, second.name} <= set(settings.stated_units) or (
+            all(units) and not settings.outcome.unit
+        ):
             continue
         if finding := other_unit(first.cohort.time_scale, second.cohort.time_scale, second.name):
             raise InputError(

@@ -124,6 +124,7 @@ def _coding(
         profile=list(profile.values()),
         clinical_rows=sorted({row for own in codings for row in own.clinical_rows}),
         outcome_transform=settings.outcome.transform or "none",
+        outcome_unit=max(own.outcome_unit for own in codings),
         outcome=settings.outcome.model_dump(mode="json", exclude_defaults=True),
     )
     if len({own.scale for own in codings}) == 1:
