@@ -150,7 +150,11 @@ def calibrate(
     outcome: Annotated[str | None, typer.Option(help="Its column, if not as in training.")] = None,
     positive: Annotated[list[str] | None, typer.Option(help="The positive class or event.")] = None,
     negative: Annotated[list[str] | None, typer.Option(help="The other class.")] = None,
-    time: Annotated[str | None, typer.Option(help="The column of the follow-up.")] = None,
+    missing: Annotated[list[str] | None, typer.Option(help="A code for unknown.")] = None,
+    time: Annotated[
+        str | None,
+        typer.Option(help='The follow-up: a column, "[FIRST, SECOND]" or "{from: A, to: B}".'),
+    ] = None,
     unit: Annotated[TimeUnit | None, typer.Option(help="The unit of the follow-up.")] = None,
 ) -> None:
     """Freeze a model for another platform, from samples with old scores or with outcomes."""
@@ -161,6 +165,7 @@ def calibrate(
         "column": outcome,
         "positive": positive,
         "negative": negative,
+        "missing": missing,
         "time": time,
         "unit": unit,
     }

@@ -70,7 +70,9 @@ def _recipe(settings: ValidationCohortSettings, training: Cohort) -> Recipe:
         group_is_optional=True,
         tables_are_optional=bool(entry.expression) and not entry.samples,
         usual_scale=training.coding.scale,
-        reading=OutcomeReading(training=time, classes=training.classes),
+        reading=OutcomeReading(
+            training=time, classes=training.classes, measured_in=training.coding.outcome_unit
+        ),
     )
 
 

@@ -168,9 +168,10 @@ def _from_outcomes(
 ) -> Calibrated:
     trained = {**frozen.coding.outcome, "type": frozen.kind}
     time = TrainingTime(frozen.time_scale, frozen.horizon) if frozen.horizon else None
-    known = read_known_outcomes(
-        new.matrix, tables, trained, changes, OutcomeReading(training=time, classes=frozen.classes)
+    reading = OutcomeReading(
+        training=time, classes=frozen.classes, measured_in=frozen.coding.outcome_unit
     )
+    known = read_known_outcomes(new.matrix, tables, trained, changes, reading)
     platform, notes = _platform(frozen, new, known.kept)
     if isinstance(known.outcome, Multiclass):
         calibrated, report = by_classes(platform, known.outcome, shares)
