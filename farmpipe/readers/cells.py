@@ -12,7 +12,7 @@ MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "<na>", "#n/a", "nan", "null", "--", "'--", "---", ".", "?"}
     | {"unknown", "missing", "not available", "not reported", "not applicable"}
     | {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[discrepancy]"}
-    | {"[pending]", "[completed]", "[null]", "[na]", "[not submitted]", "[not reported]"}
+    | {"[pending]", "[completed]", "[null]", "[na]"}
     | {"not allowed to collect", "not collected", "not provided", "restricted access", "#null!"}
 )
 """As people, R, SPSS, spreadsheets and the archives write it. Tables are copied between them."""
@@ -41,7 +41,10 @@ _LOOKALIKES = str.maketrans("‐‑‒–—−‘’", "------''", "\u00ad\u200
 
 
 def is_missing(cell: str) -> bool:
-    return cell.casefold() in MISSING
+    key = cell.casefold()
+    if key.startswith("["):  # TCGA has further ones, and joins those of several records.
+        return all(part in MISSING or part.startswith("[not ") for part in key.split("|"))
+    return key in MISSING
 
 
 def is_number(cell: str) -> bool:

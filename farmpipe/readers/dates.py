@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from datetime import date, datetime
 from functools import lru_cache
+from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 
 from farmpipe.core.arrays import Floats
-from farmpipe.core.text import listing
 from farmpipe.readers.sample_table import Column
+from farmpipe.readers.source import Source
 
 _TIME_OF_DAY = re.compile(r"[T ,:]+\d{1,2}:\d\d.*")
 _FILLER = re.compile(
@@ -39,6 +41,23 @@ _DATE_RANGES = {
 """Serial numbers count from 1970 here: before that they may be ages in days, up to 70 years."""
 _MOSTLY = 0.9
 """Durations start near zero, so they never have this share in one of those ranges."""
+_NO_TIME = "NaT"
+"""As pandas writes a missing date. In other columns it may be normal adjacent tissue."""
+_FIRST_DAY, _LAST_DAY = date(1900, 1, 2).toordinal(), date(2099, 12, 31).toordinal()
+"""Databases write a day outside these, such as 9999-12-31, where they have none."""
+
+
+class _Dates(NamedTuple):
+    column: Column
+    cells: list[str]
+    days: dict[str, Floats]
+    """By each order in which all the cells are dates."""
+
+    @property
+    def style(self) -> tuple[Source, set[str]]:
+        """The file and the separators: 24.03.2019 says nothing of the order in 03/04/2019."""
+        found = (re.match(r"\d\d?(\D)", cell) for cell in self.cells)
+        return self.column.source, {each[1] for each in found if each}
 
 
 def is_date(cell: str) -> bool:
@@ -62,43 +81,59 @@ def kind_of_dates(name: str, numbers: Floats) -> str | None:
 
 def days_between(start: Column, ends: Sequence[Column], samples: Sequence[str]) -> Floats:
     """Return the days from the start to the first of the ends that has a date, or else NaN."""
-    columns = [start, *ends]
-    cells = [column.labels(samples) for column in columns]
-    for column, own in zip(columns, cells, strict=True):
-        _refuse_swapped(column, own)
-    days = {order: _days(columns, cells, order) for order in _ORDERS}
-    unread = {order: np.isnan(days[order]) & (np.array(cells) != "") for order in _ORDERS}
-    if all(marks.any() for marks in unread.values()):
-        side, row = np.argwhere(min(unread.values(), key=np.count_nonzero))[0]
-        column, order = columns[side], columns[side].source.date_order
-        raise column.source.fault(
-            f"{column.name} of sample {samples[row]} is {cells[side][row][:40]!r}, which is no "
-            f"full date {f'in the order {order}' if order else 'or is written unlike the others'}. "
-            "Write dates as 2019-03-24, and list any code for unknown in outcome.missing."
+    columns = [_read(column, samples) for column in (start, *ends)]
+    readings = {
+        orders: np.array(
+            [column.days[order] for column, order in zip(columns, orders, strict=True)]
         )
-    readings = {order: days[order] for order in _ORDERS if not unread[order].any()}
+        for orders in _possible_orders(columns)
+    }
     # Any day passes for a year of two digits, but then many follow-ups end before they start.
-    backwards = {order: np.count_nonzero(_spans(own) < 0) for order, own in readings.items()}
-    if backwards.get("ymd", 0) > min(backwards.values()):
-        del readings["ymd"]
-    first, *others = readings.values()
+    backwards = {orders: np.count_nonzero(_spans(days) < 0) for orders, days in readings.items()}
+    fewest = min(backwards.values())
+    first, *others = (
+        days
+        for orders, days in readings.items()
+        if "ymd" not in orders or backwards[orders] == fewest
+    )
     for other in others:
         if (differs := np.abs(first - other) > 0).any():
             side, row = np.argwhere(differs)[0]
-            source = columns[side].source
-            raise source.fault(
-                f"the order of day, month and year in {columns[side].name} cannot be told "
-                f"({cells[side][row]}). Write dates as 2019-03-24, or "
-                f"{source.setting('date_order', next(iter(readings)))} ({listing(readings)})."
+            column, cells, days = columns[side]
+            raise column.source.fault(
+                f"the order of day, month and year in {column.name} cannot be told ({cells[row]}). "
+                "Write dates as 2019-03-24, or "
+                f"{column.source.setting('date_order', ' or '.join(days))}."
             )
     return _spans(first)
 
 
-def _days(columns: list[Column], cells: list[list[str]], order: str) -> Floats:
-    """Return (columns, samples) days, in this order unless a column's file states its own."""
-    orders = [column.source.date_order or order for column in columns]
-    pairs = zip(cells, orders, strict=True)
-    return np.array([[_day(cell, own) for cell in row] for row, own in pairs], dtype=np.float64)
+def _read(column: Column, samples: Sequence[str]) -> _Dates:
+    cells = ["" if cell == _NO_TIME else cell for cell in column.labels(samples)]
+    _refuse_swapped(column, cells)
+    stated = column.source.date_order
+    days: dict[str, Floats] = {
+        order: np.array([_day(cell, order) for cell in cells], dtype=np.float64)
+        for order in ([stated] if stated else _ORDERS)
+    }
+    unread = {order: np.isnan(own) & (np.array(cells) != "") for order, own in days.items()}
+    if fitting := {order: own for order, own in days.items() if not unread[order].any()}:
+        return _Dates(column, cells, fitting)
+    row = int(np.argmax(min(unread.values(), key=np.count_nonzero)))
+    raise column.source.fault(
+        f"{column.name} of sample {samples[row]} is {cells[row][:40]!r}, which is no full date "
+        f"{f'in the order {stated}' if stated else 'or is written unlike the others'}. "
+        "Write dates as 2019-03-24, and list any code for unknown in outcome.missing."
+    )
+
+
+def _possible_orders(columns: list[_Dates]) -> list[tuple[str, ...]]:
+    """List the choices of an order for each column. Those written alike share one, if they can."""
+    choices = list(product(*(column.days for column in columns)))
+    for i, j in combinations(range(len(columns)), 2):
+        if columns[i].style == columns[j].style:
+            choices = [orders for orders in choices if orders[i] == orders[j]] or choices
+    return choices
 
 
 def _spans(days: Floats) -> Floats:
@@ -142,7 +177,8 @@ def _day(cell: str, order: str) -> int | None:
         return None
     for form in (*_PLAIN_FORMS, *_ORDERS[order]):
         try:
-            return datetime.strptime(" ".join(parts), form).toordinal()
+            day = datetime.strptime(" ".join(parts), form).toordinal()
         except ValueError:
             continue
+        return day if _FIRST_DAY <= day <= _LAST_DAY else None
     return None

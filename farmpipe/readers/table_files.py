@@ -32,7 +32,7 @@ def _read(source: Source, columns: Collection[str]) -> SampleTable:
     with open_text(source) as text:
         head = first_lines(lines := limited(text.source, text.lines))
         soft.refuse(source, head)
-        table = find_table(source, chain(head, lines), columns)
+        table = find_table(source, geo.with_header(chain(head, lines)), columns)
         if geo.is_series(table):
             return geo.read_samples(table)
         rows = _rows(table)

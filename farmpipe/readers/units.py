@@ -7,7 +7,11 @@ from collections.abc import Collection, Iterable
 from farmpipe.core.time_units import DAYS
 from farmpipe.readers.cells import folded, is_number
 
-_WITH_UNIT = re.compile(r"([-+]?[.,]?\d[\d.,]*)( ?)(%|[^\W\d_]+(?:/[^\W\d_]+)*[23]?)(?:\.|\(s\))?")
+_WITH_UNIT = re.compile(
+    r"([-+]?[.,]?\d[\d.,]*|na(?= ))([ -]\(?|\(?)([%°]\w?|[^\W\d_]+(?:/[\w.]*\w| hg)*[23]?)[.)]?"
+)
+_DECORATION = re.compile(r"( old|\(s\)|,? 0?0:00:00)$")
+"""As in `61 years old`, `3 month(s)` and the `5 days 00:00:00` of pandas."""
 _TIME_UNITS = {
     "days": re.compile(r"d|days?"),
     "weeks": re.compile(r"w|wks?|weeks?"),
@@ -24,11 +28,14 @@ def split_unit(cell: str) -> tuple[str, str]:
     """Return the number and its unit, in one spelling. Any other cell returns whole, with none."""
     if is_number(cell):
         return cell, ""
-    found = _WITH_UNIT.fullmatch(" ".join(folded(cell).split()).removesuffix(" old"))
-    if not found or (not found[2] and _NO_UNIT.fullmatch(found[3])):
+    found = _WITH_UNIT.fullmatch(_DECORATION.sub("", " ".join(folded(cell).split())))
+    if not found or (" " not in found[2] and _NO_UNIT.fullmatch(found[3])):
         return cell, ""
-    names = (name for name, spellings in _TIME_UNITS.items() if spellings.fullmatch(found[3]))
-    return found[1], next(names, found[3])
+    number, gap, unit = found.groups()
+    time = next((name for name, forms in _TIME_UNITS.items() if forms.fullmatch(unit)), "")
+    if not time and (gap == "-" or "(" in gap or number == "na"):
+        return cell, ""  # Such as 5-FU, or 1 (low).
+    return number, time or unit
 
 
 def count_units(cells: Iterable[str]) -> Counter[str]:

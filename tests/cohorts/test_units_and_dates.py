@@ -28,7 +28,9 @@ def with_one(cells, cell):
     return [cell, *cells[1:]]
 
 
-@pytest.mark.parametrize("form", ["{} months", "{}mo", "{} Mos.", "{},0\u00a0month(s)", "{}m"])
+@pytest.mark.parametrize(
+    "form", ["{} months", "{}mo", "{} Mos.", "{},0\u00a0month(s)", "{}m", "{}-month", "{} (months)"]
+)
 def test_a_unit_in_every_cell_is_the_unit_of_the_follow_up(study, form):
     write(study, time=with_one(written(form, MONTHS), form.format(999)))
     cohort = study.load(outcome=TIMED | {"missing": 999})
@@ -224,3 +226,29 @@ def test_calibrate_takes_two_dates_in_a_stated_order(trained, tmp_path):
     by_dates, by_days = (read_model(model).model for model in models)
     assert by_dates.link == by_days.link
     np.testing.assert_array_equal(by_dates.weights, by_days.weights)
+
+
+def test_columns_that_are_written_differently_each_need_their_own_order(study):
+    write(study, first=written("{:%d.%m.%Y}", STARTS), last=written("{:%m/%d/%Y}", ENDS))
+    assert study.load(outcome=DATED).data.outcome.time.tolist() == DAYS.tolist()
+    write(study, first=written("{:%d.%m.%Y}", STARTS), last=["03/04/2020"] * N)
+    with pytest.raises(InputError, match="in last cannot be told"):
+        study.load(outcome=DATED)
+    write(study, first=written("{:%d/%m/%Y}", STARTS), last=with_one(["03/04/2020"] * N, "NaT"))
+    days = [(date(2020, 4, 3) - start).days for start in STARTS[1:]]
+    assert study.load(outcome=DATED).data.outcome.time.tolist() == days
+
+
+@pytest.mark.parametrize("cell", ["9999-12-31", "1900-01-01"])
+def test_a_databases_stand_in_for_no_date_is_named(study, cell):
+    write(study, first=STARTS, last=with_one(ENDS, cell))
+    with pytest.raises(InputError, match=f"{cell}', which is no full date"):
+        study.load(outcome=DATED)
+
+
+@pytest.mark.parametrize(
+    "form", ["{} °C", "{} mm Hg", "{}kg/m²", "{} mL/min/1.73m2", "{} days 00:00:00"]
+)
+def test_a_covariate_may_have_any_one_unit(study, form):
+    write(study, size=written(form, AGES))
+    assert study.load(covariates=["size"]).data.covariates.tolist() == [AGES.tolist()]

@@ -107,7 +107,9 @@ def test_each_table_may_name_its_own_id_column(study):
     assert cohort.data.covariates.tolist() == [AGES]
 
 
-@pytest.mark.parametrize("word", ["[Completed]", "[Null]", "[NOT SUBMITTED]", "not collected"])
+@pytest.mark.parametrize(
+    "word", ["[Completed]", "[Null]", "[NOT TESTED]|[Unknown]", "not collected"]
+)
 def test_the_archives_words_for_no_value_are_missing(study, word):
     study.describe(age=[word, *AGES[1:]], sex=[word, *"FM" * 5, "F"], y=[*CLASSES[:-1], word])
     cohort = study.load(covariates=["age", "sex"])
@@ -298,3 +300,8 @@ def test_merged_cells_of_an_ods_file_count_for_each_row(study):
         )
     groups = study.load(samples="samples.ods").data.groups
     assert groups.tolist() == [number // 3 for number in range(12)]
+
+
+def test_the_top_of_a_series_is_a_sample_table_without_its_values(study):
+    study.write("samples.tsv", series([f"y: {y}" for y in CLASSES])[:3])
+    assert_is_clean(study.load())

@@ -1,5 +1,6 @@
 """GEO series matrix files, which describe the samples above the table of values."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,6 +20,19 @@ def is_series(table: TextTable) -> bool:
     return not is_sideways and any(
         line.startswith(("!Series_", "!Sample_")) for line in table.preamble
     )
+
+
+def with_header(lines: Iterator[str]) -> Iterator[str]:
+    """Pass on a file's lines, and add a header if they are only the top of a series matrix."""
+    header = ""
+    for line in lines:
+        yield line
+        if line.startswith("!Sample_"):
+            header = re.sub(r"!\w+", "ID_REF", line, count=1)
+        elif line.strip(" \t,;\n") and not line.startswith("!"):
+            yield from lines
+            return
+    yield header
 
 
 def read_grid(table: TextTable) -> Grid:
