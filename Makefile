@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV := .venv/bin/python
-INSTALL := $(VENV) -m pip install --quiet --disable-pip-version-check --constraint envs/requirements.txt
+INSTALL := $(VENV) -m pip install --quiet --disable-pip-version-check --constraint envs/requirements.txt $(PIP_OPTIONS)
 SNAKEFILES := Snakefile workflow simulations/Snakefile
 
 .PHONY: run test test-slurm test-wheel lint bench simulations calibration pins

@@ -48,7 +48,7 @@ from farmpipe.storage.gene_lists import read_gene_lists
 from farmpipe.storage.tables import EVALUATION, VALIDATION
 from tests.simulate import OUTCOMES, Simulation
 from tests.small_tables import SAMPLES, as_text, table_rows
-from tests.workflow.dry_run import dry_run
+from tests.workflow import forks
 
 ROOT = Path(__file__).parents[1]
 FARMPIPE = [sys.executable, "-P", "-m", "farmpipe"]
@@ -499,15 +499,18 @@ class Study:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen([*FARMPIPE, command, self.folder, *options], **pipes, **popen)
 
-    def attempt(self, *options, **popen):
-        process = self.start(*options, **popen)
+    def attempt(self, *options, command="run", fresh=False, **popen):
+        """The finished command. `fresh` starts every Python anew, as for a user, which is slow."""
+        if not fresh and forks.is_usable() and set(popen) <= {"cwd"}:
+            return forks.farmpipe([command, self.folder, *options], **popen)
+        process = self.start(*options, command=command, **popen)
         output = process.communicate()
         return subprocess.CompletedProcess(process.args, process.returncode, *output)
 
-    def run(self, *options):
+    def run(self, *options, fresh=False):
         """The jobs that ran."""
         shutil.rmtree(self.folder / ".snakemake/log", ignore_errors=True)
-        finished = self.attempt(*options)
+        finished = self.attempt(*options, fresh=fresh)
         assert finished.returncode == 0, finished.stderr
         return jobs_in(self.messages())
 
@@ -516,7 +519,7 @@ class Study:
 
     def planned(self, *options, snakefile=ROOT / "workflow/Snakefile"):
         """The jobs that would run."""
-        return jobs_in(dry_run(self.folder, ["--snakefile", str(snakefile), *options]))
+        return jobs_in(forks.dry_run(self.folder, ["--snakefile", str(snakefile), *options]))
 
     def published(self):
         """The bytes of each result outside `intermediate/`."""

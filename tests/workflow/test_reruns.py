@@ -3,7 +3,6 @@
 import hashlib
 import os
 import shutil
-import subprocess
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from farmpipe.config.keys import config_keys
 from farmpipe.deploy.model_file import read_model
 from farmpipe.runner.fingerprints import software_versions
 from farmpipe.storage.parquet import read_tables
-from tests.study import CONFIG, FARMPIPE, ROOT, Study, assert_same_results, jobs_in
+from tests.study import CONFIG, ROOT, Study, assert_same_results, jobs_in
 
 
 def fits(*jobs):
@@ -217,16 +216,16 @@ def test_a_clean_run_is_every_job_and_records_its_provenance(finished):
         assert recorded in page
 
 
-def repeats_a_file_option(key):
-    """A file's options travel as one value, so each is tried on one file, and `sheet` on all."""
-    file, _, option = key.rpartition(".")
-    is_option = f"{file}.path" in CASES and option in FILE.keys() - {"path", "sheet"}
-    return is_option and file != "data.samples"
+@pytest.fixture(scope="module")
+def only_planned(finished, tmp_path_factory):
+    """One copy of the study, for the cases that change only its config and run no job."""
+    return finished.copy(tmp_path_factory.mktemp("planned") / "study")
 
 
-@pytest.mark.parametrize("key", [key for key in CASES if not repeats_a_file_option(key)])
-def test_a_key_reruns_exactly_the_jobs_that_read_it(study, key):
-    changes, jobs = CASES[key]
+@pytest.mark.parametrize("key", CASES)
+def test_a_key_reruns_exactly_the_jobs_that_read_it(only_planned, finished, key):
+    study, (changes, jobs) = only_planned, CASES[key]
+    study.write_config(finished.config)
     for changed, value in changes.items():
         study.set(changed, value)
     assert study.planned() == jobs
@@ -332,13 +331,15 @@ def reinstalled(tmp_path):
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
 )
-def test_an_edit_reruns_the_jobs_that_run_the_code(study, reinstalled, edited, jobs):
+def test_an_edit_reruns_the_jobs_that_run_the_code(study, reinstalled, monkeypatch, edited, jobs):
     for name in edited:
         with (reinstalled / name).open("a") as file:
             file.write("\n")
-    environment = os.environ | {"PYTHONPATH": str(reinstalled.parent)}
-    command = [*FARMPIPE, "run", study.folder, "--dry-run"]
-    assert jobs_in(subprocess.check_output(command, env=environment, text=True)) == jobs
+    monkeypatch.setenv("PYTHONPATH", str(reinstalled.parent))
+    planned = study.attempt("--dry-run")
+    assert planned.returncode == 0, planned.stderr
+    assert f"Snakefile: {reinstalled}" in planned.stdout
+    assert jobs_in(planned.stdout) == jobs
 
 
 def test_the_arithmetic_of_an_older_processor_stays_within_the_stated_tolerance(

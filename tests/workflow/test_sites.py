@@ -9,7 +9,7 @@ import yaml
 
 from farmpipe.runner.guard import STATE
 from tests.study import ROOT, Study, jobs_in
-from tests.workflow.dry_run import snakemake
+from tests.workflow.forks import snakemake
 
 REFUSAL = "sbatch: error: Batch job submission failed: Invalid account or account/partition"
 DEPLOYED = """
