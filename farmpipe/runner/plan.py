@@ -21,10 +21,11 @@ from farmpipe.config.root import Config
 from farmpipe.methods.base import CUTOFF_FOLDS, Method, Role
 from farmpipe.methods.references import RandomGenes
 from farmpipe.methods.registry import methods_of
-from farmpipe.readers.digests import file_digests, located
+from farmpipe.readers.digests import file_digests
 from farmpipe.runner.code_hashes import SourceTree
 from farmpipe.runner.estimator_code import estimator_digest
 from farmpipe.runner.fingerprints import fingerprint, software_versions
+from farmpipe.runner.input_sizes import input_extent
 from farmpipe.runner.listed_ids import annotation_is_idle
 from farmpipe.runner.resources import batch_size
 
@@ -56,7 +57,8 @@ class Plan:
     annotation_files: list[str]
     validation_files: dict[str, list[str]]
     digests: dict[str, str]
-    file_mb: float
+    values: int
+    """About how many the training matrices hold."""
     versions: dict[str, str]
     code: dict[str, str]
     """The digest of each rule's code."""
@@ -80,7 +82,8 @@ class Plan:
         others += [*paths_of(config.gene_sets), *config.list_files()]
         others += [path for entry in config.compare for path in entry.files()]
         digests = file_digests([*files, *annotation, *others])
-        size = sum(located(path).stat().st_size for path in files if path in digests) / 1e6
+        matrices = paths_of(*(entry.expression for entry in config.entries))
+        values = sum(input_extent(path).cells for path in matrices)
         versions = software_versions()
         estimators = {e.name: estimator_digest(e.estimator) for e in config.compare if e.estimator}
         if estimators:
@@ -93,7 +96,7 @@ class Plan:
             annotation,
             validation,
             digests,
-            size,
+            values,
             versions,
             code,
             loads,
@@ -207,7 +210,7 @@ class Plan:
         splits = self.typed.evaluation.splits
         batches: list[dict[str, str | int]] = []
         for job in self.jobs:
-            size = batch_size(self.file_mb * self.cost(job))
+            size = batch_size(self.values * self.cost(job))
             for start in range(0, splits, size):
                 batches.append({"job": job, "start": start, "stop": min(start + size, splits)})
         return batches

@@ -4,26 +4,35 @@ Snakemake calls the functions that take `attempt`, and each retry doubles the re
 """
 
 import math
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from farmpipe.runner.input_sizes import input_extent
+
 _BATCH_SIZES = (100, 50, 20, 10, 5, 2, 1)
-_BATCH_MB = 4000
-"""File size times splits that make a batch: enough work to be worth a job's start-up."""
+_BATCH_VALUES = 5 * 10**8
+"""The matrix's values times the splits that make a batch: enough to be worth a job's start-up."""
 _BASE_MB = 1000
 """Python with its libraries, and room to compile the kernels."""
 _BASE_MINUTES = 15
 """Enough for any job on a small cohort, on a slow node."""
-_MB_PER_MATRIX_MB = 5
-"""The matrix, its training copy, their standardised and adjusted forms, and one to spare."""
-_MB_PER_FILE_MB = 12
-"""Compressed text holds a value in about a byte, and loading needs twelve."""
+_MB_PER_MATRIX_MB = 6
+"""The matrix, its training copy, their standardised and adjusted forms, and a method's own."""
+_BYTES_PER_VALUE = 20
+"""Counts are held as read (8), as stored (4), as logs (4), and for their profile (4)."""
+_BYTES_PER_CELL = 80
+"""A cell of a sample table or of an annotation is a string in a list."""
+_BYTES_PER_CHARACTER = 2
+_STORED_BYTES = 4
 _MINUTES_PER_FIT_MB = 0.01
 _FITS_OF_OTHER_JOBS = 10
 """A job that is no batch of splits gets the time of this many fits."""
 
 
-def batch_size(file_mb: float) -> int:
-    return next((size for size in _BATCH_SIZES if size * file_mb <= _BATCH_MB), 1)
+def batch_size(values: int) -> int:
+    return next((size for size in _BATCH_SIZES if size * values <= _BATCH_VALUES), 1)
 
 
 def memory(wildcards: Any, input: Any, attempt: int) -> int:
@@ -31,9 +40,29 @@ def memory(wildcards: Any, input: Any, attempt: int) -> int:
     return _request(_BASE_MB + _MB_PER_MATRIX_MB * input.size_mb, attempt)
 
 
-def parsing_memory(wildcards: Any, input: Any, attempt: int) -> int:
-    """Return the request of a job that reads the user's files, which may be compressed."""
-    return _request(_BASE_MB + _MB_PER_FILE_MB * input.size_mb, attempt)
+@dataclass(frozen=True)
+class Reading:
+    """The requests of a job that reads the user's files, by what those hold once unpacked."""
+
+    paths: Callable[[Any], list[str]]
+    """Gives a job's files from its wildcards. Its `input` lacks any with a brace in its name."""
+    matrices: Collection[str]
+
+    def memory(self, wildcards: Any, input: Any, attempt: int) -> int:
+        stored = sum(Path(path).stat().st_size for path in set(input) - set(input.files))
+        needed = _MB_PER_MATRIX_MB * stored + sum(map(self._bytes, self.paths(wildcards)))
+        return _request(_BASE_MB + needed / 1e6, attempt)
+
+    def runtime(self, wildcards: Any, attempt: int) -> int:
+        cells = sum(input_extent(path).cells for path in self.paths(wildcards))
+        minutes = _MINUTES_PER_FIT_MB * _FITS_OF_OTHER_JOBS * _STORED_BYTES * cells / 1e6
+        return _request(_BASE_MINUTES + minutes, attempt)
+
+    def _bytes(self, path: str) -> int:
+        cells, characters, held, _ = input_extent(path)
+        if path in self.matrices:
+            return held + _BYTES_PER_VALUE * cells
+        return held + _BYTES_PER_CELL * cells + _BYTES_PER_CHARACTER * characters
 
 
 def runtime(wildcards: Any, input: Any, attempt: int, fits: int = _FITS_OF_OTHER_JOBS) -> int:

@@ -13,7 +13,9 @@ import pytest
 from farmpipe.config.reading import validate_config
 from farmpipe.runner.plan import Plan
 from tests.study import CONFIG, FARMPIPE, ROOT, Study, assert_same_results, jobs_in
+from tests.workflow.forks import dry_run, snakemake
 
+SNAKEFILE = ["--snakefile", ROOT / "workflow/Snakefile"]
 MODEL = "results/models/lasso.parquet"
 LOGGER = """
 import sys
@@ -133,13 +135,13 @@ def test_options_of_snakemake_change_the_config_with_values_as_typed(study):
     study.set("seed", 1)
     assert study.planned("--config", "seed=10") == expected != set()
     assert study.planned("--configfile", "extra.yaml") == expected
-    assert "'seed': 10" in (study.folder / "dry-run.txt").read_text()
+    assert "'seed': 10" in dry_run(study.folder, [*SNAKEFILE, "--configfile", "extra.yaml"])
 
 
 def test_the_root_snakefile_plans_the_same_jobs(finished, tmp_path):
     study = Study.new(tmp_path / "study")
     assert study.planned(snakefile=ROOT / "Snakefile") == jobs_in(finished.messages())
-    assert "profiles/default" in (study.folder / "dry-run.txt").read_text()
+    assert "profiles/default" in dry_run(study.folder, ["--snakefile", ROOT / "Snakefile"])
 
 
 def test_another_workflow_can_feed_ours_as_a_module(finished, tmp_path):
@@ -165,8 +167,8 @@ rule choose_genes:
     # The run starts with this file's digest, and then makes the file again.
     (study.folder / "data/genes.txt").write_text("g0\n")
     os.utime(study.folder / "data/genes.txt", (1e9, 1e9))
-    command = [sys.executable, "-m", "snakemake", "--cores", "2", "--quiet", "all", "--"]
-    subprocess.run([*command, f"signature/{MODEL}"], cwd=study.folder, check=True)
+    status, printed = snakemake(study.folder, ["--cores", "2", f"signature/{MODEL}"])
+    assert status == 0, printed
     assert_same_results(Study(study.folder / "signature"), finished)
 
 
@@ -182,11 +184,11 @@ def test_planning_imports_no_numerical_library():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize(("file_mb", "size"), [(10, 100), (240, 10), (5000, 1)])
-def test_larger_files_get_smaller_batches_that_more_splits_leave_alone(file_mb, size):
+@pytest.mark.parametrize(("values", "size"), [(10**6, 100), (3 * 10**7, 10), (10**9, 1)])
+def test_larger_matrices_get_smaller_batches_that_more_splits_leave_alone(values, size):
     def batches(splits):
         plan = Plan.of(validate_config(CONFIG | {"evaluation": {"splits": splits}}))
-        planned = Plan(**vars(plan) | {"file_mb": file_mb}).batches()
+        planned = Plan(**vars(plan) | {"values": values}).batches()
         return [(batch["start"], batch["stop"]) for batch in planned if batch["job"] == "lasso"]
 
     few, many = batches(105), batches(230)

@@ -1,7 +1,8 @@
 from farmpipe.readers.digests import files_of, located
 from farmpipe.runner.guard import records_marker
+from farmpipe.runner.input_sizes import matrices_of
 from farmpipe.runner.plan import REFERENCE_JOB, any_of, dump
-from farmpipe.runner.resources import memory, parsing_memory, runtime
+from farmpipe.runner.resources import Reading, memory, runtime
 from farmpipe.runner.hooks import guard_study, plan_study
 from farmpipe.runner.snakemake_api.executors import adapt_cluster_executors
 from farmpipe.runner.snakemake_api.workflow import has_rule_for, runs_as_module
@@ -26,6 +27,12 @@ SIGNATURE = "results/intermediate/signatures/{method}.json"
 VALIDATION_COHORT = "results/intermediate/validation/{name}/cohort.parquet"
 REFITTED = "results/intermediate/validation/{name}/refitted/{method}.parquet"
 BATCH = "results/intermediate/splits/{job}/{start}-{stop}.parquet"
+
+matrices = matrices_of(plan.typed)
+reading_training = Reading(lambda _: plan.files, matrices)
+reading_member = Reading(lambda wildcards: plan.member_files[wildcards.name], matrices)
+reading_annotation = Reading(lambda _: plan.annotation_files, ())
+reading_validation = Reading(lambda wildcards: plan.validation_files[wildcards.name], matrices)
 
 
 wildcard_constraints:

@@ -19,8 +19,8 @@ else:
             "../envs/environment.yaml"
         threads: 4
         resources:
-            mem_mb=parsing_memory,
-            runtime=runtime,
+            mem_mb=reading_training.memory,
+            runtime=reading_training.runtime,
         params:
             settings=plan.load_settings,
             digests=plan.digests_of(plan.files),
@@ -42,8 +42,8 @@ rule load_annotation:
     conda:
         "../envs/environment.yaml"
     resources:
-        mem_mb=parsing_memory,
-        runtime=runtime,
+        mem_mb=reading_annotation.memory,
+        runtime=reading_annotation.runtime,
     params:
         settings=dump(plan.typed.annotation_settings()),
         digests=plan.digests_of(plan.annotation_files),

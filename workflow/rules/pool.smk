@@ -11,8 +11,8 @@ rule load_member:
     conda:
         "../envs/environment.yaml"
     resources:
-        mem_mb=parsing_memory,
-        runtime=runtime,
+        mem_mb=reading_member.memory,
+        runtime=reading_member.runtime,
     params:
         settings=lambda wildcards: dump(plan.typed.member_settings(wildcards.name)),
         digests=lambda wildcards: plan.digests_of(plan.member_files[wildcards.name]),

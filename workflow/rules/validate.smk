@@ -11,8 +11,8 @@ rule load_validation:
     conda:
         "../envs/environment.yaml"
     resources:
-        mem_mb=parsing_memory,
-        runtime=runtime,
+        mem_mb=reading_validation.memory,
+        runtime=reading_validation.runtime,
     params:
         settings=lambda wildcards: dump(plan.typed.validation_settings(wildcards.name)),
         digests=lambda wildcards: plan.digests_of(plan.validation_files[wildcards.name]),
