@@ -9,6 +9,7 @@ from farmpipe.cohorts.gene_columns import stated_genes
 from farmpipe.cohorts.join import likeness_to_samples
 from farmpipe.cohorts.one_table import separate_genes, set_apart, side_beside_clinical, with_own_ids
 from farmpipe.config.files import CohortFiles
+from farmpipe.readers.cells import names_ids
 from farmpipe.readers.grid import Grid
 from farmpipe.readers.id_columns import Likeness
 from farmpipe.readers.matrix import WorkingMatrix, find_genes, orient, with_sample_ids
@@ -36,40 +37,43 @@ def read_cohort_files(
     sources = [Source.of(file, folder, section) for file in files.samples]
     own = [each for each in sources if _is_same(each, source)]
     tables = [read_sample_table(each, named) for each in sources if each not in own]
-    beside = [each.path for each in sources]
-    if files.annotation:
-        beside.append(Source.of(files.annotation, folder).path)
-    wanted = Wanted(files.quantity, files.scale or usual_scale, other_files=beside)
-    if own or not tables:
-        wanted = wanted._replace(clinical=named)
+    may_be_one = bool(own) or not tables
+    beside = [*sources, *([Source.of(files.annotation, folder)] if files.annotation else [])]
+    wanted = Wanted(
+        files.quantity,
+        files.scale or usual_scale,
+        clinical=named if may_be_one else (),
+        other_files=[each.path for each in beside],
+    )
     grid = read_grid(source, wanted)
-    if grid.samples is None and not grid.has_other_tables and (own or not tables):
-        return _one_table(grid, files, named), tables
-    if grid.has_other_tables and grid.samples is None and not sources:
-        own = [source._replace(sheet=None, id=None)]
+    if may_be_one and grid.samples is None:
+        if not grid.has_other_tables:
+            return _one_table(grid, files, named), tables
+        own = own or [source._replace(sheet=None, id=None)]
     tables = [*(read_sample_table(each, named) for each in own), *tables]
-    likeness = _likeness(tables, files.id)
-    grid = with_sample_ids(grid, likeness)
-    matrix = orient(grid, files.genes_in or find_genes(grid, likeness, "samples"))
-    others = (column.cells for column in matrix.described.columns.values())
-    if tables_are_optional and not likeness(matrix.samples):
+    matrix, is_matched = _turned(grid, files, _likeness(tables, files.id))
+    if tables_are_optional and not is_matched:
+        alone = files.model_copy(update={"samples": [], "id": None})
         if grid.samples is None:
-            alone = files.model_copy(update={"samples": [], "id": None})
             return read_cohort_files(alone, folder, section, columns, False, usual_scale)
-        tables = [] if grid.samples.columns or not any(map(likeness, others)) else tables
-    if not tables and not ((grid.samples and grid.samples.columns) or _has_any(matrix, named)):
+        tables = []
+    if not (tables or grid.samples or any(map(matrix.described.find, named))):
         raise _needs_table(source)
     if source.first_gene or source.last_gene:
         matrix = set_apart(matrix, ~stated_genes(source, matrix.genes))
     return matrix, tables
 
 
+def _turned(grid: Grid, files: CohortFiles, likeness: Likeness) -> tuple[WorkingMatrix, bool]:
+    """Return the matrix, and whether the tables know its samples by any of their names."""
+    grid = with_sample_ids(grid, likeness)
+    matrix = orient(grid, files.genes_in or find_genes(grid, likeness, "samples"))
+    others = (cells for name, cells in grid.headings if names_ids(name))
+    return matrix, bool(likeness(matrix.samples)) or any(map(likeness, others))
+
+
 def _is_same(table: Source, matrix: Source) -> bool:
     return table.path.resolve() == matrix.path.resolve() and table.sheet == matrix.sheet
-
-
-def _has_any(matrix: WorkingMatrix, columns: Collection[str]) -> bool:
-    return any(map(matrix.described.find, columns))
 
 
 def _one_table(grid: Grid, files: CohortFiles, columns: Collection[str]) -> WorkingMatrix:

@@ -21,12 +21,16 @@ _MOST = 0.5
 """Genes are more than this share of the numeric columns."""
 _FEWEST_NUMBERED = 5
 _BREAK = 10
-"""One column that is no gene outweighs this many genes' names, such as AFP and CRP among labs."""
+"""One column that is no gene outweighs this many genes' names, such as TNF and IL6 among labs."""
 _MOST_STRAYS = 5
 _STRAY_SHARE = 0.1
 """More genes' names than both of these, apart from the others, are no clinical columns."""
 _EDGE_GENES = 20
 _COMPARED_GENES = 200
+_ALSO_CLINICAL = frozenset(
+    {"AFP", "ALB", "CRP", "GPT", "INS", "PTH", "PRL", "TG", "C3", "HR", "DBP", "CAD", "MET", "SET"}
+)
+"""Current symbols that a clinical table uses for a lab value, a vital sign or a status."""
 _WITH_NUMBER = re.compile(r"[^|]+\|\d+|\S+ \(\d+\)|[A-Z0-9.-]*\d[A-Z0-9.-]*|C\w+orf\d+")
 """What a gene that the table of symbols lacks may be called."""
 
@@ -77,6 +81,7 @@ def _symbols(names: list[str], values: Floats) -> Mask:
     # ER, HER2, PSA and AGE are aliases of genes, so an alias neither starts nor ends the run.
     pairs = zip(bare, found, strict=True)
     is_current = is_known & [_letters(name) == _letters(gene or "") for name, gene in pairs]
+    is_current &= [name.upper() not in _ALSO_CLINICAL for name in names]
     may_be_gene = is_known | [
         case(own) == own and _WITH_NUMBER.fullmatch(_in_capitals(name)) is not None
         for name, own in zip(names, bare, strict=True)
@@ -110,7 +115,7 @@ def _best_run(scores: Sequence[int]) -> tuple[int, int]:
 
 
 def _without_odd_ends(values: Floats, start: int, stop: int, is_current: Mask) -> tuple[int, int]:
-    """Trim the run where a column is a status, or whole numbers among fractions, as MYCN or AFP."""
+    """Trim the run of a status, or of whole numbers among fractions, as MYCN or MKI67."""
     if start == stop:
         return start, stop
     usual = values[evenly_spaced(np.arange(start, stop), _COMPARED_GENES)]

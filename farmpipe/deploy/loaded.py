@@ -18,7 +18,9 @@ from farmpipe.deploy.prediction import predict_samples
 from farmpipe.deploy.scoring import Standardize
 from farmpipe.readers.frames import cells_of, frame_grid, frame_source, frame_table, sample_names
 from farmpipe.readers.grid import Grid
+from farmpipe.readers.matrix import Axis
 from farmpipe.readers.sample_table import SampleTable
+from farmpipe.readers.source import COMMAND, Source
 
 FilePath = str | PathLike[str]
 Scale = Literal["log", "linear", "counts", "ct"]
@@ -88,6 +90,8 @@ class LoadedModel:
         standardize: Standardize = "training",
         scale: Scale | None = None,
         annotation: FilePath | None = None,
+        quantity: str | None = None,
+        genes_in: Axis | None = None,
     ) -> pd.DataFrame:
         """Return the table of `farmpipe predict`, whose options these arguments are.
 
@@ -99,6 +103,13 @@ class LoadedModel:
         _check_choice("standardize", standardize, get_args(Standardize))
         _check_choice("scale", scale, (None, *get_args(Scale)))
         matrix, tables, index = self._inputs(expression, samples)
+        _check_choice("genes_in", genes_in, (None, *get_args(Axis)))
+        if isinstance(matrix, Path):
+            matrix = Source.of(matrix, section=COMMAND)._replace(
+                quantity=quantity, genes_in=genes_in
+            )
+        elif quantity or genes_in:
+            raise InputError("quantity and genes_in are for a file. Give a frame a row a sample.")
         symbols = None if annotation is None else Path(annotation)
         found = predict_samples(self._frozen, matrix, tables, standardize, scale, symbols)
         for caution in found.cautions:
@@ -112,7 +123,7 @@ class LoadedModel:
 
     def _inputs(
         self, expression: object, samples: pd.DataFrame | FilePath | None
-    ) -> tuple[Grid | Path, list[SampleTable | Path], pd.Index | None]:
+    ) -> tuple[Grid | Path | Source, list[SampleTable | Path], pd.Index | None]:
         """Return the matrix, the tables to join to it, and the index of its samples."""
         if isinstance(expression, str | PathLike):
             return Path(expression), _tables(samples), None

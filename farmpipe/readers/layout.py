@@ -63,7 +63,7 @@ class TextTable:
     def split(self, line: str) -> list[str]:
         return _stripped(next(_reader([line], self.delimiter), []))
 
-    def row(self, number: int, line: str) -> list[str]:
+    def row(self, number: int, line: str, may_be_long: bool = False) -> list[str]:
         """Return the cells of the row that starts here; none for a blank line or a comment."""
         following = (text for _, text in self.lines)
         cells: list[str] = next(_reader(chain([line], following), self.delimiter), [])
@@ -74,9 +74,11 @@ class TextTable:
         is_row = len(cells) >= width and any(cells[1:]) and _HASHED_ID.fullmatch(cells[0])
         if not any(cells) or (line.startswith(_COMMENT_MARKS) and not is_row):
             return []
-        if any(cells[width:]):
-            raise self.wrong_width(len(cells), number)
-        return cells[:width]
+        if not any(cells[width:]):
+            return cells[:width]
+        if may_be_long:
+            return cells
+        raise self.wrong_width(len(cells), number)
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         for number, line in self.lines:

@@ -55,7 +55,7 @@ def _read_text(source: Source, lines: Iterator[str], wanted: Wanted) -> Grid:
     lines = chain(head, lines)
     soft.refuse(source, head)
     if gct.is_gct(head):
-        return gct.read_grid(source, lines)
+        return gct.read_grid(source, head, lines)
     header = nanostring.header_line(head)
     if header and source.header in (None, header):
         return nanostring.read_grid(find_table(source._replace(header=header), lines))
@@ -67,6 +67,6 @@ def _read_table(table: TextTable, wanted: Wanted) -> Grid:
         return geo.read_grid(table)
     if magetab.is_matrix(table):
         return magetab.read_grid(table, wanted)
-    if illumina.is_export(table):
-        return illumina.read_grid(table, wanted)
-    return quantification.read_grid(table, wanted) or plain.read_grid(table, wanted)
+    if one_sample := quantification.read_grid(table, wanted):
+        return one_sample
+    return (illumina if illumina.is_export(table) else plain).read_grid(table, wanted)

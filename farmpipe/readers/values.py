@@ -111,7 +111,7 @@ def _rows(
     table: TextTable, labels: list[int], numbers: list[int], footnotes: Footnotes
 ) -> Iterator[_Row]:
     def cut(number: int, cells: list[str]) -> _Row:
-        if len(cells) < len(table.header):
+        if len(cells) != len(table.header):
             raise table.wrong_width(len(cells), number)
         text = "\n".join([cells[i].replace("\n", " ") for i in numbers])
         return _Row(number, [cells[i] for i in labels], text)
@@ -126,7 +126,7 @@ def _rows(
             names = [cell.strip().strip('"').strip() for cell in head]
             row = _Row(number, names, tail.replace(delimiter, "\n"))
         else:
-            cells = table.row(number, line)
+            cells = table.row(number, line, may_be_long=True)
             if not cells or footnotes.hold(number, cells, follows_gap=0 < last < number - 1):
                 continue
             row = cut(number, cells)

@@ -18,7 +18,7 @@ MONTHS = RNG.uniform(1, 90, 12).round(1).tolist()
 
 def table(genes, before=("months",), after=(), samples=SAMPLES, values=VALUES):
     def clinical(names):
-        whole = {"MYCN": CLASSES[::-1], "AFP": list(range(300, 312))}
+        whole = {"MYCN": CLASSES[::-1], "PGR": list(range(300, 312))}
         return {name: whole.get(name, MONTHS) for name in names}
 
     columns = {"sample": samples, "y": CLASSES, "sex": ["F", "M"] * 6, "age": AGES}
@@ -48,7 +48,17 @@ def test_the_genes_are_told_from_the_clinical_columns(study, genes, samples, tur
 
 
 @pytest.mark.parametrize(
-    "names", [["OS"], ["PSA", "ER"], ["CRP", "stage"], ["MYCN"], ["AFP"], ["eGFR"], ["PC1", "KI67"]]
+    "names",
+    [
+        ["OS"],
+        ["PSA", "ER"],
+        ["CRP"],
+        ["IL6", "stage"],
+        ["MYCN"],
+        ["PGR"],
+        ["eGFR"],
+        ["PC1", "KI67"],
+    ],
 )
 @pytest.mark.parametrize("genes", [SYMBOLS, NUMBERED])
 def test_a_clinical_column_with_a_genes_name_stays_clinical(study, names, genes):

@@ -47,6 +47,7 @@ def spread(row, *others):
     [
         [["Values are log2 after RMA"]],
         [[], ["Confidential"]],
+        [["See Smith", *["et al."] * 20, 2020]],
         [["*imputed"], ["Abbreviations", "see the paper"]],
         [[], ["", "Exported on 3 May 2020"]],
     ],

@@ -71,6 +71,11 @@ def featurecounts(sample, rows):
     return [[f"# Program:featureCounts; Command:{sample}"], header, *genes]
 
 
+def array(sample, rows):
+    header = ["ID_REF", "VALUE", "ABS_CALL", "DETECTION P-VALUE"]
+    return [["#VALUE = made up"], header, *([gene, count, "P", 0.01] for gene, count, _ in rows)]
+
+
 def rcc(sample, rows):
     above = f"<Header>\nFileVersion,1.7\n</Header>\n\n<Sample_Attributes>\nID,{sample}\n"
     probes = [["Endogenous", gene, "NM_1.1", count] for gene, count, _ in rows]
@@ -92,6 +97,7 @@ LAYOUTS = {
     "{}/abundance.tsv": kallisto,
     "{}.featureCounts.txt": featurecounts,
     "{}.RCC": rcc,
+    "{}.tsv": array,
 }
 
 

@@ -33,9 +33,11 @@ def is_gct(head: list[str]) -> bool:
     return len(head) >= _HEADER_LINE and re.match(r'"?#1\.[23]\b', head[0]) is not None
 
 
-def read_grid(source: Source, lines: Iterator[str]) -> Grid:
+def read_grid(source: Source, head: list[str], lines: Iterator[str]) -> Grid:
     """Read the values and the sample annotations, and compare them with the announced shape."""
-    table = find_table(source._replace(header=_HEADER_LINE), lines)
+    filled = (number for number, line in enumerate(head, 1) if line.strip("\t, \n"))
+    header = next((number for number in filled if number >= _HEADER_LINE), _HEADER_LINE)
+    table = find_table(source._replace(header=header), lines)
     shape = _shape(table)
     check_size(table.source, shape.genes * shape.samples)
     start = min(1 + shape.gene_annotations, len(table.header))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from farmpipe.core.text import listing
-from farmpipe.readers.cells import is_number, is_word, names_ids
+from farmpipe.readers.cells import is_number, is_word, name_key, names_ids
 from farmpipe.readers.formats import plain
 from farmpipe.readers.formats.quantifiers import QUANTIFIERS, STAR, STAR_HEADER, Quantifier
 from farmpipe.readers.grid import Grid, names_annotation, read_columns
@@ -15,6 +15,8 @@ from farmpipe.readers.sample_table import SampleTable
 _STAR_FIRST_ROW = "N_unmapped"
 _MOST_COLUMNS = 16
 """A wider table is a matrix, whatever its samples are called."""
+_ARRAY_IDS, _ARRAY_VALUE = ("idref", "reporteridentifier"), "VALUE"
+"""The table of one array, from GEO or ArrayExpress."""
 _MEASURES = {"tpm", "fpkm", "rpkm", "cpm", "count", "counts", "raw_count", "scaled_estimate"}
 """Columns of other quantifiers. Two of them are never two samples."""
 
@@ -35,6 +37,8 @@ def read_grid(table: TextTable, wanted: Wanted) -> Grid | None:
     for quantifier in QUANTIFIERS:
         if quantifier.counts and quantifier.counts in header and quantifier.tpm in header:
             return _read_column(table, quantifier, wanted)
+    if name_key(header[0]) in _ARRAY_IDS and _ARRAY_VALUE in header:
+        return _read_column(table, None, wanted)
     if len(_MEASURES.intersection(map(str.lower, header))) > 1 or wanted.quantity in header:
         return _read_column(table, None, wanted)
     return None
@@ -55,7 +59,7 @@ def _read_column(table: TextTable, quantifier: Quantifier | None, wanted: Wanted
     source = table.source
     labels = plain.label_columns(table, wanted)
     columns = [name for i, name in enumerate(table.header) if i not in labels]
-    usual = _usual(table, quantifier, wanted) if quantifier else None
+    usual = _usual(table, quantifier, wanted) if quantifier else _ARRAY_VALUE
     chosen = wanted.choose(source, columns, "measures of one sample", usual)
     grid = read_columns(table, labels, [table.header.index(chosen)], SampleTable({}))
     tool = f" from {quantifier.tool}" if quantifier else ""
