@@ -9,7 +9,7 @@ from farmpipe.config.inputs import CovariateSettings
 from farmpipe.core.cohort import Covariate
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing, tally
-from farmpipe.readers.cells import is_number, is_word
+from farmpipe.readers.cells import folded, is_number, is_word
 from farmpipe.readers.sample_table import Column
 from farmpipe.readers.units import is_measurement
 
@@ -40,7 +40,8 @@ def covariate_columns(selection: Selection, settings: list[CovariateSettings]) -
 def is_numeric(column: Column, samples: list[str], settings: CovariateSettings) -> bool:
     """Tell whether a covariate is a number, and if so refuse any cell that is none."""
     labels = [label for label in column.labels(samples) if label]
-    are_numbers = sum(map(is_number, labels)) > sum(map(is_word, labels))
+    plain = list(map(folded, labels))
+    are_numbers = sum(map(is_number, plain)) > sum(map(is_word, plain))
     are_numbers = are_numbers or is_measurement(labels)
     by_default = settings.type is None and settings.reference is None and are_numbers
     if not (settings.type == "numeric" or by_default):

@@ -29,6 +29,8 @@ _UNDETERMINED = re.compile(
 _NUMBER = re.compile(r"[-+−]?(?:[.,]?\d[\d.,\s'’]*(?:e[-+]?\d+)?|inf(?:inity)?)", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,\s'’])\d{3}(?:\1\d{3})*")
 _WHOLE_NUMBER = re.compile(r"([-+]?\d+)(?:\.0+|,00?)")
+_SCIENTIFIC = re.compile(r"-?\d(\.\d+)?e[-+]\d\d")
+"""As NumPy and spreadsheets write any number. An id such as 1e5 has no sign there."""
 _HUNDREDS = re.compile(r"[-+]?\d{3}")
 _ID_NAME = re.compile(
     r"gene|probe|entrez|sample|patient|subject|individual|donor|case|barcode|accession|title"
@@ -73,8 +75,10 @@ def folded(text: str) -> str:
 
 
 def label_key(cell: str) -> str:
-    """Return what labels share when they differ only in form, spacing or a trailing `.0`."""
+    """Return what labels share when they differ only in form, spacing or a number's notation."""
     key = " ".join(folded(cell).split())
+    if _SCIENTIFIC.fullmatch(key):
+        key = f"{float(key):.15g}"
     whole = _WHOLE_NUMBER.fullmatch(key)
     return whole[1] if whole else key
 

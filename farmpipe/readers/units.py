@@ -20,12 +20,16 @@ _TIME_UNITS = {
 }
 _NO_UNIT = re.compile(r"[^dwmyhg%][23]?|st|nd|rd|th")
 """Without a space before them, these make a label such as 2B or 7th, or a slip of the finger."""
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
+"""As East Asian keyboards type numbers."""
 _MOST_LEVELS = 6
 """So few different values, as of doses or time points, are levels unless stated otherwise."""
 
 
 def split_unit(cell: str) -> tuple[str, str]:
     """Return the number and its unit, in one spelling. Any other cell returns whole, with none."""
+    if not cell.isascii():
+        cell = cell.translate(_FULL_WIDTH)
     if is_number(cell):
         return cell, ""
     found = _WITH_UNIT.fullmatch(_DECORATION.sub("", " ".join(folded(cell).split())))

@@ -305,3 +305,11 @@ def test_merged_cells_of_an_ods_file_count_for_each_row(study):
 def test_the_top_of_a_series_is_a_sample_table_without_its_values(study):
     study.write("samples.tsv", series([f"y: {y}" for y in CLASSES])[:3])
     assert_is_clean(study.load())
+
+
+def test_numbers_may_be_in_scientific_notation_or_of_full_width(study):
+    wide = {ord(digit): ord(digit) + 0xFEE0 for digit in "0123456789."}
+    study.describe(y=[f"{y:.18e}" for y in CLASSES], age=[str(age).translate(wide) for age in AGES])
+    cohort = study.load(covariates=["age"])
+    assert_is_clean(cohort)
+    assert cohort.data.covariates.tolist() == [AGES]
