@@ -6,6 +6,7 @@ import pytest
 from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.cohorts.survey import survey
 from farmpipe.core.errors import InputError
+from farmpipe.readers import layout
 from tests.small_tables import AGES, CLASSES, SAMPLES, transposed
 
 RNG = np.random.default_rng(0)
@@ -103,6 +104,13 @@ def test_init_offers_the_clinical_columns_as_outcomes(study):
 def test_a_clinical_column_may_mix_numbers_and_words(study):
     stages = ["stage", *[1, 2, "3a"] * 4]
     rows = [[*row, stage] for row, stage in zip(table(SYMBOLS), stages, strict=True)]
+    assert_has(load(study, rows), SYMBOLS)
+
+
+def test_such_words_may_come_below_the_first_rows(study, monkeypatch):
+    monkeypatch.setattr(layout, "_PREVIEW_ROWS", 6)
+    codes = ["code", *range(11), "LAL5"]
+    rows = [[row[0], code, *row[1:]] for row, code in zip(table(SYMBOLS), codes, strict=True)]
     assert_has(load(study, rows), SYMBOLS)
 
 

@@ -14,6 +14,8 @@ from farmpipe.readers.quantities import Wanted
 _FRACTION = re.compile(r"[.,]\d*[1-9]")
 _FRACTION_SHARE = 0.5
 """A column with more fractions than this holds measurements. Numeric ids are whole numbers."""
+_CLINICAL_SHARE = 0.1
+"""So few columns at the ends of a table, amid those of text, are no genes whatever their names."""
 _GAP = r"[\s._:-]+"
 
 
@@ -88,7 +90,7 @@ def label_columns(table: TextTable, wanted: Wanted) -> list[int]:
     ]
     if stated := label_names(table.source, wanted.clinical):
         labels = sorted({*labels, *(i for i, name in enumerate(named) if name_key(name) in stated)})
-    labels = sorted({*labels, *_clinical_columns(table, columns, wanted)})
+    labels = sorted({*labels, *_clinical_columns(table, columns, labels, wanted)})
     first = next((i for i, name in enumerate(table.header) if name or any(columns[i])), 0)
     if first in labels:
         return labels
@@ -100,7 +102,9 @@ def label_columns(table: TextTable, wanted: Wanted) -> list[int]:
     return labels
 
 
-def _clinical_columns(table: TextTable, columns: list[list[str]], wanted: Wanted) -> list[int]:
+def _clinical_columns(
+    table: TextTable, columns: list[list[str]], labels: list[int], wanted: Wanted
+) -> list[int]:
     """Find, beside the outcome and the genes, the columns that may mix numbers and words."""
     header, source = table.header, table.source
     if source.first_gene in header or source.last_gene in header:
@@ -109,10 +113,20 @@ def _clinical_columns(table: TextTable, columns: list[list[str]], wanted: Wanted
         return [i for i in range(len(header)) if first <= last and not first <= i <= last]
     if not wanted.clinical or set(map(name_key, wanted.clinical)).isdisjoint(map(name_key, header)):
         return []
-    is_named_in_words = [not name.isupper() and not any(map(str.isdigit, name)) for name in header]
-    return [
-        i for i, cells in enumerate(columns) if is_named_in_words[i] and any(map(_is_text, cells))
-    ]
+    # Words may come far below the first rows, so the columns amid those of text count as text too.
+    width = len(header)
+    front = max((i for i in labels if 2 * i < width), default=0)
+    back = min((i for i in labels if 2 * i > width), default=width)
+    is_block = front + width - back < _CLINICAL_SHARE * width
+
+    def is_clinical(i: int) -> bool:
+        is_amid = not front < i < back
+        is_plain_word = not header[i].isupper() and not any(map(str.isdigit, header[i]))
+        if is_amid:
+            return is_block or is_plain_word
+        return is_plain_word and any(map(_is_text, columns[i]))
+
+    return list(filter(is_clinical, range(width)))
 
 
 def _is_text(cell: str) -> bool:
