@@ -4,7 +4,6 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12
-  - charset-normalizer=3.5.3
   - jinja2=3.1.6
   - matplotlib-base=3.11.2
   - numba=0.68.0
@@ -20,6 +19,7 @@ dependencies:
   - pip
   # conda-forge lacks these, or these versions.
   - pip:
+      - charset-normalizer==3.5.3
       - python-calamine==0.12.0
       - rdata==1.1.0
       - snakemake==9.27.2
