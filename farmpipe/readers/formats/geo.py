@@ -9,6 +9,7 @@ from farmpipe.readers.formats.geo_characteristics import read_characteristics
 from farmpipe.readers.grid import Grid, read_columns
 from farmpipe.readers.layout import TextTable
 from farmpipe.readers.sample_table import SampleTable
+from farmpipe.readers.source import COMMAND
 
 _END = "!series_matrix_table_end"
 _FIELDS = ("title", "geo_accession", "source_name_ch1", "source_name_ch2", "description")
@@ -39,10 +40,11 @@ def read_grid(table: TextTable) -> Grid:
     """Read the values, and refuse a table that is empty or lacks its closing line."""
     source = table.source
     if not table.preview:
+        matrix = "the matrix" if source.section == COMMAND else source.key("expression")
         raise source.fault(
             f"this series has {len(table.header) - 1} samples but its table of values is empty. "
             "RNA-seq series keep their values in a supplementary file on the GEO page: "
-            f"give that as {source.section}.expression, and this file as {source.section}.samples."
+            f"give that as {matrix}, and this file as {source.key('samples')}."
         )
     numbers = list(range(1, len(table.header)))
     values = replace(table, lines=_lines_to_the_end(table))
