@@ -1,6 +1,8 @@
 """A real one-node SLURM on loopback. It needs root, so only `make test-slurm` runs it."""
 
 import os
+import re
+import shlex
 import signal
 import socket
 import subprocess
@@ -11,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.study import Study, assert_same_results, wait_for
+from tests.study import FARMPIPE, Study, assert_same_results, wait_for
 
 pytestmark = pytest.mark.slurm
 
@@ -150,6 +152,7 @@ def test_a_refusal_is_told_while_the_accepted_jobs_wait(cluster, finished, tmp_p
         assert {job[4] for job in jobs()} == {"PENDING"}
         run.send_signal(signal.SIGINT)
         assert "Memory specification" in run.stderr.read()
+        assert run.wait() == 130
     finally:
         run.kill()
 
@@ -162,6 +165,15 @@ def test_a_sites_profile_and_a_home_that_cannot_be_written(cluster, tmp_path, mo
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home/.cache"))
     assert Study.new(tmp_path / "study").run(*OPTIONS, "--until", "load") == {"load"}
     assert [(job[2], job[4]) for job in jobs("--states", "all")] == [("1234M", "COMPLETED")]
+
+
+def test_a_local_run_in_an_allocation_keeps_to_it(cluster, tmp_path):
+    study = Study.new(tmp_path / "study")
+    command = shlex.join([*FARMPIPE, "run", "--until", "load"])
+    allocation = ["--wait", "--cpus-per-task", "1", "--mem", "2000"]
+    subprocess.run(["sbatch", *allocation, "--wrap", command], cwd=study.folder, check=True)
+    assert "Provided cores: 1 " in study.messages()
+    assert re.search(r"Provided resources: mem_mb=\D*2097\b", study.messages())
 
 
 def test_ctrl_c_cancels_the_submitted_jobs(cluster, tmp_path):
