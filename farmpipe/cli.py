@@ -141,7 +141,10 @@ def calibrate(
     ] = None,
     prevalence: Annotated[
         str | None,
-        typer.Option(help="The share of positives or events where it will be used, or 'sample'."),
+        typer.Option(
+            help="The share of positives or events where it will be used, that of each class as in "
+            "A=0.2,B=0.3,C=0.5, or 'sample'."
+        ),
     ] = None,
     scale: ScaleOption = None,
     annotation: AnnotationOption = None,

@@ -3,7 +3,8 @@
 Nothing here judges a prediction, so that a change to the evaluation refits nothing.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -19,19 +20,26 @@ from farmpipe.methods.unseen_scores import call_scores, unseen_scores
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import HELD_OUT, OWN_SIZE, HeldOutFacts
 
+Parts = list[tuple[str, Columns]]
+"""What one split adds to each table."""
+Map = Callable[[Callable[[int], Parts], Iterable[int]], Iterable[Parts]]
+"""`map`, or what does its work on several cores."""
+
 
 def train_and_score(
     cohort: Cohort,
     methods: Sequence[Method],
     splits: Mapping[int, tuple[Indices, Indices]],
     cutoff_seed: int | None = None,
+    apply: Map = map,
 ) -> Results[HeldOutFacts]:
     """Fit each method to the training rows of each numbered split, and score the test rows.
 
     With `cutoff_seed`, also record the scores that a cut-off is chosen from and applied to.
     """
-    parts: dict[str, list[Columns]] = {}
-    for index, (training_rows, test_rows) in splits.items():
+
+    def score(index: int) -> Parts:
+        parts, (training_rows, test_rows) = [], splits[index]
         training, test = cohort.data.split(training_rows, test_rows)
         for position, method in enumerate(methods):
             result = train(method, training, index)
@@ -46,12 +54,18 @@ def train_and_score(
             for name, part in own:
                 rows = len(next(iter(part.values())))
                 keys = {"method": np.full(rows, position), "split": np.full(rows, index)}
-                parts.setdefault(name, []).append(keys | part)
-    return HELD_OUT.results(joined_parts(parts), {"methods": [method.name for method in methods]})
+                parts.append((name, keys | part))
+        return parts
+
+    tables = joined_parts(apply(score, splits))
+    return HELD_OUT.results(tables, {"methods": [method.name for method in methods]})
 
 
-def joined_parts(parts: Mapping[str, Sequence[Columns]]) -> dict[str, Columns]:
+def joined_parts(by_split: Iterable[Parts]) -> dict[str, Columns]:
     """Return each table, from its parts one under another."""
+    parts: dict[str, list[Columns]] = {}
+    for name, part in chain.from_iterable(by_split):
+        parts.setdefault(name, []).append(part)
     return {name: stacked_columns(own) for name, own in parts.items()}
 
 

@@ -1,6 +1,5 @@
 """Random sets of genes, weighted by ridge: what a signature achieves without choosing its genes."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -13,7 +12,7 @@ from farmpipe.core.factors import no_factors
 from farmpipe.core.result import Result
 from farmpipe.core.score_rows import as_rows
 from farmpipe.methods.each_class import as_one
-from farmpipe.methods.held_out import joined_parts
+from farmpipe.methods.held_out import Map, Parts, joined_parts
 from farmpipe.methods.references import RandomGenes
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.standardize import standardize_training
@@ -100,28 +99,34 @@ def score_random_sets(
     row: RandomGenes,
     splits: Mapping[int, tuple[Indices, Indices]],
     cohort_splits: Mapping[int, tuple[Indices, Indices]],
+    apply: Map = map,
 ) -> Results[RandomFacts]:
     """Score all sets on the first splits and the left-out cohorts, and a few on every split."""
     data, sets = cohort.data, RandomSets(row, len(cohort.genes))
-    parts: dict[str, list[Columns]] = defaultdict(list)
-    for index, rows in splits.items():
-        training, test = data.split(*rows)
+
+    def on_split(index: int) -> Parts:
+        training, test = data.split(*splits[index])
         in_turn = (index * row.sets_a_split + np.arange(row.sets_a_split)) % row.sets
+        parts = []
         if index < row.compared_splits:
             fitted, positions = sets.fit(training), in_turn
-            parts["splits"].append(_all_scores(index, fitted, test))
+            parts.append(("splits", _all_scores(index, fitted, test)))
         else:
             fitted, positions = sets.fit(training, in_turn), np.arange(len(in_turn))
         sizes = {"split": index, "limit": OWN_SIZE} | fitted.sizes(cohort)
-        parts["sizes"].append({name: [value] for name, value in sizes.items()})
+        parts.append(("sizes", {name: [value] for name, value in sizes.items()}))
         for turn, position in enumerate(positions.tolist()):
             scored = fitted.result(position).breakdown(test)
             columns = {name: scored[name] for name in ("score", "predicted")}
-            parts["in_turn"].append(as_rows({"turn": np.full(len(test), turn)} | columns))
-    for code, rows in cohort_splits.items():
-        training, test = data.split(*rows)
-        parts["left_out"].append(_all_scores(code, sets.fit(training), test))
-    return RANDOM_SETS.results(joined_parts(parts), {"sets": row.sets})
+            parts.append(("in_turn", as_rows({"turn": np.full(len(test), turn)} | columns)))
+        return parts
+
+    def on_cohort(code: int) -> Parts:
+        training, test = data.split(*cohort_splits[code])
+        return [("left_out", _all_scores(code, sets.fit(training), test))]
+
+    tables = joined_parts([*apply(on_split, splits), *apply(on_cohort, cohort_splits)])
+    return RANDOM_SETS.results(tables, {"sets": row.sets})
 
 
 def _all_scores(index: int, fitted: FittedSets, test: Dataset) -> Columns:

@@ -67,7 +67,7 @@ def started_plan(study: Path) -> dict[str, Any] | None:
 def end_with_run() -> None:
     """End this job as soon as its run's file goes."""
     if runs := _run_files().values():
-        _exit_unless(lambda: all(Path(run).exists() for run in runs))
+        exit_unless(lambda: all(Path(run).exists() for run in runs))
 
 
 def end_with_parent() -> None:
@@ -81,14 +81,16 @@ def end_with_parent() -> None:
         return lives
 
     if parent:
-        _exit_unless(parent_lives)
+        exit_unless(parent_lives)
 
 
 def _run_files() -> dict[str, str]:
     return json.loads(os.environ.get(RUN_VARIABLE, "{}"))
 
 
-def _exit_unless(wanted: Callable[[], bool]) -> None:
+def exit_unless(wanted: Callable[[], bool]) -> None:
+    """End this process as soon as it is no longer wanted."""
+
     def watch() -> None:
         while wanted():
             time.sleep(_WATCH_SECONDS)

@@ -16,6 +16,7 @@ from farmpipe.runner.guard import start_run, started_plan
 from farmpipe.runner.job import ERROR
 from farmpipe.runner.plan import Plan
 from farmpipe.runner.snakemake_api import workflow as snakemake_api
+from farmpipe.runner.warm import warm_process
 
 
 def plan_study(workflow: Any, config: dict[str, Any]) -> Plan:
@@ -36,6 +37,8 @@ def guard_study(workflow: Any, plan: Plan) -> None:
         with one_message():
             start_run(study, asdict(plan))
         snakemake_api.discard_backup(study / "results/figures")
+        if snakemake_api.local_cores(workflow):
+            warm_process()
 
     snakemake_api.before_writing(workflow, study / "results/intermediate", hold)
 

@@ -19,19 +19,21 @@ ERROR = "Error: "
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 """Imports make many objects and no garbage, so the collector is kept away from most of them."""
+ONE_THREAD = {
+    f"{library}_THREADS": "1"
+    for library in ("OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM")
+}
+"""Linear algebra sums in another order on more threads, so results would follow the cores."""
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
     """Log what the block prints or raises, and end the process with it."""
     end_with_run()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    # Without compilation, a study of minutes would take days.
-    os.environ.pop("NUMBA_DISABLE_JIT", None)
     terminal = os.dup(2)
     try:
         _log_to(snakemake.log[0])
-        choose_jobs_cache()
+        prepare_process()
         started = time.perf_counter()
         yield
         seconds = time.perf_counter() - started
@@ -41,6 +43,15 @@ def job(snakemake: Any) -> Iterator[None]:
         os._exit(1)
     # Every output is closed by now, and unloading Numba and Arrow takes longer than many jobs.
     os._exit(0)
+
+
+def prepare_process() -> None:
+    """Set what the libraries read as they are loaded."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    os.environ.update(ONE_THREAD)
+    # Without compilation, a study of minutes would take days.
+    os.environ.pop("NUMBA_DISABLE_JIT", None)
+    choose_jobs_cache()
 
 
 def _peak_mb() -> float:

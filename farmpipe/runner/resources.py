@@ -9,13 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from farmpipe.runner.allowance import allowed_memory_mb
 from farmpipe.runner.input_sizes import input_extent
 
-_BATCH_SIZES = (100, 50, 20, 10, 5, 2, 1)
+_BATCH_SIZES = (50, 20, 10, 5, 2, 1)
 _BATCH_VALUES = 5 * 10**8
 """The matrix's values times the splits that make a batch: enough to be worth a job's start-up."""
 _BASE_MB = 1000
 """Python with its libraries, and room to compile the kernels."""
+_WORKER_MB = 100
+"""What a fork does not share with its job, apart from copies of the matrix."""
 _BASE_MINUTES = 15
 """Enough for any job on a small cohort, on a slow node."""
 _MB_PER_MATRIX_MB = 6
@@ -35,9 +38,19 @@ def batch_size(values: int) -> int:
     return next((size for size in _BATCH_SIZES if size * values <= _BATCH_VALUES), 1)
 
 
-def memory(wildcards: Any, input: Any, attempt: int) -> int:
+def workers(splits: int, cores: int, values: int) -> int:
+    """Count the processes that share a job's splits, on a machine of so many cores, or 0.
+
+    Two such jobs fit side by side, so that other jobs fill the gaps while one starts and ends.
+    """
+    each = _WORKER_MB + _MB_PER_MATRIX_MB * _STORED_BYTES * values / 1e6
+    return max(min(splits, cores // 2, int(allowed_memory_mb() / 2 / each)), 1)
+
+
+def memory(wildcards: Any, input: Any, attempt: int, threads: int) -> int:
     """Return the request of a job whose inputs hold the float32 matrix."""
-    return _request(_BASE_MB + _MB_PER_MATRIX_MB * input.size_mb, attempt)
+    further = _WORKER_MB * (threads - 1)
+    return _request(_BASE_MB + further + _MB_PER_MATRIX_MB * input.size_mb * threads, attempt)
 
 
 @dataclass(frozen=True)

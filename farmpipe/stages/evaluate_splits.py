@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from farmpipe.config.analysis import SplitSettings
 from farmpipe.evaluation.splits import Splitter
 from farmpipe.methods.base import Method
-from farmpipe.methods.held_out import train_and_score
+from farmpipe.methods.held_out import Map, train_and_score
 from farmpipe.storage.cohorts import read_cohort
 from farmpipe.storage.gene_lists import read_gene_lists
 
@@ -19,9 +19,10 @@ def evaluate_splits(
     settings: SplitSettings,
     cutoff_seed: int | None = None,
     lists: str | None = None,
+    apply: Map = map,
 ) -> None:
     methods = [method.with_lists(read_gene_lists(lists)) for method in methods]
     loaded = read_cohort(cohort)
     splitter = Splitter(loaded.data, settings)
     splits = {index: splitter.split(index) for index in indices}
-    train_and_score(loaded, methods, splits, cutoff_seed).write(batch)
+    train_and_score(loaded, methods, splits, cutoff_seed, apply).write(batch)

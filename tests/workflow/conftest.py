@@ -8,14 +8,14 @@ from tests.study import Study
 
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory, worker_id):
-    """A clean run on two cores, which pytest's workers share. Tests leave it as it is."""
+    """A clean run as on four cores, which pytest's workers share. Tests leave it as it is."""
     folder = tmp_path_factory.getbasetemp()
     folder = (folder if worker_id == "master" else folder.parent) / "finished"
     with folder.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "results/report.html").exists():
             shutil.rmtree(folder, ignore_errors=True)
-            Study.new(folder).run("--cores", "2", fresh=True)
+            Study.new(folder).run("--cores", "4", fresh=True)
     return Study(folder)
 
 

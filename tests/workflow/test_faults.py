@@ -98,14 +98,14 @@ def test_a_killed_snakemake_is_reported(unfinished):
 
 def test_a_killed_job_is_reported_with_its_signal_and_its_log(unfinished):
     run, snakemake = start_until_a_job_runs(unfinished)
-    (job,) = snakemake.children()
+    *_, job = snakemake.children(recursive=True)
     job.kill()
     cause, log = run.communicate()[1].splitlines()
     assert cause.startswith("Error: A job was stopped (signal 9")
     assert log == f"Log: {unfinished.folder}/logs/associate.log"
 
 
-def test_after_every_process_is_killed_one_core_gives_the_results_of_two(finished, tmp_path):
+def test_after_every_process_is_killed_one_core_gives_the_results_of_four(finished, tmp_path):
     study = Study.new(tmp_path / "étude à l'hôpital")
     run, snakemake = start_until_a_job_runs(study)
     run.kill()

@@ -184,7 +184,7 @@ def test_planning_imports_no_numerical_library():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize(("values", "size"), [(10**6, 100), (3 * 10**7, 10), (10**9, 1)])
+@pytest.mark.parametrize(("values", "size"), [(10**6, 50), (3 * 10**7, 10), (10**9, 1)])
 def test_larger_matrices_get_smaller_batches_that_more_splits_leave_alone(values, size):
     def batches(splits):
         plan = Plan.of(validate_config(CONFIG | {"evaluation": {"splits": splits}}))

@@ -18,16 +18,16 @@ from snakemake import cli
 
 from farmpipe import stages
 from farmpipe.commands.run import WORKFLOW
-from farmpipe.runner import plan
+from farmpipe.runner import hooks, launch, plan
 from farmpipe.runner.code_hashes import SourceTree
-from farmpipe.runner.snakemake_api.workflow import _QuotingScript
+from farmpipe.runner.snakemake_api.workflow import _Script
 from tests.workflow.forks import exit_status
 
 LOADED_LATE = (
     *("smart_open", "nbformat", "snakemake.notebook", "snakemake.executors.dryrun"),
     *("farmpipe.cli", "farmpipe.commands.check", "farmpipe.commands.summary"),
     *("farmpipe.commands.progress", "scipy.linalg", "scipy.special", "sklearn.tree"),
-    *("farmpipe.runner.launch", "farmpipe.runner.snakemake_api.executors"),
+    *("farmpipe.runner.snakemake_api.executors", "farmpipe.runner.snakemake_api.command_line"),
     *(stage.name for stage in pkgutil.iter_modules(stages.__path__, "farmpipe.stages.")),
 )
 LAUNCH = [sys.executable, "-P", "-m", "farmpipe.runner.launch"]
@@ -102,7 +102,8 @@ _VERSIONS = plan.software_versions()
 _HASHES = SourceTree(_VERSIONS).rule_hashes()
 plan.SourceTree = _UnchangingTree
 if sys.platform == "linux":
-    _QuotingScript.execute_script = _execute_in_a_fork
+    _Script.execute_script = _execute_in_a_fork
+    hooks.warm_process = launch.warm_process = lambda: None
 # A fork would otherwise start a server of its own for its jobs.
 forkserver._forkserver.ensure_running = lambda: None
 gc.freeze()

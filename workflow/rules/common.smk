@@ -2,10 +2,10 @@ from farmpipe.readers.digests import files_of, located
 from farmpipe.runner.guard import records_marker
 from farmpipe.runner.input_sizes import matrices_of
 from farmpipe.runner.plan import REFERENCE_JOB, any_of, dump
-from farmpipe.runner.resources import Reading, memory, runtime
+from farmpipe.runner.resources import Reading, memory, runtime, workers
 from farmpipe.runner.hooks import guard_study, plan_study
 from farmpipe.runner.snakemake_api.executors import adapt_cluster_executors
-from farmpipe.runner.snakemake_api.workflow import has_rule_for, runs_as_module
+from farmpipe.runner.snakemake_api.workflow import has_rule_for, local_cores, runs_as_module
 
 # Every `script:` of these rules calls this function.
 from farmpipe.runner.snakemake_api.workflow import script
@@ -91,9 +91,16 @@ def lists_for(job):
     return only_if(plan.needs_lists(job), GENE_LISTS)
 
 
+def threads_for(splits):
+    return workers(splits, local_cores(workflow), plan.values)
+
+
+def batch_length(wildcards):
+    return int(wildcards.stop) - int(wildcards.start)
+
+
 def batch_runtime(wildcards, input, attempt):
-    splits = int(wildcards.stop) - int(wildcards.start)
-    fits = splits * plan.cost(wildcards.job)
+    fits = batch_length(wildcards) * plan.cost(wildcards.job)
     return runtime(wildcards, input, attempt, fits)
 
 

@@ -10,6 +10,7 @@ rule evaluate_splits:
     priority: 1
     conda:
         "../envs/environment.yaml"
+    threads: lambda wildcards: threads_for(batch_length(wildcards))
     resources:
         mem_mb=memory,
         runtime=batch_runtime,
@@ -33,6 +34,7 @@ rule leave_out:
         "logs/leave_out/{job}.log",
     conda:
         "../envs/environment.yaml"
+    threads: lambda wildcards: threads_for(len(plan.typed.cohort_names))
     resources:
         mem_mb=memory,
         runtime=left_out_runtime,
@@ -53,6 +55,7 @@ rule random_genes:
         "logs/random_genes.log",
     conda:
         "../envs/environment.yaml"
+    threads: lambda wildcards: threads_for(plan.typed.evaluation.splits)
     resources:
         mem_mb=memory,
         runtime=random_runtime,

@@ -5,6 +5,7 @@ from farmpipe.runner.job import job
 with job(snakemake):
     from farmpipe.config.analysis import SplitSettings
     from farmpipe.methods.registry import restored
+    from farmpipe.runner.workers import Workers
     from farmpipe.stages.evaluate_splits import evaluate_splits
 
     evaluate_splits(
@@ -15,4 +16,5 @@ with job(snakemake):
         indices=range(int(snakemake.wildcards.start), int(snakemake.wildcards.stop)),
         settings=SplitSettings(**snakemake.params.settings),
         cutoff_seed=snakemake.params.cutoff_seed,
+        apply=Workers(snakemake.threads),
     )

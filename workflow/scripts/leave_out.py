@@ -4,6 +4,7 @@ from farmpipe.runner.job import job
 
 with job(snakemake):
     from farmpipe.methods.registry import restored
+    from farmpipe.runner.workers import Workers
     from farmpipe.stages.leave_out import leave_out
 
     leave_out(
@@ -11,4 +12,5 @@ with job(snakemake):
         predictions=snakemake.output.predictions,
         methods=restored(snakemake.params.methods),
         lists=snakemake.input.lists or None,
+        apply=Workers(snakemake.threads),
     )

@@ -1,6 +1,7 @@
 """What the Snakefile asks of its `workflow`."""
 
 import shutil
+import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,8 @@ from snakemake import script as scripts
 from snakemake.common.configfile import load_configfile
 from snakemake.scheduling.job_scheduler import JobScheduler
 from snakemake.utils import update_config
+
+from farmpipe.runner.warm import has_warm_process, warm_process
 
 _BACKUPS = Path(".snakemake/backups")
 
@@ -87,13 +90,30 @@ def discard_backup(folder: Path) -> None:
     shutil.rmtree(_BACKUPS / folder.relative_to(folder.anchor), ignore_errors=True)
 
 
-class _QuotingScript(scripts.PythonScript):
+def local_cores(workflow: Any) -> int:
+    """Return the cores that jobs share on this machine, or 0 if they run on a cluster."""
+    return 0 if workflow.remote_exec or workflow.non_local_exec else workflow._cores or 1
+
+
+class _Script(scripts.PythonScript):
+    def execute_script(self, fname: str, edit: bool = False) -> None:
+        """Fork the warm process, unless the job asks for surroundings of its own."""
+        own = self.conda_env, self.container_img, self.env_modules, self.shadow_dir
+        if any(own) or self.bench_record or not has_warm_process():
+            super().execute_script(fname, edit)
+            return
+        variables = {"OMP_NUM_THREADS": str(self.threads)}  # Arrow reads it.
+        if scratch := self.resources.get("tmpdir"):
+            variables["TMPDIR"] = scratch
+        if status := warm_process().run(fname, variables):
+            raise subprocess.CalledProcessError(status, fname)
+
     def _execute_cmd(self, cmd: str, **kwargs: Any) -> Any:
         return super()._execute_cmd(cmd.replace("{py_exec}", "{py_exec:q}"), **kwargs)
 
 
-script = FunctionType(scripts.script.__code__, vars(scripts) | {"PythonScript": _QuotingScript})
-"""A copy of the function behind `script:`, which quotes a path of Python's with spaces.
+script = FunctionType(scripts.script.__code__, vars(scripts) | {"PythonScript": _Script})
+"""A copy of the function behind `script:`, which starts fast and allows spaces in Python's path.
 
 A rule finds that function among its Snakefile's names, so importing this one there changes our
 rules alone, and none of a workflow that uses ours as a module.
