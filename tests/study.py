@@ -429,6 +429,7 @@ class Study:
             "genes": self.results / "tables/genes.tsv",
             "page": self.results / "report.html",
             "figures": self.results / "figures",
+            "tables": self.results / "tables/report",
             "verdict": self.results / "verdict.json",
             "provenance": Provenance(
                 config=config,

@@ -32,7 +32,7 @@ def print_summary(results: Path) -> None:
     if facts["left_out_metrics"]:
         Console().print(_left_out(evaluation, labels))
     verdict = json.loads((results / "verdict.json").read_bytes())
-    print(verdict["statement"])
+    print(verdict["headline"], verdict["statement"])
     if verdict["calls"]:
         shares = ", ".join(
             f"{SHARE_LABELS[name]} {_number(share['estimate'], 2)}"
@@ -43,7 +43,11 @@ def print_summary(results: Path) -> None:
     for name, status in verdict["validation"].items():
         reason = verdict["validation_reasons"].get(name, "")
         print(f"Validation cohort {name}: {status}. {reason}".strip())
-    if verdict["exploratory"]:
+    claims = [*verdict["misstated"], verdict["covariates_predict"], verdict["alternatives"]]
+    for claim in *claims, verdict["factors_suffice"]:
+        if claim["statement"]:
+            print(claim["statement"])
+    if verdict["exploratory"] and not verdict["finding"]:
         names = joined(labels[method] for method in verdict["exploratory"])
         print(f"Exploratory, and no part of the finding: a clear gain for {names}.")
     for statement in verdict["compare"]["statements"]:

@@ -22,13 +22,26 @@ _FEWEST_BINS, _MOST_BINS = 3, 10
 
 
 def calibration_bins(
-    predictions: Predictions, groups: Indices, is_risk: bool, batches: Indices | None = None
+    predictions: Predictions,
+    groups: Indices,
+    is_risk: bool,
+    batches: Indices | None = None,
+    by_events: bool = False,
 ) -> pd.DataFrame:
-    """Return observed against predicted, in up to ten bins of equal size along the predictions."""
+    """Return observed against predicted, in up to ten bins of equal size along the predictions.
+
+    `by_events` gives each bin the same expected number of events instead. Most samples have almost
+    no chance of being of one class among several, and would fill all bins but the last.
+    """
     known = np.flatnonzero(predictions.weight)
     position = _departure(is_risk, predictions, predictions.of_rows(batches))[known]
     count = np.clip(len(predictions.samples) // _SAMPLES_A_BIN, _FEWEST_BINS, _MOST_BINS)
-    bins = np.searchsorted(np.quantile(position, np.arange(1, count) / count), position)
+    shares = np.arange(1, count) / count
+    edges = np.quantile(position, shares)
+    if by_events:
+        expected = predictions.predicted[known] + SMALLEST_PROBABILITY
+        edges = np.quantile(position, shares, weights=expected, method="inverted_cdf")
+    bins = np.searchsorted(edges, position)
     rows = [_bin(is_risk, predictions, known[bins == index], groups) for index in np.unique(bins)]
     return pd.DataFrame(rows).sort_values("predicted", kind="stable")
 
@@ -59,11 +72,13 @@ def calibration_line(
         return fit.coefficients[-1], fit.errors[-1], fit.freedom
 
     no_columns = np.empty((0, len(clusters)))
-    intercept = t_interval(*last_coefficient(no_columns, _link(is_risk, predictions.predicted)))
+    intercept = t_interval(
+        *last_coefficient(no_columns, on_link_scale(is_risk, predictions.predicted))
+    )
     slope, departure = UNDEFINED, _departure(is_risk, predictions, strata)
     if np.ptp(departure) > 0:
         unit = departure.std()
-        offset = _link(is_risk, predictions.typical)
+        offset = on_link_scale(is_risk, predictions.typical)
         estimate, error, freedom = last_coefficient(departure[None] / unit, offset, strata)
         slope = t_interval(estimate / unit, error * np.sqrt(inflation) / unit, freedom)
     return intercept.named("intercept") | slope.named("slope")
@@ -97,11 +112,14 @@ def _wilson(share: float, count: float) -> tuple[float, float]:
 
 
 def _departure(is_risk: bool, predictions: Predictions, strata: Indices | None) -> Floats:
-    departure = _link(is_risk, predictions.predicted) - _link(is_risk, predictions.typical)
+    departure = on_link_scale(is_risk, predictions.predicted) - on_link_scale(
+        is_risk, predictions.typical
+    )
     return centred_within(departure[None], strata)[0]
 
 
-def _link(is_risk: bool, predicted: Floats) -> Floats:
+def on_link_scale(is_risk: bool, predicted: Floats) -> Floats:
+    """Return the log odds of risks, and other predictions as they are."""
     if not is_risk:
         return predicted
     risk = np.clip(predicted, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY)

@@ -12,7 +12,7 @@ from farmpipe.evaluation.intervals import ALPHA, SHARES, Interval, score_interva
 from farmpipe.evaluation.metrics import METRICS, SampleSize
 from farmpipe.evaluation.resampling import Resampling
 from farmpipe.methods.base import Method, Role
-from farmpipe.methods.references import BASELINE
+from farmpipe.methods.references import BASELINE, CLINICAL
 
 MetricValues = Mapping[str, Floats]
 """Each metric on each split or resample."""
@@ -68,6 +68,21 @@ class Comparison:
         table = pd.DataFrame(rows, columns=names)
         table["clears"] = table["low"] > 0
         return table.sort_values("gain", ascending=False, kind="stable")
+
+    def alternatives(self, methods: Sequence[Method], primary: str) -> pd.DataFrame:
+        """Return each other selector's gain on the primary method, and the covariates' on chance.
+
+        `adjusted_low` holds for all the selectors at once.
+        """
+        others = [m.name for m in methods if m.name != primary and m.role is Role.SELECTOR]
+        rows = [
+            (name, *self.gain(name, primary), self.gain(name, primary, ALPHA / len(others)).low)
+            for name in others
+        ]
+        if CLINICAL.name in self.values:
+            gain = self.gain(CLINICAL.name, BASELINE.name)
+            rows.append((CLINICAL.name, *gain, gain.low))
+        return pd.DataFrame(rows, columns=["method", "gain", "low", "high", "adjusted_low"])
 
     def gain(self, method: str, reference: str, alpha: float = ALPHA) -> Interval:
         """Return how much better a method is than another in the first metric."""

@@ -99,7 +99,12 @@ def risk_group_tables(
         name: pd.DataFrame({"time": ticks, "count": (time[rows] >= ticks[:, None]).sum(axis=1)})
         for name, rows in sides.items()
     }
+    censored = {
+        name: pd.DataFrame({"time": np.unique(time[rows & (outcome.value == 0)])})
+        for name, rows in sides.items()
+    }
     return {
+        "censored": stacked("group", censored),
         "kaplan_meier": stacked("group", curves),
         "at_risk": stacked("group", at_risk),
         "risk_groups": ratio.assign(n_low=(~high).sum(), n_high=high.sum()),

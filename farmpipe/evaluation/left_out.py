@@ -52,7 +52,7 @@ class LeftOut:
         self._pooled = self._pool(self._each.values())
 
     def tables(self, judged: Mapping[str, Mask], primary: str) -> dict[str, pd.DataFrame]:
-        """Return the tables `by_cohort`, `across_cohorts` and `cohort_verdicts`."""
+        """Return the tables of the cohorts, and `alternatives` in place of that of the splits."""
 
         def among(samples: Mask) -> Comparison:
             return self._pooled if samples.all() else self._pool(self._compared(samples).values())
@@ -67,6 +67,7 @@ class LeftOut:
             "by_cohort": pd.DataFrame(by_cohort),
             "across_cohorts": pd.DataFrame(map(self._pooled_row, names)),
             "cohort_verdicts": verdicts,
+            "alternatives": self._pooled.alternatives(self._methods, primary),
         }
 
     def against(self, listed: Mapping[str, Columns], primary: str) -> pd.DataFrame:

@@ -110,7 +110,9 @@ def _of_predicted(
     tables = {"patients": _patients(predictions, cohort)}
     if predictions.weight.any():
         is_risk = outcome.predicts_risk
-        tables["calibration"] = calibration_bins(predictions, groups, is_risk, outcome.batches)
+        tables["calibration"] = calibration_bins(
+            predictions, groups, is_risk, outcome.batches, by_events=len(cohort.classes) > 2
+        )
         line = calibration_line(predictions, groups, is_risk, inflation, outcome.batches)
         tables["calibration_line"] = pd.DataFrame([line])
         if is_risk:

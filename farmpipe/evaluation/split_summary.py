@@ -99,6 +99,7 @@ class SplitSummary:
                 for limit, intervals in limited[name].items()
             ),
             "differences": self._comparison.differences(),
+            "alternatives": self._comparison.alternatives(self._methods, primary),
             "verdicts": gains_on_references(judged, self._methods, primary, self._among),
             **selection_tables(self._methods, models, selected, len(splits), self._cohort, symbols),
             **prediction_tables(self._methods, self._predictions, self._cohort, self._scheme),

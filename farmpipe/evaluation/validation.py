@@ -19,6 +19,7 @@ from farmpipe.evaluation.frames import stacked
 from farmpipe.evaluation.hurdles import gains_on_references, hurdle_warnings, judged_samples
 from farmpipe.evaluation.intervals import ALPHA, metric_columns
 from farmpipe.evaluation.metrics import SampleSize
+from farmpipe.evaluation.misstated import misstatement_table
 from farmpipe.evaluation.prediction_tables import prediction_notes, prediction_tables
 from farmpipe.evaluation.random_sets import (
     share_as_good,
@@ -86,6 +87,10 @@ class Validation:
             tables["compare"] = compare_table(
                 listed, primary, comparison, self._applied.predictions, data
             )
+        if primary in self._applied.predictions and primary not in self._applied.ranked:
+            tables["misstated"] = misstatement_table(
+                self._applied.predictions[primary], self._cohort
+            )
         if len(factor_scores) and len(shared):
             tables["factor_shift"] = factor_shift(
                 old[shared][:, scored], new[shared], factor_scores
@@ -111,6 +116,7 @@ class Validation:
             "name": name,
             "samples": len(outcome),
             "events": outcome.events(),
+            "time_unit": self._cohort.time_scale.unit or self._cohort.time_scale.name,
             "relative": self._applied.standardize == "cohort",
             "obstacle": self._obstacle(primary),
             "median_shift": float(shift(old[shared], new[shared])["shift"].abs().median()),

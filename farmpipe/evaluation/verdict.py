@@ -8,6 +8,16 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from farmpipe.core.arrays import Columns
 from farmpipe.core.text import joined
+from farmpipe.evaluation.caveats import (
+    Alternatives,
+    Claim,
+    Misstatement,
+    alternatives,
+    covariates_predict,
+    factors_suffice,
+    genes_to_measure,
+    misstatements,
+)
 from farmpipe.evaluation.intervals import json_number
 from farmpipe.evaluation.metrics import SHARE_LABELS
 from farmpipe.evaluation.rivals import Contrasts, RandomShares, contrasts, random_shares
@@ -19,6 +29,8 @@ from farmpipe.storage.tables import EvaluationFacts, ValidationFacts
 
 Status = Literal["confirmed", "not confirmed", "cannot tell"]
 Basis = Literal["random splits", "left-out cohorts", "none"]
+
+_RIVALS = {CLINICAL.name: "the covariates", DEPTH.name: "sequencing depth"}
 
 
 class Gain(BaseModel):
@@ -61,6 +73,8 @@ class Verdict(BaseModel):
     primary: str
     finding: bool
     """Whether the genes of the primary method predict the outcome, beyond every reference."""
+    headline: str
+    """The answer in one sentence."""
     statement: str
     """The finding and what validation says of it, in words."""
     basis: Basis
@@ -73,11 +87,19 @@ class Verdict(BaseModel):
     """By the name of each reference row that the primary method has to beat."""
     calls: dict[str, Estimate]
     """With `decision`: its sensitivity, specificity, ppv and npv on the random splits."""
+    genes: list[str]
+    """The signature of the primary method, the largest coefficient first."""
+    genes_to_measure: int
     exploratory: list[str]
     """The other selectors that beat every reference. They are no finding."""
+    alternatives: Alternatives
+    covariates_predict: Claim
+    factors_suffice: Claim
     validation: dict[str, Status]
     validation_reasons: dict[str, str]
     """Why a cohort cannot tell."""
+    misstated: list[Misstatement]
+    """Where a validation cohort is ranked well, and the predictions are clearly off."""
     random_genes: RandomShares
     compare: Contrasts
     """Neither changes the finding."""
@@ -125,9 +147,11 @@ def conclude(
     if finding and validation:
         statement += " " + _confirmation(list(validation.values()))
     performance = _estimate_of(primary, summary, metric)
+    clear = clear_selectors(verdicts)
     return Verdict(
         primary=primary,
         finding=finding,
+        headline=_headline(basis, finding, gains, list(validation.values())),
         statement=statement,
         basis=basis,
         metric=metric,
@@ -136,7 +160,13 @@ def conclude(
         high=performance.high,
         gains=gains,
         calls=_calls_of(primary, evaluation.columns("summary")),
-        exploratory=[method for method in clear_selectors(verdicts) if method != primary],
+        genes=_signature_of(primary, evaluation.columns("signature")),
+        genes_to_measure=round(genes_to_measure(evaluation, primary)),
+        exploratory=[method for method in clear if method != primary],
+        alternatives=alternatives(evaluation, clear, metric),
+        covariates_predict=covariates_predict(evaluation),
+        factors_suffice=factors_suffice(evaluation, label),
+        misstated=misstatements(validations, label),
         validation=validation,
         validation_reasons={name: reason for name, (_, reason) in judged.items() if reason},
         credible_sets=[
@@ -170,6 +200,12 @@ def clear_selectors(verdicts: Columns) -> list[str]:
     """
     selectors = dict.fromkeys(verdicts["method"][verdicts["role"] == Role.SELECTOR])
     return [name for name in selectors if verdicts["clears"][verdicts["method"] == name].all()]
+
+
+def _signature_of(method: str, signatures: Columns) -> list[str]:
+    rows = signatures["method"] == method
+    order = np.argsort(-abs(signatures["coefficient"][rows]), kind="stable")
+    return list(dict.fromkeys(signatures["gene"][rows][order]))
 
 
 def _calls_of(method: str, summary: Columns) -> dict[str, Estimate]:
@@ -220,16 +256,35 @@ def _allows(seen: Gain, claimed: Gain | None) -> bool:
     return seen.high is None or seen.high >= claimed.gain
 
 
+def _headline(basis: Basis, finding: bool, gains: dict[str, Gain], statuses: list[Status]) -> str:
+    confirmed = statuses.count("confirmed")
+    if basis == "none" and not confirmed:
+        return "Whether the genes predict the outcome is unknown."
+    if basis == "none":
+        where = "validation" if confirmed == len(statuses) else "some validation cohorts"
+        return f"The genes predict the outcome in {where}."
+    if not finding:
+        beyond = ""
+        if gains[BASELINE.name].clears:
+            beyond = f" beyond {joined(_unbeaten(gains))}"
+        return f"The genes are not shown to predict the outcome{beyond}."
+    if "not confirmed" in statuses:
+        where = "every validation cohort" if confirmed else "validation"
+        return f"The genes predict the outcome in this study, but not clearly in {where}."
+    return "The genes predict the outcome."
+
+
+def _unbeaten(gains: dict[str, Gain]) -> list[str]:
+    return [words for name, words in _RIVALS.items() if name in gains and not gains[name].clears]
+
+
 def _claim(method: str, gains: dict[str, Gain]) -> str:
     if not gains[BASELINE.name].clears:
         return f"{method} did not clearly beat the baseline."
-    rivals = {CLINICAL.name: "the covariates", DEPTH.name: "sequencing depth"}
-    tested = [name for name in rivals if name in gains]
-    if unbeaten := [rivals[name] for name in tested if not gains[name].clears]:
+    if unbeaten := _unbeaten(gains):
         return f"{method} beat the baseline, but the genes add nothing clear to {joined(unbeaten)}."
-    if tested:
-        beaten = joined(rivals[name] for name in tested)
-        return f"{method} beat the baseline, and the genes add to {beaten}."
+    if beaten := [words for name, words in _RIVALS.items() if name in gains]:
+        return f"{method} beat the baseline, and the genes add to {joined(beaten)}."
     return f"{method} beat the baseline."
 
 

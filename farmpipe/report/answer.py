@@ -1,68 +1,69 @@
-"""The first screen: the findings, the genes and the ranking of the methods."""
+"""The first screen: what the study says of its primary method."""
 
 from dataclasses import dataclass
 
 from farmpipe.core.text import counted
 from farmpipe.evaluation.metrics import METRICS
 from farmpipe.evaluation.testability import batch_word
-from farmpipe.methods.references import BASELINE
+from farmpipe.methods.references import BASELINE, CLINICAL, DEPTH, RANDOM_GENES
 from farmpipe.report import findings
 from farmpipe.report.blocks import Cell, Row, Table
-from farmpipe.report.cells import number_cell, span_cell
-from farmpipe.report.data import (
-    Record,
-    ReportData,
-    estimate,
-)
+from farmpipe.report.cells import estimate_cell, span_cell
+from farmpipe.report.data import ReportData, estimate
 from farmpipe.report.marks import evidence_sentence
 from farmpipe.report.plot import limits
 
-_MOST_GENES = 17
-"""As many as a default panel has, so that the first screen shows all of it."""
+_MOST_GENES = 24
+"""More than a default panel has, so that the first screen shows all of it."""
 
 
 @dataclass(frozen=True)
 class Answer:
     title: str
     design: str
-    verdict: str
-    sentences: list[str]
-    genes_lead: str
+    headline: str
+    is_doubtful: bool
+    statement: str
+    before: dict[str, str]
+    """Questions with their answers, before that of the genes."""
+    assay: str
     genes: list[tuple[str, bool]]
     """Each one's name, and whether it has evidence."""
     more_genes: int
     evidence: str
-    ranking: Table
+    after: dict[str, str]
+    tables: list[Table]
     cautions: list[str]
 
 
 def answer(study: ReportData) -> Answer:
     """Return the content of the first screen."""
-    signature = study.signature(study.primary)["gene"].tolist()
-    names = study.gene_names(signature[:_MOST_GENES])
+    verdict = study.verdict
+    names = study.gene_names(verdict.genes[:_MOST_GENES])
+    before = {
+        "How well?": findings.performance(study),
+        "In new cohorts?": findings.validations(study),
+    }
+    after = {"Other methods?": findings.other_methods(study)}
     return Answer(
         title=study.words.title,
         design=_design(study),
-        verdict=study.verdict.statement,
-        sentences=findings.sentences(study),
-        genes_lead=f"The signature of {study.label(study.primary)}{_doubt(study)}",
+        headline=verdict.headline,
+        is_doubtful=not verdict.finding or "not confirmed" in verdict.validation.values(),
+        statement=verdict.statement,
+        before={question: text for question, text in before.items() if text},
+        assay=findings.assay(study),
         genes=[(name, gene in study.set_numbers) for gene, name in names.items()],
-        more_genes=len(signature[_MOST_GENES:]),
-        evidence=_evidence(study, signature),
-        ranking=_ranking(study) if study.is_evaluated else _models(study),
+        more_genes=len(verdict.genes[_MOST_GENES:]),
+        evidence=_evidence(study),
+        after={question: text for question, text in after.items() if text},
+        tables=_against_references(study),
         cautions=list(findings.cautions(study)),
     )
 
 
-def _doubt(study: ReportData) -> str:
-    if study.is_evaluated:
-        return "" if study.verdict.finding else ", which this study does not support"
-    if "confirmed" in study.verdict.validation.values():
-        return ""
-    return ", which is not shown to predict"
-
-
-def _evidence(study: ReportData, signature: list[str]) -> str:
+def _evidence(study: ReportData) -> str:
+    signature = study.verdict.genes
     sentences = [evidence_sentence(study, signature)] if signature else []
     apart = [found for found in study.verdict.credible_sets if not {*found.genes} & {*signature}]
     if apart:
@@ -80,50 +81,41 @@ def _design(study: ReportData) -> str:
     return f"{study.words.samples} · {genes} · {scheme}"
 
 
-def _ranking(study: ReportData) -> Table:
-    metric, summary = study.verdict.metric, study.deciding()
-    ranked = summary.sort_values(metric, ascending=METRICS[metric].lower_is_better, kind="stable")
-    rows = ranked.to_dict("records")
-    extent = limits([estimate(row, metric) for row in rows])
-    baseline = study.deciding(method=BASELINE.name)[metric].item()
-
-    def cells(row: Record) -> list[Cell]:
-        frozen = study.frame(study.evaluation, "frozen", method=row["method"]).iloc[0]
-        return [
-            study.method_cell(row["method"]),
-            number_cell(row[metric], study.digits(metric)),
-            span_cell(estimate(row, metric), baseline, extent, study.pen(row["method"]).colour),
-            number_cell(frozen["size"], 0),
-            number_cell(frozen["genes_to_measure"], 0),
-        ]
-
-    return Table(
-        f"The methods{' in left-out cohorts' if study.leaves_cohorts_out else ''}, best first",
-        ["Method", METRICS[metric].label, "95% interval", "Genes selected", "Genes to measure"],
-        [cells(row) for row in rows],
-        f"{_meaning(study)} The line marks the baseline. These intervals are not "
-        "widened for the number of methods. Gene counts are those of the models fitted on all "
-        "samples.",
-    )
-
-
-def _models(study: ReportData) -> Table:
+def _against_references(study: ReportData) -> list[Table]:
+    """Tabulate the primary method beside the references, wherever it was tested."""
+    metric, places = study.verdict.metric, []
+    if study.is_evaluated:
+        places.append(
+            ("Left-out cohorts" if study.leaves_cohorts_out else "Held out", study.deciding())
+        )
+    places += [(own.facts["name"], study.frame(own, "summary")) for own in study.validations]
+    chance = METRICS[metric].chance
+    shown = [study.primary, CLINICAL.name, DEPTH.name, RANDOM_GENES]
+    shown += [BASELINE.name] if chance is None else []
+    lines = []
+    for place, summary in places:
+        if metric in summary:
+            known = summary.dropna(subset=metric).to_dict("records")
+            results = {row["method"]: estimate(row, metric) for row in known}
+            level = results[BASELINE.name][0] if chance is None and results else chance
+            if study.primary in results:
+                lines += [(place, m, results[m], level or 0.0) for m in shown if m in results]
+    if not lines:
+        return []
+    extent = limits([(*result, level) for _, _, result, level in lines])
     rows: list[Row] = [
         [
-            study.method_cell(row["method"]),
-            number_cell(row["size"], 0),
-            number_cell(row["genes_to_measure"], 0),
+            Cell(place if method == study.primary else "", values={"": place}),
+            study.method_cell(method),
+            estimate_cell(*result, study.digits(metric)),
+            span_cell(result, level, extent, study.pen(method).colour),
         ]
-        for row in study.frame(study.evaluation, "frozen").to_dict("records")
-        if row["method"] in study.selectors
+        for place, method, result, level in lines
     ]
-    return Table(
-        "The models fitted on all samples",
-        ["Method", "Genes selected", "Genes to measure"],
-        rows,
-        "Methods select genes from noise too. To estimate how well these predict, raise "
-        "evaluation.splits from 0; the models stay as they are.",
-    )
+    title = f"{study.label(study.primary)} on samples that it had not seen"
+    note = f"{_meaning(study)} Intervals are 95%, and the line marks the baseline."
+    columns = ["Samples", "Model", METRICS[metric].label, ""]
+    return [Table("answer", title, columns, rows, note, "")]
 
 
 def _meaning(study: ReportData) -> str:

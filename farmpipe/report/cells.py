@@ -1,15 +1,21 @@
 """The cells of tables that hold numbers."""
 
 import math
+from dataclasses import replace
 
+import numpy as np
+
+from farmpipe.core.arrays import Floats
 from farmpipe.report.blocks import Cell, Span
 from farmpipe.report.numbers import (
+    MISSING,
     bracketed,
     decimals,
     fixed,
     interval,
     p_value,
     percent,
+    quartiles,
     significant,
 )
 
@@ -32,7 +38,25 @@ def share_cell(share: float, colour: str = "") -> Cell:
 
 def estimate_cell(value: float, low: float, high: float, digits: int = 3, sign: str = "") -> Cell:
     """Return a value with its interval in smaller text."""
-    return Cell(fixed(value, digits, sign), value, bracketed(interval(low, high, digits)))
+    ends, values = bracketed(interval(low, high, digits)), {"": value, "low": low, "high": high}
+    return Cell(fixed(value, digits, sign), value, ends, values=values)
+
+
+def tally_cell(count: int, total: int) -> Cell:
+    """Return a count with its share."""
+    if not total:
+        return Cell(MISSING, values={})
+    share = count / total
+    return Cell(f"{count:,} ({percent(share)})", count, values={"": count, "share": share})
+
+
+def median_cell(values: Floats) -> Cell:
+    """Return the median with the quartiles."""
+    if not len(values):
+        return Cell(MISSING, values={})
+    low, median, high = np.quantile(values, [0.25, 0.5, 0.75])
+    exported = {"": median, "lower quartile": low, "upper quartile": high}
+    return Cell(quartiles(values), median, values=exported)
 
 
 def span_cell(
@@ -59,5 +83,6 @@ def unit_cell(value: float, digits: int = 3) -> Cell:
 def effect_cell(value: float, low: float, high: float) -> Cell:
     """Return an estimate of any size, with the digits that tell the ends of its interval apart."""
     if max(abs(low), abs(high)) >= _LARGEST_PLAIN_END:
-        return Cell(significant(value), value, f"({significant(low)} to {significant(high)})")
+        ends = f"({significant(low)} to {significant(high)})"
+        return replace(estimate_cell(value, low, high), text=significant(value), detail=ends)
     return estimate_cell(value, low, high, max(decimals(high - low, 2), decimals(value, 2), 2))

@@ -58,4 +58,4 @@ class Citations:
 
     @property
     def references(self) -> list[str]:
-        return [_WORKS[work] for work in self._cited]
+        return [f"{self(work)} {_WORKS[work]}" for work in self._cited]

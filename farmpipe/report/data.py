@@ -175,6 +175,11 @@ class ReportData:
             return self.horizon
         return f"time {horizon:,.10g} in this cohort's unit"
 
+    def time_unit(self, evaluation: EvaluationResults) -> str:
+        """Return the unit of a cohort's follow-up, or its column's name where none is stated."""
+        units = {id(cohort): cohort.facts["time_unit"] for cohort in self.validations}
+        return units.get(id(evaluation), self.cohort.time_scale.unit or self.cohort.time_scale.name)
+
     def digits(self, metric: str) -> int:
         """Return a metric's decimals. An error is in the outcome's unit, so its size sets them."""
         if metric != "rmse":
@@ -240,7 +245,7 @@ class ReportData:
 
     def gene_cell(self, gene: str) -> Cell:
         name = self.symbols.get(gene, gene)
-        return Cell(name, detail="" if name == gene else gene)
+        return Cell(name, detail="" if name == gene else gene, values={"": name, "id": gene})
 
     @cached_property
     def set_numbers(self) -> dict[str, int]:

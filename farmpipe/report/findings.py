@@ -1,43 +1,47 @@
 """What the study found, in plain words. It claims nothing that the verdict does not."""
 
-import math
-from collections.abc import Iterator
-from typing import assert_never
+from collections.abc import Iterable, Iterator
 
 from farmpipe.core.text import counted, joined
 from farmpipe.evaluation.metrics import METRICS
-from farmpipe.methods.references import BASELINE, CLINICAL, DEPTH, FACTORS_ONLY
+from farmpipe.methods.references import BASELINE, CLINICAL, DEPTH
 from farmpipe.report.data import (
     ReportData,
-    ValidationResults,
-    estimate,
 )
-from farmpipe.report.numbers import bracketed, fixed, interval
-from farmpipe.report.sections import calls, classes
+from farmpipe.report.numbers import fixed, interval
+from farmpipe.report.sections import calls, classes, validation
 
 _MOST_COVARIATES = 4
 """More names than this would crowd a sentence, so they are counted instead."""
-_CHEAPER_SHARE = 0.5
-"""Of the primary method's genes. A smaller saving is not worth a mention."""
 
 
-def sentences(study: ReportData) -> list[str]:
-    """Return the sentences that put figures to the verdict."""
-    parts = [
-        _performance,
-        _beyond_covariates,
-        _beyond_depth,
-        _across_cohorts,
-        calls.finding,
-        classes.finding,
-        _assay,
-        _exploratory,
-    ]
+def performance(study: ReportData) -> str:
+    """Put figures to the verdict on held-out samples, if it rests on any."""
     if study.evaluation.facts["obstacle"] or not study.is_evaluated:
-        parts = [_assay]
-    found = [part(study) for part in parts]
-    found += [_validated(study, cohort) for cohort in study.validations]
-    return [*filter(None, found), *study.verdict.compare.statements]
+        return ""
+    parts = (_performance, _beyond_covariates, _beyond_depth, _across_cohorts)
+    return _sentences(part(study) for part in (*parts, calls.finding, classes.finding))
+
+
+def validations(study: ReportData) -> str:
+    """Say what each validation cohort showed."""
+    return _sentences(validation.finding(study, cohort) for cohort in study.validations)
+
+
+def other_methods(study: ReportData) -> str:
+    """Say whether another method, or a row of `compare`, would serve better."""
+    verdict = study.verdict
+    parts = [verdict.alternatives.statement]
+    if verdict.exploratory and not verdict.finding:
+        parts.append(
+            f"{joined(map(study.label, verdict.exploratory))} had a clear gain. That is "
+            f"exploratory: only {study.label(study.primary)} was named beforehand."
+        )
+    return _sentences([*parts, *verdict.compare.statements])
+
+
+def _sentences(parts: Iterable[str]) -> str:
+    return " ".join(filter(None, parts))
 
 
 def _performance(study: ReportData) -> str:
@@ -85,15 +89,25 @@ def _beyond_covariates(study: ReportData) -> str:
         return ""
     few = len(study.covariates) <= _MOST_COVARIATES
     names = joined(study.covariates) if few else f"the {len(study.covariates)} covariates"
-    return (
+    text = (
         f"A model of {names} alone reached {_value(study, CLINICAL.name)}. "
         f"Adding the genes made {_gain(study, CLINICAL.name)}."
     )
+    return _sentences([text, study.verdict.covariates_predict.statement])
 
 
-def _assay(study: ReportData) -> str:
-    frozen = study.frame(study.evaluation, "frozen", method=study.primary).iloc[0]
-    size, needed = frozen["size"], frozen["genes_to_measure"]
+def assay(study: ReportData) -> str:
+    """Say how many genes to order, and whether the study supports that."""
+    verdict, doubt = study.verdict, ""
+    if study.is_evaluated and not verdict.finding:
+        doubt = "This study does not support an assay of them."
+    elif not study.is_evaluated and "confirmed" not in verdict.validation.values():
+        doubt = "They are not shown to predict."
+    return _sentences([_size(study), doubt if verdict.genes else ""])
+
+
+def _size(study: ReportData) -> str:
+    size, needed = len(study.verdict.genes), study.verdict.genes_to_measure
     opening = f"Fitted on all samples, {study.label(study.primary)} selects "
     if not needed:
         return opening + "no gene."
@@ -108,51 +122,6 @@ def _assay(study: ReportData) -> str:
     if study.cohort.coding.scale == "counts":
         reasons.append("to normalise the counts")
     return f"{text} {joined(reasons)}." if reasons else f"{text}."
-
-
-def _exploratory(study: ReportData) -> str:
-    """Name the other methods with a clear gain, and one that measures far fewer genes."""
-    if not (others := study.verdict.exploratory):
-        return ""
-    also = "also " if study.verdict.finding else ""
-    text = f"{joined(map(study.label, others))} {also}had a clear gain. That is exploratory: "
-    text += f"only {study.label(study.primary)} was named beforehand."
-    needed = study.frame(study.evaluation, "frozen").set_index("method")["genes_to_measure"]
-    for method in others:
-        if 0 < needed[method] <= _CHEAPER_SHARE * needed[study.primary]:
-            genes, value = counted(needed[method], "gene"), _named_value(study, method)
-            return f"{text} {study.label(method)} needs {genes}, for {value}."
-    return text
-
-
-def _validated(study: ReportData, cohort: ValidationResults) -> str:
-    facts, name, metric = cohort.facts, cohort.facts["name"], cohort.facts["metrics"][0]
-    samples = counted(facts["samples"], "sample")
-    if facts["relative"]:
-        samples += ", rescaled"
-    text = f"In the validation cohort {name} ({samples}), {study.label(study.primary)} "
-    if study.primary in facts["methods"]:
-        rows = study.frame(cohort, "summary", method=study.primary).to_dict("records")
-        value, low, high = estimate(rows[0], metric)
-        digits = study.digits(metric)
-        result = f"{fixed(value, digits)} {bracketed(interval(low, high, digits))}".strip()
-        label = METRICS[metric].label
-        text += f"has no {label}" if math.isnan(value) else f"reached {label} {result}"
-    else:
-        text += "gave no score"
-    references = "the baseline"
-    if study.covariates:
-        references = "both the baseline and the covariates alone"
-    status = study.verdict.validation[name]
-    match status:
-        case "confirmed":
-            return f"{text}, which is clearly better than {references}."
-        case "not confirmed":
-            return f"{text}, which is not clearly better than {references}."
-        case "cannot tell":
-            return f"{text}. This cohort cannot tell. {study.verdict.validation_reasons[name]}"
-        case _:
-            assert_never(status)
 
 
 def _value(study: ReportData, method: str) -> str:
@@ -185,25 +154,9 @@ def _gain(study: ReportData, reference: str) -> str:
 
 def cautions(study: ReportData) -> Iterator[str]:
     """Yield what a reader must know before relying on the verdict."""
-    yield from study.verdict.warnings
-    if random := study.verdict.random_genes.statement:
-        yield random
-    if study.is_evaluated and _factors_suffice(study):
-        yield (
-            "The factors, which move many genes at once, reached "
-            f"{_on_splits(study, FACTORS_ONLY)} with no gene selected, and "
-            f"{study.label(study.primary)} is not clearly better than that. "
-            "Other genes that follow the same factors may do as well as these."
-        )
+    verdict = study.verdict
+    yield from (found.statement for found in verdict.misstated)
+    yield from verdict.warnings
+    yield from filter(None, [verdict.random_genes.statement, verdict.factors_suffice.statement])
     for note in study.fits[study.primary].facts["notes"]:
         yield f"{study.label(study.primary)}: {note}"
-
-
-def _factors_suffice(study: ReportData) -> bool:
-    evaluation, metric = study.evaluation, study.metric
-    factors = study.frame(evaluation, "verdicts", method=FACTORS_ONLY, reference=study.reference)
-    row = study.frame(
-        evaluation, "differences", method=study.primary, reference=FACTORS_ONLY, metric=metric
-    ).iloc[0]
-    beaten = row["high"] < 0 if METRICS[metric].lower_is_better else row["low"] > 0
-    return factors["clears"].item() and not beaten

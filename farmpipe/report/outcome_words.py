@@ -19,6 +19,8 @@ class OutcomeWords:
     """How many samples there are, and how many of them are events."""
     distribution: str
     """Sentences on the outcome's values in the cohort."""
+    definition: str
+    """A sentence for the methods text, which names the outcome and counts its events."""
     ends: Sequence[str]
     """Names for the lowest and the highest value: for classes, what each code stands for."""
     metric_meaning: str
@@ -75,9 +77,18 @@ def _binary(cohort: Cohort, horizon: str) -> OutcomeWords:
     outcome = cohort.data.outcome
     positives, share = int(outcome.value.sum()), percent(outcome.value.mean())
     classes = [_class_name(cohort, value) for value in cohort.classes]
-    on_preparation = []
+    on_preparation, name = [], cohort.outcome_name
+    negatives = len(outcome) - positives
+    definition = (
+        f"The outcome was {name}: {cohort.classes[1]} ({counted(positives, 'sample')}) against "
+        f"{cohort.classes[0]} ({negatives:,})."
+    )
     if horizon:
-        text = f"The outcome was an event by {horizon}; patients censored earlier were left out, "
+        definition = (
+            f"The outcome was {_an_event(cohort)} by {horizon}, which {positives:,} had and "
+            f"{negatives:,} did not."
+        )
+        text = "Patients censored earlier were left out, "
         if isinstance(outcome, Censored):
             text += "and the others weighted by the inverse probability of remaining uncensored."
         else:
@@ -87,6 +98,7 @@ def _binary(cohort: Cohort, horizon: str) -> OutcomeWords:
         title=_binary_title(cohort, horizon),
         samples=f"{counted(len(outcome), 'sample')} ({positives:,} positive)",
         distribution=f"The positive class is {classes[1]}, with {positives:,} ({share}).",
+        definition=definition,
         ends=classes,
         metric_meaning="AUC is the chance that a positive sample scores above a negative one; "
         "0.5 is guessing.",
@@ -107,13 +119,14 @@ def _binary(cohort: Cohort, horizon: str) -> OutcomeWords:
 
 def _multiclass(cohort: Cohort) -> OutcomeWords:
     outcome, classes = cohort.data.outcome, [_class_name(cohort, own) for own in cohort.classes]
-    sizes = (
+    sizes = [
         f"{name} ({own.events():,})" for name, own in zip(classes, outcome.targets(), strict=True)
-    )
+    ]
     return OutcomeWords(
         title=f"Predicting {cohort.outcome_name}: {len(classes)} classes",
         samples=f"{counted(len(outcome), 'sample')} in {len(classes)} classes",
         distribution=f"The classes are {joined(sizes)}.",
+        definition=f"The outcome was {cohort.outcome_name}, with the classes {joined(sizes)}.",
         ends=classes,
         metric_meaning="AUC is the chance that a sample of a class is given a higher probability "
         "of it than another sample is, averaged over the classes; 0.5 is guessing.",
@@ -145,6 +158,7 @@ def _continuous(cohort: Cohort) -> OutcomeWords:
         title=f"Predicting {name}",
         samples=counted(len(outcome), "sample"),
         distribution=f"The outcome's median and quartiles are {quartiles(outcome.value)}.",
+        definition=f"The outcome was {name}, with median and quartiles {quartiles(outcome.value)}.",
         ends=[f"Lowest {name}", f"Highest {name}"],
         metric_meaning="RMSE is the typical error of a prediction, in the outcome's unit; "
         "lower is better.",
@@ -164,13 +178,16 @@ def _continuous(cohort: Cohort) -> OutcomeWords:
 
 
 def _survival(cohort: Cohort, horizon: str) -> OutcomeWords:
-    outcome = cohort.data.outcome
+    outcome, scale = cohort.data.outcome, cohort.time_scale
     events, share = int(outcome.value.sum()), percent(outcome.value.mean())
     return OutcomeWords(
         title=f"Predicting the time to {_an_event(cohort)}",
         samples=f"{counted(len(outcome), 'sample')} ({counted(events, 'event')})",
         distribution=f"An event was seen in {events:,} ({share}), and the others were censored. "
         f"Risk is stated at the horizon, {horizon}.",
+        definition=f"The outcome was the time to {_an_event(cohort)}, in "
+        f"{scale.unit or f'the column {scale.name}'}; {events:,} had one, and "
+        f"{len(outcome) - events:,} were censored.",
         ends=["Censored", "Event"],
         metric_meaning="The C-index is the chance that the earlier of two events has the higher "
         "score; 0.5 is guessing.",

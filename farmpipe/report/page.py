@@ -1,75 +1,56 @@
 """Put the sections together into one self-contained page."""
 
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
 
 from farmpipe.report.answer import answer
-from farmpipe.report.blocks import Block, Figure, Folded, Items, Table
+from farmpipe.report.blocks import Block, Figure, Folded, Items, Passage, Table, Terms, unfolded
 from farmpipe.report.data import ReportData
+from farmpipe.report.export import as_tsv, file_stems
 from farmpipe.report.plot import drawing
-from farmpipe.report.sections import (
-    association,
-    cohort,
-    comparison,
-    evidence,
-    factors,
-    fits,
-    left_out,
-    methods,
-    predictions,
-    provenance,
-    signatures,
-    validation,
-)
+from farmpipe.report.sections import appendix, cohort, methods, performance, signatures, validation
 
 _SECTIONS = {
-    "Cohort": cohort.blocks,
-    "Factors": factors.blocks,
-    "Left-out cohorts": left_out.blocks,
-    "Comparison": comparison.blocks,
-    "Predictions": predictions.blocks,
+    "Signature": signatures.blocks,
+    "Performance": performance.blocks,
     "Validation": validation.blocks,
-    "Evidence": evidence.blocks,
-    "Signatures": signatures.blocks,
-    "Fits": fits.blocks,
-    "Associations": association.blocks,
+    "Cohort": cohort.blocks,
     "Methods": methods.blocks,
-    "Provenance": provenance.blocks,
+    "Appendix": appendix.blocks,
 }
-
-
-class Section(NamedTuple):
-    title: str
-    blocks: list[Block]
-
-    @property
-    def anchor(self) -> str:
-        return self.title.lower().replace(" ", "-")
 
 
 class Report(NamedTuple):
     html: str
     figures: dict[str, str]
     """Each figure's SVG, by name."""
+    tables: dict[str, str]
+    """Each table's TSV, by name."""
 
 
 def build_report(study: ReportData) -> Report:
-    """Draw every section, and return the page with its figures."""
-    stamp = "Simulated data" if study.cohort.simulated else ""
+    """Draw every section, and return the page with its figures and tables."""
+    stamp, first = "Simulated data" if study.cohort.simulated else "", answer(study)
     with drawing():
-        sections = [Section(title, list(blocks(study))) for title, blocks in _SECTIONS.items()]
-        figures = {
-            block.name: block.plot.svg(block.name, stamp)
-            for section in sections
-            for block in section.blocks
-            if isinstance(block, Figure)
-        }
-    sections = [section for section in sections if section.blocks]
-    html = _template().render(answer=answer(study), sections=sections, charts=figures, stamp=stamp)
-    return Report(html, figures)
+        sections = {title: list(blocks(study)) for title, blocks in _SECTIONS.items()}
+        every = list(unfolded(chain(first.tables, *sections.values())))
+        figures = {b.name: b.plot.svg(b.name, stamp) for b in every if isinstance(b, Figure)}
+    shown = [block for block in every if isinstance(block, Table)]
+    stems = dict(zip(map(id, shown), file_stems(shown), strict=True))
+    tables = {stems[id(table)]: as_tsv(table) for table in shown}
+    html = _template().render(
+        answer=first,
+        sections={title: blocks for title, blocks in sections.items() if blocks},
+        charts=figures,
+        sheets=tables,
+        stem_of=lambda table: stems[id(table)],
+        stamp=stamp,
+    )
+    return Report(html, figures, tables)
 
 
 def _template() -> jinja2.Template:
@@ -79,7 +60,7 @@ def _template() -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    kinds = (Table, Figure, Items, Folded)
+    kinds = (Table, Figure, Items, Terms, Passage, Folded)
     tests: dict[str, Any] = {kind.__name__.lower(): partial(_is_a, kind) for kind in kinds}
     environment.tests.update(tests)
     return environment.get_template("page.html")

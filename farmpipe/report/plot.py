@@ -1,4 +1,7 @@
-"""One chart, drawn cheaply: fixed margins, few ticks, few artists, and text kept as text."""
+"""One chart, drawn cheaply: fixed margins, few artists, and text kept as text.
+
+It has no Matplotlib `Axes`, whose ticks alone cost more than all the rest of a chart.
+"""
 
 import io
 import math
@@ -11,13 +14,14 @@ from typing import Any, NamedTuple
 import matplotlib
 import numpy as np
 from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.markers import MarkerStyle
+from matplotlib.transforms import Bbox, BboxTransform, IdentityTransform
 from numpy.typing import ArrayLike
 
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.report.labels import shortened, tick_labels
+from farmpipe.report.labels import even_ticks, log_ticks, shortened, text_width, tick_labels
 
 INK, GREY, FAINT = "#1d2329", "#69727b", "#c5cbd1"
 BLUE, RED = "#0072b2", "#d55e00"
@@ -25,40 +29,24 @@ BLUE, RED = "#0072b2", "#d55e00"
 PALETTE = (BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255")
 LINE_HEIGHT = 11.0
 """In points, as are all lengths here."""
-_KEY_COLUMN, _WIDEST_KEY_COLUMN = 100, 125
-_MOST_TICKS = 7
-_DECADES_WITH_FINE_TICKS = 2.5
-"""A longer logarithmic axis has room only for the powers of ten."""
+WIDEST = 340
+"""On a phone, the text of a wider chart would be too small to read."""
+_TOP, _TICK, _KEY_LEFT, _KEY_STROKE, _KEY_GAP = 18, 2.5, 44, 18, 8
 _HIDING_DISTANCE = 0.6
 """As a share of a dot's width. Dots closer than this look like one."""
 _ROUNDING = 1e-9
 """A range narrower than this share of its end is taken for a single value."""
 
+_MEASURING_FONT, _FONTS = "DejaVu Sans", "Helvetica, Arial, 'Liberation Sans', sans-serif"
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "text.parse_math": False,
     "font.size": 8.0,
-    "font.family": "DejaVu Sans",
+    "font.family": _MEASURING_FONT,
     "text.color": INK,
-    "axes.labelcolor": INK,
-    "axes.edgecolor": GREY,
-    "axes.linewidth": 0.6,
-    "axes.facecolor": "none",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titley": 1.0,
-    "lines.linewidth": 1.3,
     "path.simplify": False,
     "path.snap": False,
-    **{f"{axis}tick.major.{size}": 2.5 for axis in "xy" for size in ("size", "pad")},
-    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
-    **{f"{axis}tick.color": GREY for axis in "xy"},
-    **{f"{axis}tick.labelcolor": INK for axis in "xy"},
 }
-_CSS = (
-    "svg.chart *{stroke-linejoin:round}"
-    "svg.chart text{font-family:Helvetica,Arial,'Liberation Sans',sans-serif!important}"
-)
 
 
 class Pen(NamedTuple):
@@ -70,7 +58,7 @@ class Pen(NamedTuple):
     width: float = 1.3
 
 
-GUIDE = Pen("", FAINT, "-", 0.8)
+GUIDE, _AXIS = Pen("", FAINT, "-", 0.8), Pen("", GREY, "-", 0.6)
 
 
 @contextmanager
@@ -85,9 +73,9 @@ def drawing() -> Iterator[None]:
 
 
 class Plot:
-    """One chart with fixed margins.
+    """One chart, with its key beneath it.
 
-    `height` is that of the axes; `left`, `right` and `below` are the margins around them.
+    `height` is that of the frame that holds the data. `left`, `right` and `below` are its margins.
     """
 
     def __init__(
@@ -102,117 +90,180 @@ class Plot:
         right: float = 12,
         below: float = 30,
     ) -> None:
-        self._key_columns = max(min(len(key), int(width // _KEY_COLUMN)), 2)
-        key_rows = math.ceil(len(key) / self._key_columns)
-        self.size = width, below + height + LINE_HEIGHT * key_rows + 18
-        self.area = width - left - right, height
-        self.figure = Figure(figsize=(self.size[0] / 72, self.size[1] / 72), dpi=72)
-        x, y = self.size
-        self.axes = self.figure.add_axes((left / x, below / y, self.area[0] / x, height / y))
-        self.axes.set_xlabel(shortened(x_label, self.area[0]))
-        self.axes.set_ylabel(shortened(y_label, height + 10))
-        self.axes.xaxis.set_label_coords(0.5, -min(18, below - 13) / height)
-        self.axes.yaxis.set_label_coords((12 - left) / self.area[0], 0.5)
-        self._draw_key(key, left)
-
-    def _draw_key(self, key: Sequence[Pen], left: float) -> None:
-        column = min(self.area[0] / self._key_columns, _WIDEST_KEY_COLUMN)
-        strokes = []
-        for place, pen in enumerate(key):
-            down, across = divmod(place, self._key_columns)
-            x, y = left + column * across, self.size[1] - 17 - LINE_HEIGHT * down
-            strokes.append(np.array([(x, y), (x + 14, y)]) / self.size)
-            label = shortened(pen.label, column - 19)
-            self.figure.text((x + 18) / self.size[0], (y - 2.8) / self.size[1], label)
-        self.figure.add_artist(_strokes(strokes, key, transform=self.figure.transFigure))
+        start = min(left, _KEY_LEFT)
+        labels = [shortened(pen.label, width - start - _KEY_STROKE - 2) for pen in key]
+        column = max(map(text_width, labels), default=0) + _KEY_STROKE + _KEY_GAP
+        columns = max(int((width - start + _KEY_GAP) // column), 1)
+        key_height = LINE_HEIGHT * math.ceil(len(key) / columns) + (4 if key else 0)
+        self.size = width, key_height + below + height + _TOP
+        self.frame = Bbox.from_bounds(left, key_height + below, width - left - right, height)
+        self.marks: dict[str, Floats] = {}
+        """Where each axis has its ticks."""
+        self._view, self._titles = Bbox.unit(), {"x": x_label, "y": y_label}
+        self._to_points = BboxTransform(self._view, self.frame)
+        self._figure = Figure(figsize=(self.size[0] / 72, self.size[1] / 72), dpi=72)
+        self._rules: list[tuple[ArrayLike, Pen]] = []
+        """The strokes of the axes and the key, in points."""
+        for place, (pen, label) in enumerate(zip(key, labels, strict=True)):
+            down, across = divmod(place, columns)
+            x, y = start + column * across, key_height - 7 - LINE_HEIGHT * down
+            self._rules.append(([(x, y), (x + _KEY_STROKE - 4, y)], pen))
+            self.write(x + _KEY_STROKE, y, label)
 
     def lines(self, curves: Sequence[tuple[ArrayLike, ArrayLike]], pens: Sequence[Pen]) -> None:
         """Draw curves of (x, y). A single pen draws them all."""
-        self.axes.add_collection(_strokes([np.column_stack(xy) for xy in curves], pens))
+        self._add(_strokes([np.column_stack(xy) for xy in curves], pens))
 
     def ranges(self, low: ArrayLike, high: ArrayLike, rows: ArrayLike, pens: Sequence[Pen]) -> None:
         """Draw a horizontal stroke from low to high on each row."""
         ends = np.column_stack([low, high, rows])
         self.lines([((start, end), (row, row)) for start, end, row in ends], pens)
 
+    def bars(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, pen: Pen) -> None:
+        """Draw a vertical stroke from low to high at each x."""
+        ends = np.column_stack([x, low, high])
+        self.lines([((at, at), (start, end)) for at, start, end in ends], [pen])
+
     def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> None:
         """Shade the area between two curves."""
-        self.axes.fill_between(x, low, high, color=colour, alpha=0.14, linewidth=0)
+        rows = np.column_stack([x, low, high])
+        rows = rows[np.isfinite(rows).all(axis=1)]
+        outline = np.vstack([rows[:, :2], rows[::-1, ::2]])
+        self.shape(outline[:, 0], outline[:, 1], colour, opacity=0.14)
 
-    def points(self, x: ArrayLike, y: ArrayLike, colours: Sequence[str], size: float = 22) -> None:
-        """Draw a few dots, each with an outline."""
-        self.axes.scatter(x, y, size, colours, edgecolors="white", linewidths=0.5, zorder=3)
+    def shape(self, x: ArrayLike, y: ArrayLike, colour: str, opacity: float = 1.0) -> None:
+        """Fill the polygon with these corners."""
+        corners = [np.column_stack([x, y])]
+        self._add(PolyCollection(corners, facecolors=colour, alpha=opacity, linewidths=0, zorder=1))
+
+    def points(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        colours: Sequence[str],
+        size: ArrayLike = 22,
+        *,
+        marker: str = "o",
+        outline: str = "white",
+    ) -> None:
+        """Draw a few markers of these areas, each with an outline."""
+        style, spots = MarkerStyle(marker), np.column_stack([x, y])
+        markers = PathCollection(
+            [style.get_path().transformed(style.get_transform())],
+            np.atleast_1d(size),
+            offsets=spots,
+            offset_transform=self._to_points,
+            transform=IdentityTransform(),
+            facecolors=colours,
+            edgecolors=outline,
+            linewidths=0.6,
+            zorder=3,
+        )
+        self._figure.add_artist(markers)
 
     def cloud(self, x: ArrayLike, y: ArrayLike, colour: str, size: float = 2.6) -> None:
         """Draw many dots as one path, without those that others hide. Set the limits first."""
         spots = np.column_stack([x, y])
         spots = spots[np.isfinite(spots).all(axis=1)]
-        extent = np.ptp([self.axes.get_xlim(), self.axes.get_ylim()], axis=1)
-        cell = _HIDING_DISTANCE * size * extent / self.area
+        cell = _HIDING_DISTANCE * size * np.divide(self._view.size, self.frame.size)
         shown = spots[_first_in_each_cell(spots, cell)]
         # A dot is a very short stroke with round ends, and NaN lifts the pen after it.
         path = np.stack([shown, shown + cell / 25, shown * np.nan], axis=1).reshape(-1, 2)
-        self.axes.plot(*path.T, color=colour, linewidth=size, solid_capstyle="round")
+        self._add(_strokes([path], [Pen("", colour, "-", size)], capstyle="round"))
+
+    def image(self, pixels: np.ndarray) -> None:
+        """Fill the frame with rows of colours, from the top down."""
+        x, y, width, height = np.divide(self.frame.bounds, self.size * 2)
+        axes = self._figure.add_axes((x, y, width, height))
+        axes.set_axis_off()
+        axes.imshow(pixels, aspect="auto", interpolation="none")
 
     def guide(self, x: ArrayLike, y: ArrayLike) -> None:
         """Draw a faint line for reference."""
         self.lines([(x, y)], [GUIDE])
 
-    def label(self, x: float, y: float, text: str, **style: Any) -> None:
-        """Write small text at a point."""
-        self.axes.text(x, y, text, **{"size": 7, "va": "center", **style})
+    def place(self, x: ArrayLike, y: ArrayLike) -> Floats:
+        """Return the (n, 2) points at which these values lie. Set the limits first."""
+        return self._to_points.transform(np.column_stack(np.broadcast_arrays(x, y)))
+
+    def write(self, x: float, y: float, text: str, **style: Any) -> None:
+        """Write text so many points from the chart's lower left corner."""
+        self._figure.text(x, y, text, transform=IdentityTransform(), **{"va": "center", **style})
 
     def scale(
         self, axis: str, *values: ArrayLike, pad: float = 0.04, whole: bool = False
     ) -> tuple[float, float]:
         """Fit axis `x` or `y` to the values, with round ticks, and give its limits."""
-        low, high = limits(*values, pad=pad)
-        ticks = MaxNLocator(_MOST_TICKS, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
-        ticks = [tick for tick in ticks if low <= tick <= high]
-        self._number(axis, ticks, ticks, even=True)
-        self.axes.set(**{f"{axis}lim": (low, high)})
-        return low, high
+        extent = limits(*values, pad=pad)
+        ticks = even_ticks(*extent, whole)
+        labels, unit = tick_labels(ticks, even=True)
+        self.axis(axis, extent, ticks, labels, unit)
+        return extent
 
-    def log_scale(self, *values: ArrayLike) -> tuple[float, float]:
+    def log_scale(self, *values: ArrayLike, falling: bool = False) -> tuple[float, float]:
         """Fit the x axis to base-10 logarithms, and label it in the original unit."""
         low, high = limits(*values)
-        steps = (1, 2, 5) if high - low < _DECADES_WITH_FINE_TICKS else (1,)
-        marks = [s * 10.0**power for power in range(int(low) - 1, int(high) + 1) for s in steps]
-        marks = [mark for mark in marks if low <= np.log10(mark) <= high]
-        self._number("x", np.log10(marks), marks, even=False)
-        self.axes.set_xlim(low, high)
+        ticks = log_ticks(low, high)
+        labels, unit = tick_labels(ticks, even=False)
+        self.axis("x", (high, low) if falling else (low, high), np.log10(ticks), labels, unit)
         return low, high
 
-    def _number(self, axis: str, places: ArrayLike, values: list[float], even: bool) -> None:
-        labels, unit = tick_labels(values, even)
-        self.ticks(axis, places, labels)
-        title = getattr(self.axes, f"{axis}axis").label
-        title.set_text(title.get_text() + unit)
+    def axis(
+        self,
+        axis: str,
+        extent: tuple[float, float],
+        ticks: ArrayLike,
+        labels: Sequence[str],
+        unit: str = "",
+    ) -> None:
+        """Set the limits of axis `x` or `y`, and draw it. `unit` follows its title."""
+        setattr(self._view, f"interval{axis}", extent)
+        self.marks[axis] = np.asarray(ticks, dtype=float)
+        self._titles[axis] += unit
+        left, bottom, right, top = self.frame.extents
+        if axis == "x":
+            self._rules.append(([(left, bottom), (right, bottom)], _AXIS))
+            for (x, _), label in zip(self.place(ticks, 0), labels, strict=True):
+                self._rules.append(([(x, bottom), (x, bottom - _TICK)], _AXIS))
+                self.write(x, bottom - 9, label, ha="center")
+        else:
+            self._rules.append(([(left, bottom), (left, top)], _AXIS))
+            for (_, y), label in zip(self.place(0, ticks), labels, strict=True):
+                self._rules.append(([(left, y), (left - _TICK, y)], _AXIS))
+                self.write(left - 2 * _TICK, y, label, ha="right")
 
     def rows(self, labels: Sequence[str]) -> None:
         """Name the rows 0, 1, … from the top down."""
-        self.ticks("y", [], [])
-        self.axes.set_ylim(len(labels) - 0.5, -0.5)
-        self.axes.spines["left"].set_visible(False)
-        beside = self.axes.get_yaxis_transform()
-        for row, text in enumerate(labels):
-            self.label(-4 / self.area[0], row, text, size=8, ha="right", transform=beside)
-
-    def ticks(self, axis: str, places: ArrayLike, labels: Sequence[str]) -> None:
-        getattr(self.axes, f"{axis}axis").set_ticks(places, labels)
+        self._view.intervaly = len(labels) - 0.5, -0.5
+        for (_, y), text in zip(self.place(0, np.arange(len(labels))), labels, strict=True):
+            self.write(self.frame.x0 - 4, y, text, ha="right")
 
     def svg(self, name: str, stamp: str) -> str:
-        """Return the `<svg>` element, fit both for a file and for a page that holds many."""
-        corner = 1 - 4 / self.size[0], 1 - 8 / self.size[1]
-        self.figure.text(*corner, stamp, size=7, weight="bold", color=RED, ha="right")
+        """Finish the chart, and return its `<svg>`, for a file and for a page that holds many."""
+        self._finish(stamp)
         text = io.StringIO()
         anonymous = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         with matplotlib.rc_context({"svg.hashsalt": name}):
-            FigureCanvasSVG(self.figure).print_svg(text, metadata=anonymous)
-        svg = '<svg class="chart"' + text.getvalue().split("<svg", 1)[1]
-        svg = re.sub(r"(<style[^>]*>)[^<]*", rf"\1{_CSS}", svg, count=1)
-        svg = re.sub(r'<path d="[^"]*"', _coarser, svg)
+            FigureCanvasSVG(self._figure).print_svg(text, metadata=anonymous)
+        svg = '<svg class="chart" stroke-linejoin="round"' + text.getvalue().split("<svg", 1)[1]
+        svg = re.sub(r"<style.*?</style>", "", svg, count=1, flags=re.S)
+        svg = re.sub(r'<path d="[^"]*"', _coarser, svg.replace(f"'{_MEASURING_FONT}'", _FONTS))
         return re.sub(r'<g id="[^"]*"', "<g", svg)
+
+    def _finish(self, stamp: str) -> None:
+        (width, height), (x, y) = self.size, self.frame.get_points().mean(axis=0)
+        x_title = shortened(self._titles["x"], 2 * min(x, width - x))
+        self.write(x, self.frame.y0 - (22 if "x" in self.marks else 9), x_title, ha="center")
+        y_title = shortened(self._titles["y"], self.frame.height + 2 * _TOP)
+        self.write(8, y, y_title, ha="center", rotation=90, rotation_mode="anchor")
+        self.write(width - 4, height - 6, stamp, size=7, weight="bold", color=RED, ha="right")
+        paths, pens = [np.array(path) for path, _ in self._rules], [pen for _, pen in self._rules]
+        self._figure.add_artist(_strokes(paths, pens, transform=IdentityTransform()))
+
+    def _add(self, shapes: LineCollection | PolyCollection) -> None:
+        shapes.set_transform(self._to_points)
+        shapes.set_clip_box(self.frame)
+        self._figure.add_artist(shapes)
 
 
 def limits(*values: ArrayLike, pad: float = 0.04) -> tuple[float, float]:

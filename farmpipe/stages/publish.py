@@ -22,19 +22,24 @@ def publish(
     *,
     sources: Sequence[str],
     copies: Sequence[str],
-    drawn: str,
-    figures: str,
+    made: Sequence[str],
+    folders: Sequence[str],
     cohort_files: Sequence[str],
 ) -> None:
-    """Remove the last publication, then copy the `drawn` figures and the `sources`.
+    """Remove the last publication, then copy the files in the `made` folders and the `sources`.
 
+    The first of `folders` lies directly in the results, and the user's files in them stay.
     Wherever this stops, the files are of one analysis. The first of `copies` is written last.
     """
-    results = Path(figures).parent
-    new = {Path(figures, figure.name): figure for figure in sorted(Path(drawn).glob("*.svg"))}
+    results = Path(folders[0]).parent
+    new = {
+        Path(folder, file.name): file
+        for source, folder in zip(made, folders, strict=True)
+        for file in sorted(Path(source).glob("[!.]*"))
+    }
     new |= {Path(copies[i]): Path(sources[i]) for i in reversed(range(len(copies)))}
     old = _recorded(results)
-    # Snakemake puts the old figures back if this job fails, so they stay on record until the end.
+    # Snakemake puts the old folders back if this job fails, so they stay on record until the end.
     _record(results, {*old, *new})
     (results / _FIRST_RECORD).unlink(missing_ok=True)
     _remove(old, results)

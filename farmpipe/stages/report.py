@@ -42,10 +42,11 @@ def report(
     verdict: str,
     page: str,
     figures: str,
+    tables: str,
     provenance: Provenance,
     gene_sets: str | None = None,
 ) -> None:
-    """Write the page, and each of its figures into the folder `figures`."""
+    """Write the page, and fill the folders `figures` and `tables` with a file for each."""
     evaluated = EVALUATION.read(evaluation)
     validated = [VALIDATION.read(path) for path in validations]
     loaded = read_cohort(cohort)
@@ -74,6 +75,8 @@ def report(
     built = build_report(data)
     for name, svg in built.figures.items():
         _write(Path(figures, f"{name}.svg"), svg)
+    for name, text in built.tables.items():
+        _write(Path(tables, f"{name}.tsv"), text)
     _write(verdict, data.verdict.model_dump_json(indent=2) + "\n")
     _write(page, built.html)
 

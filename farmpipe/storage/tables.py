@@ -186,6 +186,7 @@ _COMPARISON = {
     "roc": TableSchema("method false_positive_rate true_positive_rate"),
     "decision": TableSchema("method threshold net_benefit"),
     "kaplan_meier": TableSchema("method group time survival low high"),
+    "censored": TableSchema("method group time"),
     "at_risk": TableSchema("method group time count"),
     "risk_groups": TableSchema("method n_low n_high hazard_ratio low high p"),
     "effects": TableSchema("method term estimate low high p", "proportional_p"),
@@ -242,6 +243,7 @@ EVALUATION = FileSchema[EvaluationFacts](
         "by_cohort": TableSchema("method cohort samples size", f"events|{_METRIC_WITH_INTERVAL}"),
         "across_cohorts": TableSchema("method spread", _METRIC_WITH_INTERVAL),
         "cohort_verdicts": _COMPARISON["verdicts"],
+        "alternatives": TableSchema("method gain low high adjusted_low"),
         "frozen": TableSchema("method size genes_to_measure"),
         "by_size": TableSchema("method limit size", _METRIC_WITH_INTERVAL),
         "signature": TableSchema("method gene coefficient selection_frequency", "symbol"),
@@ -262,6 +264,8 @@ class ValidationFacts(ComparisonFacts):
     name: str
     samples: int
     events: int | None
+    time_unit: str
+    """That of the follow-up, or the name of its column where none is stated."""
     relative: bool
     """Whether the genes were standardised within the cohort."""
     obstacle: str
@@ -281,6 +285,7 @@ VALIDATION = FileSchema[ValidationFacts](
             "method sample observed",
             f"{_PREDICTED}|call|time",
         ),
+        "misstated": TableSchema("predicted observed fault"),
         "gene_shift": TableSchema("method gene shift spread_ratio"),
         "directions": _DIRECTIONS,
         "factor_shift": TableSchema("factor shift spread_ratio"),

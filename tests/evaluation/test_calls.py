@@ -162,7 +162,7 @@ def test_the_report_and_the_verdict_give_the_summarys_figures(page):
     row = page.study.table("summary", index_col="method").loc["panel"]
     cells = page.table("Calls at the cut-off for a sensitivity of 90%")["Panel"]
     assert number(cells["NPV"]) == pytest.approx(row.npv, abs=0.005)
-    assert f"prevalence of {row.prevalence:.0%}" in page.section("predictions")
+    assert f"prevalence of {row.prevalence:.0%}" in page.section("performance")
     assert f"had sensitivity {row.sensitivity:.0%}" in page.answer
     assert "Calls at the cut-off" in page.section("validation")
     assert "cross-validation of the whole method" in page.section("methods")

@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pandas as pd
+
 from farmpipe.stages.report import report
 from tests.simulate import Simulation
 from tests.study import TWO_GENES, Study
@@ -18,7 +20,7 @@ def two_genes(**options):
 
 def plain(markup):
     markup = re.sub(r"<(svg|style|script)\b.*?</\1>", "", markup, flags=re.S)
-    markup = re.sub(r"</(p|h\d|li|td|th|figcaption)>", " ", markup)
+    markup = re.sub(r"</(p|h\d|li|td|th|dt|dd|figcaption)>", " ", markup)
     return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).split())
 
 
@@ -42,7 +44,13 @@ class Page:
         return cls(Study.of(folder, kind, simulation, **keys).run_stages())
 
     def section(self, anchor):
-        return plain(re.search(f'<section id="{anchor}">.*?</section>', self.html, re.S)[0])
+        """The text of a section, or of a fold of the appendix."""
+        pattern = f'<(section|details) id="{anchor}".*?(?=</section>|<details id=)'
+        return plain(re.search(pattern, self.html, re.S)[0])
+
+    def exported(self, name, **options):
+        """A table's file as a data frame."""
+        return pd.read_csv(self.inputs["tables"] / f"{name}.tsv", sep="\t", **options)
 
     def rows(self, title):
         """The cells of the first table whose title starts so, headings first."""

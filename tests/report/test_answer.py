@@ -1,12 +1,13 @@
 """The first screen says what the tables say, and no more."""
 
 import json
+import re
 
 import numpy as np
 import pytest
 
 from farmpipe.storage.parquet import read_tables, write_tables
-from tests.report.pages import Page, number, two_genes
+from tests.report.pages import Page, two_genes
 
 
 def summary(page):
@@ -18,7 +19,9 @@ def with_verdicts(page, folder, clearing):
     tables, facts = read_tables(page.inputs["evaluation"])
     tables["verdicts"]["clears"] = [method in clearing for method in tables["verdicts"]["method"]]
     write_tables(folder / "evaluation", tables, facts)
-    outputs = {name: folder / name for name in ("evaluation", "page", "figures", "verdict")}
+    outputs = {
+        name: folder / name for name in ("evaluation", "page", "figures", "tables", "verdict")
+    }
     return Page(page.study, **outputs)
 
 
@@ -28,7 +31,9 @@ def test_a_finding_names_the_primary_method_its_gain_and_its_genes(binary):
     assert f"Panel reached AUC {auc:.3f}, against 0.500" in binary.answer
     assert f"a gain of {auc - 0.5:.3f}" in binary.answer
     assert "ABL1" in binary.answer and "TP53" in binary.answer
-    assert "also had a clear gain. That is exploratory" in binary.answer
+    assert "The genes predict the outcome." in binary.answer
+    assert "No other method is clearly better than Panel" in binary.answer
+    assert not re.search("FarmSelect|MAP|exploratory", binary.answer)
 
 
 def test_the_verdict_is_published_for_programs_to_read(survival):
@@ -41,13 +46,21 @@ def test_the_verdict_is_published_for_programs_to_read(survival):
 
 def test_a_factor_adjusted_model_is_said_to_need_every_gene(binary):
     ranking = binary.table("The methods")
-    assert ranking["MAP"]["Genes selected"] == "2" and ranking["MAP"]["Genes to measure"] == "80"
-    assert ranking["Lasso"]["Genes selected"] == ranking["Lasso"]["Genes to measure"]
+    assert ranking["MAP"]["Genes to measure"] == "80"
+    genes = binary.study.table("signature").query("method == 'lasso'")
+    assert ranking["Lasso"]["Genes to measure"] == str(len(genes))
 
 
-def test_the_ranking_puts_the_lowest_error_first(continuous):
-    errors = [number(row["RMSE"]) for row in continuous.table("The methods").values()]
-    assert errors == pytest.approx(sorted(summary(continuous)["rmse"]), abs=0.006)
+def test_the_methods_are_not_ranked_and_the_primary_comes_first(binary):
+    assert list(binary.table("The methods"))[:4] == ["Panel", "FarmSelect", "MAP", "Lasso"]
+
+
+def test_the_first_table_has_the_primary_and_the_references_in_every_cohort(survival):
+    table = survival.exported("answer").set_index(["Samples", "Model"])["C-index"]
+    validated = survival.study.table("validation/second/summary", index_col="method")
+    assert set(table["second"].index) == {"Lasso", "Clinical", "Random genes"}
+    assert table["second", "Clinical"] == validated["c_index"]["clinical"]
+    assert table["Held out", "Lasso"] == summary(survival)["c_index"]["lasso"]
 
 
 def test_noise_gives_no_finding_and_no_genes(noise):
@@ -59,7 +72,7 @@ def test_noise_gives_no_finding_and_no_genes(noise):
 def test_a_high_score_without_a_clear_gain_is_not_claimed(binary, tmp_path):
     answer = with_verdicts(binary, tmp_path, clearing=[]).answer
     assert "Panel did not clearly beat the baseline." in answer
-    assert "could be chance" in answer and "which this study does not support" in answer
+    assert "could be chance" in answer and "This study does not support" in answer
 
 
 def test_a_gain_of_another_method_than_the_primary_is_no_finding(binary, tmp_path):
@@ -82,9 +95,10 @@ def test_validation_confirms_only_what_beats_both_references(survival, tmp_path,
     tables["verdicts"]["clears"] = tables["verdicts"]["reference"] == beaten
     tables["verdicts"]["high"] = np.zeros(len(tables["verdicts"]["high"]))
     write_tables(tmp_path / "second", tables, facts)
-    outputs = {name: tmp_path / name for name in ("page", "figures", "verdict")}
+    outputs = {name: tmp_path / name for name in ("page", "figures", "tables", "verdict")}
     answer = Page(survival.study, validations=[tmp_path / "second"], **outputs).answer
     assert "Validation does not confirm it." in answer
+    assert "predict the outcome in this study, but not clearly in validation." in answer
     assert "not clearly better than both the baseline and the covariates alone" in answer
 
 

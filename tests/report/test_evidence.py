@@ -41,7 +41,7 @@ def test_signatures_mark_the_genes_with_evidence(binary):
 
 
 def test_a_study_without_a_set_says_why_that_is_common(noise):
-    text = noise.section("evidence")
+    text = noise.section("signature")
     assert "has no set" in text and "only through a factor" in text and "prognosis cohorts" in text
     assert noise.study.table("genes")["credible_set"].isna().all()
 

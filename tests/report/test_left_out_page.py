@@ -32,7 +32,7 @@ def test_the_left_out_cohorts_answer_and_the_splits_stand_beside_them(tmp_path, 
     row = page.table(f"{label} in each left-out cohort")["Lasso"]
     assert [number(row[name]) for name in "ABC"] == pytest.approx(list(values), abs=6e-4)
     assert {"A (n = 60)", "C (n = 40)", "Pooled"} <= set(page.labels("cohorts"))
-    assert "new ones. Genes are centred within each cohort. " in page.section("signatures")
+    assert "new ones. Genes are centred within each cohort. " in page.section("signature")
 
 
 def test_the_first_screen_says_why_cases_and_controls_apart_show_nothing(tmp_path, capsys):
@@ -47,6 +47,6 @@ def test_the_first_screen_says_why_cases_and_controls_apart_show_nothing(tmp_pat
 def test_a_pooled_panel_comes_with_no_recipe_for_an_absolute_risk(tmp_path):
     study = Study.pooling(tmp_path, "survival", "ab")
     study.write_config(study.config | {"methods": ["panel"], "evaluation": {"splits": 2}})
-    signatures = Page(study.run_stages()).section("signatures")
+    signatures = Page(study.run_stages()).section("signature")
     assert "give no absolute risk" in signatures and "exp(score)" not in signatures
     assert [term for term in study.table("panel").term if term.startswith("(")] == ["(intercept)"]

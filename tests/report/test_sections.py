@@ -14,7 +14,8 @@ from tests.study import Study
 
 ALWAYS = {"scree", "eigen_ratios", "spread", "differences", "calibration", "association"}
 ADJUSTED = {"correlations", "association_adjusted"}
-RISK = {"roc", "decision_curve"}
+CURVES = {"roc", "decision_curve"}
+RISK = CURVES | {"roc_methods"}
 
 
 @pytest.mark.parametrize(
@@ -32,7 +33,7 @@ RISK = {"roc", "decision_curve"}
             ADJUSTED
             | RISK
             | {"heat_map", "kaplan_meier", "posterior_map", "cv_lasso", "path_lasso"}
-            | {f"validation_second_{name}" for name in RISK | {"calibration", "kaplan_meier"}},
+            | {f"validation_second_{name}" for name in CURVES | {"calibration", "kaplan_meier"}},
         ),
         ("continuous", ADJUSTED | {"heat_map", "predicted", "posterior_map"}),
         ("noise", RISK | {"posterior_map"}),
@@ -97,8 +98,7 @@ def test_no_factor_is_said_in_words(noise):
 def test_survival_has_numbers_at_risk_and_hazard_ratios(survival):
     tables, _ = read_tables(survival.inputs["evaluation"])
     at_risk, effects = (pd.DataFrame(tables[name]) for name in ("at_risk", "effects"))
-    leader = re.search(r"The signature of (\w+)", survival.answer)[1]
-    counts = [str(count) for count in at_risk[at_risk.method == leader.lower()]["count"]]
+    counts = [str(count) for count in at_risk[at_risk.method == "lasso"]["count"]]
     assert " ".join(counts) in " ".join(survival.labels("kaplan_meier"))
     age = effects.set_index(["method", "term"]).loc["lasso", "age"]
     row = survival.table("Lasso: hazard ratios")["age"]
@@ -128,9 +128,9 @@ def test_the_methods_text_follows_the_settings(binary, continuous, survival):
 @pytest.mark.parametrize("study", ["binary", "continuous", "survival", "noise"])
 def test_every_reference_is_cited_in_order(study, request):
     page = request.getfixturevalue(study)
-    cited = dict.fromkeys(re.findall(r"\[(\d+)\]", page.section("methods")))
-    listed = re.search("<ol>.*</ol>", page.html, re.S)[0].count("<li>")
-    assert list(cited) == [str(k + 1) for k in range(listed)]
+    cited = dict.fromkeys(re.findall(r"\[(\d+)\]", page.section("methods").split("References")[0]))
+    listed = re.findall(r'"reference">\[(\d+)\] ', page.html)
+    assert list(cited) == listed == [str(k + 1) for k in range(len(listed))]
 
 
 def test_provenance_holds_the_config_the_version_and_the_digests(binary):
@@ -148,9 +148,9 @@ def test_a_validation_cohort_with_another_time_unit_shows_its_own_horizon(tmp_pa
     clinical = pd.read_csv(tmp_path / "samples.tsv", sep="\t")
     study.write("samples.tsv", clinical.eval("months = 12 * years").to_csv(sep="\t", index=False))
     page = Page(study.run_stages())
-    assert "by years = 3" in page.section("predictions")
+    assert "by years = 3" in page.section("performance")
     assert "by time 36" in page.section("validation") and "years" not in page.section("validation")
-    assert "Follow-up" in page.labels("validation_other_kaplan_meier")
+    assert "Follow-up (months)" in page.labels("validation_other_kaplan_meier")
 
 
 def test_a_validation_cohort_weighted_for_censoring_says_so(tmp_path):

@@ -17,15 +17,16 @@ def write(folder, names, text):
 
 
 def publish_analysis(results, names, text):
-    """Publish these files and a figure named `text`, which all hold that text."""
+    """Publish these files and a figure and a table named `text`, which all hold that text."""
     made = results / "intermediate"
-    shutil.rmtree(made / "figures", ignore_errors=True)
-    write(made, [*names, f"figures/{text}.svg", f"cohort-{text}.parquet"], text)
+    for folder in ("figures", "tables/report"):
+        shutil.rmtree(made / folder, ignore_errors=True)
+    write(made, [*whole(names, text), f"cohort-{text}.parquet"], text)
     publish(
         sources=[made / name for name in names],
         copies=[results / name for name in names],
-        drawn=made / "figures",
-        figures=results / "figures",
+        made=[made / "figures", made / "tables/report"],
+        folders=[results / "figures", results / "tables/report"],
         cohort_files=[made / f"cohort-{text}.parquet"],
     )
 
@@ -40,7 +41,7 @@ def shown(results):
 
 
 def whole(names, text):
-    return dict.fromkeys([*names, f"figures/{text}.svg"], text)
+    return dict.fromkeys([*names, f"figures/{text}.svg", f"tables/report/{text}.tsv"], text)
 
 
 def test_the_last_analysis_goes_even_without_its_intermediate_files(tmp_path):
@@ -55,6 +56,7 @@ def test_a_users_files_stay_even_with_the_names_of_former_results(tmp_path):
     publish_analysis(tmp_path, FIRST, "old")
     publish_analysis(tmp_path, SECOND, "new")
     own = ["tables/panel.tsv", "tables/effects.tsv", "figures/old.svg", "models/lasso.parquet"]
+    own += ["tables/report/old.tsv", "tables/report/notes.tsv"]
     write(tmp_path, own, "mine")
     publish_analysis(tmp_path, SECOND, "newer")
     assert shown(tmp_path) == whole(SECOND, "newer") | dict.fromkeys(own, "mine")
@@ -69,7 +71,7 @@ def test_editing_a_result_leaves_its_source_alone(tmp_path):
     assert (tmp_path / "intermediate/tables/summary.tsv").read_text() == "new"
 
 
-@pytest.mark.parametrize("copied", range(len(SECOND) + 1))
+@pytest.mark.parametrize("copied", range(len(SECOND) + 2))
 def test_a_stop_leaves_part_of_one_analysis_and_no_report(tmp_path, monkeypatch, copied):
     publish_analysis(tmp_path, FIRST, "old")
     copiers = [shutil.copyfile] * copied

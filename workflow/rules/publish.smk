@@ -16,7 +16,7 @@ rule publish:
     """Replace the last analysis in results with this one, once all of it is made."""
     input:
         sources=[*RESULTS, rules.aggregate.output.evaluation],
-        drawn=rules.report.output.figures,
+        made=[rules.report.output.figures, rules.report.output.tables],
         cohort_files=rules.load.output,
         # A failed job's output is gone, and Snakemake would take what was made from it for current.
         earlier=[
@@ -30,8 +30,9 @@ rule publish:
         ],
     output:
         copies=[*map(published, RESULTS), "results/intermediate/published_evaluation.parquet"],
-        # Without `update`, Snakemake would delete the folder with any file of the user's in it.
+        # Without `update`, Snakemake would delete a folder with any file of the user's in it.
         figures=update(directory("results/figures")),
+        tables=update(directory("results/tables/report")),
     log:
         "logs/publish.log",
     localrule: True

@@ -1,5 +1,5 @@
 rule report:
-    """Draw the verdict, and write the table of genes and the report with its figures."""
+    """Draw the verdict, and write the table of genes and the report with its figures and tables."""
     input:
         cohort=rules.load.output.cohort,
         clinical=rules.load.output.clinical,
@@ -16,6 +16,7 @@ rule report:
         verdict="results/intermediate/verdict.json",
         page="results/intermediate/report.html",
         figures=directory("results/intermediate/figures"),
+        tables=directory("results/intermediate/tables/report"),
     log:
         "logs/report.log",
     priority: 1

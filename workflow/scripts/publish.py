@@ -8,7 +8,7 @@ with job(snakemake):
     publish(
         sources=snakemake.input.sources,
         copies=snakemake.output.copies,
-        drawn=snakemake.input.drawn,
-        figures=snakemake.output.figures,
+        made=snakemake.input.made,
+        folders=[snakemake.output.figures, snakemake.output.tables],
         cohort_files=snakemake.input.cohort_files,
     )

@@ -1,4 +1,4 @@
-"""Write the report and its figures."""
+"""Write the report with its figures and tables."""
 
 from farmpipe.runner.job import job
 
@@ -26,5 +26,6 @@ with job(snakemake):
         verdict=snakemake.output.verdict,
         page=snakemake.output.page,
         figures=snakemake.output.figures,
+        tables=snakemake.output.tables,
         provenance=Provenance(**planned | {"digests": digests}),
     )

@@ -1,11 +1,14 @@
 """Each gene's association with the outcome, beyond the factors and covariates."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
+from matplotlib.transforms import Bbox
 
+from farmpipe.core.arrays import Floats
 from farmpipe.core.classes import CLASS
 from farmpipe.core.text import counted, joined
 from farmpipe.report.blocks import Block, Figure, Table, Text
@@ -13,14 +16,16 @@ from farmpipe.report.cells import number_cell, unit_cell
 from farmpipe.report.data import (
     ReportData,
 )
+from farmpipe.report.labels import shortened, text_width
 from farmpipe.report.plot import BLUE, RED, Pen, Plot
 
 _FALSE_DISCOVERY_RATE = 0.05
 """The customary level. tables/association.tsv has the q-values for any other."""
 _MOST_GENES = 10
+_NAME_SIZE, _LONGEST_NAME = 7, 90
 _OTHER = Pen("Other genes", "#aab1b8", "-", 4)
 _DISCOVERED = Pen(f"q < {_FALSE_DISCOVERY_RATE}", BLUE, "-", 4)
-_KEPT = Pen("Kept by MAP", RED, "-", 4)
+_KEPT = Pen("Bayesian threshold", RED, "-", 4)
 _KEY = [_OTHER, _DISCOVERED, _KEPT]
 
 
@@ -32,36 +37,65 @@ def blocks(study: ReportData) -> Iterator[Block]:
     if (genes["p"] == 1).all():
         yield Text(" ".join(["This design gives no evidence about any single gene.", *notes]))
         return
-    held = []
-    if study.factors.facts["n_factors"]:
-        held.append("the factors")
-    if study.covariates:
-        held.append("the covariates")
-    given = f", given {joined(held)}" if held else ""
     found, kept = (genes["q"] < _FALSE_DISCOVERY_RATE).sum(), genes["kept_by_map"].sum()
     each, noun = (" for each class against the rest", "test") if study.classes else ("", "gene")
-    yield Text(
+    given = f", given {joined(held)}" if (held := _held(study)) else ""
+    yield _volcano(study, genes)
+    text = (
         f"Each gene was also tested on its own{each}{given}. "
         f"Of {counted(len(genes), noun)}, {found:,} passed at a false discovery rate of "
-        f"{_FALSE_DISCOVERY_RATE:.0%}, and the MAP threshold kept {kept:,}. A gene can be "
-        "associated with the outcome and still add nothing to a signature."
+        f"{_FALSE_DISCOVERY_RATE:.0%}, and {kept:,} passed a Bayesian threshold that adapts to "
+        "how many genes have an effect. A gene can be associated with the outcome and still add "
+        "nothing to a signature."
     )
-    if notes:
-        yield Text(" ".join(notes))
-    yield _volcano(genes, study.association.facts["effect"])
-    if held:
-        yield _adjustment(genes)
+    yield Text(" ".join([text, *notes]), "text half")
+
+
+def detail(study: ReportData) -> Iterator[Block]:
+    """Yield the strongest genes, and what adjustment did to all."""
+    genes = study.frame(study.association, "association")
+    if (genes["p"] == 1).all():
+        return
     yield _strongest(study, genes)
+    if _held(study):
+        yield _adjustment(genes)
 
 
-def _volcano(genes: pd.DataFrame, effect: str) -> Figure:
-    plot = Plot("Effect", "−log₁₀ p", _KEY, height=170)
+def _held(study: ReportData) -> list[str]:
+    held = {"the factors": study.factors.facts["n_factors"], "the covariates": study.covariates}
+    return [name for name, present in held.items() if present]
+
+
+def _volcano(study: ReportData, genes: pd.DataFrame) -> Figure:
+    effect = study.association.facts["effect"]
+    plot = Plot(effect[0].upper() + effect[1:], "−log₁₀ p", _KEY, height=180)
     evidence = -np.log10(genes["p"].clip(lower=sys.float_info.min))
     plot.scale("x", genes["effect"], -genes["effect"])
-    plot.scale("y", [0], evidence)
+    plot.scale("y", [0], 1.05 * evidence)
     _scatter(plot, genes["effect"], evidence, genes)
-    caption = f"One dot a gene. The effect is the {effect}."
-    return Figure("association", "Association with the outcome", caption, plot)
+    top = genes.head(_MOST_GENES)
+    names = study.gene_names(top["gene"])
+    _name_dots(plot, top["gene"].map(names), plot.place(top["effect"], evidence[top.index]))
+    dot = "a gene and class" if study.classes else "a gene"
+    caption = (
+        f"One dot {dot}: the higher, the stronger the evidence, and the further from the middle, "
+        "the larger the effect. The strongest are named where there is room."
+    )
+    return Figure("association", "Volcano plot of single genes", caption, plot)
+
+
+def _name_dots(plot: Plot, names: Iterable[str], dots: Floats) -> None:
+    """Write each name beside its dot, on the first side where it covers no name or named dot."""
+    taken = [Bbox.from_bounds(x - 1, y - 1, 2, 2) for x, y in dots]
+    for name, (x, y) in zip(names, dots, strict=True):
+        text = shortened(name, _LONGEST_NAME)
+        width = text_width(text) * _NAME_SIZE / 8
+        for dy, dx in product((0, 4, -4), (3, -3)):
+            box = Bbox.from_bounds(x + dx - (dx < 0) * width, y + dy - 3.5, width, _NAME_SIZE)
+            if plot.frame.x0 < box.x0 and box.x1 < plot.size[0] and not box.count_overlaps(taken):
+                plot.write(x + dx, y + dy, text, size=_NAME_SIZE, ha="left" if dx > 0 else "right")
+                taken.append(box)
+                break
 
 
 def _adjustment(genes: pd.DataFrame) -> Figure:
@@ -97,6 +131,7 @@ def _strongest(study: ReportData, genes: pd.DataFrame) -> Table:
         for row in genes.head(_MOST_GENES).to_dict("records")
     ]
     return Table(
+        "associations",
         "The strongest associations",
         [
             "Gene",

@@ -7,8 +7,8 @@ import numpy as np
 from farmpipe.core.outcomes import Outcome
 from farmpipe.evaluation.testability import batch_word
 from farmpipe.report.blocks import Cell, Row, Table
+from farmpipe.report.cells import median_cell, tally_cell
 from farmpipe.report.data import ReportData
-from farmpipe.report.numbers import percent, quartiles
 
 _MOST_ROWS = 30
 
@@ -37,14 +37,14 @@ def blocks(study: ReportData) -> Iterator[Table]:
     if len(largest) > len(rows):
         note += f" The {len(rows)} largest of {len(largest):,}."
     columns = ["Batch", "Samples", *headings]
-    yield Table("The outcome in each batch", columns, rows, note, style="sortable")
+    yield Table("batches", "The outcome in each batch", columns, rows, note, style="sortable")
 
 
 def _cells(outcome: Outcome, codes: Iterable[int]) -> list[Cell]:
     if not outcome.predicts_risk:
-        return [Cell(quartiles(outcome.value), float(np.median(outcome.value)))]
+        return [median_cell(outcome.value)]
     counts = [int(np.sum(outcome.value == value)) for value in codes]
-    return [Cell(f"{count:,} ({percent(count / len(outcome))})", count) for count in counts]
+    return [tally_cell(count, len(outcome)) for count in counts]
 
 
 def sentences(study: ReportData) -> Iterator[str]:

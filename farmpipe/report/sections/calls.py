@@ -11,12 +11,14 @@ from farmpipe.report.data import EvaluationResults, ReportData, estimate
 from farmpipe.report.numbers import percent
 
 
-def table(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:
-    """Tabulate how often each method's calls are right."""
+def table(study: ReportData, evaluation: EvaluationResults, methods: list[str]) -> Iterator[Block]:
+    """Tabulate how often these methods' calls are right."""
     summary, decision = study.frame(evaluation, "summary"), study.config.decision
     if decision is None or "prevalence" not in summary:
         return
-    records = summary.dropna(subset="prevalence").to_dict("records")
+    records = (
+        summary[summary["method"].isin(methods)].dropna(subset="prevalence").to_dict("records")
+    )
     if not records:
         return
     rows = [
@@ -30,7 +32,9 @@ def table(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:
     )
     if study.horizon:
         note += f" Positive means an event by {study.horizon_of(evaluation.facts)}."
-    yield Table(f"Calls at {_cutoff(decision)}", ["Method", *SHARE_LABELS.values()], rows, note)
+    yield Table(
+        "calls", f"Calls at {_cutoff(decision)}", ["Method", *SHARE_LABELS.values()], rows, note
+    )
 
 
 def finding(study: ReportData) -> str:

@@ -9,7 +9,7 @@ from farmpipe.report.blocks import Block, Cell, Figure, Row, Table
 from farmpipe.report.cells import estimate_cell, number_cell
 from farmpipe.report.data import EvaluationResults, ReportData, estimate
 from farmpipe.report.numbers import fixed, percent
-from farmpipe.report.plot import Plot
+from farmpipe.report.sections.roc import roc_plot, unit_square, with_auc
 
 _MEASURES = {
     "auc": "AUC",
@@ -62,7 +62,12 @@ def _by_class(study: ReportData, evaluation: EvaluationResults) -> Iterator[Tabl
         )
     columns = ["Class", "Samples", *(_MEASURES[name] for name in measures)]
     yield Table(
-        f"{study.label(study.primary)}: each class", columns, rows, note, "sortable stacked"
+        "by_class",
+        f"{study.label(study.primary)}: each class",
+        columns,
+        rows,
+        note,
+        "sortable stacked",
     )
 
 
@@ -73,7 +78,13 @@ def _confusion(study: ReportData, evaluation: EvaluationResults) -> Iterator[Tab
         [
             Cell(str(observed), strong=True),
             *(
-                Cell(fixed(count, digits), count, f"({percent(share)})", shade=share)
+                Cell(
+                    fixed(count, digits),
+                    count,
+                    f"({percent(share)})",
+                    shade=share,
+                    values={"": count, "share": share},
+                )
                 for count, share in zip(own["samples"], own["share"], strict=True)
             ),
         ]
@@ -84,7 +95,7 @@ def _confusion(study: ReportData, evaluation: EvaluationResults) -> Iterator[Tab
         note += " A class's samples are divided as its calls in all the splits are."
     if rows:
         title = f"{study.label(study.primary)}: confusion matrix"
-        yield Table(title, ["True class", *study.classes], rows, note, "stacked")
+        yield Table("confusion", title, ["True class", *study.classes], rows, note, "stacked")
 
 
 def _each(study: ReportData, evaluation: EvaluationResults, table: str) -> dict[str, pd.DataFrame]:
@@ -94,24 +105,17 @@ def _each(study: ReportData, evaluation: EvaluationResults, table: str) -> dict[
     return {str(name): rows for name, rows in frame.groupby(CLASS, sort=False)}
 
 
-def _unit_square(plot: Plot) -> None:
-    plot.guide([0, 1], [0, 1])
-    for axis in "xy":
-        plot.scale(axis, [0, 1], pad=0.015)
-
-
 def _roc(study: ReportData, evaluation: EvaluationResults) -> Iterator[Figure]:
     if not (curves := _each(study, evaluation, "roc")):
         return
-    aucs = study.frame(evaluation, "by_class", method=study.primary).set_index(CLASS)["auc"]
-    pens = [
-        study.class_pen(name)._replace(label=f"{fixed(aucs[name], 2)} {name}") for name in curves
-    ]
-    plot = Plot("1 − specificity", "Sensitivity", pens, height=180)
-    _unit_square(plot)
-    rates = [(rows["false_positive_rate"], rows["true_positive_rate"]) for rows in curves.values()]
-    plot.lines(rates, pens)
-    caption = "Each class against the rest, with its AUC in the key. The diagonal is guessing."
+    each = study.frame(evaluation, "by_class", method=study.primary).to_dict("records")
+    pens = {row[CLASS]: with_auc(study.class_pen(row[CLASS]), row) for row in each}
+    plot = roc_plot({pens[name]: rows for name, rows in curves.items()})
+    caption = (
+        "For every cut-off on a class's probability, the share of its samples that is found "
+        "against the share of the others that is taken for it. The diagonal is guessing, and the "
+        "key has the area under each curve with its 95% interval."
+    )
     yield Figure("roc", f"{study.label(study.primary)}: ROC curves", caption, plot)
 
 
@@ -119,13 +123,14 @@ def _calibration(study: ReportData, evaluation: EvaluationResults) -> Iterator[F
     if not (bins := _each(study, evaluation, "calibration")):
         return
     pens = list(map(study.class_pen, bins))
-    plot = Plot("Predicted probability", "Observed share", pens, height=180)
-    _unit_square(plot)
+    plot = unit_square("Predicted probability", "Observed share", pens)
     plot.lines([(rows["predicted"], rows["observed"]) for rows in bins.values()], pens)
     for pen, rows in zip(pens, bins.values(), strict=True):
+        plot.bars(rows["predicted"], rows["low"], rows["high"], pen._replace(dashes="-", width=0.4))
         plot.points(rows["predicted"], rows["observed"], [pen.colour])
     caption = (
-        "Samples are grouped by their probability of each class. Points on the diagonal mean that "
-        "the probabilities can be taken at face value."
+        "Samples are grouped by their probability of each class, so that each group should hold "
+        "as many of that class, with 95% intervals. Points on the diagonal mean that the "
+        "probabilities can be taken at face value."
     )
     yield Figure("calibration", f"{study.label(study.primary)}: calibration", caption, plot)

@@ -9,11 +9,11 @@ from farmpipe.core.arrays import Mask
 from farmpipe.core.cohort import Exclusion, Part
 from farmpipe.core.text import counted
 from farmpipe.inference.explained import is_known
-from farmpipe.report.blocks import Block, Cell, Folded, Items, Row, Table, Text
+from farmpipe.report.blocks import Block, Cell, Folded, Items, Row, Table, Text, renamed
+from farmpipe.report.cells import median_cell, number_cell, tally_cell
 from farmpipe.report.data import (
     ReportData,
 )
-from farmpipe.report.numbers import MISSING, percent, quartiles
 from farmpipe.report.sections import batches
 
 _MOST_COLUMNS = 10
@@ -60,12 +60,13 @@ def _cohorts_table(study: ReportData) -> Table:
         f"Training uses the {counted(len(study.cohort.genes), 'gene')} that every cohort has. "
         "A cohort's cost is how many more would be shared without it."
     )
-    return Table("The training cohorts", headings, rows, note)
+    return Table("training_cohorts", "The training cohorts", headings, rows, note)
 
 
 def _how_read(part: Part) -> Folded:
     flows = [flow_table("samples", part.sample_flow), flow_table("genes", part.gene_flow, "shared")]
-    return Folded(f"How {part.name} was read", [*flows, *map(Text, part.notes)])
+    named = (renamed(flow, f"cohort_{part.name}_", f" in {part.name}") for flow in flows)
+    return Folded(f"How {part.name} was read", [*named, *map(Text, part.notes)])
 
 
 def flow_table(things: str, steps: list[Exclusion], end: str = "analysed") -> Table:
@@ -78,10 +79,12 @@ def flow_table(things: str, steps: list[Exclusion], end: str = "analysed") -> Ta
         ]
         for step in steps
     ]
-    left = Cell(f"{steps[-1].left:,}", strong=True)
+    left = Cell(f"{steps[-1].left:,}", steps[-1].left, strong=True)
     rows.append([Cell(end.capitalize(), strong=True), Cell(), left])
     title = f"From the {things} in the files to the {things} {end}"
-    return Table(title, ["Step", "Removed", "Left"], rows, style="half prose stacked")
+    return Table(
+        f"{things}_flow", title, ["Step", "Removed", "Left"], rows, style="half prose stacked"
+    )
 
 
 def _characteristics(study: ReportData) -> Iterator[Table]:
@@ -102,8 +105,15 @@ def _characteristics(study: ReportData) -> Iterator[Table]:
     note = "Counts with their share of the known values, or the median with the quartiles."
     if len(columns) > most:
         note += f" The sample table has {len(columns) - most} more such columns."
-    headings = ["Column", "", *(f"{name} (n = {mask.sum():,})" for name, mask in groups)]
-    yield Table("Characteristics of the analysed samples", headings, rows, note, style="prose")
+    headings = ["Column", "Value", *(f"{name} (n = {mask.sum():,})" for name, mask in groups)]
+    yield Table(
+        "characteristics",
+        "Characteristics of the analysed samples",
+        headings,
+        rows,
+        note,
+        style="prose",
+    )
 
 
 def _described(study: ReportData) -> list[str]:
@@ -126,18 +136,14 @@ def _is_coded(study: ReportData, name: str) -> bool:
 
 def _rows(name: str, values: np.ndarray, groups: list[Mask], coded: bool) -> Iterator[Row]:
     known = is_known(values)
-    heading = Cell(name, strong=True)
+    heading, repeated = Cell(name, strong=True), Cell(values={"": name})
     if values.dtype.kind == "f" and not coded and len(np.unique(values[known])) > _MOST_CODES:
-        yield [heading, "median", *(Cell(quartiles(values[g & known]), 0) for g in groups)]
+        yield [heading, "median", *(median_cell(values[group & known]) for group in groups)]
     else:
         tallies = [Counter(values[group & known].tolist()) for group in groups]
         for level in sorted(tallies[0]):
             text = level if isinstance(level, str) else f"{level:.10g}"
-            yield [heading, text, *(_tally(tally[level], tally.total()) for tally in tallies)]
-            heading = Cell()
+            yield [heading, text, *(tally_cell(tally[level], tally.total()) for tally in tallies)]
+            heading = repeated
     if not known.all():
-        yield ["", "missing", *(Cell(f"{(group & ~known).sum():,}", 0) for group in groups)]
-
-
-def _tally(number: int, total: int) -> Cell:
-    return Cell(f"{number:,} ({percent(number / total)})" if total else MISSING, number)
+        yield [repeated, "missing", *(number_cell((group & ~known).sum(), 0) for group in groups)]

@@ -24,6 +24,7 @@ def table(study: ReportData, evaluation: EvaluationResults) -> Iterator[Table]:
         where = " in the left-out cohorts"
     effect = study.outcome.effect
     yield Table(
+        "compare",
         f"{label} against the rows of compare{where}",
         [
             *("Row", "Genes given", "Genes missing", f"Gain in {METRICS[metric].label}"),

@@ -1,4 +1,4 @@
-"""The methods side by side, on the repeated splits."""
+"""The methods side by side in detail, with the tables of the published comparison."""
 
 from collections.abc import Iterator
 
@@ -7,9 +7,8 @@ import numpy as np
 from farmpipe.core.text import counted, joined
 from farmpipe.evaluation.metrics import METRICS
 from farmpipe.methods.references import BASELINE
-from farmpipe.report.blocks import Block, Cell, Figure, Folded, Row, Table, Text
+from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, renamed
 from farmpipe.report.cells import estimate_cell, number_cell, span_cell
-from farmpipe.report.citations import Citations
 from farmpipe.report.data import (
     EvaluationResults,
     ReportData,
@@ -17,7 +16,7 @@ from farmpipe.report.data import (
 )
 from farmpipe.report.labels import shortened, text_width
 from farmpipe.report.plot import Pen, Plot, limits
-from farmpipe.report.sections import compared, random_genes
+from farmpipe.report.sections import predictions, random_genes
 
 _ROW_HEIGHT = 17
 _LEAST_LABEL, _LONGEST_LABEL, _TICK = 54, 110, 8
@@ -29,7 +28,6 @@ _WHOLE_COUNTS_FROM = 1000
 def blocks(study: ReportData) -> Iterator[Block]:
     if not study.is_evaluated:
         return
-    yield Text(_introduction(study))
     yield performance(
         study,
         study.evaluation,
@@ -41,26 +39,20 @@ def blocks(study: ReportData) -> Iterator[Block]:
     yield from _first_genes(study)
     yield _spread(study)
     yield _differences(study)
+    if study.leaves_cohorts_out and study.verdict.estimate is not None:
+        yield renamed(
+            verdicts(study, study.evaluation, "cohort_verdicts"),
+            "left_out_",
+            ", in left-out cohorts",
+        )
     yield verdicts(study, study.evaluation)
-    yield from compared.table(study, study.evaluation)
+    yield _all_pairs(study)
     yield from random_genes.shares(study)
-    yield Folded("Differences between all pairs of methods", [_all_pairs(study)])
-    yield from _by_size(study)
-
-
-def _introduction(study: ReportData) -> str:
-    sentences = [
-        "Every method saw the same splits. All that it learned, down to scaling, factors and "
-        "penalty, came from the training samples of a split, and it was scored on the others.",
-        *(
-            study.sentence(method, Citations())
-            for method in study.rows
-            if method not in study.selectors
-        ),
-    ]
-    if study.covariates:
-        sentences.append("Every row but the baseline includes the covariates.")
-    return " ".join(sentences)
+    for method in study.selectors:
+        if method != study.primary:
+            yield from ladder(study, method)
+        yield from _by_size(study, method)
+    yield from predictions.of_all(study, study.evaluation)
 
 
 def performance(study: ReportData, evaluation: EvaluationResults, title: str, note: str) -> Table:
@@ -82,7 +74,7 @@ def performance(study: ReportData, evaluation: EvaluationResults, title: str, no
     if evaluation.facts["weighted"]:
         note += f" Measures at {study.horizon_of(evaluation.facts)} are weighted for censoring."
     columns = ["Method", "Genes selected", "Genes to measure", *map(study.metric_label, metrics)]
-    return Table(title, columns, rows, note, "sortable stacked")
+    return Table("performance", title, columns, rows, note, "sortable stacked")
 
 
 def _genes_cell(genes: float, digits: int) -> Cell:
@@ -102,6 +94,7 @@ def _first_genes(study: ReportData) -> Iterator[Table]:
     ]
     if rows:
         yield Table(
+            "first_genes",
             f"Held-out performance with the first {first} genes" if first > 1 else "With one gene",
             ["Method", "Genes selected", *map(study.metric_label, metrics)],
             rows,
@@ -133,7 +126,7 @@ def _spread(study: ReportData) -> Figure:
     plot.guide([median[methods.index(BASELINE.name)]] * 2, [-1, len(methods)])
     plot.ranges(least, most, rows, _solid(study, methods, 1))
     plot.ranges(low, high, rows, _solid(study, methods, 7))
-    plot.axes.scatter(median, rows, 14, "white", edgecolors="black", linewidths=0.6, zorder=3)
+    plot.points(median, rows, ["white"], 14, outline="black")
     plot.scale("x", least, most)
     caption = (
         "The dot is the median, the bar holds half of the splits and the line 90% of them. "
@@ -182,6 +175,7 @@ def verdicts(study: ReportData, evaluation: EvaluationResults, table: str = "ver
         for row in records
     ]
     return Table(
+        "gains",
         f"Gain in {METRICS[metric].label} over the reference",
         ["Method", "Reference", "Gain", "", "Clearly better"],
         rows,
@@ -199,6 +193,7 @@ def _all_pairs(study: ReportData) -> Table:
         for row in records
     }
     return Table(
+        "pairs",
         f"{METRICS[study.metric].label} of the column minus that of the row",
         ["Method", *map(study.label, study.selectors)],
         [
@@ -211,42 +206,45 @@ def _all_pairs(study: ReportData) -> Table:
     )
 
 
-def _by_size(study: ReportData) -> Iterator[Block]:
+def _by_size(study: ReportData, method: str) -> Iterator[Table]:
     metric, digits = study.metric, study.digits(study.metric)
-    for method in study.selectors:
-        ladder = study.frame(study.evaluation, "by_size", method=method).to_dict("records")
-        if len(ladder) < 2:
-            continue
-        yield _ladder(study, method)
+    rows = [
+        [
+            number_cell(row["limit"], 0),
+            number_cell(row["size"], 1),
+            estimate_cell(*estimate(row, metric), digits),
+        ]
+        for row in study.frame(study.evaluation, "by_size", method=method).to_dict("records")
+    ]
+    if len(rows) > 1:
         yield Table(
+            f"size_{method}",
             f"{study.label(method)} at each size",
             ["At most", "Genes selected", METRICS[metric].label],
-            [
-                [
-                    number_cell(row["limit"], 0),
-                    number_cell(row["size"], 1),
-                    estimate_cell(*estimate(row, metric), digits),
-                ]
-                for row in ladder
-            ],
+            rows,
             "Means over the splits, with corrected 95% intervals.",
             "sortable half",
         )
 
 
-def _ladder(study: ReportData, method: str) -> Figure:
-    metric = study.metric
-    ladder = study.frame(study.evaluation, "by_size", method=method)
-    value, low, high = (ladder[metric + suffix] for suffix in ("", "_low", "_high"))
+def ladder(study: ReportData, method: str) -> Iterator[Figure]:
+    """Yield the figure of a method's performance at each limit on its size, if it has several."""
+    metric, sizes = study.metric, study.frame(study.evaluation, "by_size", method=method)
+    if len(sizes) < 2 or np.isnan(study.mean_metric(method)):
+        return
+    value, low, high = (sizes[metric + suffix] for suffix in ("", "_low", "_high"))
     level = study.mean_metric(study.reference)
     key = [study.pen(method), study.pen(study.reference)]
-    plot = Plot("Most genes allowed", f"Held-out {METRICS[metric].label}", key)
-    size = np.log10(ladder["limit"])
+    plot = Plot("Most genes allowed", f"Held-out {METRICS[metric].label}", key, height=180)
+    size = np.log10(sizes["limit"])
     plot.band(size, low, high, key[0].colour)
     plot.lines([(size, value), (plot.log_scale(size), [level] * 2)], key)
     plot.points(size, value, [key[0].colour])
     plot.scale("y", [level], value, low, high)
-    caption = "With its 95% interval. Where the curve flattens, more genes are not worth measuring."
-    return Figure(
+    caption = (
+        "The method was refitted with each limit on its number of genes; the band is the 95% "
+        "interval. Where the curve flattens, more genes are not worth measuring."
+    )
+    yield Figure(
         f"size_{method}", f"{study.label(method)}: performance against size", caption, plot
     )

@@ -8,13 +8,14 @@ import pandas as pd
 from farmpipe.core.arrays import Floats
 from farmpipe.core.classes import CLASS
 from farmpipe.methods.references import BASELINE
-from farmpipe.report.blocks import Block, Cell, Figure, Folded, Table
+from farmpipe.report.blocks import Block, Cell, Figure, Table
 from farmpipe.report.cells import effect_cell, number_cell, p_cell, span_cell
 from farmpipe.report.data import (
     EvaluationResults,
     ReportData,
     estimate,
 )
+from farmpipe.report.numbers import p_value
 from farmpipe.report.plot import BLUE, INK, LINE_HEIGHT, RED, Pen, Plot, limits
 
 _GROUPS = {"low": Pen("Low risk", BLUE), "high": Pen("High risk", RED, "--")}
@@ -22,7 +23,9 @@ _MOST_STEPS = 400
 """Of a drawn curve. More would be under a point wide, and only swell the page."""
 _LARGEST_RATIO = 50
 """Ratios are drawn up to this and its inverse, so that a wild interval cannot flatten the rest."""
-_AT_RISK_LEFT, _AT_RISK_BELOW = 47, 36
+_AT_RISK_BELOW = 36
+_HALF_TICK = 0.016
+"""Of a mark for censoring, as a share of the samples."""
 
 
 def kaplan_meier(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:
@@ -35,20 +38,20 @@ def kaplan_meier(study: ReportData, evaluation: EvaluationResults) -> Iterator[B
     if not curves:
         return
     key = [_GROUPS[group] for group in curves]
-    x_label = "Follow-up"
-    if evaluation is study.evaluation:
-        scale = study.cohort.time_scale
-        x_label += f" ({scale.unit or scale.name})"
-    plot = Plot(x_label, "Share without an event", key, left=50, right=16, below=66)
-    for (time, _, low, high), pen in zip(curves.values(), key, strict=True):
-        plot.band(time, low, high, pen.colour)
-    plot.lines([(time, survival) for time, survival, _, _ in curves.values()], key)
+    x_label = f"Follow-up ({study.time_unit(evaluation)})"
+    plot = Plot(x_label, "Share without an event", key, height=180, left=50, right=16, below=66)
     plot.scale("y", [0, 1.02], pad=0)
-    _numbers_at_risk(plot, study.frame(evaluation, "at_risk", method=study.primary))
-    plot.axes.set_xlim(limits([0], *(curve[0] for curve in curves.values()), pad=0.03))
+    extent = limits([0], *(curve[0] for curve in curves.values()), pad=0.03)
+    _numbers_at_risk(plot, extent, study.frame(evaluation, "at_risk", method=study.primary))
+    for (group, (time, survival, low, high)), pen in zip(curves.items(), key, strict=True):
+        plot.band(time, low, high, pen.colour)
+        plot.lines([(time, survival)], [pen])
+        _censoring_ticks(plot, study, evaluation, group)
+    plot.write(plot.frame.x0, plot.frame.y1 + 5, _hazard_ratio(study, evaluation))
     caption = (
-        "Each sample counts once. It is high risk if its score, from models that never saw it, is "
-        "above their median training score. Bands are 95% intervals."
+        "A sample is high risk if its score, from models that never saw it, is above their median "
+        "training score. Ticks mark censoring, and bands are 95% intervals. The hazard ratio (HR) "
+        "is of high against low risk."
     )
     if evaluation.facts["has_batches"]:
         caption += (
@@ -67,22 +70,38 @@ def _steps(curve: pd.DataFrame) -> list[Floats]:
     return [kept["time"].to_numpy().repeat(2)[1:], *levels]
 
 
-def _numbers_at_risk(plot: Plot, at_risk: pd.DataFrame) -> None:
+def _censoring_ticks(
+    plot: Plot, study: ReportData, evaluation: EvaluationResults, group: str
+) -> None:
+    curve, censored = (
+        study.frame(evaluation, table, method=study.primary, group=group)
+        for table in ("kaplan_meier", "censored")
+    )
+    times = censored["time"].to_numpy(dtype=float)
+    times = times[np.unique(plot.place(times, 0)[:, 0].round(), return_index=True)[1]]
+    level = curve["survival"].to_numpy()[np.searchsorted(curve["time"], times, side="right") - 1]
+    pen = _GROUPS[group]._replace(dashes="-", width=0.7)
+    plot.bars(times, level - _HALF_TICK, level + _HALF_TICK, pen)
+
+
+def _hazard_ratio(study: ReportData, evaluation: EvaluationResults) -> str:
+    rows = study.frame(evaluation, "risk_groups", method=study.primary).dropna()
+    for row in rows.to_dict("records"):
+        ratio, p = effect_cell(*estimate(row, "hazard_ratio")), p_value(row["p"])
+        return f"HR {ratio.text} {ratio.detail}, p {p.replace('<', '< ') if '<' in p else f'= {p}'}"
+    return "The HR has no finite estimate"
+
+
+def _numbers_at_risk(plot: Plot, extent: tuple[float, float], at_risk: pd.DataFrame) -> None:
     times = sorted(set(at_risk["time"]))
-    plot.ticks("x", times, [f"{time:,.6g}" for time in times])
-    width, height = plot.area
-    left, heading = -_AT_RISK_LEFT / width, -_AT_RISK_BELOW / height
-    lines = {
-        group: -(_AT_RISK_BELOW + LINE_HEIGHT * line) / height
-        for line, group in enumerate(_GROUPS, start=1)
-    }
-    beside = {"transform": plot.axes.transAxes, "ha": "left"}
-    plot.label(left, heading, "At risk", weight="bold", **beside)
-    for group, pen in _GROUPS.items():
-        plot.label(left, lines[group], pen.label, color=pen.colour, **beside)
-    under = {"transform": plot.axes.get_xaxis_transform(), "ha": "center"}
-    for row in at_risk.to_dict("records"):
-        plot.label(row["time"], lines[row["group"]], f"{row['count']:,}", **under)
+    plot.axis("x", extent, times, [f"{time:,.6g}" for time in times])
+    heading = plot.frame.y0 - _AT_RISK_BELOW
+    plot.write(3, heading, "At risk", size=7, weight="bold")
+    for line, (group, pen) in enumerate(_GROUPS.items(), start=1):
+        y, own = heading - LINE_HEIGHT * line, at_risk[at_risk["group"] == group]
+        plot.write(3, y, pen.label, size=7, color=pen.colour)
+        for (x, _), count in zip(plot.place(own["time"], 0), own["count"], strict=True):
+            plot.write(x, y, f"{count:,}", size=7, ha="center")
 
 
 def risk_groups(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:
@@ -100,6 +119,7 @@ def risk_groups(study: ReportData, evaluation: EvaluationResults) -> Iterator[Bl
     ]
     if rows:
         yield Table(
+            "risk_groups",
             "High risk against low risk",
             ["Method", "Low", "High", "Hazard ratio", "p"],
             rows,
@@ -108,18 +128,13 @@ def risk_groups(study: ReportData, evaluation: EvaluationResults) -> Iterator[Bl
         )
 
 
-def effects(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:
-    """Yield the primary's table of effects, and those of the other selectors folded."""
-    tables = {
-        method: _effect_table(study, method, terms, evaluation.facts["has_batches"])
-        for method in study.selectors
-        if len(terms := study.frame(evaluation, "effects", method=method))
-    }
-    if study.primary in tables:
-        yield tables.pop(study.primary)
-    if tables:
-        summary = f"{study.outcome.effect.capitalize()}s of the other methods"
-        yield Folded(summary, list(tables.values()))
+def effects(
+    study: ReportData, evaluation: EvaluationResults, methods: list[str]
+) -> Iterator[Table]:
+    """Yield each method's table of effects, where it has one."""
+    for method in methods:
+        if len(terms := study.frame(evaluation, "effects", method=method)):
+            yield _effect_table(study, method, terms, evaluation.facts["has_batches"])
 
 
 def _effect_table(study: ReportData, method: str, terms: pd.DataFrame, has_batches: bool) -> Table:
@@ -156,4 +171,4 @@ def _effect_table(study: ReportData, method: str, terms: pd.DataFrame, has_batch
         for cells, p in zip(rows, terms["proportional_p"], strict=True):
             cells.append(p_cell(p))
         note += " A small p in the last column means that the effect changes over time."
-    return Table(title, columns, rows, note)
+    return Table(f"effects_{method}", title, columns, rows, note)

@@ -21,18 +21,22 @@ _LIMITS = (
 def blocks(study: ReportData) -> Iterator[Block]:
     sets, fdr = study.verdict.credible_sets, study.config.evidence.fdr
     found = counted(len(sets), "set") if sets else "no set"
-    yield Text(
+    yield Text("Which genes have evidence of their own", "heading")
+    text = (
         "A credible set is one gene, or a few correlated ones that the data cannot tell apart, of "
         "which at least one bears on the outcome beyond the factors, any covariates and all other "
         f"genes. At a false discovery rate of {100 * fdr:g}%, this study has {found}."
     )
     if study.classes:
-        yield Text("Each class is weighed against the rest, and a set names its class.")
+        text += " Each class is weighed against the rest."
+    yield Text(text)
     if notes := study.evidence.facts["notes"]:
-        yield Text(" ".join(notes))
+        yield Text(" ".join(notes), "warning")
     if sets:
         yield _sets(study)
-    yield Text(f"{_LIMITS} tables/genes.tsv has the genes, with their direction in each cohort.")
+    yield Text(
+        f"{_LIMITS} tables/genes.tsv has the genes, with their direction in each cohort.", "aside"
+    )
 
 
 def _sets(study: ReportData) -> Table:
@@ -42,7 +46,8 @@ def _sets(study: ReportData) -> Table:
     signatures = {study.label(name): set(study.signature(name)["gene"]) for name in study.selectors}
     rows: list[Row] = [
         [
-            Cell(f"Set {number}", number, found.of_class or ""),
+            Cell(f"Set {number}", number),
+            *([found.of_class or ""] if study.classes else []),
             ", ".join(
                 f"{names[gene]} ({percent(chances[found.of_class or 'probability'][gene])})"
                 for gene in found.genes
@@ -56,8 +61,15 @@ def _sets(study: ReportData) -> Table:
     if len(sets) > _MOST_SETS:
         title += f": the first {_MOST_SETS} of {len(sets)}"
     return Table(
+        "credible_sets",
         title,
-        ["Set", "Genes, each with its probability", "Probability of the set", "Selected by"],
+        [
+            "Set",
+            *(["Class"] if study.classes else []),
+            "Genes, each with its probability",
+            "Probability of the set",
+            "Selected by",
+        ],
         rows,
         "The probability of a set is that it holds at least one true gene. The last column names "
         "the methods whose signature has one of its genes.",

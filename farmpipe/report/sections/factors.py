@@ -5,16 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from farmpipe.core.arrays import Floats
+from farmpipe.core.classes import CLASS
 from farmpipe.core.text import counted, listing
 from farmpipe.evaluation.testability import batch_word
 from farmpipe.inference.explained import explained
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
+from farmpipe.report.cells import number_cell
 from farmpipe.report.data import (
     ReportData,
 )
-from farmpipe.report.numbers import fixed, percent
+from farmpipe.report.numbers import percent
 from farmpipe.report.plot import BLUE, FAINT, GREY, RED, Pen, Plot
-from farmpipe.report.sections import gene_sets
 
 _MOST_COMPONENTS = 30
 _MOST_COLUMNS = 12
@@ -31,7 +32,6 @@ def blocks(study: ReportData) -> Iterator[Block]:
             f"The factors, and the fits and tests that use them, leave out "
             f"{counted(len(faulty), 'faulty array')}: {listing(faulty, len(faulty))}."
         )
-    yield from gene_sets.blocks(study)
     yield _scree(study)
     yield _ratios(study)
     if study.factors.facts["n_factors"]:
@@ -69,7 +69,7 @@ def _scree(study: ReportData) -> Figure:
     factor, rest = Pen("Kept as a factor", BLUE, "-", 6), Pen("Not kept", FAINT, "-", 6)
     plot = Plot("Principal component", "Share of variance (%)", [factor, rest], height=130)
     pens = [factor if k <= kept else rest for k in component]
-    width = 0.7 * plot.area[0] / (len(component) + 0.2)
+    width = 0.7 * plot.frame.width / (len(component) + 0.2)
     plot.lines(
         [((k, k), (0, 100 * part)) for k, part in zip(component, share, strict=True)],
         [pen._replace(width=min(width, _WIDEST_BAR)) for pen in pens],
@@ -77,18 +77,20 @@ def _scree(study: ReportData) -> Figure:
     plot.scale("x", [0.4, len(component) + 0.6], pad=0, whole=True)
     plot.scale("y", [0, 106 * share.max()], pad=0)
     first = share[:_SUMMED_COMPONENTS]
-    caption = f"The first {len(first)} components carry {percent(first.sum())} in all."
+    caption = (
+        "How much of the genes' variation each principal component carries. The first "
+        f"{len(first)} carry {percent(first.sum())} in all."
+    )
     return Figure("scree", "Scree plot", caption, plot)
 
 
 def _ratios(study: ReportData) -> Figure:
     component, ratio = _spectrum(study, "ratio")
     estimate = study.factors.facts["estimate"]
-    plot = Plot("Principal component", "Ratio to the next eigenvalue", height=141)
+    key = [Pen(f"The estimate: {estimate}", RED, "-", 4)] if estimate else []
+    plot = Plot("Principal component", "Ratio to the next eigenvalue", key, height=130)
     plot.lines([(component, ratio)], [Pen("", GREY, "-", 0.8)])
     plot.points(component, ratio, [RED if k == estimate else GREY for k in component])
-    if 0 < estimate <= len(ratio) and np.isfinite(ratio[estimate - 1]):
-        plot.label(estimate + 0.4, ratio[estimate - 1], f"estimate: {estimate}", color=RED)
     plot.scale("x", [0.4, len(component) + 0.6], pad=0, whole=True)
     plot.scale("y", [1], ratio, pad=0.08)
     caption = (
@@ -116,15 +118,26 @@ def _correlations(study: ReportData) -> Iterator[Figure]:
     yield Figure("correlations", "What adjustment did", caption, plot)
 
 
-def _irrepresentable(study: ReportData) -> Iterator[Text]:
-    for method in study.selectors:
-        for row in study.frame(study.fits[method], "irrepresentable").to_dict("records"):
-            yield Text(
-                f"For the genes of {study.label(method)}, adjustment took the irrepresentable "
-                f"statistic Γ∞ from {fixed(row['before'], 2)} to {fixed(row['after'], 2)}. It "
-                "measures how well other genes can stand in for the selected ones; below 1, the "
-                "lasso can in theory tell them apart."
-            )
+def _irrepresentable(study: ReportData) -> Iterator[Table]:
+    rows: list[Row] = [
+        [
+            Cell(study.label(method), detail=row.get(CLASS, "")),
+            number_cell(row["before"], 2),
+            number_cell(row["after"], 2),
+        ]
+        for method in study.selectors
+        for row in study.frame(study.fits[method], "irrepresentable").to_dict("records")
+    ]
+    if rows:
+        yield Table(
+            "irrepresentable",
+            "The irrepresentable statistic Γ∞",
+            ["Genes of", "Before adjustment", "After"],
+            rows,
+            "It measures how well other genes can stand in for the selected ones. Below 1, the "
+            "lasso can in theory tell them apart.",
+            "sortable half",
+        )
 
 
 def _against_clinical(study: ReportData) -> Iterator[Table]:
@@ -135,8 +148,7 @@ def _against_clinical(study: ReportData) -> Iterator[Table]:
     usable = [name for name in shares if not np.isnan(shares[name]).all()]
     usable.sort(key=lambda name: -np.nanmax(shares[name]))
     rows: list[Row] = [
-        [name, *(Cell(percent(x), x, shade=np.nan_to_num(x) ** 0.5) for x in shares[name].round(2))]
-        for name in usable[:_MOST_COLUMNS]
+        [name, *map(_explained_cell, shares[name])] for name in usable[:_MOST_COLUMNS]
     ]
     if not rows:
         return
@@ -150,9 +162,14 @@ def _against_clinical(study: ReportData) -> Iterator[Table]:
     if len(usable) > len(rows):
         note += f" The top {len(rows)} of {len(usable)} columns."
     yield Table(
+        "factors_explained",
         "Share of each factor that a clinical column explains",
         ["Column", *(f"Factor {k + 1}" for k in range(len(scores)))],
         rows,
         note,
         style="sortable half" if len(scores) <= _MOST_FACTORS_IN_HALF_WIDTH else "sortable",
     )
+
+
+def _explained_cell(share: float) -> Cell:
+    return Cell(percent(round(share, 2)), share, shade=np.nan_to_num(share) ** 0.5)

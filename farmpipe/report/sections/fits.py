@@ -8,7 +8,7 @@ import pandas as pd
 
 from farmpipe.core.classes import CLASS
 from farmpipe.core.text import counted
-from farmpipe.report.blocks import Block, Cell, Figure, Folded, Table, Text
+from farmpipe.report.blocks import Block, Cell, Figure, Folded, Table, Text, renamed
 from farmpipe.report.cells import number_cell, share_cell, unit_cell
 from farmpipe.report.data import (
     FitResults,
@@ -24,7 +24,7 @@ _NAMED_PATHS = 5
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
-    yield Text("How each method arrived at its model on all samples.")
+    yield Text("These are the fits to all samples.")
     for method in study.methods:
         for note in study.fits[method].facts["notes"]:
             yield Text(f"{study.label(method)}: {note}", "warning")
@@ -50,7 +50,8 @@ def _of_classes(study: ReportData) -> Iterator[Block]:
             table for method, part in parts for table in part(study, method, fits[method, name])
         ]
         if tables:
-            yield Folded(f"The fits of {name} against the rest", tables)
+            fold = Folded(f"The fits of {name} against the rest", tables)
+            yield renamed(fold, f"class_{name}_", f", for {name}")
 
 
 def _cv_of_classes(study: ReportData, method: str, cv: pd.DataFrame) -> Figure:
@@ -60,9 +61,11 @@ def _cv_of_classes(study: ReportData, method: str, cv: pd.DataFrame) -> Figure:
     plot.lines([(np.log10(own["lambda"]), own["loss"]) for own in curves.values()], list(curves))
     chosen = cv[cv["chosen"]]
     plot.points(np.log10(chosen["lambda"]), chosen["loss"], [pen.colour for pen in curves], 34)
-    plot.log_scale(np.log10(cv["lambda"]))
-    plot.axes.invert_xaxis()
-    caption = "Each class against the rest has its own λ, which the dot marks."
+    plot.log_scale(np.log10(cv["lambda"]), falling=True)
+    caption = (
+        "The error on folds of the samples as the penalty falls and genes enter. Each class "
+        "against the rest has its own λ, which the dot marks."
+    )
     return Figure(f"cv_{method}", f"{study.label(method)}: cross-validation", caption, plot)
 
 
@@ -79,10 +82,10 @@ def _cv(study: ReportData, method: str, fit: FitResults) -> Iterator[Block]:
     plot.band(penalty, low, high, pen.colour)
     plot.lines([(penalty, cv["loss"])], [pen])
     plot.points(chosen_penalty, chosen["loss"], [pen.colour], 34)
-    plot.log_scale(penalty)
-    plot.axes.invert_xaxis()
+    plot.log_scale(penalty, falling=True)
     caption = (
-        f"With one standard error. The chosen λ, {significant(chosen['lambda'])}, "
+        "The error on folds of the samples as the penalty falls and genes enter, with one standard "
+        f"error. The chosen λ, {significant(chosen['lambda'])}, "
         f"gives {counted(chosen['size'], 'gene')}."
     )
     yield Figure(f"cv_{method}", f"{study.label(method)}: cross-validation", caption, plot)
@@ -107,24 +110,23 @@ def _paths(study: ReportData, method: str, fit: FitResults) -> Iterator[Block]:
         plot.guide([np.log10(cv[cv["chosen"]].iloc[0]["lambda"])] * 2, extent)
     pens = [Pen("", colour if selected[gene] else FAINT, "-", 0.7) for gene in shown]
     plot.lines([(penalty, curves[gene]) for gene in shown], pens)
-    edge = plot.log_scale(penalty)[0]
-    plot.axes.invert_xaxis()
+    plot.log_scale(penalty, falling=True)
     named = shown[selected[shown]][-_NAMED_PATHS:]
     names = study.gene_names(genes[named])
-    _name_ends(plot, edge, dict(zip(names.values(), curves[named, 0], strict=True)))
+    _name_ends(plot, dict(zip(names.values(), curves[named, 0], strict=True)))
     caption = "Genes enter as the penalty falls. Those at the chosen λ, the line, are in colour."
     if len(genes) > _MOST_PATHS:
         caption += f" {_MOST_PATHS} of {len(genes):,} are drawn."
     yield Figure(f"path_{method}", f"{study.label(method)}: coefficient paths", caption, plot)
 
 
-def _name_ends(plot: Plot, x: float, ends: dict[str, float]) -> None:
+def _name_ends(plot: Plot, ends: dict[str, float]) -> None:
     """Write names at the ends of curves, leaving out any that would cover a larger curve's."""
-    gap = 0.7 * LINE_HEIGHT * np.ptp(plot.axes.get_ylim()) / plot.area[1]
     taken: list[float] = []
-    for name, y in reversed(ends.items()):
-        if y and all(abs(y - other) > gap for other in taken):
-            plot.label(x, y, shortened(name, 78), color=GREY)
+    for name, end in reversed(ends.items()):
+        y = plot.place(0, end)[0, 1]
+        if end and all(abs(y - other) > 0.7 * LINE_HEIGHT for other in taken):
+            plot.write(plot.frame.x1, y, shortened(name, 78), size=7, color=GREY)
             taken.append(y)
 
 
@@ -141,6 +143,7 @@ def _blend(study: ReportData, method: str, fit: FitResults) -> Iterator[Table]:
     ]
     if rows:
         yield Table(
+            f"fits_{method}",
             f"{study.label(method)}: the fits that are averaged",
             ["Fit", "Effective components", "Genes", "Held-out loss", "Weight"],
             rows,

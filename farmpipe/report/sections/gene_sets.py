@@ -1,4 +1,4 @@
-"""The gene sets that each factor and the score follow, within the section on factors."""
+"""The gene sets that each factor and the score follow."""
 
 from collections.abc import Iterator
 
@@ -35,9 +35,11 @@ def blocks(study: ReportData) -> Iterator[Block]:
             verb = "rises" if leading["direction"] == "up" else "falls"
             sentences.append(f"{label} {verb} with {leading['set']}.")
             rows += _rows(label, followed)
+    yield Text("Gene sets", "heading")
     yield Text(" ".join([*sentences, study.gene_sets.facts["summary"]]))
     if rows:
         yield Table(
+            "gene_sets",
             "Gene sets that the factors and the score follow",
             ["Factor or score", "Gene set", "Genes", "Mean correlation", "q"],
             rows,

@@ -15,26 +15,23 @@ from farmpipe.report.data import (
     ReportData,
 )
 from farmpipe.report.labels import shortened, text_width
-from farmpipe.report.marks import evidence_sentence
-from farmpipe.report.plot import FAINT, INK, Pen, Plot
+from farmpipe.report.plot import FAINT, INK, WIDEST, Pen, Plot
 
 _MOST_GENES = 30
 _MOST_COLUMNS = 500
 _CLIP = 2.5
 """In SDs. The colours end here, so that an outlier does not wash out the rest."""
-_ROW_HEIGHT = 10.5
+_ROW_HEIGHT = 12
 _FEWEST_ROWS = 4
-_WIDEST_LABEL = 140
+_WIDEST_LABEL = 115
 _LOW, _HIGH = "#2166ac", "#b2182b"
 
 
 def heat_map(study: ReportData) -> Iterator[Figure]:
-    """Yield the primary method's heat map or, if it has no gene, that of the first that has."""
-    with_genes = (name for name in (study.primary, *study.selectors) if len(study.signature(name)))
-    method = next(with_genes, None)
-    if method is None:
+    """Yield the primary method's heat map, if it has a gene."""
+    method, signature = study.primary, study.signature(study.primary)
+    if signature.empty:
         return
-    signature = study.signature(method)
     genes = _in_order(study, method, signature.head(_MOST_GENES))
     row_of = {gene: row for row, gene in enumerate(study.cohort.genes)}
     rows = [row_of[gene] for gene in genes["gene"]]
@@ -51,21 +48,20 @@ def heat_map(study: ReportData) -> Iterator[Figure]:
     strip = _strip(study, outcome[order])
     cells = _colours(_pooled(z[:, order]), [-_CLIP, 0, _CLIP], [_LOW, "white", _HIGH])
     plot = _frame(study, list(study.gene_names(genes["gene"]).values()))
-    extent = (0, 1, len(genes) + 0.5, -0.5)
-    plot.axes.imshow(np.vstack([strip, cells]), aspect="auto", interpolation="none", extent=extent)
+    plot.image(np.vstack([strip, cells]))
     plot.lines([([0, 1], [0.5, 0.5])], [Pen("", "white", "-", 3)])
     arranged = "the positive coefficients are at the top"
     if study.classes:
         arranged = "the genes are grouped by the class that they raise most"
         borders = np.cumsum(np.bincount(outcome.astype(int)))[:-1] / len(outcome)
-        plot.lines([([x, x], extent[2:]) for x in borders], [Pen("", "white", "-", 2)])
+        plot.lines([([x, x], [-1, len(genes) + 1]) for x in borders], [Pen("", "white", "-", 1)])
     caption = (
-        f"Each gene is standardised; {arranged}. These samples chose the genes, so the pattern "
-        "looks clearer than it would in new ones."
+        "A column is a sample, under a strip that shows its outcome. Red is above the gene's mean "
+        f"and blue below it; {arranged}. These samples chose the genes, so the pattern looks "
+        "clearer than it would in new ones."
     )
     if study.outcome.batches is not None:
         caption += f" Genes are centred within each {batch_word(study.cohort)}."
-    caption += " " + evidence_sentence(study, genes["gene"])
     if low_fill is not None:
         caption += " Values that were not detected are drawn as the gene's lowest."
     if len(signature) > _MOST_GENES:
@@ -105,14 +101,13 @@ def _frame(study: ReportData, genes: list[str]) -> Plot:
     plot = Plot(
         f"Samples, {study.words.sample_order}",
         key=[pen._replace(dashes="-", width=6) for pen in key],
-        width=625,
+        width=WIDEST,
         below=19,
+        right=2,
         height=_ROW_HEIGHT * max(len(labels), _FEWEST_ROWS),
         left=10 + max(map(text_width, labels)),
     )
     plot.rows(labels)
-    plot.ticks("x", [], [])
-    plot.axes.spines["bottom"].set_visible(False)
     return plot
 
 

@@ -9,13 +9,12 @@ from farmpipe.evaluation.metrics import METRICS
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
 from farmpipe.report.cells import estimate_cell, number_cell
 from farmpipe.report.data import ReportData, estimate
-from farmpipe.report.labels import shortened
+from farmpipe.report.labels import shortened, text_width
 from farmpipe.report.numbers import bracketed, fixed, interval
-from farmpipe.report.plot import INK, Plot
-from farmpipe.report.sections.comparison import verdicts
+from farmpipe.report.plot import INK, WIDEST, Plot
 
 _ROW_HEIGHT = 19
-_NAME_WIDTH, _VALUE_WIDTH = 130, 105
+_LONGEST_NAME, _VALUE_WIDTH = 70, 92
 _SMALLEST_SQUARE, _LARGEST_SQUARE = 10, 70
 """Areas, in square points."""
 _DIAMOND_HEIGHT = 0.28
@@ -35,7 +34,7 @@ def blocks(study: ReportData) -> Iterator[Block]:
         return
     yield _forest(study)
     yield _by_cohort(study)
-    yield verdicts(study, study.evaluation, "cohort_verdicts")
+    yield Text("On random splits of all cohorts", "heading")
 
 
 def _forest(study: ReportData) -> Figure:
@@ -44,31 +43,30 @@ def _forest(study: ReportData) -> Figure:
     pooled = study.deciding(method=study.primary).to_dict("records")[0]
     results = np.array([estimate(row, metric) for row in (*each.to_dict("records"), pooled)])
     (values, lows, highs), rows = results[:-1].T, np.arange(len(each))
-    plot = Plot(
-        f"{METRICS[metric].label} of {label}, trained on the other cohorts",
-        width=460,
-        height=_ROW_HEIGHT * len(results),
-        left=_NAME_WIDTH,
-        right=_VALUE_WIDTH,
-    )
     names = [
-        f"{shortened(name, _NAME_WIDTH - 45)} (n = {size:,})"
+        f"{shortened(name, _LONGEST_NAME)} (n = {size:,})"
         for name, size in zip(each["cohort"], each["samples"], strict=True)
     ]
+    plot = Plot(
+        f"{METRICS[metric].label} of {label}, trained on the other cohorts",
+        width=WIDEST,
+        height=_ROW_HEIGHT * len(results),
+        left=max(map(text_width, names)) + 8,
+        right=_VALUE_WIDTH,
+    )
     plot.rows([*names, "Pooled"])
     chance, pen = METRICS[metric].chance or 0.0, study.pen(study.primary)._replace(width=1.3)
     plot.guide([chance, chance], [-1, len(results)])
     plot.ranges(lows, highs, rows, [pen])
     areas = np.maximum(_LARGEST_SQUARE * each["samples"] / each["samples"].max(), _SMALLEST_SQUARE)
-    plot.axes.scatter(values, rows, areas, pen.colour, marker="s", linewidths=0, zorder=3)
+    plot.points(values, rows, [pen.colour], areas, marker="s")
     value, low, high = np.nan_to_num(results[-1], nan=results[-1, 0])
     corners = len(each) + _DIAMOND_HEIGHT * np.array([0, -1, 0, 1])
-    plot.axes.fill([low, value, high, value], corners, color=INK, linewidth=0)
+    plot.shape([low, value, high, value], corners, INK)
     plot.scale("x", [chance], results)
-    beside = plot.axes.get_yaxis_transform()
     for row, (value, low, high) in enumerate(results):
         text = f"{fixed(value)} {bracketed(interval(low, high))}"
-        plot.label(1.03, row, text, size=8, transform=beside)
+        plot.write(plot.frame.x1 + 6, plot.place(0, row)[0, 1], text)
     caption = (
         "Each square is a left-out cohort, with its 95% interval, and the diamond is their "
         "weighted mean. The line marks chance."
@@ -90,6 +88,7 @@ def _by_cohort(study: ReportData) -> Table:
         cells: list[Cell] = [estimate_cell(*estimate(row, metric)) for row in (pooled, *each)]
         rows.append([study.method_cell(method), *cells, number_cell(pooled["spread"])])
     return Table(
+        "by_cohort",
         f"{METRICS[metric].label} in each left-out cohort",
         ["Method", "Pooled", *study.cohort.cohort_names, "SD between cohorts"],
         rows,

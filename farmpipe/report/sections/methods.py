@@ -1,13 +1,13 @@
 """Methods text for a paper, true to this run. What is farmpipe's own is called so."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from farmpipe.core.cohort import Cohort
+from farmpipe.core.cohort import Cohort, Exclusion
 from farmpipe.core.text import counted, joined
 from farmpipe.evaluation.metrics import METRICS
 from farmpipe.inference.reported_sets import LEAST_CORRELATION, LEAST_PROBABILITY, MOST_GENES
 from farmpipe.methods.registry import CrossValidated
-from farmpipe.report.blocks import Block, Items, Text
+from farmpipe.report.blocks import Block, Passage
 from farmpipe.report.citations import Citations
 from farmpipe.report.data import (
     ReportData,
@@ -28,17 +28,26 @@ _SCALES = {
 
 def blocks(study: ReportData) -> Iterator[Block]:
     cite = Citations()
-    for paragraph in (_preparation, _selection, _evaluation, _evidence):
-        yield Text(" ".join(paragraph(study, cite)))
-    yield Text("References", "heading")
-    yield Items(cite.references, numbered=True)
+    parts = (_preparation, _selection, _evaluation, _evidence)
+    paragraphs = [" ".join(part(study, cite)) for part in parts]
+    yield Passage(list(filter(None, paragraphs)), cite.references)
+
+
+def _exclusions(things: str, steps: Sequence[Exclusion], where: str = "") -> Iterator[str]:
+    """Say how many of the samples or genes in the files were left out, and why."""
+    if reasons := [f"{step.reason}: {step.removed:,}" for step in steps if step.removed]:
+        start, removed = steps[0].left, sum(step.removed for step in steps)
+        yield (
+            f"Of the {start:,} {things} in the files{where}, {removed:,} "
+            f"{'was' if removed == 1 else 'were'} excluded ({'; '.join(reasons)})."
+        )
 
 
 def _pooling(cohort: Cohort) -> Iterator[str]:
     yield (
-        f"They came from {len(cohort.parts)} cohorts, which were read apart and restricted to "
-        "their shared genes. Where rows had to be matched by gene, a gene's log values were "
-        "averaged and its counts summed."
+        f"The samples came from {len(cohort.parts)} cohorts, which were read apart and "
+        "restricted to their shared genes. Where rows had to be matched by gene, a gene's log "
+        "values were averaged and its counts summed."
     )
     for scale, sentence in _SCALES.items():
         if names := [part.name for part in cohort.parts if part.scale == scale]:
@@ -52,6 +61,12 @@ def _preparation(study: ReportData, cite: Citations) -> Iterator[str]:
         f"We analysed {samples} and {counted(len(study.screening.kept), 'gene')} with farmpipe "
         f"{study.provenance.versions['farmpipe']} (seed {study.config.seed})."
     )
+    yield study.words.definition
+    for part in cohort.parts:
+        yield from _exclusions("samples", part.sample_flow, f" of {part.name}")
+    if not cohort.parts:
+        yield from _exclusions("samples", cohort.sample_flow)
+        yield from _exclusions("genes", cohort.gene_flow)
     yield from _pooling(cohort) if cohort.parts else [_SCALES[cohort.coding.scale]]
     yield from study.words.on_preparation
     rare = ", hardly expressed" if cohort.data.floors else ""
@@ -113,6 +128,8 @@ def _evaluation(study: ReportData, cite: Citations) -> Iterator[str]:
     yield from gene_sets.method_sentences(study, cite)
     for cohort in study.validations:
         yield _validation(cohort)
+        flow = [Exclusion(*step) for step in cohort.facts["sample_flow"]]
+        yield from _exclusions("samples", flow, f" of {cohort.facts['name']}")
 
 
 def _validated_only(study: ReportData) -> Iterator[str]:
@@ -141,7 +158,7 @@ def _held_out(study: ReportData, cite: Citations) -> Iterator[str]:
         f"{study.label(study.primary)} was the primary method. It was said to predict the outcome "
         f"only if the 95% interval of its gain in {METRICS[study.verdict.metric].label} over "
         f"{rivals}{where} lay above zero. Gains of other methods were exploratory, and "
-        "Bonferroni-adjusted."
+        "Bonferroni-adjusted, as were their gains over the primary method."
     )
     yield random_genes.procedure(study, cite)
     yield from compared.procedure(study)
@@ -179,9 +196,11 @@ def _evidence(study: ReportData, cite: Citations) -> Iterator[str]:
 
 
 def _validation(cohort: ValidationResults) -> str:
+    events = cohort.facts["events"]
     text = (
         f"The models fitted on all samples were applied unchanged to {cohort.facts['name']} "
-        f"({counted(cohort.facts['samples'], 'sample')})"
+        f"({counted(cohort.facts['samples'], 'sample')}"
+        f"{'' if events is None else ', ' + counted(events, 'event')})"
     )
     if cohort.facts["relative"]:
         text += ", with each gene rescaled to its training mean and SD"

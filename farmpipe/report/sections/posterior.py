@@ -60,7 +60,14 @@ def competing_models(study: ReportData, method: str, fit: FitResults) -> Iterato
         column = "Probability"
         note += "Probabilities are estimated by sampling."
     title = f"{study.label(method)}: the best competing models"
-    yield Table(title, ["Genes", "Log odds", column], rows, note, "sortable half prose")
+    yield Table(
+        f"competing_models_{method}",
+        title,
+        ["Genes", "Log odds", column],
+        rows,
+        note,
+        "sortable half prose",
+    )
 
 
 def _genes(study: ReportData, fit: FitResults, rank: int) -> Cell:
@@ -75,7 +82,7 @@ def _genes(study: ReportData, fit: FitResults, rank: int) -> Cell:
     detail = ", ".join(changes[:_MOST_LISTED])
     if len(changes) > _MOST_LISTED:
         detail += ", …"
-    return Cell(f"{len(own)} genes", detail=f"the signature {detail}")
+    return Cell(f"{len(own)} genes", detail=f"the signature {detail}", values={"": ", ".join(own)})
 
 
 def inclusion(study: ReportData, method: str, fit: FitResults) -> Iterator[Table]:
@@ -84,12 +91,16 @@ def inclusion(study: ReportData, method: str, fit: FitResults) -> Iterator[Table
         [
             study.gene_cell(row["gene"]),
             share_cell(row["probability"], study.pen(method).colour),
-            f"{percent(row['lowest'])} to {percent(row['highest'])}",
+            Cell(
+                f"{percent(row['lowest'])} to {percent(row['highest'])}",
+                values={"low": row["lowest"], "high": row["highest"]},
+            ),
         ]
         for row in study.frame(fit, "inclusion").head(_MOST_GENES).to_dict("records")
     ]
     if rows:
         yield Table(
+            f"inclusion_{method}",
             f"{study.label(method)}: the probability that a gene belongs in the model",
             ["Gene", "Probability", "Range over chains"],
             rows,

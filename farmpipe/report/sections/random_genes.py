@@ -20,6 +20,7 @@ def shares(study: ReportData) -> Iterator[Table]:
     ]
     if rows:
         yield Table(
+            "random_genes",
             f"Random sets of genes that did as well as {study.label(study.primary)}",
             ["Samples", f"Share of {RandomGenes.of(study.config).sets} sets"],
             rows,

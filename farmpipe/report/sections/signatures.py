@@ -2,44 +2,65 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from farmpipe.core.arrays import Floats
 from farmpipe.core.text import counted
 from farmpipe.deploy.platforms import POOLED
 from farmpipe.evaluation.selection import CUTOFF_TERM
 from farmpipe.report.blocks import Block, Cell, Folded, Table, Text
-from farmpipe.report.cells import number_cell, share_cell, unit_cell
+from farmpipe.report.cells import number_cell, share_cell
 from farmpipe.report.data import (
     ReportData,
 )
-from farmpipe.report.marks import evidence_cell, evidence_sentence
-from farmpipe.report.numbers import decimals
+from farmpipe.report.marks import evidence_cell
+from farmpipe.report.numbers import decimals, fixed
+from farmpipe.report.sections import association, evidence, gene_sets
 from farmpipe.report.sections.heat_map import heat_map
 
-_MOST_OPEN = 20
-_MOST_FOLDED = 100
+_MOST_GENES, _MOST_OF_OTHERS = 1000, 100
 _MOST_FREQUENT = 10
+_VALUES = {
+    "log": "its log expression, as in the file",
+    "linear": "log2(x + 1) of its expression x",
+    "counts": "log2(x + 1) of its normalised count x",
+    "ct": "40 − Ct",
+}
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
     trust = "Without splits, it is unknown how far other samples would select the same genes."
     if study.is_evaluated:
         trust = (
-            "Its selection frequency is the share of the splits that chose the gene too: a gene "
-            "with a low one could be swapped for a correlated gene, or be there by chance."
+            "A gene's selection frequency is the share of the splits that chose it too: one with "
+            "a low share could be swapped for a correlated gene, or be there by chance."
         )
-    yield Text(
-        f"A signature is what a method selects on all samples. {trust} A gene has evidence if it "
-        "is in a credible set; the others serve prediction only."
-    )
+    if study.verdict.genes:
+        yield Text(
+            f"These are the genes that {study.label(study.primary)} selects on all samples. {trust}"
+        )
+    yield _signature(study, study.primary)
+    yield from heat_map(study)
+    if study.methods[study.primary].is_assay:
+        yield from _assay(study)
+    yield from evidence.blocks(study)
+    yield from association.blocks(study)
+    yield from gene_sets.blocks(study)
+
+
+def others(study: ReportData) -> Iterator[Block]:
+    """Yield how stable each selection is, and the signatures of the other methods."""
     if study.is_evaluated:
         yield _stability(study)
         yield from _most_frequent(study)
-    yield _signature(study, study.primary, _MOST_OPEN)
-    yield from heat_map(study)
     for method in study.selectors:
-        size = len(study.signature(method))
-        if method != study.primary or size > _MOST_OPEN:
-            summary = f"The signature of {study.label(method)}: {counted(size, 'gene')}"
-            yield Folded(summary, [_signature(study, method, _MOST_FOLDED)])
+        if method != study.primary:
+            yield _signature(study, method)
+    if not study.methods[study.primary].is_assay:
+        yield from _assay(study)
+
+
+def _assay(study: ReportData) -> Iterator[Block]:
     yield from _by_hand(study)
     yield from _substitutes(study)
 
@@ -56,6 +77,7 @@ def _stability(study: ReportData) -> Table:
         if row["method"] in study.selectors
     ]
     return Table(
+        "stability",
         "Stability of the selection",
         ["Method", "Genes in the signature", "Genes in any split", "Stability"],
         rows,
@@ -78,6 +100,7 @@ def _most_frequent(study: ReportData) -> Iterator[Table]:
             for row in records
         ]
         yield Table(
+            "most_selected",
             f"The genes that {study.label(study.primary)} selects most often",
             ["Gene", "Selection frequency", "Evidence"],
             rows,
@@ -85,59 +108,98 @@ def _most_frequent(study: ReportData) -> Iterator[Table]:
         )
 
 
-def _signature(study: ReportData, method: str, most: int) -> Table | Text:
+def _signature(study: ReportData, method: str) -> Table | Text:
     genes = study.signature(method)
     if genes.empty:
         return Text(f"{study.label(method)} selects no gene on all samples.")
-    others = {
+    is_primary = method == study.primary
+    most = _MOST_GENES if is_primary else _MOST_OF_OTHERS
+    rivals = {
         study.label(other): set(study.frame(study.evaluation, "signature", method=other)["gene"])
         for other in study.selectors
-        if other != method
+        if other != method and not is_primary
     }
-    frequency = ["Selection frequency"] if study.is_evaluated else []
-    columns = ["Gene", *(study.classes or ["Coefficient"]), *frequency, "Evidence"]
-    if others:
-        columns.append("Also selected by")
+    columns = [
+        "Gene",
+        *(["Speaks most for", "Speaks most against"] if study.classes else ["Coefficient"]),
+    ]
+    has_evidence = any(gene in study.set_numbers for gene in genes["gene"])
+    columns += ["Selection frequency"] if study.is_evaluated else []
+    columns += ["Evidence"] if has_evidence else []
+    columns += ["Also selected by"] if rivals else []
     digits, colour = max(decimals(genes["coefficient"].iloc[0]), 2), study.pen(method).colour
     selected = study.frame(study.evaluation, "signature", method=method)
-    coefficients, rows = study.by_score(selected, "gene", "coefficient"), []
-    for row in genes.head(most).to_dict("records"):
-        own = coefficients.loc[row["gene"]].to_numpy()
-        cells = [study.gene_cell(row["gene"])]
-        cells += [number_cell(value, digits) if value else Cell() for value in own]
+    shown = genes.head(most)
+    coefficients = study.by_score(selected, "gene", "coefficient").loc[shown["gene"]].to_numpy()
+    rows = []
+    for row, own in zip(shown.to_dict("records"), coefficients, strict=True):
+        cells = [study.gene_cell(row["gene"]), *_coefficient_cells(study, own, digits)]
         if study.is_evaluated:
             cells.append(share_cell(row["selection_frequency"], colour))
-        cells.append(evidence_cell(study, row["gene"]))
-        if others:
-            cells.append(Cell(", ".join(name for name in others if row["gene"] in others[name])))
+        if has_evidence:
+            cells.append(evidence_cell(study, row["gene"]))
+        if rivals:
+            cells.append(Cell(", ".join(name for name in rivals if row["gene"] in rivals[name])))
         rows.append(cells)
-    shown = counted(len(genes), "gene")
-    note = f"Coefficients are per SD of the gene; a positive one raises {study.words.raised}."
+    size = counted(len(genes), "gene")
+    note = (
+        f"Coefficients are per SD of the gene, and a positive one raises {study.words.raised}. "
+        "They describe the genes, and do not give the score."
+    )
     if len(genes) > most:
-        shown = f"the top {most} of {shown}"
+        size = f"the top {most:,} of {size}"
+    if len(genes) > most or study.classes:
         note += " tables/signature.tsv has them all."
-    return Table(f"The signature of {study.label(method)}: {shown}", columns, rows, note)
+    style = "sortable half" if is_primary and not study.classes else "sortable"
+    title = f"The signature of {study.label(method)}: {size}"
+    return Table(f"signature_{method}", title, columns, rows, note, style)
+
+
+def _coefficient_cells(study: ReportData, coefficients: Floats, digits: int) -> list[Cell]:
+    """Return a gene's coefficient, or the classes of its highest and of its lowest one."""
+    if not study.classes:
+        return [number_cell(coefficients[0], digits)]
+    cells = []
+    for sign in 1, -1:
+        code = np.argmax(sign * coefficients)
+        name, value = study.classes[code], coefficients[code]
+        cell = Cell(
+            name,
+            detail=fixed(value, digits, "+"),
+            colour=study.class_pen(name).colour,
+            values={"": name, "coefficient": value},
+        )
+        cells.append(cell if sign * value > 0 else Cell())
+    return cells
 
 
 def _by_hand(study: ReportData) -> Iterator[Block]:
-    if terms := study.frame(study.evaluation, "panel").to_dict("records"):
-        weights = study.by_score(study.frame(study.evaluation, "panel"), "term", "weight")
-        rows = [
-            [study.gene_cell(term), *(unit_cell(weight, 6) for weight in own)]
-            for term, *own in weights.itertuples()
-        ]
-        meaning = POOLED if study.cohort.cohort_names else study.words.score_meaning
-        note = (
-            "The score is the intercept plus the sum of each weight times its gene's log "
-            f"expression, or its covariate. {meaning} All the digits are in "
-            "tables/panel.tsv."
-        )
-        if any(row["term"] == CUTOFF_TERM for row in terms):
-            note += " The call is positive from the decision cut-off upwards."
-        if len(genes := study.signature(terms[0]["method"])["gene"]):
-            note += f" {evidence_sentence(study, genes)}"
-        table = Table("Weights of the panel", ["Term", *(study.classes or ["Weight"])], rows, note)
-        yield Folded("The panel's weights, to compute its score by hand", [table])
+    panel = study.frame(study.evaluation, "panel")
+    if panel.empty:
+        return
+    fills = panel.drop_duplicates("term")["fill"]
+    weights = study.by_score(panel, "term", "weight").itertuples()
+    rows = [
+        [study.gene_cell(term), *map(_exact_cell, own), _exact_cell(fill)]
+        for (term, *own), fill in zip(weights, fills, strict=True)
+    ]
+    value = "its log expression" if study.cohort.parts else _VALUES[study.cohort.coding.scale]
+    note = (
+        f"The score is the intercept plus each weight times its value, which for a gene is {value}."
+    )
+    if any(covariate.levels for covariate in study.cohort.coding.covariates):
+        note += " A term such as “stage: II vs I” is 1 for stage II, and otherwise 0."
+    note += f" {POOLED if study.cohort.cohort_names else study.words.score_meaning}"
+    if CUTOFF_TERM in set(panel["term"]):
+        note += " The call is positive from the decision cut-off upwards."
+    columns = ["Term", *(study.classes or ["Weight"]), "Value if missing"]
+    table = Table("weights", "Weights of the panel", columns, rows, note)
+    yield Folded("The panel's weights, to compute its score by hand", [table])
+
+
+def _exact_cell(value: float) -> Cell:
+    """Return a number that a spreadsheet reads even if it is selected and copied from the page."""
+    return Cell() if np.isnan(value) else Cell(f"{value:.9g}", value)
 
 
 def _substitutes(study: ReportData) -> Iterator[Block]:
@@ -151,7 +213,7 @@ def _substitutes(study: ReportData) -> Iterator[Block]:
             number_cell(100 * row["cost"], 1),
             number_cell(100 * row["cost_without"], 1),
         ]
-        for row in records[:_MOST_FOLDED]
+        for row in records[:_MOST_OF_OTHERS]
     ]
     if not rows:
         return
@@ -163,5 +225,5 @@ def _substitutes(study: ReportData) -> Iterator[Block]:
         "change with a swap: put the gene in panel.exclude and its substitute in panel.include, "
         "and run again. tables/substitutes.tsv has every row."
     )
-    table = Table("Substitutes for the panel's genes", columns, rows, note)
+    table = Table("substitutes", "Substitutes for the panel's genes", columns, rows, note)
     yield Folded("Substitutes, should the assay of a panel gene fail", [table])

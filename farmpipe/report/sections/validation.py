@@ -1,58 +1,102 @@
 """The frozen models in cohorts that played no part in training."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import math
+from collections.abc import Iterable, Iterator
+from typing import assert_never
 
 from farmpipe.core.cohort import Exclusion
 from farmpipe.core.text import counted, joined
-from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
+from farmpipe.evaluation.metrics import METRICS
+from farmpipe.report.blocks import Block, Cell, Row, Table, Text, renamed
 from farmpipe.report.cells import number_cell
 from farmpipe.report.data import (
     Record,
     ReportData,
     ValidationResults,
+    estimate,
     largest_first,
 )
-from farmpipe.report.numbers import fixed
-from farmpipe.report.sections import compared
+from farmpipe.report.numbers import bracketed, fixed, interval
+from farmpipe.report.sections import compared, predictions
 from farmpipe.report.sections.cohort import flow_table
 from farmpipe.report.sections.comparison import performance, verdicts
-from farmpipe.report.sections.predictions import diagnostics
+from farmpipe.report.sections.effects import effects
 
 _MOST_GENES = 10
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
     for cohort in study.validations:
-        name = cohort.facts["name"]
-        for block in _cohort(study, cohort):
-            if isinstance(block, Figure):
-                title = f"{block.title} in {name}"
-                yield replace(block, name=f"validation_{name}_{block.name}", title=title)
-            else:
-                yield block
+        yield from _named(cohort, _main(study, cohort))
 
 
-def _cohort(study: ReportData, cohort: ValidationResults) -> Iterator[Block]:
+def detail(study: ReportData, cohort: ValidationResults) -> Iterator[Block]:
+    """Yield what the appendix has of a cohort."""
     facts = cohort.facts
+    parts: list[Block] = []
+    if len(facts["methods"]) > 1:
+        parts.append(verdicts(study, cohort))
+    parts += [*predictions.of_all(study, cohort), *_shifts(study, cohort)]
+    yield from _named(cohort, parts)
+
+
+def finding(study: ReportData, cohort: ValidationResults) -> str:
+    """Give the primary method's result in a validation cohort, and the verdict on it."""
+    facts, name, metric = cohort.facts, cohort.facts["name"], cohort.facts["metrics"][0]
+    samples = counted(facts["samples"], "sample")
+    if facts["relative"]:
+        samples += ", rescaled"
+    text = f"In the validation cohort {name} ({samples}), {study.label(study.primary)} "
+    if study.primary in facts["methods"]:
+        rows = study.frame(cohort, "summary", method=study.primary).to_dict("records")
+        value, low, high = estimate(rows[0], metric)
+        digits = study.digits(metric)
+        result = f"{fixed(value, digits)} {bracketed(interval(low, high, digits))}".strip()
+        label = METRICS[metric].label
+        text += f"has no {label}" if math.isnan(value) else f"reached {label} {result}"
+    else:
+        text += "gave no score"
+    references = "the baseline"
+    if study.covariates:
+        references = "both the baseline and the covariates alone"
+    status = study.verdict.validation[name]
+    match status:
+        case "confirmed":
+            return f"{text}, which is clearly better than {references}."
+        case "not confirmed":
+            return f"{text}, which is not clearly better than {references}."
+        case "cannot tell":
+            return f"{text}. This cohort cannot tell. {study.verdict.validation_reasons[name]}"
+        case _:
+            assert_never(status)
+
+
+def _named(cohort: ValidationResults, parts: Iterable[Block]) -> Iterator[Block]:
+    name = cohort.facts["name"]
+    return (renamed(block, f"validation_{name}_", f" in {name}") for block in parts)
+
+
+def _main(study: ReportData, cohort: ValidationResults) -> Iterator[Block]:
+    facts, name = cohort.facts, cohort.facts["name"]
     events = "" if facts["events"] is None else f" with {counted(facts['events'], 'event')}"
-    yield Text(facts["name"], "heading")
+    yield Text(f"{name}: {study.verdict.validation[name]}", "heading")
     yield Text(
         f"The models fitted on the training cohort were applied, without refitting, to "
-        f"{counted(facts['samples'], 'sample')}{events}. A gain is clear only if a "
-        "permutation test agrees with its interval. The random genes, and any rows of compare, "
-        "were fitted to the training cohort with the genes that both cohorts have."
+        f"{counted(facts['samples'], 'sample')}{events}. {finding(study, cohort)}"
     )
-    yield flow_table("samples", [Exclusion(*step) for step in facts["sample_flow"]])
+    for found in study.verdict.misstated:
+        if found.cohort == name:
+            yield Text(found.statement, "warning")
     if facts["notes"]:
-        yield Text(" ".join(facts["notes"]), "warning")
-    yield performance(study, cohort, f"Performance in {facts['name']}", "Bootstrap 95% intervals.")
+        yield Text(" ".join(facts["notes"]), "aside")
+    yield performance(study, cohort, "Performance", "Bootstrap 95% intervals.")
     yield from _unavailable(study, cohort)
-    if len(facts["methods"]) > 1:
-        yield verdicts(study, cohort)
+    yield from predictions.of_primary(study, cohort)
+    yield from effects(study, cohort, [study.primary])
     yield from compared.table(study, cohort)
-    yield from diagnostics(study, cohort)
-    yield from _shifts(study, cohort)
+    flow = [Exclusion(*step) for step in facts["sample_flow"]]
+    if any(step.removed for step in flow):
+        yield flow_table("samples", flow)
 
 
 def _unavailable(study: ReportData, cohort: ValidationResults) -> Iterator[Text]:
@@ -78,10 +122,12 @@ def _shifts(study: ReportData, cohort: ValidationResults) -> Iterator[Table]:
     if len(genes) > _MOST_GENES:
         note += f" The {_MOST_GENES} genes that moved most."
     yield Table(
+        "shifts",
         f"How far the factors and the genes of {study.label(study.primary)} have shifted",
         ["Factor or gene", "Shift of the mean, in SDs", "Ratio of SDs"],
         rows,
         note,
+        "sortable half",
     )
 
 
