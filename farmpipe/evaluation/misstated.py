@@ -52,7 +52,7 @@ def miss(predictions: Predictions, groups: Indices, is_risk: bool, alpha: float 
         """Return the column's one-step coefficient if it is clearly not 0, and otherwise 0."""
         terms = weight * column * residual
         implied, seen = (weight * column) ** 2 @ variance, np.sum(np.bincount(clusters, terms) ** 2)
-        score = t_interval(terms.sum(), np.sqrt(np.maximum(implied, seen)), freedom, alpha / 2)
+        score = t_interval(terms.sum(), np.sqrt(np.max([implied, seen])), freedom, alpha / 2)
         if not (score.low > 0 or score.high < 0):
             return 0.0
         information = weight * column**2 * (variance if is_risk else 1.0)

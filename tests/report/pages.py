@@ -12,6 +12,11 @@ from tests.simulate import Simulation
 from tests.study import TWO_GENES, Study
 
 AWKWARD = ("<script>hit=1</script>", "$x^2$ \\b & 基因")
+LONG_CLASSES = (
+    "dedifferentiated liposarcoma",
+    "malignant fibrous histiocytoma",
+    "myxofibrosarcoma",
+)
 
 
 def two_genes(**options):

@@ -1,29 +1,22 @@
-// Runs beside the report, which is in a frame of the width under test, and writes down what it saw.
-function probe(page) {
-  const all = (selector) => [...page.document.querySelectorAll(selector)];
-  const table = page.document.querySelector("#answer table");
-  const sorted = (column) => {
-    table.tHead.rows[0].cells[column].querySelector("button").click();
-    return [...table.tBodies[0].rows].map((row) => row.cells[column].textContent.trim());
+// Opens every fold and every long table, and says what a reader could then not see.
+(() => {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  for (const fold of all("details")) fold.open = true;
+  for (const table of all(".shortened")) table.closest(".table").querySelector(".more").click();
+  dispatchEvent(new Event("toggle"));
+  const box = (node) => node.getBoundingClientRect();
+  const leaves = (inner, outer) =>
+    ["left", "top"].some((side) => box(inner)[side] < box(outer)[side] - 1) ||
+    ["right", "bottom"].some((side) => box(inner)[side] > box(outer)[side] + 1);
+  const texts = (nodes) => nodes.map((node) => node.textContent.trim());
+  const root = document.documentElement;
+  scrollTo(0, root.scrollHeight);
+  return {
+    overflow: root.scrollWidth - root.clientWidth,
+    scrolling: all(".scroll").filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.firstChild.ariaLabel),
+    hiddenCells: texts(all("tbody th, td").filter((cell) => cell.textContent.trim() && !box(cell).width)),
+    clipped: texts(all("svg text").filter((text) => leaves(text, text.closest("svg")))),
+    tinyCharts: all("figure").filter((figure) => box(figure.querySelector("svg")).width < 0.95 * figure.querySelector("svg").viewBox.baseVal.width).map((figure) => figure.id),
+    linksOutOfReach: texts(all("nav a").filter((link) => box(link).top < 0 || box(link).bottom > 60)),
   };
-  const clipped = (text) => {
-    const [inner, outer] = [text, text.closest("svg")].map((node) => node.getBoundingClientRect());
-    return ["left", "top"].some((side) => inner[side] < outer[side] - 1) ||
-      ["right", "bottom"].some((side) => inner[side] > outer[side] + 1);
-  };
-  const seen = {
-    answerHeight: page.document.querySelector("header").getBoundingClientRect().bottom,
-    figureHeights: all("figure svg").map((svg) => svg.getBoundingClientRect().height),
-    clipped: all("svg text").filter(clipped).map((text) => text.textContent),
-    requests: page.performance.getEntriesByType("resource").map((entry) => entry.name),
-    injected: "hit" in page,
-    names: sorted(0),
-    ascending: sorted(4),
-    descending: sorted(4),
-  };
-  page.dispatchEvent(new Event("beforeprint"));
-  seen.foldedInPrint = all("details:not([open])").length;
-  const root = page.document.documentElement;
-  seen.overflow = root.scrollWidth - root.clientWidth;
-  document.body.textContent = JSON.stringify(seen);
-}
+})()

@@ -2,10 +2,12 @@
 
 import json
 import re
+import shutil
 
 import numpy as np
 import pytest
 
+from farmpipe.commands.summary import print_summary
 from farmpipe.storage.parquet import read_tables, write_tables
 from tests.report.pages import Page, two_genes
 
@@ -105,6 +107,8 @@ def test_validation_confirms_only_what_beats_both_references(survival, tmp_path,
 def test_a_gain_that_comes_from_a_covariate_is_not_credited_to_the_genes(tmp_path):
     simulation = two_genes(n=150, effect=0, covariates=1, age_effect=2.5)
     answer = Page.of(tmp_path, "binary", simulation, covariates=["age"]).answer
+    assert "not shown to predict the outcome beyond the covariates." in answer
+    assert "covariates alone do not" not in answer
     assert "Lasso beat the baseline, but the genes add nothing clear to the covariates." in answer
 
 
@@ -113,3 +117,61 @@ def test_a_gain_that_the_factors_give_alone_is_pointed_out(binary, tmp_path):
     answer = Page.of(tmp_path, "binary", two_genes(), outcome=outcome).answer
     assert "Other genes that follow the same factors" in answer
     assert "Other genes that follow the same factors" not in binary.answer
+
+
+def with_alternative(page, folder, method, genes, **gain):
+    """The verdict and the first screen, had a method this gain on the primary and this size."""
+    tables, facts = read_tables(page.inputs["evaluation"])
+    changes = {"alternatives": gain} | {
+        name: {"genes_to_measure": genes} for name in ("frozen", "summary")
+    }
+    for name, columns in changes.items():
+        for column, value in columns.items():
+            own = tables[name]["method"] == method
+            tables[name][column] = np.where(own, value, tables[name][column])
+    write_tables(folder / "evaluation", tables, facts)
+    outputs = {
+        name: folder / name for name in ("evaluation", "page", "figures", "tables", "verdict")
+    }
+    answer = Page(page.study, **outputs).answer
+    return json.loads(outputs["verdict"].read_text())["alternatives"]["methods"][method], answer
+
+
+@pytest.mark.parametrize(
+    ("genes", "low", "high", "adjusted_low", "claims", "words"),
+    [
+        (40, 0.02, 0.08, 0.01, (True, False), "with 40 genes) is clearly better than Panel."),
+        (40, 0.01, 0.09, -0.01, (False, False), "No other method is clearly better than Panel"),
+        (3, -0.04, 0.14, -0.06, (False, True), "Lasso needs only 3 genes and is not clearly worse"),
+        (3, -0.09, -0.01, -0.1, (False, False), "or does as well with far fewer genes."),
+    ],
+)
+def test_another_method_is_named_only_if_clearly_better_or_far_smaller_and_not_worse(
+    binary, tmp_path, genes, low, high, adjusted_low, claims, words
+):
+    ends = {"gain": (low + high) / 2, "low": low, "high": high, "adjusted_low": adjusted_low}
+    verdict, answer = with_alternative(binary, tmp_path, "lasso", genes, **ends)
+    assert (verdict["better"], verdict["smaller"]) == claims and words in answer
+
+
+def test_covariates_that_predict_nothing_are_said_to(failed):
+    assert failed.study.verdict.covariates_predict.holds is False
+    assert "The covariates alone do not clearly predict the outcome" in failed.answer
+
+
+def test_a_cohort_that_is_ranked_well_at_the_wrong_risk_is_named_here_and_in_the_terminal(
+    failed, capsys
+):
+    study = failed.study
+    verdict = json.loads((study.results / "verdict.json").read_text())
+    assert verdict["validation"] == {"shuffled": "not confirmed", "rare": "confirmed"}
+    (found,) = verdict["misstated"]
+    rows = study.table("validation/rare/predictions").query("method == 'panel'")
+    assert (found["cohort"], found["fault"]) == ("rare", "too high")
+    assert found["predicted"] == pytest.approx(rows["probability"].mean())
+    assert found["observed"] == pytest.approx(15 / len(rows))
+    shutil.copy(study.intermediate("evaluation"), study.intermediate("published_evaluation"))
+    print_summary(study.results)
+    printed = capsys.readouterr().out
+    for text in verdict["headline"], found["statement"], verdict["covariates_predict"]["statement"]:
+        assert text in failed.answer and text in printed

@@ -1,56 +1,113 @@
 """The report in a real browser, from a local file."""
 
-import html
-import json
-import os
+import io
 import re
-import shutil
-import subprocess
 from pathlib import Path
+from xml.etree import ElementTree
 
+import numpy as np
 import pytest
+from matplotlib.image import imread
 
+from tests.report.browser import CHROMIUM, Browser
 from tests.report.pages import number
 
-BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-FLAGS = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
-]
+PROBE = Path(__file__).with_name("probe.js").read_text()
+WEIGHTS = "[data-name=weights]"
 
-pytestmark = pytest.mark.skipif(BROWSER is None, reason="Chromium is not installed")
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
 
 
-def opened(page, width, folder):
-    """A frame sets the width, because a headless window cannot be as narrow as a phone."""
-    host = folder / "host.html"
-    host.write_text(
-        f"<meta charset=utf-8><script>{Path(__file__).with_name('probe.js').read_text()}</script>"
-        f'<iframe width={width} height=800 onload="probe(this.contentWindow)" '
-        f'srcdoc="{html.escape(page.html)}"></iframe>',
-        encoding="utf-8",
-    )
-    command = [BROWSER, *FLAGS, f"--user-data-dir={folder / 'profile'}", "--dump-dom"]
-    done = subprocess.run([*command, host.as_uri()], capture_output=True, check=True, timeout=180)
-    return json.loads(html.unescape(re.search("<body>(.*)</body>", done.stdout.decode(), re.S)[1]))
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    started = Browser(tmp_path_factory.mktemp("browser"))
+    yield started
+    started.close()
 
 
-@pytest.mark.parametrize(("study", "width"), [("binary", 1280), ("survival", 360)])
-def test_the_page_draws_fits_and_sorts(study, width, request, tmp_path):
+def shown(browser, selector):
+    nodes = f"[...document.querySelectorAll({selector!r})]"
+    return browser.run(f"{nodes}.filter((n) => n.checkVisibility()).map((n) => n.innerText.trim())")
+
+
+@pytest.mark.parametrize(
+    ("study", "headline"),
+    [
+        ("noise", "The genes are not shown to predict the outcome."),
+        ("failed", "but not clearly in every validation cohort."),
+        ("survival", "The genes predict the outcome."),
+        ("cohorts", "predict the outcome."),
+        ("classes", "predict the outcome"),
+        ("many", "Whether the genes predict the outcome is unknown."),
+    ],
+)
+def test_nothing_is_hidden_at_any_width(browser, study, headline, request):
     page = request.getfixturevalue(study)
-    seen = opened(page, width, tmp_path)
-    assert len(seen["figureHeights"]) == len(page.figures) and min(seen["figureHeights"]) > 80
-    assert seen["clipped"] == [] and seen["overflow"] == 0
-    assert seen["requests"] == [] and not seen["injected"]
-    assert seen["foldedInPrint"] == 0
-    assert seen["answerHeight"] < (720 if width > 1000 else 1400)
-    ranking = page.table("The methods")
-    counts = sorted((row["Genes to measure"] for row in ranking.values()), key=number)
-    assert seen["names"] == sorted(ranking, key=str.lower)
-    assert seen["ascending"] == counts and seen["descending"] == counts[::-1]
+    browser.resize(1280)
+    browser.open(page.path)
+    assert headline in shown(browser, ".verdict b")[0]
+    assert browser.run("document.querySelector('header dl dd:last-child').offsetTop") < 720
+    assert len(shown(browser, "table")) <= 14 and len(shown(browser, "figure")) <= 11
+    for width in 1280, 768, 390:
+        browser.resize(width)
+        assert {name: found for name, found in browser.run(PROBE).items() if found} == {}, width
+    assert shown(browser, "figure .tools button") == ["SVG", "PNG"] * len(page.figures)
+    tables = len(list(page.inputs["tables"].iterdir()))
+    assert shown(browser, ".table .tools button") == ["Copy", "Download"] * tables
+    requests = [sent["request"]["url"] for sent in browser.seen("Network.requestWillBeSent")]
+    assert [url for url in requests if not url.startswith("data:")] == [page.path.as_uri()]
+    assert not browser.seen("Runtime.exceptionThrown") and not browser.run("'hit' in window")
+
+
+def test_a_long_table_is_shortened_but_sorts_and_prints_whole(browser, many):
+    browser.resize(1280)
+    browser.open(many.path)
+    table = "[data-name=signature_panel]"
+    coefficients = sorted(many.exported("signature_panel")["Coefficient"])
+    for expected in coefficients[:20], coefficients[:-21:-1]:
+        browser.press(table, "Coefficient")
+        cells = shown(browser, f"{table} td.number")
+        assert list(map(number, cells)) == pytest.approx(expected, abs=0.006)
+    browser.press(table, "Show all 110 rows")
+    assert len(shown(browser, f"{table} tbody tr")) == 110
+    assert (
+        browser.run(
+            "dispatchEvent(new Event('beforeprint')), document.querySelector('details:not([open])')"
+        )
+        is None
+    )
+
+
+def test_copy_and_download_give_the_tables_file(browser, failed):
+    browser.open(failed.path)
+    file = (failed.inputs["tables"] / "weights.tsv").read_bytes()
+    assert browser.copied(WEIGHTS) == file.decode()
+    assert browser.downloaded(WEIGHTS, "Download", "weights.tsv") == file
+
+
+def test_copy_works_where_the_page_has_no_clipboard_interface(browser, failed):
+    browser.open(failed.path)
+    browser.run("navigator.clipboard.writeText = undefined")
+    assert browser.copied("#answer .table") == (failed.inputs["tables"] / "answer.tsv").read_text()
+
+
+def test_the_methods_text_keeps_its_reference_numbers_however_it_is_copied(browser, failed):
+    browser.open(failed.path)
+    selected = browser.run(
+        "getSelection().selectAllChildren(document.querySelector('.passage')), `${getSelection()}`"
+    )
+    for text in selected, browser.copied(".passage"):
+        body, references = text.split("References")
+        assert re.search(r"^\[1\] Ahn SC", references, re.M)
+        assert set(re.findall(r"\[\d+\]", body)) == set(re.findall(r"^\[\d+\]", references, re.M))
+
+
+def test_a_figure_downloads_as_svg_and_as_png(browser, survival):
+    browser.open(survival.path)
+    svg = ElementTree.fromstring(browser.downloaded("#figure-heat_map", "SVG", "heat_map.svg"))
+    assert [text.text for text in svg.findall(".//{*}text")] == survival.labels("heat_map")
+    pixels = imread(io.BytesIO(browser.downloaded("#figure-heat_map", "PNG", "heat_map.png")))
+    assert pixels.shape[1] == round(float(svg.get("width").removesuffix("pt")) / 72 * 600)
+    assert np.all(pixels[1, 1] == 1), "the background is white, and not transparent"
+    warmth = pixels[..., 0] - pixels[..., 2]
+    assert min(np.mean(warmth > 0.1), np.mean(warmth < -0.1)) > 0.05

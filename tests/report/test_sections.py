@@ -81,7 +81,7 @@ def test_the_cohort_table_agrees_with_pandas(binary):
 
 
 def test_the_flow_gives_each_exclusion_with_its_reason(survival):
-    _, start, subset, end = survival.rows("From the samples")
+    _, start, subset, end = survival.rows('From the samples in the files to the samples analysed"')
     assert (start[2], subset[1], end[2]) == ("180", "60", "120") and "site" in subset[0]
 
 
@@ -98,8 +98,9 @@ def test_no_factor_is_said_in_words(noise):
 def test_survival_has_numbers_at_risk_and_hazard_ratios(survival):
     tables, _ = read_tables(survival.inputs["evaluation"])
     at_risk, effects = (pd.DataFrame(tables[name]) for name in ("at_risk", "effects"))
-    counts = [str(count) for count in at_risk[at_risk.method == "lasso"]["count"]]
-    assert " ".join(counts) in " ".join(survival.labels("kaplan_meier"))
+    for group, own in at_risk[at_risk.method == "lasso"].groupby("group"):
+        counts = " ".join(map(str, own["count"]))
+        assert f"{group.capitalize()} risk {counts}" in " ".join(survival.labels("kaplan_meier"))
     age = effects.set_index(["method", "term"]).loc["lasso", "age"]
     row = survival.table("Lasso: hazard ratios")["age"]
     assert number(row["Hazard ratio"]) == pytest.approx(age.estimate, abs=0.006)
@@ -163,3 +164,29 @@ def test_a_validation_cohort_weighted_for_censoring_says_so(tmp_path):
         validation=[{"name": "other", "subset": {"site": "B"}}],
     )
     assert "are weighted for censoring" in page.section("validation")
+
+
+def test_the_sections_are_in_the_readers_order(survival):
+    anchors = re.findall('<section id="(.*?)"', survival.html)
+    assert anchors == ["signature", "performance", "validation", "cohort", "methods", "appendix"]
+
+
+def test_a_plain_study_shows_at_most_ten_tables_and_ten_figures(binary):
+    assert 0 < len(re.findall(r"<b>Table \d", binary.html)) <= 10
+    assert 0 < len(re.findall(r"<b>Figure \d", binary.html)) <= 10
+
+
+def test_each_method_is_explained_in_one_sentence(binary):
+    terms = dict(re.findall("<dt>(.*?)</dt><dd>(.*?)</dd>", binary.html.split('"terms"')[1]))
+    assert terms.keys() == binary.table("The methods").keys()
+    assert all(text.count(".") == 1 for text in terms.values())
+
+
+def test_the_methods_text_names_the_outcome_its_events_and_the_exclusions(survival, binary):
+    samples, text = survival.study.frame("samples"), survival.section("methods")
+    events = samples.groupby("site").event.sum()
+    assert f"in the column years; {events['A']} had one, and {120 - events['A']} were" in text
+    assert "Of the 180 samples in the files, 60 were excluded (site is not A: 60)." in text
+    assert f"second (60 samples, {events['B']} events)" in text
+    ill = (binary.study.frame("samples").status == "ill").sum()
+    assert f"The outcome was status: ill ({ill} samples) against well ({90 - ill})." in binary.text
