@@ -44,8 +44,8 @@ def _run_studies(paths: list[Path], only: list[str]) -> None:
     from benchmarks import cohorts, commands, loading, notebook, pooling, prediction, solver
 
     folders = {study.resolve().name: study.resolve() for study in paths}
-    folders = folders or {"leukemia example": Path(__file__).parents[1]}
-    studies = {name: cohorts.of_study(folder) for name, folder in folders.items()}
+    cohort_folders = folders or {"leukemia example": Path(__file__).parents[1]}
+    studies = {name: cohorts.of_study(folder) for name, folder in cohort_folders.items()}
     unit = solver.measure_unit()
     print(f"The unit is {unit.seconds:.2f} s with glmnet {unit.version}; {os.cpu_count()} cores.")
     parts = {

@@ -9,8 +9,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import pandas as pd
 import yaml
 
+from benchmarks.cohorts import simulated
 from benchmarks.loading import Cost, megabytes, write_files
 from benchmarks.timing import print_table, verdict
 
@@ -18,16 +20,20 @@ PUBLISHED = ["farmselect", "lasso", "scad", "elastic_net"]
 COMPILE = """
 import time
 from benchmarks.cohorts import simulated
-from benchmarks.solver import CHOICES, SETTINGS, train
+from benchmarks.solver import METHODS, prepare, train
+from farmpipe.inference.gene_evidence import gene_evidence
 start = time.perf_counter()
-for method in CHOICES:
-    train(method, simulated(30, 20), SETTINGS)
+for method in METHODS.values():
+    train(method, simulated(30, 20))
+training = prepare(METHODS["map"], simulated(30, 20))
+gene_evidence(training, training.rng(1), steps=10)
 print(time.perf_counter() - start)
 """
 MEASURE = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_maxrss, used.ru_utime + used.ru_stime)
 """
 
 
@@ -44,13 +50,26 @@ def whole_commands(unit: float, studies: dict[str, Path]) -> None:
         study = folder / "simulated"
         farmpipe("init", study, "--example", "simulated")
         set_keys(study, methods=PUBLISHED)
-        yield row("`run`: simulated example, 100 splits of four methods", afresh(study), 20)
+        yield row("`run`: simulated example, 100 splits of four methods", afresh(study), 11)
+        yield from _own_jobs(study, unit)
         yield row("`run` with nothing to do", _typical("run", study), 2)
         yield row("`check`", _typical("check", study), 2)
         files = study / "results/models/farmselect.parquet", *study.glob("data/*expression.tsv")
         yield row("`predict`, 246 samples", _typical("predict", *files), None)
+        set_keys(study, evaluation={"splits": 0})
+        yield row("`run`: the same with `splits: 0`", afresh(study), None)
+        farmpipe("init", study := folder / "leukemia", "--example", "leukemia")
+        yield row("`run`: leukemia example", afresh(study), 20)
+        yield from _own_jobs(study, unit)
+        set_keys(study, panel={"size": 12})
+        cost, busy = _measured("run", study)
+        goal = verdict(f"1.6 cores busy; are {busy:.2f}", busy >= 1.6)
+        yield [*row("`run`: the same after a change of `panel.size`", cost, None)[:-1], goal]
         for name, other in studies.items():
             yield row(f"`run`: {name}, as configured", afresh(_copy(other, folder), 1), None)
+        label = "`run`: simulated 2,000 x 20,000, survival, ten splits of the default methods"
+        yield row(label, afresh(study := _survival_study(folder / "survival"), 1), 55)
+        yield from _own_jobs(study, unit)
         large = folder / "large"
         (large / "config").mkdir(parents=True)
         write_files(large, 60_000, 1000)
@@ -64,11 +83,40 @@ def whole_commands(unit: float, studies: dict[str, Path]) -> None:
         print_table("Whole commands", header, rows(Path(folder)))
 
 
+def _own_jobs(study: Path, unit: float) -> Iterator[list[str]]:
+    """Yield a row of what the evidence and the random genes took of one core, from their logs."""
+    for label, rule in ("evidence", "weigh_genes"), ("random genes", "random_genes"):
+        *_, took, _, _, peak, _ = (study / f"logs/{rule}.log").read_text().split()
+        yield [f"of which the {label}, on one core", took, f"{float(took) / unit:.1f}", peak, ""]
+
+
+def _survival_study(study: Path) -> Path:
+    (study / "config").mkdir(parents=True)
+    cohort = simulated(2000, 20_000, "survival")
+    samples = pd.DataFrame(cohort.outcome.columns()).rename("s{}".format)
+    samples.to_csv(study / "samples.tsv", sep="\t", index_label="sample")
+    matrix = pd.DataFrame(cohort.expression, columns=samples.index).rename("g{}".format)
+    matrix.to_parquet(study / "matrix.parquet")
+    data = {"expression": "matrix.parquet", "samples": "samples.tsv", "simulated": True}
+    outcome = {"type": "survival", "column": "observed", "time": "time"}
+    set_keys(study, data=data, outcome=outcome, evaluation={"splits": 10})
+    return study
+
+
 def farmpipe(*arguments: object) -> Cost:
-    """Started by a small process, since a child's peak memory begins at its parent's."""
+    return _measured(*arguments)[0]
+
+
+def _measured(*arguments: object) -> tuple[Cost, float]:
+    """Return a command's cost, and how many cores it kept busy.
+
+    It is started by a small process, since a child's peak memory begins at its parent's.
+    """
     start = time.perf_counter()
-    peak = _python("-S", "-c", MEASURE, sys.executable, "-m", "farmpipe", *map(str, arguments))
-    return Cost(time.perf_counter() - start, megabytes(int(peak)))
+    command = [sys.executable, "-m", "farmpipe", *map(str, arguments)]
+    peak, used = _python("-S", "-c", MEASURE, *command).split()
+    seconds = time.perf_counter() - start
+    return Cost(seconds, megabytes(int(peak))), float(used) / seconds
 
 
 def _python(*arguments: str, **variables: str) -> str:

@@ -29,6 +29,8 @@ That is about the mean of a normal distribution's lower tail, measured from wher
 """
 _SAMPLED_GENES = 2000
 """Enough for a typical SD."""
+_BLOCK_VALUES = 2**20
+"""Bounds the copy of sparse counts, whose genes are mostly 0 in any two samples."""
 _ROUNDING = 1e-12
 """A gene whose range is a smaller share of its values is constant."""
 
@@ -98,10 +100,17 @@ def _screen(expression: Floats, floor: float | None) -> Screening:
 
 def _varies(expression: Floats, low_fill: Floats | None) -> Mask:
     """Mark the genes that have two different values once their gaps are filled."""
-    lowest, highest = np.fmin.reduce(expression, axis=1), np.fmax.reduce(expression, axis=1)
-    if low_fill is not None:
-        lowest = np.where(np.isnan(expression).any(axis=1), low_fill, lowest)
-    return highest - lowest > _ROUNDING * np.abs(highest)
+    # Two samples settle it for nearly all genes.
+    first, last = expression[:, 0], expression[:, -1]
+    varies = np.abs(first - last) > _ROUNDING * (np.abs(first) + np.abs(last))
+    rows = np.flatnonzero(~varies)
+    for block in np.array_split(rows, 1 + len(rows) * expression.shape[1] // _BLOCK_VALUES):
+        values = expression[block]
+        lowest, highest = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+        if low_fill is not None:
+            lowest = np.where(np.isnan(values).any(axis=1), low_fill[block], lowest)
+        varies[block] = highest - lowest > _ROUNDING * np.abs(highest)
+    return varies
 
 
 def _with_genes_left(screening: Screening, n: int) -> Screening:
