@@ -70,7 +70,8 @@ def _genes(
     table = {
         "gene": genes,
         "symbol": column(
-            {gene: gene for gene in genes if gene in human_genes().by_symbol} | dict(symbols)
+            {gene: gene for gene in set(genes) - set(symbols) if gene in human_genes().by_symbol}
+            | dict(symbols)
         ),
         "probability": column(probability),
         "credible_set": column(numbers),

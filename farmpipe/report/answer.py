@@ -49,7 +49,7 @@ def answer(study: ReportData) -> Answer:
         title=study.words.title,
         design=_design(study),
         headline=verdict.headline,
-        is_doubtful=not verdict.finding or "not confirmed" in verdict.validation.values(),
+        is_doubtful=not study.is_supported or "not confirmed" in verdict.validation.values(),
         statement=verdict.statement,
         before={question: text for question, text in before.items() if text},
         assay=findings.assay(study),

@@ -205,6 +205,13 @@ class ReportData:
         return self.verdict.basis != "none"
 
     @property
+    def is_supported(self) -> bool:
+        """Whether there is a finding or, without splits, a validation cohort that confirms."""
+        if self.is_evaluated:
+            return self.verdict.finding
+        return "confirmed" in self.verdict.validation.values()
+
+    @property
     def leaves_cohorts_out(self) -> bool:
         return self.verdict.basis == "left-out cohorts"
 

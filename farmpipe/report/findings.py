@@ -25,7 +25,8 @@ def performance(study: ReportData) -> str:
 
 def validations(study: ReportData) -> str:
     """Say what each validation cohort showed."""
-    return _sentences(validation.finding(study, cohort) for cohort in study.validations)
+    results = [validation.finding(study, cohort) for cohort in study.validations]
+    return _sentences([*results, *(found.statement for found in study.verdict.misstated)])
 
 
 def other_methods(study: ReportData) -> str:
@@ -98,12 +99,9 @@ def _beyond_covariates(study: ReportData) -> str:
 
 def assay(study: ReportData) -> str:
     """Say how many genes to order, and whether the study supports that."""
-    verdict, doubt = study.verdict, ""
-    if study.is_evaluated and not verdict.finding:
-        doubt = "This study does not support an assay of them."
-    elif not study.is_evaluated and "confirmed" not in verdict.validation.values():
-        doubt = "They are not shown to predict."
-    return _sentences([_size(study), doubt if verdict.genes else ""])
+    if study.is_supported or not study.verdict.genes:
+        return _size(study)
+    return f"{_size(study)} This study does not support an assay of them."
 
 
 def _size(study: ReportData) -> str:
@@ -155,7 +153,6 @@ def _gain(study: ReportData, reference: str) -> str:
 def cautions(study: ReportData) -> Iterator[str]:
     """Yield what a reader must know before relying on the verdict."""
     verdict = study.verdict
-    yield from (found.statement for found in verdict.misstated)
     yield from verdict.warnings
     yield from filter(None, [verdict.random_genes.statement, verdict.factors_suffice.statement])
     for note in study.fits[study.primary].facts["notes"]:

@@ -437,7 +437,9 @@ def test_no_splits_leave_no_held_out_table_and_refit_nothing(study, finished):
     before, now = finished.published(), study.published()
     gone = {name for name in before.keys() - now.keys() if name.startswith("tables/")}
     held_out = ("summary.tsv", "differences.tsv", "by_size.tsv", "effects.tsv")
-    assert gone == {f"tables/{name}" for name in (*held_out, "predictions.parquet")}
+    of_page = {name for name in gone if name.startswith("tables/report/")}
+    assert gone - of_page == {f"tables/{name}" for name in (*held_out, "predictions.parquet")}
+    assert "tables/report/performance.tsv" in of_page
     assert all(now[name] == before[name] for name in before if name.startswith("models/"))
     study.set("evaluation.splits", 6)
     assert study.planned() == splits(*JOBS, batch="0-6") | GATHERING | {RANDOM}

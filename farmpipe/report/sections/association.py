@@ -23,10 +23,9 @@ _FALSE_DISCOVERY_RATE = 0.05
 """The customary level. tables/association.tsv has the q-values for any other."""
 _MOST_GENES = 10
 _NAME_SIZE, _LONGEST_NAME = 7, 90
-_OTHER = Pen("Other genes", "#aab1b8", "-", 4)
+_OTHER = Pen("Not significant", "#aab1b8", "-", 4)
 _DISCOVERED = Pen(f"q < {_FALSE_DISCOVERY_RATE}", BLUE, "-", 4)
-_KEPT = Pen("Bayesian threshold", RED, "-", 4)
-_KEY = [_OTHER, _DISCOVERED, _KEPT]
+_KEPT = Pen("Passes the Bayesian threshold", RED, "-", 4)
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
@@ -67,12 +66,12 @@ def _held(study: ReportData) -> list[str]:
 
 
 def _volcano(study: ReportData, genes: pd.DataFrame) -> Figure:
-    effect = study.association.facts["effect"]
-    plot = Plot(effect[0].upper() + effect[1:], "−log₁₀ p", _KEY, height=180)
+    effect, layers = study.association.facts["effect"], _layers(genes)
+    plot = Plot(effect[0].upper() + effect[1:], "−log₁₀ p", list(layers), height=180)
     evidence = -np.log10(genes["p"].clip(lower=sys.float_info.min))
     plot.scale("x", genes["effect"], -genes["effect"])
     plot.scale("y", [0], 1.05 * evidence)
-    _scatter(plot, genes["effect"], evidence, genes)
+    _scatter(plot, genes["effect"], evidence, layers)
     top = genes.head(_MOST_GENES)
     names = study.gene_names(top["gene"])
     _name_dots(plot, top["gene"].map(names), plot.place(top["effect"], evidence[top.index]))
@@ -90,7 +89,7 @@ def _name_dots(plot: Plot, names: Iterable[str], dots: Floats) -> None:
     for name, (x, y) in zip(names, dots, strict=True):
         text = shortened(name, _LONGEST_NAME)
         width = text_width(text) * _NAME_SIZE / 8
-        for dy, dx in product((0, 4, -4), (3, -3)):
+        for dy, dx in product((0, 4, -4, 7, -7), (3, -3)):
             box = Bbox.from_bounds(x + dx - (dx < 0) * width, y + dy - 3.5, width, _NAME_SIZE)
             if plot.frame.x0 < box.x0 and box.x1 < plot.size[0] and not box.count_overlaps(taken):
                 plot.write(x + dx, y + dy, text, size=_NAME_SIZE, ha="left" if dx > 0 else "right")
@@ -99,11 +98,12 @@ def _name_dots(plot: Plot, names: Iterable[str], dots: Floats) -> None:
 
 
 def _adjustment(genes: pd.DataFrame) -> Figure:
-    plot = Plot("z without adjustment", "z with adjustment", _KEY, height=170)
+    layers = _layers(genes)
+    plot = Plot("z without adjustment", "z with adjustment", list(layers), height=170)
     for axis in "xy":
         extent = plot.scale(axis, genes["unadjusted_z"], genes["z"])
     plot.guide(extent, extent)
-    _scatter(plot, genes["unadjusted_z"], genes["z"], genes)
+    _scatter(plot, genes["unadjusted_z"], genes["z"], layers)
     caption = (
         "A gene that falls from the diagonal towards zero owed its association to what was "
         "adjusted for; one that moves away from zero was hidden by it."
@@ -111,9 +111,14 @@ def _adjustment(genes: pd.DataFrame) -> Figure:
     return Figure("association_adjusted", "Before and after adjustment", caption, plot)
 
 
-def _scatter(plot: Plot, x: pd.Series, y: pd.Series, genes: pd.DataFrame) -> None:
+def _layers(genes: pd.DataFrame) -> dict[Pen, pd.Series]:
+    """Return which genes each pen draws, for the pens that draw any."""
     kept, discovered = genes["kept_by_map"], genes["q"] < _FALSE_DISCOVERY_RATE
     layers = {_OTHER: ~kept & ~discovered, _DISCOVERED: ~kept & discovered, _KEPT: kept}
+    return {pen: rows for pen, rows in layers.items() if rows.any()}
+
+
+def _scatter(plot: Plot, x: pd.Series, y: pd.Series, layers: dict[Pen, pd.Series]) -> None:
     for pen, rows in layers.items():
         plot.cloud(x[rows], y[rows], pen.colour)
 
