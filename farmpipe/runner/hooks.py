@@ -36,7 +36,8 @@ def guard_study(workflow: Any, plan: Plan) -> None:
     def hold() -> None:
         with one_message():
             start_run(study, asdict(plan))
-        snakemake_api.discard_backup(study / "results/figures")
+        for folder in "figures", "tables/report":
+            snakemake_api.discard_backup(study / "results" / folder)
         if snakemake_api.local_cores(workflow):
             warm_process()
 
