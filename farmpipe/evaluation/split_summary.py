@@ -1,4 +1,4 @@
-"""All that the repeated splits say about a study's methods."""
+"""How well each method predicts the test samples of the repeated splits."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -11,34 +11,23 @@ from farmpipe.core.cohort import Cohort
 from farmpipe.core.cutoff import Cutoff
 from farmpipe.core.outcomes import Censored, Multiclass
 from farmpipe.deploy.frozen import FrozenModel
-from farmpipe.evaluation.added_value import compare_table, reversal_warnings
-from farmpipe.evaluation.calls import held_out_calls, missed_target
+from farmpipe.evaluation.added_value import compare_table
+from farmpipe.evaluation.calls import held_out_calls
 from farmpipe.evaluation.comparison import Comparison, MetricValues
-from farmpipe.evaluation.cutoffs import cutoff_warnings
-from farmpipe.evaluation.effects import tie_warnings
 from farmpipe.evaluation.frames import stacked
 from farmpipe.evaluation.held_out import arrays_of, gathered
-from farmpipe.evaluation.hurdles import gains_on_references, hurdle_warnings, judged_samples
+from farmpipe.evaluation.hurdles import gains_on_references
 from farmpipe.evaluation.intervals import UNDEFINED, Interval, metric_columns
-from farmpipe.evaluation.left_out import LeftOut
 from farmpipe.evaluation.metrics import METRICS, SampleSize, measure, r_squared_of_splits
-from farmpipe.evaluation.prediction_tables import prediction_notes, prediction_tables
+from farmpipe.evaluation.prediction_tables import prediction_tables
 from farmpipe.evaluation.predictions import Predictions
 from farmpipe.evaluation.random_sets import share_as_good, stored_scores
 from farmpipe.evaluation.resampling import SplitScheme
 from farmpipe.evaluation.selection import selection_tables
-from farmpipe.evaluation.testability import batch_warnings, study_obstacle
 from farmpipe.methods.base import Method
 from farmpipe.methods.references import BASELINE, RANDOM_GENES, RANDOM_LABEL
 from farmpipe.storage.schema import Results
-from farmpipe.storage.tables import (
-    EVALUATION,
-    OWN_SIZE,
-    EvaluationFacts,
-    FitFacts,
-    HeldOutFacts,
-    RandomFacts,
-)
+from farmpipe.storage.tables import OWN_SIZE, HeldOutFacts, RandomFacts
 
 
 class SplitSummary:
@@ -51,7 +40,7 @@ class SplitSummary:
         random: Results[RandomFacts] | None = None,
     ) -> None:
         """`batches` hold every method on every split of the scheme, in any order."""
-        self._cohort, self._methods, self._scheme = cohort, methods, scheme
+        self.cohort, self.methods, self.scheme = cohort, methods, scheme
         self._outcome = outcome = cohort.data.outcome
         self._held_out = gathered(batches)
         self._tests = [outcome.take(split.test) for split in scheme.splits]
@@ -62,31 +51,35 @@ class SplitSummary:
         self._predictions = {method.name: self._predictions_of(method.name) for method in methods}
         self._everyone = np.ones(len(outcome), dtype=bool)
         self._comparison, self._random = self._compared(self._everyone), random
-        self._labels = {method.name: method.label for method in methods}
+        self.labels = {method.name: method.label for method in methods}
         if random:
             values = {**self._comparison.values, RANDOM_GENES: self._random_values(random)}
             self._comparison = replace(self._comparison, values=values)
-            self._labels[RANDOM_GENES] = RANDOM_LABEL
+            self.labels[RANDOM_GENES] = RANDOM_LABEL
             self._held_out["sizes"][RANDOM_GENES] = random.frame("sizes")
         self._own = self._comparison.values
 
-    def evaluate(
+    @property
+    def mean_test_size(self) -> int:
+        return round(sum(map(len, self._tests)) / len(self._tests))
+
+    def tables(
         self,
         models: Mapping[str, FrozenModel],
+        judged: Mapping[str, Mask],
         primary: str,
         first: int,
         symbols: Mapping[str, str],
-        left_out: LeftOut | None = None,
-        compared: Sequence[Results[FitFacts]] = (),
-    ) -> Results[EvaluationFacts]:
-        """Return the evaluation file's content. `models` and `compared` are of the whole cohort."""
-        data, names = self._cohort.data, list(self._labels)
+    ) -> dict[str, pd.DataFrame]:
+        """Return the tables of the splits. `models` are of the whole cohort."""
+        cohort, methods, names = self.cohort, self.methods, list(self.labels)
         limited = {name: self._limited(name) for name in names}
-        splits = self._scheme.splits
         selected = {name: self._rows("selected", name)["gene"].to_numpy() for name in models}
-        judged = judged_samples(data)
-        tables = {
-            "summary": pd.DataFrame([self._summary(name, limited[name], first) for name in names]),
+        summary = pd.DataFrame([self._summary(name, limited[name], first) for name in names])
+        if cutoff := models[primary].model.cutoff:
+            summary = summary.join(self._calls(cutoff))
+        return {
+            "summary": summary,
             "splits": stacked("method", {name: self._by_split(name) for name in names}),
             "frozen": pd.DataFrame(
                 {"method": name} | (models[name].sizes if name in models else self._usual(name))
@@ -99,50 +92,14 @@ class SplitSummary:
                 for limit, intervals in limited[name].items()
             ),
             "differences": self._comparison.differences(),
-            "alternatives": self._comparison.alternatives(self._methods, primary),
-            "verdicts": gains_on_references(judged, self._methods, primary, self._among),
-            **selection_tables(self._methods, models, selected, len(splits), self._cohort, symbols),
-            **prediction_tables(self._methods, self._predictions, self._cohort, self._scheme),
+            "verdicts": gains_on_references(judged, methods, primary, self._among),
+            **selection_tables(methods, models, selected, len(self._tests), cohort, symbols),
+            **prediction_tables(methods, self._predictions, cohort, self.scheme),
         }
-        warnings = self._cohort.warnings + batch_warnings(self._cohort)
-        if left_out:
-            tables |= left_out.tables(judged, primary)
-            warnings += left_out.warnings(primary)
-        if listed := {fit.facts["method"]: fit.columns("listed") for fit in compared}:
-            tables["compare"] = (left_out or self).against(listed, primary)
-            warnings += reversal_warnings(compared)
-        if obstacle := study_obstacle(self._cohort):
-            tables["cohort_verdicts" if left_out else "verdicts"]["clears"] = False
-        if cutoff := models[primary].model.cutoff:
-            tables["summary"] = tables["summary"].join(self._calls(cutoff))
-            warnings += cutoff_warnings(cutoff, data)
-            warnings += missed_target(cutoff, tables["summary"], primary)
-        facts: EvaluationFacts = {
-            "methods": names,
-            "primary": primary,
-            "horizon": self._outcome.horizon,
-            "has_batches": self._outcome.batches is not None,
-            "weighted": isinstance(self._outcome, Censored),
-            "notes": self._notes() + prediction_notes(tables),
-            "warnings": warnings + hurdle_warnings(data, judged) + tie_warnings(data),
-            "labels": list(self._labels.values()),
-            "metrics": list(self._outcome.metrics),
-            "simulated": self._cohort.simulated,
-            "scheme": self._scheme.description(),
-            "splits": len(splits),
-            "n_test": round(sum(map(len, self._tests)) / len(splits)),
-            "first": first,
-            "left_out_metrics": list(self._outcome.ranking_metrics) if left_out else [],
-            "obstacle": obstacle,
-            "random_share": (left_out or self).random_share(primary),
-        }
-        return EVALUATION.results(tables, facts)
 
     def against(self, listed: Mapping[str, Columns], primary: str) -> pd.DataFrame:
         """Return the table `compare`, for the comparators with these tables of genes."""
-        return compare_table(
-            listed, primary, self._comparison, self._predictions, self._cohort.data
-        )
+        return compare_table(listed, primary, self._comparison, self._predictions, self.cohort.data)
 
     def random_share(self, primary: str) -> float | None:
         """Return the share of random sets that do as well as the primary on the first splits."""
@@ -160,9 +117,27 @@ class SplitSummary:
                 own.append(value)
         return share_as_good(metric, np.mean(each, axis=0), np.mean(own)) if own else None
 
+    def notes(self) -> list[str]:
+        """Say which splits and samples are missing from the means."""
+        notes, within = [], "" if self._outcome.batches is None else " within a batch"
+        for metric, values in self._own[BASELINE.name].items():
+            if undefined := np.isnan(values).sum():
+                notes.append(
+                    f"{METRICS[metric].label} is undefined on {undefined} of the {len(values)} "
+                    f"splits, whose test samples have no outcomes that differ{within}. It is "
+                    "averaged over the rest."
+                )
+        total = len(self.cohort.samples)
+        if unseen := total - len(self._predictions[BASELINE.name].samples):
+            notes.append(
+                f"{unseen} of the {total} samples were in no split's test set, so no held-out "
+                "figure includes them."
+            )
+        return notes
+
     def prediction_table(self) -> pd.DataFrame:
         """Return every held-out prediction, as `predictions.parquet` has them."""
-        names, outcome = np.array(self._cohort.samples, dtype=object), self._outcome
+        names, outcome = np.array(self.cohort.samples, dtype=object), self._outcome
         parts = {}
         for method, own in self._predictions.items():
             columns = {
@@ -198,13 +173,13 @@ class SplitSummary:
             name: self._measured(own.score, own.predicted, samples)
             for name, own in self._predictions.items()
         }
-        size = SampleSize.of(self._cohort.data, samples)
-        return Comparison(self._outcome.metrics, values, self._scheme, size)
+        size = SampleSize.of(self.cohort.data, samples)
+        return Comparison(self._outcome.metrics, values, self.scheme, size)
 
     def _measured(self, score: Floats, predicted: Floats, samples: Mask) -> MetricValues:
         """Return each metric on each split, from the test samples of one split after another."""
         ends = np.cumsum([len(test) for test in self._tests])[:-1]
-        counts = [samples[None, split.test].astype(float) for split in self._scheme.splits]
+        counts = [samples[None, split.test].astype(float) for split in self.scheme.splits]
         parts = self._tests, self._truths, np.split(score, ends), np.split(predicted, ends), counts
         measured = [measure(*split) for split in zip(*parts, strict=True)]
         values = {
@@ -213,7 +188,7 @@ class SplitSummary:
         }
         if "r2" in values and samples.all():
             centred = self._outcome.centred(self._outcome.value)
-            spreads = np.array([np.mean(centred[split.test] ** 2) for split in self._scheme.splits])
+            spreads = np.array([np.mean(centred[split.test] ** 2) for split in self.scheme.splits])
             values["r2"] = r_squared_of_splits(values["rmse"] ** 2, spreads)
         return values
 
@@ -240,7 +215,7 @@ class SplitSummary:
         self, method: str, values: MetricValues, predicted: Floats
     ) -> dict[str, Interval]:
         """Stratified splits all have one share of events, so they miss that a loss follows it."""
-        own, groups = self._predictions[method], self._cohort.data.group_codes()
+        own, groups = self._predictions[method], self.cohort.data.group_codes()
         errors = {
             metric: own.standard_error(losses(own.observed, predicted), groups)
             for metric in values
@@ -279,25 +254,8 @@ class SplitSummary:
         }
 
     def _calls(self, frozen: Cutoff) -> pd.DataFrame:
-        data, scheme = self._cohort.data, self._scheme
+        data, scheme = self.cohort.data, self.scheme
         return pd.DataFrame(
             held_out_calls(frozen, own, self._rows("call_scores", name), data, scheme)
             for name, own in self._predictions.items()
         )
-
-    def _notes(self) -> list[str]:
-        notes, within = [], "" if self._outcome.batches is None else " within a batch"
-        for metric, values in self._own[BASELINE.name].items():
-            if undefined := np.isnan(values).sum():
-                notes.append(
-                    f"{METRICS[metric].label} is undefined on {undefined} of the {len(values)} "
-                    f"splits, whose test samples have no outcomes that differ{within}. It is "
-                    "averaged over the rest."
-                )
-        total = len(self._cohort.samples)
-        if unseen := total - len(self._predictions[BASELINE.name].samples):
-            notes.append(
-                f"{unseen} of the {total} samples were in no split's test set, so no held-out "
-                "figure includes them."
-            )
-        return notes

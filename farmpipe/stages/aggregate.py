@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from farmpipe.cohorts.gene_identity import gene_symbols
 from farmpipe.config.analysis import EvaluationSettings, SplitSettings
 from farmpipe.deploy.model_file import annotate_model, read_models
+from farmpipe.evaluation.evaluated import evaluated
 from farmpipe.evaluation.left_out import LeftOut
 from farmpipe.evaluation.resampling import RandomSplits
 from farmpipe.evaluation.split_summary import SplitSummary
@@ -56,7 +57,7 @@ def aggregate(
         others = None
         if loaded.cohort_names:
             others = LeftOut(loaded, methods, map(HELD_OUT.read, left_out), splitting.seed, sets)
-        results = summary.evaluate(frozen, primary, settings.first, symbols, others, fits)
+        results = evaluated(summary, frozen, primary, settings.first, symbols, others, fits)
         held_out = summary.prediction_table()
         HELD_OUT_PREDICTIONS.check(held_out)
         write_table(predictions, held_out)

@@ -24,6 +24,7 @@ from farmpipe.core.result import Result
 from farmpipe.deploy.model_file import read_model, write_model
 from farmpipe.evaluation.applied_rows import AppliedRows
 from farmpipe.evaluation.cutoffs import frozen_cutoff
+from farmpipe.evaluation.evaluated import evaluated
 from farmpipe.evaluation.left_out import LeftOut
 from farmpipe.evaluation.metrics import METRICS, auc, measure
 from farmpipe.evaluation.resampling import RandomSplits
@@ -213,7 +214,7 @@ def _analyse(config: Config, cohort: Cohort, others: Sequence[Cohort]) -> Analys
     if cohort.cohort_names:
         scored = train_and_score(cohort, methods, cohort_splits(cohort.data))
         left_out = LeftOut(cohort, methods, [scored], config.seed)
-    evaluation = summary.evaluate(models, primary, config.evaluation.first, {}, left_out)
+    evaluation = evaluated(summary, models, primary, config.evaluation.first, {}, left_out)
     adjusted = prepare(next(m for m in methods if m.name == FACTORS_ONLY), cohort.data)
     sound = adjusted.scaled.samples.tolist()
     validations = [
