@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from os.path import normpath
 from pathlib import Path, PurePath
 
 _ENDING = re.compile(
@@ -19,7 +20,7 @@ def sample_names(paths: Sequence[PurePath]) -> list[str]:
     stems = [_ENDING.sub("", path.name) for path in paths]
     if all(stems) and (len(paths) == 1 or len(set(stems)) > 1):
         return stems
-    whole = [path.absolute() if isinstance(path, Path) else path for path in paths]
+    whole = [Path(normpath(path.absolute())) if isinstance(path, Path) else path for path in paths]
     for level in range(2, min(len(path.parts) for path in whole) + 1):
         folders = [path.parts[-level] for path in whole]
         if len(paths) == 1 or len(set(folders)) > 1:

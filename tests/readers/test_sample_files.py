@@ -236,3 +236,16 @@ def test_the_digest_follows_each_file_that_is_added_changed_renamed_or_removed(s
             with pytest.raises(InputError, match="changed after"), unchanged(PlannedFiles(before)):
                 change()
             assert file_digests([path])[path] != before[path]
+
+
+@pytest.mark.parametrize(("inside", "path"), [("S1", "quant.sf"), ("S1/logs", "../quant.sf")])
+def test_a_lone_file_without_a_name_of_its_own_takes_its_folders_and_says_so(
+    tmp_path, inside, path
+):
+    (tmp_path / "S1/logs").mkdir(parents=True)
+    rows = salmon("S1", zip(GENES, COUNTS[:, 0], TPM[:, 0], strict=True))
+    (tmp_path / "S1/quant.sf").write_text(as_text(rows))
+    with chdir(tmp_path / inside):
+        grid = read_grid(Source.of(path), Wanted(None, "counts"))
+    assert grid.columns == ["S1"]
+    assert any("named S1 by its path" in note for note in grid.notes)

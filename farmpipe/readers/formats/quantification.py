@@ -64,10 +64,14 @@ def _read_column(table: TextTable, quantifier: Quantifier | None, wanted: Wanted
     grid = read_columns(table, labels, [table.header.index(chosen)], SampleTable({}))
     tool = f" from {quantifier.tool}" if quantifier else ""
     others = listing((name for name in columns if name != chosen), 6)
-    note = f"{source.path.name} is one sample{tool}, read from the column {chosen}."
+    (sample,) = sample_names([source.path])
+    note = (
+        f"{source.path.name} is one sample{tool}, named {sample} by its path and read from the "
+        f"column {chosen}."
+    )
     if others:
         note += f" {source.key('quantity')} chooses another: {others}."
-    return replace(grid, columns=sample_names([source.path]), quantity=chosen).noting(note)
+    return replace(grid, columns=[sample], quantity=chosen).noting(note)
 
 
 def _usual(table: TextTable, quantifier: Quantifier, wanted: Wanted) -> str | None:
