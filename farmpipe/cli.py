@@ -153,6 +153,9 @@ def calibrate(
     outcome: Annotated[str | None, typer.Option(help="Its column, if not as in training.")] = None,
     positive: Annotated[list[str] | None, typer.Option(help="The positive class or event.")] = None,
     negative: Annotated[list[str] | None, typer.Option(help="The other class.")] = None,
+    classes: Annotated[
+        str | None, typer.Option(help='The labels of several classes, in order: "[A, B, [C, D]]".')
+    ] = None,
     missing: Annotated[list[str] | None, typer.Option(help="A code for unknown.")] = None,
     time: Annotated[
         str | None,
@@ -168,6 +171,7 @@ def calibrate(
         "column": outcome,
         "positive": positive,
         "negative": negative,
+        "classes": classes,
         "missing": missing,
         "time": time,
         "unit": unit,

@@ -23,7 +23,7 @@ from farmpipe.readers.table_files import read_sample_table
 
 _OTHER_CODING = (
     "Outcomes are read as in the study. Where this table differs, give --outcome (its column), "
-    "--positive, --negative, --missing, --time or --unit."
+    "--positive, --negative, --classes, --missing, --time or --unit."
 )
 
 
@@ -95,8 +95,9 @@ def _settings(
     if not isinstance(keys.get("time"), dict) or "time" in changes:
         keys["unit"] = None
     keys |= changes
-    if isinstance(changes.get("time"), str):
-        keys["time"] = read_value(changes["time"])
+    for key in ("time", "classes"):
+        if isinstance(changes.get(key), str):
+            keys[key] = read_value(changes[key])
     if "column" not in keys:
         raise InputError("The model does not name its outcome's column. Give it with --outcome.")
     try:

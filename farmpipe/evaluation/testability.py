@@ -24,6 +24,11 @@ def too_few_to_tell(data: Dataset) -> str:
             return "Its outcome cannot be told from its batch."
         return ""
     known = " whose covariates are known" if len(rows) < len(data) else ""
+    if isinstance(data.outcome, Multiclass):
+        return (
+            f"A test takes two classes, each with {FEWEST_TO_TELL} independent samples{known}, "
+            f"and its second largest has {count}."
+        )
     return f"A test takes {FEWEST_TO_TELL} independent {rarest}{known}, and it has {count}."
 
 

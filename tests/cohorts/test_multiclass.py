@@ -1,6 +1,7 @@
 import pytest
 
 from farmpipe.core.errors import InputError
+from farmpipe.evaluation.testability import too_few_to_tell
 from tests.simulate import CLASSES, Simulation
 from tests.study import Study
 
@@ -106,3 +107,20 @@ def test_a_cohort_that_names_a_class_differently_is_warned_of_until_it_lists_the
     study.set("outcome.classes", CLASSES)
     study.set_entry("b", outcome={"classes": ["basal", "ERBB2", "luminal"]})
     assert names(study.pooled()) == expected
+
+
+def test_a_cohort_whose_labels_all_differ_gets_one_warning_with_both_steps(tmp_path):
+    study = Study.pooling(tmp_path, "multiclass", subtypes=True)
+    renamed = dict(zip(CLASSES, "xyz", strict=True))
+    study.rewrite("b_samples", study.frame("b_samples").replace(renamed))
+    study.set_entry("b", outcome={"classes": list("xyz")})
+    (warning,) = (text for text in study.pooled().warnings if text.startswith("Only b"))
+    assert "the classes x, y and z" in warning
+    assert "top-level outcome.classes" in warning
+
+
+def test_a_validation_cohort_of_one_class_is_told_that_any_two_would_do(tmp_path):
+    cohort = other_cohort(study_with(tmp_path), ["B"] * 15 + ["C"] * 3)
+    assert too_few_to_tell(cohort.data) == (
+        "A test takes two classes, each with 5 independent samples, and its second largest has 3."
+    )

@@ -70,6 +70,21 @@ def test_outcomes_give_a_pooled_model_the_stated_shares(bench):
         bench.calibrate(model, frame(new), **shuffled, prevalence="sample")
 
 
+def test_calibration_takes_other_labels_in_the_order_of_the_models_classes(bench, model):
+    new = new_samples()
+
+    def calibrated(samples, **outcome):
+        known = {"samples": samples, "outcome": {"column": "subtype"} | outcome}
+        moved = bench.calibrate(model, frame(new), **known, prevalence="sample")
+        return bench.predict(moved, frame(new))
+
+    renamed = labels(new).replace(dict(zip(CLASSES, ["yes", "no", "maybe"], strict=True)))
+    with pytest.raises(InputError, match="--classes"):
+        calibrated(renamed)
+    found = calibrated(renamed, classes="[yes, no, maybe]")
+    pd.testing.assert_frame_equal(found, calibrated(labels(new)))
+
+
 def test_a_file_of_one_distinct_class_is_no_other_platform_but_gene_offsets_are(bench):
     def distinct(source):
         profiles = np.random.default_rng(0).normal(0, 3, (50, len(CLASSES)))

@@ -77,17 +77,18 @@ def in_shared_classes(members: Sequence[Member], settings: PoolSettings) -> Sequ
 
 
 def _lacking(members: Sequence[Member]) -> list[str]:
-    """Warn of each class that one cohort alone has, as happens where their labels differ."""
-    warnings = []
+    """Warn of the classes that one cohort alone has, as happens where their labels differ."""
+    alone: dict[str, list[str]] = {}
     for code, name in enumerate(members[0].cohort.classes):
         holders = [member.name for member in members if code in member.cohort.data.outcome.value]
         if len(holders) == 1:
-            warnings.append(
-                f"Only {holders[0]} has the class {name}, so no left-out cohort can test it. If "
-                "the others call it differently, list each cohort's labels in its outcome.classes, "
-                "in the order of the study's."
-            )
-    return warnings
+            alone.setdefault(holders[0], []).append(name)
+    return [
+        f"Only {cohort} has the {'class' if len(names) == 1 else 'classes'} {joined(names)}, which "
+        "no left-out cohort can test. If the cohorts' labels differ, list the study's classes in "
+        "the top-level outcome.classes, and each cohort's labels in its own, in the same order."
+        for cohort, names in alone.items()
+    ]
 
 
 def _unit_warnings(members: Sequence[Member]) -> list[str]:
