@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from farmpipe.core.classes import CLASS
@@ -79,12 +80,14 @@ def alternatives(
             better=name in clear and bool(table["adjusted_low"][row] > 0),
             smaller=name in clear and bool(table["high"][row] >= 0) and _fewer(evaluation, name),
         )
-    statement = ""
-    if methods and not facts["obstacle"]:
-        labels = dict(zip(facts["methods"], facts["labels"], strict=True))
-        labelled = {labels[name]: own for name, own in methods.items()}
-        statement = _of_alternatives(labels[facts["primary"]], labelled, METRICS[metric].label)
-    return Alternatives(methods=methods, statement=statement)
+    if not methods or facts["obstacle"]:
+        return Alternatives(methods=methods, statement="")
+    labels = dict(zip(facts["methods"], facts["labels"], strict=True))
+    labelled = {labels[name]: own for name, own in methods.items()}
+    # A row of `compare` may be better, and has a statement of its own.
+    kind = "method that selects genes" if len(evaluation.columns("compare")["method"]) else "method"
+    words = _of_alternatives(labels[facts["primary"]], labelled, METRICS[metric].label, kind)
+    return Alternatives(methods=methods, statement=words)
 
 
 def genes_to_measure(
@@ -107,33 +110,28 @@ def _fewer(evaluation: Results[EvaluationFacts], method: str) -> bool:
     return all(0 < own <= _FEWER_SHARE * usual for own, usual in pairs)
 
 
-def _of_alternatives(primary: str, methods: dict[str, Alternative], metric: str) -> str:
-    better = [
-        f"{name} (by {own.gain:.2g} in {metric}, with {counted(own.genes_to_measure, 'gene')})"
-        for name, own in methods.items()
-        if own.better
-    ]
-    smaller = [
-        f"{name} needs only {counted(own.genes_to_measure, 'gene')} and is not clearly worse"
-        + (
-            f", though it may lose up to {-own.low:.2g} in {metric}."
-            if own.low and own.low < 0
-            else "."
-        )
-        for name, own in methods.items()
-        if own.smaller
-    ]
+def _of_alternatives(primary: str, methods: dict[str, Alternative], metric: str, kind: str) -> str:
+    better, smaller = [], []
+    for name, own in methods.items():
+        genes = counted(own.genes_to_measure, "gene")
+        if own.better:
+            better.append(f"{name} (by {_rounded(own.gain or 0, 2)} in {metric}, with {genes})")
+        if own.smaller:
+            loss = -(own.low or 0)
+            risk = f", though it may lose up to {_rounded(loss, 2)} in {metric}" if loss > 0 else ""
+            smaller.append(f"{name} needs only {genes} and is not clearly worse{risk}.")
     if better:
         verb = "is" if len(better) == 1 else "are"
-        opening = f"{joined(better)} {verb} clearly better than {primary}."
-    elif smaller:
-        opening = f"No other method is clearly better than {primary}."
-    else:
-        opening = (
-            f"No other method is clearly better than {primary}, or does as well with far fewer "
-            "genes."
-        )
-    return " ".join([opening, *smaller])
+        return " ".join([f"{joined(better)} {verb} clearly better than {primary}.", *smaller])
+    opening = f"No other {kind} is clearly better than {primary}"
+    if smaller:
+        return " ".join([f"{opening}.", *smaller])
+    return f"{opening}, or does as well with far fewer genes."
+
+
+def _rounded(value: float, digits: int) -> str:
+    """Write so many significant digits, and no power of ten."""
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
 
 
 def covariates_predict(evaluation: Results[EvaluationFacts]) -> Claim:
@@ -204,11 +202,13 @@ def _is_ranked_well(cohort: Results[ValidationFacts]) -> bool:
 def _of_fault(
     facts: ValidationFacts, of_class: str | None, fault: str, predicted: float, observed: float
 ) -> str:
-    things, form = ("predictions", ".3g") if "rmse" in facts["metrics"] else ("risks", ".1%")
+    things, means = "risks", (f"{predicted:.1%}", f"{observed:.1%}")
+    if "rmse" in facts["metrics"]:
+        things, means = "predictions", (_rounded(predicted, 4), _rounded(observed, 4))
     if of_class:
         things = f"probabilities of {of_class}"
     detail = {
         "too extreme": "high ones are too high, and low ones too low",
         "too cautious": "the outcomes differ more than they say",
-    }.get(fault, f"they average {predicted:{form}}, and {observed:{form}} was observed")
+    }.get(fault, f"they average {means[0]}, and {means[1]} was observed")
     return f"its {things} are {fault}: {detail}. Recalibrate before quoting them there."

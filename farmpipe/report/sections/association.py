@@ -21,7 +21,7 @@ from farmpipe.report.plot import BLUE, RED, Pen, Plot
 
 _FALSE_DISCOVERY_RATE = 0.05
 """The customary level. tables/association.tsv has the q-values for any other."""
-_MOST_GENES = 10
+_FEWEST_NAMED, _MOST_GENES = 3, 10
 _NAME_SIZE, _LONGEST_NAME = 7, 90
 _OTHER = Pen("Not significant", "#aab1b8", "-", 4)
 _DISCOVERED = Pen(f"q < {_FALSE_DISCOVERY_RATE}", BLUE, "-", 4)
@@ -72,7 +72,8 @@ def _volcano(study: ReportData, genes: pd.DataFrame) -> Figure:
     plot.scale("x", genes["effect"], -genes["effect"])
     plot.scale("y", [0], 1.05 * evidence)
     _scatter(plot, genes["effect"], evidence, layers)
-    top = genes.head(_MOST_GENES)
+    found = (genes["q"] < _FALSE_DISCOVERY_RATE).sum()
+    top = genes.head(np.clip(found, _FEWEST_NAMED, _MOST_GENES))
     names = study.gene_names(top["gene"])
     _name_dots(plot, top["gene"].map(names), plot.place(top["effect"], evidence[top.index]))
     dot = "a gene and class" if study.classes else "a gene"

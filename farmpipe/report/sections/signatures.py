@@ -127,7 +127,8 @@ def _signature(study: ReportData, method: str) -> Table | Text:
     columns += ["Selection frequency"] if study.is_evaluated else []
     columns += ["Evidence"] if has_evidence else []
     columns += ["Also selected by"] if rivals else []
-    digits, colour = max(decimals(genes["coefficient"].iloc[0]), 2), study.pen(method).colour
+    sizes, colour = genes["coefficient"].abs(), study.pen(method).colour
+    digits = max(decimals(sizes.max()), decimals(sizes.median(), 1), 2)
     selected = study.frame(study.evaluation, "signature", method=method)
     shown = genes.head(most)
     coefficients = study.by_score(selected, "gene", "coefficient").loc[shown["gene"]].to_numpy()
