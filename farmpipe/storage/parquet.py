@@ -101,7 +101,9 @@ def _arrow(values: Any) -> pa.Array:
     if array.dtype.kind in "OU" and not array.size:
         return pa.nulls(0, pa.string())
     if array.dtype.kind not in "biuf" or array.ndim != 1:
-        return pa.array(values)
+        # pandas 3 keeps text in Arrow's chunks, one for each frame that was stacked.
+        converted = pa.array(values)
+        return converted.combine_chunks() if isinstance(converted, pa.ChunkedArray) else converted
     buffer = np.packbits(array, bitorder="little") if array.dtype == bool else array
     kind = pa.from_numpy_dtype(array.dtype)
     return pa.Array.from_buffers(kind, len(array), [None, pa.py_buffer(buffer)])

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -75,3 +76,10 @@ parquet.write_matrix("t", np.ones((2, 2))); parquet.read_matrix("t")
 assert "pandas" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_stacked_text_with_gaps_is_stored_as_pandas_3_holds_it(tmp_path):
+    parts = [pd.Series(cells, dtype="string[pyarrow]") for cells in (["a", "b"], [None, "c"])]
+    parquet.write_tables(tmp_path / "t.parquet", {"calls": {"class": pd.concat(parts)}})
+    tables, _ = parquet.read_tables(tmp_path / "t.parquet")
+    assert tables["calls"]["class"].tolist() == ["a", "b", None, "c"]
