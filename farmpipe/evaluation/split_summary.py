@@ -92,6 +92,7 @@ class SplitSummary:
                 for limit, intervals in limited[name].items()
             ),
             "differences": self._comparison.differences(),
+            "alternatives": self._comparison.alternatives(methods, primary),
             "verdicts": gains_on_references(judged, methods, primary, self._among),
             **selection_tables(methods, models, selected, len(self._tests), cohort, symbols),
             **prediction_tables(methods, self._predictions, cohort, self.scheme),

@@ -105,4 +105,5 @@ def cohorts(tmp_path_factory):
         tmp_path_factory.mktemp("cohorts"), names=["a", "a_long_cohort_name", "c"]
     )
     study.set("evaluation.splits", 2)
+    study.set("methods", ["lasso", "map"])
     return Page(study.run_stages())

@@ -50,3 +50,9 @@ def test_a_pooled_panel_comes_with_no_recipe_for_an_absolute_risk(tmp_path):
     signatures = Page(study.run_stages()).section("signature")
     assert "give no absolute risk" in signatures and "exp(score)" not in signatures
     assert [term for term in study.table("panel").term if term.startswith("(")] == ["(intercept)"]
+
+
+def test_other_methods_are_judged_in_the_left_out_cohorts_too(cohorts):
+    pooled = cohorts.study.table("across_cohorts", index_col="method")["auc"]
+    other = cohorts.study.verdict.alternatives.methods["map"]
+    assert other.gain == pytest.approx(pooled["map"] - pooled["lasso"], abs=1e-8)
