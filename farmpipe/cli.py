@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 import farmpipe
+from farmpipe.core.choices import Axis, Scale, Standardize, TimeUnit
 from farmpipe.core.errors import InputError
 
 app = typer.Typer(
@@ -17,9 +18,6 @@ app = typer.Typer(
 )
 
 Example = Literal["leukemia", "simulated", "cohorts", "neuroblastoma"]
-Scale = Literal["log", "linear", "counts", "ct"]
-Standardize = Literal["training", "cohort"]
-TimeUnit = Literal["days", "weeks", "months", "years"]
 
 ModelArgument = Annotated[Path, typer.Argument(help="A file in results/models.")]
 ScaleOption = Annotated[
@@ -32,7 +30,7 @@ QuantityOption = Annotated[
     str | None, typer.Option(help="Which values, of several kinds: a column, assay or layer.")
 ]
 GenesInOption = Annotated[
-    Literal["rows", "columns"] | None, typer.Option(help="Where the genes are, if ids cannot tell.")
+    Axis | None, typer.Option(help="Where the genes are, if ids cannot tell.")
 ]
 _FILE_OPTIONS = 'A file may have options, as in a config: "{path: s.xlsx, sheet: Clinical}".'
 

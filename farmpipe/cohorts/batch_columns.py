@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.ids import natural_order
+from farmpipe.cohorts.ids import sorted_labels
 from farmpipe.cohorts.samples import SampleFilter
 from farmpipe.core.arrays import Indices
 from farmpipe.core.errors import InputError
@@ -84,7 +84,7 @@ def _named_columns(
 def _coded(column: Column, samples: list[str]) -> BatchColumn:
     """Code the labels. The samples without one are a level, as they may share a source."""
     labels = [label or _UNKNOWN for label in column.with_conflicts_joined().labels(samples)]
-    levels = sorted(set(labels), key=lambda level: (natural_order(level), level))
+    levels = sorted_labels(labels)
     code_of = {level: code for code, level in enumerate(levels)}
     return BatchColumn(column.name, levels, np.array([code_of[label] for label in labels]))
 

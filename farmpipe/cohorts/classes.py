@@ -8,6 +8,8 @@ from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing, tally
 from farmpipe.readers.cells import is_number, label_key
 
+OR = " or "
+"""Joins the labels that are merged into one class, to give its name."""
 _PLAIN_CODINGS = (("0", "1"), ("false", "true"))
 _MOST_CLASSES = 6
 """More different numbers than this are a measurement, and no grades or stages."""
@@ -21,7 +23,7 @@ class Classes(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return [" or ".join(self.negative) or "censored", " or ".join(self.positive)]
+        return [OR.join(self.negative) or "censored", OR.join(self.positive)]
 
 
 def keep_classes(samples: SampleFilter, settings: OutcomeSettings, may_lack_one: bool) -> Classes:

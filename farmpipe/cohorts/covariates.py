@@ -2,7 +2,7 @@
 
 from farmpipe.cohorts.building import Selection
 from farmpipe.cohorts.clinical import MAX_LEVELS
-from farmpipe.cohorts.ids import natural_order
+from farmpipe.cohorts.ids import sorted_labels
 from farmpipe.cohorts.outcomes import outcome_columns
 from farmpipe.cohorts.samples import matching
 from farmpipe.config.inputs import CovariateSettings
@@ -54,7 +54,7 @@ def is_numeric(column: Column, samples: list[str], settings: CovariateSettings) 
 def learn_covariate(column: Column, samples: list[str], settings: CovariateSettings) -> Covariate:
     """Find one covariate's type and levels."""
     labels = [label for label in column.labels(samples) if label]
-    levels = sorted(set(labels), key=lambda level: (natural_order(level), level))
+    levels = sorted_labels(labels)
     name, reference = column.name, settings.reference
     if len(levels) < 2:
         state = f"is {levels[0]} wherever it is known" if levels else "is missing in every sample"

@@ -74,6 +74,11 @@ def natural_order(name: str) -> list[str | int]:
     return [int(part) if i % 2 else part for i, part in enumerate(parts)]
 
 
+def sorted_labels(labels: Iterable[str]) -> list[str]:
+    """Return each label once, with level 2 before level 10."""
+    return sorted(set(labels), key=lambda label: (natural_order(label), label))
+
+
 def distinct_names(names: list[str]) -> list[str]:
     """Number the repeats of an id: S1, S1 (2)."""
     seen = Counter[str]()

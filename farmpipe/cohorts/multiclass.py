@@ -7,7 +7,8 @@ from itertools import chain
 
 import numpy as np
 
-from farmpipe.cohorts.classes import keep_labels, known_labels
+from farmpipe.cohorts.classes import OR, keep_labels, known_labels
+from farmpipe.cohorts.ids import sorted_labels
 from farmpipe.cohorts.samples import SampleFilter, matching
 from farmpipe.config.outcome import OutcomeSettings
 from farmpipe.core.errors import InputError
@@ -27,7 +28,7 @@ def read_classes(
 ) -> Multiclass:
     """Drop the samples of no class, and return the others' classes, or those `trained` on."""
     name, labels = settings.column, known_labels(samples, settings.column)
-    found = sorted(set(labels), key=_natural_order)
+    found = sorted_labels(labels)
     listed = settings.classes or [[label] for label in trained or found]
     if len(listed) > MOST_CLASSES:
         raise InputError(
@@ -55,7 +56,7 @@ def read_classes(
 
 def class_names(listed: Sequence[Sequence[str]]) -> list[str]:
     """Name the entries of `outcome.classes`."""
-    return [" or ".join(values) for values in listed]
+    return [OR.join(values) for values in listed]
 
 
 def as_classes(outcome: Multiclass, study: Sequence[str]) -> Multiclass:
@@ -77,7 +78,7 @@ def as_classes(outcome: Multiclass, study: Sequence[str]) -> Multiclass:
 def all_classes(outcomes: Sequence[Multiclass]) -> list[str]:
     """Return every class that any of these outcomes has, as the first of them spells it."""
     names = {_key(name): name for outcome in reversed(outcomes) for name in outcome.classes}
-    return sorted(names.values(), key=_natural_order)
+    return sorted_labels(names.values())
 
 
 def check_training_classes(outcome: Multiclass, name: str) -> None:
@@ -110,10 +111,4 @@ def check_training_classes(outcome: Multiclass, name: str) -> None:
 
 
 def _key(name: str) -> frozenset[str]:
-    return frozenset(map(label_key, name.split(" or ")))
-
-
-def _natural_order(label: str) -> tuple[float, str]:
-    """Put numbers first, by their size, so that class 10 follows class 9."""
-    is_whole = label.isdecimal()
-    return float(label) if is_whole else np.inf, label.casefold()
+    return frozenset(map(label_key, name.split(OR)))

@@ -8,10 +8,11 @@ import numpy as np
 
 from farmpipe.cohorts.gene_columns import likely_genes, stated_genes
 from farmpipe.core.arrays import Mask
+from farmpipe.core.choices import Axis
 from farmpipe.core.text import listing
 from farmpipe.readers.cells import name_key
 from farmpipe.readers.grid import Grid, names_annotation
-from farmpipe.readers.matrix import Axis, WorkingMatrix
+from farmpipe.readers.matrix import WorkingMatrix
 from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import as_cell
 

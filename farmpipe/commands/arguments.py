@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from farmpipe.core.choices import Axis
 from farmpipe.core.errors import InputError
-from farmpipe.readers.matrix import Axis
 from farmpipe.readers.source import COMMAND, Source
 
 

@@ -15,10 +15,10 @@ from farmpipe.commands.compared import absent_notes, check_compared
 from farmpipe.commands.shared_genes import lacks_genes, shared_genes_advice
 from farmpipe.config.reading import read_config
 from farmpipe.config.root import Config
+from farmpipe.core.choices import Standardize
 from farmpipe.core.cohort import Cohort, Exclusion, Part
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival, WeightedBinary
 from farmpipe.core.text import counted
-from farmpipe.deploy.scoring import Standardize
 from farmpipe.deploy.screening import foreseen_obstacles, set_aside_outliers
 from farmpipe.evaluation.cutoffs import cutoff_warnings
 from farmpipe.evaluation.resampling import RandomSplits

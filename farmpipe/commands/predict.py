@@ -6,10 +6,10 @@ from pathlib import Path
 
 from farmpipe.commands.arguments import named_file
 from farmpipe.commands.outputs import check_output
+from farmpipe.core.choices import Standardize
 from farmpipe.core.errors import InputError
 from farmpipe.deploy.model_file import read_model
 from farmpipe.deploy.prediction import predict_samples
-from farmpipe.deploy.scoring import Standardize
 from farmpipe.readers.source import Source
 from farmpipe.storage.tsv import print_tsv, write_tsv
 

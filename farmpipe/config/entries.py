@@ -1,12 +1,13 @@
 """The cohorts that a config lists, under `data` and under `validation`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
-from farmpipe.config.files import Files, Matrix, Reading, Scale, TrainingFiles, paths_of
+from farmpipe.config.files import Files, Matrix, Reading, TrainingFiles, paths_of
 from farmpipe.config.outcome import EntryOutcomeSettings
 from farmpipe.config.values import Text
+from farmpipe.core.choices import Scale, Standardize
 
 Name = Annotated[Text, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 
@@ -61,7 +62,7 @@ class CohortEntry(Reading):
 
 
 class ValidationSettings(CohortEntry):
-    standardize: Literal["training", "cohort"] = "training"
+    standardize: Standardize = "training"
     """`cohort` rescales each gene to its training mean and SD, for another platform."""
 
     def files(self, training: DataSettings | None) -> list[str]:

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from farmpipe.config.section import Section
 from farmpipe.config.values import Labels, Pattern, Text, as_list
+from farmpipe.core.choices import Axis, Scale
 
 
 def _known_encoding(encoding: str) -> str:
@@ -42,9 +43,6 @@ class AnnotationSettings(FileSettings):
     """The column of gene symbols, where its name does not tell."""
 
 
-Scale = Literal["log", "linear", "counts", "ct"]
-
-
 class MatrixSettings(FileSettings):
     first_gene: Text | None = None
     """In a table that holds clinical columns too, the first gene. Those before it are no genes."""
@@ -65,7 +63,7 @@ GeneList = File | list[Text]
 class SharedMatrix(FileSettings):
     quantity: Text | None = None
     """As for `data`."""
-    genes_in: Literal["rows", "columns"] | None = None
+    genes_in: Axis | None = None
     """Where the genes are, if the ids on both sides match."""
     annotation: str | AnnotationSettings | None = None
     """A table that gives a gene symbol for each of its probes."""
@@ -111,7 +109,7 @@ class Reading(Section):
     40 − Ct. By default they must look logged, or be Ct values with undetermined wells."""
     quantity: Text | None = None
     """Which values to read where a file has several kinds: a column, an assay or a layer."""
-    genes_in: Literal["rows", "columns"] | None = None
+    genes_in: Axis | None = None
     """Where the genes are, for a matrix in which matching the sample ids cannot tell."""
     annotation: str | AnnotationSettings | None = None
     """A table that gives a gene symbol for each probe, or for ids that are not human."""

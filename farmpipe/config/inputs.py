@@ -7,10 +7,11 @@ from pydantic import Field, model_validator
 
 from farmpipe.config.entries import CohortEntry, DataSettings, ValidationSettings
 from farmpipe.config.files import AnnotationSettings, CohortFiles, TrainingFiles
-from farmpipe.config.outcome import OutcomeSettings, Unit
+from farmpipe.config.outcome import OutcomeSettings
 from farmpipe.config.section import Section
 from farmpipe.config.shared_outcome import completed, entry_outcome, states_unit, study_time
 from farmpipe.config.values import Pattern, Text, as_list
+from farmpipe.core.choices import TimeUnit
 
 _Part = TypeVar("_Part", bound=Section)
 _NO_BATCH = ("none", "no", "off", "false")
@@ -37,7 +38,7 @@ class CohortSettings(Section):
 
     data: TrainingFiles
     outcome: OutcomeSettings
-    unit: Unit | None = None
+    unit: TimeUnit | None = None
     """The unit to which a follow-up in another is converted. The horizon is then in this one."""
     covariates: list[CovariateSettings]
     group: GroupSettings | None

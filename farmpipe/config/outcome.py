@@ -6,8 +6,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from farmpipe.config.section import Section
 from farmpipe.config.values import Labels, Text, as_list
-
-Unit = Literal["days", "weeks", "months", "years"]
+from farmpipe.core.choices import TimeUnit
 
 
 class DateSettings(Section):
@@ -39,7 +38,7 @@ class OutcomeSettings(Section):
     """Predict a skewed measurement's natural log, or that of 1 + its value if it has zeros."""
     time: Text | Annotated[list[Text], Field(min_length=1)] | DateSettings | None = None
     """The follow-up: a column, a list of which the first with a value counts, or two of dates."""
-    unit: Unit | None = None
+    unit: TimeUnit | None = None
     """The unit of `time` and `horizon`. It labels the report, and converts between cohorts.
     Default: the one written in the cells, if any, and days between dates."""
     horizon: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None

@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple
 
 from farmpipe.config.entries import DataSettings
-from farmpipe.config.outcome import DateSettings, OutcomeSettings, Unit
+from farmpipe.config.outcome import DateSettings, OutcomeSettings
+from farmpipe.core.choices import TimeUnit
 from farmpipe.core.time_units import DAYS, is_same_time
 
 _INHERITED_WITH_COLUMN = {"column", "missing", "time", "censoring_weights"}
@@ -11,7 +12,7 @@ _CLASSES = {"positive", "negative"}
 
 
 class StudyTime(NamedTuple):
-    unit: Unit | None
+    unit: TimeUnit | None
     horizon: float | None
     """In that unit."""
 
@@ -60,7 +61,9 @@ def study_time(default: OutcomeSettings, entries: list[DataSettings]) -> StudyTi
     return StudyTime(unit, horizon)
 
 
-def _unit_of_entries(timed: dict[str, OutcomeSettings], default: OutcomeSettings) -> Unit | None:
+def _unit_of_entries(
+    timed: dict[str, OutcomeSettings], default: OutcomeSettings
+) -> TimeUnit | None:
     """Return the longest of the cohorts' units, where the default outcome states none."""
     units = {name: outcome.unit for name, outcome in timed.items() if outcome.unit}
     if not units:

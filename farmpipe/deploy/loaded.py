@@ -5,25 +5,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Literal, get_args
+from typing import get_args
 
 import pandas as pd
 
 from farmpipe.core.arrays import Floats
+from farmpipe.core.choices import Axis, Scale, Standardize
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import counted, joined
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.model_file import read_model
 from farmpipe.deploy.prediction import predict_samples
-from farmpipe.deploy.scoring import Standardize
 from farmpipe.readers.frames import cells_of, frame_grid, frame_source, frame_table, sample_names
 from farmpipe.readers.grid import Grid
-from farmpipe.readers.matrix import Axis
 from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import COMMAND, Source
 
 FilePath = str | PathLike[str]
-Scale = Literal["log", "linear", "counts", "ct"]
 
 
 class PredictionWarning(UserWarning):

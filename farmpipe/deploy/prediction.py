@@ -8,13 +8,14 @@ import numpy as np
 
 from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.core.arrays import Columns, Floats
+from farmpipe.core.choices import Standardize
 from farmpipe.core.links import ClassLink, HazardLink, IdentityLink, LogitLink
 from farmpipe.core.transforms import TRANSFORMS
 from farmpipe.deploy.calls import call_notes
 from farmpipe.deploy.covariates import columns_of
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.platforms import POOLED
-from farmpipe.deploy.scoring import Standardize, score_new_samples, score_table
+from farmpipe.deploy.scoring import score_new_samples, score_table
 from farmpipe.readers.grid import Grid
 from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import Source

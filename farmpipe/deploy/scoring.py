@@ -3,11 +3,12 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats, Mask
+from farmpipe.core.choices import Standardize
 from farmpipe.core.errors import InputError
 from farmpipe.core.model import Model
 from farmpipe.core.rows import means_and_sds
@@ -22,8 +23,6 @@ from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.inspection import Inspection
 from farmpipe.deploy.pattern import without_sample_offsets
 from farmpipe.deploy.platforms import LEAST_SAMPLES, POOLED
-
-Standardize = Literal["training", "cohort"]
 
 RANKS_ONLY = "none"
 """The column `calibration` of scores that only rank."""

@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 
 from farmpipe.core.arrays import Mask
+from farmpipe.core.choices import Standardize
 from farmpipe.core.cohort import Cohort, Exclusion
 from farmpipe.core.rows import has_values
 from farmpipe.core.text import counted, listing
@@ -19,7 +20,7 @@ from farmpipe.deploy.drift import scale_reference
 from farmpipe.deploy.frozen import some_genes
 from farmpipe.deploy.pattern import pattern_reference
 from farmpipe.deploy.platforms import Measured, Mismatch, Platform
-from farmpipe.deploy.scoring import Standardize, too_few_to_standardize
+from farmpipe.deploy.scoring import too_few_to_standardize
 
 _MOST_STRAY_SHARE = 0.1
 """If more samples have an implausible covariate, the column is at fault and not those samples."""

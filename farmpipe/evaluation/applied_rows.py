@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.choices import Standardize
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.errors import InputError
 from farmpipe.core.score_rows import from_rows
@@ -14,7 +15,7 @@ from farmpipe.core.text import joined
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.platforms import POOLED
 from farmpipe.deploy.refitting import training_and_new
-from farmpipe.deploy.scoring import Scores, Standardize, score_new_samples, score_table
+from farmpipe.deploy.scoring import Scores, score_new_samples, score_table
 from farmpipe.deploy.screening import platform_mismatch
 from farmpipe.evaluation.comparison import Comparison, MetricValues
 from farmpipe.evaluation.frames import stacked

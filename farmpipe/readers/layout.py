@@ -60,6 +60,18 @@ class TextTable:
         lines = chain([(len(self.preamble) + 1, self.header_line)], self.lines)
         return replace(self, header=names, preview=[self.header, *self.preview], lines=lines)
 
+    def ending_at(self, mark: str) -> "TextTable":
+        """Return the table above the line that starts with `mark`, which the file must have."""
+
+        def lines() -> Iterator[tuple[int, str]]:
+            for number, line in self.lines:
+                if line.startswith(mark):
+                    return
+                yield number, line
+            raise self.source.fault(f"the file is cut short: {mark} is missing. Fetch it again.")
+
+        return replace(self, lines=lines())
+
     def split(self, line: str) -> list[str]:
         return _stripped(next(_reader([line], self.delimiter), []))
 

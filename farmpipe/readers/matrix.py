@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from farmpipe.core.arrays import Floats
+from farmpipe.core.choices import Axis
 from farmpipe.core.rows import ratio
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.date_genes import date_genes
@@ -17,8 +18,6 @@ from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import Source
 from farmpipe.readers.symbol_columns import own_symbols
 from farmpipe.readers.values import Undetermined
-
-Axis = Literal["rows", "columns"]
 
 _LARGEST_VALUE = 1e30
 """No measurement is larger, and float32 ends soon after."""

@@ -96,10 +96,15 @@ def _unpacked_size(workbook: Path) -> int:
 
 
 def _unpacked(raw: IO[bytes], suffix: str) -> IO[bytes]:
-    """Open an archive's largest file, or what is compressed. R's files have no suffix for that."""
+    """Open an archive's largest file, or what is compressed."""
     if suffix == ".zip":
         archive = zipfile.ZipFile(raw)
         return archive.open(max(archive.infolist(), key=lambda member: member.file_size))
+    return decompressed(raw)
+
+
+def decompressed(raw: IO[bytes]) -> IO[bytes]:
+    """Unpack a file by its first bytes, since R's files have no suffix for their compression."""
     start = raw.read(_SAMPLE)
     raw.seek(0)
     return next((f(raw) for magic, f in _DECOMPRESSORS.items() if start.startswith(magic)), raw)

@@ -13,8 +13,9 @@ from contextlib import contextmanager
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
+from farmpipe.core.choices import Axis
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing
 from farmpipe.readers.encodings import encoding_of
@@ -54,7 +55,7 @@ class Source(NamedTuple):
     unpack: bool = True
     symbol: str | None = None
     quantity: str | None = None
-    genes_in: Literal["rows", "columns"] | None = None
+    genes_in: Axis | None = None
     first_gene: str | None = None
     last_gene: str | None = None
     section: str = "data"

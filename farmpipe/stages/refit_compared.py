@@ -1,7 +1,7 @@
 """Fit a row of `compare` to the genes that a validation cohort has too, and score that cohort."""
 
+from farmpipe.core.choices import Standardize
 from farmpipe.deploy.refitting import refit_and_score
-from farmpipe.deploy.scoring import Standardize
 from farmpipe.methods.base import Method
 from farmpipe.storage.cohorts import read_cohort
 from farmpipe.storage.gene_lists import read_gene_lists

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from farmpipe.core.choices import Standardize
 from farmpipe.deploy.model_file import read_models
-from farmpipe.deploy.scoring import Standardize
 from farmpipe.deploy.screening import set_aside_outliers
 from farmpipe.evaluation.applied_rows import AppliedRows
 from farmpipe.evaluation.validation import Validation

@@ -26,6 +26,7 @@ def test_every_label_is_a_class_and_a_sample_without_one_is_left_out(tmp_path):
 
 def test_numbered_classes_are_in_the_order_of_their_numbers(tmp_path):
     assert study_with(tmp_path, [10, 9, 2] * 8).load().classes == ["2", "9", "10"]
+    assert study_with(tmp_path, ["C10", "C9", "C2"] * 8).load().classes == ["C2", "C9", "C10"]
 
 
 def test_listed_classes_keep_their_order_and_may_be_merged(tmp_path):

@@ -7,6 +7,7 @@ from typing import NamedTuple, assert_never
 
 import numpy as np
 
+from farmpipe.cohorts.classes import OR
 from farmpipe.cohorts.multiclass import all_classes, as_classes, check_training_classes, class_names
 from farmpipe.cohorts.pooling.units import size_ratio
 from farmpipe.cohorts.time_scales import other_unit, settled_horizon
@@ -18,7 +19,6 @@ from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Survival
 from farmpipe.core.text import joined
 from farmpipe.readers.cells import is_number, label_key
 
-_OR = " or "
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
 """Their meaning depends on the column's name, as in `alive` and `dead`."""
 _UNAFFECTED = {"alive", "living", "censored", "control", "healthy", "normal", "benign", "no event"}
@@ -39,7 +39,7 @@ class SharedOutcome(NamedTuple):
 def shared_outcome(members: Sequence[Member], settings: PoolSettings) -> SharedOutcome:
     """Return what the cohorts' outcomes have in common, and refuse those that cannot be pooled."""
     names = [member.cohort.outcome_name for member in members]
-    name = _OR.join(dict.fromkeys(names))
+    name = OR.join(dict.fromkeys(names))
     match members[0].cohort.data.outcome:
         case Continuous():
             return SharedOutcome(name, [], TimeScale(), None, [], _unit_warnings(members))
@@ -135,7 +135,7 @@ def _time_scale(timed: Sequence[Member]) -> TimeScale:
         return TimeScale()
     names, units, lengths, paces = zip(*(member.cohort.time_scale for member in timed), strict=True)
     unit = units[0] if len(set(units)) == 1 else None
-    name = _OR.join(dict.fromkeys(names))
+    name = OR.join(dict.fromkeys(names))
     return TimeScale(name, unit, float(np.median(lengths)), float(np.median(paces)))
 
 
@@ -177,14 +177,14 @@ def _labels(member: Member, code: int) -> list[str]:
     """Return the labels of one class, if the cohort has any sample of it."""
     if code not in member.cohort.data.outcome.value:
         return []
-    return member.cohort.classes[code].split(_OR)
+    return member.cohort.classes[code].split(OR)
 
 
 def _classes(members: Sequence[Member]) -> list[str]:
     names = []
     for code in range(len(members[0].cohort.classes)):
         labels = {label_key(own): own for member in members for own in _labels(member, code)}
-        names.append(_OR.join(labels.values()) or members[0].cohort.classes[code])
+        names.append(OR.join(labels.values()) or members[0].cohort.classes[code])
     return names
 
 

@@ -47,7 +47,7 @@ def read_grid(table: TextTable) -> Grid:
             f"give that as {matrix}, and this file as {source.key('samples')}."
         )
     numbers = list(range(1, len(table.header)))
-    values = replace(table, lines=_lines_to_the_end(table))
+    values = table.ending_at(_END)
     return read_columns(values, [0], numbers, read_samples(table))
 
 
@@ -70,11 +70,3 @@ def read_samples(table: TextTable) -> SampleTable:
     # A characteristic may be called `title` too.
     named = {f"{name} (ch1)" if name in fields else name: c for name, c in facts.columns.items()}
     return replace(facts, columns=fields | {n: replace(c, name=n) for n, c in named.items()})
-
-
-def _lines_to_the_end(table: TextTable) -> Iterator[tuple[int, str]]:
-    for number, line in table.lines:
-        if line.startswith(_END):
-            return
-        yield number, line
-    raise table.source.fault(f"the file is cut short: {_END} is missing. Fetch it again.")

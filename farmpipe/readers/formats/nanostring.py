@@ -1,7 +1,6 @@
 """NanoString nCounter files: a sample's RCC, and the tables of nSolver and the RCC Collector."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from farmpipe.core.text import counted, listing
@@ -56,7 +55,7 @@ def read_grid(table: TextTable) -> Grid:
     below = _rows_without(table, code_class)
     table = table.skipping(len(below))
     if is_rcc:
-        table = replace(table, lines=_lines_to_the_end(table))
+        table = table.ending_at(_RCC_END)
     grid = read_columns(table, labels, numbers, SampleTable({}))
     if is_rcc:
         grid = replace(grid, columns=sample_names([table.source.path]))
@@ -80,14 +79,6 @@ def _has_cells(table: TextTable, column: int) -> bool:
 def _rows_without(table: TextTable, column: int) -> list[list[str]]:
     has_class = (len(row) > column and bool(row[column]) for row in table.preview)
     return table.preview[: next((i for i, has in enumerate(has_class) if has), 0)]
-
-
-def _lines_to_the_end(table: TextTable) -> Iterator[tuple[int, str]]:
-    for number, line in table.lines:
-        if line.startswith(_RCC_END):
-            return
-        yield number, line
-    raise table.source.fault(f"the file is cut short: {_RCC_END} is missing.")
 
 
 def _with_attributes(grid: Grid, rows: list[list[str]], numbers: list[int]) -> Grid:

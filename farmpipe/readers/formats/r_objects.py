@@ -4,18 +4,16 @@ Its own conversion is not used: that turns every object of a workspace, and fail
 function or environment that nobody asked for.
 """
 
-import bz2
-import gzip
-import lzma
 import struct
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 import numpy as np
 
 from farmpipe.core.arrays import Floats
+from farmpipe.readers.sizes import decompressed
 from farmpipe.readers.source import Source, as_cell, reading
 
 MAX_BYTES = 2**32
@@ -24,11 +22,6 @@ _LATIN1 = 4
 """The flag of a string that is not in UTF-8."""
 _DAMAGE = (ValueError, AssertionError, NotImplementedError, IndexError, KeyError, RecursionError)
 """How the parser fails."""
-_PACKINGS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 _START_BYTES = 128
 _CLASSED_LIST, _ATTRIBUTES, _CLASS_AND_ATTRIBUTES = 0x113, 0x200, 0x300
 """Of the flags that start an object: its type in the last byte, and then these two bits."""
@@ -146,8 +139,7 @@ def announced_cells(source: Source) -> int:
     The library parses a whole file before it tells any size.
     """
     with reading(source), source.path.open("rb") as raw:
-        unpack = next((own for mark, own in _PACKINGS.items() if raw.peek().startswith(mark)), None)
-        start = (unpack(raw) if unpack else raw).read(_START_BYTES)
+        start = decompressed(raw).read(_START_BYTES)
     if not start.startswith(b"X\n") or len(start) < _START_BYTES:
         return 0
     version, _, _, encoding_length = struct.unpack_from(">4I", start, 2)

@@ -1,0 +1,9 @@
+"""The words that the config, the commands and the Python interface all take."""
+
+from typing import Literal
+
+Scale = Literal["log", "linear", "counts", "ct"]
+Axis = Literal["rows", "columns"]
+Standardize = Literal["training", "cohort"]
+"""Whose means and SDs place new samples: those of training, or their own cohort's."""
+TimeUnit = Literal["days", "weeks", "months", "years"]
