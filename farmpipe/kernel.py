@@ -32,6 +32,8 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
+    # Without reference counts a row of an array costs nothing to pass, but none can be allocated.
+    "_nrt": False,
 }
 
 

@@ -8,10 +8,10 @@ from farmpipe.core import outcomes
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.solver.folds import Folds
 from farmpipe.solver.losses import Response, deviance, is_least_squares
-from farmpipe.solver.path import STRETCH, Solver
+from farmpipe.solver.path import STRETCH, Progress, Solver
 from farmpipe.solver.penalties import LASSO, Penalty
 from farmpipe.solver.regression import regress
-from farmpipe.solver.working_set import Design, FoldPath, Solution
+from farmpipe.solver.working_set import Design, Solution
 
 PATIENCE = 15
 """Steps past the lowest held-out loss. In the benchmarks, stopping there costs no accuracy."""
@@ -97,7 +97,6 @@ def cross_validate(
     """Fit all samples and each fold together. The former goes on until it exceeds `first` genes."""
     response, trained, scored = design.response, folds.train * weights, folds.held_out * weights
     solver = Solver(design, np.vstack([weights, trained]), penalty, search.lambdas)
-    whole, *fold_fits = solver.fits
     share = scored.sum(axis=1) / scored.sum()
     # Linear SCAD and MCP can trade a crowd of stand-ins for the true genes late in the path, after
     # a long rise in held-out loss. So they go on until they are plainly overfitted.
@@ -108,11 +107,11 @@ def cross_validate(
     scores: list[Floats] = []
     end = len(solver.lambdas) if search.patience is None else search.patience + 1
     while solver.done < min(end, len(solver.lambdas)):
-        solver.advance(min(STRETCH, end - solver.done))
-        steps += whole.steps()
+        progress = solver.advance(min(STRETCH, end - solver.done))
+        steps += solver.fits[0].solutions(progress.saturated[0])
         if corrects_intercept:
-            scores.append(_held_out_scores(fold_fits, scored))
-        stretches.append(_curves(fold_fits, response, trained, scored))
+            scores.append(progress.scores[1:].swapaxes(1, 2)[scored > 0])
+        stretches.append(_curves(progress, response, trained, scored))
         curves = _Curves(*map(np.hstack, zip(*stretches, strict=True)))
         if search.patience is not None:
             end = _end(curves, share, search.patience, until_overfitted)
@@ -140,24 +139,16 @@ def _biases_intercept(response: Response, weights: Floats) -> bool:
             assert_never(response.loss)
 
 
-def _held_out_scores(fits: list[FoldPath], scored: Floats) -> Floats:
-    """Return the (entries, steps) scores of each fold's held-out samples over the last stretch."""
-    by_fold = [fit.last.scores[:, test > 0].T for fit, test in zip(fits, scored, strict=True)]
-    return np.vstack(by_fold)
-
-
-def _curves(fits: list[FoldPath], response: Response, trained: Floats, scored: Floats) -> _Curves:
+def _curves(progress: Progress, response: Response, trained: Floats, scored: Floats) -> _Curves:
     """Return the folds' losses over the last stretch.
 
     Held-out deviance is that of both sides less that of the training side, which for Cox keeps
     whole risk sets.
     """
-    rows = []
-    for fit, train, test in zip(fits, trained, scored, strict=True):
-        inside = fit.deviances()
-        outside = deviance(response, fit.last.scores, train + test) - inside * train.sum()
-        rows.append((outside / test.sum(), inside, fit.saturated(inside)))
-    return _Curves(*map(np.array, zip(*rows, strict=True)))
+    inside = progress.deviances[1:]
+    both = deviance(response, progress.scores[1:], trained + scored)
+    outside = both - inside * trained.sum(axis=1, keepdims=True)
+    return _Curves(outside / scored.sum(axis=1, keepdims=True), inside, progress.saturated[1:])
 
 
 def _end(curves: _Curves, share: Floats, patience: int, until_overfitted: bool) -> int:

@@ -80,26 +80,57 @@ def has_intercept(loss: Loss) -> bool:
 
 
 def deviance(response: Response, score: Floats, weights: Floats) -> Floats:
-    """Return the deviance of each row of (..., n) scores under (n,) weights."""
-    match response.loss:
-        case outcomes.LINEAR:
-            return np.square(response.value - score) @ weights
-        case outcomes.LOGISTIC:
-            wrong_way = (1.0 - 2.0 * response.value) * score
-            losses = np.maximum(wrong_way, 0.0) + np.log1p(np.exp(-np.abs(wrong_way)))
-            return 2.0 * losses @ weights
-        case outcomes.COX:
-            return _cox_deviance(response, score, weights)
-        case _:
-            assert_never(response.loss)
+    """Return the deviance of each row of (..., n) scores under (n,) weights.
+
+    With (m, n) weights, the scores are (m, ..., n) and each block has its own.
+    """
+    weightings = np.array(weights, np.float64, order="C", ndmin=2)
+    scores = np.require(score, np.float64, ["C", "W"]).reshape(len(weightings), -1, score.shape[-1])
+    deviances = np.empty(scores.shape[:2])
+    _set_deviances(response, scores, weightings, deviances)
+    return deviances.reshape(score.shape[:-1])[()]
 
 
-def _cox_deviance(response: Response, score: Floats, weights: Floats) -> Floats:
-    log_hazard = _relative_log_hazard(score, weights)
-    events, at_risk = risk_sets(response, weights, np.exp(log_hazard))
-    seen = events > 0
-    expected = np.log(at_risk[..., seen] / events[seen]) @ events[seen]
-    return 2.0 * (expected - log_hazard @ (weights * response.value))
+@kernel
+def _set_deviances(response: Response, scores: Floats, weights: Floats, out: Floats) -> None:
+    for block in range(len(scores)):
+        for row in range(scores.shape[1]):
+            out[block, row] = deviance_of_one(response, scores[block, row], weights[block])
+
+
+@helper
+def deviance_of_one(response: Response, score: Floats, weights: Floats) -> float:
+    """Return the deviance of (n,) scores."""
+    value, total = response.value, 0.0
+    if response.loss == LINEAR:
+        for i in range(len(score)):
+            total += weights[i] * (value[i] - score[i]) * (value[i] - score[i])
+    elif response.loss == LOGISTIC:
+        for i in range(len(score)):
+            wrong_way = (1.0 - 2.0 * value[i]) * score[i]
+            loss = max(wrong_way, 0.0) + _log_of_one_plus(_exp_of_minus(abs(wrong_way)))
+            total += 2.0 * weights[i] * loss
+    else:
+        total = _cox_deviance(response, score, weights)
+    return total
+
+
+@helper
+def _cox_deviance(response: Response, score: Floats, weights: Floats) -> float:
+    highest, total = _highest(score, weights), 0.0
+    for batch in range(len(response.batch_bounds) - 1):
+        at_risk = 0.0
+        for time in range(response.batch_bounds[batch], response.batch_bounds[batch + 1]):
+            events = 0.0
+            for place in range(response.bounds[time], response.bounds[time + 1]):
+                i = response.order[place]
+                log_hazard = _relative_log_hazard(score[i], highest)
+                at_risk += weights[i] * np.exp(log_hazard)
+                events += weights[i] * response.value[i]
+                total -= weights[i] * response.value[i] * log_hazard
+            if events > 0:
+                total += events * np.log(at_risk / events)
+    return 2.0 * total
 
 
 def risk_sets(response: Response, weights: Floats, values: Floats) -> tuple[Floats, Floats]:
@@ -109,10 +140,10 @@ def risk_sets(response: Response, weights: Floats, values: Floats) -> tuple[Floa
     Both are weighted. `values` is (..., n).
     """
     events = np.add.reduceat((weights * response.value)[response.order], response.bounds[:-1])
-    running = (weights * values)[..., response.order]
+    running = (weights * values).take(response.order, axis=-1)
     for start, end in pairwise(response.bounds[response.batch_bounds]):
         running[..., start:end] = np.cumsum(running[..., start:end], axis=-1)
-    return events, running[..., response.bounds[1:] - 1]
+    return events, running.take(response.bounds[1:] - 1, axis=-1)
 
 
 def information(response: Response, design: Floats, score: Floats, weights: Floats) -> Floats:
@@ -130,7 +161,8 @@ def information(response: Response, design: Floats, score: Floats, weights: Floa
 def _cox_information(
     response: Response, design: Floats, score: Floats, weights: Floats, residual: Floats
 ) -> Floats:
-    hazard = np.exp(_relative_log_hazard(score, weights))
+    hazard = np.empty(len(score))
+    _set_relative_hazards(score, weights, hazard)
     events, at_risk = risk_sets(response, weights, hazard)
     seen = events > 0
     means = risk_sets(response, weights, design * hazard)[1][:, seen] / at_risk[seen]
@@ -143,11 +175,6 @@ def derivatives(response: Response, score: Floats, weights: Floats) -> tuple[Flo
     residual, curvature = np.empty((2, len(score)))
     set_derivatives(response, score, weights, residual, curvature)
     return residual, curvature
-
-
-def _relative_log_hazard(score: Floats, weights: Floats) -> Floats:
-    highest = score[..., weights > 0].max(axis=-1, keepdims=True)
-    return np.clip(score - highest, _LEAST_LOG_HAZARD, 0.0)
 
 
 @kernel
@@ -182,16 +209,43 @@ def _exp_of_minus(x: float) -> float:
 
 
 @helper
-def _set_cox_derivatives(
-    response: Response, score: Floats, weights: Floats, residual: Floats, curvature: Floats
-) -> None:
-    """Differentiate Breslow's likelihood, with risk sets within each batch."""
+def _log_of_one_plus(x: float) -> float:
+    """Return ln(1 + x) for x in [0, 1] as the series of 2 artanh(x / (2 + x)), which vectorises."""
+    z, series = x / (2.0 + x), 0.0
+    for power in range(29, 0, -2):
+        series = 1.0 / power + z * z * series
+    return 2.0 * z * series
+
+
+@helper
+def _highest(score: Floats, weights: Floats) -> float:
     highest = -np.inf
     for i in range(len(score)):
         if weights[i] > 0 and score[i] > highest:
             highest = score[i]
+    return highest
+
+
+@helper
+def _relative_log_hazard(score: float, highest: float) -> float:
+    return min(max(score - highest, _LEAST_LOG_HAZARD), 0.0)
+
+
+@kernel
+def _set_relative_hazards(score: Floats, weights: Floats, hazard: Floats) -> None:
+    highest = _highest(score, weights)
     for i in range(len(score)):
-        residual[i] = weights[i] * np.exp(min(max(score[i] - highest, _LEAST_LOG_HAZARD), 0.0))
+        hazard[i] = np.exp(_relative_log_hazard(score[i], highest))
+
+
+@helper
+def _set_cox_derivatives(
+    response: Response, score: Floats, weights: Floats, residual: Floats, curvature: Floats
+) -> None:
+    """Differentiate Breslow's likelihood, with risk sets within each batch."""
+    _set_relative_hazards(score, weights, residual)
+    for i in range(len(score)):
+        residual[i] *= weights[i]
     for batch in range(len(response.batch_bounds) - 1):
         _differentiate_batch(response, batch, weights, residual, curvature)
 

@@ -4,23 +4,40 @@ A fold is a weight vector. The folds advance together, so that one matrix produc
 gene's gradient for all of them.
 """
 
-import math
-from collections.abc import Iterable
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats
+from farmpipe.core.arrays import Floats, Mask
 from farmpipe.solver.descent import ENTRY_MARGIN
-from farmpipe.solver.moments import moments
+from farmpipe.solver.losses import deviance, is_least_squares
+from farmpipe.solver.moments import Genes, moments
+from farmpipe.solver.null_fit import fit_without_genes
 from farmpipe.solver.penalties import PENALTIES, Penalty
-from farmpipe.solver.working_set import Design, FoldPath, Solution, fit_without_genes
+from farmpipe.solver.problem import Workspace
+from farmpipe.solver.products import products
+from farmpipe.solver.working_set import Design, FoldPath, Solution
 
 GRID_SIZE = 100
 """As in glmnet and ncvreg."""
 STRETCH = 8
 """How many values of λ are solved for each pass over the whole matrix. Tuned by timing."""
-_BLAS_ROWS = 4
-"""BLAS works on this many rows at a time, and is slower on a remainder than on a full block."""
+_SATURATED = 0.01
+"""With this share of the deviance left, a logistic or Cox fit has only separated the samples."""
+_SATURATED_LINEAR = 0.001
+"""A linear fit can truly explain 99%, so it goes further."""
+
+
+class Progress(NamedTuple):
+    """What all m fits have reached at each step of one stretch."""
+
+    scores: Floats
+    """(m, steps, n)"""
+    deviances: Floats
+    """(m, steps) the mean over a fit's own samples."""
+    saturated: Mask
+    """(m, steps) where nothing is left to explain, or the coefficients run off to infinity."""
 
 
 class Solver:
@@ -33,57 +50,71 @@ class Solver:
         penalty: Penalty,
         lambdas: Floats | None = None,
     ) -> None:
-        self.genes = design.genes
+        self._response = design.response
+        self._weights = weights / weights.sum(axis=1)[:, None]
         self.done = 0
         """How many values of λ have been solved."""
-        means, inverse_sds = moments(design.genes, weights / weights.sum(axis=1)[:, None])
+        means, inverse_sds = moments(design.genes, self._weights)
         inverse_sds *= design.emphasis
-        nulls = [fit_without_genes(design, row, penalty) for row in weights]
-        gradients = self._gradients([null.residual for null in nulls], inverse_sds)
-        entry = max(float(np.abs(gradients[0]).max()), nulls[0].least_threshold)
+        space = Workspace(design.fixed)
+        nulls = [
+            fit_without_genes(design.response, design.ridge, row, penalty, space) for row in weights
+        ]
+        share = _SATURATED_LINEAR if is_least_squares(design.response.loss) else _SATURATED
+        self._least_deviances = share * np.array([[null.deviance] for null in nulls])
+        genes = [Genes(design.genes, *own) for own in zip(means, inverse_sds, strict=True)]
+        gradients = _gradients(genes, [null.residual[None] for null in nulls])
+        entry = max(nulls[0].spread * float(np.abs(gradients[0]).max()), nulls[0].least_threshold)
         if lambdas is None:
             ratios = np.geomspace(1, penalty.lambda_min_ratio, GRID_SIZE)
             lambdas = entry / penalty.l1_share * ratios
         self.lambdas, self.thresholds = lambdas, lambdas * penalty.l1_share
         start = max(entry, self.thresholds[0]) * (1 + ENTRY_MARGIN)
         self.fits = [
-            FoldPath(design.genes, means[row], inverse_sds[row], null, gradients[row], start)
-            for row, null in enumerate(nulls)
+            FoldPath(own, null, gradient[0], start, space)
+            for own, null, gradient in zip(genes, nulls, gradients, strict=True)
         ]
 
-    def advance(self, steps: int = STRETCH) -> None:
+    def advance(self, steps: int = STRETCH) -> Progress:
         """Move every fit on by `steps` values of λ, or to the end of the grid."""
         thresholds = self.thresholds[self.done : self.done + steps]
-        stretches = [fit.propose(thresholds) for fit in self.fits]
-        gradients = self._gradients(
-            [stretch.duals[-1] for stretch in stretches], [fit.inverse_sd for fit in self.fits]
-        )
-        for fit, stretch, gradient in zip(self.fits, stretches, gradients, strict=True):
-            fit.accept(stretch, gradient)
+        for fit in self.fits:
+            fit.propose(thresholds)
+        pending = self.fits
+        while pending:
+            duals = [fit.checkpoints() for fit in pending]
+            gradients = _gradients([fit.genes for fit in pending], duals)
+            pairs = zip(pending, gradients, strict=True)
+            pending = [fit for fit, own in pairs if not fit.accept(own)]
         self.done += len(thresholds)
+        return self._progress()
 
     def drop_folds(self) -> None:
         """Keep the first fit alone, so that no further work goes into the others."""
-        self.fits = self.fits[:1]
+        self.fits, self._weights = self.fits[:1], self._weights[:1]
+        self._least_deviances = self._least_deviances[:1]
 
     def extend(self, steps: list[Solution], most_genes: int) -> list[Solution]:
         """Return the first fit's `steps`, continued until they saturate or exceed `most_genes`."""
         steps = list(steps)
         while self.done < len(self.lambdas) and len(within(steps, most_genes)) == len(steps):
-            self.advance()
-            steps += self.fits[0].steps()
+            steps += self.fits[0].solutions(self.advance().saturated[0])
         return steps
 
-    def _gradients(self, residuals: list[Floats], inverse_sds: Iterable[Floats]) -> Floats:
-        """Return the (m, p) products of each fit's residuals with its standardised genes."""
-        m = len(residuals)
-        rows = 1 if m == 1 else _BLAS_ROWS * math.ceil(m / _BLAS_ROWS)
-        block = np.zeros((rows, self.genes.shape[1]), dtype=np.float32)
-        block[:m] = residuals
-        gradients = (block @ self.genes.T)[:m]
-        for gradient, inverse_sd in zip(gradients, inverse_sds, strict=True):
-            gradient *= inverse_sd
-        return gradients
+    def _progress(self) -> Progress:
+        scores = np.array([fit.stretch.scores for fit in self.fits])
+        converged = np.array([fit.stretch.converged for fit in self.fits])
+        deviances = deviance(self._response, scores, self._weights)
+        return Progress(scores, deviances, (deviances < self._least_deviances) | ~converged)
+
+
+def _gradients(genes: list[Genes], duals: list[Floats]) -> list[Floats]:
+    """Return the products of each fit's rows of dual points with its standardised genes."""
+    stacked = products(np.concatenate(duals), genes[0].values)
+    gradients = [stacked[start:end] for start, end in pairwise([0, *accumulate(map(len, duals))])]
+    for gradient, own in zip(gradients, genes, strict=True):
+        gradient *= own.inverse_sd
+    return gradients
 
 
 def solve_path(

@@ -29,8 +29,7 @@ def test_emphasis_divides_a_genes_lasso_penalty():
     emphasis = np.random.default_rng(0).uniform(0.2, 1, 150)
     design = training.design._replace(emphasis=emphasis)
     solver = Solver(design, training.weights[None], PENALTIES["lasso"], np.array([0.3, 0.1]))
-    solver.advance()
-    step = solver.fits[0].steps()[-1]
+    step = solver.extend([], most_genes=len(emphasis))[-1]
     lasso = Lasso(0.1, tol=1e-10).fit(training.candidates.T * emphasis, design.response.value)
     np.testing.assert_array_equal(step.genes, np.flatnonzero(lasso.coef_))
     np.testing.assert_allclose(step.coefficients, (emphasis * lasso.coef_)[step.genes], atol=1e-3)

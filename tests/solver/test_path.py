@@ -69,9 +69,9 @@ def test_every_gene_of_every_fit_meets_the_optimality_conditions(kind, name, see
     checked = 0
     while solver.done < (100 if name in ("lasso", "elastic_net") else 40):
         lambdas = solver.lambdas[solver.done :]
-        solver.advance()
-        for fit, row in zip(solver.fits, weights, strict=True):
-            for lambda_, step in zip(lambdas, fit.steps(), strict=False):
+        saturated = solver.advance().saturated
+        for fit, row, own in zip(solver.fits, weights, saturated, strict=True):
+            for lambda_, step in zip(lambdas, fit.solutions(own), strict=False):
                 if not step.saturated:
                     assert_optimal(training, row, name, lambda_, step, within=5e-4)
                     checked += 1

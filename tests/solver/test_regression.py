@@ -36,8 +36,7 @@ def test_unpenalised_fits_agree_with_statsmodels(kind):
     design = Design(response, columns, np.empty((0, 120)), 0.0)
     tight = PENALTIES["lasso"]._replace(tolerance=1e-14)
     solver = Solver(design, np.ones((1, 120)), tight, np.array([1e-9]))
-    solver.advance()
-    step = solver.fits[0].steps()[0]
+    step = solver.extend([], most_genes=5)[0]
     np.testing.assert_allclose(step.coefficients, expected.params[-5:], atol=1e-4)
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.core.outcomes import LINEAR, LOGISTIC
+from farmpipe.core.outcomes import LINEAR
 from farmpipe.kernel import helper
-from farmpipe.solver.losses import Response, set_derivatives
+from farmpipe.solver.losses import Response, deviance_of_one, set_derivatives
 
 NO_ROW = -1
 
@@ -119,7 +119,7 @@ def _evaluate(work: Workspace, rows: Indices) -> float:
         for i in range(len(score)):
             score[i] += coefficient * columns[row, i]
     set_derivatives(work.response, score, work.weights, work.trial_residual, work.curvature)
-    return penalty + _deviance(work.response, score, work.weights)
+    return penalty + deviance_of_one(work.response, score, work.weights)
 
 
 @helper
@@ -198,31 +198,3 @@ def _product(columns: Floats, row: int, vector: Floats) -> float:
     for i in range(len(vector)):
         total += columns[row, i] * vector[i]
     return total
-
-
-@helper
-def _deviance(response: Response, score: Floats, weights: Floats) -> float:
-    """Return `solver.losses.deviance` of one score."""
-    value, total = response.value, 0.0
-    if response.loss == LINEAR:
-        for i in range(len(score)):
-            total += weights[i] * (value[i] - score[i]) * (value[i] - score[i])
-        return total
-    if response.loss == LOGISTIC:
-        for i in range(len(score)):
-            wrong_way = (1.0 - 2.0 * value[i]) * score[i]
-            total += weights[i] * (max(wrong_way, 0.0) + np.log(1.0 + np.exp(-abs(wrong_way))))
-        return 2.0 * total
-    order, bounds, batch_bounds = response.order, response.bounds, response.batch_bounds
-    for batch in range(len(batch_bounds) - 1):
-        at_risk = 0.0
-        for time in range(batch_bounds[batch], batch_bounds[batch + 1]):
-            events = 0.0
-            for place in range(bounds[time], bounds[time + 1]):
-                i = order[place]
-                at_risk += weights[i] * np.exp(score[i])
-                events += weights[i] * value[i]
-                total -= weights[i] * value[i] * score[i]
-            if events > 0:
-                total += events * np.log(at_risk / events)
-    return 2.0 * total if np.isfinite(total) else np.inf
