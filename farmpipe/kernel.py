@@ -17,6 +17,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import binding
+from numba import _dynfunc  # type: ignore[attr-defined]
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 import farmpipe
 from farmpipe.core.caches import user_cache, with_room
@@ -37,9 +40,41 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
+class _HelperLibrary(JITCodeLibrary):
+    """A helper's code, which is optimised and made into machine code as part of its kernels."""
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self.codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _HelperCompiler(Compiler):
+    """Stops short of machine code, which Numba would make again at every level of nested calls."""
+
+    def define_pipelines(self) -> Any:
+        state = self.state
+        state.library = _HelperLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.targetctx = state.targetctx.subtarget(get_executable=_entry_point)
+        return super().define_pipelines()
+
+
+def _entry_point(library: Any, function: Any, environment: Any) -> Any:
+    """Return what stands for a helper in Numba's tables. It has no address for Python to call."""
+    module = function.lookup_module()
+    return _dynfunc.make_function(module, function.qualname, "", 0, environment, (library,))
+
+
 def helper(function: Function) -> Function:
     """Compile a function that only other compiled functions call."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {
+        "no_cpython_wrapper": True,
+        "pipeline_class": _HelperCompiler,
+    }
     return cast(Function, numba.njit(**options)(function))
 
 

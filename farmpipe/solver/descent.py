@@ -15,7 +15,7 @@ from farmpipe.kernel import helper, kernel
 from farmpipe.solver.losses import set_derivatives
 from farmpipe.solver.penalties import LASSO
 from farmpipe.solver.problem import Problem, Work
-from farmpipe.solver.sweeps import clear_gram, minimise_quadratic
+from farmpipe.solver.sweeps import minimise_quadratic
 from farmpipe.solver.vectors import add_multiple, dot
 
 ENTRY_MARGIN = 1e-5
@@ -63,9 +63,7 @@ class Stretch(NamedTuple):
 @kernel
 def descend(problem: Problem, stretch: Stretch, first: int, work: Work) -> None:
     """Solve a stretch from step `first` on, given the coefficients before and `work.columns`."""
-    columns = stretch.coefficients.shape[1]
-    clear_gram(work.gram, columns)
-    for j in range(columns):
+    for j in range(stretch.coefficients.shape[1]):
         work.last_gradient[j] = np.inf
     for step in range(first, len(stretch.scores)):
         row, score = EARLIER + step, stretch.scores[step]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.kernel import kernel
+from farmpipe.kernel import helper, kernel
 from farmpipe.solver.products import products
 
 # A variance below either of these is float32 rounding: the gene is constant within the fit.
@@ -44,7 +44,7 @@ def _to_inverse_sds(means: Floats, mean_squares: Floats) -> None:
         mean_squares[j] = np.float32(1.0) / np.sqrt(variance) if varies else np.float32(0.0)
 
 
-@kernel
+@helper
 def gather(genes: Genes, members: Indices, out: Floats) -> None:
     """Copy the members' rows into `out`, standardised."""
     for slot, j in enumerate(members):

@@ -6,6 +6,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.solver.descent import EARLIER, Stretch, descend
+from farmpipe.solver.gram import MOST_PLACES, Gram
 from farmpipe.solver.losses import Response, deviance, is_least_squares
 from farmpipe.solver.penalties import Penalty
 from farmpipe.solver.problem import Problem, Workspace
@@ -44,6 +45,7 @@ def fit_without_genes(
     precision[1:] = ridge / total
     weights = weights / total
     spread = _spread(response, weights)
+    places = min(space.first_gene + 2 * len(weights), MOST_PLACES)
     problem = Problem(
         response=response,
         weights=weights,
@@ -52,6 +54,7 @@ def fit_without_genes(
         most_sweeps=penalty.most_sweeps,
         gene_ridge=(1 / penalty.l1_share - 1) / spread,
         tolerance=_NULL_TOLERANCE * spread**2,
+        gram=Gram.empty(places if is_least_squares(response.loss) else 0),
     )
     fit = Stretch.unsolved(np.empty(0, np.int64), np.full(EARLIER + 1, spread), problem)
     descend(problem, fit, 0, space.with_room(0))

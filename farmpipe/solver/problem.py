@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.solver.gram import Gram
 from farmpipe.solver.losses import Response
 from farmpipe.solver.penalties import PenaltyType
 from farmpipe.solver.vectors import padded
 
-_MOST_GRAM_COLUMNS = 320
-"""With more, the Gram matrix costs more to compute than it saves. Tuned by timing."""
+_FIRST_ROOM = 256
+"""Few working sets have more genes than this."""
 
 
 class Problem(NamedTuple):
@@ -27,21 +28,8 @@ class Problem(NamedTuple):
     """The ridge on the other columns, as a multiple of the threshold."""
     tolerance: float
     """Converged when no update has v_j · change² above this."""
-
-
-class Gram(NamedTuple):
-    """The products x_j'W x_l among the columns that have been active, each at a place."""
-
-    products: Floats
-    """(places, places) float32."""
-    gradient: Floats
-    """(places,) float32, under the quadratic model."""
-    column: Indices
-    """(places,) the column at each place that is taken."""
-    taken: Indices
-    """(1,) how many places are."""
-    place: Indices
-    """(k,) each column's place, or −1."""
+    gram: Gram
+    """It has places for least squares alone."""
 
 
 class Work(NamedTuple):
@@ -50,7 +38,11 @@ class Work(NamedTuple):
     columns: Floats
     """(k, n) float32: the intercept's, the fixed ones, and then standardised genes."""
     active: Indices
-    """(k,) begins with the columns that are swept."""
+    """(k,) begins with the columns that are swept. It is unsigned, which makes indexing quicker."""
+    place: Indices
+    """(k,) unsigned too: an active column's place in the Gram matrix."""
+    new_number: Indices
+    """(k,) where each column of the last working set is in the next."""
     is_active: Mask
     last_gradient: Floats
     """(k,) the size of an inactive column's gradient when it was last computed."""
@@ -70,7 +62,6 @@ class Work(NamedTuple):
     """(n,) float32, the same for the step before."""
     derivatives: Floats
     """(2, n) the residuals and W in float64, as `set_derivatives` writes them."""
-    gram: Gram
 
 
 class Workspace:
@@ -80,7 +71,7 @@ class Workspace:
         self._fixed = fixed
         self.first_gene = 1 + len(fixed)
         """The number of columns that come before the genes."""
-        self._work = self._allocate(self.first_gene + _MOST_GRAM_COLUMNS)
+        self._work = self._allocate(self.first_gene + _FIRST_ROOM)
 
     def with_room(self, genes: int) -> Work:
         """Return scratch space for this many genes, with the other columns in place."""
@@ -89,14 +80,16 @@ class Workspace:
         return self._work
 
     def _allocate(self, k: int) -> Work:
-        n, places = self._fixed.shape[1], _MOST_GRAM_COLUMNS
+        n = self._fixed.shape[1]
         columns = padded(k, n)
         columns[0, :n] = 1
         columns[1 : self.first_gene, :n] = self._fixed
         residual, sample_curvature, shift, last_shift = padded(4, n)
         return Work(
             columns=columns,
-            active=np.empty(k, np.int64),
+            active=np.empty(k, np.uint32),
+            place=np.empty(k, np.uint32),
+            new_number=np.empty(k, np.int64),
             is_active=np.empty(k, bool),
             last_gradient=np.empty(k),
             column_curvature=np.empty(k),
@@ -107,11 +100,4 @@ class Workspace:
             shift=shift,
             last_shift=last_shift,
             derivatives=np.empty((2, n)),
-            gram=Gram(
-                products=padded(places, places),
-                gradient=padded(1, places)[0],
-                column=np.empty(places, np.int64),
-                taken=np.zeros(1, np.int64),
-                place=np.empty(k, np.int64),
-            ),
         )

@@ -16,9 +16,10 @@ import numpy as np
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.outcomes import LINEAR
 from farmpipe.kernel import helper
+from farmpipe.solver.gram import extend
 from farmpipe.solver.penalties import LASSO, MCP, MCP_GAMMA, SCAD, SCAD_A, PenaltyType
-from farmpipe.solver.problem import Gram, Problem, Work
-from farmpipe.solver.vectors import PADDING, add_multiple, dot
+from farmpipe.solver.problem import Problem, Work
+from farmpipe.solver.vectors import PADDING, add_multiple, dot, weighted_dot
 
 _LEAST_CURVATURE = 1e-12
 """Keeps the update of a constant column from dividing by 0."""
@@ -36,22 +37,23 @@ def minimise_quadratic(
 ) -> tuple[int, bool]:
     """Sweep under the present W. Return how often, and whether the start was already stationary."""
     is_linear = problem.response.loss == LINEAR
-    by_gram = is_linear and _extend_gram(active, work)
+    by_gram = extend(problem.gram, active, work.columns, work.sample_curvature, work.place)
     _start(problem, threshold, active, solution, by_gram, work)
     most = _SWEEPS_PER_NEWTON_STEP
     if not is_linear and problem.penalty_type != LASSO:
         most = _RESCALED_SWEEPS_PER_NEWTON_STEP
-    enough, change, taken = problem.tolerance, np.inf, 0
-    while change > enough and taken < most:
-        if taken and problem.penalty_type == LASSO:
-            _shuffle(active, taken)
+    enough = problem.tolerance
+    for taken in range(1, most + 1):
         if by_gram:
             change = _sweep_gradients(problem, threshold, active, solution, work)
         else:
             change = _sweep_scores(problem, threshold, active, solution, work)
-        taken += 1
+        if change <= enough:
+            break
         if taken == 1 and not is_linear:
             enough = max(enough, _FORCING * change)
+        if problem.penalty_type == LASSO:
+            _shuffle(active, taken)
     if by_gram:
         for j in active:
             add_multiple(work.shift, np.float32(solution[j] - work.start[j]), work.columns[j])
@@ -59,46 +61,19 @@ def minimise_quadratic(
 
 
 @helper
-def clear_gram(gram: Gram, columns: int) -> None:
-    """Free every place, as is needed when the columns or their weights change."""
-    gram.taken[0] = 0
-    for j in range(columns):
-        gram.place[j] = -1
-
-
-@helper
-def _extend_gram(active: Indices, work: Work) -> bool:
-    """Give each active column a place in the Gram matrix, and return whether there was room."""
-    gram = work.gram
-    if len(active) > len(gram.column):
-        return False
-    for j in active:
-        if gram.place[j] < 0:
-            new = gram.taken[0]
-            if new == len(gram.column):
-                return False
-            gram.place[j], gram.column[new], gram.taken[0] = new, j, new + 1
-            for place in range(new + 1):
-                other = work.columns[gram.column[place]]
-                product = _weighted_dot(work.sample_curvature, work.columns[j], other)
-                gram.products[new, place] = gram.products[place, new] = product
-    return True
-
-
-@helper
 def _start(
     problem: Problem, threshold: float, active: Indices, solution: Floats, by_gram: bool, work: Work
 ) -> None:
     """Note where the step starts, with each active column's curvature there."""
-    gram = work.gram
+    gram = problem.gram
     for j in active:
         column = work.columns[j]
         if by_gram:
-            place = gram.place[j]
-            gram.gradient[place] = dot(column, work.residual)
+            place = work.place[j]
+            gram.gradients[place] = dot(column, work.residual)
             curvature = gram.products[place, place]
         else:
-            curvature = _weighted_dot(work.sample_curvature, column, column)
+            curvature = weighted_dot(work.sample_curvature, column, column)
         work.column_curvature[j], work.start[j] = curvature + _LEAST_CURVATURE, solution[j]
         ridge = problem.ridge[j] if j < len(problem.ridge) else problem.gene_ridge * threshold
         work.gain[j] = 1.0 / (work.column_curvature[j] + ridge)
@@ -119,7 +94,7 @@ def _sweep_scores(
         for i in range(len(shift)):
             shift[i] += np.float32(change) * moved[i]
             gradient += column[i] * (residual[i] - sample_curvature[i] * shift[i])
-        change, moved = _update(problem, threshold, j, gradient, solution, work), column
+        change, moved = _update(problem, threshold, j, np.float64(gradient), solution, work), column
         largest = max(largest, work.column_curvature[j] * change * change)
     add_multiple(shift, np.float32(change), moved)
     return largest
@@ -130,12 +105,12 @@ def _sweep_gradients(
     problem: Problem, threshold: float, active: Indices, solution: Floats, work: Work
 ) -> float:
     """Sweep likewise by the Gram matrix, which leaves the shift behind."""
-    gram = work.gram
-    gradients = gram.gradient[: gram.taken[0] + -gram.taken[0] % PADDING]
+    gram = problem.gram
+    gradients = gram.gradients[: gram.taken[0] + -gram.taken[0] % PADDING]
     largest, change, moved = 0.0, 0.0, gram.products[0]
     for j in active:
         # This gradient is corrected by itself, so that its update need not wait for the others.
-        place = gram.place[j]
+        place = work.place[j]
         gradient = gradients[place] - change * moved[place]
         add_multiple(gradients, np.float32(-change), moved)
         change, moved = (
@@ -152,7 +127,7 @@ def _update(
     problem: Problem,
     threshold: float,
     j: int,
-    gradient: float | np.float32,
+    gradient: float,
     solution: Floats,
     work: Work,
 ) -> float:
@@ -186,11 +161,3 @@ def _shuffle(active: Indices, seed: int) -> None:
         seed = (seed * 1664525 + 1013904223) & 0xFFFFFFFF
         other = (seed * (slot + 1)) >> 32
         active[slot], active[other] = active[other], active[slot]
-
-
-@helper
-def _weighted_dot(weights: Floats, first: Floats, second: Floats) -> np.float32:
-    total = np.float32(0.0)
-    for i in range(len(weights)):
-        total += weights[i] * first[i] * second[i]
-    return total

@@ -31,3 +31,12 @@ def add_multiple(total: Floats, factor: float | np.float32, vector: Floats) -> N
     """Add factor · vector to `total`, over the length of `total`."""
     for i in range(len(total)):
         total[i] += factor * vector[i]
+
+
+@helper
+def weighted_dot(weights: Floats, first: Floats, second: Floats) -> np.float32:
+    """Return the inner product under these weights."""
+    total = np.float32(0.0)
+    for i in range(len(weights)):
+        total += weights[i] * first[i] * second[i]
+    return total

@@ -13,12 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
-from farmpipe.kernel import kernel
+from farmpipe.kernel import helper, kernel
 from farmpipe.solver.descent import EARLIER, Stretch, descend
+from farmpipe.solver.gram import DROPPED, Gram, renumber
 from farmpipe.solver.losses import Response
 from farmpipe.solver.moments import Genes, gather
 from farmpipe.solver.null_fit import NullFit
-from farmpipe.solver.problem import Workspace
+from farmpipe.solver.problem import Work, Workspace
 from farmpipe.solver.proof import Gradients, outside_gradients, plan_route
 
 _LIKELY = 0.85
@@ -142,8 +143,7 @@ class FoldPath:
         """Solve the stretch, whose first rows of coefficients are `known` for other members."""
         stretch = self.stretch
         work = self._space.with_room(len(stretch.members))
-        gather(self.genes, stretch.members, work.columns[self._space.first_gene :])
-        _carry_over(known_members, known, stretch.members, stretch.coefficients)
+        _change_members(self.genes, known_members, known, stretch, self.problem.gram, work)
         descend(self.problem, stretch, len(known) - EARLIER, work)
         unproven = stretch.duals[self._proven :]
         self._route = plan_route(self._anchor.dual, unproven, self._inverse_weights)
@@ -162,15 +162,30 @@ def _mark_likely(
 
 
 @kernel
-def _carry_over(known_members: Indices, known: Floats, members: Indices, out: Floats) -> None:
-    """Copy rows of coefficients to another working set, without the genes that have left it."""
-    first_gene, slot = known.shape[1] - len(known_members), 0
-    for row in range(len(known)):
-        for column in range(first_gene):
-            out[row, column] = known[row, column]
-    for known_slot, j in enumerate(known_members):
-        while slot < len(members) and members[slot] < j:
-            slot += 1
-        if slot < len(members) and members[slot] == j:
+def _change_members(
+    genes: Genes, old_members: Indices, known: Floats, stretch: Stretch, gram: Gram, work: Work
+) -> None:
+    """Gather a stretch's genes, and carry over the `known` coefficients and their Gram matrix."""
+    first_gene = known.shape[1] - len(old_members)
+    gather(genes, stretch.members, work.columns[first_gene:])
+    _match_columns(first_gene, old_members, stretch.members, work.new_number)
+    for column in range(known.shape[1]):
+        if work.new_number[column] != DROPPED:
             for row in range(len(known)):
-                out[row, first_gene + slot] = known[row, first_gene + known_slot]
+                stretch.coefficients[row, work.new_number[column]] = known[row, column]
+        if column >= first_gene and known[-1, column] == 0:
+            work.new_number[column] = DROPPED
+    renumber(gram, work.new_number)
+
+
+@helper
+def _match_columns(first_gene: int, old: Indices, new: Indices, numbers: Indices) -> None:
+    """Write where each column is once the members are `new`, or `DROPPED`."""
+    for column in range(first_gene):
+        numbers[column] = column
+    slot = 0
+    for old_slot in range(len(old)):
+        while slot < len(new) and new[slot] < old[old_slot]:
+            slot += 1
+        stays = slot < len(new) and new[slot] == old[old_slot]
+        numbers[first_gene + old_slot] = first_gene + slot if stays else DROPPED
