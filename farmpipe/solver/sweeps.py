@@ -148,7 +148,7 @@ def _shrink(penalty_type: PenaltyType, z: float, threshold: float) -> float:
     if penalty_type == MCP:
         shrunk = min(shrunk / (1.0 - 1.0 / MCP_GAMMA), size)
     elif penalty_type == SCAD:
-        middle = ((SCAD_A - 1.0) * size - SCAD_A * threshold) / (SCAD_A - 2.0)
+        middle = size * ((SCAD_A - 1.0) / (SCAD_A - 2.0)) - threshold * (SCAD_A / (SCAD_A - 2.0))
         shrunk = min(max(shrunk, middle), size)
     return math.copysign(shrunk, z)
 

@@ -22,8 +22,10 @@ from farmpipe.solver.null_fit import NullFit
 from farmpipe.solver.problem import Work, Workspace
 from farmpipe.solver.proof import Gradients, outside_gradients, plan_route
 
-_LIKELY = 0.85
+_LIKELY = 0.82
 """A gene joins the working set at this share of the threshold. Set by trial; it affects speed."""
+_TREND = 0.7
+"""How much of a gradient's trend is expected to last, as the genes that enter slow the others."""
 
 
 class Design(NamedTuple):
@@ -89,7 +91,7 @@ class FoldPath:
         """Solve on the genes in use and on those whose gradient, linear in 1/λ, comes near."""
         now, before, last = self._anchor, self._previous, self.stretch
         ahead = 1 / thresholds[-1] - 1 / now.threshold
-        reach = ahead / (1 / now.threshold - 1 / before.threshold)
+        reach = _TREND * ahead / (1 / now.threshold - 1 / before.threshold)
         is_member = np.empty(len(now.gradient), bool)
         _mark_likely(now.gradient, before.gradient, reach, _LIKELY, last, is_member)
         thresholds = np.concatenate([last.thresholds[-EARLIER:], thresholds])

@@ -6,7 +6,7 @@ import pytest
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcomes import Continuous
 from farmpipe.methods.penalised import tune
-from farmpipe.solver import path, working_set
+from farmpipe.solver import null_fit, path, working_set
 from farmpipe.solver.cross_validation import Search, cross_validate
 from farmpipe.solver.penalties import PENALTIES
 from tests.simulate import KINDS, default_folds, prepared, simulate
@@ -76,6 +76,18 @@ def test_every_gene_of_every_fit_meets_the_optimality_conditions(kind, name, see
                     assert_optimal(training, row, name, lambda_, step, within=5e-4)
                     checked += 1
     assert checked >= 100
+
+
+@pytest.mark.parametrize("places", [0, 12])
+@pytest.mark.parametrize("name", ["lasso", "elastic_net"])
+def test_least_squares_has_the_same_path_when_its_gram_matrix_is_full(name, places, monkeypatch):
+    training = prepared("lasso", simulate("continuous", n=60, p=100))
+    folds, search = default_folds(training), Search(patience=None)
+    roomy = tune(training, folds, name, search, tolerance=1e-13)
+    monkeypatch.setattr(null_fit, "MOST_PLACES", places)
+    cramped = tune(training, folds, name, search, tolerance=1e-13)
+    assert len(cramped.steps[-1].genes) > 2 * places
+    np.testing.assert_allclose(cramped.loss, roomy.loss, rtol=1e-3)
 
 
 @pytest.mark.parametrize("kind", KINDS)
