@@ -137,7 +137,7 @@ def _rounded(value: float, digits: int) -> str:
 def covariates_predict(evaluation: Results[EvaluationFacts]) -> Claim:
     """Say whether the covariates alone clearly beat the baseline."""
     table = evaluation.columns("alternatives")
-    lows = table["low"][table["method"] == CLINICAL.name]
+    lows = list(table["low"][table["method"] == CLINICAL.name])
     if not len(lows) or evaluation.facts["obstacle"] or json_number(lows[0]) is None:
         return Claim()
     if lows[0] > 0:
@@ -159,8 +159,8 @@ def factors_suffice(evaluation: Results[EvaluationFacts], primary: str) -> Claim
     metric, pairs = facts["metrics"][0], evaluation.columns("differences")
     row = (pairs["method"] == facts["primary"]) & (pairs["reference"] == FACTORS_ONLY)
     row &= pairs["metric"] == metric
-    lead = -pairs["high"][row][0] if METRICS[metric].lower_is_better else pairs["low"][row][0]
-    if not clears[0] or lead > 0:
+    lead = -pairs["high"][row] if METRICS[metric].lower_is_better else pairs["low"][row]
+    if not clears.item() or lead.item() > 0:
         return Claim(holds=False)
     return Claim(
         holds=True,

@@ -204,8 +204,8 @@ def clear_selectors(verdicts: Columns) -> list[str]:
 
 def _signature_of(method: str, signatures: Columns) -> list[str]:
     rows = signatures["method"] == method
-    order = np.argsort(-abs(signatures["coefficient"][rows]), kind="stable")
-    return list(dict.fromkeys(signatures["gene"][rows][order]))
+    terms = zip(signatures["gene"][rows], signatures["coefficient"][rows], strict=True)
+    return list(dict.fromkeys(gene for gene, _ in sorted(terms, key=lambda term: -abs(term[1]))))
 
 
 def _calls_of(method: str, summary: Columns) -> dict[str, Estimate]:
