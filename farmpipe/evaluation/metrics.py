@@ -251,11 +251,14 @@ def _balanced_variance(share: Floats, size: SampleSize) -> Floats:
 
 
 def _auc_variance(auc: Floats, size: SampleSize) -> Floats:
+    """A group may hold several classes, and then counts for each."""
     if counts := [count for count in size.by_class if count]:
+        each = [
+            _pair_variance(auc, count, max(size.total - count, 1, *counts[:i], *counts[i + 1 :]))
+            for i, count in enumerate(counts)
+        ]
         # By chance alone, the AUCs of two of K classes correlate at about 1 / (K − 1)².
-        each = [_pair_variance(auc, count, max(size.total - count, 1)) for count in counts]
         return np.mean(each, axis=0) / max(len(counts) - 1, 1)
-    # A group may hold both classes, and then counts for each.
     return _pair_variance(auc, size.events, max(size.total - size.events, size.rarest))
 
 

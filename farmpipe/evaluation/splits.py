@@ -43,7 +43,7 @@ class Splitter:
         cells = strata * self._sizes.shape[1] + batches
         self._members = np.zeros((self._groups.max() + 1, self._sizes.size), dtype=np.int64)
         np.add.at(self._members, (self._groups, cells), 1)
-        self._quotas = self._share_out(_test_count(len(data), settings.test_size))
+        self._quotas = self._share_out(_test_count(len(data), settings.test_size, len(self._sizes)))
 
     def split(self, index: int) -> Split:
         stream = np.random.SeedSequence(self._settings.seed, spawn_key=(0, index))
@@ -129,10 +129,11 @@ def _among_classes(size: int, totals: Indices) -> list[int]:
     return quotas.tolist()
 
 
-def _test_count(samples: int, test_size: float) -> int:
+def _test_count(samples: int, test_size: float, strata: int) -> int:
+    """Count the test samples. A share is raised until each stratum can have one."""
     count = int(test_size)
     if test_size < 1:
-        count = max(round(test_size * samples), _FEWEST_TEST_SAMPLES)
+        count = max(round(test_size * samples), _FEWEST_TEST_SAMPLES, strata)
     if not _FEWEST_TEST_SAMPLES <= count < samples:
         raise InputError(
             f"evaluation.test_size holds out {count} of the {samples} samples. "

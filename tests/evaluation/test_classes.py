@@ -8,6 +8,7 @@ from scipy.special import expit
 from sklearn import metrics
 
 from farmpipe.commands.predict import predict
+from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Multiclass
 from farmpipe.evaluation.metrics import METRICS, SampleSize, measure
 from farmpipe.evaluation.splits import Splitter
@@ -149,6 +150,21 @@ def test_every_split_holds_out_each_class_in_proportion():
     outcome = classes(60, 25, 10, 5)
     test = Splitter(dataset(outcome), splitting(test_size=12)).split(0).test
     assert np.bincount(outcome.value[test].astype(int)).tolist() == [7, 3, 1, 1]
+
+
+def test_the_default_share_holds_out_one_of_each_of_many_small_classes():
+    outcome = classes(*[5] * 12)
+    test = Splitter(dataset(outcome), splitting()).split(0).test
+    assert np.bincount(outcome.value[test].astype(int)).tolist() == [1] * 12
+    with pytest.raises(InputError, match="each of the 12 classes needs one"):
+        Splitter(dataset(outcome), splitting(test_size=11))
+
+
+def test_patients_with_a_sample_of_every_class_count_for_each():
+    """Two classes of the same 14 patients: Wilcoxon's variance is (m + n + 1) / 12mn."""
+    paired = dataset(classes(14, 14, 0), groups=np.tile(np.arange(14), 2))
+    size = SampleSize.of(paired, np.ones(28, dtype=bool))
+    assert METRICS["auc"].variance(np.array(0.5), size) == pytest.approx(29 / (12 * 14 * 14))
 
 
 @pytest.mark.parametrize("sizes", [(20, 20, 20), (60, 25, 10, 5), (12,) * 6])
