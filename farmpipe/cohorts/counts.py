@@ -23,7 +23,8 @@ _MOST_MISSING_COUNTS = 0.5
 _MOST_ABSENT_GENES = 0.2
 """Of a profile's genes. Each has its own typical count, so the rest give nearly the same median."""
 _BY_OWN_PROFILE = (
-    "The model has no profile for such counts, so these were normalised by their own mean profile."
+    "These counts were normalised by their own mean profile, as the model has none for their "
+    "platform."
 )
 _TRAIN_AGAIN = (
     "This model is of format 1, which scales counts by each sample's upper quartile. That depends "
