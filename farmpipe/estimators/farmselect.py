@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from sklearn.utils import check_scalar
 
+from farmpipe.config.analysis import MethodName
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.result import Result
 from farmpipe.estimators.base import DEFAULTS, FactorCount, RandomState, WithFactors
@@ -100,7 +101,9 @@ class _FarmSelect(WithFactors, Tuning):
 
     def _train(self, data: Dataset, folds: Folds | None) -> Result:
         search, settings = self._search(), self._settings(factors=self._factor_settings())
-        training = prepare(selector("farmselect", settings), data)
+        # A plain method does not decompose the matrix, which is not needed for 0 factors.
+        name: MethodName = "farmselect" if self.n_factors or self.robust else "lasso"
+        training = prepare(selector(name, settings), data)
         folds_of, targets = self._folds_of(folds, settings), training.by_target()
         paths = [
             tune(own, folds_of(own), self.penalty, search, tolerance=self.tol) for own in targets

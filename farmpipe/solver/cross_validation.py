@@ -8,7 +8,7 @@ from farmpipe.core import outcomes
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.solver.folds import Folds
 from farmpipe.solver.losses import Response, deviance, is_least_squares
-from farmpipe.solver.path import STRETCH, Progress, Solver
+from farmpipe.solver.path import Progress, Solver
 from farmpipe.solver.penalties import LASSO, Penalty
 from farmpipe.solver.regression import regress
 from farmpipe.solver.working_set import Design, Solution
@@ -19,10 +19,7 @@ _TIE = 1e-5
 """Losses within this share are equal. On the flat runs of SCAD and MCP, rounding would choose."""
 _OVERFITTED = 0.2
 """A fit is plainly overfitted at this ratio of training to held-out loss. Set by trial."""
-_FEW_SAMPLES = 500
-_STRETCH_WITH_FEW_SAMPLES = 12
-"""Their dual points run straighter, so the proof holds over more steps. Tuned by timing."""
-_STEPS_PAST_PATIENCE = STRETCH // 2
+_STEPS_PAST_PATIENCE = 4
 """How many steps are taken at a time while only overfitting is waited for."""
 
 
@@ -109,9 +106,8 @@ def cross_validate(
     stretches: list[_Curves] = []
     scores: list[Floats] = []
     end = len(solver.lambdas) if search.patience is None else search.patience + 1
-    stretch = _STRETCH_WITH_FEW_SAMPLES if len(weights) < _FEW_SAMPLES else STRETCH
     while solver.done < min(end, len(solver.lambdas)):
-        progress = solver.advance(min(stretch, end - solver.done))
+        progress = solver.advance(end - solver.done)
         steps += solver.fits[0].solutions(progress.saturated[0])
         if corrects_intercept:
             scores.append(progress.scores[1:].swapaxes(1, 2)[scored > 0])

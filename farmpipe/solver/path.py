@@ -21,8 +21,12 @@ from farmpipe.solver.working_set import Design, FoldPath, Solution
 
 GRID_SIZE = 100
 """As in glmnet and ncvreg."""
-STRETCH = 8
-"""How many values of λ are solved for each pass over the whole matrix. Tuned by timing."""
+_SHORTEST_STRETCH, _LONGEST_STRETCH = 3, 12
+"""How many values of λ are solved between passes over the whole matrix. Tuned by timing."""
+_CHECKPOINTS_PER_STRETCH = 1.3
+"""Where a fit needs more its path is rough, and a shorter stretch loses less if it is disproven."""
+_STEPS_PER_EXTENSION = 8
+"""A single path is solved at most so far past where it ends."""
 _SATURATED = 0.01
 """With this share of the deviance left, a logistic or Cox fit has only separated the samples."""
 _SATURATED_LINEAR = 0.001
@@ -54,6 +58,7 @@ class Solver:
         self._weights = weights / weights.sum(axis=1)[:, None]
         self.done = 0
         """How many values of λ have been solved."""
+        self._stretch = _LONGEST_STRETCH
         means, inverse_sds = moments(design.genes, self._weights)
         inverse_sds *= design.emphasis
         space = Workspace(design.fixed)
@@ -75,18 +80,21 @@ class Solver:
             for own, null, gradient in zip(genes, nulls, gradients, strict=True)
         ]
 
-    def advance(self, steps: int = STRETCH) -> Progress:
-        """Move every fit on by `steps` values of λ, or to the end of the grid."""
-        thresholds = self.thresholds[self.done : self.done + steps]
+    def advance(self, most: int = _LONGEST_STRETCH) -> Progress:
+        """Move every fit on by one stretch, of at most `most` values of λ."""
+        thresholds = self.thresholds[self.done : self.done + min(most, self._stretch)]
         for fit in self.fits:
             fit.propose(thresholds)
-        pending = self.fits
+        pending, checkpoints = self.fits, 0
         while pending:
             duals = [fit.checkpoints() for fit in pending]
+            checkpoints += sum(map(len, duals))
             gradients = _gradients([fit.genes for fit in pending], duals)
             pairs = zip(pending, gradients, strict=True)
             pending = [fit for fit, own in pairs if not fit.accept(own)]
         self.done += len(thresholds)
+        growth = _CHECKPOINTS_PER_STRETCH * len(self.fits) / checkpoints
+        self._stretch = min(max(round(growth * self._stretch), _SHORTEST_STRETCH), _LONGEST_STRETCH)
         return self._progress()
 
     def drop_folds(self) -> None:
@@ -98,7 +106,7 @@ class Solver:
         """Return the first fit's `steps`, continued until they saturate or exceed `most_genes`."""
         steps = list(steps)
         while self.done < len(self.lambdas) and len(within(steps, most_genes)) == len(steps):
-            steps += self.fits[0].solutions(self.advance().saturated[0])
+            steps += self.fits[0].solutions(self.advance(_STEPS_PER_EXTENSION).saturated[0])
         return steps
 
     def _progress(self) -> Progress:
