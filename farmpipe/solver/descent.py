@@ -61,14 +61,19 @@ class Stretch(NamedTuple):
 
 
 @kernel
-def descend(problem: Problem, stretch: Stretch, first: int, work: Work) -> None:
-    """Solve a stretch from step `first` on, given the coefficients before and `work.columns`."""
+def descend(problem: Problem, stretch: Stretch, first: int, resumes: bool, work: Work) -> None:
+    """Solve a stretch from step `first` on, given the coefficients before and `work.columns`.
+
+    If it `resumes`, the first step starts from the coefficients that it has.
+    """
     for j in range(stretch.coefficients.shape[1]):
         work.last_gradient[j] = np.inf
     for step in range(first, len(stretch.scores)):
         row, score = EARLIER + step, stretch.scores[step]
         threshold, solution = stretch.thresholds[row], stretch.coefficients[row]
-        count = _warm_start(problem, stretch, row, score, work)
+        if step > first or not resumes:
+            _guess(problem, stretch, row)
+        count = _activate(problem, solution, score, work)
         stretch.converged[step] = _newton(problem, threshold, count, solution, score, work)
         _set_dual(work.derivatives[0], problem.weights, threshold, stretch.duals[step])
 
@@ -121,26 +126,32 @@ def _set_dual(residual: Floats, weights: Floats, threshold: float, dual: Floats)
 
 
 @helper
-def _warm_start(problem: Problem, stretch: Stretch, row: int, score: Floats, work: Work) -> int:
-    """Guess a solution on the line through the last two; list and count its active columns."""
+def _guess(problem: Problem, stretch: Stretch, row: int) -> None:
+    """Guess a solution on the line through the last two."""
     thresholds, coefficients, reach = stretch.thresholds, stretch.coefficients, 0.0
     last_gap = thresholds[row - 2] - thresholds[row - 1]
     if last_gap > 0 and _has_trend(problem, coefficients, row):
         reach = min((thresholds[row - 1] - thresholds[row]) / last_gap, 1.0)
-    for i in range(len(score)):
-        score[i] = 0.0
-    count = 0
     for j in range(coefficients.shape[1]):
         last = coefficients[row - 1, j]
         guess = last + reach * (last - coefficients[row - 2, j])
         if j >= len(problem.ridge) and guess * last <= 0:
             guess = 0.0
         coefficients[row, j] = guess
-        work.is_active[j] = j < len(problem.ridge) or guess != 0
+
+
+@helper
+def _activate(problem: Problem, solution: Floats, score: Floats, work: Work) -> int:
+    """List and count a solution's active columns, and set its scores."""
+    for i in range(len(score)):
+        score[i] = 0.0
+    count = 0
+    for j in range(len(solution)):
+        work.is_active[j] = j < len(problem.ridge) or solution[j] != 0
         if work.is_active[j]:
             work.active[count], work.last_gradient[j] = j, np.inf
             count += 1
-            add_multiple(score, guess, work.columns[j])
+            add_multiple(score, solution[j], work.columns[j])
     return count
 
 

@@ -57,7 +57,7 @@ def fit_without_genes(
         gram=Gram.empty(places if is_least_squares(response.loss) else 0),
     )
     fit = Stretch.unsolved(np.empty(0, np.int64), np.full(EARLIER + 1, spread), problem)
-    descend(problem, fit, 0, space.with_room(0))
+    descend(problem, fit, 0, False, space.with_room(0))
     null_deviance = float(deviance(response, fit.scores[0], weights))
     tolerance = max(penalty.tolerance * null_deviance, problem.tolerance)
     problem = problem._replace(tolerance=tolerance)

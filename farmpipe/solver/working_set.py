@@ -97,7 +97,7 @@ class FoldPath:
         thresholds = np.concatenate([last.thresholds[-EARLIER:], thresholds])
         self.stretch = Stretch.unsolved(is_member.nonzero()[0], thresholds, self.problem)
         self._previous, self._proven = now, 0
-        self._solve(last.members, last.coefficients[-EARLIER:])
+        self._solve(last.members, last.coefficients[-EARLIER:], resumes=False)
 
     def checkpoints(self) -> Floats:
         """Return the dual points at which `accept` needs every gene's gradient."""
@@ -121,7 +121,8 @@ class FoldPath:
         members = np.sort(np.concatenate([stretch.members, suspects[sizes > _LIKELY]]))
         coefficients = np.zeros((len(stretch.thresholds), self._space.first_gene + len(members)))
         self.stretch = stretch._replace(members=members, coefficients=coefficients)
-        self._solve(stretch.members, stretch.coefficients[: EARLIER + first + proven])
+        reached = stretch.coefficients[: EARLIER + first + proven + 1]
+        self._solve(stretch.members, reached, resumes=True)
         return False
 
     def solutions(self, saturated: Mask) -> list[Solution]:
@@ -141,12 +142,15 @@ class FoldPath:
             )
         ]
 
-    def _solve(self, known_members: Indices, known: Floats) -> None:
-        """Solve the stretch, whose first rows of coefficients are `known` for other members."""
+    def _solve(self, known_members: Indices, known: Floats, resumes: bool) -> None:
+        """Solve the stretch, whose first rows of coefficients are `known` for other members.
+
+        If it `resumes`, the last of them is only where its step starts.
+        """
         stretch = self.stretch
         work = self._space.with_room(len(stretch.members))
         _change_members(self.genes, known_members, known, stretch, self.problem.gram, work)
-        descend(self.problem, stretch, len(known) - EARLIER, work)
+        descend(self.problem, stretch, len(known) - EARLIER - resumes, resumes, work)
         unproven = stretch.duals[self._proven :]
         self._route = plan_route(self._anchor.dual, unproven, self._inverse_weights)
 
