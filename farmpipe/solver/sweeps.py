@@ -89,12 +89,15 @@ def _sweep_scores(
     residual, sample_curvature, shift = work.residual, work.sample_curvature, work.shift
     largest, change, moved = 0.0, 0.0, work.columns[0]
     for j in active:
-        # One pass shifts the scores by the update before, and sums this column's gradient.
-        column, gradient = work.columns[j], np.float32(0.0)
+        # One pass sums this column's gradient and shifts the scores by the update before. The sums
+        # leave that update out, so that they need not wait for it.
+        column, earlier, overlap = work.columns[j], np.float32(0.0), np.float32(0.0)
         for i in range(len(shift)):
+            earlier += column[i] * (residual[i] - sample_curvature[i] * shift[i])
+            overlap += column[i] * sample_curvature[i] * moved[i]
             shift[i] += np.float32(change) * moved[i]
-            gradient += column[i] * (residual[i] - sample_curvature[i] * shift[i])
-        change, moved = _update(problem, threshold, j, np.float64(gradient), solution, work), column
+        gradient = float(earlier - change * overlap)
+        change, moved = _update(problem, threshold, j, gradient, solution, work), column
         largest = max(largest, work.column_curvature[j] * change * change)
     add_multiple(shift, np.float32(change), moved)
     return largest
