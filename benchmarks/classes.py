@@ -4,6 +4,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,12 @@ from benchmarks.cohort_folder import CohortFolder
 from benchmarks.solver import METHODS
 from benchmarks.timing import print_table, verdict
 from farmpipe.core.arrays import Floats
+from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.errors import InputError
+from farmpipe.core.within import members
+from farmpipe.deploy.frozen import freeze
+from farmpipe.deploy.scoring import score_new_samples
 from farmpipe.evaluation.metrics import measure
 from farmpipe.methods.run import prepare, train
 from farmpipe.solver.folds import draw_folds
@@ -22,6 +28,7 @@ REPEATS, FOLDS = 2, 5
 OURS = {"Lasso": "lasso", "Panel of 17": "panel", "Blend": "blend"}
 PEER = "glmnet"
 _INNER_FOLDS = 10
+_SHIFTED_FILES = 20
 
 
 def several_classes(cohorts: CohortFolder) -> None:
@@ -58,6 +65,36 @@ def several_classes(cohorts: CohortFolder) -> None:
         verdict("the panel within 0.02", behind.accuracy["Panel of 17"] <= 0.02),
         sep="; ",
     )
+    counts = pd.DataFrame(_refusals(cohorts.cohort(name)) for name in cohorts.suite.classes)
+    rows = [[kind, f"{sum(own.sum())} of {len(own.sum())}"] for kind, own in counts.items()]
+    print_table("Files of held-out samples that a panel refuses", ["File", "Refused"], rows)
+
+
+def _refusals(cohort: Cohort) -> dict[str, list[bool]]:
+    """Train on two thirds, and say of each file of the others whether it is refused."""
+    data, rng = cohort.data, np.random.default_rng(0)
+    kept, held_out = (masks[0] for masks in draw_folds(data.outcome, data.groups, 3, rng))
+    training, test = data.split(np.flatnonzero(kept), np.flatnonzero(held_out))
+    frozen = freeze("panel", train(METHODS["panel"], training), replace(cohort, data=training))
+    values = test.expression[[cohort.genes.index(gene) for gene in frozen.genes_to_read]]
+
+    def is_refused(file: Floats) -> bool:
+        n = file.shape[1]
+        try:
+            score_new_samples(frozen, file, np.empty((0, n)), [""] * n, "training", [])
+        except InputError:
+            return True
+        return False
+
+    classes = members(test.outcome.value.astype(int), len(test))
+    offsets = rng.normal(size=(_SHIFTED_FILES, len(values), 1))
+    return {
+        "One sample": [is_refused(sample[:, None]) for sample in values.T],
+        "One class": [is_refused(values[:, own]) for own in classes],
+        "Ten samples, with gene offsets of SD 1": [
+            is_refused(values[:, :10] + own) for own in offsets
+        ],
+    }
 
 
 def _cross_validated(data: Dataset) -> Iterator[dict[str, float | str]]:
