@@ -57,10 +57,10 @@ def _same_work_rows(studies: dict[str, Dataset]) -> Iterator[list[str]]:
         ("Simulated, ten times the genes", partial(simulated, p=107_070), "lasso", None),
         ("Simulated, ten times the samples", partial(simulated, n=2000), "lasso", 5),
         ("Simulated, n > p", partial(simulated, 2000, 200), "lasso", None),
-        ("Simulated, small", partial(simulated, 60, 500), "lasso", None),
+        ("Simulated, small", partial(simulated, 60, 500), "lasso", 5),
         ("Simulated, 15 events", partial(simulated, positives=15), "lasso", None),
         ("Simulated, strong signal", separable, "lasso", None),
-        *((name, partial(studies.__getitem__, name), "lasso", None) for name in studies),
+        *((name, partial(studies.__getitem__, name), "lasso", 8) for name in studies),
     ]
     first = 0.0
     for name, make, penalty, target in cases:

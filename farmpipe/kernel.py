@@ -38,6 +38,8 @@ _OPTIONS: dict[str, Any] = {
     # Without reference counts a row of an array costs nothing to pass, but none can be allocated.
     "_nrt": False,
 }
+_CACHED: list[Any] = []
+"""The kernels that `load_cached` has yet to see."""
 
 
 class _HelperLibrary(JITCodeLibrary):
@@ -85,7 +87,17 @@ def kernel(function: Function) -> Function:
     if compiled is not function and (folder := cache_folder()):
         _keep_in(compiled, folder)
         _take_turns(compiled, folder / f"{function.__module__}.{function.__name__}.lock")
+        _CACHED.append(compiled)
     return cast(Function, compiled)
+
+
+def load_cached() -> None:
+    """Load the machine code that the cache has for the kernels so far, and compile none."""
+    while _CACHED:
+        compiled = _CACHED.pop()
+        compiled.targetctx.refresh()
+        for signature, *_ in compiled._cache._cache_file._load_index():
+            compiled.compile(signature)
 
 
 @cache

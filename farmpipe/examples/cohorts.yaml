@@ -19,6 +19,6 @@ data:
     simulated: true
 
 outcome:                    # the default of every cohort
-  type: binary              # binary | continuous | survival
+  type: binary              # binary | multiclass | continuous | survival
   column: status
   positive: case

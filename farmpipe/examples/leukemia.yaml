@@ -9,7 +9,7 @@ data:
   subset: {BT: [B, B1, B2, B3, B4]}
 
 outcome:
-  type: binary              # binary | continuous | survival
+  type: binary              # binary | multiclass | continuous | survival
   column: mol.biol
   positive: BCR/ABL
   negative: NEG             # samples with any other value are left out, and counted

@@ -8,5 +8,5 @@ data:
   simulated: true           # says so in the report
 
 outcome:
-  type: binary              # binary | continuous | survival
+  type: binary              # binary | multiclass | continuous | survival
   column: simulated_event

@@ -26,6 +26,7 @@ SEPARATED = (
     "The factors, covariates or batches alone predict some training outcomes perfectly, so their "
     "coefficients have no finite estimate. They were shrunk by a normal prior with SD 2.5."
 )
+_BLOCK_GENES = 256
 _ROUNDING = 1e-12
 """A covariate whose spread is a smaller share of its mean is constant."""
 
@@ -175,8 +176,10 @@ class TrainingSet:
             used, weights = np.arange(len(self.scaled.genes)), self.factors.gene_weights(left)
             weights[genes] += coefficients
         score = intercept + fixed @ self.fixed
-        if len(genes):  # A reference row need not form U.
-            score += coefficients @ self.candidates[genes]
+        # Block by block, so that a dense score makes no float64 matrix, and one without genes no U.
+        for start in range(0, len(genes), _BLOCK_GENES):
+            block = slice(start, start + _BLOCK_GENES)
+            score += coefficients[block] @ self.candidates[genes[block]]
         link, shift = self.outcome.fit_link(score)
         model = self._on_raw_scale(link, intercept + shift, on_covariates, used, weights)
         result = Result(model, self.scaled.genes[genes], coefficients, notes=self.notes)

@@ -17,6 +17,13 @@ PATIENCE = 15
 """Steps past the lowest held-out loss. In the benchmarks, stopping there costs no accuracy."""
 _TIE = 1e-5
 """Losses within this share are equal. On the flat runs of SCAD and MCP, rounding would choose."""
+_HOPELESS = 200.0
+"""A rise in the held-out deviance of all samples together that ends a path before `PATIENCE` does.
+
+With many samples, the further steps of SCAD hold hundreds of genes, and cost most of the path.
+"""
+_OMINOUS, _CAUTIOUS_STEPS = 0.1, 3
+"""From this share of such a rise, so few steps are taken at a time."""
 _OVERFITTED = 0.2
 """A fit is plainly overfitted at this ratio of training to held-out loss. Set by trial."""
 _STEPS_PAST_PATIENCE = 4
@@ -106,15 +113,20 @@ def cross_validate(
     stretches: list[_Curves] = []
     scores: list[Floats] = []
     end = len(solver.lambdas) if search.patience is None else search.patience + 1
+    # A sum of squares is in the outcome's unit, so no size of it is hopeless.
+    hopeless = np.inf if is_least_squares(response.loss) else _HOPELESS / weights.sum()
+    is_ominous = False
     while solver.done < min(end, len(solver.lambdas)):
-        progress = solver.advance(end - solver.done)
+        left = end - solver.done
+        progress = solver.advance(min(left, _CAUTIOUS_STEPS) if is_ominous else left)
         steps += solver.fits[0].solutions(progress.saturated[0])
         if corrects_intercept:
             scores.append(progress.scores[1:].swapaxes(1, 2)[scored > 0])
         stretches.append(_curves(progress, response, trained, scored))
         curves = _Curves(*map(np.hstack, zip(*stretches, strict=True)))
         if search.patience is not None:
-            end = _end(curves, share, search.patience, until_overfitted)
+            end = _end(curves, share, search.patience, until_overfitted, hopeless)
+            is_ominous = _rise(share @ curves.held_out)[-1] > _OMINOUS * hopeless
     solver.drop_folds()
     steps = solver.extend(steps, first)
     fold_losses = curves.held_out[:, :end]
@@ -151,17 +163,24 @@ def _curves(progress: Progress, response: Response, trained: Floats, scored: Flo
     return _Curves(outside / scored.sum(axis=1, keepdims=True), inside, progress.saturated[1:])
 
 
-def _end(curves: _Curves, share: Floats, patience: int, until_overfitted: bool) -> int:
+def _end(
+    curves: _Curves, share: Floats, patience: int, until_overfitted: bool, hopeless: float
+) -> int:
     """Return how many steps the folds take, or at least must take given those so far."""
     loss = share @ curves.held_out
     best = _best_so_far(loss)
     past = np.arange(len(loss)) - best >= patience
     if until_overfitted:
         past &= share @ curves.training < _OVERFITTED * loss
-    if len(stops := np.flatnonzero(past | curves.saturated.any(axis=0))):
+    if len(stops := np.flatnonzero(past | (_rise(loss) > hopeless) | curves.saturated.any(axis=0))):
         return int(stops[0]) + 1
     end = int(best[-1]) + patience + 1
     return end if end > len(loss) else len(loss) + _STEPS_PAST_PATIENCE
+
+
+def _rise(loss: Floats) -> Floats:
+    """Return how far each step's loss lies above the least so far."""
+    return loss - np.minimum.accumulate(loss)
 
 
 def _best_so_far(loss: Floats) -> Indices:

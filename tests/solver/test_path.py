@@ -137,3 +137,13 @@ def test_linear_scad_is_not_stopped_by_a_hump_in_its_held_out_loss():
             for steps in (15, None)
         )
         assert early.best == whole.best > 90
+
+
+def test_a_hopeless_rise_ends_the_folds_sooner_with_the_same_choice():
+    training = prepared("scad", simulate("binary", n=700, p=500))
+    folds = training.folds(3, seed=1)
+    early, whole = (tune(training, folds, "mcp", Search(patience=steps)) for steps in (100, None))
+    assert early.best == whole.best
+    rise = 700 * (early.loss - early.loss.min())
+    assert rise[-1] > 200 >= rise[-2]
+    assert len(early.loss) < len(whole.loss)
