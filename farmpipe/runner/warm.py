@@ -24,6 +24,7 @@ class WarmProcess:
                 [sys.executable, "-P", "-m", "farmpipe.runner.warm_server", str(theirs.fileno())],
                 env=os.environ | ONE_THREAD,
                 stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
             )
         self._is_used = False

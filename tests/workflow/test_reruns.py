@@ -418,17 +418,17 @@ def test_a_method_that_returns_is_not_fitted_again(study, finished):
 def test_more_splits_keep_the_full_batches_and_give_the_results_of_a_clean_run(study, tmp_path):
     study.set("validation", [])
     study.set("methods", ["lasso"])
-    study.set("evaluation.splits", 101)
-    batches = splits("lasso", "references", batch="0-100")
+    study.set("evaluation.splits", 51)
+    batches = splits("lasso", "references", batch="0-50")
     again = GATHERING | {RANDOM}
-    assert study.run() == batches | splits("lasso", "references", batch="100-101") | again
+    assert study.run() == batches | splits("lasso", "references", batch="50-51") | again
 
     clean = Study.new(tmp_path / "clean", study.config)
     clean.run()
     assert_same_results(study, clean)
 
-    study.set("evaluation.splits", 103)
-    assert study.planned() == splits("lasso", "references", batch="100-103") | again
+    study.set("evaluation.splits", 53)
+    assert study.planned() == splits("lasso", "references", batch="50-53") | again
 
 
 def test_no_splits_leave_no_held_out_table_and_refit_nothing(study, finished):
