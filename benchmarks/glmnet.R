@@ -12,11 +12,12 @@ x <- matrix(numbers("x"), nrow = length(y))
 if (family == "cox") y <- cbind(time = numbers("time"), status = y)
 lambda <- numbers("lambda")
 fold <- numbers("fold")
+weights <- numbers("weights")
 
 seconds <- numeric(repeats)
 for (round in seq_len(repeats)) seconds[round] <- system.time(
   cv <- suppressWarnings(
-    cv.glmnet(x, y, family = family, alpha = alpha, lambda = lambda, foldid = fold)
+    cv.glmnet(x, y, weights, family = family, alpha = alpha, lambda = lambda, foldid = fold)
   )
 )[["elapsed"]]
 

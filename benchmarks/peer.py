@@ -33,6 +33,7 @@ def cv_glmnet(
         sys.exit("The benchmarks need R with glmnet: r-cran-glmnet on Debian, r-glmnet in conda.")
     outcome = data.outcome
     given = {"x": data.expression, "y": outcome.value, "time": outcome.columns().get("time")}
+    given["weights"] = outcome.sample_weights()
     with tempfile.TemporaryDirectory() as folder:
         for name, values in (given | {"lambda": lambdas, "fold": fold + 1}).items():
             if values is not None:

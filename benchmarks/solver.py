@@ -13,6 +13,7 @@ from farmpipe import FarmSelectClassifier, FarmSelectRegressor, MAPClassifier
 from farmpipe.config.analysis import AnalysisSettings, MethodName
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.outcomes import Censored
 from farmpipe.methods.penalised import tune
 from farmpipe.methods.references import FACTORS_ONLY, references
 from farmpipe.methods.registry import selector
@@ -86,7 +87,7 @@ def _same_work_rows(studies: dict[str, Dataset]) -> Iterator[list[str]]:
 
 def _whole_grid(data: Dataset, penalty: str) -> Callable[[], object]:
     """From the raw matrix, through an estimator where there is one."""
-    if data.outcome.kind == "survival":
+    if isinstance(data.outcome, Censored):
         return lambda: tune_whole_grid(prepare(METHODS["lasso"], data), penalty)
     estimator = FarmSelectClassifier if data.outcome.kind == "binary" else FarmSelectRegressor
     return _fitting(estimator(n_factors=0, penalty=penalty, patience=None), data)
