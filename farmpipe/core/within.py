@@ -19,6 +19,11 @@ def members(codes: Indices | None, count: int) -> list[Indices]:
     return list(rows_by_code(codes, count).values())
 
 
+def as_index(rows: Indices) -> Indices | slice:
+    """Return ascending positions as a slice if they have no gap, as a cohort's do. It is faster."""
+    return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
+
+
 def centred_within(values: Floats, codes: Indices | None) -> Floats:
     """Return (k, n) values less each row's mean in each batch. Missing values stay missing."""
     centred = values.astype(np.float64)

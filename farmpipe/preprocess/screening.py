@@ -8,6 +8,7 @@ from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.dataset import MIN_EXPRESSED_SHARE, Dataset
 from farmpipe.core.errors import InputError
 from farmpipe.core.rows import average_ranks, evenly_spaced, means_and_sds
+from farmpipe.core.within import as_index
 
 MIN_OBSERVED_SHARE = 0.5
 """A gene that is observed in fewer samples would consist mostly of its mean."""
@@ -66,7 +67,7 @@ def screen_cohorts(data: Dataset) -> tuple[Screening, dict[int, Floats]]:
     missing, hardly_expressed = np.zeros((2, len(data.expression)), dtype=bool)
     constant, low_fills = np.ones(len(data.expression), dtype=bool), {}
     for cohort, rows in data.outcome.cohort_rows().items():
-        expression = np.take(data.expression, rows, axis=1)
+        expression = data.expression[:, as_index(rows)]
         own = _screen(expression, data.floors.get(cohort))
         missing |= own.mostly_missing
         hardly_expressed |= own.hardly_expressed
@@ -77,7 +78,7 @@ def screen_cohorts(data: Dataset) -> tuple[Screening, dict[int, Floats]]:
             constant &= own.constant
             continue
         for members in batches.values():
-            constant &= ~_varies(np.take(expression, members, axis=1), own.low_fill)
+            constant &= ~_varies(expression[:, as_index(members)], own.low_fill)
     shared_fill = low_fills.get(0) if data.outcome.cohorts is None else None
     screening = Screening(missing, hardly_expressed, constant, shared_fill)
     return _with_genes_left(screening, len(data)), low_fills

@@ -5,6 +5,7 @@ import numpy as np
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.standardized import BatchLevels, Standardized
+from farmpipe.core.within import as_index
 from farmpipe.kernel import helper, kernel
 from farmpipe.preprocess.faulty_arrays import MOST_FAULTY_SHARE, sound_arrays
 from farmpipe.preprocess.screening import screen_cohorts, screen_genes
@@ -59,7 +60,8 @@ def _standardize_batches(data: Dataset) -> Standardized:
     parts = []
     for rows in members.values():
         low_fill = low_fills.get(0 if cohorts is None else int(cohorts[rows[0]]))
-        parts.append(_standardize_genes(np.take(data.expression, rows, axis=1), genes, low_fill))
+        own = np.ascontiguousarray(data.expression[:, as_index(rows)])
+        parts.append(_standardize_genes(own, genes, low_fill))
     shares = np.array([len(rows) / len(data) for rows in members.values()])
     centers, sds = (
         np.array([part.center for part in parts]),
@@ -73,7 +75,7 @@ def _standardize_batches(data: Dataset) -> Standardized:
     for rows, part, is_measured in zip(members.values(), parts, measured, strict=True):
         part.values[...] *= (part.scale / scale).astype(np.float32)[:, None]
         part.values[~is_measured] = 0
-        values[:, rows] = part.values
+        values[:, as_index(rows)] = part.values
     levels = BatchLevels(
         np.where(measured, centers, center),
         np.where(measured, [part.fill for part in parts], center),
