@@ -139,7 +139,7 @@ class PatternReference:
 
     def _gain(self, values: Floats, residuals: Floats) -> tuple[float, bool]:
         """Return the median sample's slope on the means, and whether it plainly differs from 1."""
-        profile = medians(values) / self.spread
+        profile = medians(values - self.centres[self._nearest(values)[0]].T) / self.spread
         known = abs(medians(residuals)) < _WILD
         if known.sum() < _FEWEST_GENES:
             return 1.0, False
