@@ -15,7 +15,7 @@ from farmpipe.estimators.base import DEFAULTS, FactorCount, RandomState, WithFac
 from farmpipe.estimators.outcomes import Classifier, Regressor, SurvivalModel
 from farmpipe.estimators.tuning import Tuning
 from farmpipe.methods.each_class import as_one
-from farmpipe.methods.penalised import frozen, path_table, tune
+from farmpipe.methods.penalised import frozen, path_table, tune_together
 from farmpipe.methods.registry import selector
 from farmpipe.methods.run import prepare
 from farmpipe.methods.training_set import TrainingSet
@@ -105,9 +105,7 @@ class _FarmSelect(WithFactors, Tuning):
         name: MethodName = "farmselect" if self.n_factors or self.robust else "lasso"
         training = prepare(selector(name, settings), data)
         folds_of, targets = self._folds_of(folds, settings), training.by_target()
-        paths = [
-            tune(own, folds_of(own), self.penalty, search, tolerance=self.tol) for own in targets
-        ]
+        paths = tune_together(targets, folds_of, self.penalty, search, tolerance=self.tol)
         self.n_factors_ = len(training.factors.scores)
         described = [self._described(training, tuned) for tuned in paths]
         by_class: Any = map(list, zip(*described, strict=True))

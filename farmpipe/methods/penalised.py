@@ -1,6 +1,6 @@
 """FarmSelect, and the plain penalised methods, which are FarmSelect without factors."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +14,7 @@ from farmpipe.preprocess.dependence import irrepresentable
 from farmpipe.solver.cross_validation import Search, Tuned, cross_validate
 from farmpipe.solver.folds import Folds
 from farmpipe.solver.path import within
-from farmpipe.solver.penalties import PENALTIES
+from farmpipe.solver.penalties import LASSO, PENALTIES
 from farmpipe.solver.working_set import Solution
 
 UNCONVERGED = "The solver reached its limit of sweeps, so these coefficients are approximate."
@@ -25,11 +25,9 @@ def select(
 ) -> Result:
     """Fit the model of least held-out deviance, and the last with at most `first` genes."""
     targets = training.by_target()
-    paths = {
-        code: tune(own, draw_folds(own), penalty, Search(), first)
-        for code, own in enumerate(targets)
-        if is_learnable(own, training)
-    }
+    learnable = {code: own for code, own in enumerate(targets) if is_learnable(own, training)}
+    tuned_paths = tune_together(list(learnable.values()), draw_folds, penalty, Search(), first)
+    paths = dict(zip(learnable, tuned_paths, strict=True))
     lasts, parts = _last_within(paths, first), []
     for code, own in enumerate(targets):
         if tuned := paths.get(code):
@@ -39,6 +37,33 @@ def select(
         else:
             parts.append(own.without_genes())
     return as_one(training, parts)
+
+
+def tune_together(
+    targets: Sequence[TrainingSet],
+    draw_folds: Callable[[TrainingSet], Folds],
+    penalty: str,
+    search: Search,
+    first: int = 0,
+    tolerance: float | None = None,
+) -> list[Tuned]:
+    """Cross-validate each target's path. Under the lasso, several classes stop at one step.
+
+    Their probabilities, once divided by their sum, gain from less shrinkage than each would choose
+    alone, so that step has the least multinomial loss. SCAD and MCP hardly shrink, and lose by it.
+    """
+    is_joint = len(targets) > 1 and PENALTIES[penalty].type == LASSO
+    search = search._replace(keeps_scores=is_joint)
+    paths = [tune(own, draw_folds(own), penalty, search, first, tolerance) for own in targets]
+    unseen = [path.unseen for path in paths if path.unseen is not None]
+    if not unseen:
+        return paths
+    steps = np.arange(max(own.shape[1] for own in unseen))  # A path that ended stays at its end.
+    logs = -np.logaddexp(0.0, -np.array([own.take(steps, axis=1, mode="clip") for own in unseen]))
+    logs -= np.logaddexp.reduce(logs, axis=0)
+    counts = np.array([own.outcome.value * own.weights for own in targets])
+    best = int(np.einsum("kn,kns->s", counts, logs).argmax())
+    return [path._replace(joint_best=min(best, len(path.loss) - 1)) for path in paths]
 
 
 def _last_within(paths: Mapping[int, Tuned], most: int) -> dict[int, int]:

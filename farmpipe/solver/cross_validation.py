@@ -37,6 +37,8 @@ class Search(NamedTuple):
     """A descending grid in place of the default one."""
     patience: int | None = PATIENCE
     """Steps past the lowest held-out loss at which the folds stop; None for the whole grid."""
+    keeps_scores: bool = False
+    """Whether to keep the folds' scores of their held-out samples."""
 
 
 class _HeldOut(NamedTuple):
@@ -65,11 +67,15 @@ class Tuned(NamedTuple):
     standard_error: Floats
     held_out: _HeldOut | None
     """Kept only where the intercept needs correcting."""
+    unseen: Floats | None
+    """(n, steps of `loss`) each sample's score by the fold that held it out, if asked for."""
+    joint_best: int | None = None
+    """The step that was chosen together with other paths, if any was."""
 
     @property
     def best(self) -> int:
         """The step with the least held-out loss."""
-        return int(_best_so_far(self.loss)[-1])
+        return int(_best_so_far(self.loss)[-1]) if self.joint_best is None else self.joint_best
 
     def solution(self, step: int) -> Solution:
         """Return the fit at a step, ready to predict with.
@@ -120,7 +126,7 @@ def cross_validate(
         left = end - solver.done
         progress = solver.advance(min(left, _CAUTIOUS_STEPS) if is_ominous else left)
         steps += solver.fits[0].solutions(progress.saturated[0])
-        if corrects_intercept:
+        if corrects_intercept or search.keeps_scores:
             scores.append(progress.scores[1:].swapaxes(1, 2)[scored > 0])
         stretches.append(_curves(progress, response, trained, scored))
         curves = _Curves(*map(np.hstack, zip(*stretches, strict=True)))
@@ -132,12 +138,14 @@ def cross_validate(
     fold_losses = curves.held_out[:, :end]
     loss = share @ fold_losses
     variance = share @ np.square(fold_losses - loss) / max(len(share) - 1, 1)
-    held_out = None
+    held_out, unseen, (fold, sample) = None, None, np.nonzero(scored)
+    if search.keeps_scores:
+        unseen = np.zeros((len(weights), len(loss)))
+        unseen[sample] = np.hstack(scores)[:, : len(loss)]
     if corrects_intercept:
-        fold, sample = np.nonzero(scored)
         observed = response._replace(value=response.value[sample])
         held_out = _HeldOut(observed, scored[fold, sample], np.hstack(scores))
-    return Tuned(solver.lambdas[: len(steps)], steps, loss, np.sqrt(variance), held_out)
+    return Tuned(solver.lambdas[: len(steps)], steps, loss, np.sqrt(variance), held_out, unseen)
 
 
 def _biases_intercept(response: Response, weights: Floats) -> bool:

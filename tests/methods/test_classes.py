@@ -2,16 +2,28 @@ import numpy as np
 import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 
 from farmpipe.core.gene_lists import GeneLists
 from farmpipe.methods.compared.rows import Estimator
 from farmpipe.methods.panel.imitation import Imitation
 from farmpipe.methods.panel.joint import JointImitation
+from farmpipe.methods.penalised import tune_together
 from farmpipe.methods.run import train
-from tests.simulate import METHODS, in_batches, method, prepared, simulate, trained, with_classes
+from farmpipe.solver.cross_validation import Search
+from tests.simulate import (
+    METHODS,
+    default_folds,
+    in_batches,
+    method,
+    prepared,
+    simulate,
+    trained,
+    with_classes,
+)
 from tests.study import QUICK
 
+JOINT = ("panel", "lasso", "elastic_net")
 MARKED = {"n": 120, "p": 60, "factors": 1, "effect": 3.0, "loaded": False}
 
 
@@ -20,7 +32,7 @@ def marked(**options):
     return simulate("multiclass", **MARKED | options)
 
 
-@pytest.mark.parametrize("name", [name for name in METHODS if name != "panel"])
+@pytest.mark.parametrize("name", [name for name in METHODS if name not in JOINT])
 @pytest.mark.parametrize("batches", [1, 3])
 def test_each_class_has_the_score_of_its_own_fit_against_the_rest(name, batches):
     data, new = marked(covariates=2), marked(covariates=2, seed=1)
@@ -33,6 +45,20 @@ def test_each_class_has_the_score_of_its_own_fit_against_the_rest(name, batches)
         assert together[column] == pytest.approx(expected, abs=1e-8)
     each = expit(together["score"])
     assert together["predicted"] == pytest.approx(each / each.sum(axis=1, keepdims=True))
+
+
+def test_the_lasso_takes_the_step_of_the_least_multinomial_loss_of_its_folds():
+    training = prepared("lasso", marked())
+    targets = training.by_target()
+    paths = tune_together(targets, default_folds, "lasso", Search(patience=None))
+    for own, path in zip(targets, paths, strict=True):
+        losses = [log_loss(own.outcome.value, expit(score)) for score in path.unseen.T[:40]]
+        assert 2 * np.array(losses) == pytest.approx(path.loss[:40], rel=1e-5)
+    each = expit(np.array([path.unseen for path in paths]).T)
+    losses = [
+        log_loss(training.data.outcome.value, own / own.sum(1, keepdims=True)) for own in each
+    ]
+    assert [path.best for path in paths] == [np.argmin(losses)] * 3
 
 
 def test_one_panel_serves_all_classes_and_each_of_its_scores_ignores_a_sample_offset():

@@ -64,7 +64,7 @@ def _cv_of_classes(study: ReportData, method: str, cv: pd.DataFrame) -> Figure:
     plot.log_scale(np.log10(cv["lambda"]), falling=True)
     caption = (
         "The error on folds of the samples as the penalty falls and genes enter. Each class "
-        "against the rest has its own λ, which the dot marks."
+        "against the rest has its own curve, and the dot marks its λ."
     )
     return Figure(f"cv_{method}", f"{study.label(method)}: cross-validation", caption, plot)
 
