@@ -17,7 +17,7 @@ from farmpipe.runner.guard import end_with_run
 ERROR = "Error: "
 """Starts the cause of a failure, on the terminal and in a log."""
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 """Imports make many objects and no garbage, so the collector is kept away from most of them."""
 ONE_THREAD = {
     f"{library}_THREADS": "1"
@@ -47,7 +47,7 @@ def job(snakemake: Any) -> Iterator[None]:
 
 def prepare_process() -> None:
     """Set what the libraries read as they are loaded."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     os.environ.update(ONE_THREAD)
     # Without compilation, a study of minutes would take days.
     os.environ.pop("NUMBA_DISABLE_JIT", None)
