@@ -12,6 +12,7 @@ import pytest
 from tests.study import CONFIG, ROOT, Study, assert_same_results, wait_for
 
 TABLE = "results/intermediate/tables/association.tsv"
+SLOW_MAP = {"search": "ssvs", "steps": 100_000}
 
 
 def start_until_a_job_runs(study):
@@ -81,11 +82,13 @@ def test_ctrl_c_stops_a_run_that_can_then_go_on(unfinished, finished):
 
 
 def test_killing_the_command_ends_snakemake_before_it_finishes(unfinished, finished):
+    unfinished.set("map", SLOW_MAP)  # One table alone can be done before the kill is noticed.
     run, snakemake = start_until_a_job_runs(unfinished)
     run.kill()
     run.communicate()
     wait_for(lambda: has_ended(snakemake))
     assert "rule report:" not in unfinished.messages()
+    unfinished.set("map", {})
     assert_the_next_run_makes_the_table(unfinished, finished)
 
 
@@ -118,7 +121,7 @@ def test_after_every_process_is_killed_one_core_gives_the_results_of_four(finish
 
 
 def test_a_job_that_outlives_snakemake_ends_when_the_next_run_starts(tmp_path):
-    study = Study.new(tmp_path / "study", CONFIG | {"map": {"search": "ssvs", "steps": 100_000}})
+    study = Study.new(tmp_path / "study", CONFIG | {"map": SLOW_MAP})
     batch = "results/intermediate/splits/map/0-4.parquet"
     run = study.start(batch, env=os.environ | {"OPENBLAS_NUM_THREADS": "8"})
     wait_for((study.folder / "logs/evaluate_splits/map/0-4.log").exists, run)
