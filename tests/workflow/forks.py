@@ -9,8 +9,9 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import chdir
-from multiprocessing import forkserver
+from multiprocessing import connection, forkserver
 from pathlib import Path
 from unittest.mock import patch
 
@@ -22,6 +23,8 @@ SERVER.set_forkserver_preload(["tests.workflow.warm"])
 _AT_START = dict(os.environ)
 _FOLLOWED = ("PYTEST_", "HOME", "PYTHONPATH")
 """The variables that may differ in a fork."""
+_STATUS_LOCK = threading.Lock()
+"""`start` reads the status of other threads' processes too, and a second reader would get 255."""
 
 
 def is_usable():
@@ -51,8 +54,11 @@ def exit_status(program, arguments, cwd, streams=()):
     """Run a function of `warm` to its end. `streams` are files for its stdout and stderr."""
     call = (program, [str(each) for each in arguments], str(cwd), dict(os.environ), streams)
     process = SERVER.Process(target=_enter, args=call)
-    process.start()
-    process.join()
+    with _STATUS_LOCK:
+        process.start()
+    connection.wait([process.sentinel])
+    with _STATUS_LOCK:
+        process.join()
     return process.exitcode
 
 
