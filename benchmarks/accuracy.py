@@ -15,7 +15,7 @@ from farmpipe.core.arrays import Floats
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.errors import InputError
 from farmpipe.core.rows import means_and_sds, z_scores
-from farmpipe.evaluation.metrics import measure
+from farmpipe.evaluation.measures.metrics import measure
 from farmpipe.evaluation.splits import cohort_splits
 from farmpipe.methods.run import prepare
 from farmpipe.methods.training_set import TrainingSet

@@ -20,7 +20,7 @@ from farmpipe.core.errors import InputError
 from farmpipe.core.within import members
 from farmpipe.deploy.frozen import freeze
 from farmpipe.deploy.scoring import score_new_samples
-from farmpipe.evaluation.metrics import measure
+from farmpipe.evaluation.measures.metrics import measure
 from farmpipe.methods.run import prepare, train
 from farmpipe.solver.folds import draw_folds
 

@@ -15,10 +15,11 @@ from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.gene_lists import ListedGene
 from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival
-from farmpipe.evaluation.added_value import added_value
-from farmpipe.evaluation.predictions import Predictions
-from farmpipe.evaluation.resampling import RandomSplits
-from farmpipe.evaluation.split_summary import SplitSummary
+from farmpipe.evaluation.judge.added_value import added_value
+from farmpipe.evaluation.judge.judgement import judge
+from farmpipe.evaluation.measures.predictions import Predictions
+from farmpipe.evaluation.measures.resampling import RandomSplits
+from farmpipe.evaluation.origins.split_summary import SplitSummary
 from farmpipe.methods.compared.rows import Signature
 from farmpipe.methods.held_out import train_and_score
 from farmpipe.methods.registry import selector
@@ -49,7 +50,9 @@ def study(matrix: Floats, design: str, run: int) -> tuple[float, float]:
     scheme = RandomSplits(old, SETTINGS.splitting, SPLITS)
     held_out = train_and_score(cohort, methods, dict(enumerate(scheme.splits)))
     summary = SplitSummary(cohort, methods, scheme, [held_out])
-    table = summary.against({"theirs": {"name": [], "used": []}}, "panel")
+    table = judge(summary.held_out(), "panel", {"theirs": {"name": [], "used": []}}).tables[
+        "compare"
+    ]
     rows, truth = np.arange(len(new)), new.outcome.truth(new.outcome)
     ours, theirs = (
         Predictions(np.zeros_like(rows), rows, *truth, **train(method, old).breakdown(new))

@@ -11,11 +11,11 @@ from farmpipe.config.analysis import AnalysisSettings
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.links import LogitLink
 from farmpipe.core.outcomes import Binary, Survival
-from farmpipe.evaluation.comparison import Comparison
-from farmpipe.evaluation.metrics import SampleSize, auc
-from farmpipe.evaluation.misstated import miss
-from farmpipe.evaluation.predictions import Predictions
-from farmpipe.evaluation.resampling import RandomSplits
+from farmpipe.evaluation.measures.comparison import Comparison
+from farmpipe.evaluation.measures.metrics import SampleSize, auc
+from farmpipe.evaluation.measures.predictions import Predictions
+from farmpipe.evaluation.measures.resampling import RandomSplits
+from farmpipe.evaluation.tables.misstated import miss
 from farmpipe.methods.references import BASELINE, CLINICAL
 from farmpipe.methods.registry import selector
 

@@ -19,7 +19,7 @@ from farmpipe.cohorts.validation import load_validation_cohort
 from farmpipe.config.gene_sets import GeneSetSettings
 from farmpipe.config.provenance import Provenance
 from farmpipe.config.reading import read_config, validate_config
-from farmpipe.evaluation.verdict import conclude
+from farmpipe.evaluation.claims.verdict import conclude
 from farmpipe.methods.compared.rows import comparator
 from farmpipe.methods.references import RandomGenes, references
 from farmpipe.methods.registry import selector

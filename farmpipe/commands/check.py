@@ -21,7 +21,7 @@ from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Surv
 from farmpipe.core.text import counted
 from farmpipe.deploy.screening import foreseen_obstacles, set_aside_outliers
 from farmpipe.evaluation.cutoffs import cutoff_warnings
-from farmpipe.evaluation.resampling import RandomSplits
+from farmpipe.evaluation.measures.resampling import RandomSplits
 from farmpipe.evaluation.testability import (
     batch_obstacle,
     batch_warnings,

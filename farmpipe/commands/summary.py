@@ -12,7 +12,7 @@ from rich.table import Table
 
 from farmpipe.core.arrays import Columns
 from farmpipe.core.text import counted, joined
-from farmpipe.evaluation.metrics import METRICS, SHARE_LABELS
+from farmpipe.evaluation.measures.metrics import METRICS, SHARE_LABELS
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import EVALUATION, EvaluationFacts
 

@@ -14,7 +14,7 @@ from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
 from farmpipe.estimators.base import Selector
 from farmpipe.estimators.weights import checked_weights
-from farmpipe.evaluation.metrics import c_index
+from farmpipe.evaluation.measures.metrics import c_index
 
 _SURVIVAL_FORM = (
     "y must be a structured array with two fields, as in scikit-survival: first whether the event "

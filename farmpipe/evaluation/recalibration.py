@@ -13,9 +13,8 @@ from farmpipe.core.outcome_base import Truth
 from farmpipe.core.outcomes import Multiclass, Outcome, Target
 from farmpipe.core.text import joined
 from farmpipe.deploy.calibration import REVERSED, Calibrated, NewPlatform
-from farmpipe.evaluation.intervals import ALPHA
-from farmpipe.evaluation.metrics import METRICS
-from farmpipe.evaluation.ranking import measure_ranking
+from farmpipe.evaluation.measures.intervals import ALPHA
+from farmpipe.evaluation.measures.metrics import METRICS, measure_ranking
 from farmpipe.inference.permutation import permutation_p
 from farmpipe.solver.losses import Response
 from farmpipe.solver.regression import regress

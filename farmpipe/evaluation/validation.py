@@ -1,34 +1,24 @@
 """All that an independent cohort says about a study's frozen models."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-
-import numpy as np
 import pandas as pd
 
-from farmpipe.core.arrays import Floats, Mask
-from farmpipe.core.outcome_base import FEWEST_TO_TELL
+from farmpipe.core.arrays import Floats
 from farmpipe.core.outcomes import Censored
 from farmpipe.core.text import joined
-from farmpipe.evaluation.added_value import compare_table
-from farmpipe.evaluation.applied_rows import AppliedRows
-from farmpipe.evaluation.calls import missed_target, validation_calls
-from farmpipe.evaluation.comparison import Comparison
-from farmpipe.evaluation.effects import tie_warnings
-from farmpipe.evaluation.frames import stacked
-from farmpipe.evaluation.hurdles import gains_on_references, hurdle_warnings, judged_samples
-from farmpipe.evaluation.intervals import ALPHA, metric_columns
-from farmpipe.evaluation.metrics import SampleSize
-from farmpipe.evaluation.misstated import misstatement_table
-from farmpipe.evaluation.prediction_tables import prediction_notes, prediction_tables
-from farmpipe.evaluation.random_sets import (
-    share_as_good,
-)
-from farmpipe.evaluation.resampling import Bootstrap
-from farmpipe.evaluation.shift import factor_shift, shared_genes, shift
+from farmpipe.evaluation.judge.hurdles import hurdle_warnings
+from farmpipe.evaluation.judge.judgement import judge
+from farmpipe.evaluation.measures.comparison import Comparison
+from farmpipe.evaluation.measures.intervals import metric_columns
+from farmpipe.evaluation.measures.predictions import stacked
+from farmpipe.evaluation.measures.resampling import Bootstrap
+from farmpipe.evaluation.origins.applied_rows import AppliedRows
+from farmpipe.evaluation.tables.calls import missed_target, validation_calls
+from farmpipe.evaluation.tables.effects import tie_warnings
+from farmpipe.evaluation.tables.misstated import misstatement_table
+from farmpipe.evaluation.tables.prediction_tables import prediction_notes, prediction_tables
+from farmpipe.evaluation.tables.shift import factor_shift, shared_genes, shift
 from farmpipe.evaluation.testability import too_few_to_tell
-from farmpipe.inference.permutation import permutation_p
-from farmpipe.methods.references import CLINICAL, DEPTH, RANDOM_GENES, RandomGenes
+from farmpipe.methods.references import CLINICAL, RANDOM_GENES, RandomGenes
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import VALIDATION, ValidationFacts
 
@@ -51,27 +41,15 @@ class Validation:
         """
         data, primary = self._cohort.data, self._applied.primary
         outcome, bootstrap = data.outcome, Bootstrap(data.group_codes(), seed)
-        comparison = self._applied.compared(bootstrap, np.ones(len(data), dtype=bool))
-        random_share = None
-        if random and (sets := self._applied.random_sets(random, bootstrap)):
-            values = {**comparison.values, random.name: sets.resampled}
-            comparison, metric = replace(comparison, values=values), comparison.metrics[0]
-            if primary in values:
-                random_share = share_as_good(metric, sets.each[metric], values[primary][metric][0])
-
-        def among(samples: Mask) -> Comparison:
-            return comparison if samples.all() else self._applied.compared(bootstrap, samples)
-
-        judged = judged_samples(data)
-        verdicts = gains_on_references(judged, self._applied.methods, primary, among)
-        verdicts["clears"] &= np.array(self._beyond_chance(verdicts, judged, seed), dtype=bool)
+        held_out = self._applied.held_out(bootstrap, random, seed)
+        listed = {name: refit.columns("listed") for name, refit in self._applied.refitted.items()}
+        judgement, comparison = judge(held_out, primary, listed), held_out.comparison
         old, new = self._applied.training.data.expression, data.expression
         shared = shared_genes(old, new)
         tables = {
             "summary": self._summary(comparison, bootstrap),
             "predictions": self._applied.prediction_table(),
-            "differences": comparison.differences(),
-            "verdicts": verdicts,
+            **judgement.tables,
             "gene_shift": self._gene_shifts(),
             **prediction_tables(
                 self._applied.methods,
@@ -81,12 +59,6 @@ class Validation:
                 self._applied.ranked,
             ),
         }
-        if listed := {
-            name: refit.columns("listed") for name, refit in self._applied.refitted.items()
-        }:
-            tables["compare"] = compare_table(
-                listed, primary, comparison, self._applied.predictions, data
-            )
         if primary in self._applied.predictions and primary not in self._applied.ranked:
             tables["misstated"] = misstatement_table(
                 self._applied.predictions[primary], self._cohort
@@ -109,10 +81,10 @@ class Validation:
                 *self._left_out(primary),
                 *self._ranking_warnings(primary),
                 *missed_target(cutoff, tables["summary"], primary),
-                *hurdle_warnings(data, judged),
+                *hurdle_warnings(data),
                 *tie_warnings(data),
             ],
-            "random_share": random_share,
+            "random_share": judgement.random_share,
             "name": name,
             "samples": len(outcome),
             "events": outcome.events(),
@@ -158,36 +130,6 @@ class Validation:
         if scores and scores.ranks_only and not self._applied.models[primary].model.pooled:
             return [scores.ranks_only]
         return []
-
-    def _beyond_chance(
-        self, verdicts: pd.DataFrame, judged: Mapping[str, Mask], seed: int
-    ) -> list[bool]:
-        """Say of each gain whether a permutation test agrees, since resamples can miss chance.
-
-        No model of depth is frozen, so where depth follows this cohort's outcome the genes are
-        tested given its own depths.
-        """
-        data = self._cohort.data
-        depth: Floats = np.empty((0, len(data)))
-        if DEPTH.name in judged:
-            assert data.log_depth is not None
-            depth = data.log_depth[None]
-        agreed = []
-        for row in verdicts.to_dict("records"):
-            own, samples = self._applied.predictions[row["method"]], judged[row["reference"]]
-            if not row["clears"] or SampleSize.of(data, samples).rarest < FEWEST_TO_TELL:
-                agreed.append(False)
-                continue
-            score, given = own.score, depth
-            if row["reference"] == CLINICAL.name:
-                score, given = own.gene_score, np.vstack([data.covariates, depth])
-            outcome, groups = (
-                data.outcome.take(np.flatnonzero(samples)),
-                data.group_codes()[samples],
-            )
-            p = permutation_p(score[samples], outcome, groups, given[:, samples], seed)
-            agreed.append(p < ALPHA / 2)
-        return agreed
 
     def _obstacle(self, primary: str) -> str:
         """Say why this cohort cannot test the primary method, if it cannot."""

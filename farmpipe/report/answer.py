@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from farmpipe.core.text import counted
-from farmpipe.evaluation.metrics import METRICS
+from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.evaluation.testability import batch_word
 from farmpipe.methods.references import BASELINE, CLINICAL, DEPTH, RANDOM_GENES
 from farmpipe.report import findings

@@ -15,8 +15,8 @@ from farmpipe.core.arrays import Columns
 from farmpipe.core.classes import CLASS
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.outcomes import Outcome
-from farmpipe.evaluation.metrics import METRICS
-from farmpipe.evaluation.verdict import Verdict
+from farmpipe.evaluation.claims.verdict import Verdict
+from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.methods.base import Account, Method, Role, Row
 from farmpipe.methods.references import (
     BASELINE,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from farmpipe.core.text import counted, joined
-from farmpipe.evaluation.metrics import METRICS
+from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.methods.references import BASELINE, CLINICAL, DEPTH
 from farmpipe.report.data import (
     ReportData,

@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from farmpipe.cohorts.gene_identity import gene_symbols
 from farmpipe.config.analysis import EvaluationSettings, SplitSettings
 from farmpipe.deploy.model_file import annotate_model, read_models
-from farmpipe.evaluation.evaluated import evaluated
-from farmpipe.evaluation.left_out import LeftOut
-from farmpipe.evaluation.resampling import RandomSplits
-from farmpipe.evaluation.split_summary import SplitSummary
-from farmpipe.evaluation.substitutes import best_substitutes
-from farmpipe.evaluation.unevaluated import unevaluated
+from farmpipe.evaluation.measures.resampling import RandomSplits
+from farmpipe.evaluation.origins.left_out import LeftOut
+from farmpipe.evaluation.origins.split_summary import SplitSummary
+from farmpipe.evaluation.study import evaluated, unevaluated
+from farmpipe.evaluation.tables.substitutes import best_substitutes
 from farmpipe.methods.base import Method
 from farmpipe.storage.cohorts import read_annotation, read_cohort
 from farmpipe.storage.parquet import write_table

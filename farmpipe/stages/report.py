@@ -5,9 +5,9 @@ from pathlib import Path
 
 from farmpipe.cohorts.gene_identity import gene_symbols
 from farmpipe.config.provenance import Provenance
-from farmpipe.evaluation.genes import gene_table
+from farmpipe.evaluation.claims.genes import gene_table
+from farmpipe.evaluation.claims.verdict import conclude
 from farmpipe.evaluation.testability import idle_comparison
-from farmpipe.evaluation.verdict import conclude
 from farmpipe.inference.confounders import confounder_warnings
 from farmpipe.inference.reported_sets import reported_sets
 from farmpipe.report.data import ReportData

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from farmpipe.core.choices import Standardize
 from farmpipe.deploy.model_file import read_models
 from farmpipe.deploy.screening import set_aside_outliers
-from farmpipe.evaluation.applied_rows import AppliedRows
+from farmpipe.evaluation.origins.applied_rows import AppliedRows
 from farmpipe.evaluation.validation import Validation
 from farmpipe.inference.directions import direction_table
 from farmpipe.methods.base import Method

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Survival
-from farmpipe.evaluation.metrics import METRICS, SHARE_LABELS
+from farmpipe.evaluation.measures.metrics import METRICS, SHARE_LABELS
 from simulations.calibration import null_designs, populations
 from simulations.calibration.studies import CALLS, CLASS_INTERVALS, VALIDATION_SIZES
 

@@ -22,16 +22,16 @@ from farmpipe.core.links import likeliest
 from farmpipe.core.model import Model
 from farmpipe.core.result import Result
 from farmpipe.deploy.model_file import read_model, write_model
-from farmpipe.evaluation.applied_rows import AppliedRows
+from farmpipe.evaluation.claims.verdict import Verdict, conclude
 from farmpipe.evaluation.cutoffs import frozen_cutoff
-from farmpipe.evaluation.evaluated import evaluated
-from farmpipe.evaluation.left_out import LeftOut
-from farmpipe.evaluation.metrics import METRICS, auc, measure
-from farmpipe.evaluation.resampling import RandomSplits
-from farmpipe.evaluation.split_summary import SplitSummary
+from farmpipe.evaluation.measures.metrics import METRICS, auc, measure
+from farmpipe.evaluation.measures.resampling import RandomSplits
+from farmpipe.evaluation.origins.applied_rows import AppliedRows
+from farmpipe.evaluation.origins.left_out import LeftOut
+from farmpipe.evaluation.origins.split_summary import SplitSummary
 from farmpipe.evaluation.splits import cohort_splits
+from farmpipe.evaluation.study import evaluated
 from farmpipe.evaluation.validation import Validation
-from farmpipe.evaluation.verdict import Verdict, conclude
 from farmpipe.inference.association import association_table
 from farmpipe.methods.base import Method, Role
 from farmpipe.methods.held_out import train_and_score

@@ -6,7 +6,7 @@ import pytest
 from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.core.counts import Counts
 from farmpipe.core.errors import InputError
-from farmpipe.evaluation.verdict import conclude
+from farmpipe.evaluation.claims.verdict import conclude
 from farmpipe.methods import held_out
 from farmpipe.methods.run import train
 from farmpipe.storage.cohorts import read_cohort, write_cohort

@@ -9,7 +9,7 @@ from farmpipe.cohorts.panel_lists import match_gene_lists
 from farmpipe.commands.check import check
 from farmpipe.config.analysis import PanelSettings
 from farmpipe.core.errors import InputError
-from farmpipe.evaluation.substitutes import best_substitutes
+from farmpipe.evaluation.tables.substitutes import best_substitutes
 from tests.simulate import Simulation, cohort
 from tests.study import Study
 

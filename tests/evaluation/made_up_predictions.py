@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from farmpipe.evaluation.predictions import Predictions
+from farmpipe.evaluation.measures.predictions import Predictions
 
 
 def one_split(observed, score, predicted=None, weight=None, typical=0.5):

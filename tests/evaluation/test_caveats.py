@@ -5,9 +5,9 @@ import pytest
 from scipy.stats import t
 
 from farmpipe.config.analysis import AnalysisSettings
-from farmpipe.evaluation.comparison import Comparison
-from farmpipe.evaluation.metrics import SampleSize
-from farmpipe.evaluation.resampling import RandomSplits
+from farmpipe.evaluation.measures.comparison import Comparison
+from farmpipe.evaluation.measures.metrics import SampleSize
+from farmpipe.evaluation.measures.resampling import RandomSplits
 from farmpipe.methods.registry import selector
 from simulations.first_screen import misstated
 from tests.simulate import simulate

@@ -10,7 +10,7 @@ from sklearn import metrics
 from farmpipe.commands.predict import predict
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Multiclass
-from farmpipe.evaluation.metrics import METRICS, SampleSize, measure
+from farmpipe.evaluation.measures.metrics import METRICS, SampleSize, measure
 from farmpipe.evaluation.splits import Splitter
 from farmpipe.inference.permutation import permutation_p
 from tests.report.pages import Page, number

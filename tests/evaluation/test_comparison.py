@@ -5,10 +5,10 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 from farmpipe.core.outcomes import Binary, Continuous
-from farmpipe.evaluation.comparison import Comparison
-from farmpipe.evaluation.metrics import SampleSize, auc
-from farmpipe.evaluation.resampling import Bootstrap, RandomSplits
-from farmpipe.evaluation.verdict import clear_selectors
+from farmpipe.evaluation.claims.verdict import clear_selectors
+from farmpipe.evaluation.measures.comparison import Comparison
+from farmpipe.evaluation.measures.metrics import SampleSize, auc
+from farmpipe.evaluation.measures.resampling import Bootstrap, RandomSplits
 from farmpipe.methods.base import Role
 from farmpipe.methods.registry import Penalised
 from tests.simulate import dataset, method, splitting

@@ -8,8 +8,8 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.proportion import proportion_confint
 
-from farmpipe.evaluation.calibration import calibration_bins, calibration_line
-from farmpipe.evaluation.curves import decision_curve, roc
+from farmpipe.evaluation.tables.calibration import calibration_bins, calibration_line
+from farmpipe.evaluation.tables.curves import decision_curve, roc
 from tests.evaluation.made_up_predictions import one_split, repeated
 
 RNG = np.random.default_rng(0)

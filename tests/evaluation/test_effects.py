@@ -6,9 +6,9 @@ import statsmodels.api as sm
 from scipy import stats
 
 from farmpipe.core.outcomes import Binary, Continuous, Survival
-from farmpipe.evaluation.effects import effect_table, risk_group_tables, tie_warnings
-from farmpipe.evaluation.kaplan_meier import kaplan_meier
-from farmpipe.evaluation.resampling import RandomSplits
+from farmpipe.evaluation.measures.kaplan_meier import kaplan_meier
+from farmpipe.evaluation.measures.resampling import RandomSplits
+from farmpipe.evaluation.tables.effects import effect_table, risk_group_tables, tie_warnings
 from tests.evaluation.made_up_predictions import one_split, repeated
 from tests.evaluation.stored_results import stored, survival_table
 from tests.simulate import KINDS, dataset, outcome_of, splitting

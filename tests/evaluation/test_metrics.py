@@ -7,7 +7,7 @@ from statsmodels.duration.survfunc import SurvfuncRight
 
 from farmpipe.core.outcome_base import Truth
 from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival
-from farmpipe.evaluation.metrics import METRICS, c_index, measure
+from farmpipe.evaluation.measures.metrics import METRICS, c_index, measure
 from tests.evaluation.stored_results import stored, survival_table
 
 

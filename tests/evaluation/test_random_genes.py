@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from farmpipe.evaluation.random_sets import share_as_good
+from farmpipe.evaluation.measures.random_sets import share_as_good
 from farmpipe.evaluation.splits import Splitter, cohort_splits
 from farmpipe.methods.random_genes import RandomSets
 from farmpipe.methods.references import RandomGenes

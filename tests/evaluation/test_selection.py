@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from farmpipe.evaluation.selection import stability
+from farmpipe.evaluation.tables.selection import stability
 
 
 def test_stability_is_the_mean_overlap_of_pairs_of_splits_beyond_chance():

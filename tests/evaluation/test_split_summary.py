@@ -10,8 +10,8 @@ from farmpipe.core.cohort import Coding
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Binary, Survival, WeightedBinary
 from farmpipe.deploy.model_file import read_model
+from farmpipe.evaluation.claims.verdict import clear_selectors
 from farmpipe.evaluation.splits import Splitter
-from farmpipe.evaluation.verdict import clear_selectors
 from farmpipe.methods import held_out
 from farmpipe.methods.run import train
 from farmpipe.stages import evaluate_splits

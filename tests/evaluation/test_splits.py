@@ -3,7 +3,7 @@ import pytest
 
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Binary, Continuous, Survival
-from farmpipe.evaluation.resampling import RandomSplits
+from farmpipe.evaluation.measures.resampling import RandomSplits
 from farmpipe.evaluation.splits import Splitter
 from farmpipe.solver.folds import fold_count
 from tests.simulate import dataset, splitting

@@ -9,9 +9,9 @@ from scipy import stats
 from scipy.special import expit
 
 from farmpipe.core.outcomes import Binary, Continuous, Survival
-from farmpipe.evaluation.calibration import calibration_line
-from farmpipe.evaluation.curves import roc
-from farmpipe.evaluation.effects import effect_table, risk_group_tables
+from farmpipe.evaluation.tables.calibration import calibration_line
+from farmpipe.evaluation.tables.curves import roc
+from farmpipe.evaluation.tables.effects import effect_table, risk_group_tables
 from tests.evaluation.made_up_predictions import one_split
 from tests.evaluation.stored_results import stored, survival_table
 from tests.simulate import dataset

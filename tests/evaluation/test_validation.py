@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from farmpipe.deploy.model_file import read_model
-from farmpipe.evaluation.verdict import clear_selectors
+from farmpipe.evaluation.claims.verdict import clear_selectors
 from tests.simulate import (
     cohort,
     trained,

@@ -8,7 +8,7 @@ import pytest
 
 from farmpipe.core.counts import Counts
 from farmpipe.core.pooling import pooled
-from farmpipe.evaluation.metrics import auc, c_index
+from farmpipe.evaluation.measures.metrics import auc, c_index
 from farmpipe.evaluation.splits import Splitter
 from farmpipe.storage.cohorts import read_cohort, write_cohort
 from tests.simulate import (

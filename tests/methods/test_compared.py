@@ -12,7 +12,7 @@ from sklearn.svm import LinearSVC
 
 from farmpipe.core.errors import InputError
 from farmpipe.core.gene_lists import ListedGene
-from farmpipe.evaluation.metrics import measure
+from farmpipe.evaluation.measures.metrics import measure
 from farmpipe.methods.compared.loading import new_estimator
 from farmpipe.methods.compared.rows import Estimator, Signature
 from farmpipe.methods.compared.signatures import REVERSED

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from farmpipe.evaluation.genes import gene_table
+from farmpipe.evaluation.claims.genes import gene_table
 from farmpipe.storage.tables import ASSOCIATION, EVIDENCE
 from tests.report.pages import AWKWARD
 from tests.simulate import platforms, pooled_cohort

@@ -324,7 +324,10 @@ def reinstalled(tmp_path):
         ([], set()),
         (["cli.py", "commands/progress.py", "estimators/map.py", "examples/simulated.py"], set()),
         (["report/templates/style.css"], {"report", "publish"}),
-        (["evaluation/metrics.py", "evaluation/resampling.py"], GATHERING | VALIDATING),
+        (
+            ["evaluation/measures/metrics.py", "evaluation/judge/judgement.py"],
+            GATHERING | VALIDATING,
+        ),
         (["evaluation/splits.py"], splits(*JOBS) | GATHERING | VALIDATING | {RANDOM}),
         (["inference/normal_means.py"], SINGLE_GENES | {"report", "publish"}),
         (["core/outcomes.py"], EVERYTHING),

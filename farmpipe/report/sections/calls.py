@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from farmpipe.config.decision import DecisionSettings
-from farmpipe.evaluation.metrics import SHARE_LABELS
+from farmpipe.evaluation.measures.metrics import SHARE_LABELS
 from farmpipe.methods.base import CUTOFF_FOLDS
 from farmpipe.report.blocks import Block, Table
 from farmpipe.report.cells import estimate_cell

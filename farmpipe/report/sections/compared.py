@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from farmpipe.core.text import listing
-from farmpipe.evaluation.metrics import METRICS
+from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.report.blocks import Cell, Row, Table
 from farmpipe.report.cells import effect_cell, estimate_cell, number_cell, p_cell
 from farmpipe.report.data import EvaluationResults, Record, ReportData, estimate

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from farmpipe.core.text import counted, joined
-from farmpipe.evaluation.metrics import METRICS
+from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.methods.references import BASELINE
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, renamed
 from farmpipe.report.cells import estimate_cell, number_cell, span_cell

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from farmpipe.core.cohort import Cohort, Exclusion
 from farmpipe.core.text import counted, joined
-from farmpipe.evaluation.metrics import METRICS
+from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.inference.reported_sets import LEAST_CORRELATION, LEAST_PROBABILITY, MOST_GENES
 from farmpipe.methods.registry import CrossValidated
 from farmpipe.report.blocks import Block, Passage

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from farmpipe.evaluation.metrics import METRICS
+from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.methods.references import BASELINE
 from farmpipe.report.blocks import Block, Cell, Row, Table, Terms, Text
 from farmpipe.report.cells import estimate_cell, number_cell, span_cell

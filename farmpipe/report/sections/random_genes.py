@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from farmpipe.evaluation.rivals import USUAL_SHARE
+from farmpipe.evaluation.claims.contrasts import USUAL_SHARE
 from farmpipe.methods.references import RandomGenes
 from farmpipe.report.blocks import Row, Table
 from farmpipe.report.cells import share_cell

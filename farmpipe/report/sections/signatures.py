@@ -7,7 +7,7 @@ import numpy as np
 from farmpipe.core.arrays import Floats
 from farmpipe.core.text import counted
 from farmpipe.deploy.platforms import POOLED
-from farmpipe.evaluation.selection import CUTOFF_TERM
+from farmpipe.evaluation.tables.selection import CUTOFF_TERM
 from farmpipe.report.blocks import Block, Cell, Folded, Table, Text
 from farmpipe.report.cells import number_cell, share_cell
 from farmpipe.report.data import (

@@ -6,7 +6,7 @@ from typing import assert_never
 
 from farmpipe.core.cohort import Exclusion
 from farmpipe.core.text import counted, joined
-from farmpipe.evaluation.metrics import METRICS
+from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.report.blocks import Block, Cell, Row, Table, Text, renamed
 from farmpipe.report.cells import number_cell
 from farmpipe.report.data import (
@@ -32,9 +32,8 @@ def blocks(study: ReportData) -> Iterator[Block]:
 
 def detail(study: ReportData, cohort: ValidationResults) -> Iterator[Block]:
     """Yield what the appendix has of a cohort."""
-    facts = cohort.facts
     parts: list[Block] = []
-    if len(facts["methods"]) > 1:
+    if len(study.frame(cohort, "verdicts")):
         parts.append(verdicts(study, cohort))
     parts += [*predictions.of_all(study, cohort), *_shifts(study, cohort)]
     yield from _named(cohort, parts)

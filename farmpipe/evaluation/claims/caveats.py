@@ -1,0 +1,214 @@
+"""What the verdict says beside the finding: of other methods, covariates, factors and risks."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from farmpipe.core.classes import CLASS
+from farmpipe.core.text import counted, joined
+from farmpipe.evaluation.measures.intervals import json_number
+from farmpipe.evaluation.measures.metrics import METRICS
+from farmpipe.methods.references import BASELINE, CLINICAL, FACTORS_ONLY
+from farmpipe.storage.schema import Results
+from farmpipe.storage.tables import EvaluationFacts, ValidationFacts
+
+_FEWER_SHARE = 0.5
+"""Of the primary method's genes. A smaller saving is not worth a mention."""
+
+
+class Alternative(BaseModel):
+    """Another selector's gain on the primary method, with the 95% interval."""
+
+    model_config = ConfigDict(frozen=True)
+
+    gain: float | None
+    low: float | None
+    high: float | None
+    genes_to_measure: int
+    better: bool
+    """It beats every reference, and the primary after Bonferroni's correction."""
+    smaller: bool
+    """It beats every reference with at most half the genes, and is not clearly worse."""
+
+
+class Alternatives(BaseModel):
+    """Each `Alternative`, by the name of its method."""
+
+    model_config = ConfigDict(frozen=True)
+
+    methods: dict[str, Alternative]
+    statement: str
+
+
+class Claim(BaseModel):
+    """Whether something was shown, or None if it was not tested, and what to say of that."""
+
+    model_config = ConfigDict(frozen=True)
+
+    holds: bool | None = None
+    statement: str = ""
+
+
+class Misstatement(BaseModel):
+    """How the predictions are clearly off in a validation cohort, with its means."""
+
+    model_config = ConfigDict(frozen=True, serialize_by_alias=True)
+
+    cohort: str
+    of_class: str | None = Field(None, serialization_alias="class")
+    fault: str
+    predicted: float
+    observed: float
+    statement: str
+
+
+def alternatives(
+    evaluation: Results[EvaluationFacts], clear: Collection[str], metric: str
+) -> Alternatives:
+    """Judge the other selectors. Only the `clear` ones, which beat every reference, can win."""
+    facts, table = evaluation.facts, evaluation.columns("alternatives")
+    methods = {}
+    for row, name in enumerate(table["method"]):
+        if name == CLINICAL.name:
+            continue
+        methods[name] = Alternative(
+            gain=json_number(table["gain"][row]),
+            low=json_number(table["low"][row]),
+            high=json_number(table["high"][row]),
+            genes_to_measure=round(genes_to_measure(evaluation, name)),
+            better=name in clear and bool(table["adjusted_low"][row] > 0),
+            smaller=name in clear and bool(table["high"][row] >= 0) and _fewer(evaluation, name),
+        )
+    if not methods or facts["obstacle"]:
+        return Alternatives(methods=methods, statement="")
+    labels = dict(zip(facts["methods"], facts["labels"], strict=True))
+    labelled = {labels[name]: own for name, own in methods.items()}
+    # A row of `compare` may be better, and has a statement of its own.
+    kind = "method that selects genes" if len(evaluation.columns("compare")["method"]) else "method"
+    words = _of_alternatives(labels[facts["primary"]], labelled, METRICS[metric].label, kind)
+    return Alternatives(methods=methods, statement=words)
+
+
+def genes_to_measure(
+    evaluation: Results[EvaluationFacts], method: str, of: str = "frozen"
+) -> float:
+    """Count those of the model of all samples or, with `summary`, their mean over the splits."""
+    table = evaluation.columns(of)
+    return table["genes_to_measure"][list(table["method"]).index(method)]
+
+
+def _fewer(evaluation: Results[EvaluationFacts], method: str) -> bool:
+    """Both the model to be ordered and the models that were tested must be the smaller ones."""
+    pairs = (
+        [
+            genes_to_measure(evaluation, name, table)
+            for name in (method, evaluation.facts["primary"])
+        ]
+        for table in ("frozen", "summary")
+    )
+    return all(0 < own <= _FEWER_SHARE * usual for own, usual in pairs)
+
+
+def _of_alternatives(primary: str, methods: dict[str, Alternative], metric: str, kind: str) -> str:
+    better, smaller = [], []
+    for name, own in methods.items():
+        genes = counted(own.genes_to_measure, "gene")
+        if own.better:
+            better.append(f"{name} (by {_rounded(own.gain or 0, 2)} in {metric}, with {genes})")
+        if own.smaller:
+            loss = -(own.low or 0)
+            risk = f", though it may lose up to {_rounded(loss, 2)} in {metric}" if loss > 0 else ""
+            smaller.append(f"{name} needs only {genes} and is not clearly worse{risk}.")
+    if better:
+        verb = "is" if len(better) == 1 else "are"
+        return " ".join([f"{joined(better)} {verb} clearly better than {primary}.", *smaller])
+    opening = f"No other {kind} is clearly better than {primary}"
+    if smaller:
+        return " ".join([f"{opening}.", *smaller])
+    return f"{opening}, or does as well with far fewer genes."
+
+
+def _rounded(value: float, digits: int) -> str:
+    """Write so many significant digits, and no power of ten."""
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+
+def covariates_predict(evaluation: Results[EvaluationFacts]) -> Claim:
+    """Say whether the covariates alone clearly beat the baseline."""
+    table = evaluation.columns("alternatives")
+    lows = list(table["low"][table["method"] == CLINICAL.name])
+    if not len(lows) or evaluation.facts["obstacle"] or json_number(lows[0]) is None:
+        return Claim()
+    if lows[0] > 0:
+        return Claim(holds=True)
+    return Claim(
+        holds=False,
+        statement="The covariates alone do not clearly predict the outcome, so they are little "
+        "harder to beat than the baseline.",
+    )
+
+
+def factors_suffice(evaluation: Results[EvaluationFacts], primary: str) -> Claim:
+    """Say whether, on the splits, the factors predict and `primary`, a label, is no better."""
+    facts, gains = evaluation.facts, evaluation.columns("verdicts")
+    reference = CLINICAL.name if CLINICAL.name in facts["methods"] else BASELINE.name
+    clears = gains["clears"][(gains["method"] == FACTORS_ONLY) & (gains["reference"] == reference)]
+    if not len(clears):
+        return Claim()
+    metric, pairs = facts["metrics"][0], evaluation.columns("differences")
+    row = (pairs["method"] == facts["primary"]) & (pairs["reference"] == FACTORS_ONLY)
+    row &= pairs["metric"] == metric
+    lead = -pairs["high"][row] if METRICS[metric].lower_is_better else pairs["low"][row]
+    if not clears.item() or lead.item() > 0:
+        return Claim(holds=False)
+    return Claim(
+        holds=True,
+        statement="The factors, which move many genes at once, predict with no gene selected, and "
+        f"{primary} is not clearly better than they are. Other genes that follow the same factors "
+        "may do as well as these.",
+    )
+
+
+def misstatements(cohorts: Sequence[Results[ValidationFacts]], primary: str) -> list[Misstatement]:
+    """List the faults in the cohorts where `primary`, a label, clearly beats the baseline."""
+    found = []
+    for cohort in filter(_is_ranked_well, cohorts):
+        table = cohort.columns("misstated")
+        for row, fault in enumerate(table["fault"]):
+            if fault:
+                name = table[CLASS][row] if CLASS in table else None
+                predicted, observed = table["predicted"][row], table["observed"][row]
+                words = _of_fault(cohort.facts, name, fault, predicted, observed)
+                found.append(
+                    Misstatement(
+                        cohort=cohort.facts["name"],
+                        of_class=name,
+                        fault=fault,
+                        predicted=predicted,
+                        observed=observed,
+                        statement=f"In {cohort.facts['name']}, {primary} ranks well, but {words}",
+                    )
+                )
+    return found
+
+
+def _is_ranked_well(cohort: Results[ValidationFacts]) -> bool:
+    gains = cohort.columns("verdicts")
+    own = (gains["method"] == cohort.facts["primary"]) & (gains["reference"] == BASELINE.name)
+    return not cohort.facts["obstacle"] and bool(gains["clears"][own].any())
+
+
+def _of_fault(
+    facts: ValidationFacts, of_class: str | None, fault: str, predicted: float, observed: float
+) -> str:
+    things, means = "risks", (f"{predicted:.1%}", f"{observed:.1%}")
+    if "rmse" in facts["metrics"]:
+        things, means = "predictions", (_rounded(predicted, 4), _rounded(observed, 4))
+    if of_class:
+        things = f"probabilities of {of_class}"
+    detail = {
+        "too extreme": "high ones are too high, and low ones too low",
+        "too cautious": "the outcomes differ more than they say",
+    }.get(fault, f"they average {means[0]}, and {means[1]} was observed")
+    return f"its {things} are {fault}: {detail}. Recalibrate before quoting them there."

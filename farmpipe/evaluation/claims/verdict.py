@@ -1,0 +1,317 @@
+"""The study's verdict. The terminal and the report claim nothing that is not in it."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from farmpipe.core.arrays import Columns
+from farmpipe.core.text import joined
+from farmpipe.evaluation.claims.caveats import (
+    Alternatives,
+    Claim,
+    Misstatement,
+    alternatives,
+    covariates_predict,
+    factors_suffice,
+    genes_to_measure,
+    misstatements,
+)
+from farmpipe.evaluation.claims.contrasts import Contrasts, RandomShares, contrasts, random_shares
+from farmpipe.evaluation.measures.intervals import json_number
+from farmpipe.evaluation.measures.metrics import SHARE_LABELS
+from farmpipe.inference.reported_sets import ReportedSet
+from farmpipe.methods.base import Role
+from farmpipe.methods.references import BASELINE, CLINICAL, DEPTH
+from farmpipe.storage.schema import Results
+from farmpipe.storage.tables import EvaluationFacts, ValidationFacts
+
+Status = Literal["confirmed", "not confirmed", "cannot tell"]
+Basis = Literal["random splits", "left-out cohorts", "none"]
+
+_RIVALS = {CLINICAL.name: "the covariates", DEPTH.name: "sequencing depth"}
+
+
+class Gain(BaseModel):
+    """How much better the primary method is than a reference row, with the 95% interval."""
+
+    model_config = ConfigDict(frozen=True)
+
+    gain: float | None
+    low: float | None
+    high: float | None
+    clears: bool
+
+
+class Estimate(BaseModel):
+    """A held-out metric, or the share of some kind of call that was right, and its 95% interval."""
+
+    model_config = ConfigDict(frozen=True)
+
+    estimate: float | None
+    low: float | None
+    high: float | None
+
+
+class CredibleSet(BaseModel):
+    """Correlated genes, the most probable first, of which at least one acts on the outcome."""
+
+    model_config = ConfigDict(frozen=True, serialize_by_alias=True)
+
+    genes: list[str]
+    probability: float
+    of_class: str | None = Field(None, serialization_alias="class")
+    """The one of several classes that they tell from the rest."""
+
+
+class Verdict(BaseModel):
+    """The content of `results/verdict.json`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    primary: str
+    finding: bool
+    """Whether the genes of the primary method predict the outcome, beyond every reference."""
+    headline: str
+    """The answer in one sentence."""
+    statement: str
+    """The finding and what validation says of it, in words."""
+    basis: Basis
+    """What the finding, the estimate and the gains were measured on. `none` without splits."""
+    metric: str
+    estimate: float | None
+    low: float | None
+    high: float | None
+    gains: dict[str, Gain]
+    """By the name of each reference row that the primary method has to beat."""
+    calls: dict[str, Estimate]
+    """With `decision`: its sensitivity, specificity, ppv and npv on the random splits."""
+    genes: list[str]
+    """The signature of the primary method, the largest coefficient first."""
+    genes_to_measure: int
+    exploratory: list[str]
+    """The other selectors that beat every reference. They are no finding."""
+    alternatives: Alternatives
+    covariates_predict: Claim
+    factors_suffice: Claim
+    validation: dict[str, Status]
+    validation_reasons: dict[str, str]
+    """Why a cohort cannot tell."""
+    misstated: list[Misstatement]
+    """Where a validation cohort is ranked well, and the predictions are clearly off."""
+    random_genes: RandomShares
+    compare: Contrasts
+    """Neither changes the finding."""
+    credible_sets: list[CredibleSet]
+    """Those reported at `evidence.fdr`, the best first. They have no part in `finding`."""
+    warnings: list[str]
+    simulated: bool
+
+    def set_numbers(self, of_class: str | None = None) -> dict[str, int]:
+        """Return the number, from 1, of each gene's best credible set, or of that for one class."""
+        numbers: dict[str, int] = {}
+        for number, found in enumerate(self.credible_sets, start=1):
+            if of_class in (None, found.of_class):
+                numbers |= {gene: number for gene in found.genes if gene not in numbers}
+        return numbers
+
+
+def conclude(
+    evaluation: Results[EvaluationFacts],
+    validations: Sequence[Results[ValidationFacts]],
+    doubts: Sequence[str] = (),
+    sets: Sequence[ReportedSet] = (),
+) -> Verdict:
+    """Test the primary method against the references, on held-out samples and in validation.
+
+    `doubts` are further warnings on the training cohort.
+    """
+    facts, primary = evaluation.facts, evaluation.facts["primary"]
+    basis, summary, verdicts, metric = _deciding(evaluation)
+    gains = _gains_of(primary, verdicts)
+    finding = basis != "none" and all(gain.clears for gain in gains.values())
+    judged = {
+        cohort.facts["name"]: _judge(cohort, gains if finding else {}) for cohort in validations
+    }
+    validation = {name: status for name, (status, _) in judged.items()}
+    label = facts["labels"][facts["methods"].index(primary)]
+    if basis == "none":
+        statement = _without_evaluation(label, list(validation.values()))
+    elif facts["obstacle"]:
+        statement = f"There is no finding. {facts['obstacle']}"
+    elif basis == "left-out cohorts":
+        statement = f"In cohorts that were left out of training, {_claim(label, gains)}"
+    else:
+        statement = _claim(label, gains)
+    if finding and validation:
+        statement += " " + _confirmation(list(validation.values()))
+    performance = _estimate_of(primary, summary, metric)
+    clear = clear_selectors(verdicts)
+    return Verdict(
+        primary=primary,
+        finding=finding,
+        headline=_headline(basis, finding, gains, list(validation.values())),
+        statement=statement,
+        basis=basis,
+        metric=metric,
+        estimate=performance.estimate,
+        low=performance.low,
+        high=performance.high,
+        gains=gains,
+        calls=_calls_of(primary, evaluation.columns("summary")),
+        genes=_signature_of(primary, evaluation.columns("signature")),
+        genes_to_measure=round(genes_to_measure(evaluation, primary)),
+        exploratory=[method for method in clear if method != primary],
+        alternatives=alternatives(evaluation, clear, metric),
+        covariates_predict=covariates_predict(evaluation),
+        factors_suffice=factors_suffice(evaluation, label),
+        misstated=misstatements(validations, label),
+        validation=validation,
+        validation_reasons={name: reason for name, (_, reason) in judged.items() if reason},
+        credible_sets=[
+            CredibleSet(genes=list(genes), probability=chance, of_class=name)
+            for genes, chance, name in sets
+        ],
+        random_genes=random_shares(label, evaluation, validations),
+        compare=contrasts(label, evaluation, validations),
+        warnings=[
+            *facts["warnings"],
+            *doubts,
+            *(text for each in validations for text in _warnings(each)),
+        ],
+        simulated=facts["simulated"],
+    )
+
+
+def _deciding(evaluation: Results[EvaluationFacts]) -> tuple[Basis, Columns, Columns, str]:
+    """Return the basis of the finding, with its summary, its gains and its metric."""
+    table = evaluation.columns
+    if metrics := evaluation.facts["left_out_metrics"]:
+        return "left-out cohorts", table("across_cohorts"), table("cohort_verdicts"), metrics[0]
+    basis: Basis = "random splits" if evaluation.facts["splits"] else "none"
+    return basis, table("summary"), table("verdicts"), evaluation.facts["metrics"][0]
+
+
+def clear_selectors(verdicts: Columns) -> list[str]:
+    """Return the selectors that clear every reference, best first.
+
+    Covariates that do worse than chance are easy to beat, so clearing one reference is not enough.
+    """
+    selectors = dict.fromkeys(verdicts["method"][verdicts["role"] == Role.SELECTOR])
+    return [name for name in selectors if verdicts["clears"][verdicts["method"] == name].all()]
+
+
+def _signature_of(method: str, signatures: Columns) -> list[str]:
+    rows = signatures["method"] == method
+    terms = zip(signatures["gene"][rows], signatures["coefficient"][rows], strict=True)
+    return list(dict.fromkeys(gene for gene, _ in sorted(terms, key=lambda term: -abs(term[1]))))
+
+
+def _calls_of(method: str, summary: Columns) -> dict[str, Estimate]:
+    return {name: _estimate_of(method, summary, name) for name in SHARE_LABELS if name in summary}
+
+
+def _estimate_of(method: str, summary: Columns, column: str) -> Estimate:
+    """Return a method's value with its interval, which are unknown if nothing was held out."""
+    if column not in summary:
+        return Estimate(estimate=None, low=None, high=None)
+    row = list(summary["method"]).index(method)
+    return Estimate(
+        estimate=json_number(summary[column][row]),
+        low=json_number(summary[f"{column}_low"][row]),
+        high=json_number(summary[f"{column}_high"][row]),
+    )
+
+
+def _gains_of(method: str, verdicts: Columns) -> dict[str, Gain]:
+    return {
+        verdicts["reference"][row]: Gain(
+            gain=json_number(verdicts["gain"][row]),
+            low=json_number(verdicts["low"][row]),
+            high=json_number(verdicts["high"][row]),
+            clears=bool(verdicts["clears"][row]),
+        )
+        for row in np.flatnonzero(verdicts["method"] == method)
+    }
+
+
+def _judge(cohort: Results[ValidationFacts], found: dict[str, Gain]) -> tuple[Status, str]:
+    """Return a cohort's status, and the reason if it cannot tell. `found` is the study's claim."""
+    if obstacle := cohort.facts["obstacle"]:
+        return "cannot tell", obstacle
+    gains = _gains_of(cohort.facts["primary"], cohort.columns("verdicts"))
+    failed = {reference: gain for reference, gain in gains.items() if not gain.clears}
+    if not failed:
+        return "confirmed", ""
+    if all(_allows(gain, found.get(reference)) for reference, gain in failed.items()):
+        return "cannot tell", "It agrees both with no gain and with the gain on held-out samples."
+    return "not confirmed", ""
+
+
+def _allows(seen: Gain, claimed: Gain | None) -> bool:
+    """Say whether a validation cohort's interval reaches up to the gain that the study claims."""
+    if claimed is None or claimed.gain is None:
+        return False
+    return seen.high is None or seen.high >= claimed.gain
+
+
+def _headline(basis: Basis, finding: bool, gains: dict[str, Gain], statuses: list[Status]) -> str:
+    confirmed = statuses.count("confirmed")
+    if basis == "none" and not confirmed:
+        return "Whether the genes predict the outcome is unknown."
+    if basis == "none":
+        where = "validation" if confirmed == len(statuses) else "some validation cohorts"
+        return f"The genes predict the outcome in {where}."
+    if not finding:
+        beyond = ""
+        if gains[BASELINE.name].clears:
+            beyond = f" beyond {joined(_unbeaten(gains))}"
+        return f"The genes are not shown to predict the outcome{beyond}."
+    if "not confirmed" in statuses:
+        where = "every validation cohort" if confirmed else "validation"
+        return f"The genes predict the outcome in this study, but not clearly in {where}."
+    return "The genes predict the outcome."
+
+
+def _unbeaten(gains: dict[str, Gain]) -> list[str]:
+    return [words for name, words in _RIVALS.items() if name in gains and not gains[name].clears]
+
+
+def _claim(method: str, gains: dict[str, Gain]) -> str:
+    if not gains[BASELINE.name].clears:
+        return f"{method} did not clearly beat the baseline."
+    if unbeaten := _unbeaten(gains):
+        return f"{method} beat the baseline, but the genes add nothing clear to {joined(unbeaten)}."
+    if beaten := [words for name, words in _RIVALS.items() if name in gains]:
+        return f"{method} beat the baseline, and the genes add to {joined(beaten)}."
+    return f"{method} beat the baseline."
+
+
+def _without_evaluation(method: str, statuses: list[Status]) -> str:
+    text = f"{method} was fitted, and not evaluated in the training samples."
+    if not statuses:
+        return f"{text} Whether it predicts is unknown."
+    confirmed = statuses.count("confirmed")
+    if confirmed == len(statuses):
+        return f"{text} Validation confirms that it predicts."
+    if confirmed:
+        return f"{text} It predicts in {confirmed} of {len(statuses)} validation cohorts."
+    return f"{text} Validation does not show that it predicts."
+
+
+def _confirmation(statuses: list[Status]) -> str:
+    confirmed = statuses.count("confirmed")
+    if confirmed == len(statuses):
+        return "Validation confirms it."
+    if confirmed:
+        return f"It holds in {confirmed} of {len(statuses)} validation cohorts."
+    if "not confirmed" in statuses:
+        return "Validation does not confirm it."
+    return "Validation cannot tell whether it holds."
+
+
+def _warnings(cohort: Results[ValidationFacts]) -> list[str]:
+    return [
+        f"Validation cohort {cohort.facts['name']}: {text}" for text in cohort.facts["warnings"]
+    ]

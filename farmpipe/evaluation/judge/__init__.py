@@ -1,0 +1,1 @@
+"""What held-out scores of any origin show: gains, hurdles and comparisons."""

@@ -1,0 +1,1 @@
+"""Where held-out scores come from: random splits, left-out cohorts or a validation cohort."""

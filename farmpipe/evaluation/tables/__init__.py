@@ -1,0 +1,1 @@
+"""The result tables that describe predictions and signatures. None of them decides a claim."""

@@ -1,0 +1,123 @@
+"""How often genes are selected over the splits, and the signatures fitted to all samples."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.classes import CLASS
+from farmpipe.core.cohort import Cohort
+from farmpipe.deploy.frozen import FrozenModel
+from farmpipe.evaluation.measures.predictions import stacked
+from farmpipe.methods.base import Method, Role
+
+CUTOFF_TERM = "(decision cut-off)"
+"""Its row in `panel.tsv`."""
+
+
+def selection_tables(
+    methods: Sequence[Method],
+    models: Mapping[str, FrozenModel],
+    selected: Mapping[str, Indices],
+    splits: int,
+    cohort: Cohort,
+    symbols: Mapping[str, str],
+) -> dict[str, pd.DataFrame]:
+    """Return the tables about genes. `selected` has a gene's row once for each split with it."""
+    frequencies, stable = {}, []
+    for method in methods:
+        if method.role is not Role.SELECTOR:
+            continue
+        name = method.name
+        counts = np.bincount(selected[name], minlength=len(cohort.genes))
+        frequencies[name] = pd.Series(counts / splits, index=cohort.genes)
+        stable.append((name, stability(counts / splits, splits), np.count_nonzero(counts)))
+    ranked = {name: _with_symbols(_by_frequency(own), symbols) for name, own in frequencies.items()}
+    return {
+        **signature_tables(methods, models, symbols, frequencies),
+        "frequencies": stacked("method", ranked),
+        "stability": pd.DataFrame(stable, columns=["method", "stability", "distinct_genes"]),
+    }
+
+
+def signature_tables(
+    methods: Sequence[Method],
+    models: Mapping[str, FrozenModel],
+    symbols: Mapping[str, str],
+    frequencies: Mapping[str, pd.Series] | None = None,
+) -> dict[str, pd.DataFrame]:
+    """Return the tables of the models of all samples. Without splits there are no `frequencies`."""
+    signatures, assays = {}, {}
+    for method in methods:
+        if method.role is not Role.SELECTOR:
+            continue
+        name, frozen = method.name, models[method.name]
+        frequency = frequencies[name] if frequencies else pd.Series(dtype=float)
+        scores = frozen.by_score()
+        tables = [_with_symbols(_signature(own, frequency), symbols) for own in scores]
+        signatures[name] = _by_class(frozen, tables)
+        if method.is_assay:
+            assays[name] = _by_class(
+                frozen, [_with_symbols(_assay(own), symbols) for own in scores]
+            )
+    return {"signature": stacked("method", signatures), "panel": stacked("method", assays)}
+
+
+def stability(frequency: Floats, splits: int) -> float:
+    """Return the index of Nogueira, Sechidis and Brown, from each gene's selection frequency.
+
+    It is 1 if every split selects the same genes, and near 0 if each draws them at random.
+    """
+    share = frequency.mean()
+    if share in (0, 1):
+        return np.nan
+    variance = splits / (splits - 1) * (frequency * (1 - frequency)).mean()
+    return 1 - variance / (share * (1 - share))
+
+
+def _by_class(frozen: FrozenModel, tables: list[pd.DataFrame]) -> pd.DataFrame:
+    if frozen.kind != "multiclass":
+        return tables[0]
+    return stacked(CLASS, dict(zip(frozen.classes, tables, strict=True)))
+
+
+def _by_frequency(frequency: pd.Series) -> pd.DataFrame:
+    chosen = frequency[frequency > 0].sort_values(ascending=False, kind="stable")
+    return chosen.rename_axis("gene").reset_index(name="frequency")
+
+
+def _signature(frozen: FrozenModel, frequency: pd.Series) -> pd.DataFrame:
+    """Return the selected genes, largest coefficient first."""
+    order = np.argsort(-abs(frozen.coefficients), kind="stable")
+    genes = np.array(frozen.genes, dtype=object)[frozen.selected[order]]
+    return pd.DataFrame(
+        {
+            "gene": genes,
+            "coefficient": frozen.coefficients[order],
+            "selection_frequency": frequency.reindex(genes).to_numpy(),
+        }
+    )
+
+
+def _assay(frozen: FrozenModel) -> pd.DataFrame:
+    """Return the terms of score = intercept + Σ weight × value, with `fill` for a missing value."""
+    model = frozen.model
+    rows = [
+        ("(intercept)", model.intercept, np.nan),
+        *zip(frozen.genes, model.weights, model.fill, strict=True),
+        *zip(frozen.coding.terms, model.covariate_weights, model.covariate_fill, strict=True),
+    ]
+    if not model.pooled:
+        rows += [(name, value, np.nan) for name, value in model.link.constants().items()]
+        if model.cutoff:
+            rows.append((CUTOFF_TERM, model.cutoff.score, np.nan))
+    return pd.DataFrame(rows, columns=["term", "weight", "fill"])
+
+
+def _with_symbols(table: pd.DataFrame, symbols: Mapping[str, str]) -> pd.DataFrame:
+    """Add each gene's symbol after the first column, which names it, if the study has symbols."""
+    if symbols:
+        found = [symbols.get(gene, "") for gene in table.iloc[:, 0]]
+        table.insert(1, "symbol", np.array(found, dtype=object))
+    return table
