@@ -237,7 +237,7 @@ def method(name, **keys):
     settings = AnalysisSettings(methods=SELECTORS, **keys)
     if name in SELECTORS:
         return selector(name, settings)
-    rows = references(settings, has_covariates=True, has_depth=True)
+    rows = references(settings, has_covariates=True)
     return next(row for row in rows if row.name == name)
 
 

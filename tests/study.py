@@ -427,6 +427,7 @@ class Study:
             "gene_sets": self.intermediate("gene_sets") if config.gene_sets else None,
             "evidence": self.intermediate("evidence"),
             "genes": self.results / "tables/genes.tsv",
+            "assumptions": self.results / "tables/assumptions.tsv",
             "page": self.results / "report.html",
             "figures": self.results / "figures",
             "tables": self.results / "tables/report",
@@ -460,7 +461,7 @@ class Study:
         config, data = read_config(self.folder), self.cohort.data
         selectors = [selector(name, config) for name in config.methods]
         selectors += self.compared
-        return selectors + references(config, len(data.covariates) > 0, data.log_depth is not None)
+        return selectors + references(config, len(data.covariates) > 0)
 
     @property
     def compared(self):

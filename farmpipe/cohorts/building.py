@@ -5,20 +5,19 @@ and the coding are then learned from the selection or taken from a trained cohor
 puts the parts together.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from farmpipe.cohorts.batch_columns import BatchRule, batch_columns
-from farmpipe.cohorts.batches import Batches, find_batches
+from farmpipe.cohorts.audit.auditing import Audit, audit, set_aside_failed
+from farmpipe.cohorts.audit.groups import check_group_repeats, check_tissues
 from farmpipe.cohorts.clinical import CodedCovariates
 from farmpipe.cohorts.expression import LogExpression
-from farmpipe.cohorts.groups import Groups, check_group_repeats, check_tissues, find_groups
 from farmpipe.cohorts.ids import distinct_names
 from farmpipe.cohorts.outcomes import NamedOutcome, OutcomeReading, outcome_columns, read_outcome
 from farmpipe.cohorts.samples import SampleFilter, keep_subset, read_samples
 from farmpipe.cohorts.suspect_values import covariate_warnings
 from farmpipe.config.files import CohortFiles
-from farmpipe.config.inputs import GroupSettings
+from farmpipe.config.inputs import AuditSettings, GroupSettings
 from farmpipe.config.outcome import OutcomeSettings
 from farmpipe.core.arrays import Indices
 from farmpipe.core.cohort import Coding, Cohort, Exclusion
@@ -27,6 +26,8 @@ from farmpipe.readers.annotation import read_symbols
 from farmpipe.readers.formats import tcga
 from farmpipe.readers.matrix import WorkingMatrix
 from farmpipe.readers.sample_table import SampleTable
+
+_REPLICATE = "Looks like a replicate of a training sample"
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,12 @@ class Recipe:
     """The part of the config whose keys a message should name."""
     files: CohortFiles
     outcome: OutcomeSettings
-    group: GroupSettings | None
+    audit: AuditSettings
     columns: list[str]
     """The columns that will be needed beside the outcome's. They help to find a table's header."""
-    batch: BatchRule
     reading: OutcomeReading
-    group_is_optional: bool = False
-    """Whether the group was set for another cohort, so that this one may lack it or any repeat."""
+    is_one_of_several: bool = False
+    """Whether `audit` serves other cohorts too, so that this one may lack its columns."""
     tables_are_optional: bool = False
     """Whether the sample tables were given for another matrix, so that they may not apply."""
     usual_scale: str | None = None
@@ -65,8 +65,7 @@ class Selection:
     table: SampleTable
     """A row for each kept sample."""
     outcome: NamedOutcome
-    groups: Groups
-    batches: Batches
+    audit: Audit
     flow: list[Exclusion]
     notes: list[str]
     warnings: list[str]
@@ -78,7 +77,7 @@ class Selection:
 
 
 def select_samples(recipe: Recipe, folder: Path) -> Selection:
-    """Read a cohort's files, keep its subset with a known outcome, and find its groups."""
+    """Read a cohort's files, keep its subset with a known outcome, and audit that."""
     files = recipe.files
     columns = [*outcome_columns(recipe.outcome), *recipe.columns]
     samples = read_samples(
@@ -90,52 +89,51 @@ def select_samples(recipe: Recipe, folder: Path) -> Selection:
     # A subset may rightly leave one sample a patient, so the group is judged before it.
     group = _usable_group(samples, recipe)
     keep_subset(samples, files.subset)
-    samples.drop(
-        "Replicate of a training sample", (row in recipe.replicates for row in samples.flow.kept)
-    )
+    set_aside_failed(samples, files.scale, recipe.audit.keep_samples)
+    samples.drop(_REPLICATE, (row in recipe.replicates for row in samples.flow.kept))
     outcome = read_outcome(samples, recipe.outcome, recipe.reading)
     if tcga.SAMPLE_TYPE not in files.subset:
         check_tissues(samples, outcome.outcome)
-    divisions = batch_columns(samples, recipe.batch, _roles(recipe))
-    groups = find_groups(samples, group, files.scale, [column.codes for column in divisions])
-    batches = find_batches(divisions, outcome.outcome, groups.codes, bool(recipe.batch.named))
+    settings = recipe.audit.model_copy(update={"group": group})
+    found = audit(
+        samples, outcome.outcome, files.scale, settings, _roles(recipe), recipe.is_one_of_several
+    )
     return Selection(
         recipe=recipe,
         matrix=samples.matrix,
         kept=samples.flow.kept,
         names=distinct_names(samples.names),
         table=samples.table.take(samples.flow.kept),
-        outcome=outcome._replace(outcome=replace(outcome.outcome, batches=batches.codes)),
-        groups=groups._replace(codes=batches.groups),
-        batches=batches,
+        outcome=outcome._replace(outcome=found.outcome),
+        audit=found,
         flow=samples.flow.steps,
-        notes=samples.notes + groups.notes + batches.notes,
-        warnings=samples.warnings + groups.warnings,
+        notes=samples.notes,
+        warnings=samples.warnings,
     )
 
 
 def _roles(recipe: Recipe) -> dict[str, str]:
     """Say what each column that a setting names is used for."""
     roles = dict.fromkeys(recipe.columns, "a covariate")
-    if recipe.group:
-        roles[recipe.group.column] = "the group"
+    if recipe.audit.group:
+        roles[recipe.audit.group.column] = "the group"
     return roles | dict.fromkeys(outcome_columns(recipe.outcome), "the outcome")
 
 
 def _usable_group(samples: SampleFilter, recipe: Recipe) -> GroupSettings | None:
-    if recipe.group is None:
+    if recipe.audit.group is None:
         return None
-    if recipe.group_is_optional:
-        return recipe.group if samples.table.find(recipe.group.column) else None
-    check_group_repeats(samples, recipe.group)
-    return recipe.group
+    if recipe.is_one_of_several:
+        return recipe.audit.group if samples.table.find(recipe.audit.group.column) else None
+    check_group_repeats(samples, recipe.audit.group)
+    return recipe.audit.group
 
 
 def assemble(
     selection: Selection, coding: Coding, covariates: CodedCovariates, expression: LogExpression
 ) -> Cohort:
     """Make the cohort from its samples and from the values that `coding` gave them."""
-    recipe, groups = selection.recipe, selection.groups
+    recipe, found = selection.recipe, selection.audit
     named = selection.outcome
     doubts = covariate_warnings(coding.terms, covariates.values, selection.names)
     return Cohort(
@@ -143,10 +141,11 @@ def assemble(
             expression.values,
             named.outcome,
             covariates.values,
-            groups.codes,
+            found.groups.codes,
             {} if expression.floor is None else {0: expression.floor},
-            expression.log_depth,
+            found.log_depth if expression.log_depth is None else expression.log_depth,
             {} if expression.counts is None else {0: expression.counts},
+            tuple(found.technical),
         ),
         expression.genes,
         selection.names,
@@ -154,10 +153,11 @@ def assemble(
         outcome_name=named.name,
         time_scale=named.time_scale,
         classes=named.classes,
-        patients=groups.patients,
+        patients=found.groups.patients,
+        maleness=found.maleness.tolist(),
         symbols=selection.matrix.symbols,
-        batch_names=selection.batches.names,
-        batch_column=selection.batches.column,
+        batch_names=found.batches.names,
+        batch_column=found.batches.column,
         absent_genes=expression.absent_genes,
         simulated=recipe.files.simulated,
         sample_flow=selection.flow,

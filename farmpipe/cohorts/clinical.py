@@ -11,6 +11,7 @@ from farmpipe.core.arrays import Columns, Floats
 from farmpipe.core.cohort import Covariate
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import counted, listing
+from farmpipe.core.transforms import TRANSFORMS
 from farmpipe.readers.cells import label_key
 from farmpipe.readers.sample_table import Column, SampleTable
 from farmpipe.readers.units import count_units, is_measurement
@@ -31,10 +32,13 @@ def encode(
     """Code each covariate as a number or as indicators, with a note on its missing values."""
     blocks: list[Floats] = [np.empty((0, len(samples)))]
     notes = []
-    for name, levels, unit in covariates:
+    for name, levels, unit, transform in covariates:
         column = replace(table.column(name, "covariates"), stated_unit=unit)
-        block = _indicators(column, samples, levels) if levels else column.numbers(samples)[None]
-        notes += [] if levels else column.unit_notes
+        if levels:
+            block = _indicators(column, samples, levels)
+        else:
+            block = _numbers(column, samples, transform)[None]
+            notes += column.unit_notes
         missing = int(np.isnan(block[0]).sum())
         if missing == len(samples) > 1:
             raise column.source.fault(f"the covariate {name} is missing in every sample.")
@@ -45,6 +49,21 @@ def encode(
             )
         blocks.append(block)
     return CodedCovariates(np.concatenate(blocks), notes)
+
+
+def _numbers(column: Column, samples: Sequence[str], name: str) -> Floats:
+    """Return the column's numbers after the transform of this name."""
+    values = column.numbers(samples)
+    if name not in TRANSFORMS:
+        return values
+    transform = TRANSFORMS[name]
+    if len(outside := np.flatnonzero(values <= transform.bound)):
+        remedy = " For a count with zeros, use log1p." if values[outside].min() == 0 else ""
+        raise column.source.fault(
+            f"{column.name} of sample {samples[outside[0]]} is {values[outside[0]]:g}, and "
+            f"transform: {name} needs values above {transform.bound:g}.{remedy}"
+        )
+    return transform.apply(values)
 
 
 def _indicators(column: Column, samples: Sequence[str], levels: tuple[str, ...]) -> Floats:
@@ -67,7 +86,7 @@ def _indicators(column: Column, samples: Sequence[str], levels: tuple[str, ...])
 
 def clinical_table(table: SampleTable, samples: list[str], covariates: list[Covariate]) -> Columns:
     """Return the columns that vary and are not ids: as floats with NaN or as labels."""
-    categorical = {name for name, levels, _ in covariates if levels}
+    categorical = {covariate.column for covariate in covariates if covariate.levels}
     numeric = {covariate.column for covariate in covariates} - categorical
     clinical: Columns = {}
     for name, column in table.columns.items():

@@ -44,7 +44,7 @@ def is_numeric(column: Column, samples: list[str], settings: CovariateSettings) 
     are_numbers = sum(map(is_number, plain)) > sum(map(is_word, plain))
     are_numbers = are_numbers or is_measurement(labels)
     by_default = settings.type is None and settings.reference is None and are_numbers
-    if not (settings.type == "numeric" or by_default):
+    if not (settings.type == "numeric" or settings.transform != "none" or by_default):
         return False
     remedy = f", or give the covariate as {{column: {column.name}, type: categorical}}"
     column.numbers(samples, remedy)
@@ -60,7 +60,7 @@ def learn_covariate(column: Column, samples: list[str], settings: CovariateSetti
         state = f"is {levels[0]} wherever it is known" if levels else "is missing in every sample"
         raise InputError(f"The covariate {name} {state}. Remove it from covariates.")
     if is_numeric(column, samples, settings):
-        return Covariate(name, unit=column.unit)
+        return Covariate(name, unit=column.unit, transform=settings.transform)
     if len(levels) > min(MAX_LEVELS, max(len(labels) // _SAMPLES_PER_LEVEL, 2)):
         raise InputError(
             f"The covariate {name} has {len(levels)} levels ({listing(levels)}), too many for "

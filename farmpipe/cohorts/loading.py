@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.batch_columns import BatchRule
 from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
 from farmpipe.cohorts.clinical import clinical_table, encode
 from farmpipe.cohorts.clinical_rows import blank_clinical_rows
@@ -87,18 +86,17 @@ def read_values(
 
 
 def training_recipe(settings: CohortSettings, is_pooled: bool) -> Recipe:
-    """Return what to read. One of several cohorts may lack the columns of `group` and `batch`."""
+    """Return what to read. One of several cohorts may lack the audit's columns."""
     columns = [covariate.column for covariate in settings.covariates]
-    if settings.group:
-        columns.append(settings.group.column)
+    if group := settings.audit.group:
+        columns.append(group.column)
     return Recipe(
         "data",
         settings.data,
         settings.outcome,
-        settings.group,
+        settings.audit,
         columns,
-        BatchRule(settings.batch, is_optional=is_pooled),
-        group_is_optional=is_pooled,
+        is_one_of_several=is_pooled,
         reading=OutcomeReading(settings.unit, is_pooled),
     )
 

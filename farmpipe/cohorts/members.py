@@ -34,21 +34,21 @@ def _load(settings: MemberSettings, folder: Path) -> Member:
     selection, coding, expression = read_values(selection, own, folder)
     screening = screen_genes(expression.values, expression.floor)
     notes = describe_values(expression.values, coding.scale, screening)
-    if own.group and not selection.table.find(own.group.column):
-        notes.append(f"This cohort has no column {own.group.column}, so that gives no groups.")
+    if (group := own.audit.group) and not selection.table.find(group.column):
+        notes.append(f"This cohort has no column {group.column}, so that gives no groups.")
     cohort = assemble(selection, coding, encode(selection.table, selection.names, []), expression)
     if settings.annotation:
         genes = [*cohort.genes, *expression.spare_genes]
         cohort = cohort.with_symbols(read_symbols(settings.annotation, genes, folder))
-    optional = list(own.batch or [])
-    if own.group:
-        optional.append(own.group.column)
+    optional = [*(own.audit.batch or []), *(own.audit.technical or [])]
+    if group:
+        optional.append(group.column)
     source = selection.matrix.source
     return Member(
         name=settings.name,
         cohort=replace(cohort, notes=cohort.notes + notes),
         cells=cells,
-        patient_labels=selection.groups.labellings,
+        patient_labels=selection.audit.groups.labellings,
         spare_genes=list(expression.spare_genes),
         lacking=[column for column in optional if not selection.table.find(column)],
         has_gene_list=own.data.genes is not None,

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from farmpipe.cohorts.batch_columns import BatchRule
+from farmpipe.cohorts.audit.copies import same_profiles
+from farmpipe.cohorts.audit.likeness import Witnesses
+from farmpipe.cohorts.audit.replicates import ENOUGH_GENES, replicates_across
 from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
 from farmpipe.cohorts.clinical import encode
 from farmpipe.cohorts.clinical_rows import blank_clinical_rows
-from farmpipe.cohorts.copies import same_profiles
 from farmpipe.cohorts.expression import LogExpression
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.ids import simplified
 from farmpipe.cohorts.matched_genes import absent_genes, lost_to_dates
 from farmpipe.cohorts.new_samples import align
 from farmpipe.cohorts.outcomes import OutcomeReading
-from farmpipe.cohorts.replicates import replicates_across
 from farmpipe.cohorts.scale import scale_warnings
 from farmpipe.cohorts.time_scales import TrainingTime
 from farmpipe.config.entries import CohortEntry
@@ -24,8 +24,10 @@ from farmpipe.config.files import CohortFiles
 from farmpipe.config.inputs import ValidationCohortSettings
 from farmpipe.config.outcome import DateSettings, OutcomeSettings
 from farmpipe.core.arrays import Indices
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.errors import InputError, UnscorableError
+from farmpipe.core.rows import has_values
 from farmpipe.core.text import counted, listing
 from farmpipe.core.typical import Typical
 from farmpipe.readers.matrix import WorkingMatrix
@@ -46,11 +48,17 @@ def load_validation_cohort(
             _refuse_shared_patients(cohort, training)
         if cohort.obstacle:
             return cohort
-        if pairs := _replicates(cohort, training):
-            warning = _replicate_warning(pairs, cohort, training)
+        if pairs := _replicates(cohort, training, settings.audit.not_replicates):
+            found = _describe_replicates(pairs, cohort, training)
             recipe = replace(recipe, replicates=tuple(selection.kept[list(pairs)].tolist()))
             cohort = _without_replicates(cohort, recipe, training, folder)
-            cohort = replace(cohort, warnings=[warning, *cohort.warnings])
+            warning = (
+                f"{found} Find out whether the cohorts share other patients, and leave those out "
+                f"with {_SECTION}.subset."
+            )
+            cohort = replace(
+                cohort, notes=[found, *cohort.notes], warnings=[warning, *cohort.warnings]
+            )
     except InputError as error:
         raise InputError(f"Validation cohort {entry.name}: {error}") from None
     return cohort
@@ -64,10 +72,9 @@ def _recipe(settings: ValidationCohortSettings, training: Cohort) -> Recipe:
         section=_SECTION,
         files=_files(entry, settings.files, training.simulated),
         outcome=_outcome(entry, settings.outcome),
-        group=settings.group,
+        audit=settings.audit,
         columns=[covariate.column for covariate in training.coding.covariates],
-        batch=BatchRule(settings.batch, is_optional=True),
-        group_is_optional=True,
+        is_one_of_several=True,
         tables_are_optional=bool(entry.expression) and not entry.samples,
         usual_scale=training.coding.scale,
         reading=OutcomeReading(
@@ -139,21 +146,28 @@ def _no_expression(matrix: WorkingMatrix, samples: Indices, training: Cohort) ->
 
 def _without_replicates(cohort: Cohort, recipe: Recipe, training: Cohort, folder: Path) -> Cohort:
     """Read the cohort again without its replicates, or mark it unusable if too little is left."""
-    try:
-        return _coded(select_samples(recipe, folder), training)
-    except InputError as error:
-        nothing = np.full_like(cohort.data.expression, np.nan)
-        obstacle = f"Too little is left without the replicates of training samples. {error}"
-        return replace(cohort, data=replace(cohort.data, expression=nothing), obstacle=obstacle)
+    is_short = has_values(cohort.data.expression).sum() < ENOUGH_GENES
+    if is_short and 2 * len(recipe.replicates) > len(cohort.samples):
+        obstacle = (
+            "Most of its samples look like training samples, and its genes are too few to show "
+            "that the others are not."
+        )
+    else:
+        try:
+            return _coded(select_samples(recipe, folder), training)
+        except InputError as error:
+            obstacle = f"Too little is left without the replicates of training samples. {error}"
+    nothing = np.full_like(cohort.data.expression, np.nan)
+    return replace(cohort, data=replace(cohort.data, expression=nothing), obstacle=obstacle)
 
 
-def _replicate_warning(pairs: dict[int, int], cohort: Cohort, training: Cohort) -> str:
+def _describe_replicates(pairs: dict[int, int], cohort: Cohort, training: Cohort) -> Assumption:
     names = (f"{cohort.samples[new]} of {training.samples[old]}" for new, old in pairs.items())
-    return (
-        f"Set aside as replicating training samples: {counted(len(pairs), 'sample')} "
-        f"({listing(names)}). Find out whether the cohorts share other patients, and leave those "
-        f"out with {_SECTION}.subset."
+    text = (
+        f"Set aside as likely replicates of training samples: {counted(len(pairs), 'sample')} "
+        f"({listing(names)})."
     )
+    return Assumption("replicates", text, "not_replicates")
 
 
 def _refuse_shared_patients(cohort: Cohort, training: Cohort) -> None:
@@ -169,7 +183,7 @@ def _refuse_shared_patients(cohort: Cohort, training: Cohort) -> None:
                 )
 
 
-def _replicates(cohort: Cohort, training: Cohort) -> dict[int, int]:
+def _replicates(cohort: Cohort, training: Cohort, not_replicates: list[str]) -> dict[int, int]:
     """Map each sample to the training sample that it replicates, and refuse outright copies.
 
     Each training cohort is compared by itself, as what sets cohorts apart would hide the rest.
@@ -184,7 +198,9 @@ def _replicates(cohort: Cohort, training: Cohort) -> dict[int, int]:
                 f"it shares expression profiles with {name} ({listing(names)}). "
                 "Leave them out of one cohort."
             )
-        replicates |= {i: int(rows[j]) for i, j in replicates_across(new, old).items()}
+        maleness = np.array(cohort.maleness + training.maleness[rows[0] : rows[-1] + 1])
+        witnesses = Witnesses([*cohort.samples, *ids], maleness, not_replicates)
+        replicates |= {i: int(rows[j]) for i, j in replicates_across(new, old, witnesses).items()}
     return replicates
 
 

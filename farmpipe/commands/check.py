@@ -1,10 +1,14 @@
 """`farmpipe check`: what the config and the files were understood to say."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import assert_never
 
+import numpy as np
+
+from farmpipe.cohorts.audit.hurdles import hurdle_warnings
 from farmpipe.cohorts.gene_sets import load_gene_sets
 from farmpipe.cohorts.loading import load_cohort
 from farmpipe.cohorts.members import load_member
@@ -15,10 +19,13 @@ from farmpipe.commands.compared import absent_notes, check_compared
 from farmpipe.commands.shared_genes import lacks_genes, shared_genes_advice
 from farmpipe.config.reading import read_config
 from farmpipe.config.root import Config
+from farmpipe.core.assumptions import Assumption, assumptions_among
 from farmpipe.core.choices import Standardize
 from farmpipe.core.cohort import Cohort, Exclusion, Part
+from farmpipe.core.explained import is_measurement
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival, WeightedBinary
-from farmpipe.core.text import counted
+from farmpipe.core.text import counted, listing
+from farmpipe.deploy.covariates import columns_of
 from farmpipe.deploy.screening import foreseen_obstacles, set_aside_outliers
 from farmpipe.evaluation.cutoffs import cutoff_warnings
 from farmpipe.evaluation.measures.resampling import RandomSplits
@@ -48,6 +55,7 @@ def check(study: Path) -> None:
     if config.has_gene_lists:
         warnings += _check_gene_lists(config, cohort, study)
     signatures, lacking = check_compared(config, cohort, study), []
+    assumptions = list(cohort.assumptions().items())
     panel = config.panel
     any_offset = config.primary_method == "panel" and panel.sum_to_zero and panel.size > 1
     for entry in config.validation:
@@ -58,8 +66,10 @@ def check(study: Path) -> None:
         )
         _show(f"Validation cohort {entry.name}", validation, "Genes that the training file has too")
         warnings += len(validation.warnings)
+        assumptions.append((entry.name, assumptions_among(validation.notes)))
         if entry.expression and lacks_genes(validation):
             lacking.append(entry)
+    _show_assumptions(assumptions)
     if lacking:
         print(shared_genes_advice(config, lacking))
     if warnings:
@@ -102,16 +112,17 @@ def _check_pooled(config: Config, study: Path) -> Cohort:
         _show_flow(part.sample_flow, "Samples analysed")
         _show_flow(part.gene_flow, "Genes that every cohort has")
         print(f"  Outcome: {_describe_outcome(outcome.take(rows), part)}")
-        print(*(f"  - {note}" for note in part.notes), "", sep="\n")
+        _show_notes(part.notes)
     _show_costs(cohort.parts)
     _show(f"All {len(members)} training cohorts", cohort, "Genes analysed")
     return cohort
 
 
 def _with_design_warnings(cohort: Cohort, config: Config) -> Cohort:
-    """Add what a run would say of the batches, the left-out cohorts and the cut-off."""
+    """Add what a run would say of the batches, hurdles, left-out cohorts and cut-off."""
     warnings = cohort.warnings + batch_warnings(cohort)
     if config.evaluation.splits:
+        warnings += hurdle_warnings(cohort.data)
         if obstacle := study_obstacle(cohort):
             warnings.append(f"There can be no finding. {obstacle}")
         warnings += left_out_warnings(cohort)
@@ -135,6 +146,7 @@ def _with_foresight(
     """Return a validation cohort as a run would score it, with warnings of what it would meet."""
     cohort = set_aside_outliers(cohort, training, standardize, any_offset)
     foreseen = foreseen_obstacles(cohort, training, standardize, any_offset)
+    foreseen += hurdle_warnings(cohort.data)
     if too_few := too_few_to_tell(cohort.data):
         foreseen.append(f"This cohort cannot tell whether a finding holds. {too_few}")
     return replace(cohort, warnings=cohort.warnings + foreseen)
@@ -145,11 +157,43 @@ def _show(title: str, cohort: Cohort, genes_left: str) -> None:
     _show_flow(cohort.sample_flow, "Samples analysed")
     _show_flow(cohort.gene_flow, genes_left)
     print(f"  Outcome: {_describe_outcome(cohort.data.outcome, cohort)}")
-    if cohort.coding.terms:
-        print(f"  Covariates: {'; '.join(cohort.coding.terms)}")
-    print(*(f"  - {note}" for note in cohort.notes), "", sep="\n")
+    for coding in _describe_covariates(cohort):
+        print(f"  Covariate {coding}")
+    _show_notes(cohort.notes)
     for warning in cohort.warnings:
         print(f"  Warning: {warning}\n")
+
+
+def _show_notes(notes: list[str]) -> None:
+    print(*(f"  - {note}" for note in notes if not isinstance(note, Assumption)), "", sep="\n")
+
+
+def _show_assumptions(by_cohort: list[tuple[str, list[Assumption]]]) -> None:
+    if not any(assumptions for _, assumptions in by_cohort):
+        return
+    print("Assumed, with the setting that overrules each\n")
+    for name, assumptions in by_cohort:
+        cohort = f"{name}: " if len(by_cohort) > 1 else ""
+        for assumed in assumptions:
+            print(f"  - {cohort}{assumed} [{assumed.setting}]")
+    print()
+
+
+def _describe_covariates(cohort: Cohort) -> Iterator[str]:
+    """Say how the models take each covariate."""
+    for covariate, rows in columns_of(cohort.coding.covariates):
+        if covariate.levels:
+            reference, *others = covariate.levels
+            yield f"{covariate.column}: categories, {listing(others, 8)} against {reference}"
+            continue
+        values = cohort.data.covariates[rows.start]
+        distinct = np.unique(values[~np.isnan(values)])
+        text = f"{covariate.terms[0]}: a number"
+        if len(distinct):
+            text += f" from {distinct[0]:g} to {distinct[-1]:g}, with a linear effect"
+        if len(distinct) > 2 and not is_measurement(values):
+            text += f". If its {len(distinct)} values are codes, give it type: categorical"
+        yield text
 
 
 def _show_flow(steps: list[Exclusion], end: str) -> None:

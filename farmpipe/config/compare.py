@@ -16,7 +16,7 @@ _NO_TEXT = re.compile(r"[\d.-]+(e-?\d+)?|na|nan|null|none|true|false|inf|infinit
 _CLASS = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)+")
 
 RESERVED_NAMES = (
-    *("baseline", "clinical", "depth", "factors_only", "random_genes"),
+    *("baseline", "clinical", "depth", "technical", "factors_only", "random_genes"),
     *("references", "treat_all"),
 )
 """The reference rows, the job that they share, and a curve among the methods' own."""

@@ -14,7 +14,7 @@ from farmpipe.config.values import Pattern, Text, as_list
 from farmpipe.core.choices import TimeUnit
 
 _Part = TypeVar("_Part", bound=Section)
-_NO_BATCH = ("none", "no", "off", "false")
+_NO_COLUMN = ("none", "no", "off", "false")
 
 
 class CovariateSettings(Section):
@@ -24,6 +24,14 @@ class CovariateSettings(Section):
     """Default: numeric if most cells are numbers and `reference` is not set, else categorical."""
     reference: Text | None = None
     """The level that the others are compared with. Default: the first, with 2 sorted before 10."""
+    transform: Literal["none", "log", "log1p"] = "none"
+    """What the models take of a skewed number: its natural log, or that of 1 plus it."""
+
+    @model_validator(mode="after")
+    def _only_numbers_are_transformed(self) -> Self:
+        if self.transform != "none" and (self.type == "categorical" or self.reference):
+            raise ValueError(f"{self.column} is categorical, and only a number has a transform")
+        return self
 
 
 class GroupSettings(Section):
@@ -31,6 +39,18 @@ class GroupSettings(Section):
     """The column that names the patient."""
     pattern: Pattern | None = None
     """A regular expression whose match, or first bracketed part, is the group."""
+
+
+class AuditSettings(Section):
+    """What the user states of a cohort's design, with the short forms spelt out."""
+
+    group: GroupSettings | None = None
+    batch: list[str] | None = None
+    """The columns of the batch, or None to find them."""
+    technical: list[str] | None = None
+    """The technical columns, or None to find them."""
+    not_replicates: list[str] = Field([])
+    keep_samples: list[str] = Field([])
 
 
 class CohortSettings(Section):
@@ -41,9 +61,7 @@ class CohortSettings(Section):
     unit: TimeUnit | None = None
     """The unit to which a follow-up in another is converted. The horizon is then in this one."""
     covariates: list[CovariateSettings]
-    group: GroupSettings | None
-    batch: list[str] | None = None
-    """The columns of the batch, or None to find them by name."""
+    audit: AuditSettings
 
 
 class ValidationCohortSettings(Section):
@@ -53,8 +71,7 @@ class ValidationCohortSettings(Section):
     files: CohortFiles | None
     """Those of the training cohort, unless there are several."""
     outcome: OutcomeSettings
-    group: GroupSettings | None
-    batch: list[str] | None
+    audit: AuditSettings
 
 
 class MemberSettings(Section):
@@ -75,6 +92,7 @@ class PoolSettings(Section):
     """The cohorts whose ids say nothing of the others' patients."""
     stated_units: list[str]
     """The cohorts that state a unit of time themselves."""
+    not_replicates: list[str]
 
 
 class SymbolSettings(Section):
@@ -86,6 +104,13 @@ class SymbolSettings(Section):
 def _part(kind: type[_Part], whole: _Part) -> _Part:
     """Return only the keys that a base class of these settings has."""
     return kind(**{key: getattr(whole, key) for key in kind.model_fields})
+
+
+def _columns(setting: str | list[str] | None) -> list[str] | None:
+    """Spell out a list of columns. Snakemake's own YAML reader turns `no` and `off` into false."""
+    if setting is None:
+        return None
+    return [name for name in as_list(setting) if name.casefold() not in _NO_COLUMN]
 
 
 def _check_entries(
@@ -112,11 +137,18 @@ class InputSettings(Section):
     covariates: list[Text | CovariateSettings] = Field([])
     """Clinical columns that each method's model includes without a penalty."""
     group: Text | GroupSettings | None = None
-    """A column whose samples stay on one side of every split and fold. A column that is named
-    for the patient does so without it."""
+    """A column whose samples stay on one side of every split and fold. A column that names the
+    patient is found without it."""
     batch: Text | list[Text] | None = None
     """The column or columns within whose values samples are compared, or `none`. By default any
     that is called batch, plate, study, dataset, platform or centre."""
+    technical: Text | list[Text] | None = None
+    """Columns that a finding must survive, though no model uses them, or `none`. By default any
+    that is named for the lab's work and follows the outcome."""
+    not_replicates: Text | list[Text] = Field([])
+    """Samples that are never joined to another by their likeness, or `all`."""
+    keep_samples: Text | list[Text] = Field([])
+    """Samples that are never set aside as failed, or `all`."""
     validation: list[ValidationSettings] = Field([])
     """Further cohorts, on which the frozen models are tested."""
 
@@ -137,10 +169,6 @@ class InputSettings(Section):
         """The training cohorts in the order of their codes. Empty for a single cohort."""
         return [] if self.only_entry else [str(entry.name) for entry in self.entries]
 
-    @property
-    def has_counts(self) -> bool:
-        return any(entry.scale == "counts" for entry in self.entries)
-
     def entry(self, name: str | None = None) -> DataSettings:
         """Return the only training cohort, or the one of this name."""
         return self.only_entry or next(entry for entry in self.entries if entry.name == name)
@@ -154,8 +182,7 @@ class InputSettings(Section):
             outcome=entry_outcome(entry, self.outcome, time),
             unit=time.unit,
             covariates=self._covariates(),
-            group=self._group(),
-            batch=self._batch(),
+            audit=self._audit(),
         )
 
     def member_settings(self, name: str) -> MemberSettings:
@@ -172,6 +199,7 @@ class InputSettings(Section):
             covariates=self._covariates(),
             unrelated_ids=[name for name, entry in named.items() if entry.unrelated_ids],
             stated_units=[name for name, own in named.items() if states_unit(own, self.outcome)],
+            not_replicates=self._audit().not_replicates,
         )
 
     def validation_entry(self, name: str) -> ValidationSettings:
@@ -185,7 +213,7 @@ class InputSettings(Section):
             entry = entry.model_copy(update={"outcome": only.outcome})
         files = _part(CohortFiles, only) if only else None
         return ValidationCohortSettings(
-            entry=entry, files=files, outcome=self.outcome, group=self._group(), batch=self._batch()
+            entry=entry, files=files, outcome=self.outcome, audit=self._audit()
         )
 
     def annotation_settings(self) -> SymbolSettings:
@@ -198,14 +226,14 @@ class InputSettings(Section):
             for covariate in self.covariates
         ]
 
-    def _group(self) -> GroupSettings | None:
-        return GroupSettings(column=self.group) if isinstance(self.group, str) else self.group
-
-    def _batch(self) -> list[str] | None:
-        """Spell out `batch`. Snakemake's own YAML reader turns `no` and `off` into false."""
-        if self.batch is None:
-            return None
-        return [name for name in as_list(self.batch) if name.casefold() not in _NO_BATCH]
+    def _audit(self) -> AuditSettings:
+        return AuditSettings(
+            group=GroupSettings(column=self.group) if isinstance(self.group, str) else self.group,
+            batch=_columns(self.batch),
+            technical=_columns(self.technical),
+            not_replicates=sorted(as_list(self.not_replicates)),
+            keep_samples=sorted(as_list(self.keep_samples)),
+        )
 
     @model_validator(mode="before")
     @classmethod

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Indices
+from farmpipe.core.assumptions import Assumption, assumptions_among
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.probes import probe_offsets
+from farmpipe.core.transforms import TRANSFORMS
 
 
 class Covariate(NamedTuple):
@@ -20,9 +22,13 @@ class Covariate(NamedTuple):
     """Empty for a number. Otherwise the reference, then the levels that get a 0/1 row each."""
     unit: str = ""
     """That of a number, if its cells in training were written with one."""
+    transform: str = "none"
+    """What is taken of a number: `none`, `log` or `log1p`."""
 
     @property
     def terms(self) -> list[str]:
+        if self.transform in TRANSFORMS:
+            return [TRANSFORMS[self.transform].form.format(self.column)]
         if not self.levels:
             return [self.column]
         return [f"{self.column}: {level} vs {self.levels[0]}" for level in self.levels[1:]]
@@ -75,7 +81,7 @@ class Coding:
     @classmethod
     def from_facts(cls, facts: dict[str, Any]) -> "Coding":
         covariates = [
-            Covariate(column, tuple(levels), *unit) for column, levels, *unit in facts["covariates"]
+            Covariate(column, tuple(levels), *rest) for column, levels, *rest in facts["covariates"]
         ]
         return cls(**{**facts, "covariates": covariates})
 
@@ -140,6 +146,8 @@ class Cohort:
     """What the outcome's codes from 0 stand for. Empty for a continuous outcome."""
     patients: list[str] = field(default_factory=list)
     """Each sample's group or patient, or its own id where it has neither."""
+    maleness: list[float] = field(default_factory=list)
+    """Of each sample as it was loaded, from 0 to 1 by its Y genes. NaN where they show no sex."""
     cohort_names: list[str] = field(default_factory=list)
     """By the codes of `outcome.cohorts`, if several cohorts were pooled."""
     parts: list[Part] = field(default_factory=list)
@@ -160,9 +168,14 @@ class Cohort:
     sample_flow: list[Exclusion] = field(default_factory=list)
     gene_flow: list[Exclusion] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """Sentences on how the files were understood."""
+    """Sentences on how the files were understood. Some are an `Assumption`."""
     warnings: list[str] = field(default_factory=list)
     """Sentences that a reader must see before trusting a result, each with its remedy."""
+
+    def assumptions(self) -> dict[str, list[Assumption]]:
+        """Return those of each training cohort by its name, and then those of their pool."""
+        by_part = {part.name: assumptions_among(part.notes) for part in self.parts}
+        return by_part | {"all training" if by_part else "training": assumptions_among(self.notes)}
 
     def with_symbols(self, annotated: dict[str, str]) -> "Cohort":
         """Return the cohort with an annotation's symbols, which come before the matrix's own."""

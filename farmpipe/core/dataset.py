@@ -1,6 +1,7 @@
 """The arrays that a method learns from."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,18 @@ from farmpipe.core.outcomes import Outcome
 
 MIN_EXPRESSED_SHARE = 0.1
 """Of the training samples: those in which a gene must reach `Dataset.floors`."""
+
+
+class Technical(NamedTuple):
+    """A column that genes may reflect, such as a scan date. No model uses it."""
+
+    name: str
+    values: Floats
+    """(n,) NaN where missing, and throughout a cohort that lacks the column."""
+    has_levels: bool = False
+    """Whether the values are codes, and have no order."""
+    is_stated: bool = False
+    """Whether the config makes it a hurdle, even if it does not follow the outcome."""
 
 
 @dataclass(frozen=True)
@@ -26,9 +39,10 @@ class Dataset:
     floors: dict[int, float] = field(default_factory=dict)
     """By cohort of counts: genes that seldom reach this level in its training samples go."""
     log_depth: Floats | None = None
-    """For counts: (n,) log2 of each sample's total in the file; 0 in any other cohort."""
+    """(n,) log2 of each sample's reads, or what a floor shows of that; 0 in a cohort without."""
     counts: dict[int, Counts] = field(default_factory=dict)
     """By training cohort of counts: what its `expression` was made from, by its own profile."""
+    technical: tuple[Technical, ...] = ()
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -99,4 +113,5 @@ class Dataset:
             groups=groups,
             log_depth=None if self.log_depth is None else self.log_depth[rows],
             counts=counts,
+            technical=tuple(each._replace(values=each.values[rows]) for each in self.technical),
         )

@@ -17,7 +17,7 @@ class Member:
     spare_genes: list[str]
     """The rows of its counts that follow those of `cohort.genes`."""
     lacking: list[str]
-    """The columns that `group` or `batch` names and that it does not have."""
+    """The columns that `group`, `batch` or `technical` names and that it does not have."""
     has_gene_list: bool
     """Whether `genes` chose its genes, so that their loss is no surprise."""
     matrix_file: str

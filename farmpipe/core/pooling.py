@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.core.dataset import Dataset
+from farmpipe.core.dataset import Dataset, Technical
 from farmpipe.core.outcomes import Censored, Outcome, WeightedBinary
 
 
@@ -29,7 +29,20 @@ def pooled(parts: Sequence[Dataset]) -> Dataset:
         floors={code: part.floors[0] for code, part in enumerate(parts) if part.floors},
         log_depth=log_depth,
         counts={code: part.counts[0] for code, part in enumerate(parts) if part.counts},
+        technical=_pooled_technical(parts),
     )
+
+
+def _pooled_technical(parts: Sequence[Dataset]) -> tuple[Technical, ...]:
+    """Join the columns that have one name. A column's trend stays before its levels."""
+    cohorts = _positions([len(part) for part in parts])
+    columns: dict[tuple[str, bool], Technical] = {}
+    for code, part in enumerate(parts):
+        for column in part.technical:
+            unknown = column._replace(values=np.full(len(cohorts), np.nan))
+            shared = columns.setdefault((column.name, column.has_levels), unknown)
+            shared.values[cohorts == code] = column.values
+    return tuple(columns[key] for key in sorted(columns))
 
 
 def _pooled_outcome(parts: list[Outcome]) -> Outcome:

@@ -1,4 +1,4 @@
-"""What is taken of a continuous outcome, or of a qPCR cycle, before it is modelled."""
+"""What is taken of a continuous outcome, a covariate or a qPCR cycle before it is modelled."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -17,11 +17,11 @@ class Transform(NamedTuple):
     bound: float
     """What every value must exceed."""
     form: str
-    """How it is written, with braces for the outcome's name."""
+    """How it is written, with braces for the column's name."""
 
 
 TRANSFORMS = {
     "log": Transform(np.log, np.exp, 0, "log({})"),
     "log1p": Transform(np.log1p, np.expm1, -1, "log(1 + {})"),
 }
-"""By their names in configs and model files, where `none` is the outcome as it is."""
+"""By their names in configs and model files, where `none` leaves a value as it is."""

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from farmpipe.cohorts.audit.hurdles import hurdle_names, hurdle_warnings, hurdles_of
 from farmpipe.core.cohort import Cohort
+from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcomes import Censored
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.evaluation.cutoffs import cutoff_warnings
-from farmpipe.evaluation.judge.added_value import reversal_warnings
-from farmpipe.evaluation.judge.hurdles import hurdle_warnings
-from farmpipe.evaluation.judge.judgement import judge
+from farmpipe.evaluation.judge.judgement import has_given_weights, judge
 from farmpipe.evaluation.origins.left_out import LeftOut
 from farmpipe.evaluation.origins.split_summary import SplitSummary
 from farmpipe.evaluation.tables.calls import missed_target
@@ -19,6 +19,7 @@ from farmpipe.evaluation.tables.prediction_tables import prediction_notes
 from farmpipe.evaluation.tables.selection import signature_tables
 from farmpipe.evaluation.testability import batch_obstacle, batch_warnings, study_obstacle
 from farmpipe.methods.base import Method
+from farmpipe.methods.compared.signatures import REVERSED
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import EVALUATION, EvaluationFacts, FitFacts
 
@@ -39,22 +40,22 @@ def evaluated(
     tables = splits.tables(models, primary, first, symbols)
     if left_out:
         on_splits = judge(splits.held_out(), primary, {}).tables
-        deciding = judge(left_out.held_out(obstacle), primary, listed)
+        deciding = judge(left_out.held_out(obstacle), primary, listed, _reversed(compared))
         tables |= left_out.tables() | deciding.tables
         tables["cohort_verdicts"] = deciding.tables["verdicts"]
         tables |= {name: on_splits[name] for name in ("verdicts", "differences")}
         warnings += left_out.warnings(primary)
     else:
-        deciding = judge(splits.held_out(obstacle), primary, listed)
+        deciding = judge(splits.held_out(obstacle), primary, listed, _reversed(compared))
         tables |= deciding.tables
-    warnings += reversal_warnings(compared)
+    warnings += [f"{name}: {REVERSED}" for name in _reversed(compared)]
     if cutoff := models[primary].model.cutoff:
         warnings += cutoff_warnings(cutoff, data)
         warnings += missed_target(cutoff, tables["summary"], primary)
     facts = _facts(cohort, splits.labels, primary)
     facts |= {
         "notes": splits.notes() + prediction_notes(tables),
-        "warnings": warnings + hurdle_warnings(data) + tie_warnings(data),
+        "warnings": [*warnings, *hurdle_warnings(data), *tie_warnings(data)],
         "scheme": splits.scheme.description(),
         "splits": len(splits.scheme.splits),
         "n_test": splits.mean_test_size,
@@ -74,7 +75,7 @@ def unevaluated(
     symbols: Mapping[str, str],
     compared: Sequence[Results[FitFacts]],
 ) -> Results[EvaluationFacts]:
-    """Return the same for a study without splits. `compared` are the fits of the rows of `compare`."""
+    """Return the same for a study without splits, and so without any figure of performance."""
     tables = {
         "frozen": pd.DataFrame({"method": name} | model.sizes for name, model in models.items()),
         **signature_tables(methods, models, symbols),
@@ -83,12 +84,26 @@ def unevaluated(
         *cohort.warnings,
         *batch_warnings(cohort),
         batch_obstacle(cohort),
-        *reversal_warnings(compared),
+        *(f"{name}: {REVERSED}" for name in _reversed(compared)),
         *cutoff_warnings(models[primary].model.cutoff, cohort.data),
     ]
     facts = _facts(cohort, {method.name: method.label for method in methods}, primary)
     facts["warnings"] = list(filter(None, warnings))
     return EVALUATION.results(tables, facts)
+
+
+def untrained_rows(compared: Sequence[Results[FitFacts]], data: Dataset) -> list[str]:
+    """Name the rows of `compare` that rank samples by given weights alone.
+
+    Beside covariates, or for one of several classes, a fitted slope has a say in their ranking.
+    """
+    if len(data.covariates) or data.outcome.kind == "multiclass":
+        return []
+    return [fit.facts["method"] for fit in compared if has_given_weights(fit.columns("listed"))]
+
+
+def _reversed(compared: Sequence[Results[FitFacts]]) -> list[str]:
+    return [fit.facts["method"] for fit in compared if REVERSED in fit.facts["notes"]]
 
 
 def _facts(cohort: Cohort, labels: Mapping[str, str], primary: str) -> EvaluationFacts:
@@ -117,5 +132,6 @@ def _facts(cohort: Cohort, labels: Mapping[str, str], primary: str) -> Evaluatio
         "first": 0,
         "left_out_metrics": [],
         "obstacle": "",
+        "hurdles": hurdle_names(hurdles_of(cohort.data)),
         "random_share": None,
     }

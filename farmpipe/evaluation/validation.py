@@ -2,10 +2,11 @@
 
 import pandas as pd
 
+from farmpipe.cohorts.audit.hurdles import hurdle_names, hurdle_warnings, hurdles_of
 from farmpipe.core.arrays import Floats
+from farmpipe.core.assumptions import stored_notes
 from farmpipe.core.outcomes import Censored
 from farmpipe.core.text import joined
-from farmpipe.evaluation.judge.hurdles import hurdle_warnings
 from farmpipe.evaluation.judge.judgement import judge
 from farmpipe.evaluation.measures.comparison import Comparison
 from farmpipe.evaluation.measures.intervals import metric_columns
@@ -84,6 +85,7 @@ class Validation:
                 *hurdle_warnings(data),
                 *tie_warnings(data),
             ],
+            "hurdles": hurdle_names(hurdles_of(data)),
             "random_share": judgement.random_share,
             "name": name,
             "samples": len(outcome),
@@ -92,6 +94,7 @@ class Validation:
             "relative": self._applied.standardize == "cohort",
             "obstacle": self._obstacle(primary),
             "median_shift": float(shift(old[shared], new[shared])["shift"].abs().median()),
+            "notes_on_reading": stored_notes(self._cohort.notes),
             "sample_flow": list(self._cohort.sample_flow),
         }
         return VALIDATION.results(tables, facts)

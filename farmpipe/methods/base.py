@@ -12,7 +12,6 @@ from farmpipe.core.gene_lists import GeneLists
 
 if TYPE_CHECKING:
     from farmpipe.core.arrays import Columns
-    from farmpipe.core.dataset import Dataset
     from farmpipe.core.outcomes import Outcome
     from farmpipe.core.result import Result
     from farmpipe.methods.training_set import TrainingSet
@@ -87,10 +86,6 @@ class Method(Row):
     def with_lists(self, lists: GeneLists) -> Self:
         """Return the method with those rows, if it needs them."""
         return self
-
-    def inputs(self, data: "Dataset") -> "Dataset":
-        """Return training or test samples as this method's models take them."""
-        return data
 
     @abstractmethod
     def fit(self, training: "TrainingSet") -> "Result":

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from farmpipe.core.dataset import Dataset
 from farmpipe.core.result import Result
 from farmpipe.methods.each_class import as_one
 from farmpipe.methods.training_set import TrainingSet
@@ -19,9 +18,3 @@ def constant(training: TrainingSet) -> Result:
     """Fit one prediction for everyone: the mean, the share of positives, or the overall risk."""
     covariates = np.zeros_like(training.data.covariates)
     return without_selection(replace(training, data=replace(training.data, covariates=covariates)))
-
-
-def with_depth(data: Dataset) -> Dataset:
-    """Return the samples with their sequencing depth as one more covariate."""
-    assert data.log_depth is not None
-    return replace(data, covariates=np.vstack([data.covariates, data.log_depth]))

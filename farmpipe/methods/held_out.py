@@ -43,12 +43,12 @@ def train_and_score(
         training, test = cohort.data.split(training_rows, test_rows)
         for position, method in enumerate(methods):
             result = train(method, training, index)
-            own = list(_parts(result, method.inputs(test), test_rows, cohort))
+            own = list(_parts(result, test, test_rows, cohort))
             if method.role is not Role.COMPARATOR:  # An estimator would list every gene.
                 own.append(("selected", {"gene": result.selected.astype(np.int64)}))
             if cutoff_seed is not None:
                 unseen = unseen_scores(method, result, training, cutoff_seed, index)
-                tested = call_scores(result, method.inputs(training), method.inputs(test))
+                tested = call_scores(result, training, test)
                 own.append(("call_scores", {"sample": training_rows, "score": unseen}))
                 own.append(("call_scores", {"sample": test_rows, "score": tested}))
             for name, part in own:

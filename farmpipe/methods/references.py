@@ -7,7 +7,6 @@ from farmpipe.core.text import counted
 from farmpipe.methods.base import Account, Method, Role, Row
 
 if TYPE_CHECKING:
-    from farmpipe.core.dataset import Dataset
     from farmpipe.core.result import Result
     from farmpipe.methods.training_set import TrainingSet
 
@@ -48,19 +47,12 @@ class Clinical(Method):
         return f"The reference “{self.label}” used the covariates alone."
 
 
-class Depth(Method):
-    """For counts: each sample's total, and the covariates."""
-
-    type: Literal["depth"] = "depth"
+class Rival(Method):
+    """Depth or technical columns, which its samples carry after their covariates."""
 
     role = Role.REFERENCE
     uses_genes = False
     is_frozen = False
-
-    def inputs(self, data: "Dataset") -> "Dataset":
-        from farmpipe.methods.baselines import with_depth
-
-        return with_depth(data)
 
     def fit(self, training: "TrainingSet") -> "Result":
         from farmpipe.methods.baselines import without_selection
@@ -68,7 +60,7 @@ class Depth(Method):
         return without_selection(training)
 
     def sentence(self, account: Account) -> str:
-        used = "the logarithm of each sample's total count"
+        used = "each sample's sequencing depth" if self == DEPTH else "the technical columns"
         if account.has_covariates:
             used += " and the covariates"
         return f"The reference “{self.label}” used {used}."
@@ -122,18 +114,16 @@ class RandomGenes(Row):
 
 BASELINE = Baseline(name="baseline", label="Baseline")
 CLINICAL = Clinical(name="clinical", label="Clinical")
-DEPTH = Depth(name="depth", label="Depth")
+DEPTH = Rival(name="depth", label="Depth")
+TECHNICAL = Rival(name="technical", label="Technical")
+RIVALS = {row.name: row for row in (DEPTH, TECHNICAL)}
 FACTORS_ONLY = "factors_only"
 
 
-def references(
-    settings: AnalysisSettings, has_covariates: bool, has_depth: bool = False
-) -> list[Method]:
+def references(settings: AnalysisSettings, has_covariates: bool) -> list[Method]:
     """Return the rows without selected genes that every comparison includes."""
     factors_only = FactorsOnly(name=FACTORS_ONLY, label="Factors only", factors=settings.factors)
     rows: list[Method] = [BASELINE]
     if has_covariates:
         rows.append(CLINICAL)
-    if has_depth:
-        rows.append(DEPTH)
     return [*rows, factors_only]

@@ -11,7 +11,7 @@ from farmpipe.core.text import counted
 from farmpipe.methods.base import Account, Method
 from farmpipe.methods.compared.rows import Estimator, Signature, comparator
 from farmpipe.methods.map import description
-from farmpipe.methods.references import Baseline, Clinical, Depth, FactorsOnly, references
+from farmpipe.methods.references import Baseline, Clinical, FactorsOnly, references
 from farmpipe.solver.penalties import ELASTIC_NET_ALPHA, MCP_GAMMA, SCAD_A
 
 if TYPE_CHECKING:
@@ -157,7 +157,6 @@ AnyMethod = (
     | Panel
     | Baseline
     | Clinical
-    | Depth
     | FactorsOnly
     | Signature
     | Estimator
@@ -201,7 +200,7 @@ def methods_of(config: "Config") -> list[Method]:
     """Return every row of a study's comparison, in order."""
     selectors = [selector(name, config) for name in config.methods]
     compared = [comparator(entry, config.seed) for entry in config.compare]
-    return selectors + compared + references(config, bool(config.covariates), config.has_counts)
+    return selectors + compared + references(config, bool(config.covariates))
 
 
 def restored(dumps: list[dict[str, Any]]) -> list[Method]:

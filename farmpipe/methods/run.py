@@ -23,7 +23,6 @@ def prepare(
     factors: Factors | None = None,
 ) -> TrainingSet:
     """Run the steps that a method needs before its fit, apart from those whose result is given."""
-    data = method.inputs(data)
     if not method.uses_genes:
         scaled = no_genes(len(data))
     elif scaled is None:

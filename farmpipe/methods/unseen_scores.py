@@ -42,7 +42,7 @@ def unseen_scores(
     def scores(fit: Result, training: Dataset, samples: Dataset) -> Floats:
         if split is None and not fit.model.pooled:
             fit = replace(fit, batch_terms={})
-        return call_scores(fit, method.inputs(training), method.inputs(samples))
+        return call_scores(fit, training, samples)
 
     final = scores(result, data, data)
     if final.std() < _CONSTANT:

@@ -79,6 +79,35 @@ def kind_of_dates(name: str, numbers: Floats) -> str | None:
     return None
 
 
+def days_of(name: str, cells: Sequence[str], numbers: Floats | None) -> Floats | None:
+    """Return a column's dates in days since 1970, with any time of day, or None if it has none.
+
+    `numbers` are its cells as numbers, if they are. Of several orders of day and month that fit,
+    the one with the shortest span is taken, since a lab's dates lie close together.
+    """
+    known = [cell for cell in dict.fromkeys(cells) if cell and cell != _NO_TIME]
+    if not (any(map(is_date, known[:3])) if numbers is None else kind_of_dates(name, numbers)):
+        return None
+    readings = (np.array([_day(cell, order) for cell in cells], dtype=float) for order in _ORDERS)
+    days = min(readings, key=lambda days: (np.isnan(days).sum(), _span(days)))
+    if np.count_nonzero(~np.isnan(days)) <= _MOSTLY * sum(map(set(known).__contains__, cells)):
+        return None
+    within_day = np.array(list(map(_time_of_day, cells))) if numbers is None else numbers % 1
+    return days + within_day - date(1970, 1, 1).toordinal()
+
+
+def _span(days: Floats) -> float:
+    return np.fmax.reduce(days) - np.fmin.reduce(days)
+
+
+def _time_of_day(cell: str) -> float:
+    """Return the share of its day that has passed at a time stamp."""
+    if not (clock := re.search(r"(\d\d?):(\d\d)(?::\d\d)? ?([ap]m)?", cell.lower())):
+        return 0.0
+    hour = int(clock[1]) % 12 + 12 * (clock[3] == "pm") if clock[3] else int(clock[1])
+    return (hour + int(clock[2]) / 60) / 24 % 1
+
+
 def days_between(start: Column, ends: Sequence[Column], samples: Sequence[str]) -> Floats:
     """Return the days from the start to the first of the ends that has a date, or else NaN."""
     columns = [_read(column, samples) for column in (start, *ends)]

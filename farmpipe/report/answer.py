@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from farmpipe.core.text import counted
 from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.evaluation.testability import batch_word
-from farmpipe.methods.references import BASELINE, CLINICAL, DEPTH, RANDOM_GENES
+from farmpipe.methods.references import BASELINE, CLINICAL, RANDOM_GENES, RIVALS
 from farmpipe.report import findings
 from farmpipe.report.blocks import Cell, Row, Table
 from farmpipe.report.cells import estimate_cell, span_cell
@@ -90,7 +90,7 @@ def _against_references(study: ReportData) -> list[Table]:
         )
     places += [(own.facts["name"], study.frame(own, "summary")) for own in study.validations]
     chance = METRICS[metric].chance
-    shown = [study.primary, CLINICAL.name, DEPTH.name, RANDOM_GENES]
+    shown = [study.primary, CLINICAL.name, *RIVALS, RANDOM_GENES]
     shown += [BASELINE.name] if chance is None else []
     lines = []
     for place, summary in places:

@@ -24,6 +24,8 @@ from farmpipe.methods.references import (
     DEPTH,
     FACTORS_ONLY,
     RANDOM_GENES,
+    RIVALS,
+    TECHNICAL,
     RandomGenes,
 )
 from farmpipe.methods.registry import methods_of
@@ -55,6 +57,7 @@ _REFERENCE_STROKES = {
     BASELINE.name: ("#9aa3ab", ":"),
     CLINICAL.name: (INK, "--"),
     DEPTH.name: (INK, ":"),
+    TECHNICAL.name: (INK, "-."),
     FACTORS_ONLY: (GREY, "-."),
     RANDOM_GENES: (GREY, "--"),
 }
@@ -128,10 +131,16 @@ class ReportData:
 
     @cached_property
     def rows(self) -> dict[str, Row]:
-        """Every row of the comparison, by name."""
-        if not self.is_evaluated and not self.validations:
-            return dict(self.methods)
-        return {**self.methods, RANDOM_GENES: RandomGenes.of(self.config)}
+        """Every row of the study's comparison, by name."""
+        names = self.evaluation.facts["methods"]
+        if self.validations:
+            names = [*names, RANDOM_GENES]
+        return {name: self._known_rows[name] for name in names}
+
+    @cached_property
+    def _known_rows(self) -> dict[str, Row]:
+        """A validation cohort may have a rival that the study lacks."""
+        return {**self.methods, **RIVALS, RANDOM_GENES: RandomGenes.of(self.config)}
 
     @property
     def selectors(self) -> list[str]:
@@ -221,7 +230,7 @@ class ReportData:
         return self.frame(self.evaluation, table, **match)
 
     def label(self, method: str) -> str:
-        return self.rows[method].label
+        return self._known_rows[method].label
 
     def sentence(self, method: str, cite: Callable[[str], str]) -> str:
         """Return a method's own account of what it did."""
@@ -232,7 +241,7 @@ class ReportData:
 
     def pen(self, method: str) -> Pen:
         """Return a method's look, which is the same in every figure. The primary is boldest."""
-        if method in self.references:
+        if method in _REFERENCE_STROKES:
             return Pen(self.label(method), *_REFERENCE_STROKES[method], _LINE_WIDTH)
         colour = PALETTE[list(self.methods).index(method) % len(PALETTE)]
         width = _PRIMARY_LINE_WIDTH if method == self.primary else _LINE_WIDTH

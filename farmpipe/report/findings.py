@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from farmpipe.core.text import counted, joined
 from farmpipe.evaluation.measures.metrics import METRICS
-from farmpipe.methods.references import BASELINE, CLINICAL, DEPTH
+from farmpipe.methods.references import BASELINE, CLINICAL
 from farmpipe.report.data import (
     ReportData,
 )
@@ -19,7 +19,7 @@ def performance(study: ReportData) -> str:
     """Put figures to the verdict on held-out samples, if it rests on any."""
     if study.evaluation.facts["obstacle"] or not study.is_evaluated:
         return ""
-    parts = (_performance, _beyond_covariates, _beyond_depth, _across_cohorts)
+    parts = (_performance, _beyond_covariates, _beyond_rivals, _across_cohorts)
     return _sentences(part(study) for part in (*parts, calls.finding, classes.finding))
 
 
@@ -76,13 +76,16 @@ def _across_cohorts(study: ReportData) -> str:
     )
 
 
-def _beyond_depth(study: ReportData) -> str:
-    if DEPTH.name not in study.verdict.gains:
-        return ""
-    return (
-        f"A model of sequencing depth with no gene reached {_value(study, DEPTH.name)}. "
-        f"Against that, the genes made {_gain(study, DEPTH.name)}."
-    )
+def _beyond_rivals(study: ReportData) -> str:
+    sentences = []
+    for row, words in study.verdict.hurdles.items():
+        found = study.verdict.gains[row]
+        adds = "adds to" if found.clears else "does not clearly add to"
+        sentences.append(
+            f"A model of {words} with no gene reached {_value(study, row)}. The genes' score "
+            f"{adds} that."
+        )
+    return _sentences(sentences)
 
 
 def _beyond_covariates(study: ReportData) -> str:
@@ -94,6 +97,12 @@ def _beyond_covariates(study: ReportData) -> str:
         f"A model of {names} alone reached {_value(study, CLINICAL.name)}. "
         f"Adding the genes made {_gain(study, CLINICAL.name)}."
     )
+    found = study.verdict.gains[CLINICAL.name]
+    if not found.clears and (found.low or 0) > 0:
+        text += (
+            " But the genes add nothing clear once a number among the covariates may act as a "
+            "code or along a curve, so they may only stand in for that."
+        )
     return _sentences([text, study.verdict.covariates_predict.statement])
 
 
@@ -141,13 +150,13 @@ def _gain(study: ReportData, reference: str) -> str:
     if found.gain is None:
         return "no gain that could be measured, since too few samples have all covariates"
     gain = round(found.gain, digits)
-    if gain <= 0 and not found.clears:
+    if gain <= 0 and (found.low or 0) <= 0:
         return f"a loss of {fixed(-gain, digits)}" if gain else "no gain"
     text = f"a gain of {fixed(gain, digits)}"
     if found.low is None or found.high is None:
         return text + ", but the samples or splits are too few to tell it from chance"
     text += f" (95% interval {interval(found.low, found.high, digits)})"
-    return text if found.clears else text + ", which could be chance"
+    return text if found.low > 0 else text + ", which could be chance"
 
 
 def cautions(study: ReportData) -> Iterator[str]:

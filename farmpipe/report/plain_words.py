@@ -5,7 +5,14 @@ from typing import assert_never, cast
 from farmpipe.core.text import counted
 from farmpipe.methods.base import Row
 from farmpipe.methods.compared.rows import Estimator, Signature
-from farmpipe.methods.references import Baseline, Clinical, Depth, FactorsOnly, RandomGenes
+from farmpipe.methods.references import (
+    DEPTH,
+    Baseline,
+    Clinical,
+    FactorsOnly,
+    RandomGenes,
+    Rival,
+)
 from farmpipe.methods.registry import AnyMethod, Blend, MapSelection, Panel, Penalised
 
 _LIKE_LASSO = "Drops the genes that do not help, and "
@@ -19,7 +26,7 @@ _PENALTIES = {
 
 def meaning(row: Row) -> str:
     """Say what a row does."""
-    known = cast(AnyMethod | RandomGenes, row)
+    known = cast(AnyMethod | Rival | RandomGenes, row)
     match known:
         case Penalised(factors=None):
             return _PENALTIES[known.penalty]
@@ -45,8 +52,10 @@ def meaning(row: Row) -> str:
             return "Predicts the same for everyone, which any useful model must beat."
         case Clinical():
             return "Uses the covariates, and no gene."
-        case Depth():
+        case Rival(name=DEPTH.name):
             return "Uses how deeply each sample was sequenced, and no gene."
+        case Rival():
+            return "Uses what the lab recorded of each sample, such as its date, and no gene."
         case FactorsOnly():
             return "Uses the factors, patterns that move many genes at once, and picks no gene."
         case RandomGenes():

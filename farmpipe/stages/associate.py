@@ -1,5 +1,6 @@
 """Test each gene's association with the outcome, on the whole cohort."""
 
+from farmpipe.cohorts.audit.hurdles import with_rivals
 from farmpipe.cohorts.gene_identity import gene_symbols
 from farmpipe.inference.association import association_table, describe_test
 from farmpipe.inference.directions import direction_table
@@ -20,7 +21,9 @@ def associate(
     association: str,
 ) -> None:
     loaded, scaled = read_cohort(cohort), read_standardized(standardized)
-    training = TrainingSet(scaled.samples_of(loaded.data), scaled, read_factors(factors))
+    training = TrainingSet(
+        scaled.samples_of(with_rivals(loaded.data)), scaled, read_factors(factors)
+    )
     genes = association_table(training)
     genes["gene"] = names = loaded.names_of(genes["gene"])
     if symbols := gene_symbols(loaded.genes, loaded.symbols | read_annotation(annotation)):

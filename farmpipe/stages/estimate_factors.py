@@ -9,13 +9,9 @@ from farmpipe.preprocess.factors import (
     eigen_ratio_estimate,
     eigen_ratios,
     estimate_factors,
-    principal_components,
 )
 from farmpipe.storage.preprocessing import read_standardized
 from farmpipe.storage.tables import FACTORS, FactorFacts
-
-_COMPONENTS = 20
-"""Searched for batch effects, which may be weaker than the biology that K̂ stops at."""
 
 
 def estimate_cohort_factors(*, standardized: str, factors: str, settings: FactorSettings) -> None:
@@ -23,7 +19,6 @@ def estimate_cohort_factors(*, standardized: str, factors: str, settings: Factor
     values = scaled.values
     p, n = values.shape
     found = estimate_factors(values, settings.number, settings.max)
-    leading = principal_components(values, max(_COMPONENTS, len(found.scores)))
     tables: dict[str, Columns] = {
         "spectrum": {
             "component": np.arange(1, len(found.eigenvalues) + 1),
@@ -33,7 +28,6 @@ def estimate_cohort_factors(*, standardized: str, factors: str, settings: Factor
         },
         "scores": {f"factor_{k}": row for k, row in enumerate(found.scores, 1)},
         "loadings": {f"factor_{k}": row for k, row in enumerate(found.loadings.T, 1)},
-        "components": {f"component_{k}": row for k, row in enumerate(leading.scores, 1)},
         "correlations": correlation_histogram(values, found.remove_from(values)),
     }
     facts: FactorFacts = {

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from farmpipe.cohorts.audit.hurdles import with_rivals
 from farmpipe.cohorts.gene_sets import load_gene_sets
 from farmpipe.config.gene_sets import GeneSetSettings
 from farmpipe.core.factors import no_factors
@@ -35,7 +36,9 @@ def relate_gene_sets(
     scaled, frozen = read_standardized(standardized), read_model(model)
     with unchanged(planned):
         sets = load_gene_sets(Source.of(settings.file, Path()), loaded, scaled.genes)
-    training = TrainingSet(scaled.samples_of(loaded.data), scaled, no_factors(scaled.values))
+    training = TrainingSet(
+        scaled.samples_of(with_rivals(loaded.data)), scaled, no_factors(scaled.values)
+    )
     scores = read_factors(factors).scores
     targets = {f"factor_{k}": Target(row, row[None]) for k, row in enumerate(scores, 1)}
     named = frozen.model.link.named(f"{frozen.method}_score", frozen.model.weights)

@@ -1,28 +1,33 @@
-"""Gather the results, and write the verdict, the table of genes, and the report."""
+"""Write the verdict, the tables of genes and of assumptions, and the report."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from farmpipe.cohorts.gene_identity import gene_symbols
 from farmpipe.config.provenance import Provenance
+from farmpipe.core.arrays import Columns
+from farmpipe.core.assumptions import assumptions_among, restored_notes
+from farmpipe.core.cohort import Cohort
 from farmpipe.evaluation.claims.genes import gene_table
 from farmpipe.evaluation.claims.verdict import conclude
 from farmpipe.evaluation.testability import idle_comparison
-from farmpipe.inference.confounders import confounder_warnings
 from farmpipe.inference.reported_sets import reported_sets
 from farmpipe.report.data import ReportData
 from farmpipe.report.page import build_report
 from farmpipe.storage.atomic import replacing
 from farmpipe.storage.cohorts import read_annotation, read_cohort
 from farmpipe.storage.parquet import read_table
+from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import (
     ASSOCIATION,
+    ASSUMPTIONS,
     EVALUATION,
     EVIDENCE,
     FACTORS,
     FIT,
     GENE_SETS,
     VALIDATION,
+    ValidationFacts,
 )
 from farmpipe.storage.tsv import write_tsv
 
@@ -39,6 +44,7 @@ def report(
     evidence: str,
     validations: Sequence[str],
     genes: str,
+    assumptions: str,
     verdict: str,
     page: str,
     figures: str,
@@ -51,9 +57,7 @@ def report(
     validated = [VALIDATION.read(path) for path in validations]
     loaded = read_cohort(cohort)
     columns, spectrum = read_table(clinical)[0], FACTORS.read(factors)
-    outcome = provenance.config.outcome
-    doubts = confounder_warnings(loaded, columns, spectrum, [outcome.column, *outcome.time_columns])
-    doubts += filter(None, [idle_comparison(provenance.config)])
+    doubts = list(filter(None, [idle_comparison(provenance.config)]))
     weighed = EVIDENCE.read(evidence)
     sets = reported_sets(weighed.tables, provenance.config.evidence.fdr)
     data = ReportData(
@@ -72,6 +76,7 @@ def report(
     )
     table = gene_table(data.verdict, weighed, data.association, evaluated, validated, data.symbols)
     write_tsv(genes, table)
+    write_tsv(assumptions, _assumption_table(loaded, validated))
     built = build_report(data)
     for name, svg in built.figures.items():
         _write(Path(figures, f"{name}.svg"), svg)
@@ -79,6 +84,22 @@ def report(
         _write(Path(tables, f"{name}.tsv"), text)
     _write(verdict, data.verdict.model_dump_json(indent=2) + "\n")
     _write(page, built.html)
+
+
+def _assumption_table(training: Cohort, validations: Sequence[Results[ValidationFacts]]) -> Columns:
+    by_cohort = list(training.assumptions().items())
+    for cohort in validations:
+        notes = restored_notes(cohort.facts["notes_on_reading"])
+        by_cohort.append((cohort.facts["name"], assumptions_among(notes)))
+    rows = [(name, note) for name, notes in by_cohort for note in notes]
+    table: Columns = {
+        "cohort": [name for name, _ in rows],
+        "subject": [note.subject for _, note in rows],
+        "assumed": [str(note) for _, note in rows],
+        "setting": [note.setting for _, note in rows],
+    }
+    ASSUMPTIONS.check(table)
+    return table
 
 
 def _write(path: str | Path, text: str) -> None:

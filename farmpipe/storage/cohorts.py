@@ -10,9 +10,10 @@ from typing import Any, get_args
 import numpy as np
 
 from farmpipe.core.arrays import Floats
+from farmpipe.core.assumptions import restored_notes, stored_notes
 from farmpipe.core.cohort import Coding, Cohort, Exclusion, Part, TimeScale
 from farmpipe.core.counts import Counts
-from farmpipe.core.dataset import Dataset
+from farmpipe.core.dataset import Dataset, Technical
 from farmpipe.core.member import Member
 from farmpipe.core.outcomes import Outcome, WeightedBinary
 from farmpipe.storage.parquet import read_matrix, read_table, write_matrix, write_table
@@ -24,6 +25,8 @@ def write_cohort(path: str | Path, cohort: Cohort) -> None:
     data = cohort.data
     facts = {item.name: getattr(cohort, item.name) for item in fields(cohort)}
     facts["coding"] = cohort.coding.to_facts()
+    facts["notes"] = stored_notes(cohort.notes)
+    facts["parts"] = [part._asdict() | {"notes": stored_notes(part.notes)} for part in cohort.parts]
     facts["data"] = {
         "outcome_class": type(data.outcome).__name__,
         "outcome": {name: _plain(value) for name, value in asdict(data.outcome).items()},
@@ -31,6 +34,7 @@ def write_cohort(path: str | Path, cohort: Cohort) -> None:
         "groups": _plain(data.groups),
         "floors": list(data.floors.items()),
         "log_depth": _plain(data.log_depth),
+        "technical": [list(map(_plain, column)) for column in data.technical],
         "count_rows": [(code, len(counts.values)) for code, counts in data.counts.items()],
     }
     write_matrix(path, _stored_values(data), facts)
@@ -51,10 +55,10 @@ def read_cohort(path: str | Path) -> Cohort:
         dict(stored["floors"]),
         _array(stored["log_depth"]),
         counts,
+        tuple(Technical(*map(_array, column)) for column in stored["technical"]),
     )
     facts["coding"] = Coding.from_facts(facts["coding"])
-    parts = (dict(zip(Part._fields, part, strict=True)) for part in facts["parts"])
-    facts["parts"] = [Part(**_with_tuples(part)) for part in parts]
+    facts["parts"] = [Part(**_with_tuples(part)) for part in facts["parts"]]
     return Cohort(**_with_tuples(facts))
 
 
@@ -80,9 +84,10 @@ def read_annotation(path: str | Path | None) -> dict[str, str]:
 
 
 def _with_tuples(facts: dict[str, Any]) -> dict[str, Any]:
-    """Restore the time scale and the flows, which JSON holds as lists."""
+    """Restore the time scale, the flows and the assumptions, which JSON holds as lists."""
     flows = {key: [Exclusion(*step) for step in facts[key]] for key in ("sample_flow", "gene_flow")}
-    return facts | flows | {"time_scale": TimeScale(*facts["time_scale"])}
+    scale, notes = TimeScale(*facts["time_scale"]), restored_notes(facts["notes"])
+    return facts | flows | {"time_scale": scale, "notes": notes}
 
 
 def _stored_values(data: Dataset) -> Floats:

@@ -34,7 +34,6 @@ FACTORS = FileSchema[FactorFacts](
         "spectrum": TableSchema("component eigenvalue share ratio"),
         "scores": TableSchema("", r"factor_\d+"),
         "loadings": TableSchema("", r"factor_\d+"),
-        "components": TableSchema("", r"component_\d+"),
         "correlations": TableSchema("correlation before after"),
     }
 )
@@ -110,6 +109,9 @@ EVIDENCE = FileSchema[EvidenceFacts](
 )
 """Every credible set, the most probable first. `evidence.fdr` decides later which are reported."""
 
+ASSUMPTIONS = TableSchema("cohort subject assumed setting")
+"""`results/tables/assumptions.tsv`."""
+
 GENES = TableSchema(
     "gene symbol probability credible_set set_probability q effect selected_by",
     "frequency_.+|direction(_.+)?",
@@ -172,10 +174,10 @@ REFIT = FileSchema[RefitFacts](
 _COMPARISON = {
     "compare": TableSchema(
         "method genes_listed genes_missing metric gain gain_low gain_high "
-        "effect effect_low effect_high p adds missing"
+        "effect effect_low effect_high p adds missing reversed"
     ),
     "differences": TableSchema("method reference metric difference low high"),
-    "verdicts": TableSchema("method role reference metric gain low high clears"),
+    "verdicts": TableSchema("method role reference metric gain low high p clears"),
     "alternatives": TableSchema("method gain low high adjusted_low"),
     "patients": TableSchema("method sample observed predicted"),
     "by_class": TableSchema("method class samples", f"{_METRIC_WITH_INTERVAL}|{_CALLS}|{_LINE}"),
@@ -206,6 +208,8 @@ class ComparisonFacts(TypedDict):
     notes: list[str]
     warnings: list[str]
     """For the first screen."""
+    hurdles: dict[str, str]
+    """By reference row: the depth or the technical columns that a finding must survive."""
     random_share: float | None
     """That of the random sets which do as well as the primary method, on the verdict's basis."""
 
@@ -271,6 +275,8 @@ class ValidationFacts(ComparisonFacts):
     obstacle: str
     """Why the cohort cannot test the primary method, or nothing."""
     median_shift: float
+    notes_on_reading: list[str | tuple[str, str, str]]
+    """The cohort's notes, as `stored_notes` gives them."""
     sample_flow: list[tuple[str, int, int, str]]
     """The fields of each `Exclusion`."""
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from farmpipe.cohorts.batch_columns import BatchColumn
-from farmpipe.cohorts.batches import find_batches
+from farmpipe.cohorts.audit.batches import find_batches
+from farmpipe.cohorts.audit.lab_columns import BatchColumn
 from farmpipe.core.errors import InputError
 from tests.simulate import KINDS, outcome_of
 from tests.small_tables import matrix_rows, table_rows

@@ -5,7 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from farmpipe.cohorts.replicates import find_replicates
+from farmpipe.cohorts.audit.replicates import find_replicates
 from tests.small_tables import SAMPLES, matrix_rows, removed, table_rows
 from tests.study import ROOT
 

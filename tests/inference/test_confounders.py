@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from farmpipe.cohorts.audit.cautions import confounder_warnings
 from farmpipe.core.cohort import Coding, Cohort, Covariate
-from farmpipe.inference.confounders import confounder_warnings
 from farmpipe.storage.tables import FACTORS
 from tests.simulate import KINDS, dataset, outcome_of
 

@@ -4,6 +4,7 @@ RESULTS = [
     rules.report.output.page,
     rules.report.output.verdict,
     rules.report.output.genes,
+    rules.report.output.assumptions,
     *tables_among(rules.aggregate.output),
     *tables_among(rules.associate.output),
     *tables_among(only_if(plan.gene_set_files, rules.relate_gene_sets.output)),

@@ -13,6 +13,7 @@ rule report:
         validations=expand(rules.validate.output.evaluation, name=plan.validation_files),
     output:
         genes="results/intermediate/tables/genes.tsv",
+        assumptions="results/intermediate/tables/assumptions.tsv",
         verdict="results/intermediate/verdict.json",
         page="results/intermediate/report.html",
         figures=directory("results/intermediate/figures"),

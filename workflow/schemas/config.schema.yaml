@@ -178,6 +178,16 @@ $defs:
         description: 'The level that the others are compared with. Default: the first,
           with 2 sorted before 10.'
         title: Reference
+      transform:
+        default: none
+        description: 'What the models take of a skewed number: its natural log, or
+          that of 1 plus it.'
+        enum:
+        - none
+        - log
+        - log1p
+        title: Transform
+        type: string
     required:
     - column
     title: CovariateSettings
@@ -1509,9 +1519,9 @@ properties:
     - type: 'null'
     default: null
     description: 'A column whose samples stay on one side of every split and fold.
-      A column that is named
+      A column that names the
 
-      for the patient does so without it.'
+      patient is found without it.'
     title: Group
   batch:
     anyOf:
@@ -1531,6 +1541,52 @@ properties:
 
       that is called batch, plate, study, dataset, platform or centre.'
     title: Batch
+  technical:
+    anyOf:
+    - type: string
+    - type: number
+    - type: boolean
+    - items:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+      type: array
+    - type: 'null'
+    default: null
+    description: 'Columns that a finding must survive, though no model uses them,
+      or `none`. By default any
+
+      that is named for the lab''s work and follows the outcome.'
+    title: Technical
+  not_replicates:
+    anyOf:
+    - type: string
+    - type: number
+    - type: boolean
+    - items:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+      type: array
+    default: []
+    description: Samples that are never joined to another by their likeness, or `all`.
+    title: Not Replicates
+  keep_samples:
+    anyOf:
+    - type: string
+    - type: number
+    - type: boolean
+    - items:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+      type: array
+    default: []
+    description: Samples that are never set aside as failed, or `all`.
+    title: Keep Samples
   validation:
     default: []
     description: Further cohorts, on which the frozen models are tested.

@@ -23,6 +23,7 @@ with job(snakemake):
         evidence=snakemake.input.evidence,
         validations=snakemake.input.validations,
         genes=snakemake.output.genes,
+        assumptions=snakemake.output.assumptions,
         verdict=snakemake.output.verdict,
         page=snakemake.output.page,
         figures=snakemake.output.figures,

@@ -1,5 +1,7 @@
 """How well each sample was measured, as the file's own values show it. No outcome is used."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Mask
@@ -19,6 +21,19 @@ _CLEAR_PROFILE = 0.8
 _LEAST_LIKENESS = 1 / 3
 """Of the typical sample's correlation. Sound samples of real cohorts had 0.4 or more."""
 
+_FEWEST_FOR_DEPTH = 300
+"""Genes. A few markers that are off in one class would decide the share in a shorter list."""
+_FEWEST_AT_FLOOR = 2 * (_STRAY_ROWS + 1)
+"""A file has a floor if a tenth of its samples have more genes than this at theirs."""
+_NEVER_DETECTED = 0.1
+"""Added to the undetected share, whose log then moves about half as far as the depth's."""
+
+
+class Depth(NamedTuple):
+    log_depth: Floats
+    source: str
+    """What it was taken from, in words."""
+
 
 def sample_floors(values: Floats) -> Floats:
     """Return the value that each column of (genes, samples) has where it detects nothing."""
@@ -29,6 +44,26 @@ def sample_floors(values: Floats) -> Floats:
 def undetected_shares(values: Floats) -> Floats:
     """Return the share of each sample's genes that are at its floor or missing, on any scale."""
     return 1 - np.mean(values > sample_floors(values), axis=0)
+
+
+def depth_from_floor(values: Floats, is_unlogged: bool) -> Depth | None:
+    """Return each sample's log2 depth, up to a constant, if (genes, samples) values have a floor.
+
+    In counts per million, the step from the floor to the next value is one read, which gives the
+    depth exactly. In other values the undetected share is a noisy measure of it.
+    """
+    shares = undetected_shares(values)
+    at_floor = round(len(values) * np.quantile(shares, 0.9))
+    if len(values) < _FEWEST_FOR_DEPTH or at_floor <= _FEWEST_AT_FLOOR or not np.ptp(shares):
+        return None
+    floors = sample_floors(values)
+    lowest = np.where(values > floors, values, np.inf).min(axis=0)
+    with_one_read = np.median(np.count_nonzero(values == lowest, axis=0))
+    # Values that were rounded after scaling tie as well, but at the same step in all samples.
+    if with_one_read > 1 and np.isfinite(lowest).all() and 2 * len(set(lowest)) > len(lowest):
+        step = lowest - floors if is_unlogged else np.exp2(lowest) - np.exp2(floors)
+        return Depth(-np.log2(step, dtype=np.float64), "the lowest detected value")
+    return Depth(-np.log2(shares + _NEVER_DETECTED), "their share")
 
 
 def failed_libraries(logs: Floats) -> Mask:

@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.copies import FEWEST_TO_CORRELATE, same_profiles
-from farmpipe.cohorts.groups import joined_groups
+from farmpipe.cohorts.audit.copies import FEWEST_TO_CORRELATE, same_profiles
+from farmpipe.cohorts.audit.groups import joined_groups
+from farmpipe.cohorts.audit.likeness import Witnesses
+from farmpipe.cohorts.audit.replicates import COMPARED_GENES, replicates_across
 from farmpipe.cohorts.ids import simplified
 from farmpipe.cohorts.pooling.genes import RowNames, rows_in_both
 from farmpipe.cohorts.pooling.values import collapsed
-from farmpipe.cohorts.replicates import COMPARED_GENES, replicates_across
+from farmpipe.config.inputs import PoolSettings
 from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.errors import InputError
 from farmpipe.core.member import Member
@@ -51,12 +54,12 @@ class _Overlap(NamedTuple):
 
 
 def join_patients(
-    members: Sequence[Member], named: list[RowNames], data: Dataset, unrelated_ids: Sequence[str]
+    members: Sequence[Member], named: list[RowNames], data: Dataset, settings: PoolSettings
 ) -> SharedPatients:
     """Join the groups of the pooled `data` that share an id, a patient or a profile."""
     sides = list(map(_Side, members, data.outcome.cohort_rows().values(), named))
     by_size = sorted(sides, key=lambda side: len(side.rows))
-    overlaps = [_overlap(*pair, unrelated_ids) for pair in combinations(by_size, 2)]
+    overlaps = [_overlap(*pair, settings) for pair in combinations(by_size, 2)]
     sets = [
         [int(each.smaller.rows[i]), int(each.larger.rows[j])]
         for each in overlaps
@@ -73,19 +76,19 @@ def join_patients(
     return SharedPatients(groups, notes, warnings)
 
 
-def _overlap(smaller: _Side, larger: _Side, unrelated_ids: Sequence[str]) -> _Overlap:
+def _overlap(smaller: _Side, larger: _Side, settings: PoolSettings) -> _Overlap:
     first, second = smaller.member, larger.member
-    are_unrelated = first.name in unrelated_ids or second.name in unrelated_ids
+    are_unrelated = first.name in settings.unrelated_ids or second.name in settings.unrelated_ids
     by_id = set()
     if not are_unrelated or first.matrix_file == second.matrix_file:
         ours, theirs = _samples_by_label(first), _samples_by_label(second)
         for label in ours.keys() & theirs.keys():
             # Samples with one label are a group already, so one partner joins each to all.
             by_id |= {(sample, theirs[label][0]) for sample in ours[label]}
-    return _Overlap(smaller, larger, by_id, _alike(smaller, larger))
+    return _Overlap(smaller, larger, by_id, _alike(smaller, larger, settings.not_replicates))
 
 
-def _alike(smaller: _Side, larger: _Side) -> set[tuple[int, int]]:
+def _alike(smaller: _Side, larger: _Side, not_replicates: list[str]) -> set[tuple[int, int]]:
     """Return the copies and replicates, by the genes of these two, which no third can narrow."""
     both = rows_in_both(smaller.names, larger.names)
     some = evenly_spaced(np.arange(len(both[0])), 2 * COMPARED_GENES)
@@ -98,7 +101,13 @@ def _alike(smaller: _Side, larger: _Side) -> set[tuple[int, int]]:
     copies = same_profiles(ours, theirs)
     if copies and (_has_chance_copies(smaller, ours) or _has_chance_copies(larger, theirs)):
         copies = []
-    return {*copies, *replicates_across(ours, theirs).items()}
+    first, second = smaller.member.cohort, larger.member.cohort
+    witnesses = Witnesses(
+        [*first.samples, *second.samples],
+        np.array(first.maleness + second.maleness),
+        not_replicates,
+    )
+    return {*copies, *replicates_across(ours, theirs, witnesses).items()}
 
 
 def _has_chance_copies(side: _Side, values: Floats) -> bool:
@@ -143,7 +152,7 @@ def _is_by_id_alone(overlap: _Overlap) -> bool:
 
 
 def _describe(overlap: _Overlap, groups: Indices, notes: list[str], warnings: list[str]) -> None:
-    """Add a sentence on what two cohorts share. It is a warning if the user should act."""
+    """Add a sentence on what two cohorts share. It is also a warning if the user should act."""
     smaller, larger, by_id, by_profile = overlap
     if not (by_id or by_profile):
         return
@@ -154,6 +163,9 @@ def _describe(overlap: _Overlap, groups: Indices, notes: list[str], warnings: li
         f"patients in {other} ({_examples(overlap, by_id | by_profile)}). {_KEPT_APART}"
     )
     unnamed = {i for i, _ in by_profile} - {i for i, _ in by_id}
+    notes.append(
+        Assumption("shared patients", start, "unrelated_ids" if by_id else "not_replicates")
+    )
     if _is_by_id_alone(overlap):
         warnings.append(f"{start} Only their ids say so. {_UNRELATED.format(own)}")
     elif is_shared.all():
@@ -163,8 +175,6 @@ def _describe(overlap: _Overlap, groups: Indices, notes: list[str], warnings: li
             f"{start} Expression alone found {len(unnamed):,}, and can miss some. Name the "
             "patients in a column of both tables, and give it as group."
         )
-    else:
-        notes.append(start)
 
 
 def _examples(overlap: _Overlap, pairs: set[tuple[int, int]]) -> str:

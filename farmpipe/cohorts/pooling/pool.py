@@ -47,7 +47,7 @@ def pool_members(members: Sequence[Member], settings: PoolSettings) -> tuple[Coh
     ]
     coding = _coding(members, values, covariates, settings)
     data = pooled([own.data for own in values])
-    patients = join_patients(members, genes.named, data, settings.unrelated_ids)
+    patients = join_patients(members, genes.named, data, settings)
     data = replace(data, covariates=coded.values, groups=patients.groups)
     if outcome.horizon:
         data = replace(data, outcome=replace(data.outcome, horizon=outcome.horizon))
@@ -67,6 +67,7 @@ def pool_members(members: Sequence[Member], settings: PoolSettings) -> tuple[Coh
         time_scale=outcome.time_scale,
         classes=outcome.classes,
         patients=[patient for own in cohorts for patient in own.patients],
+        maleness=[value for cohort in cohorts for value in cohort.maleness],
         cohort_names=[member.name for member in members],
         parts=_parts(members, genes),
         batch_names=[name for member in members for name in _batch_names(member)],
@@ -85,8 +86,8 @@ def _refuse_unknown_columns(members: Sequence[Member]) -> None:
     for column in members[0].lacking:
         if all(column in member.lacking for member in members):
             raise InputError(
-                f"No cohort has a column {column}, which group or batch names. Correct it or "
-                "remove it. Each cohort is a batch without any setting."
+                f"No cohort has a column {column}, which group, batch or technical names. "
+                "Correct it or remove it. Each cohort is a batch without any setting."
             )
 
 

@@ -38,6 +38,8 @@ class Contrast(BaseModel):
     high: float | None
     adds: bool
     p: float | None
+    reversed: bool
+    """Whether its given weights point the wrong way here, so that a gain on it says nothing."""
 
 
 class Contrasts(BaseModel):
@@ -99,6 +101,7 @@ def _rows(table: Columns) -> dict[str, Contrast]:
             high=json_number(table["gain_high"][row]),
             adds=bool(table["adds"][row]),
             p=json_number(table["p"][row]),
+            reversed=bool(table["reversed"][row]),
         )
         for row, name in enumerate(table["method"])
     }
@@ -110,7 +113,7 @@ def _statement(method: str, place: str, rows: dict[str, Contrast]) -> str:
     for name, row in rows.items():
         if row.gain is None:
             continue
-        by_gain.setdefault(_standing(row), []).append(name + _lacking(row))
+        by_gain.setdefault(_standing(row), []).append(name + _handicap(row))
         if row.p is not None:
             verb = "adds to" if row.adds else "does not clearly add to"
             by_test.setdefault(verb, []).append(name)
@@ -121,12 +124,16 @@ def _statement(method: str, place: str, rows: dict[str, Contrast]) -> str:
 
 
 def _standing(row: Contrast) -> str:
+    if row.reversed:
+        return "not ranked against"
     if (row.low or 0) > 0:
         return "clearly better than"
     return "clearly worse than" if (row.high or 0) < 0 else "not clearly different from"
 
 
-def _lacking(row: Contrast) -> str:
+def _handicap(row: Contrast) -> str:
+    if row.reversed:
+        return " (whose score points the wrong way)"
     if not row.genes_missing:
         return ""
     return f" (without {row.genes_missing:,} of its {counted(row.genes_listed, 'gene')})"

@@ -23,14 +23,12 @@ from farmpipe.evaluation.measures.intervals import json_number
 from farmpipe.evaluation.measures.metrics import SHARE_LABELS
 from farmpipe.inference.reported_sets import ReportedSet
 from farmpipe.methods.base import Role
-from farmpipe.methods.references import BASELINE, CLINICAL, DEPTH
+from farmpipe.methods.references import BASELINE, CLINICAL
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import EvaluationFacts, ValidationFacts
 
 Status = Literal["confirmed", "not confirmed", "cannot tell"]
 Basis = Literal["random splits", "left-out cohorts", "none"]
-
-_RIVALS = {CLINICAL.name: "the covariates", DEPTH.name: "sequencing depth"}
 
 
 class Gain(BaseModel):
@@ -41,6 +39,8 @@ class Gain(BaseModel):
     gain: float | None
     low: float | None
     high: float | None
+    p: float | None
+    """Of what the genes add to the row's terms. The baseline has none."""
     clears: bool
 
 
@@ -84,7 +84,9 @@ class Verdict(BaseModel):
     low: float | None
     high: float | None
     gains: dict[str, Gain]
-    """By the name of each reference row that the primary method has to beat."""
+    """By the name of each reference row that the primary method has to clear."""
+    hurdles: dict[str, str]
+    """What the rows `depth` and `technical` stand for, where they count."""
     calls: dict[str, Estimate]
     """With `decision`: its sensitivity, specificity, ppv and npv on the random splits."""
     genes: list[str]
@@ -134,6 +136,8 @@ def conclude(
     judged = {
         cohort.facts["name"]: _judge(cohort, gains if finding else {}) for cohort in validations
     }
+    rivals = {CLINICAL.name: "the covariates", **facts["hurdles"]}
+    rivals = {name: words for name, words in rivals.items() if name in gains}
     validation = {name: status for name, (status, _) in judged.items()}
     label = facts["labels"][facts["methods"].index(primary)]
     if basis == "none":
@@ -141,9 +145,9 @@ def conclude(
     elif facts["obstacle"]:
         statement = f"There is no finding. {facts['obstacle']}"
     elif basis == "left-out cohorts":
-        statement = f"In cohorts that were left out of training, {_claim(label, gains)}"
+        statement = f"In cohorts that were left out of training, {_claim(label, gains, rivals)}"
     else:
-        statement = _claim(label, gains)
+        statement = _claim(label, gains, rivals)
     if finding and validation:
         statement += " " + _confirmation(list(validation.values()))
     performance = _estimate_of(primary, summary, metric)
@@ -151,7 +155,7 @@ def conclude(
     return Verdict(
         primary=primary,
         finding=finding,
-        headline=_headline(basis, finding, gains, list(validation.values())),
+        headline=_headline(basis, finding, gains, rivals, list(validation.values())),
         statement=statement,
         basis=basis,
         metric=metric,
@@ -159,6 +163,7 @@ def conclude(
         low=performance.low,
         high=performance.high,
         gains=gains,
+        hurdles=facts["hurdles"],
         calls=_calls_of(primary, evaluation.columns("summary")),
         genes=_signature_of(primary, evaluation.columns("signature")),
         genes_to_measure=round(genes_to_measure(evaluation, primary)),
@@ -230,6 +235,7 @@ def _gains_of(method: str, verdicts: Columns) -> dict[str, Gain]:
             gain=json_number(verdicts["gain"][row]),
             low=json_number(verdicts["low"][row]),
             high=json_number(verdicts["high"][row]),
+            p=json_number(verdicts["p"][row]),
             clears=bool(verdicts["clears"][row]),
         )
         for row in np.flatnonzero(verdicts["method"] == method)
@@ -244,6 +250,11 @@ def _judge(cohort: Results[ValidationFacts], found: dict[str, Gain]) -> tuple[St
     failed = {reference: gain for reference, gain in gains.items() if not gain.clears}
     if not failed:
         return "confirmed", ""
+    hurdles = cohort.facts["hurdles"]
+    if failed.keys() <= hurdles.keys():
+        beyond = joined(hurdles[name] for name in failed)
+        return "cannot tell", f"The score predicts here, but not clearly beyond {beyond}."
+    failed = {name: gain for name, gain in failed.items() if name not in hurdles}
     if all(_allows(gain, found.get(reference)) for reference, gain in failed.items()):
         return "cannot tell", "It agrees both with no gain and with the gain on held-out samples."
     return "not confirmed", ""
@@ -256,7 +267,13 @@ def _allows(seen: Gain, claimed: Gain | None) -> bool:
     return seen.high is None or seen.high >= claimed.gain
 
 
-def _headline(basis: Basis, finding: bool, gains: dict[str, Gain], statuses: list[Status]) -> str:
+def _headline(
+    basis: Basis,
+    finding: bool,
+    gains: dict[str, Gain],
+    rivals: dict[str, str],
+    statuses: list[Status],
+) -> str:
     confirmed = statuses.count("confirmed")
     if basis == "none" and not confirmed:
         return "Whether the genes predict the outcome is unknown."
@@ -266,7 +283,7 @@ def _headline(basis: Basis, finding: bool, gains: dict[str, Gain], statuses: lis
     if not finding:
         beyond = ""
         if gains[BASELINE.name].clears:
-            beyond = f" beyond {joined(_unbeaten(gains))}"
+            beyond = f" beyond {joined(_unbeaten(gains, rivals))}"
         return f"The genes are not shown to predict the outcome{beyond}."
     if "not confirmed" in statuses:
         where = "every validation cohort" if confirmed else "validation"
@@ -274,17 +291,17 @@ def _headline(basis: Basis, finding: bool, gains: dict[str, Gain], statuses: lis
     return "The genes predict the outcome."
 
 
-def _unbeaten(gains: dict[str, Gain]) -> list[str]:
-    return [words for name, words in _RIVALS.items() if name in gains and not gains[name].clears]
+def _unbeaten(gains: dict[str, Gain], rivals: dict[str, str]) -> list[str]:
+    return [words for name, words in rivals.items() if not gains[name].clears]
 
 
-def _claim(method: str, gains: dict[str, Gain]) -> str:
+def _claim(method: str, gains: dict[str, Gain], rivals: dict[str, str]) -> str:
     if not gains[BASELINE.name].clears:
         return f"{method} did not clearly beat the baseline."
-    if unbeaten := _unbeaten(gains):
+    if unbeaten := _unbeaten(gains, rivals):
         return f"{method} beat the baseline, but the genes add nothing clear to {joined(unbeaten)}."
-    if beaten := [words for name, words in _RIVALS.items() if name in gains]:
-        return f"{method} beat the baseline, and the genes add to {joined(beaten)}."
+    if rivals:
+        return f"{method} beat the baseline, and the genes add to {joined(rivals.values())}."
     return f"{method} beat the baseline."
 
 

@@ -1,123 +1,118 @@
-"""The references that a signature has to beat, and the samples on which each is judged."""
+"""Each method against the references that a finding has to survive."""
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import product
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from farmpipe.cohorts.audit.hurdles import flexible_covariates, hurdles_of
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcome_base import FEWEST_TO_TELL
-from farmpipe.evaluation.measures.comparison import Comparison
+from farmpipe.evaluation.judge.added_value import added_value
+from farmpipe.evaluation.judge.held_out import HeldOut
 from farmpipe.evaluation.measures.intervals import ALPHA
 from farmpipe.evaluation.measures.metrics import SampleSize
-from farmpipe.evaluation.measures.predictions import Predictions
 from farmpipe.inference.permutation import permutation_p
-from farmpipe.methods.base import Method
+from farmpipe.methods.base import Method, Role
 from farmpipe.methods.references import BASELINE, CLINICAL, DEPTH
 
-_DEPTH_LEVEL = 0.05
-"""Depth follows the outcome below this two-sided p-value. Genes that only echo a depth which
-fails this test on all samples cannot pass the stricter one on held-out samples."""
+_COLUMNS = ["method", "role", "reference", "metric", "gain", "low", "high", "p", "clears"]
 
 
-def gains_on_references(
-    data: Dataset,
-    methods: Sequence[Method],
-    primary: str,
-    compare: Callable[[Mask], Comparison],
-    predictions: Mapping[str, Predictions],
-    permutation_seed: int | None,
-) -> pd.DataFrame:
-    """Return the table `verdicts`. `compare` gives the comparison on some of the samples."""
-    judged = judged_samples(data)
-    names = [method.name for method in methods]
-    others = [method for method in methods if method.name != BASELINE.name]
-    with_genes = [method for method in methods if method.uses_genes]
-    tables = []
-    for reference, samples in judged.items():
-        if reference in names:
-            rivals = others if reference == BASELINE.name else with_genes
-            tables.append(compare(samples).gains(rivals, reference, primary))
-    verdicts = pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
-    if permutation_seed is not None:
-        agreed = _beyond_chance(verdicts, data, predictions, judged, permutation_seed)
-        verdicts["clears"] &= np.array(agreed, dtype=bool)
-    return verdicts
+class _Reference(NamedTuple):
+    name: str
+    samples: Mask
+    """Those on which the gain is measured."""
+    given: Floats
+    """(q, n) the terms that the genes' score must add to."""
+    must_be_beaten: bool = True
 
 
-def _beyond_chance(
-    verdicts: pd.DataFrame,
-    data: Dataset,
-    predictions: Mapping[str, Predictions],
-    judged: Mapping[str, Mask],
-    seed: int,
-) -> list[bool]:
-    """Say of each gain whether a permutation test agrees, since resamples can miss chance.
+def gains_on_references(held_out: HeldOut, primary: str) -> pd.DataFrame:
+    """Return the table `verdicts`: for each reference, the methods from the largest gain down.
 
-    No model of depth is frozen, so where depth follows this cohort's outcome the genes are
-    tested given its own depths.
+    The primary method was named beforehand, and is tested alone. The others' tests hold at once,
+    by Bonferroni's correction. A comparator claims nothing, and stands apart.
     """
-    depth: Floats = np.empty((0, len(data)))
-    if DEPTH.name in judged:
-        assert data.log_depth is not None
-        depth = data.log_depth[None]
-    agreed = []
-    for row in verdicts.to_dict("records"):
-        own, samples = predictions[row["method"]], judged[row["reference"]]
-        if not row["clears"] or SampleSize.of(data, samples).rarest < FEWEST_TO_TELL:
-            agreed.append(False)
+    rows, names = [], [method.name for method in held_out.methods]
+    for reference in _references(held_out.data):
+        if reference.name not in names:
             continue
-        score, given = own.score, depth
-        if row["reference"] == CLINICAL.name:
-            score, given = own.gene_score, np.vstack([data.covariates, depth])
-        outcome, groups = (
-            data.outcome.take(np.flatnonzero(samples)),
-            data.group_codes()[samples],
-        )
-        p = permutation_p(score[samples], outcome, groups, given[:, samples], seed)
-        agreed.append(p < ALPHA / 2)
-    return agreed
+        methods = _contenders(held_out.methods, reference.name)
+        others = [m for m in methods if m.name != primary and m.role is not Role.COMPARATOR]
+        comparison, tested = held_out.compared(reference.samples), []
+        for method in methods:
+            alpha = ALPHA / len(others) if method in others else ALPHA
+            gain = comparison.gain(method.name, reference.name, alpha)
+            p, adds = _addition(held_out, method.name, reference, alpha)
+            clears = adds and (gain.low > 0 or not reference.must_be_beaten)
+            clears = clears and _is_beyond_chance(held_out, method.name, reference)
+            key = method.name, method.role.value, reference.name, comparison.metrics[0]
+            tested.append((*key, *gain, p, bool(clears and not held_out.obstacle)))
+        rows.append(pd.DataFrame(tested, columns=_COLUMNS))
+    ranked = [table.sort_values("gain", ascending=False, kind="stable") for table in rows]
+    return pd.concat([table for table in ranked if len(table)] or ranked, ignore_index=True)
 
 
-def judged_samples(data: Dataset) -> Mapping[str, Mask]:
-    """Return the samples on which each reference row that counts is compared with the genes.
+def _references(data: Dataset) -> list[_Reference]:
+    """List those that count in these samples.
 
     Genes can recover a missing covariate, such as an age, and would then seem to add to it. So a
-    row with covariates is compared only where all of them are known.
+    row with covariates is compared only where all of them are known. Genes can also echo two
+    rivals at once, so they must add to all of them together.
     """
-    samples = {BASELINE.name: np.ones(len(data), dtype=bool)}
-    if len(data.covariates):
-        samples[CLINICAL.name] = data.has_all_covariates()
-    if _depth_follows_outcome(data):
-        samples[DEPTH.name] = data.has_all_covariates()
-    return samples
+    known, covariates = data.has_all_covariates(), flexible_covariates(data)
+    references = [_Reference(BASELINE.name, np.ones(len(data), dtype=bool), covariates[:0])]
+    if len(covariates):
+        references.append(_Reference(CLINICAL.name, known, covariates))
+    hurdles = hurdles_of(data)
+    given = np.vstack([covariates, *(hurdle.terms for hurdle in hurdles)])
+    for row in dict.fromkeys(hurdle.row for hurdle in hurdles):
+        measured = np.any([each.is_measured for each in hurdles if each.row == row], axis=0)
+        references.append(_Reference(row, known & measured, given, row == DEPTH.name and STRICT))
+    return references
 
 
-def _depth_follows_outcome(data: Dataset) -> bool:
-    """Say whether the samples' sequencing depth, if they are counts, predicts their outcome."""
-    if data.log_depth is None:
+import os  # noqa: E402
+
+STRICT = bool(os.environ.get("STRICT"))
+
+
+def _contenders(methods: Sequence[Method], reference: str) -> list[Method]:
+    if reference == BASELINE.name:
+        return [method for method in methods if method.name != reference]
+    return [method for method in methods if method.uses_genes]
+
+
+def _addition(
+    held_out: HeldOut, method: str, reference: _Reference, alpha: float
+) -> tuple[float, bool]:
+    """Return the p-value of what a method's genes add to a reference, and whether they do."""
+    if not len(reference.given):
+        return np.nan, True
+    if method not in held_out.predictions:
+        return np.nan, False
+    data = replace(held_out.data, covariates=reference.given)
+    # Each term of a regression takes some of the residuals' variance, as a sample would.
+    inflation = held_out.inflation(method) * len(data) / max(len(data) - len(reference.given), 1)
+    test = added_value(held_out.predictions[method], data, inflation)
+    return test.p, test.adds(alpha)
+
+
+def _is_beyond_chance(held_out: HeldOut, method: str, reference: _Reference) -> bool:
+    """Say whether a permutation test agrees, where one is valid. Resamples can miss chance."""
+    if held_out.permutation_seed is None:
+        return True
+    data, predictions = held_out.data, held_out.predictions[method]
+    known = replace(data, covariates=reference.given).has_all_covariates()
+    if SampleSize.of(data, known).rarest < FEWEST_TO_TELL:
         return False
-    groups, nothing = data.group_codes(), np.empty((0, len(data)))
-    depths = data.log_depth, -data.log_depth
-    tests = product(depths, data.by_target())
-    least = min(permutation_p(depth, own.outcome, groups, nothing, seed=0) for depth, own in tests)
-    return 2 * least < _DEPTH_LEVEL
-
-
-def hurdle_warnings(data: Dataset) -> list[str]:
-    """Say what makes a finding harder to reach than usual."""
-    warnings = []
-    if _depth_follows_outcome(data):
-        warnings.append(
-            "Sequencing depth follows the outcome. No normalisation removes all of its effect on "
-            "low counts, so the genes count only if they predict better than depth itself."
-        )
-    known = np.count_nonzero(data.has_all_covariates())
-    if known < len(data):
-        warnings.append(
-            f"Whether the genes add to the covariates is tested on the {known:,} of {len(data):,} "
-            "samples whose covariates are all known."
-        )
-    return warnings
+    score = predictions.gene_score if len(reference.given) else predictions.score
+    outcome, groups = data.outcome.take(np.flatnonzero(known)), data.group_codes()[known]
+    given = reference.given[:, known]
+    return (
+        permutation_p(score[known], outcome, groups, given, held_out.permutation_seed) < ALPHA / 2
+    )

@@ -1,37 +1,16 @@
 """The one judge of held-out scores, whether splits, left-out cohorts or validation gave them."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from farmpipe.core.arrays import Columns, Mask
-from farmpipe.core.dataset import Dataset
-from farmpipe.evaluation.judge.added_value import compare_table
+from farmpipe.core.arrays import Columns
+from farmpipe.evaluation.judge.added_value import added_to_score, added_value
+from farmpipe.evaluation.judge.held_out import HeldOut
 from farmpipe.evaluation.judge.hurdles import gains_on_references
-from farmpipe.evaluation.measures.comparison import Comparison
-from farmpipe.evaluation.measures.predictions import Predictions
-from farmpipe.methods.base import Method
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """Scores of samples that their models had not seen, with a way to get intervals."""
-
-    data: Dataset
-    methods: Sequence[Method]
-    predictions: Mapping[str, Predictions]
-    comparison: Comparison
-    """On all samples. It also has the random genes."""
-    among: Callable[[Mask], Comparison]
-    """Compares the methods on some of the samples."""
-    random_share: Callable[[str], float | None]
-    """Gives the share of the random sets that do as well as a method."""
-    obstacle: str = ""
-    """Why no gain counts here, whatever its size."""
-    permutation_seed: int | None = None
-    """Set where the models never saw any of these outcomes, so that they can be permuted."""
+from farmpipe.evaluation.measures.intervals import UNDEFINED
 
 
 class Judgement(NamedTuple):
@@ -40,26 +19,61 @@ class Judgement(NamedTuple):
     random_share: float | None
 
 
-def judge(held_out: HeldOut, primary: str, listed: Mapping[str, Columns]) -> Judgement:
+def judge(
+    held_out: HeldOut,
+    primary: str,
+    listed: Mapping[str, Columns],
+    reversed_rows: Collection[str] = (),
+) -> Judgement:
     """Set the methods against the references, each other, and the rows of `compare`.
 
-    `listed` has the table of genes of each row of `compare`.
+    `listed` has the table of genes of each such row. `reversed_rows` are those that are already
+    known to point the wrong way in these samples.
     """
-    comparison, data = held_out.comparison, held_out.data
-
-    def among(samples: Mask) -> Comparison:
-        return comparison if samples.all() else held_out.among(samples)
-
-    verdicts = gains_on_references(
-        data, held_out.methods, primary, among, held_out.predictions, held_out.permutation_seed
-    )
-    verdicts["clears"] &= not held_out.obstacle
+    comparison = held_out.comparison
+    contrasts = [
+        _contrast(held_out, primary, name, genes, name in reversed_rows)
+        for name, genes in listed.items()
+    ]
     tables = {
-        "verdicts": verdicts,
+        "verdicts": gains_on_references(held_out, primary),
         "differences": comparison.differences(),
-        "compare": compare_table(listed, primary, comparison, held_out.predictions, data),
+        "compare": pd.DataFrame(contrasts),
     }
     if primary not in comparison.values:
         return Judgement(tables, None)
     tables["alternatives"] = comparison.alternatives(held_out.methods, primary)
     return Judgement(tables, held_out.random_share(primary))
+
+
+def has_given_weights(genes: Columns) -> bool:
+    """Tell from a comparator's table of genes whether its score was fixed before the study."""
+    return len(genes["name"]) > 0 and not np.any(genes["fitted"])
+
+
+def _contrast(
+    held_out: HeldOut, primary: str, name: str, genes: Columns, is_reversed: bool
+) -> dict[str, object]:
+    """Return a comparator's row of the table `compare`."""
+    predictions, data = held_out.predictions, held_out.data
+    missing = [gene for gene, used in zip(genes["name"], genes["used"], strict=True) if not used]
+    gain, effect, p, adds = UNDEFINED, UNDEFINED, np.nan, False
+    if {primary, name} <= predictions.keys():
+        gain = held_out.comparison.gain(primary, name)
+        ours, theirs = predictions[primary], predictions[name]
+        effect, test = added_to_score(ours, theirs, data, held_out.inflation(primary))
+        p, adds = test.p, test.adds()
+        if has_given_weights(genes) and data.outcome.kind != "multiclass":
+            is_reversed |= added_value(theirs, data, 1.0).z < 0
+    return {
+        "method": name,
+        "genes_listed": len(genes["name"]),
+        "genes_missing": len(missing),
+        "metric": held_out.comparison.metrics[0],
+        **gain.named("gain"),
+        **effect.named("effect"),
+        "p": p,
+        "adds": adds,
+        "missing": ", ".join(missing),
+        "reversed": is_reversed,
+    }

@@ -1,6 +1,6 @@
 """Methods side by side: their metrics, their paired differences, and their gains."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations, product
 
@@ -34,6 +34,8 @@ class Comparison:
     """By method, on the same splits or resamples."""
     resampling: Resampling
     size: SampleSize
+    untrained: Collection[str] = ()
+    """The rows whose ranking owes nothing to the outcomes of other held-out samples."""
 
     def with_row(self, name: str, values: MetricValues) -> "Comparison":
         return replace(self, values={**self.values, name: values})
@@ -61,23 +63,6 @@ class Comparison:
         names = ["method", "reference", "metric", "difference", "low", "high"]
         return pd.DataFrame(rows, columns=names)
 
-    def gains(self, methods: Sequence[Method], reference: str, primary: str) -> pd.DataFrame:
-        """Return the methods' gains on a reference in the first metric, best first.
-
-        The primary method was named beforehand, and is tested alone. The others' intervals are
-        widened so that they all hold at once. A comparator claims nothing, and stands apart.
-        """
-        metric, rows = self.metrics[0], []
-        others = [m.name for m in methods if m.name != primary and m.role is not Role.COMPARATOR]
-        for method in methods:
-            alpha = ALPHA / len(others) if method.name in others else ALPHA
-            gain = self.gain(method.name, reference, alpha)
-            rows.append((method.name, method.role.value, reference, metric, *gain))
-        names = ["method", "role", "reference", "metric", "gain", "low", "high"]
-        table = pd.DataFrame(rows, columns=names)
-        table["clears"] = table["low"] > 0
-        return table.sort_values("gain", ascending=False, kind="stable")
-
     def alternatives(self, methods: Sequence[Method], primary: str) -> pd.DataFrame:
         """Return each other selector's gain on the primary method, and the covariates' on chance.
 
@@ -102,10 +87,13 @@ class Comparison:
         self, method: str, metric: str, values: Floats, alpha: float, error: float | None = None
     ) -> Interval:
         """Return an interval that is no narrower than a fixed model's would be on these samples."""
-        interval = self.resampling.interval(values, self.size.rarest, alpha)
+        resampling = self.resampling
+        if method in self.untrained and METRICS[metric].chance is not None:
+            resampling = resampling.of_fixed_score()
+        interval = resampling.interval(values, self.size.rarest, alpha)
         variance = METRICS[metric].variance
         if variance and _known(method, metric) is None:
-            variances = self.resampling.least_inflation * variance(SHARES, self.size)
+            variances = resampling.least_inflation * variance(SHARES, self.size)
             least = score_interval(interval.estimate, variances, alpha)
             interval = interval.covering(least)
         if error is not None:

@@ -38,11 +38,16 @@ class Resampling(ABC):
         can say however many they are.
         """
 
+    def of_fixed_score(self) -> "Resampling":
+        """Return the resampling for the ranking of a score that no model has learned."""
+        return self
+
 
 class SplitScheme(Resampling):
     """Resampling that trains anew on one side of each split, and tests on the other."""
 
     splits: list[Split]
+    seed: int
 
     @abstractmethod
     def description(self) -> SchemeDescription:
@@ -60,7 +65,7 @@ class RandomSplits(SplitScheme):
         """Draw the splits, or refuse a cohort that cannot be split as set."""
         splitter = Splitter(data, settings)
         self.splits = [splitter.split(index) for index in range(count)]
-        self._data, self._settings = data, settings
+        self._data, self._settings, self.seed = data, settings, settings.seed
         self._test_size = sum(len(split.test) for split in self.splits) / count
         self.n_test = round(self._test_size)
         self.n_train = len(data) - self.n_test
@@ -115,6 +120,8 @@ class RandomSplits(SplitScheme):
 class _Percentiles(Resampling):
     """Intervals from values of which the first is the estimate, and the others are resamples."""
 
+    variance_inflation = 1.0
+
     def interval(self, values: Floats, independent: int, alpha: float = ALPHA) -> Interval:
         """Return the percentile interval, stretched as Student's is beside the normal one."""
         if np.isnan(values[0]) or independent < 2:
@@ -133,11 +140,12 @@ class PooledBootstrap(_Percentiles):
     # nearly the same number, which doubles the variance of their mean.
     variance_inflation = least_inflation = 2.0
 
+    def of_fixed_score(self) -> Resampling:
+        return _Percentiles()
+
 
 class Bootstrap(_Percentiles):
     """Resamples of one set of test samples, drawn a whole group at a time."""
-
-    variance_inflation = 1.0
 
     def __init__(self, groups: Indices, seed: int | list[int]) -> None:
         self.counts = _bootstrap_counts(groups, seed)

@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
+from farmpipe.cohorts.audit.hurdles import hurdles_of
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.choices import Standardize
 from farmpipe.core.cohort import Cohort
@@ -17,7 +18,7 @@ from farmpipe.deploy.platforms import POOLED
 from farmpipe.deploy.refitting import training_and_new
 from farmpipe.deploy.scoring import Scores, score_new_samples, score_table
 from farmpipe.deploy.screening import platform_mismatch
-from farmpipe.evaluation.judge.judgement import HeldOut
+from farmpipe.evaluation.judge.held_out import HeldOut
 from farmpipe.evaluation.measures.comparison import Comparison, MetricValues
 from farmpipe.evaluation.measures.metrics import SampleSize, measure, measure_ranking
 from farmpipe.evaluation.measures.predictions import Predictions, stacked
@@ -28,6 +29,7 @@ from farmpipe.evaluation.measures.random_sets import (
     share_as_good,
 )
 from farmpipe.evaluation.measures.resampling import Bootstrap
+from farmpipe.evaluation.origins.rival_rows import rival_rows, within_cohort
 from farmpipe.methods.base import Method
 from farmpipe.methods.random_genes import RandomSets
 from farmpipe.methods.references import BASELINE, RANDOM_GENES, RandomGenes
@@ -172,6 +174,7 @@ class AppliedRows:
 
     def held_out(self, bootstrap: Bootstrap, random: RandomGenes | None, seed: int) -> HeldOut:
         """Return the scores for the judge, with the random genes if they can be drawn here."""
+        self._add_rivals(seed)
         among = partial(self._compared, bootstrap)
         comparison = among(np.ones(len(self._outcome), dtype=bool))
         sets = self._random_sets(random, bootstrap) if random else None
@@ -192,6 +195,22 @@ class AppliedRows:
             random_share,
             permutation_seed=seed,
         )
+
+    def _add_rivals(self, seed: int) -> None:
+        """Add the rows of the hurdles that count in this cohort, and are measured in it."""
+        data = self.cohort.data
+        counting = {hurdle.row for hurdle in hurdles_of(data)}
+        for row, rival in rival_rows(data).items():
+            samples, covariates = np.arange(len(data)), len(data.covariates)
+            if row.name in counting and (
+                scored := within_cohort(row, rival, samples, covariates, seed)
+            ):
+                self.predictions[row.name] = self._as_predictions(scored)
+                self.labels[row.name] = row.label
+                self.sizes[row.name] = {"size": 0, "genes_to_measure": 0}
+                self.methods.append(row)
+                if self._ranks_all:
+                    self.ranked.add(row.name)
 
     def _random_sets(self, row: RandomGenes, bootstrap: Bootstrap) -> SetValues | None:
         """Weight the sets on the training cohort, with genes that both have, and measure them."""

@@ -1,6 +1,6 @@
 """How well each cohort is ranked by models that were trained on the others."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from statistics import NormalDist
 
@@ -9,18 +9,20 @@ import pandas as pd
 
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.cohort import Cohort
+from farmpipe.core.dataset import Dataset
 from farmpipe.core.text import joined
-from farmpipe.evaluation.judge.judgement import HeldOut
+from farmpipe.evaluation.judge.held_out import HeldOut
 from farmpipe.evaluation.measures.comparison import Comparison
 from farmpipe.evaluation.measures.intervals import ALPHA, UNDEFINED, Interval, metric_columns
 from farmpipe.evaluation.measures.metrics import METRICS, SampleSize, measure_ranking
 from farmpipe.evaluation.measures.predictions import Predictions, arrays_of, gathered
 from farmpipe.evaluation.measures.random_sets import measure_sets, share_as_good, stored_scores
 from farmpipe.evaluation.measures.resampling import RESAMPLES, Bootstrap, PooledBootstrap
+from farmpipe.evaluation.origins.rival_rows import rival_rows, with_rival_rows, within_cohort
 from farmpipe.evaluation.splits import cohort_splits
 from farmpipe.evaluation.testability import left_out_warnings
 from farmpipe.methods.base import Method
-from farmpipe.methods.references import RANDOM_GENES
+from farmpipe.methods.references import RANDOM_GENES, RIVALS, Rival
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import OWN_SIZE, HeldOutFacts, RandomFacts
 
@@ -33,24 +35,38 @@ class LeftOut:
         files: Iterable[Results[HeldOutFacts]],
         seed: int,
         random: Results[RandomFacts] | None = None,
+        untrained: Collection[str] = (),
     ) -> None:
-        """`files` hold every method on each of `cohort_splits`, numbered by the cohort's code."""
+        """`files` hold every method on each of `cohort_splits`, numbered by the cohort's code.
+
+        `untrained` are the rows whose weights were given.
+        """
         self._random = random
         self._random_scores = (
             stored_scores(random, "left_out", cohort.data.outcome) if random else {}
         )
         self._each_set: dict[int, Floats] = {}
         """By cohort: the deciding metric of every random set."""
-        self._cohort, self._methods, self._seed = cohort, methods, seed
+        self._cohort, self._seed = cohort, seed
         self._metrics = cohort.data.outcome.ranking_metrics
         self._splits = cohort_splits(cohort.data)
         self._stored = gathered(files)
+        self._scores = {
+            method.name: {code: self._stored_score(method.name, code) for code in self._splits}
+            for method in methods
+        }
+        """By method and cohort. A rival has none in a cohort that lacks it."""
+        rivals = rival_rows(cohort.data)
+        for row, data in rivals.items():
+            self._scores[row.name] = self._rival_scores(row, data)
+        self._methods = with_rival_rows(methods, rivals)
+        self._untrained = {*untrained, *(row.name for row in rivals)}
         self._each = self._compared(np.ones(len(cohort.data), dtype=bool))
         self._pooled = self._pool(self._each.values())
 
     def held_out(self, obstacle: str) -> HeldOut:
         """Return the scores for the judge. Its metrics are weighted means over the cohorts."""
-        names = [method.name for method in self._methods if self._each]
+        names = [name for name in self._stored["predictions"] if self._each]
         return HeldOut(
             self._cohort.data,
             self._methods,
@@ -110,9 +126,12 @@ class LeftOut:
             groups = np.unique(data.group_codes()[rows], return_inverse=True)[1]
             bootstrap = Bootstrap(groups, [self._seed, code])
             counts = bootstrap.counts * samples[rows]
+            unknown = dict.fromkeys(self._metrics, np.full(len(counts), np.nan))
             values = {
-                method.name: measure_ranking(outcome, truth, self._score(method.name, code), counts)
-                for method in self._methods
+                name: measure_ranking(outcome, truth, scores[code], counts)
+                if code in scores
+                else unknown
+                for name, scores in self._scores.items()
             }
             if self._random and samples.all():
                 measured = partial(measure_ranking, outcome, truth)
@@ -134,7 +153,14 @@ class LeftOut:
         observed, weight = (part[columns["sample"]] for part in outcome.truth(training=outcome))
         return Predictions(observed=observed, weight=weight, **columns)
 
-    def _score(self, method: str, cohort: int) -> Floats:
+    def _rival_scores(self, row: Rival, data: Dataset) -> dict[int, Floats]:
+        covariates, scores = len(self._cohort.data.covariates), {}
+        for code, (_, rows) in self._splits.items():
+            if scored := within_cohort(row, data, rows, covariates, self._seed):
+                scores[code] = scored["score"]
+        return scores
+
+    def _stored_score(self, method: str, cohort: int) -> Floats:
         predictions = self._stored["predictions"][method]
         rows = predictions.loc[predictions["split"] == cohort, ["score"]]
         return arrays_of(rows, self._cohort.data.outcome)["score"]
@@ -156,7 +182,7 @@ class LeftOut:
             for name in names
         }
         size = SampleSize.summed([each.size for each in cohorts])
-        return Comparison(self._metrics, values, PooledBootstrap(), size)
+        return Comparison(self._metrics, values, PooledBootstrap(), size, self._untrained)
 
     def _row(self, method: str, cohort: int, rows: Indices) -> dict[str, object]:
         outcome = self._cohort.data.outcome
@@ -176,6 +202,8 @@ class LeftOut:
     def _size(self, method: str, cohort: int) -> float:
         if self._random and method == RANDOM_GENES:
             return self._random.columns("sizes")["size"].min()
+        if method in RIVALS:
+            return 0
         sizes = self._stored["sizes"][method].set_index(["split", "limit"])["size"]
         return sizes[cohort, OWN_SIZE]
 

@@ -1,6 +1,7 @@
 """How well each method predicts the test samples of the repeated splits."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,17 +11,19 @@ from farmpipe.core.cohort import Cohort
 from farmpipe.core.cutoff import Cutoff
 from farmpipe.core.outcomes import Censored, Multiclass
 from farmpipe.deploy.frozen import FrozenModel
-from farmpipe.evaluation.judge.judgement import HeldOut
+from farmpipe.evaluation.judge.held_out import HeldOut
 from farmpipe.evaluation.measures.comparison import Comparison, MetricValues
 from farmpipe.evaluation.measures.intervals import UNDEFINED, Interval, metric_columns
 from farmpipe.evaluation.measures.metrics import METRICS, SampleSize, measure, r_squared_of_splits
 from farmpipe.evaluation.measures.predictions import Predictions, arrays_of, gathered, stacked
 from farmpipe.evaluation.measures.random_sets import share_as_good, stored_scores
 from farmpipe.evaluation.measures.resampling import SplitScheme
+from farmpipe.evaluation.origins.rival_rows import rival_rows, with_rival_rows
 from farmpipe.evaluation.tables.calls import held_out_calls
 from farmpipe.evaluation.tables.prediction_tables import prediction_tables
 from farmpipe.evaluation.tables.selection import selection_tables
 from farmpipe.methods.base import Method
+from farmpipe.methods.held_out import train_and_score
 from farmpipe.methods.references import BASELINE, RANDOM_GENES, RANDOM_LABEL
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import OWN_SIZE, HeldOutFacts, RandomFacts
@@ -34,11 +37,21 @@ class SplitSummary:
         scheme: SplitScheme,
         batches: Iterable[Results[HeldOutFacts]],
         random: Results[RandomFacts] | None = None,
+        untrained: Collection[str] = (),
     ) -> None:
-        """`batches` hold every method on every split of the scheme, in any order."""
+        """`batches` hold every method on every split of the scheme, in any order.
+
+        `untrained` are the rows whose weights were given.
+        """
+        batches, rivals = list(batches), rival_rows(cohort.data)
+        seed = scheme.seed if "call_scores" in batches[0].tables else None
+        splits = dict(enumerate(scheme.splits))
+        for row, data in rivals.items():
+            batches.append(train_and_score(replace(cohort, data=data), [row], splits, seed))
+        methods = with_rival_rows(methods, rivals)
         self.cohort, self.methods, self.scheme = cohort, methods, scheme
         self._outcome = outcome = cohort.data.outcome
-        self._stored = gathered(batches)
+        self._stored, self._untrained = gathered(batches), untrained
         self._tests = [outcome.take(split.test) for split in scheme.splits]
         self._truths = [
             test.truth(outcome.take(split.train))
@@ -86,7 +99,9 @@ class SplitSummary:
                 for limit, intervals in limited[name].items()
             ),
             **selection_tables(methods, models, selected, len(self._tests), cohort, symbols),
-            **prediction_tables(methods, self._predictions, cohort, self.scheme),
+            **prediction_tables(
+                methods, self._predictions, cohort, self.scheme, untrained=self._untrained
+            ),
         }
 
     def held_out(self, obstacle: str = "") -> HeldOut:
@@ -171,7 +186,7 @@ class SplitSummary:
             for name, own in self._predictions.items()
         }
         size = SampleSize.of(self.cohort.data, samples)
-        return Comparison(self._outcome.metrics, values, self.scheme, size)
+        return Comparison(self._outcome.metrics, values, self.scheme, size, self._untrained)
 
     def _measured(self, score: Floats, predicted: Floats, samples: Mask) -> MetricValues:
         """Return each metric on each split, from the test samples of one split after another."""

@@ -30,10 +30,12 @@ def prediction_tables(
     cohort: Cohort,
     resampling: Resampling,
     ranked: Collection[str] = (),
+    untrained: Collection[str] = (),
 ) -> dict[str, pd.DataFrame]:
     """Return long tables by method, and by class where there are several.
 
     The methods in `ranked` have no intercept for these samples, and get only what needs none.
+    The `untrained` ones learned no weights from them.
     """
     parts: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
     for method in methods:
@@ -41,7 +43,8 @@ def prediction_tables(
         if isinstance(cohort.data.outcome, Multiclass):
             tables = _of_classes(method, own, cohort, resampling, is_ranked)
         else:
-            tables = _of_target(method, own, cohort, resampling.variance_inflation, is_ranked)
+            inflation = 1.0 if method.name in untrained else resampling.variance_inflation
+            tables = _of_target(method, own, cohort, inflation, is_ranked)
         for name, table in tables.items():
             if not table.empty:
                 parts[name][method.name] = table

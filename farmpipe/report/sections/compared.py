@@ -69,4 +69,6 @@ def _row(study: ReportData, record: Record) -> Row:
     if not np.isnan(record["effect"]):
         test[0] = effect_cell(*estimate(record, "effect"))
     gain = estimate_cell(*estimate(record, "gain"), study.digits(record["metric"]), "+")
+    if record["reversed"]:
+        gain = Cell("points the wrong way")
     return [study.method_cell(record["method"]), *given, gain, *test]

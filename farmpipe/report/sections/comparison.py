@@ -8,7 +8,7 @@ from farmpipe.core.text import counted, joined
 from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.methods.references import BASELINE
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, renamed
-from farmpipe.report.cells import estimate_cell, number_cell, span_cell
+from farmpipe.report.cells import estimate_cell, number_cell, p_cell, span_cell
 from farmpipe.report.data import (
     EvaluationResults,
     ReportData,
@@ -163,6 +163,12 @@ def verdicts(study: ReportData, evaluation: EvaluationResults, table: str = "ver
     if study.leaves_cohorts_out and evaluation is study.evaluation and table == "verdicts":
         decider = f"The left-out cohorts decide the finding, for {study.label(study.primary)} alone"
     apart = " The rows of compare are not among them." if study.config.compare else ""
+    has_tests = any(not np.isnan(row["p"]) for row in records)
+    if has_tests:
+        apart += (
+            " The genes' score must also add to the covariates, with p < 0.05. Against depth and "
+            "technical columns, only that test decides."
+        )
     extent = limits([0], [estimate(row, "gain") for row in records])
     rows: list[Row] = [
         [
@@ -170,6 +176,7 @@ def verdicts(study: ReportData, evaluation: EvaluationResults, table: str = "ver
             study.label(row["reference"]),
             estimate_cell(*estimate(row, "gain"), study.digits(metric), "+"),
             span_cell(estimate(row, "gain"), 0, extent, study.pen(row["method"]).colour),
+            *([Cell() if np.isnan(row["p"]) else p_cell(row["p"])] if has_tests else []),
             Cell("yes" if row["clears"] else "no", strong=row["clears"]),
         ]
         for row in records
@@ -177,9 +184,9 @@ def verdicts(study: ReportData, evaluation: EvaluationResults, table: str = "ver
     return Table(
         "gains",
         f"Gain in {METRICS[metric].label} over the reference",
-        ["Method", "Reference", "Gain", "", "Clearly better"],
+        ["Method", "Reference", "Gain", "", *(["p of adding"] if has_tests else []), "Clears it"],
         rows,
-        "A positive gain is an improvement, and a method is clearly better only if its 95% "
+        "A positive gain is an improvement, and a method clears a reference only if its 95% "
         f"interval lies above zero. {decider}; the "
         f"others' intervals are Bonferroni-adjusted for their number.{apart}",
     )

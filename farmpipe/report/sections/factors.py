@@ -6,9 +6,9 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.classes import CLASS
+from farmpipe.core.explained import explained
 from farmpipe.core.text import counted, listing
 from farmpipe.evaluation.testability import batch_word
-from farmpipe.inference.explained import explained
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text
 from farmpipe.report.cells import number_cell
 from farmpipe.report.data import (

@@ -92,7 +92,8 @@ def _by_cohort(study: ReportData) -> Table:
         f"{METRICS[metric].label} in each left-out cohort",
         ["Method", "Pooled", *study.cohort.cohort_names, "SD between cohorts"],
         rows,
-        "With 95% intervals. The cohorts train each other's models, so the variance of the pooled "
-        "value is doubled. tables/by_cohort.tsv has these figures.",
+        "With 95% intervals. The cohorts train each other's models, so the variance of a trained "
+        "score's pooled value is doubled. Depth and technical columns are cross-validated within "
+        "each cohort that has them. tables/by_cohort.tsv has these figures.",
         "sortable stacked",
     )

@@ -6,6 +6,7 @@ from farmpipe.core.cohort import Cohort, Exclusion
 from farmpipe.core.text import counted, joined
 from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.inference.reported_sets import LEAST_CORRELATION, LEAST_PROBABILITY, MOST_GENES
+from farmpipe.methods.references import TECHNICAL
 from farmpipe.methods.registry import CrossValidated
 from farmpipe.report.blocks import Block, Passage
 from farmpipe.report.citations import Citations
@@ -119,7 +120,8 @@ def _evaluation(study: ReportData, cite: Citations) -> Iterator[str]:
         yield from _held_out(study, cite)
     else:
         yield from _validated_only(study)
-    given = "the factors and covariates" if study.covariates else "the factors"
+    terms = ["the factors", *study.covariates]
+    given = joined(filter(None, [*terms, study.verdict.hurdles.get(TECHNICAL.name)]))
     yield (
         f"Single genes were tested by a {study.association.facts['test']}, given {given}, with "
         f"Benjamini-Hochberg q-values {cite('benjamini')}."
@@ -142,7 +144,8 @@ def _validated_only(study: ReportData) -> Iterator[str]:
 
 def _held_out(study: ReportData, cite: Citations) -> Iterator[str]:
     scheme = study.evaluation.facts["scheme"]
-    rivals = joined(f"“{study.label(reference)}”" for reference in study.verdict.gains)
+    beaten = [name for name in study.verdict.gains if name not in study.verdict.hurdles]
+    rivals = joined(f"“{study.label(reference)}”" for reference in beaten)
     yield f"Intervals use {scheme['intervals']} {cite(scheme['source'])}."
     where = ""
     if study.leaves_cohorts_out:
@@ -151,8 +154,8 @@ def _held_out(study: ReportData, cite: Citations) -> Iterator[str]:
             "Each cohort was also left out in turn, and ranked by the raw weights of models "
             "trained on the others. The results were averaged with weights from their sizes. "
             "Their intervals come from a bootstrap within each cohort, with the variance of the "
-            "mean doubled because the cohorts train each other's models. The spread between "
-            f"cohorts is that of DerSimonian and Laird {cite('dersimonian')}."
+            "mean doubled for trained scores, because the cohorts train each other's models. The "
+            f"spread between cohorts is that of DerSimonian and Laird {cite('dersimonian')}."
         )
     yield (
         f"{study.label(study.primary)} was the primary method. It was said to predict the outcome "
@@ -160,6 +163,12 @@ def _held_out(study: ReportData, cite: Citations) -> Iterator[str]:
         f"{rivals}{where} lay above zero. Gains of other methods were exploratory, and "
         "Bonferroni-adjusted, as were their gains over the primary method."
     )
+    if given := [*study.covariates, *study.verdict.hurdles.values()]:
+        yield (
+            f"Its held-out gene score also had to add to {joined(given)} in a one-sided score test "
+            "at 2.5%, with the variance doubled. There, a number with few values was a factor, "
+            "and any other a linear spline of its normal scores."
+        )
     yield random_genes.procedure(study, cite)
     yield from compared.procedure(study)
     if not study.cohort.data.has_all_covariates().all():

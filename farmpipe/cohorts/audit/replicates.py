@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from farmpipe.cohorts.audit.likeness import Witnesses
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.rows import evenly_spaced, has_values, means_and_sds, varying, z_scores
 from farmpipe.core.within import centred_within
@@ -19,9 +20,13 @@ COMPARED_GENES = 2000
 """Enough to tell a replicate, at a cost that does not grow with the platform."""
 LARGEST_SET = 5
 """More samples that are alike may as well be a subtype or a batch."""
+ENOUGH_GENES = 200
+"""Over fewer, some unrelated patients are alike by chance, and only a pattern of sets counts."""
+PATTERN_SETS = 4
+"""So many likely sets show that the cohort has replicates."""
 
-_FEWEST_GENES = 200
-"""Over fewer, unrelated patients are alike by chance."""
+_FEWEST_GENES = 40
+"""Over fewer, chance gives a pattern too."""
 _FEWEST_SAMPLES = 16
 """Among fewer, the next neighbour is far away by chance."""
 _FEWEST_TO_STANDARDISE = 10
@@ -49,8 +54,8 @@ _SURE_GAP = 0.35
 """Enough for a set by itself. A lone pair that correlates at 0.8 reaches it."""
 _LIKELY_GAP = 0.25
 """Unrelated samples reach it in a pair or two of a cohort."""
-_PATTERN_SETS, _PATTERN_SHARE = 4, 0.05
-"""So many likely sets, with such a share of the samples, show that the cohort has replicates."""
+_PATTERN_SHARE = 0.05
+"""Of the samples, which the likely sets of a pattern must hold."""
 _GAP_IN_PATTERN = 0.12
 """Enough in such a cohort, where a missed pair costs far more than an innocent one."""
 _GAP_ACROSS = 0.2
@@ -71,8 +76,19 @@ class _Candidate(NamedTuple):
     gap: float
 
 
-def find_replicates(values: Floats, batches: Sequence[Indices] = ()) -> Replicates:
-    """Return the sets of replicates among the columns of (genes, samples) log expression.
+def find_replicates(profiles: Floats) -> Replicates:
+    """Return the sets of replicates among the columns of `standardised_profiles`."""
+    candidates, sure = _candidates(profiles), _sure_gap(len(profiles))
+    small = [each for each in candidates if len(each.members) <= LARGEST_SET]
+    crowds = [each for each in candidates if len(each.members) > LARGEST_SET]
+    return Replicates(
+        _accepted(small, range(profiles.shape[1]), sure),
+        [list(crowd.members) for crowd in crowds if crowd.gap >= sure],
+    )
+
+
+def standardised_profiles(values: Floats, batches: Sequence[Indices] = ()) -> Floats:
+    """Return z-scores of the informative rows of (genes, samples) log expression.
 
     Known batches are centred, since they would pass for crowds and hide replicates between them.
     """
@@ -80,19 +96,24 @@ def find_replicates(values: Floats, batches: Sequence[Indices] = ()) -> Replicat
     for codes in batches:
         values = _without_batches(values, codes)
     means, sds = means_and_sds(values)
-    candidates = _candidates(z_scores(values, means, np.where(sds > 0, sds, np.inf)))
-    small = [each for each in candidates if len(each.members) <= LARGEST_SET]
-    crowds = [each for each in candidates if len(each.members) > LARGEST_SET]
-    return Replicates(
-        _accepted(small, range(values.shape[1])),
-        [list(crowd.members) for crowd in crowds if crowd.gap >= _SURE_GAP],
-    )
+    return z_scores(values, means, np.where(sds > 0, sds, np.inf))
 
 
-def replicates_across(new: Floats, old: Floats) -> dict[int, int]:
+def leading_components(profiles: Floats, rank: int) -> tuple[Floats, Floats, Floats]:
+    """Return the first 2 × `rank` terms of the singular value decomposition, by power steps."""
+    profiles, count = profiles.astype(np.float32, copy=False), profiles.shape[1]
+    basis = profiles @ np.random.default_rng(0).standard_normal((count, 2 * rank), np.float32)
+    for _ in range(_POWER_STEPS):
+        basis = np.linalg.qr(profiles @ (profiles.T @ basis))[0]
+    rotation, sizes, weights = np.linalg.svd(basis.T @ profiles, full_matrices=False)
+    return basis @ rotation, sizes, weights
+
+
+def replicates_across(new: Floats, old: Floats, witnesses: Witnesses) -> dict[int, int]:
     """Map each column of `new` that replicates a column of `old` to that column.
 
     Each cohort is standardised by itself, so that a change of platform hides no replicate.
+    `witnesses` are of the new samples, and then the old ones.
     """
     shared = np.flatnonzero(has_values(new))
     genes = evenly_spaced(shared, 2 * COMPARED_GENES)
@@ -108,12 +129,13 @@ def replicates_across(new: Floats, old: Floats) -> dict[int, int]:
         for each in _candidates(pooled)
         if each.members[0] < count <= each.members[-1] and each.gap >= _GAP_ACROSS
     ]
-    return {
-        sample: members[-1] - count
-        for members in _accepted(mixed, range(count))
+    pairs = [
+        (sample, members[-1])
+        for members in _accepted(mixed, range(count), _sure_gap(len(genes)))
         for sample in members
         if sample < count
-    }
+    ]
+    return {sample: other - count for sample, other in witnesses.allowed(pairs)}
 
 
 def _without_batches(values: Floats, codes: Indices) -> Floats:
@@ -129,9 +151,9 @@ def _informative_genes(values: Floats) -> Indices:
     count = values.shape[1]
     is_above = values > np.fmin.reduce(values, axis=1)[:, None]
     genes = np.flatnonzero(2 * is_above.sum(axis=1) >= count)
-    if len(genes) < _FEWEST_GENES:
+    if len(genes) < ENOUGH_GENES:
         genes = np.flatnonzero(varying(values))
-    most = np.clip(_MOST_PRODUCTS // count**2, 2 * _FEWEST_GENES, COMPARED_GENES)
+    most = np.clip(_MOST_PRODUCTS // count**2, 2 * ENOUGH_GENES, COMPARED_GENES)
     return evenly_spaced(genes, int(most))
 
 
@@ -158,14 +180,10 @@ def _damped(scores: Floats) -> Floats:
     """Return unit profiles whose leading principal components are shrunk to a common ceiling."""
     profiles = np.clip(scores, -_LARGEST_Z, _LARGEST_Z).astype(np.float32)
     profiles = _unit(profiles - profiles.mean(axis=0))
-    count = profiles.shape[1]
-    rank = int(np.clip(count // _SAMPLES_PER_COMPONENT, *_COMPONENTS))
-    basis = profiles @ np.random.default_rng(0).standard_normal((count, 2 * rank), np.float32)
-    for _ in range(_POWER_STEPS):
-        basis = np.linalg.qr(profiles @ (profiles.T @ basis))[0]
-    rotation, sizes, weights = np.linalg.svd(basis.T @ profiles, full_matrices=False)
+    rank = int(np.clip(min(profiles.shape) // _SAMPLES_PER_COMPONENT, *_COMPONENTS))
+    loadings, sizes, weights = leading_components(profiles, rank)
     excess = np.maximum(sizes - max(sizes[rank], _LOWEST_CEILING**0.5), 0)
-    return _unit(profiles - (basis @ rotation * excess) @ weights)
+    return _unit(profiles - (loadings * excess) @ weights)
 
 
 def _unit(profiles: Floats) -> Floats:
@@ -186,7 +204,11 @@ def _nearest(profiles: Floats, most: int) -> tuple[Indices, Floats]:
     return np.concatenate(neighbours), np.concatenate(correlations)
 
 
-def _accepted(candidates: list[_Candidate], samples: range) -> list[list[int]]:
+def _sure_gap(genes: int) -> float:
+    return _SURE_GAP if genes >= ENOUGH_GENES else np.inf
+
+
+def _accepted(candidates: list[_Candidate], samples: range, sure: float) -> list[list[int]]:
     """Return the sets whose gap is wide enough, which depends on how many `samples` are in one."""
 
     def wider_than(gap: float) -> list[list[int]]:
@@ -196,7 +218,7 @@ def _accepted(candidates: list[_Candidate], samples: range) -> list[list[int]]:
         return len(set().union(*sets).intersection(samples)) / len(samples)
 
     likely = wider_than(_LIKELY_GAP)
-    if len(likely) < _PATTERN_SETS or share(likely) < _PATTERN_SHARE:
-        return wider_than(_SURE_GAP)
+    if len(likely) < PATTERN_SETS or share(likely) < _PATTERN_SHARE:
+        return wider_than(sure)
     probable = wider_than(_GAP_IN_PATTERN)
     return probable if share(probable) < _DESIGN_SHARE else wider_than(0)

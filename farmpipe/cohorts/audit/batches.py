@@ -5,25 +5,26 @@ outcome follows them, merging would let a model pass by recognising a sample's b
 kept on one side of every split, or left unmerged if they are too few for that.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.batch_columns import BatchColumn
-from farmpipe.cohorts.groups import joined_groups
+from farmpipe.cohorts.audit.groups import joined_groups
+from farmpipe.cohorts.audit.lab_columns import BatchColumn
 from farmpipe.core.arrays import Indices, Mask
+from farmpipe.core.assumptions import Assumption
+from farmpipe.core.explained import outcome_p
 from farmpipe.core.outcomes import Outcome
 from farmpipe.core.text import counted, joined, listing, tally
-from farmpipe.core.within import members, one_of_each, permuted_within
+from farmpipe.core.within import indicators, members
 
 SMALLEST_BATCH = 10
 """With 40 smaller sites, a test set kept 7 of its 286 pairs."""
 _FEWEST_GROUPS = 10
 """Of each kind of sample, among small batches that are held out whole. Splits need some choice."""
-_PERMUTATIONS = 999
 _LEVEL = 0.05
 """Batches that fail this test on all samples cannot pass the stricter one on held-out samples."""
-_ROUNDING = 1e-9
 
 
 class Batches(NamedTuple):
@@ -60,7 +61,7 @@ def find_batches(
     groups = None if units.max() + 1 == count else units
     if not is_named and (used or notes):
         taken = joined(column.name for column in columns)
-        notes = [f"Taken as the batch by name: {taken}. `batch: none` turns that off.", *notes]
+        notes = [Assumption("batch", f"Taken as the batch by name: {taken}.", "batch"), *notes]
     if not used:
         return Batches(None, [], "", groups, notes)
     summary = (
@@ -142,15 +143,9 @@ def _outcome_follows(
     outcome: Outcome, cells: Indices, merged: Indices, groups: Indices, among: Mask
 ) -> bool:
     """Test, by permutation, whether these samples' outcome differs between cells that merge."""
-    rng = np.random.default_rng(0)
-    rows = np.flatnonzero(among)[one_of_each(groups[among], rng)]
-    cells = _from_zero(cells[rows])
-    orders = np.vstack([rows, permuted_within(rows, merged[rows], _PERMUTATIONS, rng)])
-    sizes, between = np.bincount(cells), np.zeros(len(orders))
-    for target in outcome.targets():
-        scores = target.rank_scores()
-        between += [np.sum(np.bincount(cells, scores[order]) ** 2 / sizes) for order in orders]
-    return bool(np.mean(between >= between[0] * (1 - _ROUNDING)) <= _LEVEL)
+    rows = np.flatnonzero(among)
+    within = replace(outcome, batches=merged).take(rows)
+    return outcome_p(indicators(cells[rows], len(rows)), within, groups[rows]) <= _LEVEL
 
 
 def _from_zero(values: Indices) -> Indices:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from farmpipe.cohorts.replicates import COMPARED_GENES
+from farmpipe.cohorts.audit.replicates import COMPARED_GENES
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.rows import evenly_spaced, has_values, means_and_sds, varying
 

@@ -3,23 +3,36 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, assert_never
 
 import numpy as np
 
 from farmpipe.cohorts import ids
-from farmpipe.cohorts.patients import archive_patients, stated_patients
-from farmpipe.cohorts.replicates import COMPARED_GENES, LARGEST_SET, find_replicates
+from farmpipe.cohorts.audit.columns import TypedColumn
+from farmpipe.cohorts.audit.lab_columns import BatchColumn
+from farmpipe.cohorts.audit.likeness import Witnesses, is_listed
+from farmpipe.cohorts.audit.names import names_a_patient
+from farmpipe.cohorts.audit.patients import acts_as_patient, archive_patients, stated_patients
+from farmpipe.cohorts.audit.replicates import (
+    LARGEST_SET,
+    PATTERN_SETS,
+    find_replicates,
+    standardised_profiles,
+)
 from farmpipe.cohorts.samples import SampleFilter
-from farmpipe.cohorts.scale import looks_unlogged
 from farmpipe.config.inputs import GroupSettings
 from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
 from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.text import counted, listing
+from farmpipe.core.within import members
 from farmpipe.readers.cells import label_key
 from farmpipe.readers.formats import tcga
+from farmpipe.readers.patient_columns import MOST_ANSWERS
 
 _MOSTLY_SINGLE = 0.9
 """With more groups a sample than this, the column may hold sample ids that repeat by accident."""
@@ -36,19 +49,24 @@ class Groups(NamedTuple):
     """The name of each sample's patient or group, or else its own."""
     labellings: list[list[str]]
     """Each way of naming the samples' patients that is in use, their own ids included."""
-    notes: list[str]
-    warnings: list[str]
 
 
 def check_group_repeats(samples: SampleFilter, group: GroupSettings) -> None:
-    """Refuse a group that joins no two samples, as it is most likely a sample id."""
+    """Refuse a group that joins no two samples, unless it plainly names their patients."""
     known = [label for label in _group_labels(samples, group) if label]
-    if len(set(known)) == len(known):
+    if len(set(known)) == len(known) and not _are_patients(group.column, known):
         raise InputError(
             f"group: every sample has its own {group.column} ({listing(known, 4)}). If part of "
             f"the value names the patient, give group: {{column: {group.column}, pattern: "
             "REGEX}. If every patient has one sample, remove group."
         )
+
+
+def _are_patients(name: str, labels: list[str]) -> bool:
+    """Tell patients from their samples, which labels such as 7A and 7B are under any name."""
+    distinct = set(filter(None, labels))
+    numbers = {re.sub(r"\D+", " ", label).strip() or label for label in distinct}
+    return names_a_patient(name) and len(numbers) == len(distinct) > MOST_ANSWERS
 
 
 def _group_labels(samples: SampleFilter, group: GroupSettings) -> list[str]:
@@ -68,11 +86,18 @@ def _part_of(label: str, pattern: str) -> str:
 
 
 def find_groups(
-    samples: SampleFilter, group: GroupSettings | None, scale: str | None, batches: list[Indices]
+    samples: SampleFilter,
+    group: GroupSettings | None,
+    columns: list[TypedColumn],
+    outcome: Outcome,
+    logs: Floats,
+    batches: list[BatchColumn],
+    witnesses: Witnesses,
 ) -> Groups:
     """Join the samples that share a group, a patient or an id, or that are replicates.
 
-    `batches` has the codes of each batch column, whose effects make no samples replicates.
+    `columns` are those that no setting uses, and `logs` some genes of the file. The effects of
+    `batches` make no samples alike.
     """
     names, patients = samples.names, stated_patients(samples)
     labels = _group_labels(samples, group) if group else patients
@@ -90,69 +115,100 @@ def find_groups(
         _refuse_repeats(samples, profiles, "the samples {} have identical values", 3, known)
     stated = _connected([*labellings, profiles])
     shown = [next(filter(None, choices), "") for choices in zip(*labellings, strict=True)]
-    notes = []
     if stated.max() + 1 < len(stated):
-        notes = _describe(stated, names, labels if group else shown, group)
-    replicates = find_replicates(_log_values(samples, scale), batches)
-    codes = joined_groups(stated, replicates.sets)
-    sets, crowds = ([rows for rows in found if np.ptp(stated[rows])] for found in replicates)
-    if tiny := [rows for rows in sets if _is_a_batch(rows, batches)]:
-        sets = [rows for rows in sets if rows not in tiny]
-        notes.append(
-            f"Small batches that cannot be told from replicates: {len(tiny)}. Each is kept on one "
-            "side of every split."
-        )
-    warnings = []
-    # A lone set, once grouped, is no sign that the cohort hides others.
-    if len(sets) == 1:
-        notes.append(_describe_replicates(sets, names))
-    elif sets:
-        warnings.append(_describe_replicates(sets, names))
-    if crowds:
-        warnings.append(_describe_crowds(crowds, names))
+        samples.notes += _describe(stated, names, labels if group else shown, group)
+    divisions = [column.codes for column in batches]
+    genes = standardised_profiles(logs, divisions)
+    within = replace(outcome, batches=divisions[0] if divisions else None)
+    among = ~is_listed(names, witnesses.not_replicates)
+    for column in sorted(columns, key=lambda column: -len(column.levels)):
+        if acts_as_patient(column, within, genes, stated, among):
+            stated = _joined_by_column(samples, column, stated, among)
+    listed = [(each.name, each.labels) for each in columns] + [
+        (group.column if group else "", labels)
+    ]
+    named = [labels for name, labels in listed if _are_patients(name, labels)]
+    replicates = find_replicates(genes)
+    sets, crowds = (
+        [rows for rows in witnesses.allowed(found) if np.ptp(stated[rows])] for found in replicates
+    )
+    # A few sets may be a tissue or a subtype. Many show that the column does not name patients.
+    if len(sets) < PATTERN_SETS:
+        sets = [rows for rows in sets if not _are_named_apart(rows, named)]
+    classes = [outcome.value] if outcome.kind == "multiclass" else []
+    crowds += [rows for rows in sets if _is_whole(rows, classes)]
+    sets = [rows for rows in sets if rows not in crowds]
+    _note_replicates(samples, sets, crowds, divisions)
+    codes = joined_groups(stated, sets)
     if any(patients) and len(unknown) > _MOST_UNNAMED * len(names):
-        warnings.append(
+        samples.warnings.append(
             f"No patient is named for {counted(len(unknown), 'sample')} ({listing(unknown)}), so "
             "each counts as a patient of its own. Write the patient in every row."
         )
     in_use = [labels for labels in labellings if any(labels)]
     are_apart = codes.max() + 1 == len(codes)
-    return Groups(None if are_apart else codes, shown, in_use, notes, warnings)
+    return Groups(None if are_apart else codes, shown, in_use)
 
 
-def _is_a_batch(rows: list[int], batches: list[Indices]) -> bool:
-    return any(np.flatnonzero(codes == codes[rows[0]]).tolist() == rows for codes in batches)
+def _joined_by_column(
+    samples: SampleFilter, column: TypedColumn, groups: Indices, among: Mask
+) -> Indices:
+    rows = np.flatnonzero(column.is_known & among)
+    sets = [rows[places].tolist() for places in members(column.codes[rows], len(rows))]
+    text = (
+        f"Samples with the same {column.name} are alike in outcome and in expression, as those of "
+        f"one patient are. Each of its {len(sets):,} values is kept on one side of every split."
+    )
+    samples.notes.append(Assumption("groups", text, "not_replicates: all"))
+    return joined_groups(groups, sets)
 
 
-def _log_values(samples: SampleFilter, scale: str | None) -> Floats:
-    """Return spaced rows of the whole file, as `data.genes` may keep too few to compare samples."""
-    matrix, kept = samples.matrix, samples.flow.kept
-    genes = evenly_spaced(np.arange(len(matrix.genes)), 2 * COMPARED_GENES)
-    values = matrix.values[np.ix_(genes, kept)].astype(np.float32)
-    if scale not in ("counts", "linear") and not looks_unlogged(matrix, kept):
-        return values
-    values = np.maximum(values, 0)
-    totals = 1 + np.nansum(values, axis=0)
-    return np.log2(1 + values * (np.median(totals) / totals))
+def _are_named_apart(rows: list[int], patients: list[list[str]]) -> bool:
+    return any(len({labels[row] for row in rows} - {""}) == len(rows) for labels in patients)
+
+
+def _is_whole(rows: list[int], divisions: Sequence[np.ndarray]) -> bool:
+    """Tell whether the samples are just those of one batch or class."""
+    return any(np.flatnonzero(codes == codes[rows[0]]).tolist() == rows for codes in divisions)
+
+
+def _note_replicates(
+    samples: SampleFilter, sets: list[list[int]], crowds: list[list[int]], batches: list[Indices]
+) -> None:
+    if tiny := [rows for rows in sets if _is_whole(rows, batches)]:
+        sets = [rows for rows in sets if rows not in tiny]
+        samples.notes.append(
+            f"Small batches that cannot be told from replicates: {len(tiny)}. Each is kept on one "
+            "side of every split."
+        )
+    if sets:
+        text = _describe_replicates(sets, samples.names)
+        samples.notes.append(Assumption("replicates", text, "not_replicates"))
+    # A lone set, once grouped, is no sign that the cohort hides others.
+    if len(sets) > 1:
+        samples.warnings.append(
+            f"{text} If they come from the same patients, name the patient column in group, since "
+            "expression alone can miss some."
+        )
+    if crowds:
+        samples.warnings.append(_describe_crowds(crowds, samples.names))
 
 
 def _describe_replicates(sets: list[list[int]], names: list[str]) -> str:
     examples = "; ".join(" with ".join(names[row] for row in rows) for rows in sets[:3])
     return (
         f"{counted(len(set().union(*sets)), 'sample')} look like replicates, in "
-        f"{counted(len(sets), 'set')} ({examples}). Each set is kept on one side of every split. "
-        "If they come from the same patients, name the patient column in group, since expression "
-        "alone can miss some."
+        f"{counted(len(sets), 'set')} ({examples}). Each set is kept on one side of every split."
     )
 
 
 def _describe_crowds(crowds: list[list[int]], names: list[str]) -> str:
     examples = "; ".join(listing(names[row] for row in rows) for rows in crowds[:3])
     return (
-        f"Found {counted(len(crowds), 'set')} of more than {LARGEST_SET} samples that are as alike "
-        f"as replicates ({examples}). They may be a subtype or a batch, so they are not kept "
-        "together. If a set is one patient, the results are too good: set group. If it is a "
-        "batch, set batch."
+        f"Found {counted(len(crowds), 'set')} of more than {LARGEST_SET} samples, or of a whole "
+        f"class, that are as alike as replicates ({examples}). They may be a subtype or a batch, "
+        "so they are not kept together. If a set is one patient, the results are too good: set "
+        "group. If it is a batch, set batch."
     )
 
 
@@ -160,14 +216,16 @@ def _describe(
     codes: Indices, names: list[str], labels: list[str], group: GroupSettings | None
 ) -> list[str]:
     count = int(codes.max()) + 1
-    members = [rows for rows in ids.positions(map(str, codes)).values() if len(rows) > 1]
-    examples = [f"{labels[rows[0]]} ({listing(names[i] for i in rows)})" for rows in members[:2]]
-    notes = [
+    shared = [rows for rows in ids.positions(map(str, codes)).values() if len(rows) > 1]
+    examples = [f"{labels[rows[0]]} ({listing(names[i] for i in rows)})" for rows in shared[:2]]
+    notes: list[str] = [
         f"{len(names):,} samples form {counted(count, 'group')} by "
         f"{group.column if group else 'patient'}, each kept on one side of every split, "
         f"such as {' and '.join(examples)}."
     ]
-    if group and count > _MOSTLY_SINGLE * len(names):
+    if not group:
+        notes = [Assumption("groups", notes[0], "group")]
+    elif count > _MOSTLY_SINGLE * len(names):
         notes.append(
             f"Almost all groups hold one sample ({listing(sorted(set(labels)), 6)}). If only part "
             "of the value names the patient, set group.pattern."

@@ -1,8 +1,10 @@
-"""How much of each factor a clinical column explains."""
+"""How much a clinical column explains: of each factor, or of the outcome."""
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.outcomes import Outcome
+from farmpipe.core.within import centred_within, one_of_each, permuted_within
 
 _MOST_CODES = 20
 """Batches and sites are seldom more. Numbers with more distinct values are a measurement."""
@@ -12,6 +14,8 @@ _SAMPLES_PER_CATEGORY = 3
 """With fewer, the column is close to an id, and R² has too few degrees of freedom left."""
 _FEWEST_SAMPLES = 10
 """With fewer, R² is mostly noise even when adjusted."""
+_PERMUTATIONS = 999
+_ROUNDING = 1e-8
 
 
 def explained(scores: Floats, values: np.ndarray) -> Floats:
@@ -35,6 +39,41 @@ def explained(scores: Floats, values: np.ndarray) -> Floats:
         fitted, terms = (sums**2 / sizes).sum(axis=1), len(levels) - 1
     r2 = fitted / np.maximum((centred**2).sum(axis=1), np.finfo(float).tiny)
     return np.maximum(1 - (1 - r2) * (n - 1) / (n - 1 - terms), 0)
+
+
+def outcome_p(
+    terms: Floats, outcome: Outcome, groups: Indices | None = None, given: Floats | None = None
+) -> float:
+    """Test whether (q, n) terms explain the outcome's ranks, beyond its batches and `given`.
+
+    The residuals are permuted within batches. Samples that lack a value are left out, and a random
+    one stands for each group. Of several classes, the smallest p-value is returned.
+    """
+    rng = np.random.default_rng(0)
+    given = terms[:0] if given is None else given
+    rows = np.flatnonzero(np.isfinite(np.vstack([terms, given])).all(axis=0))
+    if groups is not None:
+        rows = rows[one_of_each(groups[rows], rng)]
+    if len(rows) < 2:
+        return 1.0
+    outcome = outcome.take(rows)
+    others = _basis(centred_within(given[:, rows], outcome.batches), np.empty((0, len(rows))))
+    tested, least = _basis(centred_within(terms[:, rows], outcome.batches), others), 1.0
+    for target in outcome.targets():
+        risk = target.centred(target.rank_scores())
+        risk -= others @ risk @ others
+        orders = np.vstack([risk, permuted_within(risk, outcome.batches, _PERMUTATIONS, rng)])
+        shares = np.square(orders @ tested.T).sum(axis=1)
+        least = min(least, float(np.mean(shares >= shares[0] * (1 - _ROUNDING) - _ROUNDING)))
+    return least
+
+
+def _basis(terms: Floats, others: Floats) -> Floats:
+    """Return orthonormal rows that span what the terms add to the orthonormal rows `others`."""
+    terms = terms[terms.any(axis=1)]
+    terms /= np.linalg.norm(terms, axis=1, keepdims=True)
+    _, sizes, directions = np.linalg.svd(terms - terms @ others.T @ others, full_matrices=False)
+    return directions[sizes > _ROUNDING]
 
 
 def is_measurement(values: np.ndarray) -> bool:

@@ -1,0 +1,131 @@
+"""The steps of the audit, in the order in which they depend on each other."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from farmpipe.cohorts.audit.batches import Batches, find_batches
+from farmpipe.cohorts.audit.cautions import cautions
+from farmpipe.cohorts.audit.columns import TypedColumn
+from farmpipe.cohorts.audit.groups import Groups, find_groups
+from farmpipe.cohorts.audit.lab_columns import lab_columns
+from farmpipe.cohorts.audit.libraries import MOST_FAILED, depth_from_floor, failed_libraries
+from farmpipe.cohorts.audit.likeness import Witnesses, is_listed, maleness
+from farmpipe.cohorts.audit.replicates import COMPARED_GENES, standardised_profiles
+from farmpipe.cohorts.samples import SampleFilter
+from farmpipe.cohorts.scale import looks_unlogged
+from farmpipe.config.inputs import AuditSettings
+from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.assumptions import Assumption
+from farmpipe.core.dataset import Technical
+from farmpipe.core.outcomes import Outcome
+from farmpipe.core.rows import evenly_spaced
+from farmpipe.core.text import counted, listing
+
+
+class Audit(NamedTuple):
+    """What stands between a cohort's genes and a false finding."""
+
+    outcome: Outcome
+    """With its batches."""
+    groups: Groups
+    batches: Batches
+    technical: list[Technical]
+    log_depth: Floats | None
+    """As values with a floor show it. Counts have their totals."""
+    maleness: Floats
+
+
+def set_aside_failed(samples: SampleFilter, scale: str | None, keep: list[str]) -> None:
+    """Leave out the few samples whose measurement plainly failed. No outcome is looked at."""
+    is_failed = failed_libraries(_log_values(samples, scale, _spaced_rows(samples)))
+    is_failed &= ~is_listed(samples.names, keep)
+    names = [name for name, failed in zip(samples.names, is_failed, strict=True) if failed]
+    if not names:
+        return
+    found = (
+        f"Far fewer genes are detected, or the profile is like no other, in "
+        f"{counted(len(names), 'sample')} ({listing(names, 6)})."
+    )
+    if len(names) > MOST_FAILED * len(is_failed):
+        samples.warnings.append(
+            f"{found} They are too large a share of the cohort to be set aside as failed. If they "
+            f"did fail, leave them out with {samples.section}.subset."
+        )
+        return
+    samples.drop("Failed measurement", is_failed)
+    text = f"{found} Such a measurement failed, and is set aside."
+    samples.notes.append(Assumption("failed samples", text, "keep_samples"))
+
+
+def audit(
+    samples: SampleFilter,
+    outcome: Outcome,
+    scale: str | None,
+    settings: AuditSettings,
+    roles: Mapping[str, str],
+    are_optional: bool,
+) -> Audit:
+    """Turn each rival explanation into a stratum, a group or a hurdle, and note it in `samples`.
+
+    `roles` says what other settings use a column for, such as "the outcome". The columns that
+    `settings` name `are_optional` where these serve other cohorts too.
+    """
+    roles = {used.name: role for name, role in roles.items() if (used := samples.table.find(name))}
+    table = samples.table.take(samples.flow.kept)
+    columns = {name: TypedColumn.of(cells, samples.names) for name, cells in table.columns.items()}
+    lab = lab_columns(samples, columns, settings, roles, are_optional)
+    logs = _log_values(samples, scale, _spaced_rows(samples))
+    sexes = maleness(samples.matrix, lambda rows: _log_values(samples, scale, rows))
+    for column in lab.batches:
+        roles[column.name] = "a batch"
+    free = [column for name, column in columns.items() if name not in roles]
+    witnesses = Witnesses(samples.names, sexes, settings.not_replicates)
+    groups = find_groups(samples, settings.group, free, outcome, logs, lab.batches, witnesses)
+    batches = find_batches(lab.batches, outcome, groups.codes, bool(settings.batch))
+    outcome, groups = replace(outcome, batches=batches.codes), groups._replace(codes=batches.groups)
+    samples.notes += batches.notes
+    technical = {column.name for column in lab.technical}
+    samples.warnings += cautions(
+        (column for column in free if column.name not in technical),
+        standardised_profiles(logs, [] if batches.codes is None else [batches.codes]),
+        outcome,
+        np.arange(len(outcome)) if groups.codes is None else groups.codes,
+    )
+    depth = None if settings.technical == [] else _depth(samples, scale)
+    return Audit(outcome, groups, batches, lab.technical, depth, sexes)
+
+
+def _depth(samples: SampleFilter, scale: str | None) -> Floats | None:
+    if scale in ("counts", "ct"):
+        return None
+    values = samples.matrix.values[np.ix_(_spaced_rows(samples), samples.flow.kept)]
+    if not (found := depth_from_floor(values, _is_unlogged(samples, scale))):
+        return None
+    text = (
+        f"Some genes are undetected or missing, so {found.source} stands for each sample's depth. "
+        "If that follows the outcome, it is a hurdle."
+    )
+    samples.notes.append(Assumption("depth", text, "technical: none"))
+    return found.log_depth
+
+
+def _spaced_rows(samples: SampleFilter) -> Indices:
+    """Return rows of the whole file, as `data.genes` may keep too few to compare samples."""
+    return evenly_spaced(np.arange(len(samples.matrix.genes)), 2 * COMPARED_GENES)
+
+
+def _is_unlogged(samples: SampleFilter, scale: str | None) -> bool:
+    return scale in ("counts", "linear") or looks_unlogged(samples.matrix, samples.flow.kept)
+
+
+def _log_values(samples: SampleFilter, scale: str | None, rows: Indices) -> Floats:
+    """Return these rows of the file on a log scale, roughly normalised if they had none."""
+    matrix, kept = samples.matrix, samples.flow.kept
+    values = matrix.values[np.ix_(rows, kept)].astype(np.float32)
+    if not _is_unlogged(samples, scale):
+        return values
+    totals = 1 + np.fmax(matrix.values[np.ix_(_spaced_rows(samples), kept)], 0).sum(axis=0)
+    return np.log2(1 + np.maximum(values, 0) * (np.median(totals) / totals).astype(np.float32))
