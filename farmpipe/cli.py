@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 import farmpipe
-from farmpipe.core.choices import Axis, Scale, Standardize, TimeUnit
+from farmpipe.core.choices import Axis, Patients, Scale, Standardize, TimeUnit
 from farmpipe.core.errors import InputError
 
 app = typer.Typer(
@@ -116,13 +116,19 @@ def predict(
     annotation: AnnotationOption = None,
     quantity: QuantityOption = None,
     genes_in: GenesInOption = None,
+    keep_samples: Annotated[
+        list[str] | None,
+        typer.Option(help="A sample to score although it looks failed, or 'all'. Repeat it."),
+    ] = None,
 ) -> None:
     """Score new samples with a frozen model."""
     from farmpipe.commands.arguments import named_matrix
     from farmpipe.commands.predict import predict
 
     matrix = named_matrix(expression, quantity, genes_in)
-    predict(model, matrix, samples or [], output, standardize, scale, annotation)
+    predict(
+        model, matrix, samples or [], output, standardize, scale, annotation, keep_samples or []
+    )
 
 
 @app.command(epilog=_FILE_OPTIONS)
@@ -160,6 +166,12 @@ def calibrate(
         typer.Option(help='The follow-up: a column, "[FIRST, SECOND]" or "{from: A, to: B}".'),
     ] = None,
     unit: Annotated[TimeUnit | None, typer.Option(help="The unit of the follow-up.")] = None,
+    patients: Annotated[
+        Patients | None,
+        typer.Option(
+            help="Whether the samples with outcomes trained the model. Default: inferred."
+        ),
+    ] = None,
 ) -> None:
     """Freeze a model for another platform, from samples with old scores or with outcomes."""
     from farmpipe.commands.arguments import named_matrix
@@ -176,7 +188,10 @@ def calibrate(
     }
     coding = {key: value for key, value in keys.items() if value}
     matrix = named_matrix(expression, quantity, genes_in)
-    calibrate(model, matrix, output, scores, samples or [], prevalence, scale, annotation, coding)
+    tables = samples or []
+    calibrate(
+        model, matrix, output, scores, tables, prevalence, scale, annotation, coding, patients
+    )
 
 
 def main() -> None:

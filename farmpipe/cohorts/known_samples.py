@@ -32,7 +32,8 @@ class OldScores(NamedTuple):
     """The matrix's columns that have a score."""
     scores: dict[str, Floats]
     calibration: set[str]
-    """What the table's column of that name holds, if it has one."""
+    models: set[str]
+    """What the table's columns `calibration` and `model` hold, if it has them."""
     notes: list[str]
 
 
@@ -55,11 +56,12 @@ def read_old_scores(matrix: WorkingMatrix, source: Source, columns: list[str]) -
     scores = {name: samples.column(name, "--scores").numbers(samples.names) for name in columns}
     unknown = np.isnan(sum(scores.values(), np.zeros(1)))
     samples.drop("No score", unknown)
-    calibration = set()
-    if table.find("calibration"):
-        calibration = set(filter(None, samples.column("calibration", "--scores").cells))
+    calibration, models = (
+        set(filter(None, samples.column(name, "--scores").cells)) if table.find(name) else set()
+        for name in ("calibration", "model")
+    )
     known = {name: values[~unknown] for name, values in scores.items()}
-    return OldScores(samples.flow.kept, known, calibration, _notes(samples))
+    return OldScores(samples.flow.kept, known, calibration, models, _notes(samples))
 
 
 def read_known_outcomes(

@@ -17,13 +17,16 @@ from farmpipe.cohorts.time_scales import TrainingTime
 from farmpipe.commands.arguments import named_file
 from farmpipe.commands.outputs import check_output
 from farmpipe.core.arrays import Indices
+from farmpipe.core.choices import Patients
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Multiclass
+from farmpipe.core.text import listing
 from farmpipe.deploy.bridging import by_bridging
-from farmpipe.deploy.calibration import Calibrated, NewPlatform, training_range
+from farmpipe.deploy.calibration import Calibrated, NewPlatform, training_range, working_genes
 from farmpipe.deploy.calls import call_notes
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.model_file import read_model, save_model
+from farmpipe.deploy.recognition import Origin
 from farmpipe.deploy.scoring import RANKS_ONLY, check_complete
 from farmpipe.evaluation.recalibration import by_classes, by_outcomes
 from farmpipe.readers.cells import label_key
@@ -46,10 +49,12 @@ def calibrate(
     scale: str | None = None,
     annotation: Path | None = None,
     outcome: Mapping[str, Any] | None = None,
+    patients: Patients | None = None,
 ) -> None:
     """Write the new model, and print how well the platforms agree.
 
     `outcome` holds the keys of the config's `outcome` in which `samples` differ from training.
+    `patients` says whether those samples trained the model, which is otherwise inferred.
     """
     matrix, tables = named_file(expression), [named_file(table) for table in samples]
     old = named_file(scores) if scores else None
@@ -57,7 +62,7 @@ def calibrate(
     check_output(output, [model, matrix, old, symbols, *tables])
     if output.suffix.lower() != ".parquet":
         raise InputError(f"The output is a model. End the name {output} in .parquet.")
-    if scores and (prevalence or outcome):
+    if scores and (prevalence or outcome or patients):
         raise InputError(
             "Give either --scores, or outcomes with --prevalence. Bridging samples keep the risks "
             "of the old platform, and need no outcome."
@@ -74,7 +79,7 @@ def calibrate(
     if old:
         calibrated, report = _from_scores(frozen, new, old)
     else:
-        calibrated, report = _from_outcomes(frozen, new, tables, outcome or {}, shares)
+        calibrated, report = _from_outcomes(frozen, new, tables, outcome or {}, shares, patients)
     save_model(output, calibrated)
     print(*new.notes, calibrated.calibration, *report, *call_notes(calibrated), sep="\n")
     print(f"Wrote {output}. Next: farmpipe predict {shlex.quote(str(output))} EXPRESSION")
@@ -152,6 +157,11 @@ def _from_scores(frozen: FrozenModel, new: NewSamples, scores: Source) -> Calibr
             "cohort. Give this model's scores on its own platform, or outcomes with --samples and "
             "--prevalence."
         )
+    if others := sorted(old.models - {frozen.name}):
+        raise InputError(
+            f"{scores.path} holds scores of the model {listing(others)}, and this model is "
+            f"{frozen.name}. Run `farmpipe predict` with this model on the old platform's values."
+        )
     platform, notes = _platform(frozen, new, old.kept)
     calibrated, report = by_bridging(
         platform, link.gathered("score", old.scores), [new.samples[i] for i in old.kept]
@@ -165,6 +175,7 @@ def _from_outcomes(
     tables: Sequence[Source],
     changes: Mapping[str, Any],
     shares: list[float],
+    patients: Patients | None,
 ) -> Calibrated:
     trained = {**frozen.coding.outcome, "type": frozen.kind}
     time = TrainingTime(frozen.time_scale, frozen.horizon) if frozen.horizon else None
@@ -173,16 +184,23 @@ def _from_outcomes(
     )
     known = read_known_outcomes(new.matrix, tables, trained, changes, reading)
     platform, notes = _platform(frozen, new, known.kept)
-    if isinstance(known.outcome, Multiclass):
-        calibrated, report = by_classes(platform, known.outcome, shares)
+    if patients:
+        origin = Origin(patients, f"The samples are stated to be {patients} patients")
     else:
-        calibrated, report = by_outcomes(platform, known.outcome, shares[0] if shares else None)
+        origin = platform.origin(known.outcome, [new.samples[i] for i in known.kept])
+    if isinstance(known.outcome, Multiclass):
+        calibrated, report = by_classes(platform, known.outcome, shares, origin)
+    else:
+        prevalence = shares[0] if shares else None
+        calibrated, report = by_outcomes(platform, known.outcome, prevalence, origin)
     return Calibrated(calibrated, [*known.notes, *notes, *report])
 
 
 def _platform(frozen: FrozenModel, new: NewSamples, kept: Indices) -> tuple[NewPlatform, list[str]]:
     """Return the kept samples if they have what the model needs, with notes on what they lack."""
     expression, covariates = new.expression[:, kept], new.covariates[:, kept]
-    absent = np.all(np.isnan(expression[: len(frozen.genes)]), axis=1)
+    values, lacking = expression[: len(frozen.genes)], np.isin(frozen.genes, new.absent_genes)
+    values[:] = working_genes(frozen, values, new.coding.scale, lacking)
+    absent = np.all(np.isnan(values), axis=1)
     notes = check_complete(frozen, absent, covariates, [new.samples[i] for i in kept])
     return NewPlatform(frozen, expression, covariates, new.coding), notes

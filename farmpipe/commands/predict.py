@@ -22,6 +22,7 @@ def predict(
     standardize: Standardize = "training",
     scale: str | None = None,
     annotation: Path | None = None,
+    keep_samples: Sequence[str] = (),
 ) -> None:
     """Write the scores to `output`, or print them. Notes go to standard error."""
     matrix, tables = named_file(expression), [named_file(table) for table in samples]
@@ -30,7 +31,9 @@ def predict(
         check_output(output, [model, matrix, symbols, *tables])
         _check_suffix(output)
     frozen = read_model(model)
-    table, cautions, meaning = predict_samples(frozen, matrix, tables, standardize, scale, symbols)
+    table, cautions, meaning = predict_samples(
+        frozen, matrix, tables, standardize, scale, symbols, keep_samples
+    )
     if output:
         write_tsv(output, table)
     else:

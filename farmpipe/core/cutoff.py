@@ -19,6 +19,8 @@ class Cutoff:
     """The sensitivity, specificity or risk that was asked for."""
     prevalence: float
     """The share of positives, or of events by the horizon, at which the model's risks hold."""
+    spread: float | None = None
+    """The SD of the scores of the class whose right calls are asked for, where it is known."""
 
     def calls(self, score: Floats) -> Mask:
         """Mark the scores that are called positive."""

@@ -1,11 +1,14 @@
 """Calibration from bridging samples, which were measured on the old platform and on the new."""
 
+from dataclasses import replace
 from itertools import compress
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Mask, PerScore
+from farmpipe.core.cutoff import Cutoff
 from farmpipe.core.errors import InputError
 from farmpipe.core.links import ClassLink, IdentityLink
 from farmpipe.core.text import listing
@@ -17,9 +20,9 @@ FEWEST_SAMPLES = 10
 LEAST_CORRELATION = 0.8
 """Below it, over a third of the new scores' variance is not the old score's."""
 _LEAST_SPAN = 0.5
-"""Of the training range. A slope from less would be carried far beyond its samples."""
+"""Of the training range. A slope from less is carried far beyond its samples."""
 _PLAUSIBLE_SLOPES = 2 / 3, 3 / 2
-"""A slope that is plainly outside these cannot be taken as 1."""
+"""A slope that is plainly outside these needs samples from the whole range."""
 _PLAIN_ERRORS = 2.0
 _STRAY_SDS = 5.0
 _LEAST_STRAY = 0.1
@@ -27,6 +30,9 @@ _LEAST_STRAY = 0.1
 _MOST_STRAY_SHARE = 0.1
 """If more samples stray, the assay is at fault and not those samples."""
 _SD_PER_MAD = 1.4826
+_SDS_IN_RANGE = 5.0
+"""About so many SDs lie between the least and the largest score of a cohort."""
+_SPREAD_OUT = "Samples at even steps from the lowest score to the highest calibrate better."
 _NO_RISK = (
     "Scores of a model of several cohorts carry no absolute risk, so the new model only ranks too, "
     "on the level of the old platform. For risks and calls, calibrate with --samples and "
@@ -61,7 +67,52 @@ def by_bridging(new: NewPlatform, old_scores: Floats, samples: list[str]) -> Cal
     source = f"{len(target)} bridging samples, whose scores correlate at {correlation:.3f}"
     frozen = new.calibrated(shift, slope, source)
     before, after = target + new.of_covariates, shift + slope * new.of_genes + new.of_covariates
-    return Calibrated(frozen, [*report, how, *_agreement(frozen, before, after)])
+    report += [how, *_agreement(frozen, before, after)]
+    if (old := frozen.model.cutoff) and not frozen.model.pooled:
+        cutoff = old
+        if old.target != "risk":
+            spread = old.spread or _implied_spread(old, width, new.of_covariates)
+            cutoff, move = _for_noise(old, spread, before, after)
+            report.append(move)
+        same = np.count_nonzero(old.calls(before) == cutoff.calls(after))
+        report.append(f"{same} of the {len(before)} samples get the same call.")
+        frozen = replace(frozen, model=replace(frozen.model, cutoff=cutoff))
+    return Calibrated(frozen, report)
+
+
+def _for_noise(cutoff: Cutoff, spread: float, old: Floats, new: Floats) -> tuple[Cutoff, str]:
+    """Return the cut-off that keeps its sensitivity or specificity, with a sentence on it.
+
+    The old scores of the class are taken as normal with SD `spread`. The regression of new scores
+    on old ones, which holds however the samples were chosen by the old, predicts their new
+    distribution. The cut-off stays as many SDs from its mean.
+    """
+    normal, count, line = NormalDist(), len(old), _least_squares(old, new)
+    sds = normal.inv_cdf(cutoff.wanted) * (1 if cutoff.target == "sensitivity" else -1)
+    mean = cutoff.score + sds * spread
+    scatter = line.error**2 * np.sum((old - old.mean()) ** 2)
+    of_mean = scatter / count + (line.error * (mean - old.mean())) ** 2
+    # The last factor is the variance of Student's t, as the scatter is an estimate too.
+    noise = (scatter + of_mean + (line.error * spread) ** 2) * (count - 2) / (count - 4)
+    widened = float(np.sqrt((line.slope * spread) ** 2 + noise))
+    score = float(line.shift + line.slope * mean - sds * widened)
+    error = normal.pdf(sds) * np.sqrt(of_mean) / widened
+    return replace(cutoff, score=score, spread=widened), (
+        f"To keep its {cutoff.target} despite that noise, the cut-off moves from "
+        f"{cutoff.score:.4g} to {score:.4g}. These samples fix the {cutoff.target} with a standard "
+        f"error of {100 * error:.1f} points, and more samples would lower that."
+    )
+
+
+def _implied_spread(cutoff: Cutoff, width: float, of_covariates: Floats) -> float:
+    """Estimate the SD s within a class, which a model file of format 3 or 4 lacks.
+
+    Normal log odds that are calibrated have class means s² apart, and so a total variance of
+    s² + p(1 − p)s⁴ at a prevalence p.
+    """
+    total = (width / _SDS_IN_RANGE) ** 2 + of_covariates.var()
+    mix = cutoff.prevalence * (1 - cutoff.prevalence)
+    return float(np.sqrt(2 * total / (1 + np.sqrt(1 + 4 * mix * total))))
 
 
 def _least_squares(score: Floats, target: Floats) -> _Line:
@@ -122,7 +173,15 @@ def _chosen_line(score: Floats, target: Floats, width: float) -> tuple[PerScore,
             f"{spans}, too little to fit a slope, yet they need one of about {line.slope:.2g}. "
             "Add bridging samples with low and with high scores."
         )
-    return np.mean(target - score, axis=0), 1.0, f"{spans}, so only the intercept was fitted."
+    # In a narrow range noise flattens least squares, and hardly changes the ratio of the SDs.
+    ratio, margin = np.std(_centred(target)) / np.std(_centred(score)), _PLAIN_ERRORS * line.error
+    slope, how = (
+        float(np.clip(1, ratio - margin, ratio + margin)),
+        "so only the intercept was fitted",
+    )
+    if slope != 1:
+        how = f"so the slope of {slope:.3g} is as near to 1 as the ratio of their SDs allows"
+    return np.mean(target - slope * score, axis=0), slope, f"{spans}, {how}. {_SPREAD_OUT}"
 
 
 def _agreement(frozen: FrozenModel, old: Floats, new: Floats) -> list[str]:
@@ -142,7 +201,4 @@ def _agreement(frozen: FrozenModel, old: Floats, new: Floats) -> list[str]:
     if isinstance(model.link, ClassLink):
         same = np.count_nonzero(new.argmax(axis=1) == old.argmax(axis=1))
         report.append(f"{same} of the {len(old)} samples get the same class.")
-    if model.cutoff:
-        same = np.count_nonzero(model.cutoff.calls(new) == model.cutoff.calls(old))
-        report.append(f"{same} of the {len(old)} samples get the same call.")
     return report

@@ -6,22 +6,31 @@ The scores of several classes share its slope, and each has its own intercept.
 """
 
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Indices, PerScore
+from farmpipe.core.arrays import Floats, Indices, Mask, PerScore
 from farmpipe.core.cohort import Coding
 from farmpipe.core.errors import InputError
-from farmpipe.core.rows import means_and_sds
+from farmpipe.core.outcomes import Outcome
+from farmpipe.core.rows import means_and_sds, medians, varying
+from farmpipe.core.text import listing
+from farmpipe.core.transforms import LAST_CYCLE
 from farmpipe.deploy.drift import level_reference
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.platforms import Measured, ScoreRange
+from farmpipe.deploy.recognition import Origin
 
 REVERSED = (
     "They run the wrong way, as if the scale were reversed: give --scale ct for Ct or ΔCt values, "
     "and --scale log for log expression or −ΔCt."
 )
+_FEWEST_TO_JUDGE = 10
+"""Fewer samples are refused for their number."""
+_MOST_DELTA_CT = 10.0
+"""Raw cycles have a higher median, and differences of cycles a lower one."""
 
 
 class Calibrated(NamedTuple):
@@ -61,6 +70,12 @@ class NewPlatform:
         expression, covariates = self._expression[:, samples], self._covariates[:, samples]
         return NewPlatform(self.frozen, expression, covariates, self._coding)
 
+    def origin(self, outcome: Outcome, ids: list[str]) -> Origin:
+        """Say whether these samples trained the model, as far as its file can tell."""
+        if self.frozen.trace is None:
+            return Origin("unknown", "This model file is too old to recognise its training samples")
+        return self.frozen.trace.judge(self._values, outcome, ids)
+
     def calibrated(self, shift: PerScore, slope: float, source: str) -> FrozenModel:
         """Return the model whose score here is shift + slope × `of_genes` + `of_covariates`.
 
@@ -97,6 +112,32 @@ def training_range(frozen: FrozenModel) -> ScoreRange:
             "the study again, and calibrate the model that it writes."
         )
     return frozen.score_range
+
+
+def working_genes(frozen: FrozenModel, values: Floats, scale: str, absent: Mask) -> Floats:
+    """Refuse a selected gene whose assay gives no signal, and blank other genes that are constant.
+
+    Such a gene's offset would be that of a dead assay, and move every score once the assay works.
+    `values` has a row for each of `frozen.genes`, and `absent` marks those that the file lacks.
+    """
+    if values.shape[1] < _FEWEST_TO_JUDGE:
+        return values
+    floor = np.fmin.reduce(values, axis=1, keepdims=True)
+    if scale == "ct":
+        floor = np.fmax(floor, 0.0)  # A run may go on beyond the usual last cycle.
+        cycles = LAST_CYCLE - values
+        is_delta = medians(medians(cycles)[None])[0] < _MOST_DELTA_CT
+        absent = absent | (is_delta & np.all(cycles == 0, axis=1))  # The reference gene of ΔCt.
+    is_dead = ~absent & (np.mean(values > floor, axis=1) < 0.5)
+    if dead := list(compress(frozen.selected_genes, is_dead[frozen.selected])):
+        names = (f"{frozen.symbols[g]} ({g})" if g in frozen.symbols else g for g in dead)
+        raise InputError(
+            f"Constant, or undetermined in most of the {values.shape[1]} samples: "
+            f"{listing(names, 10)}. A model calibrated so would be wrong wherever such a gene is "
+            "detected. Repair its assay and measure again, or replace it: tables/substitutes.tsv "
+            "has the best substitutes for a panel's genes. Name it in panel.exclude, and run again."
+        )
+    return np.where((is_dead & ~varying(values))[:, None], np.nan, values)
 
 
 def _covering(score: Floats, width: PerScore) -> ScoreRange:

@@ -1,5 +1,7 @@
 """A model with all that it takes to apply it to new files."""
 
+import hashlib
+import json
 from dataclasses import dataclass, replace
 from typing import assert_never
 
@@ -17,6 +19,7 @@ from farmpipe.deploy.covariates import CovariateReference, Reference
 from farmpipe.deploy.drift import MOST_GENES, ScaleReference, scale_reference
 from farmpipe.deploy.pattern import PatternReference, pattern_reference, without_sample_offsets
 from farmpipe.deploy.platforms import ScoreRange
+from farmpipe.deploy.recognition import TrainingTrace
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,19 @@ class FrozenModel:
     """By id: of the genes that are read from new files, where the study knew them."""
     calibration: str = ""
     """For a model of another platform than that of training: how it was made, as a sentence."""
+    trace: TrainingTrace | None = None
+    """To recognise the training samples. Formats 1 to 4 lack it, as do models without genes."""
+
+    @property
+    def name(self) -> str:
+        """The method with a digest of the score's formula, which no cut-off or symbol changes."""
+        model = self.model
+        numbers = np.hstack(
+            [np.ravel(each) for each in (model.intercept, model.weights, model.covariate_weights)]
+        )
+        digest = hashlib.sha256(json.dumps([self.genes, self.coding.terms]).encode())
+        digest.update(numbers.astype("<f4").tobytes())
+        return f"{self.method}-{digest.hexdigest()[:10]}"
 
     @property
     def kind(self) -> Kind:
@@ -115,10 +131,12 @@ def freeze(method: str, result: Result, cohort: Cohort) -> FrozenModel:
     mean, sd = means_and_sds(values)
     if model.sums_to_zero:
         sd = means_and_sds(without_sample_offsets(values))[1]
-    references = []
+    references, trace = [], None
     if genes:
         whole = some_genes(cohort, np.arange(len(cohort.genes)))
         references = [scale_reference(*whole), scale_reference(values, genes)]
+        ids = {*cohort.samples, *cohort.patients, *(i for part in cohort.parts for i in part.ids)}
+        trace = TrainingTrace.of(values, model.reach, outcome, ids)
     return FrozenModel(
         method=method,
         model=model,
@@ -137,6 +155,7 @@ def freeze(method: str, result: Result, cohort: Cohort) -> FrozenModel:
         time_scale=cohort.time_scale,
         simulated=cohort.simulated,
         symbols=cohort.symbols,
+        trace=trace,
     )
 
 

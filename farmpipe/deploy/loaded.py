@@ -39,6 +39,7 @@ class LoadedModel:
     Attributes
     ----------
     method : str
+    name : str, what the column `model` of its predictions holds
     outcome : "binary", "multiclass", "continuous" or "survival"
     classes : list of str; of two, the second is the positive one
     scale : what the training values were: "log", "linear", "counts" or "ct"
@@ -57,6 +58,7 @@ class LoadedModel:
     def __init__(self, frozen: FrozenModel) -> None:
         self._frozen, model, coding = frozen, frozen.model, frozen.coding
         self.method, self.outcome, self.scale = frozen.method, frozen.kind, coding.scale
+        self.name = frozen.name
         self.classes = [] if frozen.kind == "survival" else list(frozen.classes)
         self.genes, self.selected_genes = list(frozen.genes), frozen.selected_genes
         self.symbols = {gene: frozen.symbols[gene] for gene in self.genes if gene in frozen.symbols}
@@ -90,6 +92,7 @@ class LoadedModel:
         annotation: FilePath | None = None,
         quantity: str | None = None,
         genes_in: Axis | None = None,
+        keep_samples: str | Sequence[str] = (),
     ) -> pd.DataFrame:
         """Return the table of `farmpipe predict`, whose options these arguments are.
 
@@ -109,7 +112,8 @@ class LoadedModel:
         elif quantity or genes_in:
             raise InputError("quantity and genes_in are for a file. Give a frame a row a sample.")
         symbols = None if annotation is None else Path(annotation)
-        found = predict_samples(self._frozen, matrix, tables, standardize, scale, symbols)
+        kept = [keep_samples] if isinstance(keep_samples, str) else list(map(str, keep_samples))
+        found = predict_samples(self._frozen, matrix, tables, standardize, scale, symbols, kept)
         for caution in found.cautions:
             warnings.warn(caution, PredictionWarning, stacklevel=2)
         table = pd.DataFrame(found.table)

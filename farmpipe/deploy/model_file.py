@@ -23,9 +23,10 @@ from farmpipe.deploy.drift import ScaleReference
 from farmpipe.deploy.frozen import FrozenModel, freeze
 from farmpipe.deploy.pattern import PatternReference
 from farmpipe.deploy.platforms import ScoreRange
+from farmpipe.deploy.recognition import TrainingTrace
 from farmpipe.storage.parquet import Facts, read_table, write_table
 
-FORMAT = 4
+FORMAT = 5
 """Raise this whenever the layout or its meaning changes, and keep reading the earlier ones."""
 
 _DAMAGE = (
@@ -99,6 +100,7 @@ def save_model(path: str | Path, frozen: FrozenModel) -> None:
         "yardsticks": [_reference_facts(reference) for reference in frozen.scale_references],
         "pattern": _reference_facts(frozen.pattern) if frozen.pattern else None,
         "score_range": frozen.score_range and list(map(_without_nan, frozen.score_range)),
+        "trace": asdict(frozen.trace) if frozen.trace else None,
         "coding": coding.to_facts(),
         "covariate_weights": model.covariate_weights.tolist(),
         "covariate_fill": model.covariate_fill.tolist(),
@@ -170,6 +172,7 @@ def _frozen_model(table: Columns, facts: Facts) -> FrozenModel:
         calibration=facts.get("calibration", ""),
         simulated=facts["simulated"],
         symbols=facts.get("symbols", {}),
+        trace=TrainingTrace(**facts["trace"]) if facts.get("trace") else None,
     )
 
 

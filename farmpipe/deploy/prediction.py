@@ -1,18 +1,22 @@
 """From new samples to the table of predictions, for `farmpipe predict` and for `load_model`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from farmpipe.cohorts.new_samples import read_new_samples
-from farmpipe.core.arrays import Columns, Floats
+from farmpipe.cohorts.new_samples import NewSamples, read_new_samples
+from farmpipe.core.arrays import Columns, Floats, Mask
 from farmpipe.core.choices import Standardize
+from farmpipe.core.errors import InputError
 from farmpipe.core.links import ClassLink, HazardLink, IdentityLink, LogitLink
+from farmpipe.core.text import counted, listing
 from farmpipe.core.transforms import TRANSFORMS
 from farmpipe.deploy.calls import call_notes
 from farmpipe.deploy.covariates import columns_of
+from farmpipe.deploy.failed_libraries import failures
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.platforms import POOLED
 from farmpipe.deploy.scoring import score_new_samples, score_table
@@ -36,8 +40,12 @@ def predict_samples(
     standardize: Standardize,
     scale: str | None,
     annotation: Path | Source | None,
+    keep_samples: Collection[str] = (),
 ) -> Prediction:
-    """Read, check and score the samples. `samples` are the tables of their covariates."""
+    """Read, check and score the samples. `samples` are the tables of their covariates.
+
+    A failed library gets an empty row, unless `keep_samples` has its name or `all`.
+    """
     new = read_new_samples(
         expression,
         samples,
@@ -49,6 +57,39 @@ def predict_samples(
         annotation,
         frozen.typical,
     )
+    reasons = [
+        "" if name in keep_samples or "all" in keep_samples else reason
+        for name, reason in zip(new.samples, failures(frozen, new), strict=True)
+    ]
+    is_sound = np.array([not reason for reason in reasons])
+    if is_sound.all():
+        table, cautions = _scored(frozen, new, standardize)
+    else:
+        names = list(compress(new.samples, ~is_sound))
+        failed = (
+            f"No score for {counted(len(names), 'sample')} whose library or assay failed: "
+            f"{listing(names, 10)}. As for {names[0]}, {next(filter(None, reasons))}. Repeat the "
+            "measurement, or overrule this with --keep-samples."
+        )
+        if not is_sound.any():
+            raise InputError(failed)
+        sound = new._replace(
+            expression=new.expression[:, is_sound],
+            covariates=new.covariates[:, is_sound],
+            samples=list(compress(new.samples, is_sound)),
+        )
+        table, cautions = _scored(frozen, sound, standardize)
+        table = {name: _with_gaps(column, is_sound) for name, column in table.items()}
+        table |= {"sample": new.samples, "failed": reasons}
+        cautions.append(failed)
+    table["model"] = [frozen.name] * len(new.samples)
+    return Prediction(table, cautions, [*_meaning(frozen), *call_notes(frozen)])
+
+
+def _scored(
+    frozen: FrozenModel, new: NewSamples, standardize: Standardize
+) -> tuple[Columns, list[str]]:
+    """Return the table of these samples, with the cautions about them."""
     scores = score_new_samples(
         frozen,
         new.expression,
@@ -77,7 +118,15 @@ def predict_samples(
             "another platform, the predictions do not hold until `farmpipe calibrate` has made a "
             "model for it. A few samples cannot always show that."
         )
-    return Prediction(table, cautions, [*_meaning(frozen), *call_notes(frozen)])
+    return table, cautions
+
+
+def _with_gaps(column: Sequence | np.ndarray, is_scored: Mask) -> np.ndarray:
+    """Spread a column of the scored samples over all, with the others' cells missing."""
+    values = np.asarray(column)
+    whole = np.full(len(is_scored), np.nan if values.dtype.kind == "f" else None)
+    whole[is_scored] = values
+    return whole
 
 
 def _filled_covariates(frozen: FrozenModel, covariates: Floats) -> list[str]:

@@ -22,15 +22,18 @@ _FEWEST_BEYOND = 2
 def frozen_cutoff(decision: DecisionSettings, link: Link, data: Dataset, unseen: Floats) -> Cutoff:
     """Return the cut-off of a model of all samples. A risk needs no `unseen` scores."""
     assert isinstance(link, RiskLink)
+    truth, spread = data.outcome.truth(data.outcome), None
     if decision.target == "risk":
         score = link.score_at(decision.wanted)
     else:
         score = cutoff_score(
             decision.target, decision.wanted, unseen, data.outcome, data.group_codes()
         )
+        members = _reference_class(decision.target, truth)
+        spread = math.sqrt(np.cov(unseen[members], aweights=truth.weight[members]))
     half_a_sample = 0.5 / len(data)
-    share = np.clip(prevalence(data.outcome.truth(data.outcome)), half_a_sample, 1 - half_a_sample)
-    return Cutoff(score, decision.target, decision.wanted, float(share))
+    share = np.clip(prevalence(truth), half_a_sample, 1 - half_a_sample)
+    return Cutoff(score, decision.target, decision.wanted, float(share), spread)
 
 
 def cutoff_score(
@@ -38,9 +41,7 @@ def cutoff_score(
 ) -> float:
     """Return the score from which to call positive, given the training samples' unseen scores."""
     truth = outcome.truth(training=outcome)
-    members = _protected(target, truth)
-    if members.sum() < 2:  # Events may all come after the horizon.
-        members = truth.weight > 0
+    members = _reference_class(target, truth)
     sign = 1 if target == "sensitivity" else -1
     scores, weights = sign * unseen[members], truth.weight[members]
     bound = _lower_bound(scores, weights, groups[members], 1 - wanted)
@@ -72,6 +73,12 @@ def cutoff_warnings(decision: DecisionSettings | Cutoff | None, data: Dataset) -
 def _protected(target: Target, truth: Truth) -> Mask:
     """Mark the samples of the class whose share of right calls is asked for."""
     return (truth.observed == (target == "sensitivity")) & (truth.weight > 0)
+
+
+def _reference_class(target: Target, truth: Truth) -> Mask:
+    """Mark the samples that place the cut-off. Events may all come after the horizon."""
+    members = _protected(target, truth)
+    return members if members.sum() >= 2 else truth.weight > 0
 
 
 def _lower_bound(scores: Floats, weights: Floats, groups: Indices, share: float) -> float:

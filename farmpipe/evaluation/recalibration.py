@@ -13,6 +13,7 @@ from farmpipe.core.outcome_base import Truth
 from farmpipe.core.outcomes import Multiclass, Outcome, Target
 from farmpipe.core.text import joined
 from farmpipe.deploy.calibration import REVERSED, Calibrated, NewPlatform
+from farmpipe.deploy.recognition import Origin
 from farmpipe.evaluation.measures.intervals import ALPHA
 from farmpipe.evaluation.measures.metrics import METRICS, measure_ranking
 from farmpipe.inference.permutation import permutation_p
@@ -25,7 +26,11 @@ _SLOPE_SD = 0.45
 """Of the prior on the slope, around 1. Real platforms differ about this much, and a few dozen
 outcomes alone would often give an absurd slope or none."""
 _SEED = 1
-_SLOPE = "The weights are multiplied by a slope of {:.3g}, which is shrunk towards 1."
+_NEW = Origin("new", "The samples are taken as new patients")
+_TOO_GOOD = (
+    "A model scores its own samples too well, so no performance is reported. If these patients "
+    "are new, give --patients new. If not, their old scores (--scores) calibrate better."
+)
 _ROUNDS = 200
 """Of moving each class's intercept by the error in its mean probability. Far fewer settle it."""
 
@@ -48,29 +53,31 @@ class _Mix(NamedTuple):
         return shift_for(prevalence, self.score, self.model.predict, self.weights(prevalence))
 
 
-def by_outcomes(new: NewPlatform, outcome: Target, prevalence: float | None) -> Calibrated:
+def by_outcomes(
+    new: NewPlatform, outcome: Target, prevalence: float | None, origin: Origin = _NEW
+) -> Calibrated:
     """Return the model fitted to these outcomes, or refuse if they cannot support one.
 
     Its risks hold where positives or events have this `prevalence`, by default that of the samples.
     """
     truth = outcome.truth(training=outcome)
     _check_enough(outcome, truth)
-    source = f"{len(outcome)} samples with outcomes ({_checked_agreement(new, outcome, truth)})"
-    slope = _slope(new.of_genes, new.of_covariates, outcome)
-    score, report = slope * new.of_genes + new.of_covariates, [_SLOPE.format(slope)]
+    source, slope, report = _source_and_slope(new, outcome, origin)
+    score, are_new = slope * new.of_genes + new.of_covariates, origin.patients == "new"
     if not outcome.predicts_risk:
         frozen = new.calibrated(float(np.mean(outcome.value - score)), slope, source)
-        report.append(f"The errors have an SD of {np.std(outcome.value - score, ddof=1):.3g}.")
+        if are_new:
+            report.append(f"The errors have an SD of {np.std(outcome.value - score, ddof=1):.3g}.")
         return Calibrated(replace(frozen, model=replace(frozen.model, pooled=False)), report)
-    own = float(np.average(truth.observed, weights=truth.weight))
-    prevalence = own if prevalence is None else prevalence
+    share = float(np.average(truth.observed, weights=truth.weight))
+    prevalence = share if prevalence is None else prevalence
     mix = _Mix(score, truth, new.frozen.model)
     source += f", for a prevalence of {prevalence:.3g}"
     shift = mix.shift(prevalence)
     frozen = new.calibrated(shift, slope, source)
     model = _with_cutoffs(replace(frozen.model, pooled=False), mix, prevalence, shift)
-    report.append(f"The samples' own share of positives or events is {own:.3g}.")
-    if model.cutoff:
+    report.append(f"The samples' own share of positives or events is {share:.3g}.")
+    if model.cutoff and are_new:
         right = model.cutoff.calls(score + shift) == truth.observed
         sensitivity, specificity = (
             np.average(right, weights=truth.weight * (truth.observed == kind)) for kind in (1, 0)
@@ -79,10 +86,17 @@ def by_outcomes(new: NewPlatform, outcome: Target, prevalence: float | None) -> 
             f"In them, the call has a sensitivity of {sensitivity:.0%} and a specificity of "
             f"{specificity:.0%}."
         )
+    if model.cutoff and model.cutoff.target != "risk":
+        report.append(
+            f"The assay's noise may lower the call's {model.cutoff.target}. Only bridging samples "
+            "(--scores) show that noise, and move the cut-off for it."
+        )
     return Calibrated(replace(frozen, model=model), report)
 
 
-def by_classes(new: NewPlatform, outcome: Multiclass, stated: list[float]) -> Calibrated:
+def by_classes(
+    new: NewPlatform, outcome: Multiclass, stated: list[float], origin: Origin = _NEW
+) -> Calibrated:
     """Return the model whose probabilities hold at the `stated` shares, or the samples' own."""
     codes = outcome.value.astype(int)
     counts = np.bincount(codes, minlength=len(outcome.classes))
@@ -92,9 +106,7 @@ def by_classes(new: NewPlatform, outcome: Multiclass, stated: list[float]) -> Ca
             f"few. Calibration needs at least {FEWEST_OF_EACH} of each class. Add samples, or use "
             "bridging samples (--scores), which need no outcome."
         )
-    agreement = _checked_agreement(new, outcome, outcome.truth(training=outcome))
-    slopes = map(_slope, new.of_genes.T, new.of_covariates.T, outcome.targets())
-    slope = float(np.mean(list(slopes)))
+    source, slope, report = _source_and_slope(new, outcome, origin)
     score = slope * new.of_genes + new.of_covariates
     shares = np.array(stated) if stated else counts / counts.sum()
     weights, against_rest = (shares / counts)[codes], LogitLink().predict
@@ -103,10 +115,31 @@ def by_classes(new: NewPlatform, outcome: Multiclass, stated: list[float]) -> Ca
     for _ in range(_ROUNDS):
         shift += np.log(shares / (weights @ new.frozen.model.predict(score + shift)))
     mix = joined(f"{name} {share:.3g}" for name, share in zip(outcome.classes, shares, strict=True))
-    source = f"{len(outcome)} samples with outcomes ({agreement}), for the shares {mix}"
-    frozen = new.calibrated(shift, slope, source)
+    frozen = new.calibrated(shift, slope, f"{source}, for the shares {mix}")
     model = replace(frozen.model, pooled=False)
-    return Calibrated(replace(frozen, model=model), [_SLOPE.format(slope)])
+    return Calibrated(replace(frozen, model=model), report)
+
+
+def _source_and_slope(
+    new: NewPlatform, outcome: Outcome, origin: Origin
+) -> tuple[str, float, list[str]]:
+    """Describe the samples, and return the slope that they can support, with sentences on it.
+
+    The optimism of training samples can only raise a slope, so one below 1 is safe in doubt.
+    """
+    agreement = _checked_agreement(new, outcome, outcome.truth(training=outcome))
+    source = f"{len(outcome)} samples with outcomes"
+    if origin.patients == "training":
+        how = f"{origin.reason}, so the slope is kept at 1 and only the intercept is fitted."
+        return f"{source} that also trained it", 1.0, [how, _TOO_GOOD]
+    parts = (np.atleast_2d(part.T) for part in (new.of_genes, new.of_covariates))
+    slope = float(np.mean(list(map(_slope, *parts, outcome.targets()))))
+    if origin.patients == "unknown":
+        slope = min(slope, 1.0)
+        how = f"{origin.reason}, so the slope may not exceed 1. It is {slope:.3g}."
+        return source, slope, [how, _TOO_GOOD]
+    how = f"The weights are multiplied by a slope of {slope:.3g}, which is shrunk towards 1."
+    return f"{source} ({agreement})", slope, [f"{origin.reason}.", how]
 
 
 def _check_enough(outcome: Outcome, truth: Truth) -> None:

@@ -12,6 +12,7 @@ from farmpipe.commands.calibrate import calibrate
 from farmpipe.core.cohort import TimeScale
 from farmpipe.core.cutoff import Cutoff
 from farmpipe.core.errors import InputError
+from farmpipe.deploy.model_file import read_model, save_model
 from tests.commands.assays import Bench, frame, own_genes, qpcr
 from tests.simulate import KINDS, cohort, platforms, pooled_cohort
 from tests.study import TWO_GENES
@@ -86,6 +87,16 @@ def test_bridging_samples_of_low_risk_alone_fit_no_slope_and_serve_high_risk(ben
     assert "only the intercept was fitted" in capsys.readouterr().out
     high = bench.predict(model, binary.cycles[by_genes.nlargest(50).index], binary.table)
     assert (high.probability - binary.array.probability).abs().mean() < 0.05
+
+
+def test_a_narrow_range_still_shows_a_plain_slope(bench, binary, capsys):
+    level = binary.table.assign(age=60, stage="I")
+    by_genes = bench.predict(binary.model, binary.cycles, level, scale="ct", standardize="cohort")
+    stretched = 1.35 * (40 - binary.cycles)
+    model = binary.bridged(bench, by_genes.score.nsmallest(130).index[::2], stretched, "log")
+    assert "the ratio of their SDs" in capsys.readouterr().out
+    slope = read_model(model).model.weights / read_model(binary.model).model.weights
+    assert slope == pytest.approx(1 / 1.35, abs=0.06)
 
 
 def test_a_compressed_platform_gets_a_slope_and_the_array_is_then_refused(bench, binary):
@@ -169,10 +180,10 @@ def test_a_pooled_model_gets_risks_from_outcomes_and_none_from_bridging(bench, c
     cycles, known = qpcr(values), pd.DataFrame(new.outcome.columns(), values.columns)
     bridged = bench.calibrate(model, cycles, bench.predict(model, values), scale="ct")
     assert "no absolute risk" in capsys.readouterr().out
-    assert list(bench.predict(bridged, cycles)) == ["score", "calibration"]
+    assert list(bench.predict(bridged, cycles)) == ["score", "calibration", "model"]
     fitted = bench.calibrate(bridged, cycles, None, known, prevalence="sample", outcome=COLUMN)
     table = bench.predict(fitted, cycles)
-    assert list(table) == ["score", "probability", "call"]
+    assert list(table) == ["score", "probability", "call", "model"]
     assert table.probability.mean() == pytest.approx(new.outcome.value.mean(), abs=1e-4)
 
 
@@ -200,3 +211,71 @@ def test_no_input_is_overwritten_and_an_old_format_is_refused(bench, binary, tmp
     old = Path(__file__).parents[1] / "deploy/format_1/model.parquet"
     with pytest.raises(InputError, match="Run the study again"):
         calibrate(old, files[0], tmp_path / "new.parquet", files[1])
+
+
+def test_another_models_scores_are_refused_and_unnamed_ones_accepted(bench, binary):
+    qpcr_model = binary.bridged(bench, binary.table.index[:30])
+    others = bench.predict(qpcr_model, binary.cycles, binary.table)
+    with pytest.raises(InputError, match=f"{others.model.iloc[0]}.*{binary.array.model.iloc[0]}"):
+        bench.calibrate(binary.model, binary.cycles, others, binary.table, scale="ct")
+    unnamed = binary.array.drop(columns="model")
+    bench.calibrate(binary.model, binary.cycles, unnamed, binary.table, scale="ct")
+
+
+@pytest.mark.parametrize(
+    ("cell", "wells"), [("Undetermined", 30), ("Undetermined", 16), (25.0, 30), (np.nan, 20)]
+)
+def test_a_gene_without_a_signal_is_refused_by_name(bench, binary, cell, wells):
+    cycles = binary.cycles.iloc[:, :30].astype(object)
+    cycles.iloc[3, :wells] = cell
+    with pytest.raises(InputError, match=rf"30 samples: {cycles.index[3]}\..*substitutes\.tsv"):
+        binary.bridged(bench, cycles.columns, cycles)
+
+
+def test_the_reference_gene_of_delta_ct_may_be_constant(bench, binary):
+    delta, some = binary.cycles - binary.cycles.iloc[0], binary.table.index[:30]
+    table = bench.predict(binary.bridged(bench, some, delta), delta, binary.table)
+    assert (table.probability - binary.array.probability).abs().mean() < 0.05
+
+
+class Overfitted:
+    """A panel of a random outcome, with its training samples measured again."""
+
+    def __init__(self, bench, kind):
+        source = cohort(kind, n=80, effect=0.0)
+        source = replace(source, time_scale=TimeScale(length=8, pace=6))
+        self.bench, self.model = bench, bench.freeze(source)
+        self.cycles = qpcr(own_genes(self.model, source), noise=0.1)
+        self.table = pd.DataFrame(source.data.outcome.columns(), source.samples)
+        self.options = {"scale": "ct", "prevalence": None if kind == "continuous" else "sample"}
+        self.options["outcome"] = COLUMN | ({"time": "time"} if kind == "survival" else {})
+
+    def slope(self, prefix, **options):
+        cycles, table = self.cycles.add_prefix(prefix), self.table.add_prefix(prefix, axis=0)
+        new = self.bench.calibrate(self.model, cycles, None, table, **self.options, **options)
+        return np.mean(read_model(new).model.weights / read_model(self.model).model.weights)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_training_samples_keep_the_slope_and_show_no_performance(bench, kind, capsys):
+    case = Overfitted(bench, kind)
+    for prefix, evidence in ("", "Their ids"), ("tube", "Their values"):
+        assert case.slope(prefix) == 1
+        printed = capsys.readouterr().out
+        assert evidence in printed and "that also trained it" in printed
+        assert "outcomes (" not in printed and "errors have" not in printed
+    assert case.slope("", patients="new") > 1.2
+    assert b"s0_1" not in case.model.read_bytes()
+
+
+def test_a_model_that_cannot_recognise_them_gives_no_slope_above_1(bench, capsys):
+    case = Overfitted(bench, "binary")
+    save_model(case.model, replace(read_model(case.model), trace=None))
+    assert case.slope("") == 1
+    assert "AUC" not in capsys.readouterr().out
+
+
+def test_new_patients_get_a_slope_and_their_performance(bench, binary, capsys):
+    binary.from_outcomes(bench, binary.of_each_class(20), "0.2")
+    printed = capsys.readouterr().out
+    assert "Neither their ids nor their values" in printed and "with outcomes (AUC" in printed

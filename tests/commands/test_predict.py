@@ -53,7 +53,7 @@ def test_genes_are_matched_by_name_and_give_the_pipelines_scores(method, binary_
     shuffled.loc["extra"] = 3.5
     table = scored(binary_study.model(method), shuffled)
     expected = direct_scores(method, binary_study.cohort, NEW)
-    assert list(table) == ["score", "probability"] and list(table.index) == NEW.samples
+    assert list(table) == ["score", "probability", "model"] and list(table.index) == NEW.samples
     assert table.score.tolist() == pytest.approx(expected, abs=1e-6)
     assert table.probability.tolist() == pytest.approx(expit(expected), abs=1e-6)
     assert "probability is that of yes" in table.attrs["notes"]
@@ -164,7 +164,7 @@ def test_survival_and_covariates_follow_the_stored_coding(survival_study, scored
     clinical = clinical.rename_axis("sample").iloc[::-1]
     table = scored(model, frame(new), clinical)
     expected = direct_scores("lasso", survival_study.cohort, new)
-    assert list(table) == ["score", "survival_probability", "risk_group"]
+    assert list(table) == ["score", "survival_probability", "risk_group", "model"]
     assert table.score.tolist() == pytest.approx(expected, abs=1e-6)
     median = np.median(direct_scores("lasso", survival_study.cohort, survival_study.cohort))
     assert (table.risk_group == "high").tolist() == (expected > median).tolist()

@@ -130,7 +130,8 @@ def test_a_pooled_model_ranks_samples_of_any_platform_on_a_log_scale(bench, kind
     values = frame(source).iloc[:, :25] + np.random.default_rng(0).normal(3, 1, (40, 1))
     table, frozen = bench.predict(model, values), read_model(model)
     expected = frozen.model.intercept + frozen.model.weights @ values.loc[frozen.genes]
-    assert list(table) == ["score", "calibration"] and "calibrate" in capsys.readouterr().err
+    assert list(table) == ["score", "calibration", "model"]
+    assert "calibrate" in capsys.readouterr().err
     assert table.score.tolist() == pytest.approx(expected, abs=1e-4)
     assert bench.predict(model, values.iloc[:, :1]).score.item() == table.score.iloc[0]
     with pytest.raises(InputError, match="reversed"):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from farmpipe.commands.calibrate import calibrate
 from farmpipe.commands.predict import predict
 from farmpipe.core.errors import InputError
 from farmpipe.deploy.model_file import FORMAT, read_model
@@ -17,7 +18,7 @@ def test_a_model_stored_in_format_1_keeps_its_scores(tmp_path):
     new = [STORED / name for name in ("model.parquet", "expression.tsv", "samples.tsv")]
     predict(*new[:2], new[2:], output=tmp_path / "scores.tsv")
     ours, expected = (pd.read_csv(folder / "scores.tsv", sep="\t") for folder in (tmp_path, STORED))
-    pd.testing.assert_frame_equal(ours, expected, atol=1e-6)
+    pd.testing.assert_frame_equal(ours.drop(columns="model"), expected, atol=1e-6)
     (pd.read_csv(new[1], sep="\t", index_col=0) + 3).to_csv(tmp_path / "shifted.tsv", sep="\t")
     with pytest.raises(InputError, match="another scale"):
         predict(new[0], tmp_path / "shifted.tsv", new[2:])
@@ -29,7 +30,7 @@ def test_a_model_stored_in_format_2_keeps_its_scores(tmp_path):
     new = [stored / name for name in ("model.parquet", "expression.tsv", "samples.tsv")]
     predict(*new[:2], new[2:], output=tmp_path / "scores.tsv")
     ours, expected = (pd.read_csv(folder / "scores.tsv", sep="\t") for folder in (tmp_path, stored))
-    pd.testing.assert_frame_equal(ours, expected, atol=1e-6)
+    pd.testing.assert_frame_equal(ours.drop(columns="model"), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -42,14 +43,26 @@ def test_a_model_stored_in_format_3_keeps_its_scores_and_calls(tmp_path, model, 
     predict(stored / f"{model}.parquet", stored / f"{values}.tsv", [stored / "samples.tsv"], output)
     ours, expected = (pd.read_csv(path, sep="\t") for path in (output, stored / f"{scores}.tsv"))
     assert "call" in ours
+    pd.testing.assert_frame_equal(ours.drop(columns="model"), expected, atol=1e-6)
+
+
+def test_a_model_stored_in_format_5_keeps_its_name_and_knows_its_training_samples(tmp_path, capsys):
+    """A simulated panel. The cycles are 40 of its training samples, under new ids."""
+    stored, output = STORED.with_name("format_5"), tmp_path / "scores.tsv"
+    model, known = stored / "model.parquet", [stored / "outcomes.tsv"]
+    predict(model, stored / "expression.tsv", output=output)
+    ours, expected = (pd.read_csv(path, sep="\t") for path in (output, stored / "scores.tsv"))
     pd.testing.assert_frame_equal(ours, expected, atol=1e-6)
+    assert read_model(model).model.cutoff.spread > 0
+    calibrate(model, stored / "cycles.tsv", tmp_path / "new.parquet", None, known, "0.3", "ct")
+    assert "Their values match the model's training samples" in capsys.readouterr().out
 
 
 def test_a_model_of_counts_in_format_1_keeps_its_scores_and_advises_training(tmp_path, capsys):
     stored = STORED.with_name("format_1_counts")
     predict(stored / "model.parquet", stored / "expression.tsv", output=tmp_path / "scores.tsv")
     ours, expected = (pd.read_csv(folder / "scores.tsv", sep="\t") for folder in (tmp_path, stored))
-    pd.testing.assert_frame_equal(ours, expected, check_exact=True)
+    pd.testing.assert_frame_equal(ours.drop(columns="model"), expected, check_exact=True)
     assert "Train the model again" in capsys.readouterr().err
 
 
