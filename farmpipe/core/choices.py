@@ -6,4 +6,6 @@ Scale = Literal["log", "linear", "counts", "ct"]
 Axis = Literal["rows", "columns"]
 Standardize = Literal["training", "cohort"]
 """Whose means and SDs place new samples: those of training, or their own cohort's."""
+Patients = Literal["new", "training"]
+"""Whether the samples that calibrate a model were among those that trained it."""
 TimeUnit = Literal["days", "weeks", "months", "years"]

@@ -53,6 +53,7 @@ def test_outcomes_give_a_pooled_model_the_stated_shares(bench):
     assert list(bench.predict(model, frame(new))) == [
         *(f"score_{name}" for name in CLASSES),
         "calibration",
+        "model",
     ]
     known = {"samples": labels(new), "outcome": {"column": "subtype"}}
     stated = "basal=0.6,her2=0.1,luminal=0.3"
@@ -103,4 +104,4 @@ def test_a_model_stored_in_format_4_keeps_its_classes(tmp_path):
     stored, output = Path(__file__).parents[1] / "deploy/format_4", tmp_path / "scores.tsv"
     predict(stored / "model.parquet", stored / "expression.tsv", output=output)
     ours, expected = (pd.read_csv(path, sep="\t") for path in (output, stored / "scores.tsv"))
-    pd.testing.assert_frame_equal(ours, expected, atol=1e-6)
+    pd.testing.assert_frame_equal(ours.drop(columns="model"), expected, atol=1e-6)
