@@ -15,7 +15,7 @@ from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.gene_lists import ListedGene
 from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival
-from farmpipe.evaluation.judge.added_value import added_value
+from farmpipe.evaluation.judge.added_value import added_to_score
 from farmpipe.evaluation.judge.judgement import judge
 from farmpipe.evaluation.measures.predictions import Predictions
 from farmpipe.evaluation.measures.resampling import RandomSplits
@@ -58,7 +58,7 @@ def study(matrix: Floats, design: str, run: int) -> tuple[float, float]:
         Predictions(np.zeros_like(rows), rows, *truth, **train(method, old).breakdown(new))
         for method in methods
     )
-    return table["adds"].item(), added_value(ours, theirs, new, inflation=1)["adds"]
+    return table["adds"].item(), added_to_score(ours, theirs, new, inflation=1)[1].adds()
 
 
 def _outcome(signal: Floats, run: int, rng: np.random.Generator) -> Outcome:

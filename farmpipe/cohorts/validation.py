@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from farmpipe.cohorts.audit.copies import same_profiles
+from farmpipe.cohorts.audit.hurdles import with_training_hurdles
 from farmpipe.cohorts.audit.likeness import Witnesses
 from farmpipe.cohorts.audit.replicates import ENOUGH_GENES, replicates_across
 from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
@@ -61,7 +62,7 @@ def load_validation_cohort(
             )
     except InputError as error:
         raise InputError(f"Validation cohort {entry.name}: {error}") from None
-    return cohort
+    return replace(cohort, data=with_training_hurdles(cohort.data, training.data))
 
 
 def _recipe(settings: ValidationCohortSettings, training: Cohort) -> Recipe:

@@ -21,8 +21,8 @@ class Technical(NamedTuple):
     """(n,) NaN where missing, and throughout a cohort that lacks the column."""
     has_levels: bool = False
     """Whether the values are codes, and have no order."""
-    is_stated: bool = False
-    """Whether the config makes it a hurdle, even if it does not follow the outcome."""
+    always_counts: bool = False
+    """Whether it is a hurdle even if it does not follow the outcome, as when the config says so."""
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,16 @@ from rich.progress import track
 
 from farmpipe import examples
 from farmpipe.core.arrays import Floats
-from simulations.calibration import null_designs, populations, rates, studies
+from simulations.calibration import null_designs, populations, rates, rival_designs, studies
 from simulations.calibration.null_designs import Sources
 
 DESIGNS = [
     *null_designs.DESIGNS,
+    *rival_designs.DESIGNS,
     studies.VALIDATION_SIZES,
     *populations.SIGNALS,
+    studies.BESIDE_RIVALS,
+    studies.WITH_COVARIATES,
     studies.CALLS,
     studies.CLASS_INTERVALS,
 ]
@@ -62,6 +65,8 @@ def _run(job: tuple[int, str]) -> list[tuple[str, int, str, bool]]:
     run, design = job
     if design in populations.SIGNALS:
         records = studies.simulated_study(design, run)
+    elif design in (studies.BESIDE_RIVALS, studies.WITH_COVARIATES):
+        records = studies.power_study(design, run)
     elif design == studies.CALLS:
         records = studies.calls_study(run)
     elif design == studies.CLASS_INTERVALS:

@@ -1,12 +1,13 @@
 """Simulated populations, in which a model's true performance can be measured on fresh samples."""
 
-from typing import assert_never
+from dataclasses import replace
+from typing import Any, assert_never
 
 import numpy as np
 
 from farmpipe.core.arrays import Floats
-from farmpipe.core.cohort import Cohort
-from farmpipe.core.dataset import Dataset
+from farmpipe.core.cohort import Coding, Cohort, Covariate
+from farmpipe.core.dataset import Dataset, Technical
 from farmpipe.core.outcome_base import Kind
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
 from farmpipe.examples.simulated import simulate
@@ -17,6 +18,8 @@ SIGNALS = {"None": 0.0, "Weak": 1.0, "Strong": 3.0}
 KINDS: tuple[Kind, ...] = ("binary", "continuous", "survival")
 N_TRAINING, N_VALIDATION, N_FRESH = 100, 50, 2000
 
+_EVENTS = 30
+_RIVAL_SLOPE = 0.37
 _CLASS_BORDERS = (0.5, 0.8)
 _LOGISTIC_SD = np.pi / np.sqrt(3)
 _EXTREME_VALUE_SD = np.pi / np.sqrt(6)
@@ -45,6 +48,36 @@ def draw_for_calls(run: int, rng: np.random.Generator) -> tuple[Cohort, Cohort, 
     if run % 3 < 2:
         return training, validation, fresh
     return _named(_few_cases(training.data)), _named(_few_cases(validation.data)), _few_cases(fresh)
+
+
+def beside_rivals(cohort: Cohort, run: int, rng: np.random.Generator) -> Cohort:
+    """Add a date, a batch or a depth that follows the outcome with an AUC of about 0.7.
+
+    No gene reflects it, so it takes nothing from the truth of a finding.
+    """
+    data = cohort.data
+    (target,) = data.outcome.targets()
+    risk = target.rank_scores()
+    rival = _RIVAL_SLOPE * (risk - risk.mean()) / risk.std() + rng.normal(size=len(risk))
+    rivals: list[dict[str, Any]] = [
+        {"technical": (Technical("scan date", np.round(30 * rival)),)},
+        {"technical": (Technical("batch", 1.0 * np.digitize(rival, [-0.7, 0, 0.7]), True),)},
+        {"log_depth": rival},
+    ]
+    return replace(cohort, data=replace(data, **rivals[run // len(KINDS) % len(rivals)]))
+
+
+def with_covariates(kind: Kind, rng: np.random.Generator) -> Cohort:
+    """Return a weak signal beside an age and a stage that act too, in a cohort with 30 events."""
+    expression, _, true_genes = simulate(N_FRESH, N_GENES, seed=int(rng.integers(2**31)))
+    score = expression[true_genes].sum(axis=0, dtype=np.float64)
+    covariates = np.array([rng.normal(size=N_FRESH), rng.integers(1, 5, N_FRESH)])
+    clinical = 0.4 * covariates[0] + 0.3 * (covariates[1] - 2.5)
+    outcome = _outcome(kind, (score - score.mean()) / score.std() + clinical, rng)
+    cases, others = np.flatnonzero(outcome.value), np.flatnonzero(outcome.value == 0)
+    rows = np.union1d(cases[:_EVENTS], others[: N_TRAINING - _EVENTS])
+    cohort = _named(Dataset(expression, outcome, covariates).take(rows))
+    return replace(cohort, coding=Coding(covariates=[Covariate("age"), Covariate("stage")]))
 
 
 def _few_cases(data: Dataset) -> Dataset:

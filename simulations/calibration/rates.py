@@ -8,8 +8,14 @@ from scipy.stats import binomtest
 
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Survival
 from farmpipe.evaluation.measures.metrics import METRICS, SHARE_LABELS
-from simulations.calibration import null_designs, populations
-from simulations.calibration.studies import CALLS, CLASS_INTERVALS, VALIDATION_SIZES
+from simulations.calibration import null_designs, populations, rival_designs
+from simulations.calibration.studies import (
+    BESIDE_RIVALS,
+    CALLS,
+    CLASS_INTERVALS,
+    VALIDATION_SIZES,
+    WITH_COVARIATES,
+)
 
 
 class Column(NamedTuple):
@@ -52,19 +58,23 @@ _CLASSES = {
     for name, label in _OF_CLASSES.items()
 }
 _POWER = {
-    "earlier rule, primary": Column("0.1: the panel"),
-    "finding": Column("Now: the panel"),
-    "earlier rule, any method": Column("0.1: any of six methods"),
-    "finding or exploratory": Column("Now: the panel, or an exploratory gain"),
+    "finding": Column("Finding"),
+    "gains": Column("By the gains on baseline and covariates alone"),
+}
+_FIXED = {
+    "fixed covered": Column("Pooled interval covers chance (at least 93%)", at_least=0.93),
+    "fixed p": Column("Its effect at p < 0.05 (5%)", at_most=0.05),
 }
 TABLES = {
     "Real matrices with random outcomes": (list(null_designs.DESIGNS), _NULL),
+    "The same where the design explains the outcome": (list(rival_designs.DESIGNS), _NULL),
+    "A score with given weights, on random outcomes": (list(null_designs.DESIGNS), _FIXED),
     "Null validation cohorts that confirm, by events (at most 5%)": ([VALIDATION_SIZES], _SIZES),
     "Simulated: intervals that cover the truth, by signal": (list(populations.SIGNALS), _COVERAGE),
     "Simulated: the same for each metric (at least 93%)": (list(populations.SIGNALS), _METRICS),
     "Simulated: the same for calls (at least 93%)": ([CALLS], _CALLS),
     "Simulated: the same for several classes (at least 93%)": ([CLASS_INTERVALS], _CLASSES),
-    "Simulated: power for a weak signal": (["Weak"], _POWER),
+    "Simulated: power for a weak signal": (["Weak", BESIDE_RIVALS, WITH_COVARIATES], _POWER),
 }
 FAILED = "**failed**"
 
@@ -87,7 +97,8 @@ def rate(answers: pd.Series, column: Column) -> str:
 def _table(
     title: str, records: pd.DataFrame, designs: Sequence[str], columns: Mapping[str, Column]
 ) -> Iterator[str]:
-    present = [design for design in designs if (records["design"] == design).any()]
+    answered = set(records["design"][records["question"].isin(columns)])
+    present = [design for design in designs if design in answered]
     if not present:
         return
     yield f"### {title}\n"

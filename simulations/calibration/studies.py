@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
 
+from farmpipe.cohorts.audit.hurdles import with_rivals
 from farmpipe.cohorts.loading import load_cohort
 from farmpipe.cohorts.members import load_member
 from farmpipe.cohorts.pooling import pool_members
@@ -18,6 +18,7 @@ from farmpipe.config.reading import validate_config
 from farmpipe.config.root import Config
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.gene_lists import ListedGene
 from farmpipe.core.links import likeliest
 from farmpipe.core.model import Model
 from farmpipe.core.result import Result
@@ -30,24 +31,30 @@ from farmpipe.evaluation.origins.applied_rows import AppliedRows
 from farmpipe.evaluation.origins.left_out import LeftOut
 from farmpipe.evaluation.origins.split_summary import SplitSummary
 from farmpipe.evaluation.splits import cohort_splits
-from farmpipe.evaluation.study import evaluated
+from farmpipe.evaluation.study import evaluated, untrained_rows
 from farmpipe.evaluation.validation import Validation
 from farmpipe.inference.association import association_table
-from farmpipe.methods.base import Method, Role
+from farmpipe.methods.base import Method
+from farmpipe.methods.compared.rows import Signature
 from farmpipe.methods.held_out import train_and_score
-from farmpipe.methods.references import BASELINE, FACTORS_ONLY
+from farmpipe.methods.references import FACTORS_ONLY
 from farmpipe.methods.registry import methods_of
 from farmpipe.methods.run import prepare, train
 from farmpipe.methods.unseen_scores import unseen_scores
 from farmpipe.storage.schema import Results
-from farmpipe.storage.tables import EvaluationFacts, ValidationFacts
-from simulations.calibration import null_designs, populations
+from farmpipe.storage.tables import FIT, EvaluationFacts, ValidationFacts
+from simulations.calibration import null_designs, populations, rival_designs
 from simulations.calibration.null_designs import Sources
 
 SPLITS = 20
 VALIDATION_SIZES = "Validation sizes"
 CALLS = "Calls"
 CLASS_INTERVALS = "Three classes"
+BESIDE_RIVALS, WITH_COVARIATES = "Weak, beside rivals", "Weak, with covariates and 30 events"
+FIXED = Signature(
+    name="fixed", label="", listed=tuple(ListedGene("", (row,), 1.0) for row in range(6))
+)
+"""A published score, which is compared with wherever the outcome is pure noise."""
 
 Record = tuple[str, bool]
 """A question about one study, and its answer."""
@@ -64,7 +71,7 @@ class Analysis(NamedTuple):
 
 def null_study(sources: Sources, design: str, run: int) -> list[Record]:
     """Analyse one cohort of a null design, from its files."""
-    make = null_designs.DESIGNS.get(design, null_designs.validation_sizes)
+    make = (null_designs.DESIGNS | rival_designs.DESIGNS).get(design, null_designs.validation_sizes)
     draw = make(sources, run, _generator(design, run))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -74,7 +81,8 @@ def null_study(sources: Sources, design: str, run: int) -> list[Record]:
             load_validation_cohort(config.validation_settings(entry.name), cohort, folder)
             for entry in config.validation
         ]
-    found = _analyse(config, cohort, others)
+    has_fixed = draw.is_noise and cohort.data.outcome.kind != "multiclass"
+    found = _analyse(config, cohort, others, [FIXED] if has_fixed else [])
     confirmed = [status == "confirmed" for status in found.verdict.validation.values()]
     if design == VALIDATION_SIZES:
         sizes = (f"{events} of {n}" for events, n in null_designs.VALIDATION_SIZES)
@@ -88,10 +96,33 @@ def null_study(sources: Sources, design: str, run: int) -> list[Record]:
         low, high = found.verdict.low, found.verdict.high
         if low is not None and high is not None:
             records.append(("covered", low <= 0.5 <= high))
-    effects = found.evaluation.frame("effects")
-    if len(own := effects[effects["method"] == found.verdict.primary]):
-        records.append(("score significant", bool(own["p"].iloc[0] < 0.05)))
+    effects = found.evaluation.frame("effects").drop_duplicates("method").set_index("method")
+    for question, method in ("score significant", found.verdict.primary), ("fixed p", FIXED.name):
+        # Beside a rival, the score does follow the outcome, and that regression is right to say so.
+        if method in effects.index and (draw.is_noise or design in null_designs.DESIGNS):
+            records.append((question, bool(effects["p"][method] < 0.05)))
+    if has_fixed and cohort.cohort_names:
+        chance = {found.verdict.metric: METRICS[found.verdict.metric].chance or 0.0}
+        records += _coverage(
+            "fixed covered", found.evaluation, chance, "across_cohorts", FIXED.name
+        )
     return records
+
+
+def power_study(design: str, run: int) -> list[Record]:
+    """Say whether a weak signal is found. Beside rivals, the cohorts are those of `Weak`."""
+    keys: dict[str, Any] = {"data": {"expression": ""}, "outcome": {"column": "outcome"}}
+    if design == BESIDE_RIVALS:
+        kind, rng = populations.KINDS[run % len(populations.KINDS)], _generator("Weak", run)
+        cohort = populations.draw(populations.SIGNALS["Weak"], kind, rng)[0]
+        cohort = populations.beside_rivals(cohort, run, rng)
+    else:
+        kind = "survival" if run % 2 else "binary"
+        cohort = populations.with_covariates(kind, _generator(design, run))
+        keys["covariates"] = cohort.coding.terms
+    verdict = _analyse(_config(keys, run), cohort, []).verdict
+    beaten = (gain for name, gain in verdict.gains.items() if name not in verdict.hurdles)
+    return [("finding", verdict.finding), ("gains", all((gain.low or 0) > 0 for gain in beaten))]
 
 
 def simulated_study(signal: str, run: int) -> list[Record]:
@@ -101,8 +132,6 @@ def simulated_study(signal: str, run: int) -> list[Record]:
     cohort, validation, fresh = populations.draw(populations.SIGNALS[signal], kind, rng)
     # No file is read, so the config's files and column only have to be there.
     keys: dict[str, Any] = {"data": {"expression": ""}, "outcome": {"column": "outcome"}}
-    if signal == "Weak":
-        keys["methods"] = Config.model_fields["methods"].default
     found = _analyse(_config(keys, run), cohort, [validation])
     score = found.model.score(fresh.expression, fresh.covariates)
     truth = fresh.outcome.truth(fresh.outcome)
@@ -114,13 +143,6 @@ def simulated_study(signal: str, run: int) -> list[Record]:
     records += _coverage("covered in validation", found.validations[0], deciding)
     for metric in truths:
         records += _coverage(metric, found.evaluation, {metric: truths[metric]})
-    if signal == "Weak":
-        earlier = _earlier_winners(found.evaluation)
-        records += [
-            ("earlier rule, primary", found.verdict.primary in earlier),
-            ("earlier rule, any method", bool(earlier)),
-            ("finding or exploratory", found.verdict.finding or bool(found.verdict.exploratory)),
-        ]
     return records
 
 
@@ -196,8 +218,10 @@ def _config(keys: dict[str, Any], run: int) -> Config:
     return validate_config(defaults | keys)
 
 
-def _analyse(config: Config, cohort: Cohort, others: Sequence[Cohort]) -> Analysis:
-    methods, primary = methods_of(config), config.primary_method
+def _analyse(
+    config: Config, cohort: Cohort, others: Sequence[Cohort], compared: Sequence[Method] = ()
+) -> Analysis:
+    methods, primary = [*methods_of(config), *compared], config.primary_method
     scheme = RandomSplits(cohort.data, config.splitting, config.evaluation.splits)
     held_out = train_and_score(cohort, methods, dict(enumerate(scheme.splits)), config.cutoff_seed)
     results = {method.name: train(method, cohort.data) for method in methods if method.is_frozen}
@@ -209,13 +233,18 @@ def _analyse(config: Config, cohort: Cohort, others: Sequence[Cohort]) -> Analys
         for name, result in results.items():
             write_model(Path(folder, name), name, result, cohort)
             models[name] = read_model(Path(folder, name))
-    summary = SplitSummary(cohort, methods, scheme, [held_out])
+    fits = [
+        FIT.results(train(method, cohort.data).tables(), {"method": method.name, "notes": []})
+        for method in compared
+    ]
+    untrained = untrained_rows(fits, cohort.data)
+    summary = SplitSummary(cohort, methods, scheme, [held_out], untrained=untrained)
     left_out = None
     if cohort.cohort_names:
         scored = train_and_score(cohort, methods, cohort_splits(cohort.data))
-        left_out = LeftOut(cohort, methods, [scored], config.seed)
-    evaluation = evaluated(summary, models, primary, config.evaluation.first, {}, left_out)
-    adjusted = prepare(next(m for m in methods if m.name == FACTORS_ONLY), cohort.data)
+        left_out = LeftOut(cohort, methods, [scored], config.seed, untrained=untrained)
+    evaluation = evaluated(summary, models, primary, config.evaluation.first, {}, left_out, fits)
+    adjusted = prepare(next(m for m in methods if m.name == FACTORS_ONLY), with_rivals(cohort.data))
     sound = adjusted.scaled.samples.tolist()
     validations = [
         Validation(AppliedRows(other, cohort, methods, models, primary, "training")).evaluate(
@@ -235,25 +264,15 @@ def _with_cutoff(config: Config, method: Method, result: Result, data: Dataset) 
 
 
 def _coverage(
-    question: str, results: Results[Any], truths: dict[str, float], table: str = "summary"
+    question: str,
+    results: Results[Any],
+    truths: dict[str, float],
+    table: str = "summary",
+    method: str = "",
 ) -> Iterator[Record]:
-    """Say whether the primary method's interval holds each true value, if it has an interval."""
-    summary = results.frame(table).set_index("method").loc[results.facts["primary"]]
+    """Say whether a method's interval, if any, holds each true value. By default the primary's."""
+    summary = results.frame(table).set_index("method").loc[method or results.facts["primary"]]
     for metric, truth in truths.items():
         low, high = summary[f"{metric}_low"], summary[f"{metric}_high"]
         if not np.isnan(low):
             yield question, bool(low <= truth <= high)
-
-
-def _earlier_winners(evaluation: Results[EvaluationFacts]) -> list[str]:
-    """Apply the rule of farmpipe 0.1: Nadeau and Bengio's interval, adjusted over all rows."""
-    facts, metric = evaluation.facts, evaluation.facts["metrics"][0]
-    values = evaluation.frame("splits").pivot(index="split", columns="method", values=metric)
-    gains = values.drop(columns=BASELINE.name).sub(values[BASELINE.name], axis=0)
-    if METRICS[metric].lower_is_better:
-        gains = -gains
-    overlap = facts["n_test"] / (populations.N_TRAINING - facts["n_test"])
-    error = gains.std() * np.sqrt(1 / len(gains) + overlap)
-    clears = gains.mean() > stats.t.isf(0.025 / gains.shape[1], len(gains) - 1) * error
-    verdicts = evaluation.frame("verdicts")
-    return [name for name in verdicts["method"][verdicts["role"] == Role.SELECTOR] if clears[name]]

@@ -9,7 +9,7 @@ from farmpipe.config.analysis import AnalysisSettings
 from farmpipe.config.compare import RESERVED_NAMES, CompareEntry
 from farmpipe.config.reading import validate_config
 from farmpipe.core.errors import InputError
-from farmpipe.methods.references import RANDOM_GENES, references
+from farmpipe.methods.references import RANDOM_GENES, RIVALS, references
 from farmpipe.readers.signatures import read_signature
 from farmpipe.readers.source import Source
 from farmpipe.runner.plan import REFERENCE_JOB
@@ -100,7 +100,7 @@ def test_a_faulty_entry_is_refused(entry, cause):
 
 
 def test_every_name_of_the_pipelines_own_is_reserved():
-    rows = references(AnalysisSettings(), has_covariates=True, has_depth=True)
-    assert {*(row.name for row in rows), RANDOM_GENES, REFERENCE_JOB, TREAT_ALL} == {
+    rows = references(AnalysisSettings(), has_covariates=True)
+    assert {*(row.name for row in rows), *RIVALS, RANDOM_GENES, REFERENCE_JOB, TREAT_ALL} == {
         *RESERVED_NAMES
     }

@@ -14,9 +14,8 @@ def config(first="", second="", outcome="column: y", rest=""):
     return validate_config(yaml.safe_load(f"data: {data}\noutcome: {{{outcome}}}\n{rest}"))
 
 
-def test_cohorts_go_by_name_and_any_may_have_counts():
+def test_cohorts_go_by_name():
     assert config().cohort_names == ["a", "b"]
-    assert config("scale: counts").has_counts and not config("scale: linear").has_counts
 
 
 def test_a_list_of_one_is_a_single_cohort():

@@ -100,6 +100,10 @@ def cases(section, values, jobs):
 
 CASES = {
     **cases("data", READING | {"simulated": False}, EVERYTHING),
+    "technical": ({"technical": "scanner"}, EVERYTHING),
+    "not_replicates": ({"not_replicates": "all"}, EVERYTHING),
+    "keep_samples": ({"keep_samples": ["s1_1"]}, EVERYTHING),
+    "covariates.transform": ({"covariates.transform": "log"}, EVERYTHING),
     "data.subset.pattern": ({"data.subset.site.pattern": "A"}, EVERYTHING),
     **cases("data.expression", MATRIX_FILE, EVERYTHING),
     **cases("data.samples", FILE, EVERYTHING),

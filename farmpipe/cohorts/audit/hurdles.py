@@ -7,7 +7,7 @@ fails that test on all samples cannot pass the stricter one on held-out samples.
 from collections.abc import Iterator
 from dataclasses import replace
 from statistics import NormalDist
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from farmpipe.core.rows import average_ranks
 from farmpipe.core.text import joined
 from farmpipe.core.within import indicators
 
+_DEPTH = "sequencing depth"
 _LEVEL = 0.05
 _SAMPLES_PER_BEND = 30
 _MOST_BENDS = 4
@@ -25,32 +26,45 @@ _MOST_BENDS = 4
 
 
 class Hurdle(NamedTuple):
-    row: Literal["depth", "technical"]
-    """The reference row that shows what it can predict."""
-    name: str
+    rival: Technical
     terms: Floats
     """(q, n) NaN where a value is missing, and 0 in a cohort that lacks it."""
     is_measured: Mask
     """(n,) the samples of the cohorts that have it."""
 
+    @property
+    def row(self) -> str:
+        """The reference row that shows what it can predict."""
+        return _row(self.rival)
+
 
 def hurdles_of(data: Dataset) -> list[Hurdle]:
     """Return the depth and the technical columns that count in these samples."""
-    rivals: list[tuple[Literal["depth", "technical"], Technical]] = []
-    if data.log_depth is not None:
-        rivals.append(("depth", Technical("sequencing depth", data.log_depth)))
-    rivals += [("technical", column) for column in data.technical]
+    rivals = _rivals(data)
     covariates = flexible_covariates(data) if rivals else data.covariates
     hurdles = []
     trends: dict[str, Floats] = {}
-    for row, rival in rivals:
+    for rival in rivals:
         terms, is_measured = _terms_by_cohort(rival, data)
         # Levels are tested beyond the column's trend, which takes far fewer terms.
         given = np.vstack([covariates, trends.get(rival.name, covariates[:0])])
-        if len(terms) and (rival.is_stated or _follows(rival, terms, given, data)):
-            hurdles.append(Hurdle(row, rival.name, terms, is_measured))
+        if len(terms) and (rival.always_counts or _follows(rival, terms, given, data)):
+            hurdles.append(Hurdle(rival, terms, is_measured))
         trends[rival.name] = terms
     return hurdles
+
+
+def with_training_hurdles(data: Dataset, training: Dataset) -> Dataset:
+    """Return a validation cohort in which each kind of rival that counted in training counts.
+
+    The models may have learned that rival, and a small cohort can fail to show that it follows.
+    """
+    learned = {(hurdle.row, hurdle.rival.has_levels) for hurdle in hurdles_of(training)}
+    rivals = (
+        rival._replace(always_counts=True) if (_row(rival), rival.has_levels) in learned else rival
+        for rival in _rivals(data)
+    )
+    return replace(data, technical=tuple(rivals))
 
 
 def flexible_covariates(data: Dataset) -> Floats:
@@ -70,24 +84,22 @@ def with_rivals(data: Dataset) -> Dataset:
 def hurdle_names(hurdles: list[Hurdle]) -> dict[str, str]:
     """Return, for each row, the words for what it stands for."""
     return {
-        row: joined({hurdle.name: None for hurdle in hurdles if hurdle.row == row})
+        row: joined({hurdle.rival.name: None for hurdle in hurdles if hurdle.row == row})
         for row in dict.fromkeys(hurdle.row for hurdle in hurdles)
     }
 
 
 def hurdle_warnings(data: Dataset) -> Iterator[str]:
     """Say what makes a finding harder to reach than usual."""
-    hurdles = hurdles_of(data)
-    if any(hurdle.row == "depth" for hurdle in hurdles):
+    found = hurdle_names([each for each in hurdles_of(data) if not each.rival.always_counts])
+    if "depth" in found:
         yield (
             "Sequencing depth follows the outcome. No normalisation removes all of its effect on "
             "genes of low expression, so the genes count only if they predict beyond depth."
         )
-    stated = {column.name for column in data.technical if column.is_stated}
-    found = [each for each in hurdles if each.row == "technical" and each.name not in stated]
-    if found:
+    if "technical" in found:
         yield (
-            f"The outcome follows {hurdle_names(found)['technical']}, which the genes may reflect. "
+            f"The outcome follows {found['technical']}, which the genes may reflect. "
             "They count only if they add to that, and even then may predict less well elsewhere."
         )
     known = np.count_nonzero(data.has_all_covariates())
@@ -96,6 +108,16 @@ def hurdle_warnings(data: Dataset) -> Iterator[str]:
             f"Whether the genes add to the covariates is tested on the {known:,} of {len(data):,} "
             "samples whose covariates are all known."
         )
+
+
+def _rivals(data: Dataset) -> list[Technical]:
+    if data.log_depth is None or any(rival.name == _DEPTH for rival in data.technical):
+        return list(data.technical)
+    return [Technical(_DEPTH, data.log_depth), *data.technical]
+
+
+def _row(rival: Technical) -> str:
+    return "depth" if rival.name == _DEPTH else "technical"
 
 
 def _terms_by_cohort(rival: Technical, data: Dataset) -> tuple[Floats, Mask]:
