@@ -17,6 +17,7 @@ import yaml
 from farmpipe.cohorts.loading import load_cohort
 from farmpipe.cohorts.validation import load_validation_cohort
 from farmpipe.config.gene_sets import GeneSetSettings
+from farmpipe.config.inputs import InputSettings
 from farmpipe.config.provenance import Provenance
 from farmpipe.config.reading import read_config, validate_config
 from farmpipe.evaluation.claims.verdict import conclude
@@ -186,20 +187,15 @@ class Study:
             self._load(read_config())
         return self.cohort
 
-    def config_with(
-        self, outcome=None, covariates=None, group=None, validation=None, batch=None, **data
-    ):
+    def config_with(self, outcome=None, **keys):
         """The validated config, with these sections and these keys of `data`."""
         config = self.config
-        config["data"] |= data
         config["outcome"] |= outcome or {}
-        sections = {
-            "covariates": covariates,
-            "group": group,
-            "validation": validation,
-            "batch": batch,
-        }
-        config |= {name: value for name, value in sections.items() if value is not None}
+        for key, value in keys.items():
+            if key not in InputSettings.model_fields:
+                config["data"][key] = value
+            elif value is not None:
+                config[key] = value
         return validate_config(config)
 
     def settings(self, **keys):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from farmpipe.core.text import counted, joined
+from farmpipe.evaluation.claims.verdict import Gain
 from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.methods.references import BASELINE, CLINICAL
 from farmpipe.report.data import (
@@ -97,13 +98,17 @@ def _beyond_covariates(study: ReportData) -> str:
         f"A model of {names} alone reached {_value(study, CLINICAL.name)}. "
         f"Adding the genes made {_gain(study, CLINICAL.name)}."
     )
-    found = study.verdict.gains[CLINICAL.name]
-    if not found.clears and (found.low or 0) > 0:
+    if _is_only_a_stand_in(study.verdict.gains[CLINICAL.name]):
         text += (
             " But the genes add nothing clear once a number among the covariates may act as a "
             "code or along a curve, so they may only stand in for that."
         )
     return _sentences([text, study.verdict.covariates_predict.statement])
+
+
+def _is_only_a_stand_in(found: Gain) -> bool:
+    """Tell whether genes beat the covariates as a model takes them, but add nothing to them."""
+    return not found.clears and found.p is not None and (found.low or 0) > 0
 
 
 def assay(study: ReportData) -> str:
@@ -150,13 +155,13 @@ def _gain(study: ReportData, reference: str) -> str:
     if found.gain is None:
         return "no gain that could be measured, since too few samples have all covariates"
     gain = round(found.gain, digits)
-    if gain <= 0 and (found.low or 0) <= 0:
+    if gain <= 0 and not found.clears:
         return f"a loss of {fixed(-gain, digits)}" if gain else "no gain"
     text = f"a gain of {fixed(gain, digits)}"
     if found.low is None or found.high is None:
         return text + ", but the samples or splits are too few to tell it from chance"
     text += f" (95% interval {interval(found.low, found.high, digits)})"
-    return text if found.low > 0 else text + ", which could be chance"
+    return text if found.clears or _is_only_a_stand_in(found) else text + ", which could be chance"
 
 
 def cautions(study: ReportData) -> Iterator[str]:

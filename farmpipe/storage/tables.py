@@ -177,7 +177,7 @@ _COMPARISON = {
         "effect effect_low effect_high p adds missing reversed"
     ),
     "differences": TableSchema("method reference metric difference low high"),
-    "verdicts": TableSchema("method role reference metric gain low high p clears"),
+    "verdicts": TableSchema("method role reference metric gain low high clears p"),
     "alternatives": TableSchema("method gain low high adjusted_low"),
     "patients": TableSchema("method sample observed predicted"),
     "by_class": TableSchema("method class samples", f"{_METRIC_WITH_INTERVAL}|{_CALLS}|{_LINE}"),

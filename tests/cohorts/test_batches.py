@@ -39,7 +39,7 @@ def test_a_column_is_taken_by_its_name(study, name):
     write(study, **{name: HALVES})
     cohort = study.load()
     assert (cohort.batch_column, sizes(cohort)) == (name, {"a": 20, "b": 20})
-    assert any(name in note and "batch: none" in note for note in cohort.notes)
+    assert [note.setting for note in cohort.assumptions()["training"] if name in note] == ["batch"]
 
 
 @pytest.mark.parametrize("name", ["site", "cohort", "platelets", "study_arm", "germinal center"])

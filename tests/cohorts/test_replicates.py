@@ -5,7 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from farmpipe.cohorts.audit.replicates import find_replicates
+from farmpipe.cohorts.audit.replicates import find_replicates, standardised_profiles
 from tests.small_tables import SAMPLES, matrix_rows, removed, table_rows
 from tests.study import ROOT
 
@@ -26,6 +26,10 @@ def measured(profiles, patients, correlation):
     return profiles[:, patients] + sd * noise
 
 
+def replicates_in(values, batches=()):
+    return find_replicates(standardised_profiles(values, batches))
+
+
 def write(study, values, prefix="S", files=("matrix.tsv", "samples.tsv"), **columns):
     names = [f"{prefix}{sample}" for sample in range(values.shape[1])]
     genes = [f"G{gene}" for gene in range(len(values))]
@@ -38,19 +42,25 @@ def write(study, values, prefix="S", files=("matrix.tsv", "samples.tsv"), **colu
 def test_every_set_of_a_replicated_design_is_found(leukemia, patients, repeats, correlation):
     values = measured(leukemia, np.repeat(range(patients), repeats), correlation)
     expected = np.arange(patients * repeats).reshape(patients, repeats).tolist()
-    assert find_replicates(values) == (expected, [])
+    assert replicates_in(values) == (expected, [])
 
 
 @pytest.mark.parametrize(("repeated", "correlation"), [(1, 0.8), (5, 0.6), (15, 0.6)])
 def test_a_few_replicates_are_found_among_single_samples(leukemia, repeated, correlation):
-    found = find_replicates(measured(leukemia, [*range(60), *range(repeated)], correlation)).sets
+    found = replicates_in(measured(leukemia, [*range(60), *range(repeated)], correlation)).sets
     assert all([patient, 60 + patient] in found for patient in range(repeated))
     assert len(found) <= repeated + 2
 
 
-def test_subtypes_and_short_lists_of_genes_give_no_replicates(leukemia):
-    assert find_replicates(leukemia) == ([], [])
-    assert find_replicates(measured(leukemia[:150], np.repeat(range(40), 2), 0.95)) == ([], [])
+def test_subtypes_give_no_replicates(leukemia):
+    for genes in 2000, 150, 40:
+        assert replicates_in(leukemia[:genes]) == ([], [])
+
+
+def test_in_a_short_list_of_genes_only_a_pattern_counts(leukemia):
+    pairs = np.arange(80).reshape(40, 2).tolist()
+    assert replicates_in(measured(leukemia[:150], np.repeat(range(40), 2), 0.95)).sets == pairs
+    assert replicates_in(measured(leukemia[:150], [0, *range(60)], 0.95)).sets == []
 
 
 @pytest.mark.parametrize("form", ["log", "gaps", "counts", "listed genes"])
@@ -63,10 +73,12 @@ def test_replicates_are_grouped_with_a_warning(study, leukemia, form):
         values, keys = rng.poisson(2**values * rng.uniform(0.5, 3, 60)), {"scale": "counts"}
     elif form == "listed genes":
         keys = {"genes": ["G1", "G2"]}
-    write(study, values, person=patients)
+    write(study, values)
     cohort = study.load(**keys)
     assert cohort.data.groups.tolist() == patients.tolist()
     assert "60 samples look like replicates, in 30 sets (S0 with S1;" in cohort.warnings[0]
+    assert study.load(not_replicates="all", **keys).data.groups is None
+    write(study, values, person=patients)
     assert not any("replicates" in text for text in study.load(group="person", **keys).warnings)
 
 
@@ -85,7 +97,9 @@ def test_replicates_of_training_leave_a_validation_cohort(study, leukemia, share
     write(study, other_platform, "V", ("new.tsv", "new_samples.tsv"))
     cohort = study.validate({"expression": "new.tsv", "samples": "new_samples.tsv"})
     assert cohort.samples == [f"V{sample}" for sample in range(shared, shared + 30)]
-    assert removed(cohort.sample_flow).get("Replicate of a training sample", 0) == shared
+    assert (
+        removed(cohort.sample_flow).get("Looks like a replicate of a training sample", 0) == shared
+    )
     assert any("V0 of S0" in warning for warning in cohort.warnings) == bool(shared)
 
 
@@ -96,6 +110,64 @@ def test_a_cohort_of_nothing_but_replicates_is_not_scored(study, leukemia):
     cohort = study.validate({"expression": "new.tsv", "samples": "new_samples.tsv"})
     assert "Too little is left without the replicates" in cohort.obstacle
     assert np.isnan(cohort.data.expression).all()
+
+
+def test_training_samples_measured_again_on_few_genes_are_not_scored(study, leukemia):
+    values = measured(leukemia[:150], [*range(80), *range(60)], 0.7)
+    write(study, values[:, :80])
+    write(study, values[:, 80:], "V", ("new.tsv", "new_samples.tsv"))
+    cohort = study.validate({"expression": "new.tsv", "samples": "new_samples.tsv"})
+    assert "look like training samples" in cohort.obstacle
+
+
+def with_sexes(study, is_male, file="matrix.tsv"):
+    """Make the first genes those of the Y chromosome."""
+    matrix = study.frame(file.removesuffix(".tsv"))
+    matrix.iloc[:3] += 6 * np.asarray(is_male)
+    y_genes = {"G0": "RPS4Y1", "G1": "DDX3Y", "G2": "ENSG00000012817.16"}
+    study.rewrite(file.removesuffix(".tsv"), matrix.rename(y_genes))
+
+
+@pytest.mark.parametrize(
+    ("evidence", "is_joined"),
+    [("none", True), ("one sex", True), ("sexes", False), ("Animal No.", False), ("S1", False)],
+)
+def test_evidence_against_a_match_undoes_it(study, leukemia, evidence, is_joined):
+    ids = {evidence: [f"A{sample}" for sample in range(61)]} if evidence == "Animal No." else {}
+    write(study, measured(leukemia, [0, *range(60)], 0.9), **ids)
+    if "sex" in evidence:
+        with_sexes(study, np.arange(61) // (2 if evidence == "one sex" else 1) % 2)
+    cohort = study.load(not_replicates=["S1"] if evidence == "S1" else None)
+    assert (cohort.data.groups is not None) == is_joined
+    settings = [note.setting for note in cohort.assumptions()["training"]]
+    assert ("not_replicates" in settings) == is_joined
+
+
+def test_a_patient_column_does_not_hide_a_pattern_of_replicates(study, leukemia):
+    patients = np.repeat(range(30), 2)
+    write(study, measured(leukemia, patients, 0.8), patient_id=range(60))
+    assert study.load(group="patient_id").data.groups.tolist() == patients.tolist()
+
+
+@pytest.mark.parametrize(("other_sex", "listed"), [(True, []), (False, ["V0"]), (False, ["S0"])])
+def test_a_patient_who_only_resembles_one_of_training_stays(study, leukemia, other_sex, listed):
+    values = measured(leukemia, [*range(60), 0, *range(60, 90)], 0.8)
+    write(study, values[:, :60])
+    write(study, values[:, 60:], "V", ("new.tsv", "new_samples.tsv"))
+    with_sexes(study, np.arange(60) % 2)
+    with_sexes(study, (np.arange(31) + other_sex) % 2, "new.tsv")
+    entry = {"expression": "new.tsv", "samples": "new_samples.tsv"}
+    assert len(study.validate(entry, not_replicates=listed).samples) == 31
+    assert len(study.validate(entry).samples) == 30 + other_sex
+
+
+@pytest.mark.parametrize("ids", [{}, {"Subject": range(65)}])
+def test_a_distinct_class_of_five_is_no_set_of_replicates(study, leukemia, ids):
+    write(study, measured(leukemia, [0] * 5 + list(range(1, 61)), 0.95))
+    names = [f"S{sample}" for sample in range(65)]
+    study.write("samples.tsv", table_rows(names, y=["c"] * 5 + ["a", "b"] * 30, **ids))
+    cohort = study.load(outcome={"type": "multiclass"})
+    assert cohort.data.groups is None and bool(cohort.warnings) == (not ids)
 
 
 @pytest.mark.parametrize("name", ["case_id", "Case ID", "case_submitter_id", "cases.submitter_id"])
@@ -152,5 +224,5 @@ def test_known_batches_are_not_taken_for_replicates(study, leukemia, size):
 def test_replicates_in_different_batches_are_found(leukemia):
     patients, batches = np.tile(range(48), 2), np.arange(96) // 8
     values = with_batch_effects(measured(leukemia, patients, 0.8), batches, 2)
-    found = find_replicates(values, [batches]).sets
+    found = replicates_in(values, [batches]).sets
     assert found == [[patient, patient + 48] for patient in range(48)]

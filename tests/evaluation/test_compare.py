@@ -59,6 +59,38 @@ def test_a_published_score_ranks_the_test_samples_as_published(study):
     assert gain == pytest.approx(summary.auc["map"] - summary.auc["wrong"])
 
 
+def test_no_method_is_called_better_than_a_score_that_points_the_wrong_way(study):
+    compare = study.verdict.compare
+    for rows in compare.held_out, compare.validation["other"]:
+        assert [name for name, row in rows.items() if row.reversed] == ["wrong"]
+    assert all("not ranked against wrong" in statement for statement in compare.statements)
+
+
+def test_a_score_with_given_weights_has_the_plain_variance_over_cohorts(tmp_path):
+    study = Study.pooling(tmp_path, n=80, **TWO_GENES | {"effect": (0.7, -0.7)})
+    study.set("compare", [{"name": "given", "genes": {"g0": 1}}, {"name": "fit", "genes": ["g0"]}])
+    study.set("evaluation.splits", 2)
+    pooled = study.run_stages().table("across_cohorts", index_col="method")
+    assert pooled.auc["given"] == pytest.approx(pooled.auc["fit"])
+    widths = pooled.auc_high - pooled.auc_low
+    each = study.table("by_cohort").query("method == 'given'")
+    assert widths["given"] == pytest.approx((each.auc_high - each.auc_low).mean() / 3**0.5, 0.1)
+    assert widths["fit"] == pytest.approx(2**0.5 * widths["given"], 0.05)
+
+
+def test_a_hurdle_is_measured_within_the_cohort_that_has_it(tmp_path):
+    study = Study.pooling(tmp_path, n=60, **TWO_GENES)
+    table = study.frame("b_samples").drop(columns="scanner")
+    table["RIN"] = 7 + (table.status == "ill") + np.random.default_rng(0).normal(0, 0.6, 60)
+    study.rewrite("b_samples", table)
+    study.set("technical", "RIN")
+    study.set("evaluation.splits", 2)
+    each = study.run_stages().table("by_cohort").query("method == 'technical'").set_index("cohort")
+    assert each.auc["b"] == pytest.approx(roc_auc_score(table.status == "ill", table.RIN), abs=0.03)
+    assert each.auc[["a", "c"]].isna().all() and study.verdict.finding
+    assert study.table("across_cohorts", index_col="method").auc["technical"] == each.auc["b"]
+
+
 def test_our_score_adds_to_one_that_lacks_a_true_gene(study):
     found = study.verdict.compare
     for rows in found.held_out, found.validation["other"]:

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from farmpipe.core.outcomes import Binary, Survival
+from farmpipe.core.cohort import Coding, Covariate
+from farmpipe.core.dataset import Technical
+from farmpipe.core.outcomes import Binary, Continuous, Survival
 from tests.simulate import cohort
 from tests.study import TWO_GENES, Study
 
@@ -47,7 +49,7 @@ def test_genes_that_recover_a_missing_age_add_nothing_to_it(tmp_path):
 
 
 @pytest.mark.parametrize("effect", [0, 3])
-def test_genes_must_beat_a_depth_that_follows_the_outcome(tmp_path, effect):
+def test_genes_must_add_to_a_depth_that_follows_the_outcome(tmp_path, effect):
     source, rng = cohort(n=160, p=30, effect=0), np.random.default_rng(5)
     depth, own = rng.normal(size=(2, 160))
     expression = source.data.expression.copy()
@@ -65,6 +67,74 @@ def test_a_depth_that_is_unrelated_to_the_outcome_is_no_hurdle(tmp_path):
     depth = np.random.default_rng(5).normal(size=120)
     verdict = run(tmp_path, with_data(cohort(n=120, p=30, **TWO_GENES), log_depth=depth)).verdict
     assert verdict.finding and list(verdict.gains) == ["baseline"] and not verdict.warnings
+
+
+def echoing(rival, effect, rng, gene_effect=0):
+    """A cohort whose genes and outcome both follow `effect`, beside one gene that may act."""
+    source = cohort(n=len(rival), p=30, effect=0)
+    expression, effect = source.data.expression.copy(), stats.zscore(1.0 * effect)
+    expression[:10] += 3 * effect
+    expression[10] = rng.normal(size=len(rival))
+    odds = 2 * effect + gene_effect * expression[10] + rng.logistic(size=len(rival))
+    return with_data(source, expression=expression, outcome=Binary(1.0 * (odds > 0)))
+
+
+DAYS = 1.0 * np.random.default_rng(2).integers(300, size=160)
+TECHNICAL = {
+    "a drift": (Technical("scan date", DAYS), DAYS),
+    "a wave": (Technical("scan date", DAYS), np.sin(DAYS / 50)),
+    "levels": (Technical("run", DAYS % 8, has_levels=True), DAYS % 2),
+}
+
+
+@pytest.mark.parametrize("gene_effect", [0, 2])
+@pytest.mark.parametrize("shape", TECHNICAL)
+def test_genes_must_add_to_a_technical_column(tmp_path, shape, gene_effect):
+    column, effect = TECHNICAL[shape]
+    source = echoing(DAYS, effect, np.random.default_rng(5), gene_effect)
+    study = run(tmp_path, with_data(source, technical=(column,)), 10)
+    verdict = study.verdict
+    assert verdict.gains["baseline"].clears and verdict.hurdles == {"technical": column.name}
+    assert verdict.finding == (gene_effect > 0) == (column.name not in verdict.headline)
+    assert study.table("summary", index_col="method").auc["technical"] > 0.7
+
+
+def test_genes_need_not_beat_a_harmless_date(tmp_path):
+    source = cohort(n=160, p=30, **TWO_GENES)
+    date = 2 * source.data.outcome.value + np.random.default_rng(5).normal(size=160)
+    verdict = run(tmp_path, with_data(source, technical=(Technical("date", date),)), 10).verdict
+    assert verdict.gains["technical"].gain < 0 and verdict.finding
+
+
+@pytest.mark.parametrize("shape", ["code", "square", "log"])
+def test_genes_that_stand_in_for_the_shape_of_a_covariate_add_nothing(tmp_path, shape):
+    rng = np.random.default_rng(5)
+    normal, code = rng.normal(size=300), np.arange(300) % 3
+    shapes = {
+        "code": (code, code == 1),
+        "square": (normal, normal**2),
+        "log": (np.exp(DAYS[np.arange(300) % 160] / 25), DAYS[np.arange(300) % 160]),
+    }
+    covariate, effect = shapes[shape]
+    source = echoing(normal, effect, rng)
+    source = replace(source, coding=Coding(covariates=[Covariate("marker")]))
+    if shape == "log":  # A line ranks as the log does, so only an error shows the shape.
+        level = Continuous(2 * stats.zscore(effect) + rng.normal(size=300))
+        source = with_data(source, outcome=level)
+    study = run(tmp_path, with_data(source, covariates=1.0 * covariate[None]), 10)
+    gain = study.verdict.gains["clinical"]
+    assert gain.low > 0 and gain.p > 0.05 and not study.verdict.finding
+    assert study.table("association").q.min() > 0.05
+
+
+def test_a_validation_cohort_that_its_batch_explains_does_not_confirm(tmp_path):
+    runs = Technical("run", DAYS % 2, has_levels=True)
+    old, new = (echoing(DAYS, DAYS % 2, np.random.default_rng(seed)) for seed in (5, 6))
+    study = run(tmp_path, old, 5)
+    study.run_validation("plain", cohort=new)
+    study.run_validation("known", cohort=with_data(new, technical=(runs,)))
+    assert study.verdict.validation == {"plain": "confirmed", "known": "cannot tell"}
+    assert "beyond run" in study.verdict.validation_reasons["known"]
 
 
 def test_only_the_primary_method_makes_a_finding(tmp_path, binary_study):

@@ -16,11 +16,20 @@ def verdict_of(page):
     return json.loads(page.inputs["verdict"].read_text())
 
 
-def test_the_first_screen_names_the_column_and_its_remedy(tmp_path):
+def test_the_first_screen_names_the_column_that_explains_the_genes(tmp_path):
     page = Page.of(tmp_path, "binary", SCANNED, **KEYS)
     verdict = verdict_of(page)
-    assert verdict["finding"] and "`batch: scanner`" in " ".join(verdict["warnings"])
-    assert "scanner follows the outcome" in page.answer
+    assert verdict["gains"]["baseline"]["clears"] and not verdict["finding"]
+    assert verdict["hurdles"] == {"technical": "scanner"}
+    assert "not shown to predict the outcome beyond scanner" in page.answer
+    assert "Technical" in set(page.exported("answer")["Model"])
+    assumed = pd.read_csv(page.inputs["assumptions"], sep="\t").set_index("setting")
+    assert "scanner" in assumed.assumed["technical"] and set(assumed.cohort) == {"training"}
+
+
+def test_a_column_that_may_be_biology_is_a_caution_and_leaves_the_finding(tmp_path):
+    page = Page.of(tmp_path, "binary", SCANNED, technical="none", **KEYS)
+    assert verdict_of(page)["finding"] and "scanner follows the outcome" in page.answer
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,7 @@ from farmpipe.core.within import indicators
 
 _DEPTH = "sequencing depth"
 _LEVEL = 0.05
-_SAMPLES_PER_BEND = 30
+_SAMPLES_PER_BEND = 13
 _MOST_BENDS = 4
 """More would cost power where events are few, and genes seldom follow finer shapes."""
 

@@ -11,15 +11,14 @@ from farmpipe.cohorts.audit.hurdles import flexible_covariates, hurdles_of
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcome_base import FEWEST_TO_TELL
-from farmpipe.evaluation.judge.added_value import added_value
+from farmpipe.evaluation.judge.added_value import Addition, added_value
 from farmpipe.evaluation.judge.held_out import HeldOut
+from farmpipe.evaluation.measures.comparison import significance_levels
 from farmpipe.evaluation.measures.intervals import ALPHA
 from farmpipe.evaluation.measures.metrics import SampleSize
 from farmpipe.inference.permutation import permutation_p
-from farmpipe.methods.base import Method, Role
-from farmpipe.methods.references import BASELINE, CLINICAL, DEPTH
-
-_COLUMNS = ["method", "role", "reference", "metric", "gain", "low", "high", "p", "clears"]
+from farmpipe.methods.base import Method
+from farmpipe.methods.references import BASELINE, CLINICAL
 
 
 class _Reference(NamedTuple):
@@ -32,29 +31,27 @@ class _Reference(NamedTuple):
 
 
 def gains_on_references(held_out: HeldOut, primary: str) -> pd.DataFrame:
-    """Return the table `verdicts`: for each reference, the methods from the largest gain down.
+    """Return the table `verdicts`: for each reference, the methods from the largest gain down."""
+    names = [method.name for method in held_out.methods]
+    references = (each for each in _references(held_out.data) if each.name in names)
+    tables = [_against(held_out, reference, primary) for reference in references]
+    return pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
 
-    The primary method was named beforehand, and is tested alone. The others' tests hold at once,
-    by Bonferroni's correction. A comparator claims nothing, and stands apart.
-    """
-    rows, names = [], [method.name for method in held_out.methods]
-    for reference in _references(held_out.data):
-        if reference.name not in names:
-            continue
-        methods = _contenders(held_out.methods, reference.name)
-        others = [m for m in methods if m.name != primary and m.role is not Role.COMPARATOR]
-        comparison, tested = held_out.compared(reference.samples), []
-        for method in methods:
-            alpha = ALPHA / len(others) if method in others else ALPHA
-            gain = comparison.gain(method.name, reference.name, alpha)
-            p, adds = _addition(held_out, method.name, reference, alpha)
-            clears = adds and (gain.low > 0 or not reference.must_be_beaten)
-            clears = clears and _is_beyond_chance(held_out, method.name, reference)
-            key = method.name, method.role.value, reference.name, comparison.metrics[0]
-            tested.append((*key, *gain, p, bool(clears and not held_out.obstacle)))
-        rows.append(pd.DataFrame(tested, columns=_COLUMNS))
-    ranked = [table.sort_values("gain", ascending=False, kind="stable") for table in rows]
-    return pd.concat([table for table in ranked if len(table)] or ranked, ignore_index=True)
+
+def _against(held_out: HeldOut, reference: _Reference, primary: str) -> pd.DataFrame:
+    methods = _contenders(held_out.methods, reference.name)
+    table = held_out.compared(reference.samples).gains(methods, reference.name, primary)
+    alphas, p_values, cleared = significance_levels(methods, primary), [], []
+    for method, is_better in zip(table["method"], table["clears"], strict=True):
+        clears, p = is_better or not reference.must_be_beaten, np.nan
+        if len(reference.given):
+            addition = _addition(held_out, method, reference.given)
+            clears, p = clears and addition.adds(alphas[method]), addition.p
+        p_values.append(p)
+        cleared.append(
+            clears and not held_out.obstacle and _is_beyond_chance(held_out, method, reference)
+        )
+    return table.assign(clears=np.array(cleared, dtype=bool), p=np.array(p_values))
 
 
 def _references(data: Dataset) -> list[_Reference]:
@@ -72,13 +69,8 @@ def _references(data: Dataset) -> list[_Reference]:
     given = np.vstack([covariates, *(hurdle.terms for hurdle in hurdles)])
     for row in dict.fromkeys(hurdle.row for hurdle in hurdles):
         measured = np.any([each.is_measured for each in hurdles if each.row == row], axis=0)
-        references.append(_Reference(row, known & measured, given, row == DEPTH.name and STRICT))
+        references.append(_Reference(row, known & measured, given, must_be_beaten=False))
     return references
-
-
-import os  # noqa: E402
-
-STRICT = bool(os.environ.get("STRICT"))
 
 
 def _contenders(methods: Sequence[Method], reference: str) -> list[Method]:
@@ -87,19 +79,13 @@ def _contenders(methods: Sequence[Method], reference: str) -> list[Method]:
     return [method for method in methods if method.uses_genes]
 
 
-def _addition(
-    held_out: HeldOut, method: str, reference: _Reference, alpha: float
-) -> tuple[float, bool]:
-    """Return the p-value of what a method's genes add to a reference, and whether they do."""
-    if not len(reference.given):
-        return np.nan, True
+def _addition(held_out: HeldOut, method: str, given: Floats) -> Addition:
     if method not in held_out.predictions:
-        return np.nan, False
-    data = replace(held_out.data, covariates=reference.given)
+        return Addition(np.nan, np.nan)
+    data = replace(held_out.data, covariates=given)
     # Each term of a regression takes some of the residuals' variance, as a sample would.
-    inflation = held_out.inflation(method) * len(data) / max(len(data) - len(reference.given), 1)
-    test = added_value(held_out.predictions[method], data, inflation)
-    return test.p, test.adds(alpha)
+    inflation = held_out.inflation(method) * len(data) / max(len(data) - len(given), 1)
+    return added_value(held_out.predictions[method], data, inflation)
 
 
 def _is_beyond_chance(held_out: HeldOut, method: str, reference: _Reference) -> bool:

@@ -63,6 +63,17 @@ class Comparison:
         names = ["method", "reference", "metric", "difference", "low", "high"]
         return pd.DataFrame(rows, columns=names)
 
+    def gains(self, methods: Sequence[Method], reference: str, primary: str) -> pd.DataFrame:
+        """Return the methods' gains on a reference in the first metric, best first."""
+        metric, alphas, rows = self.metrics[0], significance_levels(methods, primary), []
+        for method in methods:
+            gain = self.gain(method.name, reference, alphas[method.name])
+            rows.append((method.name, method.role.value, reference, metric, *gain))
+        names = ["method", "role", "reference", "metric", "gain", "low", "high"]
+        table = pd.DataFrame(rows, columns=names)
+        table["clears"] = table["low"] > 0
+        return table.sort_values("gain", ascending=False, kind="stable")
+
     def alternatives(self, methods: Sequence[Method], primary: str) -> pd.DataFrame:
         """Return each other selector's gain on the primary method, and the covariates' on chance.
 
@@ -118,6 +129,16 @@ class Comparison:
         if estimate >= 0:
             return Interval(estimate, low, float(np.minimum(high, lead)))
         return Interval(estimate, float(np.maximum(low, -lead)), high)
+
+
+def significance_levels(methods: Sequence[Method], primary: str) -> dict[str, float]:
+    """Return the two-sided level at which each method is tested against a reference.
+
+    The primary method was named beforehand, and is tested alone. The others' tests hold at once,
+    by Bonferroni's correction. A comparator claims nothing, and stands apart.
+    """
+    others = [m.name for m in methods if m.name != primary and m.role is not Role.COMPARATOR]
+    return {m.name: ALPHA / len(others) if m.name in others else ALPHA for m in methods}
 
 
 def _known(method: str, metric: str) -> float | None:

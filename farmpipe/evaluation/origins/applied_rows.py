@@ -174,7 +174,8 @@ class AppliedRows:
 
     def held_out(self, bootstrap: Bootstrap, random: RandomGenes | None, seed: int) -> HeldOut:
         """Return the scores for the judge, with the random genes if they can be drawn here."""
-        self._add_rivals(seed)
+        if self.primary in self.predictions:
+            self._add_rivals(seed)
         among = partial(self._compared, bootstrap)
         comparison = among(np.ones(len(self._outcome), dtype=bool))
         sets = self._random_sets(random, bootstrap) if random else None
