@@ -6,7 +6,6 @@ fails that test on all samples cannot pass the stricter one on held-out samples.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +19,11 @@ from farmpipe.core.within import indicators
 
 _DEPTH = "sequencing depth"
 _LEVEL = 0.05
-_SAMPLES_PER_BEND = 13
-_MOST_BENDS = 4
+_LEVEL_OF_LEVELS = 0.1
+"""A test of many levels is weaker than one of the genes, which can tell which levels are alike."""
+_SKEWED = 1.0
+_SAMPLES_PER_BEND = 18
+_MOST_BENDS = 3
 """More would cost power where events are few, and genes seldom follow finer shapes."""
 
 
@@ -137,36 +139,35 @@ def _terms_by_cohort(rival: Technical, data: Dataset) -> tuple[Floats, Mask]:
 
 def _follows(rival: Technical, terms: Floats, given: Floats, data: Dataset) -> bool:
     """Test the rival's terms together, and a number also as one trend in all cohorts."""
-    candidates = [terms]
-    if not rival.has_levels:
-        candidates.append(np.empty((1, len(data))))
-        for rows in data.outcome.cohort_rows().values():
-            candidates[1][0, rows] = np.nan_to_num(_normal_scores(rival.values[rows]))
     groups = data.group_codes()
-    return any(outcome_p(tested, data.outcome, groups, given) <= _LEVEL for tested in candidates)
+    if rival.has_levels:
+        return outcome_p(terms, data.outcome, groups, given) <= _LEVEL_OF_LEVELS
+    trend = np.zeros(len(data))
+    for rows in data.outcome.cohort_rows().values():
+        known = rows[~np.isnan(rival.values[rows])]
+        trend[known] = average_ranks(rival.values[known]) / (len(known) + 1) - 0.5
+    return (
+        min(outcome_p(each, data.outcome, groups, given) for each in (terms, trend[None])) <= _LEVEL
+    )
 
 
 def _beyond_a_line(values: Floats) -> Floats:
     """Return the terms that turn a linear effect of these numbers into one of any shape.
 
-    Few distinct values each get an indicator. Others get their normal scores, which follow a skewed
-    number's log, and a line in those that may bend at evenly spaced quantiles.
+    Few distinct values each get an indicator. Others get a parabola that may also bend at evenly
+    spaced quantiles, in their logs if they are skewed amounts.
     """
-    is_known = ~np.isnan(values)
-    if is_measurement(values):
-        scores = _normal_scores(values)
-        bends = int(np.clip(is_known.sum() // _SAMPLES_PER_BEND, 1, _MOST_BENDS))
-        knots = np.unique(np.nanquantile(scores, np.arange(1, bends + 1) / (bends + 1)))
-        inner = knots[(np.nanmin(scores) < knots) & (knots < np.nanmax(scores))]
-        terms = np.vstack([scores, np.maximum(scores - inner[:, None], 0)])
-    else:
-        terms = 1.0 * (values == np.unique(values[is_known])[2:, None])
-    most = max(len(np.unique(values[is_known])) - 2, 0)
-    return np.where(is_known, terms[:most], np.nan)
-
-
-def _normal_scores(values: Floats) -> Floats:
-    scores, is_known = np.full(len(values), np.nan), ~np.isnan(values)
-    shares = average_ranks(values[is_known]) / (is_known.sum() + 1)
-    scores[is_known] = list(map(NormalDist().inv_cdf, shares))
-    return scores
+    known = values[~np.isnan(values)]
+    distinct = np.unique(known)
+    if len(distinct) < 3 or not is_measurement(values):
+        return np.where(np.isnan(values), np.nan, values == distinct[2:, None])
+    logs = []
+    if distinct[0] >= 0 and np.mean((known - known.mean()) ** 3) > _SKEWED * known.std() ** 3:
+        values = np.log(values + (distinct[1] if distinct[0] == 0 else 0))
+        logs.append(values)
+    scores = (values - np.nanmean(values)) / np.nanstd(values)
+    bends = int(np.clip(len(known) // _SAMPLES_PER_BEND, 1, _MOST_BENDS))
+    knots = np.unique(np.nanquantile(scores, np.arange(1, bends + 1) / (bends + 1)))
+    inner = knots[(np.nanmin(scores) < knots) & (knots < np.nanmax(scores))]
+    terms = np.vstack([*logs, scores**2, np.maximum(scores - inner[:, None], 0)])
+    return terms[: len(distinct) - 2]
