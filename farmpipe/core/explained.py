@@ -4,6 +4,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.outcomes import Outcome
+from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.within import centred_within, one_of_each, permuted_within
 
 _MOST_CODES = 20
@@ -15,6 +16,10 @@ _SAMPLES_PER_CATEGORY = 3
 _FEWEST_SAMPLES = 10
 """With fewer, R² is mostly noise even when adjusted."""
 _PERMUTATIONS = 999
+_MOST_THRESHOLDS = 500
+_MOST_STEPS = 3
+_PLAIN_Z = 2.7
+"""Genes that follow a smaller step cannot pass the test of held-out scores, which asks for 2.8."""
 _ROUNDING = 1e-8
 
 
@@ -66,6 +71,30 @@ def outcome_p(
         shares = np.square(orders @ tested.T).sum(axis=1)
         least = min(least, float(np.mean(shares >= shares[0] * (1 - _ROUNDING) - _ROUNDING)))
     return least
+
+
+def sharp_steps(values: Floats, given: Floats, outcome: Outcome) -> Floats:
+    """Return an indicator for each threshold of (n,) values at which the outcome plainly jumps.
+
+    That is beyond the batches and the (q, n) terms `given`, which are NaN where the values are.
+    """
+    rows = np.flatnonzero(~np.isnan(values))
+    distinct = np.unique(values[rows])
+    thresholds = distinct[evenly_spaced(np.arange(len(distinct) - 1), _MOST_THRESHOLDS)]
+    steps, outcome = 1.0 * (values[rows] > thresholds[:, None]), outcome.take(rows)
+    risks = np.array([target.rank_scores() for target in outcome.targets()])
+    both, taken = centred_within(np.vstack([risks, steps]), outcome.batches), list[int]()
+    while len(taken) < min(_MOST_STEPS, len(steps)):
+        terms = centred_within(np.vstack([given[:, rows], steps[taken]]), outcome.batches)
+        others = _basis(terms, terms[:0])
+        left = both - both @ others.T @ others
+        lengths = np.linalg.norm(left, axis=1, keepdims=True)
+        left /= np.where(lengths > _ROUNDING * len(rows), lengths, np.inf)
+        correlations = np.abs(left[: len(risks)] @ left[len(risks) :].T).max(axis=0)
+        if correlations.max() * np.sqrt(len(rows) - len(others)) < _PLAIN_Z:
+            break
+        taken.append(int(correlations.argmax()))
+    return np.where(np.isnan(values), np.nan, values > thresholds[taken, None])
 
 
 def _basis(terms: Floats, others: Floats) -> Floats:

@@ -60,12 +60,12 @@ def logged_depth(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
 
 
 def drift(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
-    """Genes and outcome that follow the scan date, along a line or a wave."""
+    """Genes and outcome that follow the scan date, along a line, a wave or a step."""
     loadings = _loadings(rng)
 
     def scanned(values: Floats) -> Samples:
         day = 7 * rng.integers(50, size=values.shape[1])
-        effect = np.sin(day / 60) if run % 2 else day
+        effect = (day, np.sin(day / 60), day, day > 150)[run % 4]
         return _explained(values, loadings, effect, run, rng, scan_date=FIRST_DAY + day)
 
     return _draw(scanned, sources, run, rng)

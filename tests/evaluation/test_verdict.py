@@ -83,6 +83,7 @@ DAYS = 1.0 * np.random.default_rng(2).integers(300, size=160)
 TECHNICAL = {
     "a drift": (Technical("scan date", DAYS), DAYS),
     "a wave": (Technical("scan date", DAYS), np.sin(DAYS / 50)),
+    "a step": (Technical("scan date", DAYS), DAYS > 110),
     "levels": (Technical("run", DAYS % 8, has_levels=True), DAYS % 2),
 }
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.dataset import Dataset, Technical
-from farmpipe.core.explained import is_measurement, outcome_p
+from farmpipe.core.explained import is_measurement, outcome_p, sharp_steps
+from farmpipe.core.outcomes import Outcome
 from farmpipe.core.rows import average_ranks
 from farmpipe.core.text import joined
 from farmpipe.core.within import indicators
@@ -31,6 +32,8 @@ class Hurdle(NamedTuple):
     rival: Technical
     terms: Floats
     """(q, n) NaN where a value is missing, and 0 in a cohort that lacks it."""
+    smooth_terms: Floats
+    """The same without any steps. No outcome chose these, so they can be cross-validated."""
     is_measured: Mask
     """(n,) the samples of the cohorts that have it."""
 
@@ -47,11 +50,13 @@ def hurdles_of(data: Dataset) -> list[Hurdle]:
     hurdles = []
     trends: dict[str, Floats] = {}
     for rival in rivals:
-        terms, is_measured = _terms_by_cohort(rival, data)
+        # Steps are chosen by the outcome, so they cannot show that the rival follows it.
+        terms, is_measured = _terms_by_cohort(rival, data, with_steps=False)
         # Levels are tested beyond the column's trend, which takes far fewer terms.
         given = np.vstack([covariates, trends.get(rival.name, covariates[:0])])
         if len(terms) and (rival.always_counts or _follows(rival, terms, given, data)):
-            hurdles.append(Hurdle(rival, terms, is_measured))
+            stepped, _ = _terms_by_cohort(rival, data, with_steps=True)
+            hurdles.append(Hurdle(rival, stepped, terms, is_measured))
         trends[rival.name] = terms
     return hurdles
 
@@ -71,7 +76,8 @@ def with_training_hurdles(data: Dataset, training: Dataset) -> Dataset:
 
 def flexible_covariates(data: Dataset) -> Floats:
     """Return the coded covariates, and terms with which each number may be a code or a curve."""
-    return np.vstack([data.covariates, *map(_beyond_a_line, data.covariates)])
+    curves = (_beyond_a_line(values, data.outcome) for values in data.covariates)
+    return np.vstack([data.covariates, *curves])
 
 
 def with_rivals(data: Dataset) -> Dataset:
@@ -122,7 +128,7 @@ def _row(rival: Technical) -> str:
     return "depth" if rival.name == _DEPTH else "technical"
 
 
-def _terms_by_cohort(rival: Technical, data: Dataset) -> tuple[Floats, Mask]:
+def _terms_by_cohort(rival: Technical, data: Dataset, with_steps: bool) -> tuple[Floats, Mask]:
     """Give each cohort terms of its own, since dates and labels mean nothing across cohorts."""
     blocks, is_measured = [np.empty((0, len(data)))], np.zeros(len(data), dtype=bool)
     for rows in data.outcome.cohort_rows().values():
@@ -131,7 +137,8 @@ def _terms_by_cohort(rival: Technical, data: Dataset) -> tuple[Floats, Mask]:
             if rival.has_levels:
                 terms = indicators(values.astype(np.int64), len(rows))
             else:
-                terms = np.vstack([values - np.nanmean(values), _beyond_a_line(values)])
+                outcome = data.outcome.take(rows) if with_steps else None
+                terms = np.vstack([values - np.nanmean(values), _beyond_a_line(values, outcome)])
             blocks.append(np.zeros((len(terms), len(data))))
             blocks[-1][:, rows], is_measured[rows] = terms, True
     return np.vstack(blocks), is_measured
@@ -151,17 +158,18 @@ def _follows(rival: Technical, terms: Floats, given: Floats, data: Dataset) -> b
     )
 
 
-def _beyond_a_line(values: Floats) -> Floats:
+def _beyond_a_line(values: Floats, outcome: Outcome | None) -> Floats:
     """Return the terms that turn a linear effect of these numbers into one of any shape.
 
     Few distinct values each get an indicator. Others get a parabola that may also bend at evenly
-    spaced quantiles, in their logs if they are skewed amounts.
+    spaced quantiles, in their logs if they are skewed amounts. Given the outcome, it may also jump
+    where that does, as at a new lot of reagent or an age limit.
     """
     known = values[~np.isnan(values)]
     distinct = np.unique(known)
     if len(distinct) < 3 or not is_measurement(values):
         return np.where(np.isnan(values), np.nan, values == distinct[2:, None])
-    logs = []
+    line, logs = values, []
     if distinct[0] >= 0 and np.mean((known - known.mean()) ** 3) > _SKEWED * known.std() ** 3:
         values = np.log(values + (distinct[1] if distinct[0] == 0 else 0))
         logs.append(values)
@@ -170,4 +178,6 @@ def _beyond_a_line(values: Floats) -> Floats:
     knots = np.unique(np.nanquantile(scores, np.arange(1, bends + 1) / (bends + 1)))
     inner = knots[(np.nanmin(scores) < knots) & (knots < np.nanmax(scores))]
     terms = np.vstack([*logs, scores**2, np.maximum(scores - inner[:, None], 0)])
+    if outcome is not None:
+        terms = np.vstack([terms, sharp_steps(line, np.vstack([line, terms]), outcome)])
     return terms[: len(distinct) - 2]

@@ -23,7 +23,7 @@ def rival_rows(data: Dataset) -> dict[Rival, Dataset]:
     terms: dict[Rival, list[Floats]] = {}
     if data.log_depth is not None:
         terms[DEPTH] = [data.log_depth[None]]
-    if technical := [each.terms for each in hurdles_of(data) if each.row == TECHNICAL.name]:
+    if technical := [each.smooth_terms for each in hurdles_of(data) if each.row == TECHNICAL.name]:
         terms[TECHNICAL] = technical
     return {
         row: Dataset(

@@ -167,7 +167,7 @@ def _held_out(study: ReportData, cite: Citations) -> Iterator[str]:
         yield (
             f"Its held-out gene score also had to add to {joined(given)} in a one-sided score test "
             "at 2.5%, with the variance doubled. There, a number with few values was a factor, "
-            "and any other a spline with a square, in its log if it was skewed."
+            "and any other a spline, in its log if it was skewed, with any plain steps."
         )
     yield random_genes.procedure(study, cite)
     yield from compared.procedure(study)
