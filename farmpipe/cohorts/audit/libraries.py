@@ -27,6 +27,7 @@ _FEWEST_AT_FLOOR = 2 * (_STRAY_ROWS + 1)
 """A file has a floor if a tenth of its samples have more genes than this at theirs."""
 _NEVER_DETECTED = 0.1
 """Added to the undetected share, whose log then moves about half as far as the depth's."""
+_LEAST_AGREEMENT = 0.3
 
 
 class Depth(NamedTuple):
@@ -56,14 +57,16 @@ def depth_from_floor(values: Floats, is_unlogged: bool) -> Depth | None:
     at_floor = round(len(values) * np.quantile(shares, 0.9))
     if len(values) < _FEWEST_FOR_DEPTH or at_floor <= _FEWEST_AT_FLOOR or not np.ptp(shares):
         return None
-    floors = sample_floors(values)
+    by_share, floors = -np.log2(shares + _NEVER_DETECTED), sample_floors(values)
     lowest = np.where(values > floors, values, np.inf).min(axis=0)
     with_one_read = np.median(np.count_nonzero(values == lowest, axis=0))
-    # Values that were rounded after scaling tie as well, but at the same step in all samples.
     if with_one_read > 1 and np.isfinite(lowest).all() and 2 * len(set(lowest)) > len(lowest):
         step = lowest - floors if is_unlogged else np.exp2(lowest) - np.exp2(floors)
-        return Depth(-np.log2(step, dtype=np.float64), "the lowest detected value")
-    return Depth(-np.log2(shares + _NEVER_DETECTED), "their share")
+        by_step = -np.log2(step, dtype=np.float64)
+        # Rounded values tie as well, at a step that has nothing to do with what is detected.
+        if np.ptp(by_step) and np.corrcoef(by_step, by_share)[0, 1] > _LEAST_AGREEMENT:
+            return Depth(by_step, "the lowest detected value")
+    return Depth(by_share, "their share")
 
 
 def failed_libraries(logs: Floats) -> Mask:
