@@ -81,10 +81,10 @@ def _beyond_rivals(study: ReportData) -> str:
     sentences = []
     for row, words in study.verdict.hurdles.items():
         found = study.verdict.gains[row]
-        adds = "adds to" if found.clears else "does not clearly add to"
+        adds = "predicts" if found.clears else "does not clearly predict"
         sentences.append(
             f"A model of {words} with no gene reached {_value(study, row)}. The genes' score "
-            f"{adds} that."
+            f"{adds} beyond that."
         )
     return _sentences(sentences)
 

@@ -63,6 +63,20 @@ def test_genes_must_add_to_a_depth_that_follows_the_outcome(tmp_path, effect):
     assert verdict.warnings[0].startswith("Sequencing depth follows the outcome.")
 
 
+def test_genes_that_add_to_depth_but_predict_less_well_are_no_finding(tmp_path):
+    rng = np.random.default_rng(5)
+    source = cohort(n=400, p=12, effect=0)
+    depth, error, noise = rng.normal(size=(3, 400))
+    expression = source.data.expression.copy()
+    expression[0] = depth + noise
+    outcome = Binary(1.0 * (4 * depth + rng.logistic(size=400) > 0))
+    source = with_data(
+        source, expression=expression, outcome=outcome, log_depth=depth + 0.6 * error
+    )
+    gain = run(tmp_path, source, 10).verdict.gains["depth"]
+    assert gain.p < 0.05 and gain.gain < 0 and not gain.clears
+
+
 def test_a_depth_that_is_unrelated_to_the_outcome_is_no_hurdle(tmp_path):
     depth = np.random.default_rng(5).normal(size=120)
     verdict = run(tmp_path, with_data(cohort(n=120, p=30, **TWO_GENES), log_depth=depth)).verdict

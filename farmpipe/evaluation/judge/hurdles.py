@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from farmpipe.evaluation.measures.intervals import ALPHA
 from farmpipe.evaluation.measures.metrics import SampleSize
 from farmpipe.inference.permutation import permutation_p
 from farmpipe.methods.base import Method
-from farmpipe.methods.references import BASELINE, CLINICAL
+from farmpipe.methods.references import BASELINE, CLINICAL, DEPTH
 
 
 class _Reference(NamedTuple):
@@ -27,7 +27,8 @@ class _Reference(NamedTuple):
     """Those on which the gain is measured."""
     given: Floats
     """(q, n) the terms that the genes' score must add to."""
-    must_be_beaten: bool = True
+    above_zero: Literal["low", "gain", None] = "low"
+    """What of the gain must be so: the lower end of its interval, its estimate, or nothing."""
 
 
 def gains_on_references(held_out: HeldOut, primary: str) -> pd.DataFrame:
@@ -42,8 +43,9 @@ def _against(held_out: HeldOut, reference: _Reference, primary: str) -> pd.DataF
     methods = _contenders(held_out.methods, reference.name)
     table = held_out.compared(reference.samples).gains(methods, reference.name, primary)
     alphas, p_values, cleared = significance_levels(methods, primary), [], []
-    for method, is_better in zip(table["method"], table["clears"], strict=True):
-        clears, p = is_better or not reference.must_be_beaten, np.nan
+    for row in table.to_dict("records"):
+        method, p = row["method"], np.nan
+        clears = reference.above_zero is None or row[reference.above_zero] > 0
         if len(reference.given):
             addition = _addition(held_out, method, reference.given)
             clears, p = clears and addition.adds(alphas[method]), addition.p
@@ -60,6 +62,9 @@ def _references(data: Dataset) -> list[_Reference]:
     Genes can recover a missing covariate, such as an age, and would then seem to add to it. So a
     row with covariates is compared only where all of them are known. Genes can also echo two
     rivals at once, so they must add to all of them together.
+
+    Having to beat a harmless rival would lose most true findings. But depth is known only with
+    noise, and genes that echo it add to that. They then predict less well than it does.
     """
     known, covariates = data.has_all_covariates(), flexible_covariates(data)
     references = [_Reference(BASELINE.name, np.ones(len(data), dtype=bool), covariates[:0])]
@@ -69,7 +74,9 @@ def _references(data: Dataset) -> list[_Reference]:
     given = np.vstack([covariates, *(hurdle.terms for hurdle in hurdles)])
     for row in dict.fromkeys(hurdle.row for hurdle in hurdles):
         measured = np.any([each.is_measured for each in hurdles if each.row == row], axis=0)
-        references.append(_Reference(row, known & measured, given, must_be_beaten=False))
+        references.append(
+            _Reference(row, known & measured, given, "gain" if row == DEPTH.name else None)
+        )
     return references
 
 

@@ -166,8 +166,8 @@ def verdicts(study: ReportData, evaluation: EvaluationResults, table: str = "ver
     has_tests = any(not np.isnan(row["p"]) for row in records)
     if has_tests:
         apart += (
-            " The genes' score must also add to the covariates, with p < 0.05. Against depth and "
-            "technical columns, only that test decides."
+            " The genes' score must also add to the covariates, with p < 0.05. That test alone "
+            "decides against technical columns, and against depth the gain need only be positive."
         )
     extent = limits([0], [estimate(row, "gain") for row in records])
     rows: list[Row] = [

@@ -6,7 +6,7 @@ from farmpipe.core.cohort import Cohort, Exclusion
 from farmpipe.core.text import counted, joined
 from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.inference.reported_sets import LEAST_CORRELATION, LEAST_PROBABILITY, MOST_GENES
-from farmpipe.methods.references import TECHNICAL
+from farmpipe.methods.references import DEPTH, TECHNICAL
 from farmpipe.methods.registry import CrossValidated
 from farmpipe.report.blocks import Block, Passage
 from farmpipe.report.citations import Citations
@@ -169,6 +169,8 @@ def _held_out(study: ReportData, cite: Citations) -> Iterator[str]:
             "at 2.5%, with the variance doubled. There, a number with few values was a factor, "
             "and any other a spline, in its log if it was skewed, with any plain steps."
         )
+    if DEPTH.name in study.verdict.hurdles:
+        yield "It also had to predict better than depth did, by any margin."
     yield random_genes.procedure(study, cite)
     yield from compared.procedure(study)
     if not study.cohort.data.has_all_covariates().all():
