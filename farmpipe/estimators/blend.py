@@ -15,7 +15,7 @@ from farmpipe.solver.folds import Folds
 
 
 class _Blend(Tuning):
-    """Score by all genes: an average of the lasso, ridges and the genes' own tests.
+    """Score by all genes: an average of the lasso, ridges, the genes' own tests and FarmSelect.
 
     Parameters
     ----------
@@ -26,7 +26,7 @@ class _Blend(Tuning):
 
     Attributes
     ----------
-    support_ : (n_features,) bool, the genes that the lasso adds. Every gene has a weight
+    support_ : (n_features,) bool, the genes that a penalty adds. Every gene has a weight
     coef_, intercept_ : the score is X @ coef_.T + intercept_ where nothing is missing, plus that
         of any covariates. Several classes have a row each.
     covariate_names_, covariate_coef_ : the coded covariates, and their weights

@@ -1,8 +1,9 @@
-"""Blend: ridge on the leading principal components with lasso genes on top, and a marginal score.
+"""Blend: ridge on the principal components with lasso genes, a marginal score, and FarmSelect.
 
 FarmSelect keeps a few factors unpenalised and drops the rest. Blend softens that cut-off: every
 leading component enters, under the penalty that ridge regression on the genes would give it.
-A gene that hardly varies is mostly noise of measurement, so less is expected of it.
+A gene that hardly varies is mostly noise of measurement, so less is expected of it. Where a few
+genes act beside strong factors, FarmSelect predicts plainly better, and then takes the weight.
 """
 
 from collections.abc import Iterator
@@ -17,10 +18,10 @@ from farmpipe.core.result import Result
 from farmpipe.methods.marginal import fit_marginal
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.factors import principal_components
-from farmpipe.solver.cross_validation import cross_validate
+from farmpipe.solver.cross_validation import Tuned, cross_validate
 from farmpipe.solver.folds import Folds
 from farmpipe.solver.losses import derivatives, is_least_squares
-from farmpipe.solver.penalties import PENALTIES
+from farmpipe.solver.penalties import PENALTIES, SHARP_MCP
 from farmpipe.solver.regression import regress
 from farmpipe.solver.working_set import Design
 
@@ -37,10 +38,17 @@ TEMPERATURE = 8.0
 """A fit that is worse by this much held-out deviance counts 1/e as much. Set by trial."""
 MARGINAL_TEMPERATURE = 32.0
 """The same between the marginal score and the rest. It is higher, since they err differently."""
+FACTORS, SAMPLES_PER_FACTOR = 10, 10
+"""The blend's FarmSelect has so many factors, if the samples allow. Under their ridge, too many
+cost less than too few. The config's `factors` and `farmselect` have no say in it."""
+FARMSELECT_LEAD, FARMSELECT_TEMPERATURE = 500.0, 2.0
+"""It gets half the weight if its held-out deviance is the lowest by that lead over the number of
+samples. Among few samples, some genes fit the outcome in every fold by chance. Set by trial."""
 _LEAST_WEIGHT = 0.01
 """A fit with a smaller share of the best one's weight is left out, and so are its genes."""
 # An average of scores needs fewer digits than a reported coefficient does.
 _LASSO = PENALTIES["lasso"]._replace(tolerance=1e-7)
+_MCP = PENALTIES["mcp"]._replace(type=SHARP_MCP, tolerance=1e-7)
 
 
 class DenseFit(NamedTuple):
@@ -57,6 +65,8 @@ class Blended(NamedTuple):
     unexplained: float
     """The best fit's held-out deviance as a share of the deviance without genes, at most 1."""
     tables: dict[str, Columns]
+    beside_factors: Floats
+    """(p,) the part of `fit.sparse` that is FarmSelect's."""
 
 
 class _Part(NamedTuple):
@@ -70,8 +80,8 @@ class _Part(NamedTuple):
 
 
 def blend(training: TrainingSet, folds: Folds) -> Result:
-    """Fit the blend. Its selected genes are those that the lasso adds to the components."""
-    fit, _, tables = fit_blend(training, folds)
+    """Fit the blend. Its selected genes are those that a penalty adds to the components."""
+    fit, _, tables, _ = fit_blend(training, folds)
     weights, selected = fit.weights, np.flatnonzero(fit.sparse)
     return replace(
         training.result(fit.intercept, fit.fixed, np.arange(len(weights)), weights),
@@ -91,23 +101,24 @@ def reliability(training: TrainingSet, noise: float) -> Floats:
 
 
 def fit_blend(training: TrainingSet, folds: Folds) -> Blended:
-    """Average the lasso, the ridges and the marginal score, and tabulate what each counts for."""
+    """Average the lasso, the ridges, the marginal score and FarmSelect, and tabulate them."""
     emphasis = np.sqrt(reliability(training, NOISE))
     null = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
     curvature = derivatives(training.response, null.score, training.weights)[1].mean()
+    components = training.once("components", lambda: _components(training, emphasis))
     parts = [
         # This one treats all genes alike, in case the signal is in one that varies little.
         _lasso(training, folds),
-        *_ridges(training, folds, emphasis, curvature),
+        *_ridges(training, folds, components, emphasis, curvature),
         _marginal(training, folds, emphasis),
+        _farmselect(training, folds, components, emphasis, curvature),
     ]
     n, loss = len(training.data), np.array([part.loss for part in parts])
-    if is_least_squares(training.response.loss):
-        deviance = n * np.log(np.maximum(loss, np.finfo(float).tiny))
-    else:
-        deviance = n * loss
-    sides = _shares(np.array([deviance[:-1].min(), deviance[-1]]), MARGINAL_TEMPERATURE)
-    weight = np.append(sides[0] * _shares(deviance[:-1], TEMPERATURE), sides[1])
+    *lassos, marginal, farmselect = _deviance(training, loss)
+    weight = _shares(np.array(lassos), TEMPERATURE)
+    weight = _joined(weight, min(lassos), marginal, MARGINAL_TEMPERATURE)
+    handicapped = farmselect + FARMSELECT_LEAD / n
+    weight = _joined(weight, min(*lassos, marginal), handicapped, FARMSELECT_TEMPERATURE)
     table = {
         "fit": [part.name for part in parts],
         "components": [part.components for part in parts],
@@ -115,16 +126,29 @@ def fit_blend(training: TrainingSet, folds: Folds) -> Blended:
         "loss": loss,
         "weight": weight,
     }
-    fits = (part.fit for part in parts)
-    average = DenseFit(*(weight @ np.array(field) for field in zip(*fits, strict=True)))
-    return Blended(average, min(n * loss.min() / (null.deviance or 1.0), 1.0), {"blend": table})
+    average = _average([part.fit for part in parts], weight)
+    unexplained = min(n * loss.min() / (null.deviance or 1.0), 1.0)
+    return Blended(average, unexplained, {"blend": table}, weight[-1] * parts[-1].fit.sparse)
 
 
 def blend_without_genes(training: TrainingSet) -> Blended:
     """Return the fit of the fixed columns alone, as a blend."""
     null = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
     nothing = np.zeros(len(training.candidates))
-    return Blended(DenseFit(null.intercept, null.coefficients, nothing, nothing), 1.0, {})
+    return Blended(DenseFit(null.intercept, null.coefficients, nothing, nothing), 1.0, {}, nothing)
+
+
+def _deviance(training: TrainingSet, loss: Floats) -> Floats:
+    """Return mean held-out losses as −2 log likelihoods of all samples, up to a constant."""
+    if is_least_squares(training.response.loss):
+        loss = np.log(np.maximum(loss, np.finfo(float).tiny))
+    return len(training.data) * loss
+
+
+def _joined(weight: Floats, best: float, deviance: float, temperature: float) -> Floats:
+    """Return the weights with that of one more fit, which is judged against the `best` of them."""
+    others, added = _shares(np.array([best, deviance]), temperature)
+    return np.append(others * weight, added)
 
 
 def _shares(deviance: Floats, temperature: float) -> Floats:
@@ -139,28 +163,70 @@ def _lasso(training: TrainingSet, folds: Folds) -> _Part:
 
 
 def _ridges(
-    training: TrainingSet, folds: Folds, emphasis: Floats, curvature: float
+    training: TrainingSet, folds: Folds, components: Factors, emphasis: Floats, curvature: float
 ) -> Iterator[_Part]:
     """Cross-validate the lasso beside the components, for each strength of their ridge."""
-    n, q = len(training.data), len(training.fixed)
-    components = training.once("components", lambda: _components(training, emphasis))
-    # A component's share of the variance is also its share of the expected signal.
-    share = components.eigenvalues[: len(components.scores)] / (n * emphasis @ emphasis)
-    fixed = np.vstack([training.fixed, components.scores])
+    q = len(training.fixed)
     for signal_to_noise in SIGNAL_TO_NOISE:
-        prior_variance = signal_to_noise * share / curvature
-        ridge = np.append(np.full(q, training.fixed_ridge), 1 / prior_variance)
-        design = training.design._replace(fixed=fixed, ridge=ridge, emphasis=emphasis)
-        fit, loss = _tuned(design, training.weights, folds)
+        design, effective = _with_ridge(training, components, emphasis, signal_to_noise, curvature)
+        fit, loss = _tuned(design._replace(emphasis=emphasis), training.weights, folds)
         dense = emphasis * components.gene_weights(fit.fixed[q:])
-        information = n * curvature * prior_variance
         yield _Part(
             "Ridge",
             fit._replace(fixed=fit.fixed[:q], weights=dense + fit.sparse),
             loss,
-            components=(information / (1 + information)).sum(),
+            components=effective,
             genes=int(np.count_nonzero(fit.sparse)),
         )
+
+
+def _farmselect(
+    training: TrainingSet, folds: Folds, components: Factors, emphasis: Floats, curvature: float
+) -> _Part:
+    """Cross-validate MCP on what the leading components leave of the genes, beside their ridge.
+
+    The factors f come from the emphasised genes, and leave z − Bf of the genes z themselves.
+    """
+    q, count = len(training.fixed), min(FACTORS, len(training.data) // SAMPLES_PER_FACTOR)
+    leading = components._replace(
+        scores=components.scores[:count], loadings=components.loadings[:, :count]
+    )
+    factors = leading._replace(loadings=leading.loadings / emphasis[:, None])
+    design, effective = _with_ridge(training, leading, emphasis, SIGNAL_TO_NOISE[0], curvature)
+    design = design._replace(genes=factors.remove_from(training.candidates))
+    tuned = cross_validate(design, training.weights, folds, _MCP)
+    # A path of MCP jumps from one set of genes to another, so its best steps are averaged.
+    shares = _shares(_deviance(training, tuned.loss), TEMPERATURE)
+    steps = np.flatnonzero(shares).tolist()
+    fit = _average([_fit_at(tuned, step, len(emphasis)) for step in steps], shares[steps])
+    dense = emphasis * leading.gene_weights(fit.fixed[q:] - fit.sparse @ factors.loadings)
+    return _Part(
+        "FarmSelect",
+        fit._replace(fixed=fit.fixed[:q], weights=dense + fit.sparse),
+        tuned.loss[tuned.best],
+        components=effective,
+        genes=int(np.count_nonzero(fit.sparse)),
+    )
+
+
+def _with_ridge(
+    training: TrainingSet,
+    components: Factors,
+    emphasis: Floats,
+    signal_to_noise: float,
+    curvature: float,
+) -> tuple[Design, float]:
+    """Return the design with the components under a ridge, and their effective number."""
+    n = len(training.data)
+    # A component's share of the variance is also its share of the expected signal.
+    share = components.eigenvalues[: len(components.scores)] / (n * emphasis @ emphasis)
+    prior_variance = signal_to_noise * share / curvature
+    design = training.design._replace(
+        fixed=np.vstack([training.fixed, components.scores]),
+        ridge=np.append(np.full(len(training.fixed), training.fixed_ridge), 1 / prior_variance),
+    )
+    information = n * curvature * prior_variance
+    return design, (information / (1 + information)).sum()
 
 
 def _components(training: TrainingSet, emphasis: Floats) -> Factors:
@@ -178,6 +244,14 @@ def _marginal(training: TrainingSet, folds: Folds, emphasis: Floats) -> _Part:
 def _tuned(design: Design, weights: Floats, folds: Folds) -> tuple[DenseFit, float]:
     """Return the lasso fit with the least held-out loss, and that loss."""
     tuned = cross_validate(design, weights, folds, _LASSO)
-    step, sparse = tuned.solution(tuned.best), np.zeros(len(design.genes))
-    sparse[step.genes] = step.coefficients
-    return DenseFit(step.intercept, step.fixed, sparse, sparse), tuned.loss[tuned.best]
+    return _fit_at(tuned, tuned.best, len(design.genes)), tuned.loss[tuned.best]
+
+
+def _fit_at(tuned: Tuned, step: int, p: int) -> DenseFit:
+    solution, sparse = tuned.solution(step), np.zeros(p)
+    sparse[solution.genes] = solution.coefficients
+    return DenseFit(solution.intercept, solution.fixed, sparse, sparse)
+
+
+def _average(fits: list[DenseFit], weight: Floats) -> DenseFit:
+    return DenseFit(*(weight @ np.array(field) for field in zip(*fits, strict=True)))

@@ -2,16 +2,19 @@
 
 from typing import Final, Literal, NamedTuple
 
-PenaltyType = Literal[0, 1, 2]
+PenaltyType = Literal[0, 1, 2, 3]
 """Kernels choose their penalty by a number, so that they compile once."""
 LASSO: Final = 0
 SCAD: Final = 1
 MCP: Final = 2
+SHARP_MCP: Final = 3
 
 SCAD_A = 3.7
 """Fan and Li's value, and ncvreg's default."""
 MCP_GAMMA = 3.0
 """ncvreg's default."""
+SHARP_MCP_GAMMA = 2.0
+"""The blend's. It leaves strong genes unshrunk sooner, and so takes fewer others. Set by trial."""
 ELASTIC_NET_ALPHA = 0.5
 """Halfway between the lasso and ridge regression."""
 

@@ -17,7 +17,16 @@ from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.outcomes import LINEAR
 from farmpipe.kernel import helper
 from farmpipe.solver.gram import extend
-from farmpipe.solver.penalties import LASSO, MCP, MCP_GAMMA, SCAD, SCAD_A, PenaltyType
+from farmpipe.solver.penalties import (
+    LASSO,
+    MCP,
+    MCP_GAMMA,
+    SCAD,
+    SCAD_A,
+    SHARP_MCP,
+    SHARP_MCP_GAMMA,
+    PenaltyType,
+)
 from farmpipe.solver.problem import Problem, Work
 from farmpipe.solver.vectors import PADDING, add_multiple, dot, weighted_dot
 
@@ -148,8 +157,9 @@ def _shrink(penalty_type: PenaltyType, z: float, threshold: float) -> float:
     """Return the t that minimises (t − z)²/2 + pen(|t|), where pen'(0) is `threshold`."""
     size = abs(z)
     shrunk = max(size - threshold, 0.0)
-    if penalty_type == MCP:
-        shrunk = min(shrunk / (1.0 - 1.0 / MCP_GAMMA), size)
+    if penalty_type in (MCP, SHARP_MCP):
+        gamma = MCP_GAMMA if penalty_type == MCP else SHARP_MCP_GAMMA
+        shrunk = min(shrunk / (1.0 - 1.0 / gamma), size)
     elif penalty_type == SCAD:
         middle = size * ((SCAD_A - 1.0) / (SCAD_A - 2.0)) - threshold * (SCAD_A / (SCAD_A - 2.0))
         shrunk = min(max(shrunk, middle), size)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.linalg import hadamard
 from scipy.stats import pearsonr
 from sklearn.linear_model import Lasso, LinearRegression, Ridge
 
@@ -17,11 +18,50 @@ def test_blends_components_carry_the_penalty_of_ridge_on_the_reliable_part_of_th
     variances = training.data.expression.var(axis=1, dtype=float)
     emphasis = np.sqrt(variances / (variances + np.median(variances)))
     np.testing.assert_allclose(blend.reliability(training, 1), emphasis**2)
-    _, part, _ = blend._ridges(training, default_folds(training), emphasis, curvature=1)
+    components = blend._components(training, emphasis)
+    _, part, _ = blend._ridges(training, default_folds(training), components, emphasis, curvature=1)
     fit, genes = part.fit, training.candidates.T.astype(float)
     left = training.data.outcome.value - genes @ fit.sparse
     ridge = Ridge(alpha=emphasis @ emphasis).fit(genes * emphasis, left)
     np.testing.assert_allclose(fit.weights - fit.sparse, emphasis * ridge.coef_, atol=1e-4)
+
+
+def test_blends_farmselect_is_a_ridge_on_the_factors_and_genes_adjusted_for_them():
+    training = prepared("blend", simulate("continuous", n=50))
+    genes, emphasis = (
+        training.candidates.astype(float),
+        np.random.default_rng(0).uniform(0.5, 1, 150),
+    )
+    components = blend._components(training, emphasis)
+    fit = blend._farmselect(training, default_folds(training), components, emphasis, 1).fit
+    vectors, singular, _ = np.linalg.svd(genes.T * emphasis, full_matrices=False)
+    scores = (vectors * singular)[:, :5]
+    adjusted = genes.T - LinearRegression().fit(scores, genes.T).predict(scores)
+    ridge = Ridge(alpha=emphasis @ emphasis / 0.2).fit(scores, training.response.value)
+    expected = ridge.predict(scores) + adjusted @ fit.sparse
+    assert fit.sparse.any()
+    np.testing.assert_allclose(fit.intercept + fit.weights @ genes, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_farmselect_takes_the_weight_where_genes_act_beside_strong_factors(kind):
+    data = simulate(kind, n=300, p=1500, factors=4, effect=(1.0, -1.0, 1.0), covariates=1)
+    training = prepared("blend", in_batches(data, 2))
+    blended = blend.fit_blend(training, default_folds(training))
+    table = blended.tables["blend"]
+    assert table["fit"][-1] == "FarmSelect" and table["weight"][-1] > 0.5
+    assert set(np.argsort(-np.abs(blended.beside_factors))[:3]) == {0, 1, 2}
+
+
+def test_the_blends_mcp_is_firm_thresholding_with_a_gamma_of_two_on_orthogonal_genes():
+    training = prepared("blend", simulate("continuous", n=64, p=3))
+    genes, effects = hadamard(64)[1:4].astype(np.float32), np.array([0.5, 1.5, 3.0])
+    response = training.response._replace(value=effects @ genes)
+    design = training.design._replace(response=response, genes=genes)
+    solver = Solver(design, training.weights[None], blend._MCP, np.array([4.0, 1.0]))
+    step = solver.extend([], most_genes=3)[-1]
+    np.testing.assert_array_equal(step.genes, [1, 2])
+    np.testing.assert_allclose(step.coefficients, [(1.5 - 1) / (1 - 1 / 2), 3], atol=1e-3)
 
 
 def test_emphasis_divides_a_genes_lasso_penalty():

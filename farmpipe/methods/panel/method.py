@@ -99,8 +99,10 @@ def _imitation(training: TrainingSet, blended: Blended) -> Imitation:
     typical = np.average(reliable, weights=carried if carried.any() else None)
     covariates = orth(fixed.T).T if len(fixed) else fixed
     # Pulled towards 0, a gene that the blend leans on would lose its weight to chance look-alikes.
-    shares = np.square(fit.weights) / (target.var() or np.inf)
-    prior = fit.weights * shares / (shares + LEADING_SHARE)
+    # Those of FarmSelect would give theirs up to imitate the factors, so they keep all of it.
+    rest = fit.weights - blended.beside_factors
+    shares = np.square(rest) / (target.var() or np.inf)
+    prior = blended.beside_factors + rest * shares / (shares + LEADING_SHARE)
     ridges = ridge * typical / reliable
     return Imitation(genes, target, covariates, ridges, prior, training.scaled.scale)
 
