@@ -1,10 +1,12 @@
-"""From the names in `panel.include`, `exclude` and `candidates` to rows of the matrix."""
+"""From the names in `panel.include`, `exclude` and `candidates`, and the symbols, to rows."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
-from farmpipe.cohorts.gene_identity import match_genes
+from farmpipe.cohorts.gene_identity import identities, match_genes
+from farmpipe.cohorts.gene_identity.names import given_symbols, is_ensembl
 from farmpipe.cohorts.gene_lists import listed_names
+from farmpipe.cohorts.ids import positions
 from farmpipe.config.analysis import PanelSettings
 from farmpipe.config.files import GeneList
 from farmpipe.core.cohort import Cohort
@@ -25,7 +27,8 @@ def match_gene_lists(settings: PanelSettings, cohort: Cohort, folder: Path = Pat
     """Find the listed genes among the cohort's, and refuse lists that no panel could obey."""
     given = {key: listed for key, listed in settings.lists.items() if listed is not None}
     rows = {key: _rows(key, listed, cohort, folder) for key, listed in given.items()}
-    return checked_lists(rows, settings.size, cohort.data, _advice(cohort))
+    lists = checked_lists(rows, settings.size, cohort.data, _advice(cohort))
+    return _with_named_genes(lists, cohort) if cohort.symbols else lists
 
 
 def checked_lists(
@@ -56,6 +59,23 @@ def checked_lists(
         )
     notes = [*_absent("exclude", exclude), *_absent("candidates", candidates)]
     return GeneLists(required, tuple(sorted(excluded)), allowed, tuple(notes))
+
+
+def _with_named_genes(lists: GeneLists, cohort: Cohort) -> GeneLists:
+    """Keep the panel to distinct, named genes, if most of its candidates have a symbol."""
+    symbols = given_symbols(cohort.genes, cohort.symbols)
+    names = []
+    for gene, identity in zip(cohort.genes, identities(cohort.genes, cohort.symbols), strict=True):
+        is_named = symbols.get(gene) and not is_ensembl(identity)
+        # A probe of several genes has no identity, and counts as the first of them.
+        names.append((identity or symbols[gene][0]) if is_named else "")
+    rows = positions(names)
+    unnamed = rows.pop("", [])
+    candidates = set(lists.candidates or range(len(cohort.genes))).difference(lists.exclude)
+    if 2 * len(candidates.intersection(unnamed)) >= len(candidates):
+        return lists
+    same_gene = tuple(tuple(probes) for probes in rows.values() if len(probes) > 1)
+    return lists._replace(unnamed=tuple(unnamed), same_gene=same_gene)
 
 
 def _rows(key: str, listed: GeneList, cohort: Cohort, folder: Path) -> NamedRows:

@@ -25,3 +25,7 @@ class GeneLists(NamedTuple):
     notes: tuple[str, ...] = ()
     """Sentences on the names that were not found."""
     signature: tuple[ListedGene, ...] = ()
+    unnamed: tuple[int, ...] = ()
+    """Where symbols name most rows: the others, for which no assay can be ordered."""
+    same_gene: tuple[tuple[int, ...], ...] = ()
+    """There too: the rows of each gene that has several. A panel takes one of them at most."""

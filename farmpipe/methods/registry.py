@@ -27,9 +27,9 @@ _PENALTY_WORDS = {
     "elastic_net": f"the elastic net (α = {ELASTIC_NET_ALPHA:g})",
 }
 _BLEND_WORDS = (
-    "a score of the genes' marginal tests and lasso fits that also hold the leading principal "
-    "components under ridge penalties of several strengths, with a prior that favours "
-    "variable genes"
+    "a score of the genes' marginal tests, a factor-adjusted selection by MCP, and lasso fits that "
+    "also hold the leading principal components under ridge penalties of several strengths, with a "
+    "prior that favours variable genes"
 )
 _SAMPLING_COST = 10
 """SSVS takes about this many times as long as a cross-validated path."""
@@ -114,8 +114,10 @@ class Panel(CrossValidated):
     size: int
     first: int
     sum_to_zero: bool
-    lists: GeneLists | None
-    """None while the config's names are not yet matched with the cohort's genes."""
+    has_lists: bool = False
+    """Whether the config lists genes for it."""
+    lists: GeneLists | None = None
+    """None while those lists and the symbols are not yet matched with the cohort's genes."""
 
     is_assay = True
 
@@ -129,8 +131,9 @@ class Panel(CrossValidated):
     def fit(self, training: "TrainingSet") -> "Result":
         from farmpipe.methods.panel.method import panel
 
-        assert self.lists is not None
-        return panel(training, self.draw_folds, self.size, self.first, self.sum_to_zero, self.lists)
+        assert self.lists is not None or not self.has_lists
+        lists = self.lists or GeneLists()
+        return panel(training, self.draw_folds, self.size, self.first, self.sum_to_zero, lists)
 
     def sentence(self, account: Account) -> str:
         text = (
@@ -145,7 +148,7 @@ class Panel(CrossValidated):
                 " Its weights on log expression were constrained to sum to zero "
                 f"{account.cite('zero_sum')}, unless no genes could balance each other."
             )
-        if self.lists != GeneLists():
+        if self.has_lists:
             text += " Its choice obeyed lists of required, excluded or candidate genes."
         return text
 
@@ -189,7 +192,7 @@ def selector(name: MethodName, settings: AnalysisSettings) -> Method:
                 size=settings.panel.size,
                 first=first,
                 sum_to_zero=settings.panel.sum_to_zero,
-                lists=None if settings.has_gene_lists else GeneLists(),
+                has_lists=settings.has_gene_lists,
                 **tuning,
             )
         case _:

@@ -1,4 +1,4 @@
-"""Find the genes that the panel's lists name."""
+"""Find the rows that the panel may take, by its lists and by the genes' symbols."""
 
 from pathlib import Path
 

@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from farmpipe.cohorts.panel_lists import match_gene_lists
 from farmpipe.commands.check import check
-from farmpipe.config.analysis import PanelSettings
+from farmpipe.config.analysis import AnalysisSettings, PanelSettings
 from farmpipe.core.errors import InputError
 from farmpipe.evaluation.tables.substitutes import best_substitutes
+from farmpipe.methods.registry import selector
+from farmpipe.methods.run import train
 from tests.simulate import Simulation, cohort
 from tests.study import Study
 
@@ -65,6 +68,37 @@ def test_a_study_obeys_the_lists_in_every_split_and_in_its_substitutes(tmp_path,
     assert len(signature) == 4 and signature.selection_frequency["g30"] == 1
     assert substitutes.gene.value_counts().to_dict() == dict.fromkeys(signature.index, 3)
     assert set(substitutes.substitute) <= set(candidates[1:]) - set(signature.index)
+
+
+def test_symbols_bind_the_panel_only_where_they_name_most_of_its_candidates():
+    assert matched().unnamed == matched().same_gene == ()
+    lists = matched(candidates=["PGR", "g9"])
+    assert lists.same_gene == ((1, 2),) and 9 in lists.unnamed and 1 not in lists.unnamed
+
+
+def test_a_panel_and_its_substitutes_are_distinct_named_genes_unless_included():
+    source = cohort(p=60, effect=(2.0, 2.0, -2.0), factors=0)
+    values = source.data.expression
+    values[3:5] = values[0] + np.random.default_rng(0).normal(0, 0.1, values[3:5].shape)
+    symbols = {f"g{row}": f"SYM{row // 2}" for row in range(6, 60)}
+    symbols |= {"g0": "ABL1", "g3": "ABL1", "g4": "ABL1 /// BCR", "g2": "TP53"}
+
+    def fitted(symbols, **keys):
+        lists = match_gene_lists(PanelSettings(**keys), replace(source, symbols=symbols))
+        method = selector("panel", AnalysisSettings(panel={"size": 8})).with_lists(lists)
+        return train(method, source.data)
+
+    def names(rows):
+        return [symbols.get(f"g{row}", "").split(" ")[0] for row in rows]
+
+    unbound = names(fitted({}).selected)
+    assert unbound.count("ABL1") > 1 and "" in unbound
+    result = fitted(symbols)
+    chosen, table = names(result.selected), pd.DataFrame(result.tables()["substitutes"])
+    assert "ABL1" in chosen and len(set(chosen) - {""}) == 8
+    for _, rows in table.groupby("gene")["substitute"]:
+        assert len(set(names(rows)) - {"", *chosen}) == 6
+    assert {0, 1, 3} <= set(fitted(symbols, include=["g0", "g1", "g3"]).selected)
 
 
 def test_another_probe_of_a_panel_gene_is_no_substitute():

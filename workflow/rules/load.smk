@@ -54,7 +54,7 @@ rule load_annotation:
 
 
 rule load_gene_lists:
-    """Find the genes that the panel's lists name."""
+    """Find the rows that the panel may take, by its lists and by the genes' symbols."""
     input:
         files=lambda _: user_files(plan.list_files),
         cohort=rules.load.output.cohort,

@@ -12,7 +12,7 @@ from farmpipe.methods.panel.joint import JointImitation
 from farmpipe.methods.training_set import TrainingSet
 
 WELL_EXPRESSED_SHARE = 0.9
-"""Of the training samples: those in which a gene must reach the floor of counts, or be detected."""
+"""Of the training samples: those in which a gene must reach its cohort's floor, or be detected."""
 FEW_GENES = 100
 """Among more there are steady genes to balance with. If all of them rise, that is input amount."""
 _BALANCED = 0.9
@@ -62,11 +62,15 @@ class Choice:
     def of(cls, problem: JointImitation, genes: Indices, lists: GeneLists) -> "Choice":
         """Apply the lists to the `genes` that these training samples leave usable."""
         groups = (np.flatnonzero(np.isin(genes, rows)) for rows in lists.include)
-        permitted = listed = ~np.isin(genes, lists.exclude)
+        permitted = listed = ~np.isin(genes, [*lists.exclude, *lists.unnamed])
         if lists.candidates is not None:
             listed = permitted & np.isin(genes, lists.candidates)
         required = [group for group in groups if len(group)]
         reserves = permitted & ~listed & ~np.isin(genes, list(chain(*lists.include)))
+        if lists.same_gene:
+            first = {row: rows[0] for rows in lists.same_gene for row in rows}
+            codes = np.array([first.get(row, row) for row in genes.tolist()])
+            problem = replace(problem, same_gene=codes)
         return cls(problem, required, listed, reserves, notes=lists.notes)
 
     def order(self, most: int) -> Indices:

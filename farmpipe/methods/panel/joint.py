@@ -14,6 +14,8 @@ class JointImitation:
     """Minimise the sum of the parts' objectives. They differ in target, ridge and prior alone."""
 
     parts: Sequence[Imitation]
+    same_gene: Indices | None = None
+    """(p,) a code that the rows of one gene share, if a panel may take only one of them."""
 
     @property
     def genes(self) -> Floats:
@@ -29,16 +31,23 @@ class JointImitation:
 
     def summing_to_zero(self, must: bool) -> "JointImitation":
         """Return the problem in which each part's weights must sum to zero, or need not."""
-        return JointImitation([replace(part, sums_to_zero=must) for part in self.parts])
+        return replace(self, parts=[replace(part, sums_to_zero=must) for part in self.parts])
 
     def without_ridge_on(self, genes: Mask) -> "JointImitation":
-        return JointImitation(
-            [replace(part, ridge=np.where(genes, NEGLIGIBLE, part.ridge)) for part in self.parts]
-        )
+        parts = [
+            replace(part, ridge=np.where(genes, NEGLIGIBLE, part.ridge)) for part in self.parts
+        ]
+        return replace(self, parts=parts)
 
     def aimed_at(self, chosen: Indices) -> "JointImitation":
         """Return the problem of reproducing what these genes make of the targets."""
-        return JointImitation([part.aimed_at(chosen) for part in self.parts])
+        return replace(self, parts=[part.aimed_at(chosen) for part in self.parts])
+
+    def rows_of_gene(self, row: int) -> Indices:
+        """Return the rows that a panel with this one has no more use for, itself included."""
+        if self.same_gene is None:
+            return np.array([row])
+        return np.flatnonzero(self.same_gene == self.same_gene[row])
 
     def forward_selection(
         self, allowed: Mask, most: int, required: Sequence[Indices] = ()
@@ -60,7 +69,7 @@ class JointImitation:
             products = self.parts[0].products_with(best)
             for growth in growths:
                 growth.add(best, products)
-            is_open[best] = False
+            is_open[self.rows_of_gene(best)] = False
             order.append(best)
         return np.array(order, dtype=int)
 

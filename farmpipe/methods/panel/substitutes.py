@@ -6,7 +6,7 @@ from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.methods.panel.choice import Choice
 
 SHORTLIST = 6
-"""Twice as many as are published, since some may be other probes of the same gene."""
+"""Twice as many as are published, since their costs are known only once they are fitted."""
 
 
 def substitutes(choice: Choice, chosen: Indices, rows: Indices) -> Columns:
@@ -18,13 +18,20 @@ def substitutes(choice: Choice, chosen: Indices, rows: Indices) -> Columns:
     problem = choice.problem
     score, explained = problem.score(chosen), problem.explained(chosen)
     gains = problem.aimed_at(chosen).replacement_gains(chosen)
+    in_panel = np.zeros(len(rows), dtype=bool)
+    for gene in chosen:
+        in_panel[problem.rows_of_gene(gene)] = True
     records = []
     for place, gene in enumerate(chosen):
         allowed = choice.allowed | choice.reserves if gene == choice.balancing else choice.allowed
-        options = np.setdiff1d(np.flatnonzero(allowed), chosen)
+        is_open = allowed & ~in_panel
         others = np.delete(chosen, place)
         without = 1 - problem.explained(others) / explained
-        for option in options[np.argsort(-gains[place, options], kind="stable")[:SHORTLIST]]:
+        for _ in range(SHORTLIST):
+            if not is_open.any():
+                break
+            option = int(np.where(is_open, gains[place], -np.inf).argmax())
+            is_open[problem.rows_of_gene(option)] = False
             changed = np.append(others, option)
             correlation = _cosine(problem.genes[gene], problem.genes[option])
             agreement = _cosine(score, problem.score(changed))
