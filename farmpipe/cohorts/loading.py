@@ -18,6 +18,7 @@ from farmpipe.cohorts.counts import (
 from farmpipe.cohorts.covariates import learn_covariates
 from farmpipe.cohorts.cycles import implied_scale
 from farmpipe.cohorts.expression import LogExpression, log_expression, merge_repeated_genes
+from farmpipe.cohorts.floor import training_floor
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.gene_lists import choose_genes
 from farmpipe.cohorts.outcomes import OutcomeReading
@@ -61,11 +62,14 @@ def read_values(
     data, matrix, kept = settings.data, selection.matrix, selection.kept
     clinical_rows = blank_clinical_rows(selection)
     stated = data.scale or implied_scale(matrix)
-    scale = stated or "log"
     scale_notes = check_scale(matrix, kept, stated, "data.scale")
     is_large = looks_unlogged(matrix, kept)
+    floor = training_floor(matrix.values, kept, stated or "log", "data.scale")
+    scale = "log" if stated in (None, "as_is") else stated
     genes = _select_genes(selection, scale, clinical_rows, data.shared_genes, folder)
-    coding = Coding(scale, quantity=data.quantity, large_values=is_large)
+    coding = Coding(
+        scale, quantity=data.quantity, large_values=is_large, pseudocount=floor.pseudocount
+    )
     not_genes = {matrix.genes[row] for rows in clinical_rows.values() for row in rows}
     not_genes.update(matrix.not_genes)
     coding = replace(
@@ -78,9 +82,9 @@ def read_values(
     if scale == "counts":
         expression, coding = _normalised_counts(selection, genes, coding)
     else:
-        expression = _expression(selection, genes, scale)
+        expression = _expression(selection, genes, scale)._replace(floor=floor.level)
 
-    notes = selection.notes + scale_notes + genes.notes
+    notes = selection.notes + scale_notes + floor.notes + genes.notes
     warnings = selection.warnings + scale_warnings(matrix, kept, scale, "data.scale")
     return replace(selection, notes=notes, warnings=warnings), coding, expression
 

@@ -19,6 +19,7 @@ from farmpipe.cohorts.expression import (
     log_expression,
     merge_repeated_genes,
 )
+from farmpipe.cohorts.floor import new_floor
 from farmpipe.cohorts.ids import distinct_names
 from farmpipe.cohorts.join import join
 from farmpipe.cohorts.matched_genes import lost_to_dates, match_rows, side_with_genes
@@ -211,6 +212,11 @@ def align(
         inherited = None if coding.scale == "log" else coding.scale
         notes = check_scale(matrix, samples, scale or inherited, setting)
     is_stated, scale = scale is not None, scale or coding.scale
+    if scale == "as_is":
+        scale, coding = "log", replace(coding, pseudocount=None)
+    elif scale == "log" and coding.pseudocount is not None:
+        floor = new_floor(matrix.values, samples, coding.pseudocount, setting)
+        notes, coding = notes + floor.notes, replace(coding, pseudocount=floor.pseudocount)
     flow = merge_repeated_genes(matrix, scale, coding.dates_apart)
     known = list(dict.fromkeys([*genes, *coding.normalisation_genes]))
     matched = match_rows(matrix, flow, known, symbols, coding.probe_offsets, scale)

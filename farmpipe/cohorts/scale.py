@@ -102,8 +102,8 @@ def check_scale(
         )
     if scale == "linear" and not is_unlogged:
         return [f"Values from {span} may be logged already, yet the scale is linear."]
-    if scale == "log" and is_unlogged:
-        return [f"Values from {span} are used as they are, because the scale is log."]
+    if scale in ("log", "as_is") and is_unlogged:
+        return [f"Values from {span} are used as they are, because the scale is {scale}."]
     if scale == "linear" and (values < 0).any():
         return [f"Negative intensities (about {(values < 0).mean():.1%}) are taken as 0."]
     return []
