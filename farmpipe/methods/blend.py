@@ -38,12 +38,14 @@ TEMPERATURE = 8.0
 """A fit that is worse by this much held-out deviance counts 1/e as much. Set by trial."""
 MARGINAL_TEMPERATURE = 32.0
 """The same between the marginal score and the rest. It is higher, since they err differently."""
-FACTORS, SAMPLES_PER_FACTOR = 10, 10
-"""The blend's FarmSelect has so many factors, if the samples allow. Under their ridge, too many
-cost less than too few. The config's `factors` and `farmselect` have no say in it."""
-FARMSELECT_LEAD, FARMSELECT_TEMPERATURE = 500.0, 2.0
-"""It gets half the weight if its held-out deviance is the lowest by that lead over the number of
-samples. Among few samples, some genes fit the outcome in every fold by chance. Set by trial."""
+FACTORS, RANK_PER_FACTOR = 10, 10
+"""The blend's FarmSelect has so many factors, if samples and genes allow. Under their ridge, too
+many cost less than too few. The config's `factors` and `farmselect` have no say in it."""
+LEAST_GAIN = 25.0
+"""FarmSelect counts only if its genes lower the held-out deviance by so much. Of thousands, some
+gain up to 20 by chance, since every fold picks them. Set by trial."""
+FARMSELECT_TEMPERATURE = 2.0
+"""Between FarmSelect and the rest. It is low, since an average would dilute its few genes."""
 _LEAST_WEIGHT = 0.01
 """A fit with a smaller share of the best one's weight is left out, and so are its genes."""
 # An average of scores needs fewer digits than a reported coefficient does.
@@ -106,19 +108,21 @@ def fit_blend(training: TrainingSet, folds: Folds) -> Blended:
     null = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
     curvature = derivatives(training.response, null.score, training.weights)[1].mean()
     components = training.once("components", lambda: _components(training, emphasis))
+    adjusted, gain = _farmselect(training, folds, components, emphasis, curvature)
     parts = [
         # This one treats all genes alike, in case the signal is in one that varies little.
         _lasso(training, folds),
         *_ridges(training, folds, components, emphasis, curvature),
         _marginal(training, folds, emphasis),
-        _farmselect(training, folds, components, emphasis, curvature),
+        adjusted,
     ]
     n, loss = len(training.data), np.array([part.loss for part in parts])
     *lassos, marginal, farmselect = _deviance(training, loss)
     weight = _shares(np.array(lassos), TEMPERATURE)
     weight = _joined(weight, min(lassos), marginal, MARGINAL_TEMPERATURE)
-    handicapped = farmselect + FARMSELECT_LEAD / n
-    weight = _joined(weight, min(*lassos, marginal), handicapped, FARMSELECT_TEMPERATURE)
+    if gain < LEAST_GAIN:
+        farmselect = np.inf
+    weight = _joined(weight, min(*lassos, marginal), farmselect, FARMSELECT_TEMPERATURE)
     table = {
         "fit": [part.name for part in parts],
         "components": [part.components for part in parts],
@@ -127,7 +131,7 @@ def fit_blend(training: TrainingSet, folds: Folds) -> Blended:
         "weight": weight,
     }
     average = _average([part.fit for part in parts], weight)
-    unexplained = min(n * loss.min() / (null.deviance or 1.0), 1.0)
+    unexplained = min(n * loss[weight > 0].min() / (null.deviance or 1.0), 1.0)
     return Blended(average, unexplained, {"blend": table}, weight[-1] * parts[-1].fit.sparse)
 
 
@@ -182,12 +186,13 @@ def _ridges(
 
 def _farmselect(
     training: TrainingSet, folds: Folds, components: Factors, emphasis: Floats, curvature: float
-) -> _Part:
+) -> tuple[_Part, float]:
     """Cross-validate MCP on what the leading components leave of the genes, beside their ridge.
 
     The factors f come from the emphasised genes, and leave z − Bf of the genes z themselves.
+    Return the fit, and how far its genes lower the held-out deviance.
     """
-    q, count = len(training.fixed), min(FACTORS, len(training.data) // SAMPLES_PER_FACTOR)
+    q, count = len(training.fixed), min(FACTORS, min(training.candidates.shape) // RANK_PER_FACTOR)
     leading = components._replace(
         scores=components.scores[:count], loadings=components.loadings[:, :count]
     )
@@ -196,17 +201,19 @@ def _farmselect(
     design = design._replace(genes=factors.remove_from(training.candidates))
     tuned = cross_validate(design, training.weights, folds, _MCP)
     # A path of MCP jumps from one set of genes to another, so its best steps are averaged.
-    shares = _shares(_deviance(training, tuned.loss), TEMPERATURE)
+    deviance = _deviance(training, tuned.loss)
+    shares = _shares(deviance, TEMPERATURE)
     steps = np.flatnonzero(shares).tolist()
     fit = _average([_fit_at(tuned, step, len(emphasis)) for step in steps], shares[steps])
     dense = emphasis * leading.gene_weights(fit.fixed[q:] - fit.sparse @ factors.loadings)
-    return _Part(
+    part = _Part(
         "FarmSelect",
         fit._replace(fixed=fit.fixed[:q], weights=dense + fit.sparse),
         tuned.loss[tuned.best],
         components=effective,
         genes=int(np.count_nonzero(fit.sparse)),
     )
+    return part, deviance[0] - deviance[tuned.best]
 
 
 def _with_ridge(

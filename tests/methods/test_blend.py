@@ -33,7 +33,7 @@ def test_blends_farmselect_is_a_ridge_on_the_factors_and_genes_adjusted_for_them
         np.random.default_rng(0).uniform(0.5, 1, 150),
     )
     components = blend._components(training, emphasis)
-    fit = blend._farmselect(training, default_folds(training), components, emphasis, 1).fit
+    fit = blend._farmselect(training, default_folds(training), components, emphasis, 1)[0].fit
     vectors, singular, _ = np.linalg.svd(genes.T * emphasis, full_matrices=False)
     scores = (vectors * singular)[:, :5]
     adjusted = genes.T - LinearRegression().fit(scores, genes.T).predict(scores)
@@ -51,6 +51,13 @@ def test_farmselect_takes_the_weight_where_genes_act_beside_strong_factors(kind)
     table = blended.tables["blend"]
     assert table["fit"][-1] == "FarmSelect" and table["weight"][-1] > 0.5
     assert set(np.argsort(-np.abs(blended.beside_factors))[:3]) == {0, 1, 2}
+
+
+def test_farmselect_has_no_weight_where_its_genes_gain_no_more_than_chance():
+    training = prepared("blend", simulate("binary", p=1000, effect=0.0, factor_effect=2.0))
+    table = blend.fit_blend(training, default_folds(training)).tables["blend"]
+    behind = len(training.data) * (table["loss"][-1] - table["loss"].min())
+    assert behind < 2 * blend.FARMSELECT_TEMPERATURE and table["weight"][-1] == 0
 
 
 def test_the_blends_mcp_is_firm_thresholding_with_a_gamma_of_two_on_orthogonal_genes():
