@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-PARTS = ["glmnet", "defaults", "commands", "pooling", "loading", "prediction", "python"]
+PARTS = ["glmnet", "defaults", "commands", "pooling", "loading", "prediction", "draws", "python"]
 OF_COHORTS = ["accuracy", "classes"]
 
 
@@ -41,7 +41,7 @@ def _run_cohorts(folder: Path, suite: Path | None, only: list[str]) -> None:
 
 
 def _run_studies(paths: list[Path], only: list[str]) -> None:
-    from benchmarks import cohorts, commands, loading, notebook, pooling, prediction, solver
+    from benchmarks import cohorts, commands, draws, loading, notebook, pooling, prediction, solver
 
     folders = {study.resolve().name: study.resolve() for study in paths}
     cohort_folders = folders or {"leukemia example": Path(__file__).parents[1]}
@@ -55,6 +55,7 @@ def _run_studies(paths: list[Path], only: list[str]) -> None:
         "pooling": pooling.several_cohorts,
         "loading": loading.reading,
         "prediction": lambda: prediction.held_out(studies),
+        "draws": draws.fresh_draws,
         "python": notebook.from_python,
     }
     for part in only:

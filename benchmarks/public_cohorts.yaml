@@ -12,6 +12,10 @@ tasks:
   alon: {scale: linear}
   golub: {scale: linear}
   tb_india: {scale: counts}
+  melanoma_liu_survival: {folder: melanoma_liu, outcome: &death {type: survival, column: event, time: time}}
+  melanoma_hugo_survival: {folder: melanoma_hugo, outcome: *death}
+  melanoma_riaz_survival: {folder: melanoma_riaz, outcome: *death}
+  melanoma_vanallen_survival: {folder: melanoma_vanallen, outcome: *death}
   nakayama: {scale: linear, outcome: &subtypes {type: multiclass, column: class}}
   khan: {outcome: *subtypes}
   crc_tcga_cms: {scale: counts, outcome: *subtypes}
@@ -35,6 +39,10 @@ sets:
   Survival:
     [lymphoma_survival, breast_survival, breastchemo_hatzis1, breastchemo_hatzis2, glioma_freije,
      glioma_nutt, glioma_phillips, luad_beer, luad_bhattacharjee]
+  Response in melanoma: [melanoma_liu, melanoma_hugo, melanoma_riaz, melanoma_vanallen]
+  Survival in melanoma:
+    [melanoma_liu_survival, melanoma_hugo_survival, melanoma_riaz_survival,
+     melanoma_vanallen_survival]
   Continuous: [riboflavin]
 
 families:
