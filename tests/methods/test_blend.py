@@ -53,11 +53,12 @@ def test_farmselect_takes_the_weight_where_genes_act_beside_strong_factors(kind)
     assert set(np.argsort(-np.abs(blended.beside_factors))[:3]) == {0, 1, 2}
 
 
-def test_farmselect_has_no_weight_where_its_genes_gain_no_more_than_chance():
+def test_farmselect_has_no_weight_where_its_genes_gain_no_more_than_chance(monkeypatch):
     training = prepared("blend", simulate("binary", p=1000, effect=0.0, factor_effect=2.0))
-    table = blend.fit_blend(training, default_folds(training)).tables["blend"]
-    behind = len(training.data) * (table["loss"][-1] - table["loss"].min())
-    assert behind < 2 * blend.FARMSELECT_TEMPERATURE and table["weight"][-1] == 0
+    folds = default_folds(training)
+    assert blend.fit_blend(training, folds).tables["blend"]["weight"][-1] == 0
+    monkeypatch.setattr(blend, "LEAST_GAIN", 0)
+    assert blend.fit_blend(training, folds).tables["blend"]["weight"][-1] > 0
 
 
 def test_the_blends_mcp_is_firm_thresholding_with_a_gamma_of_two_on_orthogonal_genes():
