@@ -6,12 +6,12 @@ from benchmarks.solver import METHODS
 from benchmarks.timing import print_table
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcomes import Binary
-from farmpipe.evaluation.metrics import measure
+from farmpipe.evaluation.measures.metrics import measure
 from farmpipe.examples.simulated import simulate
 from farmpipe.methods.run import train
 
 TRAINING, TEST = 246, 1000
-SEEDS = range(1000, 1100)
+SEEDS = range(2000, 2100)
 """No setting was chosen on these."""
 NAMES = ["lasso", "farmselect", "blend", "panel"]
 

@@ -41,9 +41,11 @@ MARGINAL_TEMPERATURE = 32.0
 FACTORS, RANK_PER_FACTOR = 10, 10
 """The blend's FarmSelect has so many factors, if samples and genes allow. Under their ridge, too
 many cost less than too few. The config's `factors` and `farmselect` have no say in it."""
-LEAST_GAIN = 25.0
-"""FarmSelect counts only if its genes lower the held-out deviance by so much. Of thousands, some
-gain up to 20 by chance, since every fold picks them. Set by trial."""
+CHANCE_GAIN, CHANCE_SAMPLES = 10.0, 100
+"""FarmSelect counts only if its genes lower the held-out deviance by more than chance does: this
+gain, or twice that with so few samples. Every fold picks the same lucky genes. Set by trial."""
+HEAD_START = 3.0
+"""FarmSelect's, in deviance. Its rival is the best of five fits, whose loss flatters it."""
 FARMSELECT_TEMPERATURE = 2.0
 """Between FarmSelect and the rest. It is low, since an average would dilute its few genes."""
 _LEAST_WEIGHT = 0.01
@@ -120,8 +122,8 @@ def fit_blend(training: TrainingSet, folds: Folds) -> Blended:
     *lassos, marginal, farmselect = _deviance(training, loss)
     weight = _shares(np.array(lassos), TEMPERATURE)
     weight = _joined(weight, min(lassos), marginal, MARGINAL_TEMPERATURE)
-    if gain < LEAST_GAIN:
-        farmselect = np.inf
+    beats_chance = gain > CHANCE_GAIN * (1 + CHANCE_SAMPLES / n)
+    farmselect = farmselect - HEAD_START if beats_chance else np.inf
     weight = _joined(weight, min(*lassos, marginal), farmselect, FARMSELECT_TEMPERATURE)
     table = {
         "fit": [part.name for part in parts],

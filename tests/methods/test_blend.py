@@ -57,7 +57,7 @@ def test_farmselect_has_no_weight_where_its_genes_gain_no_more_than_chance(monke
     training = prepared("blend", simulate("binary", p=1000, effect=0.0, factor_effect=2.0))
     folds = default_folds(training)
     assert blend.fit_blend(training, folds).tables["blend"]["weight"][-1] == 0
-    monkeypatch.setattr(blend, "LEAST_GAIN", 0)
+    monkeypatch.setattr(blend, "CHANCE_GAIN", -1)
     assert blend.fit_blend(training, folds).tables["blend"]["weight"][-1] > 0
 
 
