@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.rows import evenly_spaced
 from farmpipe.preprocess.normalise import BLOCK_VALUES
 
@@ -27,7 +28,6 @@ _MOST_IN_TRAINING = 1.0
 """A higher floor is that of a clipped array or of a variance-stabilising transformation."""
 _MOST_IN_NEW_FILES = 10.0
 """Where the model is known to be of abundances, such a floor is a pseudocount too."""
-_OVERRULE = "To use the values as they are, set {} to as_is."
 
 
 class Floor(NamedTuple):
@@ -38,20 +38,20 @@ class Floor(NamedTuple):
     notes: list[str]
 
 
-def training_floor(values: Floats, samples: Indices, scale: str, setting: str) -> Floor:
+def training_floor(values: Floats, samples: Indices, scale: str) -> Floor:
     """Find the floor of a training file's `values`, and change logged ones in place by it."""
     glance = values[:, evenly_spaced(samples, _GLANCE_SAMPLES)]
     standard = "A gene counts as expressed where x is at least 1."
     if scale == "linear":
         if _pseudocount(np.log2(1 + np.maximum(glance, 0))) == 1:
-            overrule = f"To keep lower genes, give logs and set {setting} to as_is."
-            note = f"Many values x are 0 or less, as undetected genes are. {standard} {overrule}"
+            text = f"Many values x are 0 or less, as undetected genes are. {standard}"
+            note = Assumption("floor", text, "scale: as_is, on log2(x + 1)")
             return Floor(1.0, EXPRESSED, [note])
     elif scale == "log":
         found = _pseudocount(glance)
         if found is not None and found <= _MOST_IN_TRAINING:
             _change_pseudocount(values, found)
-            note = f"{_shown(found)} {standard} {_OVERRULE.format(setting)}"
+            note = Assumption("floor", f"{_shown(found)} {standard}", "scale: as_is")
             return Floor(found, EXPRESSED, [note])
     return Floor(None, None, [])
 
@@ -61,18 +61,18 @@ def new_floor(values: Floats, samples: Indices, trained: float, setting: str) ->
     found = _pseudocount(values[:, evenly_spaced(samples, _GLANCE_SAMPLES)])
     if found is None or found > _MOST_IN_NEW_FILES:
         found = trained
-        notes = [
-            f"The file does not show its pseudocount, so the model's is assumed: the values are "
+        text = (
+            "The file does not show its pseudocount, so the model's is assumed: the values are "
             f"read as {_form(trained)} of an abundance x. With another pseudocount, give x itself "
             f"and set {setting} to linear. For logs of another platform, set it to as_is."
-        ]
+        )
     elif found == trained or (trained == 0 and len(samples) == 1 and round(found) == 0):
         # One sample cannot show that its floor follows its depth.
-        found, notes = trained, []
+        found, text = trained, ""
     else:
-        notes = [f"{_shown(found)} {_OVERRULE.format(setting)}"]
+        text = f"{_shown(found)} To use them as they are, set {setting} to as_is."
     _change_pseudocount(values, found)
-    return Floor(found, None, notes)
+    return Floor(found, None, [Assumption("floor", text, "scale: as_is")] if text else [])
 
 
 def _pseudocount(logs: Floats) -> float | None:

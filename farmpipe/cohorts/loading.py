@@ -64,7 +64,7 @@ def read_values(
     stated = data.scale or implied_scale(matrix)
     scale_notes = check_scale(matrix, kept, stated, "data.scale")
     is_large = looks_unlogged(matrix, kept)
-    floor = training_floor(matrix.values, kept, stated or "log", "data.scale")
+    floor = training_floor(matrix.values, kept, stated or "log")
     scale = "log" if stated in (None, "as_is") else stated
     genes = _select_genes(selection, scale, clinical_rows, data.shared_genes, folder)
     coding = Coding(

@@ -37,7 +37,8 @@ def test_training_values_do_not_depend_on_their_pseudocount(study, pseudocount):
     cohort = loaded(study, np.log2(TPM + pseudocount), scale="log")
     np.testing.assert_allclose(cohort.data.expression, np.log2(TPM + 1), atol=1e-4)
     assert cohort.coding.pseudocount == pseudocount and cohort.data.floors == {0: 1}
-    assert any(f"log2(x + {pseudocount})" in note and "as_is" in note for note in cohort.notes)
+    (note,) = (note for note in cohort.assumptions()["training"] if note.subject == "floor")
+    assert f"log2(x + {pseudocount})" in note and note.setting == "scale: as_is"
 
 
 @pytest.mark.parametrize(("values", "scale"), [(TPM, "linear"), (np.log2(TPM + 0.001), None)])
