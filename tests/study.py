@@ -222,7 +222,7 @@ class Study:
             load_annotation(
                 cohort=stored, annotation=annotation, settings=config.annotation_settings()
             )
-            if config.has_gene_lists:
+            if "panel" in config.methods:
                 load_gene_lists(
                     cohort=stored, annotation=annotation, lists=self._lists, settings=config.panel
                 )
@@ -243,7 +243,7 @@ class Study:
 
     @property
     def _lists(self):
-        has_lists = read_config(self.folder).has_gene_lists
+        has_lists = "panel" in read_config(self.folder).methods
         return self.results / "intermediate/gene_lists.json" if has_lists else None
 
     def _load(self, config):

@@ -138,6 +138,9 @@ def _read(
     """
     genes = frozen.genes_to_read
     coding = replace(frozen.coding, normalisation_genes=genes, profile=[], probe_offsets={})
+    if coding.pseudocount is not None:
+        # Another platform's logs stay as they are, unless they show a floor of their own.
+        coding = replace(coding, pseudocount=1.0)
     new = read_new_samples(
         expression, samples, genes, coding, scale, frozen.selected_genes, frozen.symbols, annotation
     )

@@ -106,7 +106,8 @@ class Reading(Section):
     """Keep samples by column: a value, a list of values, or `{pattern: REGEX}`."""
     scale: Scale | None = None
     """What the values are. `linear` gives log2(x + 1), `counts` are normalised, and `ct` gives
-    40 − Ct. By default they must look logged, or be Ct values with undetermined wells."""
+    40 − Ct. By default they must look logged, or be Ct values with undetermined wells. Logs with
+    a floor, such as log2(TPM + 0.001), become log2(TPM + 1), unless this is `as_is`."""
     quantity: Text | None = None
     """Which values to read where a file has several kinds: a column, an assay or a layer."""
     genes_in: Axis | None = None

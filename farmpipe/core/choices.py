@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-Scale = Literal["log", "linear", "counts", "ct"]
+Scale = Literal["log", "linear", "counts", "ct", "as_is"]
+"""`as_is` is `log` without the search for a floor. A cohort's `Coding` has it as `log`."""
 Axis = Literal["rows", "columns"]
 Standardize = Literal["training", "cohort"]
 """Whose means and SDs place new samples: those of training, or their own cohort's."""

@@ -63,6 +63,9 @@ class Coding:
     """What is added to a gene's log value where it stands in for one of its several probes."""
     outcome: dict[str, Any] = field(default_factory=dict)
     """The config's `outcome`, by which `calibrate` reads the outcomes of new samples."""
+    pseudocount: float | None = None
+    """For abundances: the c of logged values log2(x + c) in a file that shows no floor. The model
+    takes log2(x + 1). None where logged values are used as they are."""
 
     @property
     def terms(self) -> list[str]:

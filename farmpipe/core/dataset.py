@@ -37,7 +37,7 @@ class Dataset:
     groups: Indices | None = None
     """(n,) samples with one code stay on one side of every split and fold."""
     floors: dict[int, float] = field(default_factory=dict)
-    """By cohort of counts: genes that seldom reach this level in its training samples go."""
+    """By cohort with a floor: genes that seldom reach this level in its training samples go."""
     log_depth: Floats | None = None
     """(n,) log2 of each sample's reads, or what a floor shows of that; 0 in a cohort without."""
     counts: dict[int, Counts] = field(default_factory=dict)
@@ -74,7 +74,7 @@ class Dataset:
         trained = self._counts_of(training)
         profiles = {cohort: counts.profile() for cohort, counts in trained.items()}
         floors = {cohort: trained[cohort].expression_floor(own) for cohort, own in profiles.items()}
-        floored = replace(self, floors=floors) if self.counts else self
+        floored = replace(self, floors=self.floors | floors)
         return (
             floored._normalised(training, trained, profiles),
             floored._normalised(test, self._counts_of(test), profiles),

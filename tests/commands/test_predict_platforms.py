@@ -144,7 +144,7 @@ def test_a_pooled_model_ranks_samples_of_any_platform_on_a_log_scale(bench, kind
 def test_logs_are_not_logged_again_for_a_panel_trained_on_unlogged_values(bench):
     coding = replace(TRAINING.coding, scale="linear", large_values=True)
     model = bench.freeze(replace(TRAINING, coding=coding))
-    values = own_genes(model, NEW)
+    values = own_genes(model, NEW).clip(lower=0)
     with pytest.raises(InputError, match=r"look logged.*--scale to log"):
         bench.predict(model, values)
     expected = bench.predict(model, values, scale="log").score.tolist()

@@ -376,14 +376,15 @@ def test_what_leaves_the_config_leaves_the_results_and_a_users_file_stays(study)
     own_figure.write_text("mine")
     study.set("validation", [])
     study.set("methods", ["panel", "farmselect"])
-    assert study.run() == fits("panel") | splits("panel") | GATHERING
+    assert study.run() == fits("panel") | splits("panel") | GATHERING | {"load_gene_lists"}
     assert {"models/panel.parquet", "tables/panel.tsv"} <= set(study.published())
     assert "models/lasso.parquet" not in study.published()
     assert list(own_file.parent.iterdir()) == [own_file]
     assert own_figure.exists() and "figures/cv_lasso.svg" not in study.published()
 
     study.set("panel.size", 5)
-    assert study.planned() == fits("panel") | splits("panel") | GATHERING | {RANDOM}
+    panel = fits("panel") | splits("panel") | {"load_gene_lists"}
+    assert study.planned() == panel | GATHERING | {RANDOM}
 
 
 def test_another_cut_off_refits_nothing(study, finished):
@@ -464,4 +465,6 @@ def test_a_gene_list_and_its_content_rerun_the_panel_alone(study):
     wanted.write_text("SYM8\n")
     assert study.planned() == panel | {"load_gene_lists"}
     study.set("panel", {})
-    assert study.planned() == panel
+    assert study.run() == panel | {"load_gene_lists"}
+    study.write("data/annotation.tsv", "probe\tsymbol\ng0\tNEW\n")
+    assert study.planned() == panel | {"load_gene_lists", "load_annotation", "associate"}

@@ -245,6 +245,7 @@ $defs:
           - linear
           - counts
           - ct
+          - as_is
           type: string
         - type: 'null'
         default: null
@@ -252,7 +253,10 @@ $defs:
           normalised, and `ct` gives
 
           40 − Ct. By default they must look logged, or be Ct values with undetermined
-          wells.'
+          wells. Logs with
+
+          a floor, such as log2(TPM + 0.001), become log2(TPM + 1), unless this is
+          `as_is`.'
         title: Scale
       quantity:
         anyOf:
@@ -1397,6 +1401,7 @@ $defs:
           - linear
           - counts
           - ct
+          - as_is
           type: string
         - type: 'null'
         default: null

@@ -131,6 +131,9 @@ def _coding(
     if len({own.scale for own in codings}) == 1:
         is_large = all(own.large_values for own in codings)
         coding = replace(coding, scale=codings[0].scale, large_values=is_large)
+    if pseudocounts := {each.pseudocount for each in codings} - {None}:
+        is_shared = all(each.pseudocount == codings[0].pseudocount for each in codings)
+        coding = replace(coding, pseudocount=pseudocounts.pop() if is_shared else 1.0)
     if len({own.quantity for own in codings}) == 1:
         coding = replace(coding, quantity=codings[0].quantity)
     return coding

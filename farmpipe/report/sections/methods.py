@@ -69,6 +69,8 @@ def _preparation(study: ReportData, cite: Citations) -> Iterator[str]:
         yield from _exclusions("samples", cohort.sample_flow)
         yield from _exclusions("genes", cohort.gene_flow)
     yield from _pooling(cohort) if cohort.parts else [_SCALES[cohort.coding.scale]]
+    if cohort.coding.pseudocount is not None and cohort.coding.scale == "log":
+        yield "Logs of abundances x with a floor were first changed to log2(x + 1)."
     yield from study.words.on_preparation
     rare = ", hardly expressed" if cohort.data.floors else ""
     yield (

@@ -184,7 +184,9 @@ def _by_hand(study: ReportData) -> Iterator[Block]:
         [study.gene_cell(term), *map(_exact_cell, own), _exact_cell(fill)]
         for (term, *own), fill in zip(weights, fills, strict=True)
     ]
-    value = "its log expression" if study.cohort.parts else _VALUES[study.cohort.coding.scale]
+    coding = study.cohort.coding
+    scale = coding.scale if coding.pseudocount is None else "linear"
+    value = "its log expression" if study.cohort.parts else _VALUES[scale]
     note = (
         f"The score is the intercept plus each weight times its value, which for a gene is {value}."
     )
