@@ -19,7 +19,7 @@ CHANGED = {
 
 @pytest.mark.parametrize("keys", [{}, CHANGED], ids=["defaults", "changed"])
 def test_every_type_of_method_is_restored_from_the_plain_values_of_its_job(keys):
-    methods = [method(name, **keys) for name in [*METHODS, "depth"]]
+    methods = [method(name, **keys) for name in METHODS]
     entries = [{"name": "list", "genes": ["g0"]}, {"name": "svm", "estimator": "sklearn.svm.SVC"}]
     methods += [comparator(CompareEntry(**entry), seed=1) for entry in entries]
     assert set(map(type, methods)) == set(get_args(AnyMethod))
