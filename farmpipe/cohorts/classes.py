@@ -1,16 +1,23 @@
 """Deciding which labels of the outcome's column are its two classes."""
 
+import re
 from typing import NamedTuple
 
 from farmpipe.cohorts.samples import SampleFilter, matching
+from farmpipe.cohorts.status_names import may_mark_no_event
 from farmpipe.config.outcome import OutcomeSettings
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing, tally
 from farmpipe.readers.cells import is_number, label_key
 
 OR = " or "
 """Joins the labels that are merged into one class, to give its name."""
+POSITIVE_CLASS = "positive class"
+"""The subject of the assumption about it."""
 _PLAIN_CODINGS = (("0", "1"), ("false", "true"))
+_EVENTS = frozenset({"dead", "deceased", "died", "death", "event"})
+_NO_EVENTS = frozenset({"alive", "living", "censored", "no event"})
 _MOST_CLASSES = 6
 """More different numbers than this are a measurement, and no grades or stages."""
 
@@ -59,6 +66,11 @@ def _classes(samples: SampleFilter, settings: OutcomeSettings, may_lack_one: boo
     if len(found) > 2 and not settings.time:
         all_of = " To tell them all apart, set outcome.type to multiclass."
     wanted = settings.positive or _plain_positive(found, settings.negative)
+    setting = samples.outcome_key("positive", may_lack_one)
+    if settings.time and not (settings.positive or settings.negative):
+        if wanted:
+            _refuse_reversed_status(samples.table.column(name, "outcome.column").name, has, setting)
+        wanted = wanted or _named_events(found)
     if not wanted:
         if len(found) == 1 and not may_lack_one:
             raise InputError(f"There is only one class: {has} Two are needed.")
@@ -92,7 +104,27 @@ def _classes(samples: SampleFilter, settings: OutcomeSettings, may_lack_one: boo
             f"{has} Set outcome.negative to those that {listing(positive)} is compared with; "
             f"samples with any other value are left out.{all_of}"
         )
+    if not (settings.positive or settings.negative):
+        role = "event" if settings.time else "positive class"
+        text = f"In {name}, {OR.join(wanted)} is taken as the {role}."
+        samples.notes.append(Assumption(POSITIVE_CLASS, text, setting))
     return Classes(negative or rest, positive)
+
+
+def _refuse_reversed_status(name: str, has: str, setting: str) -> None:
+    if may_mark_no_event(name):
+        raise InputError(
+            f"{has} By its name, 1 or true may mean that there was no event. Set {setting} to the "
+            "value that means an event, such as 0 if 1 means censored or alive."
+        )
+
+
+def _named_events(found: list[str]) -> list[str]:
+    """Return the labels of an event, if every label says what it is, as `1:DECEASED` does."""
+    words = {label: re.sub(r"^[01] ?: ?", "", label_key(label)) for label in found}
+    events = [label for label, word in words.items() if word in _EVENTS]
+    others = [word for word in words.values() if word not in _EVENTS]
+    return events if len(others) <= 1 and _NO_EVENTS.issuperset(others) else []
 
 
 def _plain_positive(found: list[str], negative: list[str]) -> list[str]:

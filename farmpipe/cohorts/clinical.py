@@ -38,7 +38,7 @@ def encode(
             block = _indicators(column, samples, levels)
         else:
             block = _numbers(column, samples, transform)[None]
-            notes += column.unit_notes
+            notes += column.number_notes
         missing = int(np.isnan(block[0]).sum())
         if missing == len(samples) > 1:
             raise column.source.fault(f"the covariate {name} is missing in every sample.")

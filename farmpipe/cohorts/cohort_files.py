@@ -34,7 +34,7 @@ def read_cohort_files(
     """
     named = [*columns, *files.subset, *filter(None, [files.id])]
     source = Source.of(files.expression, folder, section)
-    sources = [Source.of(file, folder, section) for file in files.samples]
+    sources = [Source.of(file, folder, section)._replace(role="samples") for file in files.samples]
     own = [each for each in sources if _is_same(each, source)]
     tables = [read_sample_table(each, named) for each in sources if each not in own]
     may_be_one = bool(own) or not tables
@@ -49,7 +49,7 @@ def read_cohort_files(
     if may_be_one and grid.samples is None:
         if not grid.has_other_tables:
             return _one_table(grid, files, named), tables
-        own = own or [source._replace(sheet=None, id=None)]
+        own = own or [source._replace(sheet=None, id=None, role="samples")]
     tables = [*(read_sample_table(each, named) for each in own), *tables]
     matrix, is_matched = _turned(grid, files, _likeness(tables, files.id))
     if tables_are_optional and not is_matched:

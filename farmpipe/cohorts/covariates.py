@@ -6,6 +6,8 @@ from farmpipe.cohorts.ids import sorted_labels
 from farmpipe.cohorts.outcomes import outcome_columns
 from farmpipe.cohorts.samples import matching
 from farmpipe.config.inputs import CovariateSettings
+from farmpipe.core import explained
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import Covariate
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing, tally
@@ -18,9 +20,32 @@ _SAMPLES_PER_LEVEL = 3
 
 
 def learn_covariates(selection: Selection, settings: list[CovariateSettings]) -> list[Covariate]:
-    """Find each covariate's type and levels."""
-    pairs = zip(covariate_columns(selection, settings), settings, strict=True)
-    return [learn_covariate(column, selection.ids, setting) for column, setting in pairs]
+    """Find each covariate's type and levels, and add what that assumes to the selection's notes."""
+    covariates = []
+    for column, setting in zip(covariate_columns(selection, settings), settings, strict=True):
+        covariates.append(learn_covariate(column, selection.ids, setting))
+        selection.notes.extend(coding_notes(column, selection.ids, setting))
+    return covariates
+
+
+def coding_notes(column: Column, samples: list[str], settings: CovariateSettings) -> list[str]:
+    """Name a reference level that is not stated, or numbers that could as well be codes."""
+    levels = sorted_labels(filter(None, column.labels(samples)))
+    if settings.reference is not None or len(levels) < 2:
+        return []
+    if not is_numeric(column, samples, settings):
+        text = f"The levels of {column.name} are compared with {levels[0]}."
+        return [Assumption("reference level", text, "covariates.reference")]
+    values = column.numbers(samples)
+    if (
+        settings.type
+        or settings.transform != "none"
+        or len(levels) == 2
+        or explained.is_measurement(values)
+    ):
+        return []
+    text = f"The {len(levels)} values of {column.name} are taken as amounts, and not as codes."
+    return [Assumption("covariate type", text, "covariates.type: categorical")]
 
 
 def covariate_columns(selection: Selection, settings: list[CovariateSettings]) -> list[Column]:

@@ -11,6 +11,7 @@ from farmpipe.cohorts.samples import SampleFilter, without_codes
 from farmpipe.cohorts.suspect_values import code_warnings
 from farmpipe.config.outcome import DateSettings, OutcomeSettings
 from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import TimeScale
 from farmpipe.core.errors import InputError
 from farmpipe.core.time_units import DAYS
@@ -50,7 +51,12 @@ def read_follow_up(
     read = [without_codes(samples.column(name, _SETTING), settings.missing) for name in columns]
     if isinstance(settings.time, DateSettings):
         unit, name = unit or "days", f"{columns[0]} to {' or '.join(columns[1:])}"
-        time = days_between(read[0], read[1:], samples.names) / DAYS[unit]
+        days, notes = days_between(read[0], read[1:], samples.names)
+        time = days / DAYS[unit]
+        samples.notes += notes
+        if settings.horizon and not settings.unit:
+            text = f"The horizon, {settings.horizon:g}, is taken to be in days."
+            samples.notes.append(Assumption("unit of time", text, samples.outcome_key("unit")))
     else:
         name, time = " or ".join(columns), np.full(len(event), np.nan)
         unit = _unit(read, settings, name)
@@ -99,7 +105,7 @@ def _durations(samples: SampleFilter, column: Column, unit: str | None) -> Float
     if kind is None:
         column = replace(column, stated_unit=unit or "")
         time = column.numbers(samples.names)
-        samples.notes += column.unit_notes
+        samples.notes += column.number_notes
         kind = kind_of_dates(name, time)
     if kind is not None:
         raise column.source.fault(

@@ -73,7 +73,7 @@ def join(matrix: WorkingMatrix, tables: list[SampleTable], column: str | None) -
         rows = match.rows(link.names)
         joined = joined.beside(link.table.merged(rows))
         is_listed = [listed or bool(found) for listed, found in zip(is_listed, rows, strict=True)]
-        notes += _describe(match, rows)
+        notes += _describe(match, rows, is_named=link.table.find(column or "") is match.column)
         waiting = [table for table in waiting if table is not link.table]
     return Joined(_with_barcode_columns(joined, matrix), is_listed, notes)
 
@@ -154,10 +154,13 @@ def _check_not_annotation(matrix: WorkingMatrix, match: ids.Match) -> None:
         raise matrix.source.fault(f"the column of sample {min(wordy)} holds text, not numbers.")
 
 
-def _describe(match: ids.Match, rows: list[list[int]]) -> list[str]:
+def _describe(match: ids.Match, rows: list[list[int]], is_named: bool) -> list[str]:
     column = match.column
     file = column.source.path.name
-    notes = [f"{file} is joined by its column {column.name}."]
+    text = f"{file} is joined by its column {column.name}."
+    notes = [
+        text if is_named or column.source.id else column.source.assumed("sample ids", text, "id")
+    ]
     if changed := sorted((name, key) for name, key in match.keys.items() if name != key):
         notes.append(
             f"{counted(len(changed), 'id')} matched {file} in another form, "

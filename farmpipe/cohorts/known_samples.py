@@ -6,16 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import ValidationError
 
+from farmpipe.cohorts.classes import POSITIVE_CLASS
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.join import join
 from farmpipe.cohorts.outcomes import OutcomeReading, outcome_columns, read_outcome
 from farmpipe.cohorts.samples import SampleFilter
+from farmpipe.cohorts.status_names import may_mark_no_event
 from farmpipe.config.outcome import EntryOutcomeSettings
 from farmpipe.config.reading import read_value
 from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Outcome
 from farmpipe.core.text import counted
+from farmpipe.readers.cells import name_key
 from farmpipe.readers.matrix import WorkingMatrix
 from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import Source
@@ -81,6 +85,9 @@ def read_known_outcomes(
         raise InputError(f"In --samples: {error} {_OTHER_CODING}") from None
     notes = _notes(samples)
     if named.classes and settings.type != "multiclass":
+        notes = [
+            n for n in notes if not (isinstance(n, Assumption) and n.subject == POSITIVE_CLASS)
+        ]
         notes.append(f"Positive is {named.classes[1]}, and negative is {named.classes[0]}.")
     return KnownOutcomes(samples.flow.kept, named.outcome, notes)
 
@@ -94,6 +101,8 @@ def _settings(
     keys = {**trained, "horizon": None}
     if "positive" in changes:
         keys["negative"] = []
+    elif keys.get("time") and _may_be_coded_otherwise(trained, changes):
+        keys |= {"positive": [], "negative": []}
     if not isinstance(keys.get("time"), dict) or "time" in changes:
         keys["unit"] = None
     keys |= changes
@@ -107,6 +116,13 @@ def _settings(
     except ValidationError as error:
         reason = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise InputError(f"The options do not suit the model's outcome: {reason}.") from None
+
+
+def _may_be_coded_otherwise(trained: Mapping[str, Any], changes: Mapping[str, Any]) -> bool:
+    """Tell whether the event's code may not carry over, as from `died` to `censored`."""
+    old = trained.get("column", "")
+    new = changes.get("column", old)
+    return name_key(old) != name_key(new) and (may_mark_no_event(old) or may_mark_no_event(new))
 
 
 def _listed(matrix: WorkingMatrix, tables: list[SampleTable]) -> SampleFilter:

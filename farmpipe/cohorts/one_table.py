@@ -61,12 +61,10 @@ def separate_genes(matrix: WorkingMatrix, columns: Collection[str]) -> WorkingMa
             f"and which are clinical. To say so, {remedy}."
         )
     is_gene[is_gene] = likely
-    matrix = set_apart(matrix, ~is_gene)
-    matrix.notes.append(f"If a gene or a clinical column is on the wrong side, {remedy}.")
-    return matrix
+    return set_apart(matrix, ~is_gene, is_assumed=True)
 
 
-def set_apart(matrix: WorkingMatrix, is_clinical: Mask) -> WorkingMatrix:
+def set_apart(matrix: WorkingMatrix, is_clinical: Mask, is_assumed: bool = False) -> WorkingMatrix:
     """Return the matrix with these rows as columns of the samples' table."""
     names, genes = (list(compress(matrix.genes, marks)) for marks in (is_clinical, ~is_clinical))
     if not genes:
@@ -82,6 +80,8 @@ def set_apart(matrix: WorkingMatrix, is_clinical: Mask) -> WorkingMatrix:
     note = f"The genes run from {genes[0]} to {genes[-1]}."
     if names:
         note += f" Read as clinical, not as genes: {listing(names, 20)}."
+    if is_assumed:
+        note = matrix.source.assumed("genes", note, "first_gene, last_gene")
     return replace(
         matrix,
         genes=genes,

@@ -11,7 +11,13 @@ from farmpipe.cohorts.follow_up import FollowUp, read_follow_up
 from farmpipe.cohorts.multiclass import check_training_classes, read_classes
 from farmpipe.cohorts.samples import SampleFilter, matching, without_codes
 from farmpipe.cohorts.suspect_values import code_warnings, outcome_warnings
-from farmpipe.cohorts.time_scales import TrainingTime, as_in_training, in_unit, settled_horizon
+from farmpipe.cohorts.time_scales import (
+    TrainingTime,
+    as_in_training,
+    in_unit,
+    settled_horizon,
+    unit_note,
+)
 from farmpipe.config.outcome import OutcomeSettings
 from farmpipe.core.arrays import Floats
 from farmpipe.core.cohort import TimeScale
@@ -94,7 +100,7 @@ def _continuous(samples: SampleFilter, settings: OutcomeSettings, unit: str) -> 
     values = column.numbers(samples.names)
     samples.drop(f"{settings.column} is missing", np.isnan(values))
     values = values[~np.isnan(values)]
-    samples.notes += column.unit_notes
+    samples.notes += column.number_notes
     if np.ptp(values) == 0:
         raise InputError(f"The outcome {name} is {values[0]:g} in all {len(values)} samples.")
     warnings = code_warnings(name, values, samples.names, "list it in outcome.missing")
@@ -137,6 +143,7 @@ def _from_classes(
         return NamedOutcome(Binary(event), classes.names, name, [_label_codes(samples, name)], [])
     follow_up = in_unit(read_follow_up(samples, settings, event, classes.names), reading.unit)
     if reading.training:
+        samples.notes += unit_note(follow_up, reading.training)
         follow_up = as_in_training(follow_up, reading.training)
     if not reading.is_pooled:
         horizon, notes = settled_horizon(follow_up.horizon, follow_up.time, follow_up.scale.name)

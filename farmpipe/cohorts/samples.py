@@ -11,6 +11,7 @@ from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.ids import natural_order
 from farmpipe.cohorts.join import join
 from farmpipe.config.files import CohortFiles, PatternSettings
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing, tally
 from farmpipe.readers.cells import label_key
@@ -36,6 +37,11 @@ class SampleFilter:
     def section(self) -> str:
         """The part of the config whose keys a message should name: `data` or `validation`."""
         return self.matrix.source.section
+
+    def outcome_key(self, name: str, is_pooled: bool = False) -> str:
+        """Name a key of this cohort's outcome. A sole training cohort has that of the study."""
+        is_entry = self.section == "validation" or (is_pooled and self.section == "data")
+        return f"{self.section}.outcome.{name}" if is_entry else f"outcome.{name}"
 
     @property
     def names(self) -> list[str]:
@@ -73,9 +79,10 @@ def read_samples(
     joined = join(matrix, tables, files.id)
     order = sorted(range(len(matrix.samples)), key=lambda i: natural_order(matrix.samples[i]))
     flow = Flow("Samples in the expression file", matrix.samples, order)
-    samples = SampleFilter(
-        matrix, joined.table, flow, [matrix.summary, *matrix.notes, *joined.notes]
-    )
+    summary = matrix.summary
+    if not (files.genes_in or matrix.has_fixed_sides):
+        summary = Assumption("orientation", summary, matrix.source.key("genes_in"))
+    samples = SampleFilter(matrix, joined.table, flow, [summary, *matrix.notes, *joined.notes])
     samples.drop("Not in the sample table", [not joined.is_listed[i] for i in flow.kept])
     samples.drop("No expression values", empty_samples(matrix, files.scale)[flow.kept])
     return samples

@@ -6,6 +6,7 @@ import numpy as np
 
 from farmpipe.cohorts.follow_up import FollowUp
 from farmpipe.core.arrays import Floats
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import TimeScale
 from farmpipe.core.errors import InputError
 from farmpipe.core.time_units import DAYS, is_same_time
@@ -54,6 +55,16 @@ def as_in_training(follow_up: FollowUp, training_time: TrainingTime) -> FollowUp
     return follow_up._replace(horizon=horizon)
 
 
+def unit_note(follow_up: FollowUp, training_time: TrainingTime) -> list[str]:
+    """Say so if `as_in_training` applies the horizon of training without knowing both units."""
+    scale, training = follow_up.scale, training_time.scale
+    if follow_up.horizon or (scale.unit and training.unit):
+        return []
+    text = f"The follow-up {scale.name} is taken to be in the same unit as in training."
+    setting = "validation.outcome.unit" if training.unit else "outcome.unit"
+    return [Assumption("unit of time", text, setting)]
+
+
 def other_unit(scale: TimeScale, other: TimeScale, other_name: str) -> str | None:
     """Say that a cohort's follow-up seems to be in another unit than the other's, if it does."""
     length, pace = scale.length / other.length, scale.pace / other.pace
@@ -73,10 +84,8 @@ def settled_horizon(stated: float | None, time: Floats, name: str) -> tuple[floa
     if stated is None:
         median = np.median(time) or np.median(time[time > 0])
         horizon = float(np.clip(float(f"{median:.2g}"), time.min(), time.max()))
-        return horizon, [
-            f"Risk is stated at time {horizon:g}, the median follow-up. outcome.horizon sets "
-            "another."
-        ]
+        text = f"Risk is stated at time {horizon:g}, the median follow-up."
+        return horizon, [Assumption("horizon", text, "outcome.horizon")]
     if not time.min() <= stated <= time.max():
         raise InputError(
             f"outcome.horizon is {stated:g}, but {name} runs from {time.min():g} to "

@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 
 from farmpipe.core.arrays import Mask
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.choices import Standardize
 from farmpipe.core.cohort import Cohort, Exclusion
 from farmpipe.core.rows import has_values
@@ -107,19 +108,19 @@ def _compared(cohort: Cohort, training: Cohort, any_offset: bool) -> tuple[Platf
 
 
 def _without(cohort: Cohort, odd: Mask, reason: str) -> Cohort:
+    odd = odd & ~np.isin(cohort.samples, cohort.always_kept)
     if not odd.any():
         return cohort
     kept = np.flatnonzero(~odd)
     names = listing(compress(cohort.samples, odd))
-    warning = (
-        f"{counted(odd.sum(), 'sample')} set aside for all methods ({names}): {reason}. Look for "
-        "a failed measurement or a value in another unit."
-    )
+    found = f"{counted(odd.sum(), 'sample')} set aside for all methods ({names}): {reason}."
+    warning = f"{found} Look for a failed measurement or a value in another unit."
     return replace(
         cohort,
         data=cohort.data.take(kept),
         samples=list(compress(cohort.samples, ~odd)),
         patients=list(compress(cohort.patients, ~odd)),
         sample_flow=[*cohort.sample_flow, Exclusion(reason, int(odd.sum()), len(kept), names)],
+        notes=[*cohort.notes, Assumption("outliers", found, "keep_samples")],
         warnings=[*cohort.warnings, warning],
     )

@@ -27,7 +27,12 @@ def read_symbols(
     section: str = "data",
 ) -> dict[str, str]:
     """Return the symbol of each gene that has one. Several are joined as GEO does: `A /// B`."""
-    source = Source.of(file, folder, section)
+    return read_annotation(Source.of(file, folder, section), genes)[0]
+
+
+def read_annotation(source: Source, genes: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+    """Return the genes' symbols, with notes on each column that was chosen among several."""
+    source = source._replace(role="annotation")
     name, usual = source.symbol, [*SYMBOL_COLUMNS, ASSIGNMENT]
     table = _read_table(source, [name] if name else usual, genes)
     if name:
@@ -48,7 +53,16 @@ def read_symbols(
     if name_key(column.name) == name_key(ASSIGNMENT):
         cells = list(map(assigned_symbols, cells))
     symbols = symbols_by_id(probes.cells, cells)
-    return {gene: symbols[gene] for gene in genes if gene in symbols}
+    notes, file, known = list(table.notes), source.path.name, set(genes)
+    rivals = (each for each in table.columns.values() if each not in (probes, column))
+    if not source.id and any(not known.isdisjoint(each.cells) for each in rivals):
+        text = f"The gene ids of {file} are in {probes.name}."
+        notes.append(source.assumed("gene ids", text, "id"))
+    if any(each not in (probes, column) for each in named):
+        notes.append(
+            source.assumed("symbols", f"The symbols of {file} are in {column.name}.", "symbol")
+        )
+    return {gene: symbols[gene] for gene in genes if gene in symbols}, notes
 
 
 def _read_table(source: Source, columns: list[str], genes: Sequence[str]) -> SampleTable:
@@ -56,7 +70,7 @@ def _read_table(source: Source, columns: list[str], genes: Sequence[str]) -> Sam
         with open_text(source) as text:
             if soft.is_soft(head := first_lines(text.lines)):
                 return soft.read_platform(source, chain(head, text.lines), genes)
-            source = text.source
+        return read_sample_table(text.source, columns).noting(*text.notes)
     return read_sample_table(source, columns)
 
 

@@ -97,6 +97,15 @@ class NumberStyle(NamedTuple):
     decimal: str = "."
     has_thousands: bool = False
     """Whether the other mark is known to separate thousands."""
+    doubtful: str = ""
+    """A number as an example, if in all of them the mark could also separate thousands."""
+
+    def notes(self, source: Source, place: str) -> list[str]:
+        """Say how the mark was taken in this `place` of the file, if that was in doubt."""
+        if not self.doubtful or source.is_workbook:
+            return []
+        text = f"In {place}, {self.doubtful} has three decimals, and is not in the thousands."
+        return [source.assumed("decimal mark", text, "decimal")]
 
     def read(self, cell: str) -> float:
         """Return the number, or NaN if it is missing. Raises ValueError for anything else."""
@@ -138,7 +147,7 @@ def number_style(cells: Iterable[str], source: Source, delimiter: str) -> Number
     mark, example = unclear.popitem()
     is_usual = mark == "." or delimiter == ";"
     if not unclear and is_usual and (source.is_workbook or not has_hundreds):
-        return NumberStyle(mark)
+        return NumberStyle(mark, doubtful=example)
     raise source.fault(
         f"{example} could mean {example.replace(mark, '')} or {example.replace(mark, '.')}. "
         "Save the file as .xlsx with numbers in its cells, or name the decimal mark: "

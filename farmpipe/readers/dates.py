@@ -108,8 +108,13 @@ def _time_of_day(cell: str) -> float:
     return (hour + int(clock[2]) / 60) / 24 % 1
 
 
-def days_between(start: Column, ends: Sequence[Column], samples: Sequence[str]) -> Floats:
-    """Return the days from the start to the first of the ends that has a date, or else NaN."""
+def days_between(
+    start: Column, ends: Sequence[Column], samples: Sequence[str]
+) -> tuple[Floats, list[str]]:
+    """Return the days from the start to the first of the ends that has a date, or else NaN.
+
+    The notes name each column whose own cells leave the order of day and month open.
+    """
     columns = [_read(column, samples) for column in (start, *ends)]
     readings = {
         orders: np.array(
@@ -120,12 +125,12 @@ def days_between(start: Column, ends: Sequence[Column], samples: Sequence[str]) 
     # Any day passes for a year of two digits, but then many follow-ups end before they start.
     backwards = {orders: np.count_nonzero(_spans(days) < 0) for orders, days in readings.items()}
     fewest = min(backwards.values())
-    first, *others = (
-        days
+    (chosen, first), *others = (
+        (orders, days)
         for orders, days in readings.items()
         if "ymd" not in orders or backwards[orders] == fewest
     )
-    for other in others:
+    for _, other in others:
         if (differs := np.abs(first - other) > 0).any():
             side, row = np.argwhere(differs)[0]
             column, cells, days = columns[side]
@@ -134,7 +139,12 @@ def days_between(start: Column, ends: Sequence[Column], samples: Sequence[str]) 
                 "Write dates as 2019-03-24, or "
                 f"{column.source.setting('date_order', ' or '.join(days))}."
             )
-    return _spans(first)
+    notes: list[str] = []
+    for (column, _, days), order in zip(columns, chosen, strict=True):
+        if any((np.abs(other - days[order]) > 0).any() for other in days.values()):
+            text = f"The dates in {column.name} are read in the order {order}, to fit the others."
+            notes.append(column.source.assumed("order of dates", text, "date_order"))
+    return _spans(first), notes
 
 
 def _read(column: Column, samples: Sequence[str]) -> _Dates:

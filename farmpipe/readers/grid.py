@@ -102,8 +102,7 @@ def read_columns(
             f"no column holds numbers. The header was read as: {listing(table.header, 5)}. "
             + table.source.layout_remedy
         )
-    cells, values, undetermined, footnotes = read_values(table, labels, numbers)
+    cells, values, undetermined, notes = read_values(table, labels, numbers)
     named = [(table.header[i], column) for i, column in zip(labels, cells, strict=True)]
     columns = [table.header[i] for i in numbers]
-    notes = [f"Skipped below the table: {listing(footnotes)}."] if footnotes else []
     return Grid(table.source, named, columns, values, samples, undetermined, notes=notes)

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from statistics import median_low
 from typing import Any
 
+from farmpipe.core.text import listing
 from farmpipe.readers.cells import is_number, is_word, name_key
 from farmpipe.readers.source import MAX_LINE, Source
 
@@ -48,6 +49,8 @@ class TextTable:
     lines: Iterator[tuple[int, str]]
     """The numbered lines below the header."""
     header_line: str = ""
+    notes: tuple[str, ...] = ()
+    """What was assumed of the delimiter and the header."""
 
     def skipping(self, rows: int) -> "TextTable":
         """Return the table without its first rows."""
@@ -115,16 +118,21 @@ def find_table(source: Source, lines: Iterator[str], columns: Collection[str] = 
     plain = ["\n" if line.startswith(_COMMENT_MARKS) else line for line in head]
     if source.header:
         plain[:1] = [line.removeprefix("#") for line in head[:1]]
-    delimiter = _delimiter(source, plain)
+    delimiter, notes = _delimiter(source, plain)
     records = _records(plain, delimiter)
     if source.header and not _records(plain[:1], delimiter):
         raise source.fault("this line is empty, but the setting header names it.", source.header)
     if not records:
         raise source.fault("the file holds no table.")
+    top = records[0][0]
     if not source.header:
         records = _commented_header(head, records, delimiter, columns) + records
         records = records[_header_position([cells for _, cells in records], columns) :]
     (end, header), below = records[0], [cells for _, cells in records[1:]]
+    if end != top:
+        place = f"{'row' if source.is_workbook else 'line'} {end} of {source.path.name}"
+        text = f"The header is {place}: {listing(filter(None, header))}."
+        notes.append(source.assumed("header", text, "header"))
     head, end = skipped + head, len(skipped) + end
     header = _aligned(header, below)
     if not source.header and _may_be_shifted(header, below):
@@ -135,15 +143,23 @@ def find_table(source: Source, lines: Iterator[str], columns: Collection[str] = 
             end,
         )
     body = enumerate(chain(head[end:], lines), end + 1)
-    return TextTable(source, delimiter, head[: end - 1], header, below, body, head[end - 1])
+    return TextTable(
+        source, delimiter, head[: end - 1], header, below, body, head[end - 1], tuple(notes)
+    )
 
 
-def _delimiter(source: Source, lines: list[str]) -> str:
+def _delimiter(source: Source, lines: list[str]) -> tuple[str, list[str]]:
+    """Return the delimiter, with a note if another cuts most rows evenly too."""
     if source.is_workbook:
-        return "\t"
+        return "\t", []
     if source.delimiter:
-        return DELIMITERS[source.delimiter]
-    return max(DELIMITERS.values(), key=lambda mark: _regularity(_records(lines, mark), mark))
+        return DELIMITERS[source.delimiter], []
+    fits = {name: _regularity(_records(lines, mark), mark) for name, mark in DELIMITERS.items()}
+    best, rival, *_ = sorted(fits, key=lambda name: -fits[name])
+    if fits[rival] <= _MOST_ROWS * fits[best]:
+        return DELIMITERS[best], []
+    text = f"The cells of {source.path.name} are separated by {best}s, and not by {rival}s."
+    return DELIMITERS[best], [source.assumed("delimiter", text, "delimiter")]
 
 
 def first_lines(lines: Iterator[str]) -> list[str]:

@@ -49,6 +49,8 @@ class WorkingMatrix:
     """By gene and sample."""
     not_genes: Sequence[str] = ()
     """The clinical columns of a table that holds them beside the genes."""
+    has_fixed_sides: bool = False
+    """Whether the file's format says where the genes are."""
 
     @property
     def summary(self) -> str:
@@ -93,8 +95,9 @@ def orient(grid: Grid, genes_in: Axis) -> WorkingMatrix:
         notes.append(f"Read as annotation, not as values: {listing(annotations, 8)}.")
         if not grid.source.id:
             name = grid.labels[grid.id_column][0] or "the unnamed column"
-            other = grid.source.setting("id", "COLUMN")
-            notes.append(f"The ids are in {listing([name])}. For another column, {other}.")
+            subject = "gene ids" if genes_in == "rows" else "sample ids"
+            text = f"The {subject} of {grid.source.path.name} are in {listing([name])}."
+            notes.append(grid.source.assumed(subject, text, "id"))
     notes += grid.notes
     if dates := date_genes(genes):
         notes.append(f"A spreadsheet seems to have turned gene names into dates: {listing(dates)}.")
@@ -109,6 +112,7 @@ def orient(grid: Grid, genes_in: Axis) -> WorkingMatrix:
         notes,
         symbols,
         undetermined,
+        has_fixed_sides=grid.samples is not None,
     )
     _check_finite(matrix)
     return matrix

@@ -42,7 +42,7 @@ def _read_file(source: Source, wanted: Wanted) -> Grid:
         grid = r.read_grid(source, wanted)
     else:
         with open_text(source, is_matrix=True) as text:
-            grid = _read_text(text.source, text.lines, wanted)
+            grid = _read_text(text.source, text.lines, wanted).noting(*text.notes)
     if not grid.values.size:
         raise source.fault("the file holds no values.")
     if not any(any(cells) for _, cells in grid.labels):
@@ -59,12 +59,13 @@ def _read_text(source: Source, lines: Iterator[str], wanted: Wanted) -> Grid:
     header = nanostring.header_line(head)
     if header and source.header in (None, header):
         return nanostring.read_grid(find_table(source._replace(header=header), lines))
-    return _read_table(find_table(source, lines), wanted)
+    table = find_table(source, lines)
+    if geo.is_series(table):
+        return geo.read_grid(table)
+    return _read_table(table, wanted).noting(*table.notes)
 
 
 def _read_table(table: TextTable, wanted: Wanted) -> Grid:
-    if geo.is_series(table):
-        return geo.read_grid(table)
     if magetab.is_matrix(table):
         return magetab.read_grid(table, wanted)
     if one_sample := quantification.read_grid(table, wanted):

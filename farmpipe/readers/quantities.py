@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.text import listing
 from farmpipe.readers.cells import name_key
 from farmpipe.readers.source import Source
@@ -49,10 +50,10 @@ class Wanted(NamedTuple):
         fault = f"it has no {lacking}" if lacking else f"it has several {kind}"
         raise source.fault(f"{fault}. Set {source.key('quantity')} to one of {listing(names, 20)}.")
 
-
-def choice_note(source: Source, chosen: str, names: Sequence[str]) -> list[str]:
-    """Say which of several quantities was read."""
-    if len(names) < 2:
-        return []
-    others = listing((name for name in names if name != chosen), 6)
-    return [f"The values are {chosen}. {source.key('quantity')} chooses another: {others}."]
+    def choice_note(self, source: Source, chosen: str, names: Sequence[str]) -> list[str]:
+        """Say which of several quantities was read."""
+        if len(names) < 2:
+            return []
+        others = listing((name for name in names if name != chosen), 6)
+        text = f"The values are {chosen}. {source.key('quantity')} chooses another: {others}."
+        return [text if self.quantity else Assumption("quantity", text, source.key("quantity"))]

@@ -48,11 +48,19 @@ class Column:
         return self.stated_unit or ("" if self.has_bare_numbers else usual_unit(self.cells))
 
     @property
-    def unit_notes(self) -> list[str]:
-        """Say how `numbers` takes the units in the cells, if there are any."""
+    def number_notes(self) -> list[str]:
+        """Say how `numbers` takes any units in the cells, and a decimal mark that is in doubt."""
+        notes = self._style.notes(self.source, self.name)
         written = sorted(count_units(self.cells))
         converted = "" if written == [self.unit] else f", and are converted to {self.unit}"
-        return [f"The cells of {self.name} are in {joined(written)}{converted}."] if written else []
+        if written:
+            notes.append(f"The cells of {self.name} are in {joined(written)}{converted}.")
+        return notes
+
+    @property
+    def _style(self) -> NumberStyle:
+        digits = (split_unit(cell)[0] for cell in dict.fromkeys(self.cells))
+        return number_style(digits, self.source, self.delimiter) or NumberStyle()
 
     @property
     def has_bare_numbers(self) -> bool:
@@ -91,9 +99,7 @@ class Column:
         """Return the cells as numbers in one `unit`, with NaN where missing."""
         cells = self.labels(samples)
         written = {cell: split_unit(cell) for cell in dict.fromkeys(self.cells)}
-        digits = (number for number, _ in written.values())
-        style = number_style(digits, self.source, self.delimiter) or NumberStyle()
-        wanted = self.unit
+        style, wanted = self._style, self.unit
         values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
             number, unit = written.get(cell, ("", ""))
@@ -174,6 +180,9 @@ class SampleTable:
     def source(self) -> Source:
         """The file of its first column."""
         return next(iter(self.columns.values())).source
+
+    def noting(self, *notes: str) -> "SampleTable":
+        return replace(self, notes=(*self.notes, *notes))
 
     def with_aliases(self, aliases: Callable[[str], Iterable[str]]) -> "SampleTable":
         """Return the table with the other names that a format allows for each column."""

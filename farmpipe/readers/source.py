@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.choices import Axis
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing
@@ -62,6 +63,8 @@ class Source(NamedTuple):
     """The part of the config whose keys a message about this file should name."""
     listed: tuple[Path, ...] = ()
     """The files that a shell made of a pattern. `path` is then their common folder."""
+    role: str = "expression"
+    """The key of that section which names the file."""
 
     @classmethod
     def of(
@@ -101,6 +104,10 @@ class Source(NamedTuple):
             f"--{name.replace('_', '-')}" if self.section == COMMAND else f"{self.section}.{name}"
         )
 
+    def assumed(self, subject: str, text: str, option: str) -> Assumption:
+        """Return an assumption that one of the file's own options overrules."""
+        return Assumption(subject, text, f"{self.section}.{self.role}.{option}")
+
     @property
     def layout_remedy(self) -> str:
         """Say how to overrule the search for the header and the delimiter."""
@@ -122,6 +129,7 @@ class Text(NamedTuple):
     share_read: Callable[[], float]
     source: Source
     """With its encoding, so that opening it again needs no search for that."""
+    notes: tuple[str, ...] = ()
 
 
 @contextmanager
@@ -149,12 +157,17 @@ def reading(source: Source, *damage: type[Exception]) -> Iterator[None]:
 @contextmanager
 def open_text(source: Source, is_matrix: bool = False) -> Iterator[Text]:
     """Open a file as lines, decompressing it or turning its sheet into tab-separated text."""
+    notes: tuple[str, ...] = ()
     if not (source.encoding or source.is_workbook):
         with reading(source), source.path.open("rb") as raw:
             stream = _decompressed(raw, source)
             is_slow = is_matrix and stream is not raw
             searched = _SEARCHED_PACKED_BYTES if is_slow else _SEARCHED_BYTES
             source = source._replace(encoding=encoding_of(stream, searched))
+        # Unicode shows itself in the bytes, while nearly any bytes pass for cp1252.
+        if source.encoding == "cp1252":
+            guess = f"{source.path.name} is not Unicode, and is read as Western European (cp1252)."
+            notes = (source.assumed("encoding", guess, "encoding"),)
     with reading(source, csv.Error), source.path.open("rb") as raw:
         if source.is_workbook:
             yield Text(_workbook_lines(source, is_matrix), lambda: 1.0, source)
@@ -166,7 +179,10 @@ def open_text(source: Source, is_matrix: bool = False) -> Iterator[Text]:
             start, size = member.header_offset, member.compress_size
         with io.TextIOWrapper(_decompressed(raw, source), encoding) as text:
             yield Text(
-                _lines(text, source), lambda: min((raw.tell() - start) / max(size, 1), 1), source
+                _lines(text, source),
+                lambda: min((raw.tell() - start) / max(size, 1), 1),
+                source,
+                notes,
             )
 
 

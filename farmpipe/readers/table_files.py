@@ -34,7 +34,7 @@ def _read(source: Source, columns: Collection[str]) -> SampleTable:
         soft.refuse(source, head)
         table = find_table(source, geo.with_header(chain(head, lines)), columns)
         if geo.is_series(table):
-            return geo.read_samples(table)
+            return geo.read_samples(table).noting(*text.notes)
         rows = _rows(table)
     if _has_a_column_a_sample(table, rows, columns):
         return _turned(source)
@@ -44,7 +44,8 @@ def _read(source: Source, columns: Collection[str]) -> SampleTable:
         rows = magetab.without_reference_rows(table.header, rows)
     cells = [list(column) for column in zip(*rows, strict=True)]
     named = zip(table.header, cells, strict=False)
-    return with_characteristics(SampleTable.of(source, named, table.delimiter))
+    read = SampleTable.of(source, named, table.delimiter)
+    return with_characteristics(read.noting(*text.notes, *table.notes))
 
 
 def _rows(table: TextTable) -> list[list[str]]:
@@ -79,4 +80,4 @@ def _turned(source: Source) -> SampleTable:
         rows = [table.header, *_rows(table)]
     turned = SampleTable.of(source, ((row[0], row[1:]) for row in rows), table.delimiter)
     note = f"{source.path.name} is read with a column for each sample."
-    return SampleTable(turned.columns, (note,))
+    return turned.noting(note, *text.notes, *table.notes)

@@ -15,6 +15,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from farmpipe.core.arrays import Floats
+from farmpipe.core.text import listing
 from farmpipe.readers.cells import MISSING, NumberStyle, is_undetermined, number_style
 from farmpipe.readers.footnotes import Footnotes
 from farmpipe.readers.layout import TextTable
@@ -58,7 +59,7 @@ def read_values(
 ) -> tuple[list[list[str]], Floats, Undetermined, list[str]]:
     """Read each of the `labels` columns as a list of cells, and the `numbers` as float64.
 
-    An undetermined well is NaN among those. Last come the footnotes that were skipped.
+    An undetermined well is NaN among those. Last come notes on how the text was read.
     """
     if not table.source.is_workbook:
         _refuse_if_too_large(table.source, len(numbers))
@@ -82,7 +83,10 @@ def read_values(
         values.resize((len(names), len(numbers)), refcheck=False)
         values[-len(block) :] = parsed.reshape(len(block), -1)
     cells = [[row[i] for row in names] for i in range(len(labels))]
-    return cells, values, undetermined, footnotes.texts
+    notes = style.notes(table.source, table.source.path.name) if style else []
+    if footnotes.texts:
+        notes.append(f"Skipped below the table: {listing(footnotes.texts)}.")
+    return cells, values, undetermined, notes
 
 
 def _add_undetermined(found: Undetermined, block: list[_Row], parsed: Floats, first: int) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from farmpipe.cohorts.covariates import is_numeric
+from farmpipe.cohorts.covariates import coding_notes, is_numeric
 from farmpipe.cohorts.pooling.units import size_ratio
 from farmpipe.config.inputs import CovariateSettings
 from farmpipe.core.arrays import Floats
@@ -46,7 +46,7 @@ def pooled_table(members: Sequence[Member]) -> SampleTable:
 
 
 def check_covariate(members: Sequence[Member], setting: CovariateSettings) -> list[str]:
-    """Refuse a covariate that the cohorts record in different ways, and note lacking levels."""
+    """Refuse a covariate that the cohorts record in different ways, and note its coding."""
     name = setting.column
     unit = usual_unit(cell for member in members for cell in member.cells[name])
     columns = {
@@ -55,9 +55,12 @@ def check_covariate(members: Sequence[Member], setting: CovariateSettings) -> li
     }
     samples = {member.name: member.cohort.samples for member in members}
     numeric = [own for own in columns if is_numeric(columns[own], samples[own], setting)]
+    cells = [cell for column in columns.values() for cell in column.cells]
+    everyone = [sample for names in samples.values() for sample in names]
+    pooled = Column(name, cells, _SOURCE, stated_unit=unit)
     if len(numeric) == len(members):
         _refuse_other_unit(name, {own: columns[own].numbers(samples[own]) for own in numeric})
-        return []
+        return coding_notes(pooled, everyone, setting)
     levels = {own: _levels(column) for own, column in columns.items()}
     for first, second in combinations(levels, 2):
         ours, theirs = levels[first], levels[second]
@@ -68,7 +71,7 @@ def check_covariate(members: Sequence[Member], setting: CovariateSettings) -> li
                 f"{listing(theirs.values(), 4)} in {second}. Write it alike in every cohort. If "
                 "each cohort has levels of its own, such as hospitals, give it as batch instead."
             )
-    return _lacking_levels(name, levels)
+    return coding_notes(pooled, everyone, setting) + _lacking_levels(name, levels)
 
 
 def _levels(column: Column) -> dict[str, str]:

@@ -12,6 +12,7 @@ from farmpipe.cohorts.multiclass import all_classes, as_classes, check_training_
 from farmpipe.cohorts.pooling.units import size_ratio
 from farmpipe.cohorts.time_scales import other_unit, settled_horizon
 from farmpipe.config.inputs import PoolSettings
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import TimeScale
 from farmpipe.core.errors import InputError
 from farmpipe.core.member import Member
@@ -50,7 +51,7 @@ def shared_outcome(members: Sequence[Member], settings: PoolSettings) -> SharedO
             _refuse_other_time_unit(timed, settings)
             scale = _time_scale(timed)
             horizon, notes = _horizon(timed, scale, settings)
-            notes += _one_class_notes(members)
+            notes += _unit_note(timed) + _one_class_notes(members)
             warnings = _reversal_warnings(members)
             return SharedOutcome(name, _classes(members), scale, horizon, notes, warnings)
         case unknown:
@@ -128,6 +129,15 @@ def _refuse_other_time_unit(timed: Sequence[Member], settings: PoolSettings) -> 
                 f"Cohort {first.name}: {finding} Give each of the two its unit (days, weeks, "
                 "months or years), as in outcome: {unit: months}, and the times are converted."
             )
+
+
+def _unit_note(timed: Sequence[Member]) -> list[str]:
+    """Name the cohorts whose follow-up is pooled as it is, though nothing gives its unit."""
+    unknown = [member.name for member in timed if not member.cohort.time_scale.unit]
+    if len(timed) < 2 or not unknown:
+        return []
+    text = f"The follow-up is taken to be in one unit, though none is given for {joined(unknown)}."
+    return [Assumption("unit of time", text, "data.outcome.unit")]
 
 
 def _time_scale(timed: Sequence[Member]) -> TimeScale:

@@ -25,7 +25,9 @@ def default_entries(grid: Grid) -> Grid:
     is_default = [cell.casefold() in ("yes", "true", "1") for cell in cells]
     if all(is_default) or not any(is_default):
         return grid
-    return grid.with_rows(is_default).noting(
+    text = (
         f"Left out: {counted(is_default.count(False), 'row')} that {name} does not mark. To keep "
         f"every run, {grid.source.setting('id', 'SequencingID')}."
     )
+    note = text if grid.source.id else grid.source.assumed("runs", text, "id: SequencingID")
+    return grid.with_rows(is_default).noting(note)

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import Source
@@ -51,7 +50,7 @@ def read_characteristics(source: Source, fields: Iterable[tuple[str, list[str]]]
             f"Characteristics such as {packed[:60]!r} were split into their facts. To keep them "
             f"whole, {source.setting('unpack', 'false')}."
         )
-        table = replace(table, notes=(note,))
+        table = table.noting(source.assumed("characteristics", note, "unpack: false"))
     return table.with_aliases(lambda name: [_LEGEND.sub("", name)])
 
 

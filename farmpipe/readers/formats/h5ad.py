@@ -3,7 +3,7 @@
 import numpy as np
 
 from farmpipe.readers.grid import Grid
-from farmpipe.readers.quantities import Wanted, choice_note
+from farmpipe.readers.quantities import Wanted
 from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import Source, as_cell, reading
 from farmpipe.readers.symbol_columns import may_hold_symbols
@@ -41,5 +41,5 @@ def read_grid(source: Source, wanted: Wanted) -> Grid:
         np.asarray(values, dtype=np.float64).T,
         SampleTable.of(source._replace(decimal="."), described),
         fixed_ids=0,
-        notes=choice_note(source, layer, list(layers)),
+        notes=wanted.choice_note(source, layer, list(layers)),
     )

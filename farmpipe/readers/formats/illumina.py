@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
+from farmpipe.core.assumptions import Assumption
 from farmpipe.readers.cells import name_key
 from farmpipe.readers.formats import plain
 from farmpipe.readers.grid import Grid, label_names, names_annotation, read_columns
@@ -43,13 +44,14 @@ def read_grid(table: TextTable, wanted: Wanted) -> Grid:
             f"no column's name has {wanted.quantity}. Set {source.key('quantity')} to the words "
             f"that the columns of values share, such as {_SIGNAL}."
         )
-    notes = []
+    notes: list[str] = []
     if not samples:
         samples = plain.columns_of(header, _SIGNAL) or _before_detection(header)
-        notes = [
+        text = (
             f"The values are the signals, such as {header[min(samples)]}, without the other "
             f"columns of each sample. {source.key('quantity')} chooses another kind."
-        ]
+        )
+        notes.append(Assumption("quantity", text, source.key("quantity")))
     stated = label_names(source, ())
     labels = [
         i

@@ -7,7 +7,7 @@ from farmpipe.readers.cells import is_word, name_key
 from farmpipe.readers.formats import plain
 from farmpipe.readers.grid import Grid, read_columns
 from farmpipe.readers.layout import TextTable
-from farmpipe.readers.quantities import Wanted, choice_note
+from farmpipe.readers.quantities import Wanted
 from farmpipe.readers.sample_table import SampleTable
 
 SOURCE_COLUMN = "Source Name"
@@ -43,7 +43,7 @@ def read_grid(table: TextTable, wanted: Wanted) -> Grid:
     chosen = wanted.choose(table.source, names, "quantities") if len(names) > 1 else names[0]
     numbers = [i for i, name in enumerate(quantities, 1) if len(names) < 2 or name == chosen]
     grid = read_columns(table, [0], numbers, SampleTable({}))
-    return grid.noting(*choice_note(table.source, chosen, names))
+    return grid.noting(*wanted.choice_note(table.source, chosen, names))
 
 
 def is_sdrf(table: TextTable) -> bool:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from farmpipe.core.text import listing
 from farmpipe.readers.cells import is_number, is_word, name_key, names_ids
 from farmpipe.readers.formats import plain
 from farmpipe.readers.formats.quantifiers import QUANTIFIERS, STAR, STAR_HEADER, Quantifier
@@ -63,15 +62,11 @@ def _read_column(table: TextTable, quantifier: Quantifier | None, wanted: Wanted
     chosen = wanted.choose(source, columns, "measures of one sample", usual)
     grid = read_columns(table, labels, [table.header.index(chosen)], SampleTable({}))
     tool = f" from {quantifier.tool}" if quantifier else ""
-    others = listing((name for name in columns if name != chosen), 6)
     (sample,) = sample_names([source.path])
-    note = (
-        f"{source.path.name} is one sample{tool}, named {sample} by its path and read from the "
-        f"column {chosen}."
+    note = f"{source.path.name} is one sample{tool}, named {sample} by its path."
+    return replace(grid, columns=[sample], quantity=chosen).noting(
+        note, *wanted.choice_note(source, chosen, columns)
     )
-    if others:
-        note += f" {source.key('quantity')} chooses another: {others}."
-    return replace(grid, columns=[sample], quantity=chosen).noting(note)
 
 
 def _usual(table: TextTable, quantifier: Quantifier, wanted: Wanted) -> str | None:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats
+from farmpipe.core.text import listing
 from farmpipe.readers.cells import name_key
 from farmpipe.readers.formats.r_objects import RValue, announced_cells, read_objects
 from farmpipe.readers.grid import Grid, is_numeric_label, label_names
 from farmpipe.readers.id_columns import Label
-from farmpipe.readers.quantities import Wanted, choice_note
+from farmpipe.readers.quantities import Wanted
 from farmpipe.readers.sample_table import SampleTable, check_table_size
 from farmpipe.readers.source import Source, only_one
 from farmpipe.readers.symbol_columns import may_hold_symbols
@@ -56,9 +57,15 @@ def read_grid(source: Source, wanted: Wanted) -> Grid:
         grid = Grid(source, [("", rows)], columns, values)
     else:
         grid = _frame_grid(source, table, wanted)
-    if len(tables) > 1 and not source.sheet:
-        grid = grid.noting(f"The object is {name}. For another, {source.setting('sheet', 'NAME')}.")
+    grid = grid.noting(*_object_note(source, name, tables, "matrix"))
     return replace(grid, has_other_tables=len(tables) > 1)
+
+
+def _object_note(source: Source, name: str, names: Collection[str], what: str) -> list[str]:
+    if len(names) < 2 or source.sheet:
+        return []
+    text = f"Of the objects in {source.path.name} ({listing(names, 6)}), the {what} is {name}."
+    return [source.assumed("object", text, "sheet")]
 
 
 def read_sample_table(source: Source, columns: Collection[str] = ()) -> SampleTable:
@@ -73,7 +80,8 @@ def read_sample_table(source: Source, columns: Collection[str] = ()) -> SampleTa
     def is_described(table: RValue) -> bool:
         return not _is_matrix(table) and not _is_mostly_numbers(table)
 
-    table = tables[_choose(source, tables, has_named, is_described, _is_frame)]
+    name = _choose(source, tables, has_named, is_described, _is_frame)
+    table = tables[name]
     if _is_experiment(table):
         labels = _experiment(table).samples
     elif _is_matrix(table):
@@ -85,7 +93,7 @@ def read_sample_table(source: Source, columns: Collection[str] = ()) -> SampleTa
         labels = _frame_labels(table)
     if not any(cells for _, cells in labels):
         raise source.fault("the table has no rows.")
-    return _sample_table(source, labels)
+    return _sample_table(source, labels).noting(*_object_note(source, name, tables, "sample table"))
 
 
 def _tables(source: Source) -> dict[str, RValue]:
@@ -185,7 +193,7 @@ def _experiment_grid(source: Source, experiment: _Experiment, wanted: Wanted) ->
         values,
         _sample_table(source, described),
         fixed_ids=0 if rows else None,
-        notes=choice_note(source, assay, list(assays)),
+        notes=wanted.choice_note(source, assay, list(assays)),
     )
 
 
