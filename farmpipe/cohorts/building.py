@@ -6,10 +6,12 @@ puts the parts together.
 """
 
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 from farmpipe.cohorts.audit.auditing import Audit, audit, set_aside_failed
 from farmpipe.cohorts.audit.groups import check_group_repeats, check_tissues
+from farmpipe.cohorts.audit.likeness import is_listed
 from farmpipe.cohorts.clinical import CodedCovariates
 from farmpipe.cohorts.expression import LogExpression
 from farmpipe.cohorts.ids import distinct_names
@@ -22,10 +24,11 @@ from farmpipe.config.outcome import OutcomeSettings
 from farmpipe.core.arrays import Indices
 from farmpipe.core.cohort import Coding, Cohort, Exclusion
 from farmpipe.core.dataset import Dataset
-from farmpipe.readers.annotation import read_symbols
+from farmpipe.readers.annotation import read_annotation
 from farmpipe.readers.formats import tcga
 from farmpipe.readers.matrix import WorkingMatrix
 from farmpipe.readers.sample_table import SampleTable
+from farmpipe.readers.source import Source
 
 _REPLICATE = "Looks like a replicate of a training sample"
 
@@ -84,8 +87,10 @@ def select_samples(recipe: Recipe, folder: Path) -> Selection:
         files, folder, recipe.section, columns, recipe.tables_are_optional, recipe.usual_scale
     )
     if files.annotation:
-        matrix = samples.matrix
-        matrix.symbols |= read_symbols(files.annotation, matrix.genes, folder, recipe.section)
+        annotation = Source.of(files.annotation, folder, recipe.section)
+        symbols, notes = read_annotation(annotation, samples.matrix.genes)
+        samples.matrix.symbols |= symbols
+        samples.notes += notes
     # A subset may rightly leave one sample a patient, so the group is judged before it.
     group = _usable_group(samples, recipe)
     keep_subset(samples, files.subset)
@@ -159,6 +164,9 @@ def assemble(
         batch_names=found.batches.names,
         batch_column=found.batches.column,
         absent_genes=expression.absent_genes,
+        always_kept=list(
+            compress(selection.names, is_listed(selection.ids, recipe.audit.keep_samples))
+        ),
         simulated=recipe.files.simulated,
         sample_flow=selection.flow,
         gene_flow=expression.flow.steps,

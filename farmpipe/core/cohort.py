@@ -167,6 +167,8 @@ class Cohort:
     """In a validation cohort: why none of its genes can be scored, if so. All rows are then NaN."""
     unnormalised: str = ""
     """In a validation cohort of counts: why only weights that sum to zero can score it, if so."""
+    always_kept: list[str] = field(default_factory=list)
+    """The samples that `keep_samples` names."""
     simulated: bool = False
     sample_flow: list[Exclusion] = field(default_factory=list)
     gene_flow: list[Exclusion] = field(default_factory=list)
