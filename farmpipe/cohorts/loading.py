@@ -27,6 +27,7 @@ from farmpipe.cohorts.unfit_genes import count_unfit, describe_values
 from farmpipe.config.files import SharedGenes
 from farmpipe.config.inputs import CohortSettings
 from farmpipe.core.arrays import Columns, Indices
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import Coding, Cohort
 from farmpipe.preprocess.screening import screen_genes
 
@@ -63,6 +64,9 @@ def read_values(
     clinical_rows = blank_clinical_rows(selection)
     stated = data.scale or implied_scale(matrix)
     scale_notes = check_scale(matrix, kept, stated, "data.scale")
+    if not data.scale:
+        kind = "qPCR cycles, since some wells are undetermined" if stated else "logged already"
+        scale_notes.insert(0, Assumption("scale", f"The values are {kind}.", "data.scale"))
     is_large = looks_unlogged(matrix, kept)
     floor = training_floor(matrix.values, kept, stated or "log")
     scale = "log" if stated in (None, "as_is") else stated

@@ -127,7 +127,12 @@ def _coded(selection: Selection, training: Cohort) -> Cohort:
     except UnscorableError as error:
         expression, obstacle = _no_expression(matrix, kept, training), str(error)
     if absent := expression.absent_genes:
-        note = f"The file lacks {counted(len(absent), 'training gene')}: {listing(absent)}."
+        lacking = f"The file lacks {counted(len(absent), 'training gene')}: {listing(absent)}."
+        expression = expression._replace(notes=[lacking, *expression.notes])
+    if not scale:
+        note = Assumption(
+            "scale", f"The values are on the scale {coding.scale}, as in training.", setting
+        )
         expression = expression._replace(notes=[note, *expression.notes])
     cohort = assemble(selection, coding, covariates, expression)
     doubts = scale_warnings(matrix, kept, scale or coding.scale, setting)

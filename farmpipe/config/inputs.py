@@ -148,7 +148,7 @@ class InputSettings(Section):
     not_replicates: Text | list[Text] = Field([])
     """Samples that are never joined to another by their likeness, or `all`."""
     keep_samples: Text | list[Text] = Field([])
-    """Samples that are never set aside as failed, or `all`."""
+    """Samples that are never set aside as failed or as outliers, or `all`."""
     validation: list[ValidationSettings] = Field([])
     """Further cohorts, on which the frozen models are tested."""
 

@@ -26,7 +26,8 @@ class OutcomeSettings(Section):
     column: Text
     """The column with the class, the value or the event status."""
     positive: Labels = Field([])
-    """The value or values of the positive class or the event. Optional for 0/1 and true/false."""
+    """The value or values of the positive class or the event. Optional for 0/1 and true/false,
+    unless a status is named like `censored`, and for a status such as Dead and Alive."""
     negative: Labels = Field([])
     """Those of the other class, or of censoring. Default: the one value that is left, and an error
     if there are several. Samples with neither are excluded."""

@@ -435,8 +435,11 @@ $defs:
           type: array
         - type: 'null'
         default: []
-        description: The value or values of the positive class or the event. Optional
-          for 0/1 and true/false.
+        description: 'The value or values of the positive class or the event. Optional
+          for 0/1 and true/false,
+
+          unless a status is named like `censored`, and for a status such as Dead
+          and Alive.'
         title: Positive
       negative:
         anyOf:
@@ -980,8 +983,11 @@ $defs:
           type: array
         - type: 'null'
         default: []
-        description: The value or values of the positive class or the event. Optional
-          for 0/1 and true/false.
+        description: 'The value or values of the positive class or the event. Optional
+          for 0/1 and true/false,
+
+          unless a status is named like `censored`, and for a status such as Dead
+          and Alive.'
         title: Positive
       negative:
         anyOf:
@@ -1590,7 +1596,7 @@ properties:
         - type: boolean
       type: array
     default: []
-    description: Samples that are never set aside as failed, or `all`.
+    description: Samples that are never set aside as failed or as outliers, or `all`.
     title: Keep Samples
   validation:
     default: []
