@@ -146,7 +146,7 @@ def assemble(
             expression.values,
             named.outcome,
             covariates.values,
-            found.groups.codes,
+            found.batches.groups,
             {} if expression.floor is None else {0: expression.floor},
             found.log_depth if expression.log_depth is None else expression.log_depth,
             {} if expression.counts is None else {0: expression.counts},

@@ -23,6 +23,8 @@ class Technical(NamedTuple):
     """Whether the values are codes, and have no order."""
     always_counts: bool = False
     """Whether it is a hurdle even if it does not follow the outcome, as when the config says so."""
+    is_depth: bool = False
+    """Whether it stands for `Dataset.log_depth`."""
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,7 @@ def settings(cohort):
     [
         *("seq_batch", "Library Prep Batch", "batch_rna", "Sentrix_ID", "flow cell", "seqRun"),
         *("RNA extraction kit", "Comment[sequencing centre]", "hospital", "operator:ch1"),
+        *("sequencing depth", "library_size"),
     ],
 )
 def test_a_column_of_the_lab_that_follows_the_outcome_is_a_hurdle(study, name):
@@ -57,6 +58,7 @@ def test_a_column_of_the_lab_that_follows_the_outcome_is_a_hurdle(study, name):
     "name",
     [
         *("MSI", "study_arm", "germinal center", "site", "lab_result", "platelets", "bone_scan"),
+        *("tumour size", "depth of invasion"),
         *("death_in_hospital", "status at end of study", "last_batch_of_chemotherapy"),
     ],
 )
@@ -137,6 +139,11 @@ def test_patients_are_found_under_any_name(study, name, kind):
     groups = study.load(outcome={"type": kind}).data.groups
     assert len(set(zip(groups, PATIENTS, strict=True))) == len(set(groups)) == 30
     assert study.load(outcome={"type": kind}, not_replicates="all").data.groups is None
+
+
+def test_a_name_finds_patients_whose_samples_differ_in_outcome(study):
+    write(study, y=np.arange(N) % 2, **{"Mouse no.": np.arange(N) // 2})
+    assert study.load().data.groups.tolist() == (np.arange(N) // 2).tolist()
 
 
 def test_a_column_is_no_patient_if_only_outcome_or_only_expression_follows_it(study):

@@ -120,7 +120,7 @@ def test_many_small_batches_stay_whole_only_if_the_outcome_follows_them(kind):
     def is_grouped(effect, seed):
         rng = np.random.default_rng(seed)
         outcome = outcome_of(kind, effect * rng.normal(size=40)[plates], rng)
-        batches = find_batches([column], outcome, None, is_named=True)
+        batches = find_batches([column], outcome, np.arange(240), is_named=True)
         assert batches.codes is None
         return batches.groups is not None and batches.groups.tolist() == plates.tolist()
 

@@ -9,10 +9,11 @@ import numpy as np
 from farmpipe.cohorts.audit.batches import Batches, find_batches
 from farmpipe.cohorts.audit.cautions import cautions
 from farmpipe.cohorts.audit.columns import TypedColumn
-from farmpipe.cohorts.audit.groups import Groups, find_groups
+from farmpipe.cohorts.audit.groups import Groups, stated_groups
 from farmpipe.cohorts.audit.lab_columns import lab_columns
 from farmpipe.cohorts.audit.libraries import MOST_FAILED, depth_from_floor, failed_libraries
 from farmpipe.cohorts.audit.likeness import Witnesses, is_listed, maleness
+from farmpipe.cohorts.audit.matches import join_by_columns, join_replicates
 from farmpipe.cohorts.audit.replicates import COMPARED_GENES, standardised_profiles
 from farmpipe.cohorts.samples import SampleFilter
 from farmpipe.cohorts.scale import looks_unlogged
@@ -31,6 +32,7 @@ class Audit(NamedTuple):
     outcome: Outcome
     """With its batches."""
     groups: Groups
+    """As stated. `batches` has the codes that all steps of the audit leave."""
     batches: Batches
     technical: list[Technical]
     log_depth: Floats | None
@@ -79,20 +81,32 @@ def audit(
     lab = lab_columns(samples, columns, settings, roles, are_optional)
     logs = _log_values(samples, scale, _spaced_rows(samples))
     sexes = maleness(samples.matrix, lambda rows: _log_values(samples, scale, rows))
-    for column in lab.batches:
-        roles[column.name] = "a batch"
-    free = [column for name, column in columns.items() if name not in roles]
+    divisions = [column.codes for column in lab.batches]
+    taken = {*roles, *(column.name for column in lab.batches)}
+    free = [column for name, column in columns.items() if name not in taken]
+
+    groups, profiles = (
+        stated_groups(samples, settings.group),
+        standardised_profiles(logs, divisions),
+    )
+    by_batch = replace(outcome, batches=divisions[0] if divisions else None)
+    codes = join_by_columns(
+        samples, groups.codes, free, by_batch, profiles, settings.not_replicates
+    )
     witnesses = Witnesses(samples.names, sexes, settings.not_replicates)
-    groups = find_groups(samples, settings.group, free, outcome, logs, lab.batches, witnesses)
-    batches = find_batches(lab.batches, outcome, groups.codes, bool(settings.batch))
-    outcome, groups = replace(outcome, batches=batches.codes), groups._replace(codes=batches.groups)
+    codes = join_replicates(
+        samples, codes, list(columns.values()), outcome, profiles, divisions, witnesses
+    )
+    batches = find_batches(lab.batches, outcome, codes, bool(settings.batch))
     samples.notes += batches.notes
-    technical = {column.name for column in lab.technical}
+
+    outcome, technical = (
+        replace(outcome, batches=batches.codes),
+        {each.name for each in lab.technical},
+    )
+    others = [column for column in free if column.name not in technical]
     samples.warnings += cautions(
-        (column for column in free if column.name not in technical),
-        standardised_profiles(logs, [] if batches.codes is None else [batches.codes]),
-        outcome,
-        np.arange(len(outcome)) if groups.codes is None else groups.codes,
+        others, profiles, outcome, codes if batches.groups is None else batches.groups
     )
     depth = None if settings.technical == [] else _depth(samples, scale)
     return Audit(outcome, groups, batches, lab.technical, depth, sexes)

@@ -33,7 +33,7 @@ class Batches(NamedTuple):
     names: list[str]
     column: str
     groups: Indices | None
-    """The groups, joined with any small batches that must stay together."""
+    """The groups, joined with any small batches that must stay together. None if all are apart."""
     notes: list[str]
 
 
@@ -46,30 +46,29 @@ class _Division(NamedTuple):
 
 
 def find_batches(
-    columns: list[BatchColumn], outcome: Outcome, groups: Indices | None, is_named: bool
+    columns: list[BatchColumn], outcome: Outcome, groups: Indices, is_named: bool
 ) -> Batches:
     """Divide the samples by each column in turn. `is_named` says that a setting gave them."""
     count = len(outcome)
-    units = np.arange(count) if groups is None else groups
-    division = _Division(np.zeros(count, dtype=np.int64), [""] * count, units, [])
+    division = _Division(np.zeros(count, dtype=np.int64), [""] * count, groups, [])
     used = []
     for column in columns:
         before, division = division, _divided(division, column, outcome)
         if division.codes.max() > before.codes.max():
             used.append(column.name)
     codes, names, units, notes = division
-    groups = None if units.max() + 1 == count else units
+    together = None if units.max() + 1 == count else units
     if not is_named and (used or notes):
         taken = joined(column.name for column in columns)
         notes = [Assumption("batch", f"Taken as the batch by name: {taken}.", "batch"), *notes]
     if not used:
-        return Batches(None, [], "", groups, notes)
+        return Batches(None, [], "", together, notes)
     summary = (
         f"Samples are compared within {codes.max() + 1} batches by {joined(used)}: "
         f"{tally(names, 6)}."
     )
     firsts = np.unique(codes, return_index=True)[1]
-    return Batches(codes, [names[row] for row in firsts], joined(used), groups, [*notes, summary])
+    return Batches(codes, [names[row] for row in firsts], joined(used), together, [*notes, summary])
 
 
 def _divided(division: _Division, column: BatchColumn, outcome: Outcome) -> _Division:

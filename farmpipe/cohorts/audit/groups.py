@@ -3,36 +3,26 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple, assert_never
 
 import numpy as np
 
 from farmpipe.cohorts import ids
-from farmpipe.cohorts.audit.columns import TypedColumn
-from farmpipe.cohorts.audit.lab_columns import BatchColumn
-from farmpipe.cohorts.audit.likeness import Witnesses, is_listed
-from farmpipe.cohorts.audit.names import names_a_patient
-from farmpipe.cohorts.audit.patients import acts_as_patient, archive_patients, stated_patients
-from farmpipe.cohorts.audit.replicates import (
-    LARGEST_SET,
-    PATTERN_SETS,
-    find_replicates,
-    standardised_profiles,
+from farmpipe.cohorts.audit.patients import (
+    archive_patients,
+    are_patients,
+    stated_patients,
 )
 from farmpipe.cohorts.samples import SampleFilter
 from farmpipe.config.inputs import GroupSettings
-from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.arrays import Indices, Mask
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
 from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.text import counted, listing
-from farmpipe.core.within import members
 from farmpipe.readers.cells import label_key
 from farmpipe.readers.formats import tcga
-from farmpipe.readers.patient_columns import MOST_ANSWERS
 
 _MOSTLY_SINGLE = 0.9
 """With more groups a sample than this, the column may hold sample ids that repeat by accident."""
@@ -43,8 +33,8 @@ _MOST_UNNAMED = 0.25
 
 
 class Groups(NamedTuple):
-    codes: Indices | None
-    """A code for each sample, or None if all are apart."""
+    codes: Indices
+    """A code from 0 for each sample."""
     patients: list[str]
     """The name of each sample's patient or group, or else its own."""
     labellings: list[list[str]]
@@ -54,19 +44,12 @@ class Groups(NamedTuple):
 def check_group_repeats(samples: SampleFilter, group: GroupSettings) -> None:
     """Refuse a group that joins no two samples, unless it plainly names their patients."""
     known = [label for label in _group_labels(samples, group) if label]
-    if len(set(known)) == len(known) and not _are_patients(group.column, known):
+    if len(set(known)) == len(known) and not are_patients(group.column, known):
         raise InputError(
             f"group: every sample has its own {group.column} ({listing(known, 4)}). If part of "
             f"the value names the patient, give group: {{column: {group.column}, pattern: "
             "REGEX}. If every patient has one sample, remove group."
         )
-
-
-def _are_patients(name: str, labels: list[str]) -> bool:
-    """Tell patients from their samples, which labels such as 7A and 7B are under any name."""
-    distinct = set(filter(None, labels))
-    numbers = {re.sub(r"\D+", " ", label).strip() or label for label in distinct}
-    return names_a_patient(name) and len(numbers) == len(distinct) > MOST_ANSWERS
 
 
 def _group_labels(samples: SampleFilter, group: GroupSettings) -> list[str]:
@@ -85,20 +68,8 @@ def _part_of(label: str, pattern: str) -> str:
     raise InputError(f"group.pattern {pattern} finds nothing in {label!r}.")
 
 
-def find_groups(
-    samples: SampleFilter,
-    group: GroupSettings | None,
-    columns: list[TypedColumn],
-    outcome: Outcome,
-    logs: Floats,
-    batches: list[BatchColumn],
-    witnesses: Witnesses,
-) -> Groups:
-    """Join the samples that share a group, a patient or an id, or that are replicates.
-
-    `columns` are those that no setting uses, and `logs` some genes of the file. The effects of
-    `batches` make no samples alike.
-    """
+def stated_groups(samples: SampleFilter, group: GroupSettings | None) -> Groups:
+    """Join the samples that share a group, a patient, an id or all their values."""
     names, patients = samples.names, stated_patients(samples)
     labels = _group_labels(samples, group) if group else patients
     labellings = [patients, labels, *archive_patients(samples), names]
@@ -117,99 +88,13 @@ def find_groups(
     shown = [next(filter(None, choices), "") for choices in zip(*labellings, strict=True)]
     if stated.max() + 1 < len(stated):
         samples.notes += _describe(stated, names, labels if group else shown, group)
-    divisions = [column.codes for column in batches]
-    genes = standardised_profiles(logs, divisions)
-    within = replace(outcome, batches=divisions[0] if divisions else None)
-    among = ~is_listed(names, witnesses.not_replicates)
-    for column in sorted(columns, key=lambda column: -len(column.levels)):
-        if acts_as_patient(column, within, genes, stated, among):
-            stated = _joined_by_column(samples, column, stated, among)
-    listed = [(each.name, each.labels) for each in columns] + [
-        (group.column if group else "", labels)
-    ]
-    named = [labels for name, labels in listed if _are_patients(name, labels)]
-    replicates = find_replicates(genes)
-    sets, crowds = (
-        [rows for rows in witnesses.allowed(found) if np.ptp(stated[rows])] for found in replicates
-    )
-    # A few sets may be a tissue or a subtype. Many show that the column does not name patients.
-    if len(sets) < PATTERN_SETS:
-        sets = [rows for rows in sets if not _are_named_apart(rows, named)]
-    classes = [outcome.value] if outcome.kind == "multiclass" else []
-    crowds += [rows for rows in sets if _is_whole(rows, classes)]
-    sets = [rows for rows in sets if rows not in crowds]
-    _note_replicates(samples, sets, crowds, divisions)
-    codes = joined_groups(stated, sets)
     if any(patients) and len(unknown) > _MOST_UNNAMED * len(names):
         samples.warnings.append(
             f"No patient is named for {counted(len(unknown), 'sample')} ({listing(unknown)}), so "
             "each counts as a patient of its own. Write the patient in every row."
         )
     in_use = [labels for labels in labellings if any(labels)]
-    are_apart = codes.max() + 1 == len(codes)
-    return Groups(None if are_apart else codes, shown, in_use)
-
-
-def _joined_by_column(
-    samples: SampleFilter, column: TypedColumn, groups: Indices, among: Mask
-) -> Indices:
-    rows = np.flatnonzero(column.is_known & among)
-    sets = [rows[places].tolist() for places in members(column.codes[rows], len(rows))]
-    text = (
-        f"Samples with the same {column.name} are alike in outcome and in expression, as those of "
-        f"one patient are. Each of its {len(sets):,} values is kept on one side of every split."
-    )
-    samples.notes.append(Assumption("groups", text, "not_replicates: all"))
-    return joined_groups(groups, sets)
-
-
-def _are_named_apart(rows: list[int], patients: list[list[str]]) -> bool:
-    return any(len({labels[row] for row in rows} - {""}) == len(rows) for labels in patients)
-
-
-def _is_whole(rows: list[int], divisions: Sequence[np.ndarray]) -> bool:
-    """Tell whether the samples are just those of one batch or class."""
-    return any(np.flatnonzero(codes == codes[rows[0]]).tolist() == rows for codes in divisions)
-
-
-def _note_replicates(
-    samples: SampleFilter, sets: list[list[int]], crowds: list[list[int]], batches: list[Indices]
-) -> None:
-    if tiny := [rows for rows in sets if _is_whole(rows, batches)]:
-        sets = [rows for rows in sets if rows not in tiny]
-        samples.notes.append(
-            f"Small batches that cannot be told from replicates: {len(tiny)}. Each is kept on one "
-            "side of every split."
-        )
-    if sets:
-        text = _describe_replicates(sets, samples.names)
-        samples.notes.append(Assumption("replicates", text, "not_replicates"))
-    # A lone set, once grouped, is no sign that the cohort hides others.
-    if len(sets) > 1:
-        samples.warnings.append(
-            f"{text} If they come from the same patients, name the patient column in group, since "
-            "expression alone can miss some."
-        )
-    if crowds:
-        samples.warnings.append(_describe_crowds(crowds, samples.names))
-
-
-def _describe_replicates(sets: list[list[int]], names: list[str]) -> str:
-    examples = "; ".join(" with ".join(names[row] for row in rows) for rows in sets[:3])
-    return (
-        f"{counted(len(set().union(*sets)), 'sample')} look like replicates, in "
-        f"{counted(len(sets), 'set')} ({examples}). Each set is kept on one side of every split."
-    )
-
-
-def _describe_crowds(crowds: list[list[int]], names: list[str]) -> str:
-    examples = "; ".join(listing(names[row] for row in rows) for rows in crowds[:3])
-    return (
-        f"Found {counted(len(crowds), 'set')} of more than {LARGEST_SET} samples, or of a whole "
-        f"class, that are as alike as replicates ({examples}). They may be a subtype or a batch, "
-        "so they are not kept together. If a set is one patient, the results are too good: set "
-        "group. If it is a batch, set batch."
-    )
+    return Groups(stated, shown, in_use)
 
 
 def _describe(

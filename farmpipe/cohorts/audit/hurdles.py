@@ -18,11 +18,11 @@ from farmpipe.core.rows import average_ranks
 from farmpipe.core.text import joined
 from farmpipe.core.within import indicators
 
-_DEPTH = "sequencing depth"
 _LEVEL = 0.05
 _LEVEL_OF_LEVELS = 0.1
 """A test of many levels is weaker than one of the genes, which can tell which levels are alike."""
 _SKEWED = 1.0
+"""A skewness above this marks an amount, whose effect tends to follow its log."""
 _SAMPLES_PER_BEND = 18
 _MOST_BENDS = 3
 """More would cost power where events are few, and genes seldom follow finer shapes."""
@@ -52,12 +52,12 @@ def hurdles_of(data: Dataset) -> list[Hurdle]:
     for rival in rivals:
         # Steps are chosen by the outcome, so they cannot show that the rival follows it.
         terms, is_measured = _terms_by_cohort(rival, data, with_steps=False)
-        # Levels are tested beyond the column's trend, which takes far fewer terms.
+        # Levels are tested beyond a trend that counts, which takes far fewer terms.
         given = np.vstack([covariates, trends.get(rival.name, covariates[:0])])
         if len(terms) and (rival.always_counts or _follows(rival, terms, given, data)):
             stepped, _ = _terms_by_cohort(rival, data, with_steps=True)
             hurdles.append(Hurdle(rival, stepped, terms, is_measured))
-        trends[rival.name] = terms
+            trends[rival.name] = stepped
     return hurdles
 
 
@@ -119,13 +119,13 @@ def hurdle_warnings(data: Dataset) -> Iterator[str]:
 
 
 def _rivals(data: Dataset) -> list[Technical]:
-    if data.log_depth is None or any(rival.name == _DEPTH for rival in data.technical):
+    if data.log_depth is None or any(rival.is_depth for rival in data.technical):
         return list(data.technical)
-    return [Technical(_DEPTH, data.log_depth), *data.technical]
+    return [Technical("sequencing depth", data.log_depth, is_depth=True), *data.technical]
 
 
 def _row(rival: Technical) -> str:
-    return "depth" if rival.name == _DEPTH else "technical"
+    return "depth" if rival.is_depth else "technical"
 
 
 def _terms_by_cohort(rival: Technical, data: Dataset, with_steps: bool) -> tuple[Floats, Mask]:
@@ -153,9 +153,8 @@ def _follows(rival: Technical, terms: Floats, given: Floats, data: Dataset) -> b
     for rows in data.outcome.cohort_rows().values():
         known = rows[~np.isnan(rival.values[rows])]
         trend[known] = average_ranks(rival.values[known]) / (len(known) + 1) - 0.5
-    return (
-        min(outcome_p(each, data.outcome, groups, given) for each in (terms, trend[None])) <= _LEVEL
-    )
+    tests = (outcome_p(each, data.outcome, groups, given) for each in (terms, trend[None]))
+    return min(tests) <= _LEVEL
 
 
 def _beyond_a_line(values: Floats, outcome: Outcome | None) -> Floats:

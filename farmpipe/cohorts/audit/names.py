@@ -16,7 +16,7 @@ _WRAPPING = re.compile(
 _BATCH = re.compile(r"batch(es)?|plates?|study|studies|datasets?|platforms?|cent(re|er)s?")
 _OF_THE_LAB = re.compile(
     r".*batch(es)?|plates?|platforms?|flowcell|lane|sentrix|sequencer|scanner|instrument|machine"
-    r"|operator|technician|technical|rin|rqn|dv"
+    r"|operator|technician|technical|rin|rqn|dv|reads|mapped"
 )
 """These words mean the lab's work wherever they stand in a name."""
 _SOURCE = re.compile(
@@ -25,10 +25,12 @@ _SOURCE = re.compile(
 )
 """These do so as its last word, if the values repeat: `seq_run`, but not `study_arm`."""
 _LAB_STEP = re.compile(
-    r"scan(ned|ning)?|hyb\w*|extract\w*|isolat\w*|prep\w*|librar\w*|seq|sequenc\w*|run|process\w*"
+    r"scan(ned|ning)?|hyb\w*|extract\w*|isolat\w*|prep\w*|lib|librar\w*|read|seq|sequenc\w*|run|process\w*"
     r"|assay\w*|array|chip|label+ing|amplif\w*|c?rna\w*|cdna|q?pcr|experiment"
 )
-_OF_A_STEP = re.compile(r"date|day|week|month|year|time|timestamp|order|round|method|protocol|site")
+_OF_A_STEP = re.compile(
+    r"date|day|week|month|year|time|timestamp|order|round|method|protocol|site|depth|size|quality"
+)
 _CLINICAL = re.compile(
     r"death|dead|died|dod|alive|vital|last|follow\w*|fu|censor\w*|surviv\w*|relaps\w*|recurr\w*"
     r"|progress\w*|respon\w*|remission|outcome|endpoint|event|os|pfs|dfs|rfs|efs|dss|pfi|dmfs"

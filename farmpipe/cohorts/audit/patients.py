@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from farmpipe.cohorts.audit.columns import TypedColumn
+from farmpipe.cohorts.audit.names import names_a_patient
 from farmpipe.cohorts.samples import SampleFilter
-from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.explained import outcome_p
 from farmpipe.core.outcomes import Outcome
 from farmpipe.core.within import centred_within, indicators, one_of_each, permuted_within
@@ -55,20 +56,29 @@ def archive_patients(samples: SampleFilter) -> list[list[str]]:
     return [*labellings, [f"GTEX-{donor[1].upper()}" if donor else "" for donor in donors]]
 
 
+def are_patients(name: str, labels: list[str]) -> bool:
+    """Tell patients from their samples, which labels such as 7A and 7B are under any name."""
+    distinct = set(filter(None, labels))
+    numbers = {re.sub(r"\D+", " ", label).strip() or label for label in distinct}
+    return names_a_patient(name) and len(numbers) == len(distinct) > MOST_ANSWERS
+
+
 def acts_as_patient(
-    column: TypedColumn, outcome: Outcome, profiles: Floats, groups: Indices, among: Mask
+    column: TypedColumn, rows: Indices, outcome: Outcome, profiles: Floats, groups: Indices
 ) -> bool:
-    """Tell whether the few samples that share a value are alike, in outcome and in expression.
+    """Tell whether those of `rows` that share a value are alike, in outcome and in expression.
 
     A model could then recognise a test sample by its fellows in training. `profiles` are
     standardised genes. One sample stands for each of the `groups` that are known already.
+    Where the pairs are few or their outcomes differ, only the column's name can tell.
     """
-    rows = np.flatnonzero(column.is_known & among)
     if not len(rows) or column.sizes.max() > _MOST_SAMPLES:
         return False
     rows = rows[one_of_each(groups[rows], np.random.default_rng(0))]
     rows = rows[np.bincount(column.codes[rows])[column.codes[rows]] > 1]
     levels, codes = np.unique(column.codes[rows], return_inverse=True)
+    if len(levels) and are_patients(column.name, column.labels):
+        return True
     if len(levels) < _FEWEST_SHARED:
         return False
     outcome = outcome.take(rows)
