@@ -22,7 +22,9 @@ def rival_rows(data: Dataset) -> dict[Rival, Dataset]:
     """Return each row with the samples as it takes them: its terms follow their covariates."""
     terms: dict[Rival, list[Floats]] = {}
     if data.log_depth is not None:
-        terms[DEPTH] = [data.log_depth[None]]
+        # Each cohort has its own slope, as each may show its depth in another way.
+        cohorts, samples = data.outcome.cohort_rows().values(), np.arange(len(data))
+        terms[DEPTH] = [data.log_depth * np.isin(samples, rows) for rows in cohorts]
     if technical := [each.smooth_terms for each in hurdles_of(data) if each.row == TECHNICAL.name]:
         terms[TECHNICAL] = technical
     return {
