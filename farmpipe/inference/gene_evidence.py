@@ -1,7 +1,8 @@
 """Each gene's probability of acting on the outcome, beyond the factors and all other genes.
 
 The sampler is that of MAP selection. What is added here keeps the posterior from being fooled by
-what its model leaves out: missing covariates, extreme outcomes and sequencing depth.
+what its model leaves out: many weak genes, hidden causes, missing covariates, extreme outcomes and
+sequencing depth.
 """
 
 from collections.abc import Iterator
@@ -14,10 +15,11 @@ from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.classes import CLASS, for_each_target, notes_for_each_target
 from farmpipe.core.text import counted
 from farmpipe.inference.association import depth_separates, without_and_with_depth
+from farmpipe.inference.background import background_of, modules_around
 from farmpipe.inference.credible_sets import credible_sets
-from farmpipe.inference.gene_posterior import gene_posterior
+from farmpipe.inference.gene_posterior import gene_posterior, sparse_posterior
 from farmpipe.inference.reported_sets import LEAST_PROBABILITY
-from farmpipe.methods.map.method import Patience, sample_models
+from farmpipe.methods.map.method import Patience, sample_models, search_mode
 from farmpipe.methods.map.space import ModelSpace
 from farmpipe.methods.map.visits import Visits, disagreement
 from farmpipe.methods.training_set import TrainingSet
@@ -74,13 +76,24 @@ def _ranked(tables: dict[str, Columns]) -> dict[str, Columns]:
 def _weighed(training: TrainingSet, rng: np.random.Generator, steps: int) -> Results[EvidenceFacts]:
     if obstacle := _obstacle(training):
         return EVIDENCE.results(_tables(training, np.empty(0), [], []), _facts(0, [obstacle]))
-    spaces = (ModelSpace(variant, _trust(variant)) for variant in without_and_with_depth(training))
-    sampled = [sample_models(gene_posterior(space), steps, _PATIENCE, rng) for space in spaces]
+    sampled = [_sampled(variant, rng, steps) for variant in without_and_with_depth(training)]
     probabilities = np.min([visits.by_gene().mean(axis=0) for visits in sampled], axis=0)
     sets = credible_sets(sampled[0], [training.scaled.values, training.candidates])
     tables = _tables(training, probabilities, sets, sampled)
     notes = list(_notes(training, tables["sets"]["agreed"]))
     return EVIDENCE.results(tables, _facts(len(sampled[0].shares), notes))
+
+
+def _sampled(training: TrainingSet, rng: np.random.Generator, steps: int) -> Visits:
+    """Sample the genes beside the background, with the best genes' modules as their rivals."""
+    trust, genes = _trust(training), training.candidates
+    sparse = ModelSpace(training, trust)
+    mode = search_mode(sparse_posterior(sparse))
+    leads = np.array([*sparse.additions(()).shortlist, *mode], dtype=np.int64)
+    background = training.once("background", lambda: background_of(genes))
+    space = ModelSpace(training, trust, np.vstack([genes, modules_around(sparse, leads)]))
+    chains = sample_models(gene_posterior(space, background), mode, steps, _PATIENCE, rng)
+    return Visits.of(chains, space.n_genes).of_first(len(genes))
 
 
 def _facts(chains: int, notes: list[str]) -> EvidenceFacts:

@@ -5,17 +5,21 @@ from math import comb
 
 import numpy as np
 import pytest
+from scipy.linalg import null_space
 from scipy.special import expit
 
 from farmpipe.core.outcomes import Binary, Continuous
 from farmpipe.inference import gene_evidence as module
+from farmpipe.inference.background import background_of
 from farmpipe.inference.credible_sets import credible_sets
 from farmpipe.inference.gene_evidence import gene_evidence
 from farmpipe.inference.reported_sets import reported_sets
 from farmpipe.methods.map.visits import Visits
-from tests.methods.map.brute_force import exact_log_posterior
 from tests.methods.map.fits import correlated, training_of
 from tests.simulate import KINDS, dataset, in_batches, outcome_of, simulate
+
+LEVELS = {0: 0.75} | dict.fromkeys([0.25, 0.5, 1, 2, 4, 8, 16], 0.25 / 7)
+"""The background's variances, with their prior probabilities."""
 
 
 def weighed(data, factors=0):
@@ -40,26 +44,95 @@ def assert_probabilities(data, odds, tolerance):
     np.testing.assert_allclose(found["probability"], exact[found["gene"]], atol=tolerance)
 
 
+def background_root(genes, count):
+    """The (count, n) root of the kernel of probabilistic PCA, less its noise."""
+    _, singular, vectors = np.linalg.svd(genes, full_matrices=False)
+    shares = singular**2 / np.sum(singular**2)
+    variances = shares[:count, None] - shares[count:].mean()
+    return np.sqrt(genes.shape[1] * variances) * vectors[:count]
+
+
+def models(p):
+    """Yield every set of genes with its prior odds."""
+    for size in range(p + 1):
+        for chosen in combinations(range(p), size):
+            yield chosen, 0.75**size / comb(p, size)
+
+
 def test_a_continuous_outcome_gets_the_exact_posterior():
     data = correlated("continuous", 1)
-    small, large = (exact_log_posterior(training_of(data), g, q=2 / 3) for g in (15, 60))
-    assert_probabilities(
-        data, {genes: np.exp([small[genes], large[genes]]).sum() for genes in small}, 0.03
-    )
+    training = training_of(data)
+    contrasts = null_space(np.vstack([np.ones(60), training.fixed]))
+    y, genes = data.outcome.value @ contrasts, training.candidates @ contrasts
+    root = background_root(training.candidates, 2) @ contrasts
+    odds = Counter()
+    for variance, chance in LEVELS.items():
+        rest = np.eye(len(y)) + variance * root.T @ root
+        for chosen, prior in models(7):
+            x = genes[list(chosen)]
+            effects = x.T @ np.linalg.inv(x @ np.linalg.solve(rest, x.T)) @ x
+            for covariance in rest + 15 * effects, rest + 60 * effects:
+                squares = y @ np.linalg.solve(covariance, y) / (y @ y)
+                likelihood = squares ** (-len(y) / 2) / np.sqrt(np.linalg.det(covariance))
+                odds[chosen] += chance * prior * likelihood
+    assert_probabilities(data, odds, 0.03)
 
 
 def test_a_binary_outcome_is_close_to_the_integral_over_its_prior():
     genes, rng = noise(p=4, n=80)
+    genes += 0.7 * rng.normal(size=80)
     data = dataset(outcome_of("binary", 0.7 * genes[0] + 0.4 * genes[1], rng), genes)
     scaled, signs = training_of(data).candidates, 2 * data.outcome.value - 1
-    effects, intercepts = rng.normal(size=(30_000, 4)), rng.uniform(-1.5, 0.5, (30_000, 1))
+    effects, intercepts = rng.normal(size=(30_000, 5)), rng.uniform(-1.5, 1, (30_000, 1))
+    variances = rng.choice(list(LEVELS), (30_000, 1), p=list(LEVELS.values()))
+    rest = intercepts + np.sqrt(variances) * effects[:, 4:] @ background_root(scaled, 1)
     odds = {}
-    for size in range(5):
-        for chosen in map(list, combinations(range(4), size)):
-            scores = intercepts + effects[:, chosen] @ scaled[chosen]
-            likelihood = (2 * expit(signs * scores)).prod(axis=1).mean()
-            odds[tuple(chosen)] = likelihood * (2 / 3) ** size / comb(4, size)
+    for chosen, prior in models(4):
+        scores = rest + effects[:, chosen] @ scaled[list(chosen)]
+        odds[chosen] = prior * (2 * expit(signs * scores)).prod(axis=1).mean()
     assert_probabilities(data, odds, 0.05)
+
+
+def with_structure(rng, p=600, n=150):
+    """Genes that follow twelve components of falling strength, which are returned too."""
+    components = rng.normal(size=(12, n))
+    loadings = rng.normal(size=(p, 12)) * (rng.random((p, 12)) < 0.15) * np.linspace(2, 1, 12)
+    return loadings @ components + rng.normal(size=(p, n)), components
+
+
+def test_the_background_is_the_leading_part_of_the_kernel():
+    genes = with_structure(np.random.default_rng(0))[0].astype(np.float32)
+    genes -= genes.mean(axis=1, keepdims=True)
+    scores, shares = background_of(genes)
+    root = background_root(genes, 32)
+    np.testing.assert_allclose(scores.T * shares @ scores, root.T @ root, atol=0.03)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_gene_does_not_stand_in_for_many_weak_ones(kind, monkeypatch):
+    monkeypatch.setattr(module, "modules_around", lambda space, _: space.candidates[:0])
+    rng = np.random.default_rng(0)
+    genes = with_structure(rng)[0]
+    weak = rng.normal(size=len(genes)) @ genes
+    genes[0] = rng.normal(size=150)
+    outcome = outcome_of(kind, 2 * weak / weak.std() + 2 * genes[0], rng)
+    assert sets_of(dataset(outcome, genes)) == [[0]]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_markers_do_not_stand_in_for_a_hidden_cell_type(kind):
+    rng = np.random.default_rng(0)
+    genes, share = with_structure(rng)[0], rng.normal(size=150)
+    genes[:15] = 1.5 * share + rng.normal(size=(15, 150))
+    assert sets_of(dataset(outcome_of(kind, 2 * share, rng), genes)) == []
+    assert sets_of(dataset(outcome_of(kind, 2 * genes[3], rng), genes)) == [[3]]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("p", [1, 2, 3])
+def test_a_few_genes_are_weighed_too(kind, p):
+    genes, rng = noise(p=p)
+    assert sets_of(dataset(outcome_of(kind, 2 * genes[0], rng), genes)) == [[0]]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -136,7 +209,7 @@ def test_samples_with_every_covariate_may_all_be_of_one_class():
 
 def test_a_set_that_one_chain_lacks_is_not_reported(monkeypatch):
     chains = [Counter({(0, 1): 10})] * 3 + [Counter({(0,): 10})]
-    monkeypatch.setattr(module, "sample_models", lambda *_: Visits.of(chains, 200))
+    monkeypatch.setattr(module, "sample_models", lambda *_: chains)
     genes, rng = noise()
     evidence = weighed(dataset(outcome_of("binary", genes[0], rng), genes))
     assert list(evidence.columns("sets")["probability"]) == [1, 0.75]

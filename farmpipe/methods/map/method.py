@@ -1,5 +1,6 @@
 """MAP selection among the factor-adjusted genes, beside the factors and the covariates."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -52,7 +53,9 @@ def map_selection(training: TrainingSet, settings: MapSettings, rng: np.random.G
     """Select the most probable model that the search finds, with the coefficients of its fit."""
     space = ModelSpace(training)
     posterior, parameter = _search(space, settings, _lasso_supports(space))
-    chains = _sample(posterior, settings.steps, _PATIENCE, rng) if settings.search == "ssvs" else []
+    chains: Chains = []
+    if settings.search == "ssvs":
+        chains = sample_models([posterior], posterior.mode(), settings.steps, _PATIENCE, rng)
     mode = Stepwise(posterior).search([]) if chains else posterior.mode()
     found = tables.model_tables(posterior, chains)
     found["hyperparameters"] = _hyperparameters(space, settings, mode, parameter)
@@ -72,12 +75,9 @@ def map_selection(training: TrainingSet, settings: MapSettings, rng: np.random.G
     )
 
 
-def sample_models(
-    posterior: Posterior, steps: int, patience: Patience, rng: np.random.Generator
-) -> Visits:
-    """Search any posterior and then sample it, as `map_selection` does with SSVS."""
-    Stepwise(posterior).search(_lasso_supports(posterior.space))
-    return Visits.of(_sample(posterior, steps, patience, rng), posterior.space.n_genes)
+def search_mode(posterior: Posterior) -> Support:
+    """Search any posterior stepwise, as `map_selection` searches its own."""
+    return Stepwise(posterior).search(_lasso_supports(posterior.space))
 
 
 def _lasso_supports(space: ModelSpace) -> list[Support]:
@@ -118,17 +118,26 @@ def _search(
     return posterior, {str(name): value}
 
 
-def _sample(
-    posterior: Posterior, steps: int, patience: Patience, rng: np.random.Generator
+def sample_models(
+    levels: Sequence[Posterior],
+    mode: Support,
+    steps: int,
+    patience: Patience,
+    rng: np.random.Generator,
 ) -> Chains:
-    """Run chains from the stepwise mode, from no gene, and from sets of random genes."""
-    mode = posterior.mode()
+    """Run chains from the stepwise mode, from no gene, and from sets of random genes.
+
+    The mode starts at the first level, and the others at the level that is best without genes.
+    """
+    posterior = levels[0]
     size = min(len(mode) + _EXTRA_RANDOM_GENES, posterior.cap)
     random = [
         rng.choice(posterior.space.n_genes, size, replace=False) for _ in range(_RANDOM_CHAINS)
     ]
-    starts = [mode, (), *(tuple(sorted(genes.tolist())) for genes in random)]
-    rounds = ssvs.sample(posterior, starts, steps, rng)
+    others = [(), *(tuple(sorted(genes.tolist())) for genes in random)]
+    best = int(np.argmax([level.of(()) for level in levels]))
+    starts = [ssvs.Position(0, mode), *(ssvs.Position(best, genes) for genes in others)]
+    rounds = ssvs.sample(levels, starts, steps, rng)
     for chains in islice(rounds, patience.rounds):
         if _disagreement(posterior, chains) <= patience.settled:
             break

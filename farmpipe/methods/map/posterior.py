@@ -87,6 +87,11 @@ def evidence_for(space: ModelSpace, settings: MapSettings) -> Evidence:
         return KnownVariance(g)
     if settings.variance is not None:
         return KnownVariance(g, settings.variance)
+    return unknown_variance(space, g)
+
+
+def unknown_variance(space: ModelSpace, g: GScale) -> UnknownVariance:
+    """Return the Bayes factor of a linear model whose noise variance is not known."""
     # Where the fixed columns fit the outcome exactly, genes must not explain its rounding errors.
     outcome = space.training.response.value
     least = LEAST_UNEXPLAINED * len(outcome) * float(outcome.var())

@@ -19,8 +19,6 @@ _TOLERANCE = 1e-3
 """A fit ends when a step would gain less than this share of one sample's mean deviance."""
 _MOST_STEPS = 50
 """A safeguard, far above what Newton's method needs."""
-_SLOW = 0.1
-"""The Hessian is computed anew when a step leaves more than this share of what was to gain."""
 _OPTIMISM = 4.0
 """A fit is given up when this many times the gain that Newton's method expects would not do."""
 _LEAST_PIVOT = 1e-12
@@ -32,6 +30,8 @@ class Workspace(NamedTuple):
 
     response: Response
     weights: Floats
+    slow: float
+    """The Hessian is computed anew when a step leaves more than this share of what was to gain."""
     columns: Floats
     """(d, n)"""
     ridge: Floats
@@ -48,16 +48,19 @@ class Workspace(NamedTuple):
     curvature: Floats
     score: Floats
     step: Floats
+    factorised: Indices
+    """(d,) the rows for which `factor` holds, up to the first `NO_ROW`."""
 
     @classmethod
-    def of(cls, response: Response, weights: Floats, ridge: Floats) -> "Workspace":
+    def of(cls, response: Response, weights: Floats, ridge: Floats, slow: float) -> "Workspace":
         """Allocate the arrays, for columns with these prior precisions."""
         d, n = len(ridge), len(weights)
         hessian, factor = np.zeros((2, d, d))
         coefficients, trial, step = np.zeros((3, d))
         reference, residual, trial_residual, curvature, score = np.zeros((5, n))
         kept = (np.zeros((d, n)), ridge, hessian, reference, factor, coefficients, residual)
-        return cls(response, weights, *kept, trial, trial_residual, curvature, score, step)
+        scratch = (trial, trial_residual, curvature, score, step)
+        return cls(response, weights, slow, *kept, *scratch, np.full(d, NO_ROW))
 
 
 @helper
@@ -68,6 +71,33 @@ def refit(work: Workspace, rows: Indices, dropped: int, added: int, useful: floa
     Return infinity as soon as the deviance is plainly going to stay above `useful`.
     """
     _start(work, rows, dropped, added)
+    return _descend(work, rows, dropped, useful)
+
+
+@helper
+def refit_under(work: Workspace, rows: Indices, ridge: Floats, useful: float) -> float:
+    """Do the same for the present model, with these precisions for its first rows."""
+    for place in range(len(rows)):
+        change = ridge[place] - work.ridge[place] if place < len(ridge) else 0.0
+        work.step[place] = -change * work.coefficients[rows[place]]
+    set_ridge(work, ridge)
+    _factorise(work, rows)
+    _step_from_present(work, rows)
+    return _descend(work, rows, NO_ROW, useful)
+
+
+@helper
+def set_ridge(work: Workspace, ridge: Floats) -> None:
+    """Give the first rows these prior precisions."""
+    for row in range(len(ridge)):
+        work.ridge[row] = ridge[row]
+        _set_hessian(work, row, row)
+    work.factorised[0] = NO_ROW
+
+
+@helper
+def _descend(work: Workspace, rows: Indices, dropped: int, useful: float) -> float:
+    """Take Newton steps from the trial."""
     best, expected = np.inf, np.inf
     for _ in range(_MOST_STEPS):
         deviance = _evaluate(work, rows)
@@ -82,7 +112,7 @@ def refit(work: Workspace, rows: Indices, dropped: int, added: int, useful: floa
             return np.inf
         if expected <= _TOLERANCE * best / len(work.score) or work.response.loss == LINEAR:
             return best - expected
-        if expected > _SLOW * earlier:
+        if expected > work.slow * earlier:
             _renew_hessian(work, rows, dropped)
             expected = _newton_step(work, rows)
         for place in range(len(rows)):
@@ -96,12 +126,21 @@ def _start(work: Workspace, rows: Indices, dropped: int, added: int) -> None:
     if added != NO_ROW:
         work.coefficients[added] = 0.0
         _set_hessian_row(work, added, rows, dropped)
+        for place in range(len(work.factorised)):
+            if work.factorised[place] == added:
+                work.factorised[place] = NO_ROW
     _factorise(work, rows)
     for place in range(len(rows)):
         row = rows[place]
         work.step[place] = _product(work.columns, row, work.residual) if row == added else 0.0
         if dropped != NO_ROW:
             work.step[place] += work.hessian[row, dropped] * work.coefficients[dropped]
+    _step_from_present(work, rows)
+
+
+@helper
+def _step_from_present(work: Workspace, rows: Indices) -> None:
+    """Set the trial one Newton step from the present model, given the slope in `work.step`."""
     _solve(work, len(rows))
     for place in range(len(rows)):
         work.trial[rows[place]] = work.coefficients[rows[place]] + work.step[place]
@@ -141,6 +180,7 @@ def _renew_hessian(work: Workspace, rows: Indices, dropped: int) -> None:
         _set_hessian_row(work, rows[place], rows[: place + 1], dropped)
     if dropped != NO_ROW:
         _set_hessian(work, dropped, dropped)
+    work.factorised[0] = NO_ROW
     _factorise(work, rows)
 
 
@@ -163,8 +203,13 @@ def _set_hessian(work: Workspace, row: int, other: int) -> None:
 
 @helper
 def _factorise(work: Workspace, rows: Indices) -> None:
-    factor, hessian = work.factor, work.hessian
-    for a in range(len(rows)):
+    """Update the Cholesky factor from the first row in which it differs from the last one."""
+    factor, hessian, kept = work.factor, work.hessian, 0
+    while kept < len(rows) and work.factorised[kept] == rows[kept]:
+        kept += 1
+    for a in range(kept, len(work.factorised)):
+        work.factorised[a] = rows[a] if a < len(rows) else NO_ROW
+    for a in range(kept, len(rows)):
         for b in range(a + 1):
             left = hessian[rows[a], rows[b]]
             for c in range(b):

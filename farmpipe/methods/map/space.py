@@ -5,6 +5,7 @@ Nothing here depends on the prior on models.
 """
 
 from collections import OrderedDict
+from copy import copy
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -57,12 +58,16 @@ class Additions(NamedTuple):
 class ModelSpace:
     """The models of one training set, with genes scaled to variance 1. It remembers its fits.
 
-    `trust` multiplies each sample's weight.
+    `trust` multiplies each sample's weight. `candidates` are those of the training set, followed
+    by any further rows that may enter a model as genes do.
     """
 
-    def __init__(self, training: TrainingSet, trust: Floats | float = 1.0) -> None:
+    def __init__(
+        self, training: TrainingSet, trust: Floats | float = 1.0, candidates: Floats | None = None
+    ) -> None:
         self.training = training
-        self.n_genes, self.n_samples = training.candidates.shape
+        self.candidates = training.candidates if candidates is None else candidates
+        self.n_genes, self.n_samples = self.candidates.shape
         self.is_linear = is_least_squares(training.response.loss)
         worth = trust / (design_effects(training) * weighting_effect(training))
         self.effective_samples = float(worth.sum())
@@ -70,17 +75,36 @@ class ModelSpace:
         self.weights = training.weights * worth
         given = training.data.outcome.weights
         shares = (np.ones(self.n_samples) if given is None else given) / self.n_samples
-        self.scale = moments(training.candidates, shares[None])[1][0]
-        self._gene_ridge = _GENE_PRECISION
-        self._fixed_ridge = max(_FIXED_PRECISION, training.fixed_ridge)
+        self.scale = moments(self.candidates, shares[None])[1][0]
+        self._gene_ridge, fixed_ridge = _GENE_PRECISION, max(_FIXED_PRECISION, training.fixed_ridge)
         if self.is_linear:
-            self._gene_ridge = self._fixed_ridge = _LEAST_SQUARES * self.n_samples
+            self._gene_ridge = fixed_ridge = _LEAST_SQUARES * self.n_samples
         # Neither refers to `self`, so the matrix is freed without the garbage collector.
-        self._products = partial(_products, training.candidates, self.scale)
+        self._products = partial(_products, self.candidates, self.scale)
         self._gene_products = lru_cache(_SPARE_PRODUCTS + self.n_samples // 2)(
-            partial(_products_with_gene, training.candidates, self.scale)
+            partial(_products_with_gene, self.candidates, self.scale)
         )
-        self._fixed_products = self._products(training.fixed)
+        self.fixed = training.fixed
+        """The columns that every model has."""
+        self._fixed_ridge = np.full(len(self.fixed), fixed_ridge)
+        self._fixed_products = self._products(self.fixed)
+        self._fit_null()
+
+    def beside(self, background: Floats, precisions: Floats) -> list["ModelSpace"]:
+        """Return spaces whose models all have these further (r, n) columns.
+
+        There is one for each row of `precisions`, those of the columns' normal priors.
+        """
+        fixed = np.vstack([self.fixed, background])
+        products = np.vstack([self._fixed_products, self._products(background)])
+        spaces = [copy(self) for _ in precisions]
+        for space, precision in zip(spaces, precisions, strict=True):
+            space.fixed, space._fixed_products = fixed, products
+            space._fixed_ridge = np.append(self._fixed_ridge, precision)
+            space._fit_null()
+        return spaces
+
+    def _fit_null(self) -> None:
         self._recent: OrderedDict[Support, Regression] = OrderedDict()
         self.null = self._regress((), None)
         self._null_gradients = self._products(self._residual(self.null))
@@ -110,16 +134,16 @@ class ModelSpace:
     def coefficients(self, support: Support) -> tuple[float, Floats, Floats]:
         """Return the intercept, and the coefficients of the fixed columns and unscaled genes."""
         fit = self.fit(support)
-        fixed, genes = np.split(fit.coefficients, [len(self.training.fixed)])
+        fixed, genes = np.split(fit.coefficients, [len(self.fixed)])
         return fit.intercept, fixed, genes * self.scale[list(support)]
 
     def columns(self, support: Support) -> Floats:
         """Return the fixed columns, then the model's scaled genes."""
-        return np.vstack([self.training.fixed, self._genes(np.array(support, dtype=int))])
+        return np.vstack([self.fixed, self._genes(np.array(support, dtype=int))])
 
     def ridge(self, size: int) -> Floats:
         """Return the prior precisions of the fixed columns, then of so many genes."""
-        return np.repeat([self._fixed_ridge, self._gene_ridge], [len(self.training.fixed), size])
+        return np.append(self._fixed_ridge, np.full(size, self._gene_ridge))
 
     def additions(self, support: Support) -> Additions:
         """Forecast each gene's gain by its score statistic, which is exact for a linear model.
@@ -154,7 +178,7 @@ class ModelSpace:
         return genes.tolist(), np.cumsum(losses) * (self.gain(support) / (losses.sum() or 1.0))
 
     def _gene_estimates(self, support: Support) -> tuple[Floats, Floats]:
-        fit, first = self.fit(support), len(self.training.fixed)
+        fit, first = self.fit(support), len(self.fixed)
         return fit.coefficients[first:], np.linalg.inv(fit.information)[first + 1 :, first + 1 :]
 
     def _rough_statistics(
@@ -169,13 +193,17 @@ class ModelSpace:
             gradients = self._null_gradients - change @ products
         else:
             gradients = self._products(residual)
-        variances = curvature * self._unexplained(columns, products) + self._gene_ridge
+        variances = curvature * self._unexplained(columns, products, curvature) + self._gene_ridge
         z = gradients / np.sqrt(variances)
         return z.astype(np.float64) ** 2
 
-    def _unexplained(self, columns: Floats, products: Floats) -> Floats:
+    def _unexplained(self, columns: Floats, products: Floats, curvature: float) -> Floats:
         """Return each gene's residual sum of squares on the columns, given their products."""
-        gram = columns @ columns.T + _GRAM_RIDGE * self.n_samples * np.eye(len(columns))
+        ridge = np.full(len(columns), _GRAM_RIDGE * self.n_samples)
+        # A background's prior is too narrow to ignore: it explains only a part of each gene.
+        background = slice(len(self.training.fixed), len(self.fixed))
+        ridge[background] += self._fixed_ridge[background] / curvature
+        gram = columns @ columns.T + np.diag(ridge)
         projections = np.linalg.inv(np.linalg.cholesky(gram)).astype(products.dtype) @ products
         left = self.n_samples - np.einsum("kg,kg->g", projections, projections)
         return np.maximum(left, _LEAST_UNEXPLAINED * self.n_samples)
@@ -198,7 +226,7 @@ class ModelSpace:
         return regress(self.training.response, self.columns(support), self.weights, ridge, start)
 
     def _start(self, support: Support, near: Support) -> Floats:
-        fit, first = self.fit(near), len(self.training.fixed)
+        fit, first = self.fit(near), len(self.fixed)
         known = dict(zip(near, fit.coefficients[first:], strict=True))
         genes = [known.get(gene, 0.0) for gene in support]
         return np.concatenate([[fit.intercept], fit.coefficients[:first], genes])
@@ -207,7 +235,7 @@ class ModelSpace:
         return derivatives(self.training.response, fit.score, self.weights)[0]
 
     def _genes(self, genes: Indices) -> Floats:
-        return self.training.candidates[genes].astype(np.float64) * self.scale[genes, None]
+        return self.candidates[genes].astype(np.float64) * self.scale[genes, None]
 
 
 def _products(candidates: Floats, scale: Floats, vectors: Floats) -> Floats:

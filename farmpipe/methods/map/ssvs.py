@@ -8,11 +8,15 @@ Proposals come from menus. A menu holds the forecast posterior of one slot, give
 of a model that some chain has met. A move picks a menu in proportion to what it offers the slot's
 present filler, and draws from it. A twin is thus proposed for its twin, without a pass over the
 matrix. The test against the fitted model keeps the chain on the posterior, however rough the menus.
+
+A posterior may have several levels, which differ in the priors of the columns that all models have.
+The chains then also move between the levels, and their visits are summed over them.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -48,27 +52,38 @@ _LOG_ODDS_OF_GAIN = np.linspace(17, -17, 4096)
 precision, and interpolation between them errs by under 0.01 with 2,000 samples."""
 _LONGEST_WALK = 100_000
 """Moves in one call of the kernel, which bounds the memory for their random numbers."""
+_SLOW, _SLOW_WITH_BACKGROUND = 0.1, 0.5
+"""See `Workspace.slow`. A background's columns make a new Hessian dearer than several steps."""
+
+
+class Position(NamedTuple):
+    """Where a chain is."""
+
+    level: int
+    support: Support
 
 
 def sample(
-    posterior: Posterior, starts: list[Support], steps: int, rng: np.random.Generator
+    levels: Sequence[Posterior], starts: list[Position], steps: int, rng: np.random.Generator
 ) -> Iterator[Chains]:
     """Yield how often a chain from each start has visited each model, after a warm-up.
 
     The chains go on in rounds of `steps` steps for as long as the caller asks for more.
     """
-    space, states, menus = posterior.space, list(starts), _Menus(posterior, rng)
-    target_up_to = cache(partial(_target, posterior))
+    states, menus = list(starts), _Menus(levels, rng)
+    target_up_to = cache(partial(_target, levels))
 
     def run(length: int, chains: Chains) -> None:
         menus.extend(states)
         proposals = menus.proposals()
-        largest = _SPARE_SIZES * (2 + 2 * max(map(len, states)) // _SPARE_SIZES)
-        target = target_up_to(min(largest, posterior.cap))
+        largest = _SPARE_SIZES * (
+            2 + 2 * max(len(state.support) for state in states) // _SPARE_SIZES
+        )
+        target = target_up_to(min(largest, levels[0].cap))
         for chain, visits in enumerate(chains):
             for done in range(0, length, _LONGEST_WALK):
                 uniforms = rng.random((min(_LONGEST_WALK, length - done), 4))
-                states[chain] = _walk(space, target, proposals, states[chain], uniforms, visits)
+                states[chain] = _walk(levels, target, proposals, states[chain], uniforms, visits)
 
     steps *= MOVES_PER_STEP
     for _ in range(_WARM_UPS):
@@ -82,29 +97,29 @@ def sample(
 class _Menus:
     """The menus that all chains share."""
 
-    def __init__(self, posterior: Posterior, rng: np.random.Generator) -> None:
-        self._posterior, self._rng = posterior, rng
+    def __init__(self, levels: Sequence[Posterior], rng: np.random.Generator) -> None:
+        self._levels, self._rng, self._n_genes = levels, rng, levels[0].space.n_genes
         self._beside: dict[Support, Floats] = {}
         self._served: Counter[int] = Counter()
 
-    def extend(self, states: list[Support]) -> None:
+    def extend(self, states: list[Position]) -> None:
         """Write menus for the slots of these models, first for the genes that have had fewest."""
-        nothing = self._posterior.space.n_genes
-        slots = [(gene, state) for state in states for gene in (*state, nothing)]
+        nothing = self._n_genes
+        slots = [(gene, state) for state in states for gene in (*state.support, nothing)]
         slots = [slots[index] for index in self._rng.permutation(len(slots))]
         enough = len(self._beside) + _NEW_MENUS
         while slots and len(self._beside) < enough:
             gene, state = min(slots, key=lambda slot: self._served[slot[0]])
             slots.remove((gene, state))
-            rest = without_gene(state, gene)
-            if rest not in self._beside and len(rest) < self._posterior.cap:
-                self._posterior.space.fit(rest, near=state)
-                self._beside[rest] = self._menu(rest)
+            posterior, rest = self._levels[state.level], without_gene(state.support, gene)
+            if rest not in self._beside and len(rest) < posterior.cap:
+                posterior.space.fit(rest, near=state.support)
+                self._beside[rest] = _menu(posterior, rest)
                 self._served[gene] += 1
 
     def proposals(self) -> Proposals:
         """Return the menus as the kernel takes them, the general one last."""
-        p, count = self._posterior.space.n_genes, len(self._beside)
+        p, count = self._n_genes, len(self._beside)
         offered = sum(self._beside.values(), np.zeros(p + 1))
         general = offered / max(count, 1) + _UNIFORM_SHARE / p
         general[p] = general[:p].sum()
@@ -114,61 +129,75 @@ class _Menus:
             np.cumsum(menu, out=row[1:])
         return Proposals(cumulative, offered + general)
 
-    def _menu(self, rest: Support) -> Floats:
-        """Forecast the odds of each filler, times the chance that its slot is cleared again."""
-        posterior, size = self._posterior, len(rest) + 1
-        gains = posterior.space.gain(rest) + posterior.space.additions(rest).gains
-        filled = posterior.at(size, gains) - np.log(size + 1)
-        filled[list(rest)] = -np.inf
-        menu = probabilities(np.append(filled, posterior.of(rest) - np.log(size)))
-        if some_gene := menu[:-1].sum():
-            menu[:-1] = some_gene * probabilities(_TEMPERING * filled)
-        return menu
+
+def _menu(posterior: Posterior, rest: Support) -> Floats:
+    """Forecast the odds of each filler, times the chance that its slot is cleared again."""
+    size = len(rest) + 1
+    gains = posterior.space.gain(rest) + posterior.space.additions(rest).gains
+    filled = posterior.at(size, gains) - np.log(size + 1)
+    filled[list(rest)] = -np.inf
+    menu = probabilities(np.append(filled, posterior.of(rest) - np.log(size)))
+    if some_gene := menu[:-1].sum():
+        menu[:-1] = some_gene * probabilities(_TEMPERING * filled)
+    return menu
 
 
-def _target(posterior: Posterior, largest: int) -> Target:
-    space = posterior.space
-    gains = space.null.deviance / (1 + np.exp(-_LOG_ODDS_OF_GAIN))
-    gains[-1] = 0.0
-    log_odds = posterior.at(np.arange(largest + 1)[:, None], gains)
-    log_odds[0] = posterior.of(())
-    return Target(space.training.candidates, space.scale, space.null.deviance - gains, log_odds)
+def _target(levels: Sequence[Posterior], largest: int) -> Target:
+    deviances, log_odds = [], []
+    for posterior in levels:
+        gains = posterior.space.null.deviance / (1 + np.exp(-_LOG_ODDS_OF_GAIN))
+        gains[-1] = 0.0
+        deviances.append(posterior.space.null.deviance - gains)
+        log_odds.append(posterior.at(np.arange(largest + 1)[:, None], gains))
+        log_odds[-1][0] = posterior.of(())
+    space, ridges = levels[0].space, np.array([_ridge(level.space, 0) for level in levels])
+    return Target(space.candidates, space.scale, ridges, np.array(deviances), np.array(log_odds))
 
 
 def _walk(
-    space: ModelSpace,
+    levels: Sequence[Posterior],
     target: Target,
     proposals: Proposals,
-    support: Support,
+    start: Position,
     uniforms: Floats,
     visits: Counter[Support],
-) -> Support:
+) -> Position:
     """Run one chain from a model, count its visits, and return where it ends."""
-    work, state = _placed(space, support, len(target.log_odds))
-    steps = len(uniforms)
-    when, dropped, added = np.empty((3, steps), dtype=np.int64)
-    moves = Moves(when, dropped, added, np.empty(steps))
+    level, support = start
+    space, steps = levels[level].space, len(uniforms)
+    work, state = _placed(space, support, target.log_odds.shape[1])
+    when, dropped, added, where = np.empty((4, steps), dtype=np.int64)
+    moves = Moves(when, dropped, added, where, np.empty(steps))
     deviance = space.fit(support).deviance
-    count = walk(target, proposals, work, state, len(support), deviance, uniforms, moves)
+    count, last_level = walk(
+        target, proposals, work, state, level, len(support), deviance, uniforms, moves
+    )
     since, accepted = 0, [column[:count].tolist() for column in moves]
-    for step, old, new, deviance in zip(*accepted, strict=True):
+    for step, old, new, level, deviance in zip(*accepted, strict=True):
         if step > since:
             visits[support] += step - since
-        support, since = without_gene(support, old), step
+        space, support, since = levels[level].space, without_gene(support, old), step
         if new < space.n_genes:
             support = with_gene(support, new)
         space.gains.setdefault(support, space.null.deviance - deviance)
     visits[support] += steps - since
-    return support
+    return Position(last_level, support)
+
+
+def _ridge(space: ModelSpace, room: int) -> Floats:
+    """Return the prior precisions of the intercept, the fixed columns and `room` genes."""
+    # Where the likelihood ignores the intercept, a prior holds it at 0.
+    intercept = 0.0 if has_intercept(space.training.response.loss) else 1.0
+    return np.append(intercept, space.ridge(room))
 
 
 def _placed(space: ModelSpace, support: Support, room: int) -> tuple[Workspace, State]:
     """Return a workspace with rows for `room` genes, which holds the fit of this model."""
     fit, response = space.fit(support), space.training.response
-    first, used = 1 + len(space.training.fixed), len(fit.information)
-    # Where the likelihood ignores the intercept, a prior holds it at 0.
-    ridge = np.append(0.0 if has_intercept(response.loss) else 1.0, space.ridge(room))
-    work = Workspace.of(response, space.weights, ridge)
+    first, used = 1 + len(space.fixed), len(fit.information)
+    ridge = _ridge(space, room)
+    slow = _SLOW if len(space.fixed) == len(space.training.fixed) else _SLOW_WITH_BACKGROUND
+    work = Workspace.of(response, space.weights, ridge, slow)
     design = work.columns[:used]
     design[0], design[1:] = 1.0, space.columns(support)
     work.coefficients[:used] = fit.intercept, *fit.coefficients

@@ -33,6 +33,11 @@ class Visits(NamedTuple):
         models = np.repeat(np.arange(len(supports)), list(map(len, supports)))
         return cls(n_genes, shares, models, np.fromiter(chain.from_iterable(supports), np.int64))
 
+    def of_first(self, n_genes: int) -> "Visits":
+        """Leave the later candidates out of every model."""
+        kept = self.genes < n_genes
+        return Visits(n_genes, self.shares, self.models[kept], self.genes[kept])
+
     def by_gene(self) -> Floats:
         """Return the (chains, p) inclusion probabilities."""
         return np.array(

@@ -6,7 +6,10 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.kernel import helper, kernel
-from farmpipe.methods.map.refit import NO_ROW, Workspace, refit
+from farmpipe.methods.map.refit import NO_ROW, Workspace, refit, refit_under, set_ridge
+
+_STEPS_PER_LEVEL_MOVE = 40
+"""A change of level costs as much as several moves of genes."""
 
 
 class Proposals(NamedTuple):
@@ -19,23 +22,26 @@ class Proposals(NamedTuple):
 
 
 class Target(NamedTuple):
-    """The posterior as a table, which spares the kernel from knowing any prior."""
+    """The posterior as a table for each level, which spares the kernel from knowing any prior."""
 
     candidates: Floats
     scale: Floats
     """(p,) it brings each of the candidates to variance 1."""
+    ridges: Floats
+    """(levels, first) the prior precisions of the rows that every model has."""
     deviances: Floats
-    """(points,) ascending."""
+    """(levels, points) ascending."""
     log_odds: Floats
-    """(sizes, points) of a model with so many genes and that deviance."""
+    """(levels, sizes, points) of a model with so many genes and that deviance."""
 
 
 class Moves(NamedTuple):
-    """The accepted moves, in order. Each array has room for one at every step."""
+    """The accepted moves of genes, in order. Each array has room for one at every step."""
 
     step: Indices
     dropped: Indices
     added: Indices
+    level: Indices
     deviance: Floats
 
 
@@ -56,27 +62,33 @@ def walk(
     proposals: Proposals,
     work: Workspace,
     state: State,
+    level: int,
     size: int,
     deviance: float,
     uniforms: Floats,
     moves: Moves,
-) -> int:
-    """Take a step for each row of four uniform numbers, and return how many were accepted.
+) -> tuple[int, int]:
+    """Take a step for each row of four uniform numbers. Return the moves' count and the last level.
 
-    The chain starts at the model in `work` and `state`, which has this size and deviance.
+    The chain starts at the model in `work` and `state`, which has this level, size and deviance.
     """
     nothing, count = len(target.scale), 0
-    log_odds = _interpolated(target.log_odds[size], target.deviances, deviance)
+    log_odds = _log_odds(target, level, size, deviance)
     for step in range(len(uniforms)):
+        if len(target.ridges) > 1 and step % _STEPS_PER_LEVEL_MOVE == 0:
+            level, log_odds = _move_level(
+                target, work, state, level, size, log_odds, uniforms[step]
+            )
+            continue
         slot = state.first + int(uniforms[step, 0] * (size + 1))
         old = state.genes[state.rows[slot]] if slot < state.first + size else nothing
         new = _draw(proposals, old, uniforms[step, 1], uniforms[step, 2])
         new_size = size + (new != nothing) - (old != nothing)
-        if new == old or new_size == len(target.log_odds) or _holds(state, size, new):
+        if new == old or new_size == target.log_odds.shape[1] or _holds(state, size, new):
             continue
         ratio = proposals.mass[old] * (size + 1) / (proposals.mass[new] * (new_size + 1))
         needed = log_odds + np.log((1.0 - uniforms[step, 3]) / ratio)
-        useful = _highest_deviance(target.log_odds[new_size], target.deviances, needed)
+        useful = _highest_deviance(target, level, new_size, needed)
         dropped, added = _arrange(state, size, slot, new != nothing)
         if added != NO_ROW:
             state.genes[added] = new
@@ -86,11 +98,33 @@ def walk(
             continue
         _accept(work, state, size, slot, new != nothing)
         size = new_size
-        log_odds = _interpolated(target.log_odds[size], target.deviances, reached)
-        moves.step[count], moves.deviance[count] = step, reached
+        log_odds = _log_odds(target, level, size, reached)
+        moves.step[count], moves.level[count], moves.deviance[count] = step, level, reached
         moves.dropped[count], moves.added[count] = old, new
         count += 1
-    return count
+    return count, level
+
+
+@helper
+def _move_level(
+    target: Target,
+    work: Workspace,
+    state: State,
+    level: int,
+    size: int,
+    log_odds: float,
+    uniforms: Floats,
+) -> tuple[int, float]:
+    """Propose any other level for the same genes, and return the level and log odds after it."""
+    levels = len(target.ridges)
+    new = (level + 1 + int(uniforms[0] * (levels - 1))) % levels
+    useful = _highest_deviance(target, new, size, log_odds + np.log(1.0 - uniforms[1]))
+    reached = refit_under(work, state.rows[: state.first + size], target.ridges[new], useful)
+    if not reached < useful:
+        set_ridge(work, target.ridges[level])
+        return level, log_odds
+    _keep_trial(work)
+    return new, _log_odds(target, new, size, reached)
 
 
 @helper
@@ -134,6 +168,11 @@ def _accept(work: Workspace, state: State, size: int, slot: int, is_filled: bool
     """Make the trial the present model. The row of a dropped gene becomes a spare one."""
     rows, last = state.rows, state.first + size - (not is_filled)
     rows[slot], rows[last] = rows[last], rows[slot]
+    _keep_trial(work)
+
+
+@helper
+def _keep_trial(work: Workspace) -> None:
     for row in range(len(work.trial)):
         work.coefficients[row] = work.trial[row]
     for i in range(len(work.residual)):
@@ -141,15 +180,17 @@ def _accept(work: Workspace, state: State, size: int, slot: int, is_filled: bool
 
 
 @helper
-def _interpolated(log_odds: Floats, deviances: Floats, deviance: float) -> float:
+def _log_odds(target: Target, level: int, size: int, deviance: float) -> float:
+    log_odds, deviances = target.log_odds[level, size], target.deviances[level]
     at = _interval(deviances, deviance, 1.0)
     share = (deviance - deviances[at]) / (deviances[at + 1] - deviances[at])
     return log_odds[at] + min(max(share, 0.0), 1.0) * (log_odds[at + 1] - log_odds[at])
 
 
 @helper
-def _highest_deviance(log_odds: Floats, deviances: Floats, needed: float) -> float:
+def _highest_deviance(target: Target, level: int, size: int, needed: float) -> float:
     """Return the deviance at which the log odds, which fall with it, pass `needed`."""
+    log_odds, deviances = target.log_odds[level, size], target.deviances[level]
     if needed <= log_odds[-1]:
         return np.inf
     if needed >= log_odds[0]:
