@@ -33,7 +33,8 @@ WITH_SUSIE = ("Continuous", "Binary")
 def records(matrix: Matrix, design: str, run: int, susie: Susie | None) -> Iterator[dict[str, Any]]:
     """A record for each method on one draw. Our time includes standardising and the factors."""
     rng = np.random.default_rng([zlib.crc32(f"{matrix.name} {design}".encode()), run])
-    data, true_genes = DESIGNS[design](matrix, run, rng)
+    data, true_genes, weak_genes = DESIGNS[design](matrix, run, rng)
+    acting = np.union1d(true_genes, weak_genes)
     settings, start = AnalysisSettings(), time.process_time()
     training = prepare(selector("map", settings), data)
     tables = gene_evidence(training, training.rng(settings.seed)).tables
@@ -46,18 +47,18 @@ def records(matrix: Matrix, design: str, run: int, susie: Susie | None) -> Itera
         sets, seconds = susie(training.candidates, left)
         answers[SUSIE_ADJUSTED] = [training.scaled.genes[genes] for genes in sets], seconds
     genes = tables["probabilities"]
-    calibration = _calibration(genes["probability"], np.isin(genes["gene"], true_genes))
+    calibration = _calibration(genes["probability"], np.isin(genes["gene"], acting))
     for method, (sets, seconds) in answers.items():
         labels = {"matrix": matrix.name, "design": design, "run": run, "method": method}
-        own = calibration if method == OURS else dict.fromkeys(calibration, 0.0)
-        yield labels | _counts(sets, true_genes) | {"seconds": seconds} | own
+        bins = calibration if method == OURS else dict.fromkeys(calibration, 0.0)
+        yield labels | _counts(sets, true_genes, acting) | {"seconds": seconds} | bins
 
 
-def _counts(sets: list[Indices], true_genes: Indices) -> dict[str, int]:
+def _counts(sets: list[Indices], true_genes: Indices, acting: Indices) -> dict[str, int]:
     in_sets = np.concatenate([np.arange(0), *sets])
     return {
         "sets": len(sets),
-        "false_sets": sum(not np.isin(genes, true_genes).any() for genes in sets),
+        "false_sets": sum(not np.isin(genes, acting).any() for genes in sets),
         "genes_in_sets": len(in_sets),
         "true_genes": len(true_genes),
         "found": int(np.isin(true_genes, in_sets).sum()),

@@ -5,7 +5,7 @@ import sys
 import pandas as pd
 
 from simulations.planted import BINS, OURS, WITH_SUSIE
-from simulations.planted_designs import DENSE, NULL, SPARSE
+from simulations.planted_designs import DENSE, HIDDEN, MIXED, NULL, SPARSE
 from simulations.publish import markdown
 
 _COUNTS = ["sets", "false_sets", "genes_in_sets", "true_genes", "found"]
@@ -13,7 +13,7 @@ _COUNTS = ["sets", "false_sets", "genes_in_sets", "true_genes", "found"]
 
 def recovery(runs: pd.DataFrame) -> pd.DataFrame:
     """What the reported sets hold, where genes act."""
-    planted = runs[runs["design"].isin([*SPARSE, *DENSE])]
+    planted = runs[runs["design"].isin([*SPARSE, *MIXED, *DENSE])]
     grouped = planted.groupby(["design", "method"], sort=False)
     totals = grouped[_COUNTS].sum()
     table = {
@@ -23,6 +23,7 @@ def recovery(runs: pd.DataFrame) -> pd.DataFrame:
         "Genes a set": (totals["genes_in_sets"] / totals["sets"]).map("{:.1f}".format),
         "Seconds": grouped["seconds"].mean().map("{:.2f}".format),
     }
+    table["Genes a set"] = table["Genes a set"].where(totals["sets"] > 0, "")
     return pd.DataFrame(table).rename_axis(["Design", "Method"]).reset_index()
 
 
@@ -36,7 +37,7 @@ def by_matrix(runs: pd.DataFrame) -> pd.DataFrame:
 
 def false_alarms(runs: pd.DataFrame) -> pd.DataFrame:
     """How many studies report any set, where no gene acts."""
-    null = runs[runs["design"].isin(list(NULL))]
+    null = runs[runs["design"].isin([*HIDDEN, *NULL])]
     reports = (null["sets"] > 0).groupby(null["design"], sort=False)
     shares = _shares(reports.sum(), reports.size())
     return shares.rename_axis("Design").reset_index(name="Studies with a set")
@@ -46,6 +47,7 @@ def calibration(runs: pd.DataFrame) -> pd.DataFrame:
     """For the genes of each range of probability: their mean, the true share, and their number."""
     totals = runs[runs["method"] == OURS].groupby("design").sum(numeric_only=True)
     columns = {design: totals.loc[design] for design in SPARSE}
+    columns["Mixed"] = totals.loc[list(MIXED)].sum()
     columns["Dense"] = totals.loc[list(DENSE)].sum()
     rows = []
     for index, (low, high) in enumerate(zip(BINS, [*BINS[1:], 1], strict=True)):
