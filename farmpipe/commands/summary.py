@@ -56,6 +56,8 @@ def print_summary(results: Path) -> None:
         print(random)
     if sets := verdict["credible_sets"]:
         print(f"Genes with evidence: {counted(len(sets), 'credible set')}, in tables/genes.tsv.")
+    if shared := verdict["shared_signal"]["statement"]:
+        print(shared)
     for warning in verdict["warnings"]:
         print(f"Warning: {warning}")
     print(f"Report: {(results / 'report.html').resolve()}")

@@ -63,6 +63,8 @@ def answer(study: ReportData) -> Answer:
 
 
 def _evidence(study: ReportData) -> str:
+    if study.verdict.shared_signal.holds:
+        return study.verdict.shared_signal.statement
     signature = study.verdict.genes
     sentences = [evidence_sentence(study, signature)] if signature else []
     apart = [found for found in study.verdict.credible_sets if not {*found.genes} & {*signature}]

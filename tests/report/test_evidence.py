@@ -1,14 +1,17 @@
 import json
 import re
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from farmpipe import MAPRegressor
+from farmpipe.commands.summary import print_summary
 from farmpipe.evaluation.claims.genes import gene_table
 from farmpipe.storage.tables import ASSOCIATION, EVIDENCE
-from tests.report.pages import AWKWARD
-from tests.simulate import platforms, pooled_cohort
+from tests.report.pages import AWKWARD, Page
+from tests.simulate import Simulation, platforms, pooled_cohort
 from tests.study import Study
 
 
@@ -44,6 +47,30 @@ def test_a_study_without_a_set_says_why_that_is_common(noise):
     text = noise.section("signature")
     assert "has no set" in text and "only through a factor" in text and "prognosis cohorts" in text
     assert noise.study.table("genes")["credible_set"].isna().all()
+    assert "shared among" not in noise.text
+
+
+def test_a_shared_signal_is_said_alike_everywhere(tmp_path, capsys):
+    made = Simulation(n=120, p=300, effect=(), factors=1, factor_effect=3.0)
+    page = Page.of(tmp_path, "binary", made, evaluation={"splits": 0}, methods=["panel"])
+    study = page.study
+    verdict = json.loads((study.results / "verdict.json").read_text())
+    assert verdict["credible_sets"] == [] and verdict["shared_signal"]["holds"]
+    shutil.copy(study.intermediate("evaluation"), study.intermediate("published_evaluation"))
+    print_summary(study.results)
+    for text in page.answer, page.section("signature"), capsys.readouterr().out:
+        assert verdict["shared_signal"]["statement"] in text
+    assert "No gene here" not in page.text
+
+
+def test_the_estimator_gives_the_evidence_of_the_pipeline(tmp_path):
+    made = Simulation(n=80, p=100, effect=(1.0, 0.4), factors=2)
+    study = Page.of(tmp_path, "continuous", made, evaluation={"splits": 0}).study
+    data, genes = study.cohort.data, study.table("genes", index_col="gene")
+    fitted = MAPRegressor(search="ssvs").fit(data.expression.T, data.outcome.value)
+    probabilities = pd.Series(fitted.probabilities_, study.cohort.genes)[genes.index]
+    assert fitted.credible_sets_
+    np.testing.assert_allclose(probabilities, genes["probability"], atol=1e-4)
 
 
 def test_directions_are_given_for_training_and_validation(survival):

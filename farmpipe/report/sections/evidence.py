@@ -13,8 +13,8 @@ _MOST_SETS = 20
 _LIMITS = (
     "A gene that acts only through a factor has no evidence of this kind, and neither have many "
     "genes that each act weakly. Real prognosis cohorts often have no set, even where a signature "
-    "predicts well. A gene can also stand in for a cause that was not measured, or for the sum of "
-    "many weak genes, and then its probability is too high."
+    "predicts well. A gene can also stand in for a cause that was not measured, if few other "
+    "genes follow that cause."
 )
 
 
@@ -24,12 +24,15 @@ def blocks(study: ReportData) -> Iterator[Block]:
     yield Text("Which genes have evidence of their own", "heading")
     text = (
         "A credible set is one gene, or a few correlated ones that the data cannot tell apart, of "
-        "which at least one bears on the outcome beyond the factors, any covariates and all other "
-        f"genes. At a false discovery rate of {100 * fdr:g}%, this study has {found}."
+        "which at least one bears on the outcome beyond the factors, any covariates, all other "
+        "genes and what many genes share. At a false discovery rate of "
+        f"{100 * fdr:g}%, this study has {found}."
     )
     if study.classes:
         text += " Each class is weighed against the rest."
     yield Text(text)
+    if study.verdict.shared_signal.holds:
+        yield Text(study.verdict.shared_signal.statement)
     if notes := study.evidence.facts["notes"]:
         yield Text(" ".join(notes), "warning")
     if sets:
