@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.inference.reported_sets import MOST_GENES
 from farmpipe.methods.map.space import ModelSpace
 
 _MOST_COMPONENTS = 32
@@ -25,8 +24,8 @@ _CHANCE_DEVIATE = 4.0
 """A module's genes are correlated with it by so many standard errors, which chance seldom gives."""
 _LEAST_CORRELATION = 0.3
 """In a large cohort nearly all genes pass that test."""
-_FEWEST_MEMBERS = MOST_GENES
-"""Fewer correlated genes can share a credible set."""
+_FEWEST_MEMBERS = 5
+"""The score of fewer genes is too like each of them to be told from a gene that acts."""
 _MOST_MEMBERS = 50
 """More would hardly make the score more exact."""
 _REFINEMENTS = 4

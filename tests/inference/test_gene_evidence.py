@@ -123,7 +123,7 @@ def test_a_gene_does_not_stand_in_for_many_weak_ones(kind, monkeypatch):
 def test_markers_do_not_stand_in_for_a_hidden_cell_type(kind):
     rng = np.random.default_rng(0)
     genes, share = with_structure(rng)[0], rng.normal(size=150)
-    genes[:15] = 1.5 * share + rng.normal(size=(15, 150))
+    genes[:8] = 1.5 * share + rng.normal(size=(8, 150))
     assert sets_of(dataset(outcome_of(kind, 2 * share, rng), genes)) == []
     assert sets_of(dataset(outcome_of(kind, 2 * genes[3], rng), genes)) == [[3]]
 
