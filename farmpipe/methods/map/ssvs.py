@@ -66,7 +66,7 @@ class Position(NamedTuple):
 def sample(
     levels: Sequence[Posterior], starts: list[Position], steps: int, rng: np.random.Generator
 ) -> Iterator[Chains]:
-    """Yield how often a chain from each start has visited each model, after a warm-up.
+    """Yield how often a chain from each start has visited each set of genes, after a warm-up.
 
     The chains go on in rounds of `steps` steps for as long as the caller asks for more.
     """
@@ -76,9 +76,8 @@ def sample(
     def run(length: int, chains: Chains) -> None:
         menus.extend(states)
         proposals = menus.proposals()
-        largest = _SPARE_SIZES * (
-            2 + 2 * max(len(state.support) for state in states) // _SPARE_SIZES
-        )
+        present = max(len(state.support) for state in states)
+        largest = _SPARE_SIZES * (2 + 2 * present // _SPARE_SIZES)
         target = target_up_to(min(largest, levels[0].cap))
         for chain, visits in enumerate(chains):
             for done in range(0, length, _LONGEST_WALK):
