@@ -12,6 +12,7 @@ from farmpipe.core.classes import for_each_target, notes_for_each_target
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
 from farmpipe.inference.normal_means import kept_by_map
+from farmpipe.inference.q_values import benjamini_hochberg
 from farmpipe.inference.rank_test import ROUNDING, RankTest
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.losses import Response, derivatives, information, risk_sets
@@ -126,14 +127,6 @@ def _groups_among(data: Dataset, rows: Indices) -> Indices | None:
     """Return the groups of these samples, or None if no two of them share one."""
     groups = data.group_codes()[rows]
     return groups if len(np.unique(groups)) < len(rows) else None
-
-
-def benjamini_hochberg(p: Floats) -> Floats:
-    """Return the q-values. Libraries that have them take longer to import than this stage runs."""
-    descending = np.argsort(-p)
-    q = np.empty(len(p))
-    q[descending] = np.minimum.accumulate(p[descending] * len(p) / np.arange(len(p), 0, -1))
-    return q
 
 
 def depth_separates(data: Dataset) -> bool:

@@ -10,10 +10,10 @@ from scipy.special import ndtr
 from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.within import indicators
 from farmpipe.inference.association import (
-    benjamini_hochberg,
     depth_separates,
     without_and_with_depth,
 )
+from farmpipe.inference.q_values import benjamini_hochberg
 from farmpipe.inference.set_tests import CompetitiveTest, Samples, self_contained_deviates
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.losses import derivatives

@@ -12,6 +12,7 @@ from farmpipe.evaluation.claims.genes import gene_table
 from farmpipe.evaluation.claims.verdict import conclude
 from farmpipe.evaluation.testability import idle_comparison
 from farmpipe.inference.reported_sets import reported_sets
+from farmpipe.inference.shared_signal import shared_signal
 from farmpipe.report.data import ReportData
 from farmpipe.report.page import build_report
 from farmpipe.storage.atomic import replacing
@@ -60,6 +61,8 @@ def report(
     doubts = list(filter(None, [idle_comparison(provenance.config)]))
     weighed = EVIDENCE.read(evidence)
     sets = reported_sets(weighed.tables, provenance.config.evidence.fdr)
+    tested = ASSOCIATION.read(association)
+    shared = shared_signal(sets, tested.columns("association"), len(loaded.data.covariates) > 0)
     data = ReportData(
         cohort=loaded,
         clinical=columns,
@@ -67,11 +70,11 @@ def report(
         factors=spectrum,
         fits={fit.facts["method"]: fit for fit in map(FIT.read, fits)},
         evaluation=evaluated,
-        association=ASSOCIATION.read(association),
+        association=tested,
         gene_sets=GENE_SETS.read(gene_sets) if gene_sets else None,
         evidence=weighed,
         validations=validated,
-        verdict=conclude(evaluated, validated, doubts, sets),
+        verdict=conclude(evaluated, validated, doubts, sets, shared),
         provenance=provenance,
     )
     table = gene_table(data.verdict, weighed, data.association, evaluated, validated, data.symbols)

@@ -107,6 +107,8 @@ class Verdict(BaseModel):
     """Neither changes the finding."""
     credible_sets: list[CredibleSet]
     """Those reported at `evidence.fdr`, the best first. They have no part in `finding`."""
+    shared_signal: Claim
+    """That there is no set, though many genes are associated with the outcome."""
     warnings: list[str]
     simulated: bool
 
@@ -124,6 +126,7 @@ def conclude(
     validations: Sequence[Results[ValidationFacts]],
     doubts: Sequence[str] = (),
     sets: Sequence[ReportedSet] = (),
+    shared_signal: str = "",
 ) -> Verdict:
     """Test the primary method against the references, on held-out samples and in validation.
 
@@ -178,6 +181,7 @@ def conclude(
             CredibleSet(genes=list(genes), probability=chance, of_class=name)
             for genes, chance, name in sets
         ],
+        shared_signal=Claim(holds=bool(shared_signal), statement=shared_signal),
         random_genes=random_shares(label, evaluation, validations),
         compare=contrasts(label, evaluation, validations),
         warnings=[

@@ -196,7 +196,8 @@ def _evidence(study: ReportData, cite: Citations) -> Iterator[str]:
             "Each gene's probability of being in the model, beside the factors and any covariates, "
             f"came from stochastic search variable selection {cite('george')} on all samples, in "
             f"farmpipe's own form, with {chains} Metropolis-Hastings chains and a geometric prior "
-            "on model size."
+            "on model size. The model had a background of many weak genes, whose variance was "
+            "sampled too, and the scores of modules of correlated genes competed with single genes."
         )
         yield (
             f"Credible sets {cite('wang')} had at most {MOST_GENES} genes with pairwise absolute "
