@@ -7,6 +7,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.cohort import Covariate
+from farmpipe.core.transforms import TRANSFORMS
 
 _STEADY = 1.5
 """A covariate whose median is this many SDs above zero, as an adult's age, has no long tail."""
@@ -34,7 +35,10 @@ _ASSUMED_MISSING = 0.4
 
 
 class CovariateReference(NamedTuple):
-    """The size of one coded covariate in the training cohort, whatever its sign."""
+    """The size of one covariate in the training cohort, whatever its sign.
+
+    The figures are of the values as the user wrote them, and the methods take coded values.
+    """
 
     least: float
     median: float
@@ -42,14 +46,32 @@ class CovariateReference(NamedTuple):
     most: float
     sd: float
     missing_share: float
+    transform: str = "none"
+    transformed_sd: float | None = None
 
     @classmethod
-    def of(cls, values: Floats) -> "CovariateReference":
+    def of(cls, coded: Floats, transform: str = "none") -> "CovariateReference":
         """Summarise the training samples' values, of which some are known."""
-        known = values[~np.isnan(values)]
+        missing = np.isnan(coded)
+        known = _as_written(coded[~missing], transform)
         least, median, upper_quartile, most = np.quantile(abs(known), [0, 0.5, 0.75, 1]).tolist()
-        missing_share = float(np.isnan(values).mean())
-        return cls(least, median, upper_quartile, most, float(known.std()), missing_share)
+        sizes = least, median, upper_quartile, most, float(known.std())
+        transformed_sd = float(coded[~missing].std()) if transform in TRANSFORMS else None
+        return cls(*sizes, float(missing.mean()), transform, transformed_sd)
+
+    @property
+    def coded_sd(self) -> float:
+        return self.sd if self.transformed_sd is None else self.transformed_sd
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The sizes between which one value, as written, may be in the unit of training."""
+        if self.median < _STEADY * self.sd:
+            return 0.0, _BEYOND_TAIL * self.most
+        return (
+            min(self.least / _BEYOND_RANGE[1], self.median / _BEYOND_MEDIAN[1]),
+            max(self.most * _BEYOND_RANGE[0], self.median * _BEYOND_MEDIAN[0]),
+        )
 
     @property
     def usual(self) -> str:
@@ -58,18 +80,13 @@ class CovariateReference(NamedTuple):
 
     def implausible(self, values: Floats) -> Mask:
         """Mark the values that are plainly in another unit. Zero is the same in every unit."""
-        size = abs(values)
-        if self.median < _STEADY * self.sd:
-            off = size > _BEYOND_TAIL * self.most
-        else:
-            high = max(self.most * _BEYOND_RANGE[0], self.median * _BEYOND_MEDIAN[0])
-            low = min(self.least / _BEYOND_RANGE[1], self.median / _BEYOND_MEDIAN[1])
-            off = (size > high) | ((size > 0) & (size < low))
+        size = abs(_as_written(values, self.transform))
         if np.count_nonzero(size > 0) >= _MANY_SAMPLES and self.upper_quartile > 0:
             factor = np.nanquantile(size, 0.75) / self.upper_quartile
             if factor > _COHORT_FACTOR or 0 < factor < 1 / _COHORT_FACTOR:
                 return size > 0
-        return off
+        low, high = self.limits
+        return (size > high) | ((size > 0) & (size < low))
 
 
 class MeanReference(NamedTuple):
@@ -78,6 +95,7 @@ class MeanReference(NamedTuple):
     mean: float
     weight: float
     """In units of the score."""
+    transform: str = "none"
 
     @property
     def usual(self) -> str:
@@ -103,6 +121,10 @@ class MeanReference(NamedTuple):
 Reference = CovariateReference | MeanReference
 
 
+def _as_written(coded: Floats, transform: str) -> Floats:
+    return TRANSFORMS[transform].undo(coded) if transform in TRANSFORMS else coded
+
+
 def columns_of(covariates: Sequence[Covariate]) -> Iterator[tuple[Covariate, slice]]:
     """Yield each covariate with its rows among the coded ones."""
     start = 0
@@ -118,9 +140,10 @@ def unit_objection(
     off = np.flatnonzero(reference.implausible(values))
     if not len(off):
         return None
+    value = _as_written(values, reference.transform)[off[0]]
     return (
         f"The covariate {column} is far outside its training range in {len(off):,} of "
-        f"{len(samples):,} samples: {values[off[0]]:g} in {samples[off[0]]}, where training had "
+        f"{len(samples):,} samples: {value:g} in {samples[off[0]]}, where training had "
         f"{reference.usual}. Give it in the unit of the training table, and leave unknown values "
         "empty."
     )

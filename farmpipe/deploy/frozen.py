@@ -15,7 +15,7 @@ from farmpipe.core.outcome_base import Kind
 from farmpipe.core.result import Result
 from farmpipe.core.rows import evenly_spaced, means_and_sds
 from farmpipe.core.typical import Typical, as_one_platform
-from farmpipe.deploy.covariates import CovariateReference, Reference
+from farmpipe.deploy.covariates import CovariateReference, Reference, columns_of
 from farmpipe.deploy.drift import MOST_GENES, ScaleReference, scale_reference
 from farmpipe.deploy.pattern import PatternReference, pattern_reference, without_sample_offsets
 from farmpipe.deploy.platforms import ScoreRange
@@ -149,7 +149,11 @@ def freeze(method: str, result: Result, cohort: Cohort) -> FrozenModel:
         scale_references=list(filter(None, references)),
         pattern=pattern_reference(values, genes, outcome),
         score_range=ScoreRange.of(model.score_of_genes(values)) if genes else None,
-        covariate_references=list(map(CovariateReference.of, data.covariates[: len(coding.terms)])),
+        covariate_references=[
+            CovariateReference.of(values, covariate.transform)
+            for covariate, rows in columns_of(coding.covariates)
+            for values in data.covariates[rows]
+        ],
         classes=cohort.classes,
         horizon=outcome.horizon,
         time_scale=cohort.time_scale,

@@ -67,7 +67,7 @@ def score_new_samples(
     unmeasured = _unmeasured(frozen, expression, absent_genes)
     absent = unmeasured[: len(frozen.genes)]
     notes = check_complete(frozen, absent, covariates, samples)
-    filled_share = np.einsum("g,gn->n", _carried(frozen), missing)
+    filled_share = np.einsum("g,gn->n", gene_shares(frozen), missing)
     if model.fills_low:
         if missing[~absent].any():
             notes.append(
@@ -145,7 +145,7 @@ def check_complete(
     return _check_absent_genes(frozen, absent) + _check_covariates(frozen, covariates, samples)
 
 
-def _carried(frozen: FrozenModel) -> Floats:
+def gene_shares(frozen: FrozenModel) -> Floats:
     """Return each gene's share of the score."""
     carried = frozen.model.reach
     return carried / (carried.sum() or 1.0)
@@ -171,7 +171,7 @@ def _check_absent_genes(frozen: FrozenModel, absent: Mask) -> list[str]:
         )
     if not absent.any():
         return []
-    share = _carried(frozen)[absent].sum()
+    share = gene_shares(frozen)[absent].sum()
     finding = (
         f"The new samples have no values for {absent.sum():,} of the {len(absent):,} genes in the "
         f"{frozen.method} score ({listing(compress(frozen.genes, absent), _MOST_NAMED)})"
@@ -205,7 +205,7 @@ def _check_covariates(frozen: FrozenModel, covariates: Floats, samples: list[str
 def _carries_weight(frozen: FrozenModel, rows: slice) -> bool:
     """Tell whether these coded covariates move the score, beside all its other terms."""
     references, model = frozen.covariate_references, frozen.model
-    sds = [each.sd for each in references if isinstance(each, CovariateReference)]
+    sds = [each.coded_sd for each in references if isinstance(each, CovariateReference)]
     if not sds:
         return True
     moves = np.sum([abs(own.covariate_weights) for own in model.by_score()], axis=0) * sds

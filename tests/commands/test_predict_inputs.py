@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from farmpipe.commands.predict import predict
+from farmpipe.core.cohort import Covariate
 from farmpipe.core.errors import InputError
 from farmpipe.deploy.model_file import FORMAT, read_model, write_model
 from tests.simulate import Simulation, cohort, trained
@@ -49,6 +50,19 @@ def test_a_covariate_in_another_unit_is_refused(tmp_path, trained_in, given_in, 
 @pytest.mark.parametrize("ages", [AGE + 25, AGE / 2, [18], [104]])
 def test_older_and_younger_patients_are_scored(tmp_path, ages):
     assert with_ages(tmp_path, model_of(tmp_path), ages).score.notna().sum() == len(ages)
+
+
+@pytest.mark.parametrize("unit", [1, 1 / 60])
+def test_a_logged_covariate_is_judged_as_it_was_written(tmp_path, unit):
+    """In a unit that puts the values around 1, their logs are around 0."""
+    source = cohort(n=120, p=60, covariates=2, age_effect=1.0, **TWO_GENES)
+    source.data.covariates[0] = np.log(unit * source.data.covariates[0])
+    source.coding.covariates[0] = Covariate("age", transform="log")
+    model = tmp_path / "model.parquet"
+    write_model(model, "lasso", trained("lasso", source.data, **QUICK), source)
+    assert with_ages(tmp_path, model, unit * np.full(12, 60.1)).score.notna().all()
+    with pytest.raises(InputError, match=f": {720 * unit:g} in s1_0, where training had typically"):
+        with_ages(tmp_path, model, [720 * unit])
 
 
 def test_a_few_missing_covariates_are_named_and_many_are_refused(tmp_path, capsys):
