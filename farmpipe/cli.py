@@ -194,6 +194,23 @@ def calibrate(
     )
 
 
+@app.command()
+def export(
+    model: ModelArgument,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", help="A workbook (.xlsx), an R file (.R) or a table (.tsv)."
+        ),
+    ],
+    scale: ScaleOption = None,
+) -> None:
+    """Write a model for use without farmpipe."""
+    from farmpipe.commands.export import export
+
+    export(model, output, scale)
+
+
 def main() -> None:
     # Users' names for files and samples must not stop a command where the terminal lacks a letter.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

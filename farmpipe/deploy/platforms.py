@@ -78,6 +78,12 @@ class ScoreRange(NamedTuple):
     def width(self) -> PerScore:
         return self.high - self.low
 
+    @property
+    def limits(self) -> tuple[PerScore, PerScore]:
+        """The scores beyond which a sample is one of `odd_samples`."""
+        margin = _ODD_SCORE_MARGIN * self.width
+        return self.low - margin, self.high + margin
+
     def objection(self, score: Floats) -> str | None:
         """Say that the median score lies far outside, if it does."""
         median = np.median(score, axis=0, keepdims=True)

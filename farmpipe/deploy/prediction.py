@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from itertools import compress
 from pathlib import Path
-from typing import NamedTuple, assert_never
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,14 +11,12 @@ from farmpipe.cohorts.new_samples import NewSamples, read_new_samples
 from farmpipe.core.arrays import Columns, Floats, Mask
 from farmpipe.core.choices import Standardize
 from farmpipe.core.errors import InputError
-from farmpipe.core.links import ClassLink, HazardLink, IdentityLink, LogitLink
 from farmpipe.core.text import counted, listing
 from farmpipe.core.transforms import TRANSFORMS
-from farmpipe.deploy.calls import call_notes
+from farmpipe.deploy.calls import meaning
 from farmpipe.deploy.covariates import columns_of
 from farmpipe.deploy.failed_libraries import failures
 from farmpipe.deploy.frozen import FrozenModel
-from farmpipe.deploy.platforms import POOLED
 from farmpipe.deploy.scoring import score_new_samples, score_table
 from farmpipe.readers.grid import Grid
 from farmpipe.readers.sample_table import SampleTable
@@ -83,7 +81,7 @@ def predict_samples(
         table |= {"sample": new.samples, "failed": reasons}
         cautions.append(failed)
     table["model"] = [frozen.name] * len(new.samples)
-    return Prediction(table, cautions, [*_meaning(frozen), *call_notes(frozen)])
+    return Prediction(table, cautions, meaning(frozen))
 
 
 def _scored(
@@ -136,36 +134,3 @@ def _filled_covariates(frozen: FrozenModel, covariates: Floats) -> list[str]:
         ", ".join(covariate.column for covariate, rows in columns if missing[rows].any())
         for missing in np.isnan(covariates.T)
     ]
-
-
-def _meaning(frozen: FrozenModel) -> list[str]:
-    notes = ["The model was trained on simulated data."] if frozen.simulated else []
-    if not frozen.genes:
-        notes.append(f"The {frozen.method} model uses no gene.")
-    if frozen.calibration:
-        notes.append(frozen.calibration)
-    if frozen.model.pooled:
-        return [*notes, POOLED]
-    match frozen.model.link:
-        case HazardLink():
-            when = f"time {frozen.horizon:g}"
-            if frozen.time_scale.unit:
-                when += f" ({frozen.time_scale.unit})"
-            notes.append(f"survival_probability is that of no event by {when}.")
-        case LogitLink():
-            negative, positive = frozen.classes
-            notes.append(f"probability is that of {positive}, against {negative}.")
-        case ClassLink():
-            notes.append(
-                "class is the likeliest of the classes of training. A sample of any other kind "
-                "still gets one of them."
-            )
-        case IdentityLink():
-            if transform := TRANSFORMS.get(frozen.coding.outcome_transform):
-                notes.append(
-                    f"score is on the natural log scale, {transform.form.format('outcome')}. "
-                    "prediction is on the outcome's own scale: a typical value, below the mean."
-                )
-        case _:
-            assert_never(frozen.model.link)
-    return notes

@@ -54,5 +54,5 @@ def test_thirty_bridging_samples_bring_the_arrays_probabilities(tmp_path, monkey
     assert (others.probability - array.probability).abs().mean() < 0.05
     pd.testing.assert_frame_equal(table(printed[2]), others[:1])
     assert list(others) == ["score", "probability", "call", "model"]
-    assert "for a prevalence of 0.25" in printed[3]
-    assert "the slope is kept at 1" in printed[3] and "AUC" not in printed[3]
+    assert "for a prevalence of 0.25" in printed[-1]
+    assert "the slope is kept at 1" in printed[-1] and "AUC" not in printed[-1]

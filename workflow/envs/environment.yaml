@@ -8,6 +8,7 @@ dependencies:
   - matplotlib-base=3.11.2
   - numba=0.68.0
   - numpy=2.5.4
+  - openpyxl=3.1.5
   - pandas=2.3.3
   - pyarrow=25.0.0
   - pydantic=2.14.1

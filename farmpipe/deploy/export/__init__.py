@@ -1,0 +1,1 @@
+"""A model for use without farmpipe. `formula` has the arithmetic that every writer translates."""
