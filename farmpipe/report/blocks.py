@@ -51,6 +51,8 @@ class Table:
     note: str = ""
     style: str = "sortable"
     """CSS classes: `sortable`, `half` for half the page's width, `prose` for text that wraps."""
+    explanation: Sequence[str] = ()
+    """Paragraphs without which its numbers would mislead. Unlike the note, they are copied too."""
 
     @cached_property
     def cells(self) -> list[list[Cell]]:

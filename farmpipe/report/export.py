@@ -2,13 +2,15 @@
 
 import io
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count
 
 from farmpipe.report.blocks import Cell, Table
 from farmpipe.storage.tsv import print_tsv
 
 _LONGEST_STEM = 100
+_EXPLANATION = "About this table"
+"""A last column, since lines above or below would keep programs from reading the table."""
 
 
 def as_tsv(table: Table) -> str:
@@ -19,6 +21,8 @@ def as_tsv(table: Table) -> str:
         for key in dict.fromkeys(key for values in cells for key in values):
             name = _unused(f"{heading} {key}".strip(), columns)
             columns[name] = [values.get(key) for values in cells]
+    if table.explanation:
+        columns[_unused(_EXPLANATION, columns)] = _spread(table.explanation, len(table.rows))
     text = io.StringIO()
     print_tsv(text, columns)
     return text.getvalue()
@@ -40,6 +44,12 @@ def _values(cell: Cell) -> Mapping[str, object]:
         return {}
     main: dict[str, object] = {"": cell.text if cell.number is None else cell.number}
     return main | {"detail": cell.detail} if cell.detail else main
+
+
+def _spread(paragraphs: Sequence[str], rows: int) -> list[object]:
+    """Give each row a paragraph, and the last row all that are left."""
+    cells = [*paragraphs[: rows - 1], " ".join(paragraphs[rows - 1 :])]
+    return [*cells, *[""] * (rows - len(cells))]
 
 
 def _unused(name: str, taken: Collection[str]) -> str:

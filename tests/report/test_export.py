@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from farmpipe.commands.export import export
 from farmpipe.commands.predict import predict
 from farmpipe.report.blocks import Cell, Table
 from farmpipe.report.cells import estimate_cell, share_cell
@@ -55,6 +56,17 @@ def test_over_100_exported_weights_give_the_survival_of_predict(many, capsys):
     assert len(many.exported("weights")) == 113
     survival = constants["(baseline survival)"] ** np.exp(score)
     np.testing.assert_allclose(survival, expected["survival_probability"], atol=1e-4)
+
+
+@pytest.mark.parametrize("study", ["failed", "classes", "many"])
+def test_copied_weights_have_the_explanation_of_an_exported_model(study, request, tmp_path):
+    page = request.getfixturevalue(study)
+    export(page.study.results / "models/panel.parquet", tmp_path / "model.tsv")
+    lines = (tmp_path / "model.tsv").read_text(encoding="utf-8").splitlines()
+    comments = " ".join(line[2:] for line in lines if line.startswith("# "))
+    assert " ".join(page.exported("weights")["About this table"].dropna()) == comments
+    assert "score = (intercept) + the sum of weight × value" in comments and comments in page.text
+    assert "not the model's weights" in page.exported("signature_panel")["About this table"][0]
 
 
 def test_weights_that_are_selected_on_the_page_are_plain_numbers_too(failed):

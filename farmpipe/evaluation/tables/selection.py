@@ -8,12 +8,12 @@ import pandas as pd
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.classes import CLASS
 from farmpipe.core.cohort import Cohort
+from farmpipe.deploy.export.explanation import explanation
+from farmpipe.deploy.export.formula import Formula
+from farmpipe.deploy.export.table import weight_table
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.evaluation.measures.predictions import stacked
 from farmpipe.methods.base import Method, Role
-
-CUTOFF_TERM = "(decision cut-off)"
-"""Its row in `panel.tsv`."""
 
 
 def selection_tables(
@@ -48,7 +48,7 @@ def signature_tables(
     frequencies: Mapping[str, pd.Series] | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Return the tables of the models of all samples. Without splits there are no `frequencies`."""
-    signatures, assays = {}, {}
+    signatures, assays, explained = {}, {}, {}
     for method in methods:
         if method.role is not Role.SELECTOR:
             continue
@@ -58,10 +58,15 @@ def signature_tables(
         tables = [_with_symbols(_signature(own, frequency), symbols) for own in scores]
         signatures[name] = _by_class(frozen, tables)
         if method.is_assay:
-            assays[name] = _by_class(
-                frozen, [_with_symbols(_assay(own), symbols) for own in scores]
-            )
-    return {"signature": stacked("method", signatures), "panel": stacked("method", assays)}
+            weights = [pd.DataFrame(weight_table(Formula(model))) for model in scores]
+            assays[name] = _by_class(frozen, [_with_symbols(table, symbols) for table in weights])
+            topics = explanation(Formula(frozen))
+            explained[name] = pd.DataFrame(list(topics.items()), columns=["topic", "text"])
+    return {
+        "signature": stacked("method", signatures),
+        "panel": stacked("method", assays),
+        "panel_explanation": stacked("method", explained),
+    }
 
 
 def stability(frequency: Floats, splits: int) -> float:
@@ -98,21 +103,6 @@ def _signature(frozen: FrozenModel, frequency: pd.Series) -> pd.DataFrame:
             "selection_frequency": frequency.reindex(genes).to_numpy(),
         }
     )
-
-
-def _assay(frozen: FrozenModel) -> pd.DataFrame:
-    """Return the terms of score = intercept + Σ weight × value, with `fill` for a missing value."""
-    model = frozen.model
-    rows = [
-        ("(intercept)", model.intercept, np.nan),
-        *zip(frozen.genes, model.weights, model.fill, strict=True),
-        *zip(frozen.coding.terms, model.covariate_weights, model.covariate_fill, strict=True),
-    ]
-    if not model.pooled:
-        rows += [(name, value, np.nan) for name, value in model.link.constants().items()]
-        if model.cutoff:
-            rows.append((CUTOFF_TERM, model.cutoff.score, np.nan))
-    return pd.DataFrame(rows, columns=["term", "weight", "fill"])
 
 
 def _with_symbols(table: pd.DataFrame, symbols: Mapping[str, str]) -> pd.DataFrame:

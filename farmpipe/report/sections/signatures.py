@@ -6,8 +6,6 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.text import counted
-from farmpipe.deploy.platforms import POOLED
-from farmpipe.evaluation.tables.selection import CUTOFF_TERM
 from farmpipe.report.blocks import Block, Cell, Folded, Table, Text
 from farmpipe.report.cells import number_cell, share_cell
 from farmpipe.report.data import (
@@ -20,12 +18,6 @@ from farmpipe.report.sections.heat_map import heat_map
 
 _MOST_GENES, _MOST_OF_OTHERS = 1000, 100
 _MOST_FREQUENT = 10
-_VALUES = {
-    "log": "its log expression, as in the file",
-    "linear": "log2(x + 1) of its expression x",
-    "counts": "log2(x + 1) of its normalised count x",
-    "ct": "40 − Ct",
-}
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
@@ -143,17 +135,16 @@ def _signature(study: ReportData, method: str) -> Table | Text:
             cells.append(Cell(", ".join(name for name in rivals if row["gene"] in rivals[name])))
         rows.append(cells)
     size = counted(len(genes), "gene")
-    note = (
+    caution = (
         f"Coefficients are per SD of the gene, and a positive one raises {study.words.raised}. "
-        "They describe the genes, and do not give the score."
+        "They describe the genes. They are not the model's weights, and do not give its score."
     )
     if len(genes) > most:
         size = f"the top {most:,} of {size}"
-    if len(genes) > most or study.classes:
-        note += " tables/signature.tsv has them all."
+    note = "tables/signature.tsv has them all." if len(genes) > most or study.classes else ""
     style = "sortable half" if is_primary and not study.classes else "sortable"
     title = f"The signature of {study.label(method)}: {size}"
-    return Table(f"signature_{method}", title, columns, rows, note, style)
+    return Table(f"signature_{method}", title, columns, rows, note, style, [caution])
 
 
 def _coefficient_cells(study: ReportData, coefficients: Floats, digits: int) -> list[Cell]:
@@ -184,19 +175,11 @@ def _by_hand(study: ReportData) -> Iterator[Block]:
         [study.gene_cell(term), *map(_exact_cell, own), _exact_cell(fill)]
         for (term, *own), fill in zip(weights, fills, strict=True)
     ]
-    coding = study.cohort.coding
-    scale = coding.scale if coding.pseudocount is None else "linear"
-    value = "its log expression" if study.cohort.parts else _VALUES[scale]
-    note = (
-        f"The score is the intercept plus each weight times its value, which for a gene is {value}."
-    )
-    if any(covariate.levels for covariate in study.cohort.coding.covariates):
-        note += " A term such as “stage: II vs I” is 1 for stage II, and otherwise 0."
-    note += f" {POOLED if study.cohort.cohort_names else study.words.score_meaning}"
-    if CUTOFF_TERM in set(panel["term"]):
-        note += " The call is positive from the decision cut-off upwards."
+    topics = study.frame(study.evaluation, "panel_explanation")
+    explanation = (topics["topic"] + ": " + topics["text"]).tolist()
+    note = "farmpipe export writes the model as a workbook, an R function or a table."
     columns = ["Term", *(study.classes or ["Weight"]), "Value if missing"]
-    table = Table("weights", "Weights of the panel", columns, rows, note)
+    table = Table("weights", "Weights of the panel", columns, rows, note, explanation=explanation)
     yield Folded("The panel's weights, to compute its score by hand", [table])
 
 
