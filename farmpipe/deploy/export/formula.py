@@ -12,16 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.counts import MOST_ABSENT_GENES, MOST_MISSING_COUNTS
-from farmpipe.cohorts.cycles import LEAST_RAW_CT
 from farmpipe.cohorts.direction import LEAST_RISE, LEAST_SLOPE, RAW_CYCLES
 from farmpipe.core.arrays import Columns, Floats
 from farmpipe.core.choices import Scale
 from farmpipe.core.cohort import Covariate
+from farmpipe.core.counts import MOST_ABSENT_GENES, MOST_MISSING_COUNTS
 from farmpipe.core.links import HazardLink, LogitLink
 from farmpipe.core.model import OFFSET_GENES
 from farmpipe.core.rows import evenly_spaced
-from farmpipe.core.transforms import LAST_CYCLE, TRANSFORMS
+from farmpipe.core.transforms import LAST_CYCLE, LEAST_RAW_CT, TRANSFORMS
 from farmpipe.deploy.covariates import CovariateReference, columns_of
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.scoring import MOST_MISSING, RANKS_ONLY

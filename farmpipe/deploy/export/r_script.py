@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from farmpipe.cohorts.cycles import MOST_CYCLES, UNDETERMINED_CODE
 from farmpipe.core.counts import UPPER_QUARTILE
-from farmpipe.core.transforms import LAST_CYCLE
+from farmpipe.core.transforms import LAST_CYCLE, MOST_CYCLES, UNDETERMINED_CODE
 from farmpipe.deploy.export.explanation import explanation
 from farmpipe.deploy.export.formula import (
     LOGISTIC,

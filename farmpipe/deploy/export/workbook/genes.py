@@ -10,9 +10,8 @@ from openpyxl import Workbook
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
-from farmpipe.cohorts.cycles import MOST_CYCLES, UNDETERMINED_CODE
 from farmpipe.core.counts import UPPER_QUARTILE
-from farmpipe.core.transforms import LAST_CYCLE
+from farmpipe.core.transforms import LAST_CYCLE, MOST_CYCLES, UNDETERMINED_CODE
 from farmpipe.deploy.export.formula import MISSING_WORDS, UNDETERMINED_WORDS, Formula, translated
 from farmpipe.deploy.export.workbook.cells import (
     Live,
