@@ -8,7 +8,13 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.cohort import Coding
-from farmpipe.core.counts import UPPER_QUARTILE, Counts, Profile
+from farmpipe.core.counts import (
+    MOST_ABSENT_GENES,
+    MOST_MISSING_COUNTS,
+    UPPER_QUARTILE,
+    Counts,
+    Profile,
+)
 from farmpipe.core.errors import UnscorableError
 from farmpipe.core.text import listing
 from farmpipe.core.typical import Typical
@@ -18,10 +24,6 @@ from farmpipe.readers.matrix import WorkingMatrix
 FEWEST_NORMALISATION_GENES = 1000
 """A shorter list of genes is normalised over the whole file: its own median may be signal."""
 
-_MOST_MISSING_COUNTS = 0.5
-"""With a larger share missing, a sample is normalised over other genes than the other samples."""
-_MOST_ABSENT_GENES = 0.2
-"""Of a profile's genes. Each has its own typical count, so the rest give nearly the same median."""
 _BY_OWN_PROFILE = (
     "These counts were normalised by their own mean profile, as the model has none for their "
     "platform."
@@ -132,7 +134,7 @@ def _upper_quartile(counts: Floats) -> float:
 
 def _check_enough(matrix: WorkingMatrix, counts: Floats, samples: Indices) -> None:
     """Refuse the samples in which these counts are all 0 or mostly missing."""
-    is_poor: Mask = np.isnan(counts).mean(axis=0) > _MOST_MISSING_COUNTS
+    is_poor: Mask = np.isnan(counts).mean(axis=0) > MOST_MISSING_COUNTS
     is_poor |= ~(counts > 0).any(axis=0)
     if poor := [matrix.samples[sample] for sample in samples[is_poor]]:
         raise matrix.source.fault(
@@ -151,7 +153,7 @@ def _absent_genes(
         f"lacks {len(absent):,} of the {len(needed):,} genes over which the model's counts are "
         f"normalised ({listing(absent)})."
     )
-    allowed = 0 if coding.by_upper_quartile else int(_MOST_ABSENT_GENES * len(needed))
+    allowed = 0 if coding.by_upper_quartile else int(MOST_ABSENT_GENES * len(needed))
     if len(absent) <= allowed:
         return [f"The file {lacks} The others were used."], ""
     return [], (

@@ -9,17 +9,11 @@ from farmpipe.cohorts.ids import positions
 from farmpipe.core.arrays import Indices, Mask
 from farmpipe.core.rows import medians
 from farmpipe.core.text import counted, listing
-from farmpipe.core.transforms import LAST_CYCLE
+from farmpipe.core.transforms import LAST_CYCLE, LEAST_RAW_CT, MOST_CYCLES, UNDETERMINED_CODE
 from farmpipe.readers.cells import NOT_DETERMINED
 from farmpipe.readers.matrix import WorkingMatrix
 
 _ONLY_IN_QPCR = re.compile(r"undet(ermined|\.)?|no.?(ct|cq|amp.*)", re.IGNORECASE)
-_UNDETERMINED_CODE = 999.0
-"""What some instruments write for such a well."""
-_MOST_CYCLES = 70.0
-"""No run is nearly this long, so a larger value is no Ct."""
-_LEAST_RAW_CT = 10.0
-"""A sample whose median is lower holds differences of cycles (ΔCt)."""
 
 
 def implied_scale(matrix: WorkingMatrix) -> str | None:
@@ -46,7 +40,7 @@ def read_cycles(matrix: WorkingMatrix, samples: Indices, setting: str) -> list[s
     """
     wells = _undetermined_wells(matrix)[:, samples]
     values = matrix.values[:, samples]
-    if (abs(values) > _MOST_CYCLES).any():
+    if (abs(values) > MOST_CYCLES).any():
         raise matrix.source.fault(
             f"values from {np.nanmin(values):g} to {np.nanmax(values):g} are not qPCR cycles. Set "
             f"{setting} to what they are: counts, linear or log."
@@ -55,7 +49,7 @@ def read_cycles(matrix: WorkingMatrix, samples: Indices, setting: str) -> list[s
     if not wells.any():
         return notes
     genes, columns = np.nonzero(wells)
-    if (is_relative := (medians(values.T) < _LEAST_RAW_CT)[columns]).any():
+    if (is_relative := (medians(values.T) < LEAST_RAW_CT)[columns]).any():
         sample = matrix.samples[samples[columns[is_relative][0]]]
         raise matrix.source.fault(
             f"sample {sample} has an undetermined well among what look like ΔCt values, which "
@@ -74,7 +68,7 @@ def read_cycles(matrix: WorkingMatrix, samples: Indices, setting: str) -> list[s
 
 def _undetermined_wells(matrix: WorkingMatrix) -> Mask:
     """Mark and blank those wells. One that has a replicate with a Ct is only missing."""
-    wells = matrix.values == _UNDETERMINED_CODE
+    wells = matrix.values == UNDETERMINED_CODE
     for cell in chain.from_iterable(matrix.undetermined.values()):
         wells[cell] = True
     matrix.values[wells] = np.nan

@@ -16,15 +16,15 @@ from farmpipe.core.typical import Typical
 
 _MOST_GENES = 1000
 _FEWEST_GENES = 4
-_LEAST_SLOPE = 0.4
+LEAST_SLOPE = 0.4
 """Of the values on the training means. It is near 0 for log ratios and z-scores."""
 _PLAIN_T = 2.5
 _PLAIN_T_FOR_FEW = 4.0
 _MANY_SAMPLES = 10
 """Fewer samples are judged again with each file, so the evidence against them must be stronger."""
-_RAW_CYCLES = 15.0, 40.0
+RAW_CYCLES = 15.0, 40.0
 """Where the median of raw Ct values lies."""
-_LEAST_RISE = 5.0
+LEAST_RISE = 5.0
 """Values this far above the training cohort's are not merely of a high batch."""
 _CYCLES_SPAN = 10.0, 45.0
 """Intensities and TPM have more than a tenth of their values outside this."""
@@ -53,7 +53,7 @@ def check_direction(
     profile, mean = medians(values[rows]), typical.mean[rows]
     trend = _trend(profile, mean, typical.sd[rows])
     plain = _PLAIN_T if values.shape[1] >= _MANY_SAMPLES else _PLAIN_T_FOR_FEW
-    if trend.slope < -_LEAST_SLOPE and trend.t < -plain:
+    if trend.slope < -LEAST_SLOPE and trend.t < -plain:
         remedy = f"If the values are Ct or ΔCt, set {setting} to ct."
         if scale == "ct":
             remedy = (
@@ -64,7 +64,7 @@ def check_direction(
             "The scale is reversed: the genes that are highest on the model's platform are lowest "
             f"here, so the scores would be reversed too. {remedy}"
         )
-    is_settled = is_stated or (trend.slope > _LEAST_SLOPE and trend.t > _PLAIN_T)
+    is_settled = is_stated or (trend.slope > LEAST_SLOPE and trend.t > _PLAIN_T)
     if not is_settled and _look_like_cycles(profile, mean, scale):
         raise UnscorableError(
             "The values look like qPCR cycles, which run the other way than expression, and would "
@@ -102,5 +102,5 @@ def _look_like_cycles(profile: Floats, mean: Floats, scale: str) -> bool:
         own, trained = (np.quantile(each, [0.05, 0.95]) for each in (profile, mean))
         return bool(low < own[0] and own[1] < high) and not (low < trained[0] and trained[1] < high)
     level, trained_level = np.median(profile), np.median(mean)
-    is_raw = _RAW_CYCLES[0] < level < _RAW_CYCLES[1]
-    return scale == "log" and bool(is_raw and level > trained_level + _LEAST_RISE)
+    is_raw = RAW_CYCLES[0] < level < RAW_CYCLES[1]
+    return scale == "log" and bool(is_raw and level > trained_level + LEAST_RISE)

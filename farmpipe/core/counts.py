@@ -10,6 +10,10 @@ from farmpipe.core.rows import evenly_spaced, medians, ratio
 
 UPPER_QUARTILE = 1000.0
 """A profile is scaled to this upper quartile, about that of 30 million reads."""
+MOST_MISSING_COUNTS = 0.5
+"""With a larger share missing, a sample is normalised over other genes than the other samples."""
+MOST_ABSENT_GENES = 0.2
+"""Of a profile's genes. Each has its own typical count, so the rest give nearly the same median."""
 
 _FEWEST_READS = 10
 """With fewer, a gene's mean log count depends on depth, however it is scaled."""

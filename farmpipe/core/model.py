@@ -11,7 +11,7 @@ from farmpipe.core.rows import evenly_spaced, filled, medians
 
 _BLOCK_VALUES = 2**18
 """Genes are scored about this many values at a time, so that no float64 matrix is formed."""
-_OFFSET_GENES = 200
+OFFSET_GENES = 200
 """Enough for a steady median."""
 
 
@@ -92,7 +92,7 @@ class Model:
         """
         if not (self.sums_to_zero or self.pooled) or not len(self.genes):
             return None
-        some = evenly_spaced(np.arange(len(self.genes)), _OFFSET_GENES)
+        some = evenly_spaced(np.arange(len(self.genes)), OFFSET_GENES)
         return np.nan_to_num(medians(expression[self.genes[some]].T - self.center[some]))
 
     def score_of_genes(self, expression: Floats) -> Floats:

@@ -9,6 +9,12 @@ from farmpipe.core.arrays import Floats
 
 LAST_CYCLE = 40.0
 """Where a qPCR run usually ends. Each cycle doubles the product, so this less Ct is a log2."""
+UNDETERMINED_CODE = 999.0
+"""What some instruments write for a well without a signal."""
+MOST_CYCLES = 70.0
+"""No run is nearly this long, so a larger value is no Ct."""
+LEAST_RAW_CT = 10.0
+"""A sample whose median is lower holds differences of cycles (ΔCt)."""
 
 
 class Transform(NamedTuple):

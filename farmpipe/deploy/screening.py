@@ -40,7 +40,7 @@ def set_aside_outliers(
             reason = "Expression far outside the training range"
             cohort = _without(cohort, platform.odd_samples(new), reason)
     for covariate, rows in columns_of(cohort.coding.covariates):
-        usual = CovariateReference.of(training.data.covariates[rows.start])
+        usual = CovariateReference.of(training.data.covariates[rows.start], covariate.transform)
         odd = usual.implausible(cohort.data.covariates[rows.start])
         if not covariate.levels and odd.mean() <= _MOST_STRAY_SHARE:
             cohort = _without(cohort, odd, f"{covariate.column} far outside the training range")
@@ -67,7 +67,7 @@ def covariate_obstacles(cohort: Cohort, training: Cohort) -> list[str]:
     """Say which covariates are in another unit, or too often missing."""
     found = []
     for covariate, rows in columns_of(cohort.coding.covariates):
-        usual = CovariateReference.of(training.data.covariates[rows.start])
+        usual = CovariateReference.of(training.data.covariates[rows.start], covariate.transform)
         values = cohort.data.covariates[rows.start]
         if not covariate.levels:
             found.append(unit_objection(covariate.column, usual, values, cohort.samples))

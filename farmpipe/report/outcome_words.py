@@ -33,8 +33,6 @@ class OutcomeWords:
     """What a prediction is of."""
     raised: str
     """What a positive coefficient raises."""
-    score_meaning: str
-    """A sentence on how a score becomes a prediction."""
     sample_order: str
     """How the heat map orders the samples."""
     ordered_by_outcome: bool
@@ -106,7 +104,6 @@ def _binary(cohort: Cohort, horizon: str) -> OutcomeWords:
         loss="deviance",
         predicted="risk",
         raised="the odds of the positive class",
-        score_meaning="The probability is 1 / (1 + exp(−score)).",
         sample_order="by class, and within it by the signature's score",
         ordered_by_outcome=True,
         models="logistic regressions",
@@ -134,8 +131,6 @@ def _multiclass(cohort: Cohort) -> OutcomeWords:
         loss="deviance",
         predicted="probability",
         raised="the odds of that class against the rest",
-        score_meaning="Each class has its own score. Its probability is 1 / (1 + exp(−score)), "
-        "divided by the sum of those of all classes.",
         sample_order="by class",
         ordered_by_outcome=True,
         models="logistic regressions of each class against the rest",
@@ -166,7 +161,6 @@ def _continuous(cohort: Cohort) -> OutcomeWords:
         loss="squared error",
         predicted=name,
         raised="the prediction",
-        score_meaning="It is the prediction.",
         sample_order="by outcome",
         ordered_by_outcome=True,
         models="linear regressions",
@@ -195,8 +189,6 @@ def _survival(cohort: Cohort, horizon: str) -> OutcomeWords:
         loss="deviance",
         predicted="risk",
         raised="the hazard",
-        score_meaning="Above the cut-off it is high risk, and survival to the horizon is the "
-        "baseline survival to the power exp(score).",
         sample_order="by the signature's score",
         ordered_by_outcome=False,
         models="Cox regressions with Breslow's handling of ties",

@@ -255,6 +255,7 @@ EVALUATION = FileSchema[EvaluationFacts](
         "stability": TableSchema("method stability distinct_genes"),
         "substitutes": TableSchema(_SUBSTITUTES, "symbol|substitute_symbol"),
         "panel": TableSchema("method term weight fill", "symbol"),
+        "panel_explanation": TableSchema("method topic text"),
     }
 )
 
