@@ -13,6 +13,7 @@ from farmpipe.evaluation.claims.verdict import conclude
 from farmpipe.evaluation.testability import idle_comparison
 from farmpipe.inference.reported_sets import reported_sets
 from farmpipe.inference.shared_signal import shared_signal
+from farmpipe.methods.references import TECHNICAL
 from farmpipe.report.data import ReportData
 from farmpipe.report.page import build_report
 from farmpipe.storage.atomic import replacing
@@ -62,7 +63,8 @@ def report(
     weighed = EVIDENCE.read(evidence)
     sets = reported_sets(weighed.tables, provenance.config.evidence.fdr)
     tested = ASSOCIATION.read(association)
-    shared = shared_signal(sets, tested.columns("association"), len(loaded.data.covariates) > 0)
+    has_rivals = len(loaded.data.covariates) > 0 or TECHNICAL.name in evaluated.facts["hurdles"]
+    shared = shared_signal(sets, tested.columns("association"), has_rivals)
     data = ReportData(
         cohort=loaded,
         clinical=columns,

@@ -19,6 +19,6 @@ def test_it_takes_many_genes_and_no_set():
 
 
 def test_what_the_factors_carry_counts_unless_covariates_may_explain_it():
-    said = shared_signal([], association(0, 900), has_covariates=False)
+    said = shared_signal([], association(0, 900), has_rivals=False)
     assert "900 are associated with the outcome before adjustment" in said
-    assert not shared_signal([], association(0, 900), has_covariates=True)
+    assert not shared_signal([], association(0, 900), has_rivals=True)

@@ -20,7 +20,7 @@ def test_the_first_screen_names_the_column_that_explains_the_genes(tmp_path):
     page = Page.of(tmp_path, "binary", SCANNED, **KEYS)
     verdict = verdict_of(page)
     assert verdict["gains"]["baseline"]["clears"] and not verdict["finding"]
-    assert verdict["hurdles"] == {"technical": "scanner"}
+    assert verdict["hurdles"] == {"technical": "scanner"} and not verdict["shared_signal"]["holds"]
     assert "not shown to predict the outcome beyond scanner" in page.answer
     assert "Technical" in set(page.exported("answer")["Model"])
     assumed = pd.read_csv(page.inputs["assumptions"], sep="\t").set_index("setting")
