@@ -32,6 +32,9 @@ _MOST_STRAY_SHARE = 0.1
 _SD_PER_MAD = 1.4826
 _SDS_IN_RANGE = 5.0
 """About so many SDs lie between the least and the largest score of a cohort."""
+_MARGIN = 0.5
+"""Standard errors of the line. Missing a promise is worse than passing it, and real scores have
+heavier tails than normal ones."""
 _SPREAD_OUT = "Samples at even steps from the lowest score to the highest calibrate better."
 _NO_RISK = (
     "Scores of a model of several cohorts carry no absolute risk, so the new model only ranks too, "
@@ -85,17 +88,19 @@ def _for_noise(cutoff: Cutoff, spread: float, old: Floats, new: Floats) -> tuple
 
     The old scores of the class are taken as normal with SD `spread`. The regression of new scores
     on old ones, which holds however the samples were chosen by the old, predicts their new
-    distribution. The cut-off stays as many SDs from its mean.
+    distribution. The cut-off stays as many SDs from its mean, and a margin further.
     """
     normal, count, line = NormalDist(), len(old), _least_squares(old, new)
-    sds = normal.inv_cdf(cutoff.wanted) * (1 if cutoff.target == "sensitivity" else -1)
+    side = 1 if cutoff.target == "sensitivity" else -1
+    sds = side * normal.inv_cdf(cutoff.wanted)
     mean = cutoff.score + sds * spread
     scatter = line.error**2 * np.sum((old - old.mean()) ** 2)
     of_mean = scatter / count + (line.error * (mean - old.mean())) ** 2
     # The last factor is the variance of Student's t, as the scatter is an estimate too.
     noise = (scatter + of_mean + (line.error * spread) ** 2) * (count - 2) / (count - 4)
     widened = float(np.sqrt((line.slope * spread) ** 2 + noise))
-    score = float(line.shift + line.slope * mean - sds * widened)
+    margin = side * _MARGIN * np.sqrt(of_mean)
+    score = float(line.shift + line.slope * mean - sds * widened - margin)
     error = normal.pdf(sds) * np.sqrt(of_mean) / widened
     return replace(cutoff, score=score, spread=widened), (
         f"To keep its {cutoff.target} despite that noise, the cut-off moves from "
