@@ -49,7 +49,7 @@ def study(matrix: Floats, design: str, run: int) -> tuple[float, float]:
     cohort = Cohort(old, list(map(str, range(GENES))), list(map(str, range(TRAINING))))
     scheme = RandomSplits(old, SETTINGS.splitting, SPLITS)
     held_out = train_and_score(cohort, methods, dict(enumerate(scheme.splits)))
-    summary = SplitSummary(cohort, methods, scheme, [held_out])
+    summary = SplitSummary(cohort, methods, scheme, [held_out], fixed=["theirs"])
     table = judge(summary.held_out(), "panel", {"theirs": {"name": [], "used": []}}).tables[
         "compare"
     ]

@@ -92,12 +92,9 @@ def unevaluated(
     return EVALUATION.results(tables, facts)
 
 
-def untrained_rows(compared: Sequence[Results[FitFacts]], data: Dataset) -> list[str]:
-    """Name the rows of `compare` that rank samples by given weights alone.
-
-    Beside covariates, or for one of several classes, a fitted slope has a say in their ranking.
-    """
-    if len(data.covariates) or data.outcome.kind == "multiclass":
+def fixed_rows(compared: Sequence[Results[FitFacts]], data: Dataset) -> list[str]:
+    """Name the rows of `compare` with given weights. For several classes, their sign is fitted."""
+    if data.outcome.kind == "multiclass":
         return []
     return [fit.facts["method"] for fit in compared if has_given_weights(fit.columns("listed"))]
 

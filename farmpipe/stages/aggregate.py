@@ -8,7 +8,7 @@ from farmpipe.deploy.model_file import annotate_model, read_models
 from farmpipe.evaluation.measures.resampling import RandomSplits
 from farmpipe.evaluation.origins.left_out import LeftOut
 from farmpipe.evaluation.origins.split_summary import SplitSummary
-from farmpipe.evaluation.study import evaluated, unevaluated, untrained_rows
+from farmpipe.evaluation.study import evaluated, fixed_rows, unevaluated
 from farmpipe.evaluation.tables.substitutes import best_substitutes
 from farmpipe.methods.base import Method
 from farmpipe.storage.cohorts import read_annotation, read_cohort
@@ -51,14 +51,12 @@ def aggregate(
     if settings.splits:
         assert random and predictions
         scheme = RandomSplits(loaded.data, splitting, settings.splits)
-        sets, untrained = RANDOM_SETS.read(random), untrained_rows(fits, loaded.data)
-        summary = SplitSummary(
-            loaded, methods, scheme, map(HELD_OUT.read, batches), sets, untrained
-        )
+        sets, fixed = RANDOM_SETS.read(random), fixed_rows(fits, loaded.data)
+        summary = SplitSummary(loaded, methods, scheme, map(HELD_OUT.read, batches), sets, fixed)
         others = None
         if loaded.cohort_names:
             others = LeftOut(
-                loaded, methods, map(HELD_OUT.read, left_out), splitting.seed, sets, untrained
+                loaded, methods, map(HELD_OUT.read, left_out), splitting.seed, sets, fixed
             )
         results = evaluated(summary, frozen, primary, settings.first, symbols, others, fits)
         held_out = summary.prediction_table()

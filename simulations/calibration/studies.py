@@ -31,7 +31,7 @@ from farmpipe.evaluation.origins.applied_rows import AppliedRows
 from farmpipe.evaluation.origins.left_out import LeftOut
 from farmpipe.evaluation.origins.split_summary import SplitSummary
 from farmpipe.evaluation.splits import cohort_splits
-from farmpipe.evaluation.study import evaluated, untrained_rows
+from farmpipe.evaluation.study import evaluated, fixed_rows
 from farmpipe.evaluation.validation import Validation
 from farmpipe.inference.association import association_table
 from farmpipe.methods.base import Method
@@ -237,12 +237,12 @@ def _analyse(
         FIT.results(train(method, cohort.data).tables(), {"method": method.name, "notes": []})
         for method in compared
     ]
-    untrained = untrained_rows(fits, cohort.data)
-    summary = SplitSummary(cohort, methods, scheme, [held_out], untrained=untrained)
+    fixed = fixed_rows(fits, cohort.data)
+    summary = SplitSummary(cohort, methods, scheme, [held_out], fixed=fixed)
     left_out = None
     if cohort.cohort_names:
         scored = train_and_score(cohort, methods, cohort_splits(cohort.data))
-        left_out = LeftOut(cohort, methods, [scored], config.seed, untrained=untrained)
+        left_out = LeftOut(cohort, methods, [scored], config.seed, fixed=fixed)
     evaluation = evaluated(summary, models, primary, config.evaluation.first, {}, left_out, fits)
     adjusted = prepare(next(m for m in methods if m.name == FACTORS_ONLY), with_rivals(cohort.data))
     sound = adjusted.scaled.samples.tolist()

@@ -78,6 +78,20 @@ def test_a_score_with_given_weights_has_the_plain_variance_over_cohorts(tmp_path
     assert widths["fit"] == pytest.approx(2**0.5 * widths["given"], 0.05)
 
 
+def test_the_effect_of_a_score_with_given_weights_is_that_of_the_score_itself(tmp_path):
+    simulation = Simulation(n=100, p=5, effect=0)
+    keys = {"compare": [{"name": "given", "genes": {"g3": 1}}], "covariates": ["age"]}
+    study = Study.of(
+        tmp_path, simulation=simulation, evaluation={"splits": 40}, **keys
+    ).run_stages()
+    found = study.table("effects").query("method == 'given'").iloc[0]
+    table, score = study.frame("samples"), study.frame("expression").loc["g3"]
+    terms = sm.add_constant(pd.DataFrame({"score": score / score.std(), "age": table.age}))
+    expected = sm.Logit(table.status == "ill", terms).fit(disp=False)
+    assert np.log(found.estimate) == pytest.approx(expected.params["score"], abs=0.03)
+    assert found.p == pytest.approx(expected.pvalues["score"], abs=0.1)
+
+
 def test_a_hurdle_is_measured_within_the_cohort_that_has_it(tmp_path):
     study = Study.pooling(tmp_path, n=60, **TWO_GENES)
     table = study.frame("b_samples").drop(columns="scanner")

@@ -31,8 +31,7 @@ class HeldOut:
     def compared(self, samples: Mask) -> Comparison:
         return self.comparison if samples.all() else self.among(samples)
 
-    def inflation(self, method: str) -> float:
-        """Return what the variance of a score's effect is multiplied by."""
-        if method in self.comparison.untrained:
-            return 1.0
+    @property
+    def inflation(self) -> float:
+        """What the variance of a trained score's effect is multiplied by."""
         return self.comparison.resampling.variance_inflation

@@ -91,7 +91,7 @@ def _addition(held_out: HeldOut, method: str, given: Floats) -> Addition:
         return Addition(np.nan, np.nan)
     data = replace(held_out.data, covariates=given)
     # Each term of a regression takes some of the residuals' variance, as a sample would.
-    inflation = held_out.inflation(method) * len(data) / max(len(data) - len(given), 1)
+    inflation = held_out.inflation * len(data) / max(len(data) - len(given), 1)
     return added_value(held_out.predictions[method], data, inflation)
 
 

@@ -61,7 +61,7 @@ def _contrast(
     if {primary, name} <= predictions.keys():
         gain = held_out.comparison.gain(primary, name)
         ours, theirs = predictions[primary], predictions[name]
-        effect, test = added_to_score(ours, theirs, data, held_out.inflation(primary))
+        effect, test = added_to_score(ours, theirs, data, held_out.inflation)
         p, adds = test.p, test.adds()
         if has_given_weights(genes) and data.outcome.kind != "multiclass":
             is_reversed |= added_value(theirs, data, 1.0).z < 0

@@ -49,6 +49,15 @@ class Predictions:
             for code in range(self.score.shape[1])
         ]
 
+    def in_spreads(self) -> "Predictions":
+        """Return them with each split's gene scores divided by their root mean square.
+
+        That takes out the slope which each split's model fitted.
+        """
+        squares = pd.DataFrame(self.gene_score**2).groupby(self.split).transform("mean")
+        spread = np.sqrt(squares.replace(0, 1).to_numpy()).reshape(self.gene_score.shape)
+        return replace(self, gene_score=self.gene_score / spread)
+
     def by_sample(self, values: Floats | Mask) -> Floats:
         """Return each sample's mean over the splits that held it out, in the order of `samples`."""
         counts = np.bincount(self.sample)

@@ -35,11 +35,11 @@ class LeftOut:
         files: Iterable[Results[HeldOutFacts]],
         seed: int,
         random: Results[RandomFacts] | None = None,
-        untrained: Collection[str] = (),
+        fixed: Collection[str] = (),
     ) -> None:
         """`files` hold every method on each of `cohort_splits`, numbered by the cohort's code.
 
-        `untrained` are the rows whose weights were given.
+        `fixed` are the rows whose weights were given.
         """
         self._random = random
         self._random_scores = (
@@ -60,7 +60,9 @@ class LeftOut:
         for row, data in rivals.items():
             self._scores[row.name] = self._rival_scores(row, data)
         self._methods = with_rival_rows(methods, rivals)
-        self._untrained = {*untrained, *(row.name for row in rivals)}
+        self._untrained = {row.name for row in rivals}
+        if not len(cohort.data.covariates):  # Beside them, fitted slopes have a say in the ranking.
+            self._untrained.update(fixed)
         self._each = self._compared(np.ones(len(cohort.data), dtype=bool))
         self._pooled = self._pool(self._each.values())
 

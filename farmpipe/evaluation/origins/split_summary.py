@@ -37,11 +37,11 @@ class SplitSummary:
         scheme: SplitScheme,
         batches: Iterable[Results[HeldOutFacts]],
         random: Results[RandomFacts] | None = None,
-        untrained: Collection[str] = (),
+        fixed: Collection[str] = (),
     ) -> None:
         """`batches` hold every method on every split of the scheme, in any order.
 
-        `untrained` are the rows whose weights were given.
+        `fixed` are the rows whose weights were given.
         """
         batches, rivals = list(batches), rival_rows(cohort.data)
         seed = scheme.seed if "call_scores" in batches[0].tables else None
@@ -51,7 +51,7 @@ class SplitSummary:
         methods = with_rival_rows(methods, rivals)
         self.cohort, self.methods, self.scheme = cohort, methods, scheme
         self._outcome = outcome = cohort.data.outcome
-        self._stored, self._untrained = gathered(batches), untrained
+        self._stored, self._fixed = gathered(batches), fixed
         self._tests = [outcome.take(split.test) for split in scheme.splits]
         self._truths = [
             test.truth(outcome.take(split.train))
@@ -99,9 +99,7 @@ class SplitSummary:
                 for limit, intervals in limited[name].items()
             ),
             **selection_tables(methods, models, selected, len(self._tests), cohort, symbols),
-            **prediction_tables(
-                methods, self._predictions, cohort, self.scheme, untrained=self._untrained
-            ),
+            **prediction_tables(methods, self._predictions, cohort, self.scheme, fixed=self._fixed),
         }
 
     def held_out(self, obstacle: str = "") -> HeldOut:
@@ -177,7 +175,9 @@ class SplitSummary:
     def _predictions_of(self, method: str) -> Predictions:
         observed, weight = map(np.concatenate, zip(*self._truths, strict=True))
         columns = arrays_of(self._rows("predictions", method), self._outcome)
-        return Predictions(observed=observed, weight=weight, **columns)
+        predictions = Predictions(observed=observed, weight=weight, **columns)
+        # A slope leans away from its test samples, which would look like an effect of the score.
+        return predictions.in_spreads() if method in self._fixed else predictions
 
     def _compared(self, samples: Mask) -> Comparison:
         """Compare the methods on those test samples of each split that are among `samples`."""
@@ -186,7 +186,7 @@ class SplitSummary:
             for name, own in self._predictions.items()
         }
         size = SampleSize.of(self.cohort.data, samples)
-        return Comparison(self._outcome.metrics, values, self.scheme, size, self._untrained)
+        return Comparison(self._outcome.metrics, values, self.scheme, size)
 
     def _measured(self, score: Floats, predicted: Floats, samples: Mask) -> MetricValues:
         """Return each metric on each split, from the test samples of one split after another."""

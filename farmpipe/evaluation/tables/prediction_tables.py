@@ -30,12 +30,12 @@ def prediction_tables(
     cohort: Cohort,
     resampling: Resampling,
     ranked: Collection[str] = (),
-    untrained: Collection[str] = (),
+    fixed: Collection[str] = (),
 ) -> dict[str, pd.DataFrame]:
     """Return long tables by method, and by class where there are several.
 
     The methods in `ranked` have no intercept for these samples, and get only what needs none.
-    The `untrained` ones learned no weights from them.
+    The genes of the `fixed` ones have given weights.
     """
     parts: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
     for method in methods:
@@ -43,8 +43,8 @@ def prediction_tables(
         if isinstance(cohort.data.outcome, Multiclass):
             tables = _of_classes(method, own, cohort, resampling, is_ranked)
         else:
-            inflation = 1.0 if method.name in untrained else resampling.variance_inflation
-            tables = _of_target(method, own, cohort, inflation, is_ranked)
+            inflation, is_fixed = resampling.variance_inflation, method.name in fixed
+            tables = _of_target(method, own, cohort, inflation, is_ranked, is_fixed)
         for name, table in tables.items():
             if not table.empty:
                 parts[name][method.name] = table
@@ -55,10 +55,15 @@ def prediction_tables(
 
 
 def _of_target(
-    method: Method, predictions: Predictions, cohort: Cohort, inflation: float, is_ranked: bool
+    method: Method,
+    predictions: Predictions,
+    cohort: Cohort,
+    inflation: float,
+    is_ranked: bool,
+    is_fixed: bool = False,
 ) -> dict[str, pd.DataFrame]:
-    """`inflation` multiplies the variance of a score's own effect."""
-    tables = _of_ranking(method, predictions, cohort, inflation)
+    """`inflation` multiplies the variance of the effect of whatever was trained."""
+    tables = _of_ranking(method, predictions, cohort, 1.0 if is_fixed else inflation)
     return tables if is_ranked else tables | _of_predicted(predictions, cohort, inflation)
 
 
