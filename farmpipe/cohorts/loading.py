@@ -20,6 +20,7 @@ from farmpipe.cohorts.cycles import implied_scale
 from farmpipe.cohorts.expression import LogExpression, log_expression, merge_repeated_genes
 from farmpipe.cohorts.floor import training_floor
 from farmpipe.cohorts.flow import Flow
+from farmpipe.cohorts.gene_identity.names import settled_symbols
 from farmpipe.cohorts.gene_lists import choose_genes
 from farmpipe.cohorts.outcomes import OutcomeReading
 from farmpipe.cohorts.scale import check_scale, looks_unlogged, scale_warnings
@@ -122,7 +123,10 @@ def _select_genes(
     all_genes = genes.kept
     if not len(all_genes):
         raise selection.matrix.source.fault(f"no gene is left. {genes.summary()}.")
-    shared, notes = choose_genes(genes, selection.matrix.symbols, wanted, folder)
+    symbols = selection.matrix.symbols
+    if wanted.shared_with:
+        symbols = settled_symbols(genes.names, symbols)
+    shared, notes = choose_genes(genes, symbols, wanted, folder)
     return _Genes(genes, all_genes, shared, notes)
 
 

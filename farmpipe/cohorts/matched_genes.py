@@ -8,10 +8,10 @@ import numpy as np
 
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.gene_identity import match_trained_genes
-from farmpipe.cohorts.gene_identity.names import unversioned
 from farmpipe.core.arrays import Floats
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.date_genes import date_genes, names_at_risk
+from farmpipe.readers.ensembl import unversioned
 from farmpipe.readers.grid import Grid
 from farmpipe.readers.matrix import (
     Axis,

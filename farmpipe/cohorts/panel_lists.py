@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from farmpipe.cohorts.gene_identity import identities, match_genes
-from farmpipe.cohorts.gene_identity.names import given_symbols, is_ensembl
+from farmpipe.cohorts.gene_identity.names import given_symbols
 from farmpipe.cohorts.gene_lists import listed_names
 from farmpipe.cohorts.ids import positions
 from farmpipe.config.analysis import PanelSettings
@@ -15,6 +15,7 @@ from farmpipe.core.errors import InputError
 from farmpipe.core.gene_lists import GeneLists
 from farmpipe.core.text import counted, listing
 from farmpipe.preprocess.screening import screen_cohorts
+from farmpipe.readers.ensembl import is_ensembl
 from farmpipe.readers.source import Source
 
 _UNUSABLE = "constant, mostly missing or hardly expressed"

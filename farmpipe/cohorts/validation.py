@@ -14,6 +14,7 @@ from farmpipe.cohorts.clinical import encode
 from farmpipe.cohorts.clinical_rows import blank_clinical_rows
 from farmpipe.cohorts.expression import LogExpression
 from farmpipe.cohorts.flow import Flow
+from farmpipe.cohorts.gene_identity import with_settled_symbols
 from farmpipe.cohorts.ids import simplified
 from farmpipe.cohorts.matched_genes import absent_genes, lost_to_dates
 from farmpipe.cohorts.new_samples import align
@@ -40,7 +41,7 @@ def load_validation_cohort(
     settings: ValidationCohortSettings, training: Cohort, folder: Path = Path()
 ) -> Cohort:
     """Read a cohort as `training` was read, and refuse one that shares patients with it."""
-    entry = settings.entry
+    entry, training = settings.entry, with_settled_symbols(training)
     try:
         recipe = _recipe(settings, training)
         selection = select_samples(recipe, folder)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from farmpipe.core.text import listing
 from farmpipe.readers.cells import name_key
+from farmpipe.readers.ensembl import unversioned
 from farmpipe.readers.formats import parquet, r, soft
 from farmpipe.readers.formats.affymetrix import ASSIGNMENT, assigned_symbols
 from farmpipe.readers.layout import first_lines
@@ -39,11 +40,12 @@ def read_annotation(source: Source, genes: Sequence[str]) -> tuple[dict[str, str
         named = [table.column(name, f"{source.key('annotation')}.symbol")]
     else:
         named = list(filter(None, map(table.find, usual)))
+    wanted = set(map(unversioned, genes))
     if source.id:
         probes = table.column(source.id, f"{source.key('annotation')}.id")
     else:
-        probes = _probes(table, genes, named[0] if named else None)
-    if set(genes).isdisjoint(probes.cells):
+        probes = _probes(table, wanted, named[0] if named else None)
+    if not _found(wanted, probes):
         raise source.fault(
             f"no column has the matrix's gene ids, such as {listing(genes)}. "
             f"{probes.name} has {listing(probes.cells)}."
@@ -52,17 +54,17 @@ def read_annotation(source: Source, genes: Sequence[str]) -> tuple[dict[str, str
     cells = column.cells
     if name_key(column.name) == name_key(ASSIGNMENT):
         cells = list(map(assigned_symbols, cells))
-    symbols = symbols_by_id(probes.cells, cells)
-    notes, file, known = list(table.notes), source.path.name, set(genes)
+    symbols = symbols_by_id(map(unversioned, probes.cells), cells)
+    notes, file = list(table.notes), source.path.name
     rivals = (each for each in table.columns.values() if each not in (probes, column))
-    if not source.id and any(not known.isdisjoint(each.cells) for each in rivals):
+    if not source.id and any(_found(wanted, each) for each in rivals):
         text = f"The gene ids of {file} are in {probes.name}."
         notes.append(source.assumed("gene ids", text, "id"))
     if any(each not in (probes, column) for each in named):
         notes.append(
             source.assumed("symbols", f"The symbols of {file} are in {column.name}.", "symbol")
         )
-    return {gene: symbols[gene] for gene in genes if gene in symbols}, notes
+    return {gene: symbol for gene in genes if (symbol := symbols.get(unversioned(gene)))}, notes
 
 
 def _read_table(source: Source, columns: list[str], genes: Sequence[str]) -> SampleTable:
@@ -74,12 +76,16 @@ def _read_table(source: Source, columns: list[str], genes: Sequence[str]) -> Sam
     return read_sample_table(source, columns)
 
 
-def _probes(table: SampleTable, genes: Sequence[str], symbols: Column | None) -> Column:
+def _found(wanted: set[str], column: Column) -> int:
+    """Count the ids that the column has, in any version."""
+    return len(wanted.intersection(map(unversioned, column.cells)))
+
+
+def _probes(table: SampleTable, wanted: set[str], symbols: Column | None) -> Column:
     """Return the column with the most of these ids. That of the symbols is the last resort."""
-    wanted = set(genes)
 
     def merit(column: Column) -> tuple[bool, int]:
-        found = len(wanted.intersection(column.cells))
+        found = _found(wanted, column)
         return found > 0 and column is not symbols, found
 
     return max(table.columns.values(), key=merit)

@@ -9,6 +9,7 @@ from farmpipe.cohorts.gene_identity import (
     match_trained_genes,
 )
 from farmpipe.cohorts.gene_identity.human import human_genes
+from farmpipe.readers.annotation import read_symbols
 from tests.small_tables import GENES, matrix_rows
 
 CURRENT = ["TP53", "ERBB2", "MARCHF1", "HLA-A"]
@@ -76,6 +77,50 @@ def test_a_file_with_an_old_and_the_current_symbol_has_two_genes():
     assert identities(["DHFR", "DHFRP1"]) == ["DHFR", "DHFRP1"]
     assert match_trained_genes(["DHFR", "DHFRP1"], {}, ["DHFR"], {}) == [[0], []]
     assert match_genes(["ERBB2", "HER2"], ["ERBB2"]) == [[0], [0]]
+
+
+@pytest.mark.parametrize("prefix", ["probe", "ENSG0999"])
+def test_a_current_symbol_is_never_another_genes_alias(prefix):
+    names = ["HFE", "HLA-H", "DHFR", "DHFRP1", "MTTP", "MT-TP", "TK2", "MT-TK"]
+    names += ["MT-CO2", "MTCO2P12"]
+    symbols = {f"{prefix}{row}": name for row, name in enumerate(names)}
+    assert identities(list(symbols), symbols) == [*names[:-2], "COX2", "MTCO2P12"]
+    assert match_genes(["HFE", "MTTP", "TK2"], ["HLA-H", "MT-TP", "MT-TK"]) == [[], [], []]
+
+
+def test_a_known_id_comes_before_an_alias():
+    symbols = {"ENSG00000141736": "ERBB2", "ENSG00000141510": "HER2", "ENSG09990": "NGL"}
+    assert identities(list(symbols), symbols) == ["ERBB2", "TP53", "ENSG09990"]
+
+
+@pytest.mark.parametrize(
+    ("ids", "gene"),
+    [
+        (["GBA", "GBAP1"], "GBA1"),
+        (["TAZ", "WWTR1"], "TAFAZZIN"),
+        (["TAZ", "TAFAZZIN"], "WWTR1"),
+        (["MARS", "SLA2"], "MARS1"),
+        (["SEPT2", "SEPT6"], "SEPTIN2"),
+        (["TAZ", "TAFAZZIN", "WWTR1"], "TAZ"),
+    ],
+)
+def test_a_shared_alias_means_the_gene_that_has_no_row_of_its_own(ids, gene):
+    assert identities(ids)[0] == gene
+
+
+@pytest.mark.parametrize("copy", ["ENSG00000292348.1", "ENSGR0000002586.13"])
+def test_a_copy_on_y_is_no_row_of_its_gene(copy):
+    symbols = {copy: "CD99", "ENSG00000002586.20": "CD99"}
+    assert match_trained_genes(["CD99"], {}, list(symbols), symbols) == [[1]]
+
+
+@pytest.mark.parametrize(("in_matrix", "in_table"), [(".4", ""), ("", ".2"), (".4", ".2")])
+def test_an_annotation_matches_ensembl_ids_of_any_version(study, in_matrix, in_table):
+    symbols = {"ENSMUSG00000059552": "Trp53", "ENSMUSG00000029580": "Actb"}
+    rows = ([gene + in_table, symbol] for gene, symbol in symbols.items())
+    table = study.write("genes.tsv", [["id", "Gene name"], *rows])
+    expected = {gene + in_matrix: symbol for gene, symbol in symbols.items()}
+    assert read_symbols(study.folder / table, list(expected)) == expected
 
 
 def test_probes_match_by_their_symbols_of_any_age():

@@ -55,6 +55,13 @@ def test_probes_ensembl_ids_and_old_symbols_meet_in_genes(tmp_path):
     assert [part.gene_flow[-1].left for part in cohort.parts] == [3, 3, 3]
 
 
+def test_a_shared_alias_that_one_cohort_settles_still_matches_itself_in_another(tmp_path):
+    study = Study.pooling(tmp_path, names="ab")
+    with_ids(study, "a", ["TAZ", "WWTR1", "SEPTIN9"])
+    with_ids(study, "b", ["TAZ", "SEPT9"])
+    assert study.pooled().genes == ["TAFAZZIN", "SEPTIN9"]
+
+
 @pytest.mark.parametrize("second", [None, ["TP53", "TP53", "ESR1"]])
 def test_cohorts_of_one_array_keep_their_probes(tmp_path, second):
     study, probes = Study.pooling(tmp_path, names="ab"), ["1_at", "2_at", "3_at"]

@@ -119,3 +119,21 @@ def test_a_gene_stands_in_for_each_of_its_probes_at_that_probes_level(tmp_path, 
     assert expected.std() > 0.1
     found = scores(study, SYMBOLS, np.vstack([gene, new[2:]]))
     np.testing.assert_allclose(found, expected, atol=0.01)
+
+
+def test_an_empty_copy_on_y_moves_no_gene_in_training_or_in_a_new_file(tmp_path):
+    logs = 8 + Simulation(n=60, p=4, **TWO_GENES).dataset("binary").expression.astype(float)
+    ids, names = ["ENSG00000002586", *ENSEMBL[1:], "ENSG00000292348"], ["CD99", *SYMBOLS[1:]]
+    study = trained_on(tmp_path, ids, [*names, "CD99"], np.vstack([logs, np.zeros(60)]))
+    expected = scores(study, ids[:4])
+    assert expected.std() > 0.1
+    np.testing.assert_array_equal(scores(study, names), expected)
+
+
+def test_a_model_remembers_which_gene_a_shared_alias_meant(tmp_path):
+    logs = 8 + Simulation(n=60, p=4, **TWO_GENES).dataset("binary").expression.astype(float)
+    study = trained_on(
+        tmp_path, ["MARS", *SYMBOLS[1:], "SLA2"], None, np.vstack([logs, np.ones(60)])
+    )
+    expected = scores(study, ["MARS", *SYMBOLS[1:]])
+    np.testing.assert_array_equal(scores(study, ["MARS1", *SYMBOLS[1:]]), expected)

@@ -1,6 +1,16 @@
 """One identity for a gene, whichever kind of id a file gives it."""
 
-from farmpipe.cohorts.gene_identity.matching import match_genes, match_trained_genes
+from farmpipe.cohorts.gene_identity.matching import (
+    match_genes,
+    match_trained_genes,
+    with_settled_symbols,
+)
 from farmpipe.cohorts.gene_identity.names import gene_symbols, identities
 
-__all__ = ["gene_symbols", "identities", "match_genes", "match_trained_genes"]
+__all__ = [
+    "gene_symbols",
+    "identities",
+    "match_genes",
+    "match_trained_genes",
+    "with_settled_symbols",
+]

@@ -1,17 +1,19 @@
 """Finding genes among the rows of a file. Ids that match as written always win."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import compress
 
 from farmpipe.cohorts.gene_identity.names import (
     current_names,
     given_symbols,
     identities,
-    is_ensembl,
-    unversioned,
+    settled_symbols,
 )
 from farmpipe.cohorts.ids import positions
+from farmpipe.core.cohort import Cohort
 from farmpipe.readers.date_genes import date_genes
+from farmpipe.readers.ensembl import is_ensembl, unversioned
 
 Matches = list[list[int]]
 """For each gene that is sought, its positions among a file's ids: none, one or several."""
@@ -49,6 +51,12 @@ def match_trained_genes(
     by_gene = _by_identity(found, trained, trained_symbols, ids, symbols, identities)
     pairs = zip(found, by_gene, strict=True)
     return [own or [row for row in rows if row not in taken] for own, rows in pairs]
+
+
+def with_settled_symbols(training: Cohort) -> Cohort:
+    """Return the cohort with the symbols and the probe offsets by which new files are matched."""
+    symbols = settled_symbols(training.genes, training.symbols)
+    return replace(training, symbols={}).with_symbols(symbols)
 
 
 def _by_id(wanted: Sequence[str], ids: Sequence[str]) -> Matches:

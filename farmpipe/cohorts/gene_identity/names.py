@@ -2,23 +2,27 @@
 
 A single id often does not show its kind: 12 may be a row number or an Entrez id, and CDC2 a gene
 of yeast or an old human symbol. So the ids of one file are judged together.
+
+A gene goes to the rows with the best `_Evidence` for it. Any other row then means another gene.
 """
 
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from enum import IntEnum, auto
+from typing import NamedTuple
 
 from farmpipe.cohorts.gene_identity.human import AMBIGUOUS, human_genes
 from farmpipe.readers.date_genes import date_genes
+from farmpipe.readers.ensembl import is_ensembl, unversioned
 from farmpipe.readers.symbol_columns import split_symbols
 
-_ENSEMBL = re.compile(r"(ENS[A-Z]*[GT]\d+)(?:\.\d+(?:_\d+)?)?(_PAR_Y)?")
 _ENSEMBL_GENE = re.compile(r"ENS[A-Z]*G\d")
 _MOST_GENES_PER_SYMBOL = 10
 """One gene has several Ensembl ids only on alternative haplotypes, which are fewer."""
 _HUMAN_ENSEMBL = "ENSG0"
-_COPY_ON_Y = "_PAR_Y"
-"""GENCODE lists some genes of X again under this suffix, with the same symbol and no reads."""
+_COPY_ON_Y = re.compile(r"^ENS[GT]R\d|_PAR_Y$")
+"""GENCODE lists some genes of X again under such an id, with the same symbol and no reads."""
 _NUMBER = re.compile(r"(?:[^|]+\||[A-Za-z]\S* \((?=\d+\)))?(\d{1,12})\)?", re.ASCII)
 """Alone, or after a symbol as in TCGA's `TP53|7157` and DepMap's `TP53 (7157)`."""
 _SERIAL_NAME = re.compile(r"[A-Za-z]\d+")
@@ -35,43 +39,103 @@ _FEWEST_TO_TELL_SPECIES = 1000
 """A shorter list may well be a few human genes among names of one's own."""
 
 
+class _Evidence(IntEnum):
+    """What says that a row is a gene, from the best to the worst."""
+
+    NAME = auto()
+    """The row's id is the gene's current symbol, or is no name that the table knows."""
+    KNOWN_ID = auto()
+    SYMBOL = auto()
+    """An annotation or a column of the matrix gives the current symbol."""
+    ALIAS = auto()
+    SHARED_ALIAS = auto()
+
+
+class _Claim(NamedTuple):
+    genes: tuple[str, ...]
+    """The row is one of these. A date, or a probe of several genes, has none."""
+    evidence: _Evidence
+    is_probe: bool = False
+    """Whether the row may share its gene with others, whatever their evidence."""
+
+
 def identities(ids: Sequence[str], symbols: Mapping[str, str] | None = None) -> list[str]:
     """Return the name under which each of one file's rows is matched, or "" if it is ambiguous.
 
     That is the gene's current symbol where it is known, and else its symbol or id as written,
     without an Ensembl version. `symbols` come from an annotation or from the matrix itself.
     """
-    symbols = symbols or {}
-    names = current_names(ids, symbols)
-    # A file with rows for both DHFRP1 and DHFR means two genes, whatever the aliases say.
-    written = set(ids) - {AMBIGUOUS}
-    return [
-        gene if name in written and gene not in symbols else name
-        for gene, name in zip(ids, names, strict=True)
-    ]
+    claims = _claims(ids, symbols or {})
+    names: dict[str, str] = {}
+    for evidence in _Evidence:
+        taken = set(names.values())
+        for gene, claim in zip(ids, claims, strict=True):
+            if claim.evidence is not evidence:
+                continue
+            free = [name for name in claim.genes if name not in taken]
+            if free or claim.is_probe or not claim.genes:
+                names[gene] = _only(free or claim.genes)
+            else:
+                names[gene] = unversioned(gene)
+    return [names[gene] for gene in ids]
 
 
 def current_names(ids: Sequence[str], symbols: Mapping[str, str]) -> list[str]:
     """Return the `identities` of the names in a list, where two may well mean one gene."""
+    return [_only(claim.genes) for claim in _claims(ids, symbols)]
+
+
+def settled_symbols(ids: Sequence[str], symbols: Mapping[str, str]) -> dict[str, str]:
+    """Return symbols by which some of a file's rows keep their `identities` without the others.
+
+    An Ensembl id that lost its gene to another loses its symbol, and a shared alias gains one.
+    """
+    settled = dict(symbols)
+    together, alone = identities(ids, symbols), current_names(ids, symbols)
+    for gene, name, name_alone in zip(ids, together, alone, strict=True):
+        if is_ensembl(gene) and name == unversioned(gene):
+            settled.pop(gene, None)
+        elif name != name_alone:
+            settled.setdefault(gene, name)
+    return settled
+
+
+def _only(genes: Sequence[str]) -> str:
+    return genes[0] if len(genes) == 1 else AMBIGUOUS
+
+
+def _claims(ids: Sequence[str], symbols: Mapping[str, str]) -> list[_Claim]:
+    """Return what each row says of its gene. Only a current symbol overrules a known id."""
     by_id = _symbols_of_ids(ids)
     listed = given_symbols(ids, symbols)
     given = list({symbol: None for several in listed.values() for symbol in several})
-    by_symbol = _current_symbols(given)
+    by_symbol = _candidates(given)
     is_human = len(by_symbol) >= _LEAST_HUMAN_SHARE * len(given)
     bare = [gene for gene in ids if gene not in by_id and not is_ensembl(gene)]
-    by_name = _current_symbols([gene for gene in bare if gene not in listed])
+    by_name = _candidates([gene for gene in bare if gene not in listed])
 
-    def name_of(gene: str) -> str:
-        if gene.endswith(_COPY_ON_Y):
-            return unversioned(gene)
-        if not (own := listed.get(gene)):
-            return by_id.get(gene, by_name.get(gene, unversioned(gene)))
-        if is_human and gene in by_id and not all(map(by_symbol.get, own)):
-            return by_id[gene]
-        first, *others = {by_symbol.get(symbol, symbol) for symbol in own}
-        return AMBIGUOUS if others else first
+    def claim_of(gene: str) -> _Claim:
+        if _COPY_ON_Y.search(gene):
+            return _Claim((unversioned(gene),), _Evidence.NAME)
+        written = listed.get(gene, [])
+        if gene in by_id:
+            are_current = all(by_symbol.get(symbol) == (symbol,) for symbol in written)
+            if written in ([], [by_id[gene]]) or (is_human and not are_current):
+                return _Claim((by_id[gene],), _Evidence.KNOWN_ID)
+        if not written:
+            name = unversioned(gene)
+            genes = by_name.get(gene, (name,))
+            return _Claim(genes, _Evidence.NAME if genes == (name,) else _of_alias(genes))
+        genes, *others = {by_symbol.get(symbol, (symbol,)) for symbol in written}
+        genes = () if others else genes
+        evidence = _Evidence.SYMBOL if _only(genes) in written else _of_alias(genes)
+        return _Claim(genes, evidence, is_probe=not _ENSEMBL_GENE.match(gene))
 
-    return [name_of(gene) for gene in ids]
+    return [claim_of(gene) for gene in ids]
+
+
+def _of_alias(genes: Sequence[str]) -> _Evidence:
+    return _Evidence.ALIAS if len(genes) == 1 else _Evidence.SHARED_ALIAS
 
 
 def given_symbols(ids: Sequence[str], symbols: Mapping[str, str]) -> dict[str, list[str]]:
@@ -85,20 +149,10 @@ def given_symbols(ids: Sequence[str], symbols: Mapping[str, str]) -> dict[str, l
     }
 
 
-def is_ensembl(gene: str) -> bool:
-    return _ENSEMBL.fullmatch(gene) is not None
-
-
 def gene_symbols(ids: Sequence[str], given: Mapping[str, str]) -> dict[str, str]:
     """Return the symbols to show: those given, or else those of human Ensembl and Entrez ids."""
     symbols = {**_symbols_of_ids(ids), **given}
     return {gene: symbols[gene] for gene in ids if gene in symbols}
-
-
-def unversioned(gene: str) -> str:
-    """Return an Ensembl id of any species without its version, and any other id as it is."""
-    ensembl = _ENSEMBL.fullmatch(gene)
-    return ensembl[1] + (ensembl[2] or "") if ensembl else gene
 
 
 def _symbols_of_ids(ids: Sequence[str]) -> dict[str, str]:
@@ -126,13 +180,13 @@ def _are_entrez_ids(numbers: Collection[str]) -> bool:
     return sum(large) > _MOST * len(large)
 
 
-def _current_symbols(names: Sequence[str]) -> dict[str, str]:
-    """Return the current symbol, or `AMBIGUOUS`, of the names that are human symbols or dates."""
-    dates = dict.fromkeys(date_genes(names), AMBIGUOUS)
+def _candidates(names: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """Return the genes that each human symbol among the names may mean. A date means none."""
+    dates: dict[str, tuple[str, ...]] = dict.fromkeys(date_genes(names), ())
     if sum(bool(_SERIAL_NAME.fullmatch(name)) for name in names) > max(_MOST * len(names), 1):
         return dates
-    found = {name: human_genes().current_symbol(name) for name in names}
-    known = {name: symbol for name, symbol in found.items() if symbol is not None}
+    found = {name: human_genes().candidates(name) for name in names}
+    known = {name: genes for name, genes in found.items() if genes}
     if len(found) >= _FEWEST_TO_TELL_SPECIES and len(known) < _LEAST_HUMAN_SHARE * len(found):
         return dates
     return known | dates

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from farmpipe.cohorts.gene_identity import identities
-from farmpipe.cohorts.gene_identity.names import unversioned
 from farmpipe.cohorts.ids import positions
 from farmpipe.core.errors import InputError
 from farmpipe.core.member import Member
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.date_genes import date_genes
+from farmpipe.readers.ensembl import unversioned
 
 _MOST = 0.5
 _MOST_LOST_SHARE = 0.1
@@ -44,7 +45,7 @@ class SharedGenes(NamedTuple):
 
 def shared_genes(members: Sequence[Member]) -> SharedGenes:
     """Match the cohorts' rows: by id where they have the same ids, and otherwise by gene."""
-    with_spares = [_names(member) for member in members]
+    with_spares = _names(members)
     named = [
         RowNames(own.ids[: len(member.cohort.genes)], own.genes[: len(member.cohort.genes)])
         for own, member in zip(with_spares, members, strict=True)
@@ -76,14 +77,24 @@ def _rows(named: list[RowNames], shared: list[str], by_id: bool) -> list[list[li
     return [[own[name] for name in shared] for own in found]
 
 
-def _names(member: Member) -> RowNames:
-    """An id that stands for no one gene still matches itself, unless it is a spreadsheet's date."""
-    ids = [*member.cohort.genes, *member.spare_genes]
-    genes, dates = identities(ids, member.cohort.symbols), set(date_genes(ids))
-    return RowNames(
-        _without_versions(ids),
-        [gene or ("" if own in dates else own) for gene, own in zip(genes, ids, strict=True)],
-    )
+def _names(members: Sequence[Member]) -> list[RowNames]:
+    """Name each cohort's rows.
+
+    An id that stands for no one gene still matches itself, unless it is a spreadsheet's date. So
+    it takes the name that another cohort's rows have settled for it.
+    """
+    ids = [[*member.cohort.genes, *member.spare_genes] for member in members]
+    genes = [identities(rows, m.cohort.symbols) for rows, m in zip(ids, members, strict=True)]
+    settled = {row: gene for row, gene in zip(chain(*ids), chain(*genes), strict=True) if gene}
+    named = []
+    for rows, names, member in zip(ids, genes, members, strict=True):
+        unclear = {
+            row: row if row in member.cohort.symbols else settled.get(row, row) for row in rows
+        }
+        unclear |= dict.fromkeys(date_genes(rows), "")
+        names = [name or unclear[row] for row, name in zip(rows, names, strict=True)]
+        named.append(RowNames(_without_versions(rows), names))
+    return named
 
 
 def _without_versions(ids: list[str]) -> list[str]:
