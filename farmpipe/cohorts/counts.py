@@ -40,8 +40,10 @@ class NewCounts(NamedTuple):
     coding: Coding
     """With the profile that normalised them."""
     notes: list[str]
-    unnormalised: str = ""
+    unnormalised: str
     """Why only weights that sum to zero can score them, if so."""
+    uncounted: Mask
+    """The samples with too few counts to be normalised."""
 
 
 def read_counts(matrix: WorkingMatrix, genes: Indices, others: Indices, samples: Indices) -> Counts:
@@ -81,36 +83,56 @@ def normalise_new_counts(
     rows: Mapping[str, int],
     coding: Coding,
     typical: Typical | None,
+    marks_failures: bool,
 ) -> NewCounts:
     """Normalise the rows `genes`. `rows` has all the genes that may serve for that.
 
-    Without the profile's genes, a `typical` value of each of `genes` takes its place.
+    Without the profile's genes, a `typical` value of each of `genes` takes its place. A sample
+    with too few counts is refused, or with `marks_failures` left NaN while others have enough.
     """
-    names = coding.normalisation_genes or list(rows)
-    notes, obstacle = _absent_genes(matrix, names, rows, coding)
-    if obstacle:
-        if typical is None or coding.by_upper_quartile:
-            raise UnscorableError(obstacle)
-        return NewCounts(_by_own_genes(matrix, genes, samples, typical), coding, [], obstacle)
-    present = [name in rows for name in names]
-    others = np.array([rows[name] for name in names if name in rows])
+    notes, obstacle = _absent_genes(matrix, coding.normalisation_genes, rows, coding)
+    rows = {name: rows[name] for name in coding.normalisation_genes or rows if name in rows}
+    if not obstacle:
+        normalising = np.array(list(rows.values()), dtype=np.intp)
+    elif typical is None or coding.by_upper_quartile:
+        raise UnscorableError(obstacle)
+    else:
+        normalising = genes[(genes >= 0) & (typical.mean > 0)]
+    reads = read_counts(matrix, normalising, np.arange(0), samples).values
+    is_poor = _is_poor(reads)
+    if is_poor.all() or not marks_failures:
+        _check_enough(matrix, reads, samples)
+    values = np.full((len(genes), len(samples)), np.nan, dtype=np.float32)
+    if obstacle and typical is not None:
+        values[:, ~is_poor] = _by_own_genes(matrix, genes, samples[~is_poor], typical)
+    elif len(genes):
+        values[:, ~is_poor], coding, more = _by_profile(
+            matrix, genes, samples[~is_poor], rows, coding
+        )
+        notes += more
+    return NewCounts(values, coding, notes, obstacle, is_poor)
+
+
+def _by_profile(
+    matrix: WorkingMatrix, genes: Indices, samples: Indices, rows: Mapping[str, int], coding: Coding
+) -> tuple[Floats, Coding, list[str]]:
+    """Return log expression normalised over `rows`, the coding that does so, and any notes."""
+    others, notes = np.array(list(rows.values())), []
     counts = read_counts(matrix, genes, others, samples)
-    _check_enough(matrix, counts.values[len(genes) :], samples)
-    if not len(genes):
-        return NewCounts(np.empty((0, len(samples)), dtype=np.float32), coding, notes)
     if coding.by_upper_quartile:
         factors = [_upper_quartile(matrix.values[others, sample]) for sample in samples]
         values = normalise.log_expression(matrix.values, genes, samples, np.array(factors))
-        return NewCounts(values, coding, [_TRAIN_AGAIN])
+        return values, coding, [_TRAIN_AGAIN]
     if coding.profile:
+        present = [name in rows for name in coding.normalisation_genes]
         profile = Profile(np.arange(len(others)), np.array(coding.profile)[present])
     else:
         own = Counts(counts.values[len(genes) :], len(others))
         profile, notes = learn_profile(matrix, own, samples), [_BY_OWN_PROFILE]
-        used = np.array(names)[present][profile.rows].tolist()
+        used = np.array(list(rows))[profile.rows].tolist()
         coding = replace(coding, normalisation_genes=used, profile=profile.counts.tolist())
     values = counts.log_expression(profile._replace(rows=len(genes) + profile.rows))
-    return NewCounts(values, coding, notes)
+    return values, coding, notes
 
 
 def _by_own_genes(
@@ -123,7 +145,6 @@ def _by_own_genes(
     """
     counts = read_counts(matrix, genes, np.arange(0), samples)
     rows = np.flatnonzero((genes >= 0) & (typical.mean > 0))
-    _check_enough(matrix, counts.values[rows], samples)
     return counts.log_expression(Profile(rows, np.exp2(typical.mean[rows]) - 1))
 
 
@@ -132,11 +153,13 @@ def _upper_quartile(counts: Floats) -> float:
     return float(np.quantile(counts[counts > 0], 0.75)) / UPPER_QUARTILE
 
 
+def _is_poor(counts: Floats) -> Mask:
+    """Mark the samples in which these counts are all 0 or mostly missing."""
+    return (np.isnan(counts).mean(axis=0) > MOST_MISSING_COUNTS) | ~(counts > 0).any(axis=0)
+
+
 def _check_enough(matrix: WorkingMatrix, counts: Floats, samples: Indices) -> None:
-    """Refuse the samples in which these counts are all 0 or mostly missing."""
-    is_poor: Mask = np.isnan(counts).mean(axis=0) > MOST_MISSING_COUNTS
-    is_poor |= ~(counts > 0).any(axis=0)
-    if poor := [matrix.samples[sample] for sample in samples[is_poor]]:
+    if poor := [matrix.samples[sample] for sample in samples[_is_poor(counts)]]:
         raise matrix.source.fault(
             f"there are too few counts to normalise {listing(poor)}. Leave such samples out."
         )

@@ -25,7 +25,7 @@ from farmpipe.cohorts.join import join
 from farmpipe.cohorts.matched_genes import lost_to_dates, match_rows, side_with_genes
 from farmpipe.cohorts.one_table import set_apart
 from farmpipe.cohorts.scale import check_scale, looks_unlogged, scale_warnings
-from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.cohort import Coding
 from farmpipe.core.errors import InputError
 from farmpipe.core.rows import medians
@@ -58,13 +58,16 @@ class NewSamples(NamedTuple):
     coding: Coding
     """What reads further files as this one was read."""
     matrix: WorkingMatrix
+    uncounted: Mask
+    """The samples with too few counts to be normalised. Their expression is NaN."""
 
 
 class Aligned(NamedTuple):
     expression: LogExpression
     unnormalised: str
     coding: Coding
-    """As in `NewSamples`."""
+    uncounted: Mask
+    """These three are as in `NewSamples`."""
 
 
 def read_new_samples(
@@ -77,11 +80,12 @@ def read_new_samples(
     symbols: Mapping[str, str] | None = None,
     annotation: Path | Source | None = None,
     typical: Typical | None = None,
+    marks_failures: bool = False,
 ) -> NewSamples:
     """Read every sample of the file, in its order. `scale` is by default that of training.
 
     `selected` are the genes without which there is no score. `symbols` are those of the training
-    genes, and `annotation` is a table of probes and their symbols. `typical` is as in `align`.
+    genes, and `annotation` is a table of probes and their symbols. The rest is as in `align`.
     """
     known = {*genes, *coding.normalisation_genes}
     grid = (
@@ -107,15 +111,23 @@ def read_new_samples(
         matrix = _with_own_covariates(matrix, coding, known)
     covariates = _read_covariates(matrix, samples, coding)
     everyone = np.arange(len(matrix.samples))
-    aligned, unnormalised, coding = align(
-        matrix, everyone, genes, coding, scale, "--scale", symbols, typical
+    aligned, unnormalised, coding, uncounted = align(
+        matrix, everyone, genes, coding, scale, "--scale", symbols, typical, marks_failures
     )
     names = distinct_names(matrix.samples)
     notes += aligned.notes + scale_warnings(matrix, everyone, coding.scale, "--scale")
     if repeated := [gene for gene, n in Counter(matrix.genes).items() if n > 1 and gene in known]:
         notes.append(f"Repeated genes were merged as in training: {listing(repeated)}.")
     return NewSamples(
-        aligned.values, covariates, names, notes, aligned.absent_genes, unnormalised, coding, matrix
+        aligned.values,
+        covariates,
+        names,
+        notes,
+        aligned.absent_genes,
+        unnormalised,
+        coding,
+        matrix,
+        uncounted,
     )
 
 
@@ -195,11 +207,12 @@ def align(
     setting: str,
     symbols: Mapping[str, str],
     typical: Typical | None,
+    marks_failures: bool = False,
 ) -> Aligned:
     """Return log expression with `genes` as rows. Messages name `setting` for the scale.
 
     `symbols` are those of the training genes. Given what is `typical` of `genes`, a reversed scale
-    is refused, and counts need no other genes.
+    is refused, and counts need no other genes. `marks_failures` lets pass a sample without counts.
     """
     matrix.values[np.isin(matrix.genes, coding.clinical_rows)] = np.nan
     scale = scale or implied_scale(matrix)
@@ -229,15 +242,15 @@ def align(
             f"side {listing(matrix.samples)}); the model has {listing(genes)}. If either "
             "has probes, or ids of another species, give a table of their symbols as annotation."
         )
-    depth, unnormalised = None, ""
+    depth, unnormalised, uncounted = None, "", np.zeros(len(samples), dtype=bool)
     if scale == "counts":
         whole_file = dict(zip(flow.names, flow.kept.tolist(), strict=True))
         usable = rows if coding.normalisation_genes else whole_file
-        values, coding, count_notes, unnormalised = normalise_new_counts(
-            matrix, found, samples, usable, coding, typical
+        values, coding, count_notes, unnormalised, uncounted = normalise_new_counts(
+            matrix, found, samples, usable, coding, typical, marks_failures
         )
         notes += count_notes
-        if not unnormalised:
+        if not (unnormalised or uncounted.any()):
             depth = log_depth(matrix, flow.kept, samples)
     else:
         values = log_expression(matrix, found, samples, scale)
@@ -249,7 +262,7 @@ def align(
     flow.drop("Not a training gene", (row not in used for row in flow.kept))
     absent = [gene for gene in genes if gene not in rows]
     expression = LogExpression(values, list(genes), absent, flow, notes, log_depth=depth)
-    return Aligned(expression, unnormalised, replace(coding, scale=scale))
+    return Aligned(expression, unnormalised, replace(coding, scale=scale), uncounted)
 
 
 def _refuse_second_log(

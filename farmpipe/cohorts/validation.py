@@ -115,7 +115,7 @@ def _coded(selection: Selection, training: Cohort) -> Cohort:
     matrix, kept, setting = selection.matrix, selection.kept, f"{_SECTION}.scale"
     obstacle = unnormalised = ""
     try:
-        expression, unnormalised, _ = align(
+        expression, unnormalised, *_ = align(
             matrix,
             kept,
             training.genes,

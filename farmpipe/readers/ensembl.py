@@ -11,5 +11,5 @@ def is_ensembl(gene: str) -> bool:
 
 def unversioned(gene: str) -> str:
     """Return an Ensembl id without its version, and any other id as it is."""
-    ensembl = _ENSEMBL.fullmatch(gene)
+    ensembl = gene.startswith("ENS") and _ENSEMBL.fullmatch(gene)
     return ensembl[1] + (ensembl[2] or "") if ensembl else gene
