@@ -5,16 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.cohorts.follow_up import FollowUp
+from farmpipe.cohorts.units import Magnitude
 from farmpipe.core.arrays import Floats
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import TimeScale
 from farmpipe.core.errors import InputError
 from farmpipe.core.time_units import DAYS, is_same_time
-
-_OTHER_UNIT = 5.0
-"""Months and years differ by 12, and real cohorts of one disease by up to 2.6 in length."""
-_OTHER_PACE = 3.0
-"""Another unit changes the time to an event too, which a study that ends early does not."""
 
 
 class TrainingTime(NamedTuple):
@@ -67,9 +63,10 @@ def unit_note(follow_up: FollowUp, training_time: TrainingTime) -> list[str]:
 
 def other_unit(scale: TimeScale, other: TimeScale, other_name: str) -> str | None:
     """Say that a cohort's follow-up seems to be in another unit than the other's, if it does."""
-    length, pace = scale.length / other.length, scale.pace / other.pace
-    is_longer = length > _OTHER_UNIT and pace > _OTHER_PACE
-    if not (is_longer or (length < 1 / _OTHER_UNIT and pace < 1 / _OTHER_PACE)):
+    # The time per event stands for the spread, as a study that ends early does not change it.
+    ours, theirs = Magnitude(scale.length, scale.pace), Magnitude(other.length, other.pace)
+    is_longer, length = ours.in_smaller_unit_than(theirs), scale.length / other.length
+    if not (is_longer or theirs.in_smaller_unit_than(ours)):
         return None
     return (
         f"its follow-up seems to be in another unit, with times about "

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from farmpipe.cohorts.covariates import coding_notes, is_numeric
-from farmpipe.cohorts.pooling.units import size_ratio
+from farmpipe.cohorts.units import Magnitude
 from farmpipe.config.inputs import CovariateSettings
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import InputError
@@ -21,8 +21,6 @@ from farmpipe.readers.source import Source
 from farmpipe.readers.units import usual_unit
 
 _SOURCE = Source(Path("The cohorts' sample tables"), decimal=".")
-_OTHER_UNIT = 6.0
-"""Months and years differ by 12. The ages of children and of adults differ less in spread."""
 
 
 def pooled_table(members: Sequence[Member]) -> SampleTable:
@@ -90,7 +88,7 @@ def _lacking_levels(name: str, levels: dict[str, dict[str, str]]) -> list[str]:
 
 def _refuse_other_unit(name: str, values: dict[str, Floats]) -> None:
     for first, second in permutations(values, 2):
-        if size_ratio(values[first], values[second]) > _OTHER_UNIT:
+        if Magnitude.of(values[first]).in_smaller_unit_than(Magnitude.of(values[second])):
             high, low = (np.nanquantile(values[own], 0.75) for own in (first, second))
             raise InputError(
                 f"The covariate {name} seems to be in another unit in {first} than in {second}: "

@@ -9,8 +9,8 @@ import numpy as np
 
 from farmpipe.cohorts.classes import OR
 from farmpipe.cohorts.multiclass import all_classes, as_classes, check_training_classes, class_names
-from farmpipe.cohorts.pooling.units import size_ratio
 from farmpipe.cohorts.time_scales import other_unit, settled_horizon
+from farmpipe.cohorts.units import Magnitude
 from farmpipe.config.inputs import PoolSettings
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import TimeScale
@@ -24,8 +24,6 @@ _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
 """Their meaning depends on the column's name, as in `alive` and `dead`."""
 _UNAFFECTED = {"alive", "living", "censored", "control", "healthy", "normal", "benign", "no event"}
 """One cohort's controls are another's healthy subjects."""
-_OTHER_UNIT = 4.0
-"""A measurement this many times larger, and more spread out, would decide the fit."""
 
 
 class SharedOutcome(NamedTuple):
@@ -97,18 +95,15 @@ def _unit_warnings(members: Sequence[Member]) -> list[str]:
     units = {own.cohort.coding.outcome_unit: own.name for own in members}
     if len(written := [f"in {unit} in {name}" for unit, name in units.items() if unit]) > 1:
         raise InputError(f"The outcome is written {joined(written)}. Give it in one unit.")
-
-    def ratio(pair: tuple[Member, ...]) -> float:
-        return size_ratio(*(member.cohort.data.outcome.value for member in pair))
-
-    first, second = max(permutations(members, 2), key=ratio)
-    if (times := ratio((first, second))) <= _OTHER_UNIT:
-        return []
-    return [
-        f"The outcome is about {times:.0f} times larger in {first.name} than in {second.name}, so "
-        f"{first.name} decides the fit. Give it in one unit, and set transform in the outcome of "
-        "a cohort that alone is not logged."
-    ]
+    sizes = {member.name: Magnitude.of(member.cohort.data.outcome.value) for member in members}
+    for first, second in permutations(sizes, 2):
+        if sizes[first].in_smaller_unit_than(sizes[second]):
+            return [
+                f"The outcome is about {sizes[first].size / sizes[second].size:.0f} times larger "
+                f"in {first} than in {second}, so {first} decides the fit. Give it in one unit, "
+                "and set transform in the outcome of a cohort that alone is not logged."
+            ]
+    return []
 
 
 def _refuse_other_time_unit(timed: Sequence[Member], settings: PoolSettings) -> None:
