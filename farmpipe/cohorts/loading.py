@@ -29,8 +29,8 @@ from farmpipe.config.files import SharedGenes
 from farmpipe.config.inputs import CohortSettings
 from farmpipe.core.arrays import Columns, Indices
 from farmpipe.core.assumptions import Assumption
-from farmpipe.core.cohort import Coding, Cohort
-from farmpipe.preprocess.screening import screen_genes
+from farmpipe.core.cohort import Coding, Cohort, Covariate
+from farmpipe.preprocess.screening import Screening, screen_genes
 
 
 class _Genes(NamedTuple):
@@ -44,23 +44,21 @@ class _Genes(NamedTuple):
 
 
 def load_cohort(settings: CohortSettings, folder: Path = Path()) -> tuple[Cohort, Columns]:
-    """Return the training cohort, with the coding learned from it, and its clinical table."""
-    selection = select_samples(training_recipe(settings, is_pooled=False), folder)
+    """Return a sole training cohort, with the coding learned from it, and its clinical table."""
+    selection = select_training_samples(settings, folder, is_pooled=False)
     covariates = learn_covariates(selection, settings.covariates)
+    cohort, expression, screening = training_cohort(selection, settings, covariates, folder)
+    notes = cohort.notes + count_unfit(expression.flow, screening)
+    cohort = replace(cohort, gene_flow=expression.flow.steps, notes=notes)
+    clinical = clinical_table(selection.table, selection.names, covariates)
+    return cohort.with_symbols(selection.matrix.symbols), clinical
+
+
+def training_cohort(
+    selection: Selection, settings: CohortSettings, covariates: list[Covariate], folder: Path
+) -> tuple[Cohort, LogExpression, Screening]:
+    """Make a training cohort, sole or one of several, with its genes on the log scale."""
     coded = encode(selection.table, selection.names, covariates)
-    selection, coding, expression = read_values(selection, settings, folder)
-    screening = screen_genes(expression.values, expression.floor)
-    notes = describe_values(expression.values, coding.scale, screening)
-    notes += count_unfit(expression.flow, screening)
-    coding, expression = replace(coding, covariates=covariates), expression._replace(notes=notes)
-    cohort = assemble(selection, coding, coded, expression).with_symbols(selection.matrix.symbols)
-    return cohort, clinical_table(selection.table, selection.names, covariates)
-
-
-def read_values(
-    selection: Selection, settings: CohortSettings, folder: Path
-) -> tuple[Selection, Coding, LogExpression]:
-    """Take a training cohort's genes to the log scale. The selection returns with notes on that."""
     data, matrix, kept = settings.data, selection.matrix, selection.kept
     clinical_rows = blank_clinical_rows(selection)
     stated = data.scale or implied_scale(matrix)
@@ -72,13 +70,14 @@ def read_values(
     floor = training_floor(matrix.values, kept, stated or "log")
     scale = "log" if stated in (None, "as_is") else stated
     genes = _select_genes(selection, scale, clinical_rows, data.shared_genes, folder)
-    coding = Coding(
-        scale, quantity=data.quantity, large_values=is_large, pseudocount=floor.pseudocount
-    )
     not_genes = {matrix.genes[row] for rows in clinical_rows.values() for row in rows}
     not_genes.update(matrix.not_genes)
-    coding = replace(
-        coding,
+    coding = Coding(
+        scale,
+        covariates=covariates,
+        quantity=data.quantity,
+        large_values=is_large,
+        pseudocount=floor.pseudocount,
         clinical_rows=sorted(not_genes.difference(matrix.genes[row] for row in genes.in_file)),
         outcome_transform=settings.outcome.transform or "none",
         outcome_unit=selection.outcome.unit,
@@ -87,19 +86,22 @@ def read_values(
     if scale == "counts":
         expression, coding = _normalised_counts(selection, genes, coding)
     else:
-        expression = _expression(selection, genes, scale)._replace(floor=floor.level)
-
+        values = log_expression(matrix, genes.flow.kept, kept, scale)
+        expression = LogExpression(values, genes.flow.names, [], genes.flow, [], floor.level)
+    screening = screen_genes(expression.values, expression.floor)
+    expression = expression._replace(notes=describe_values(expression.values, scale, screening))
     notes = selection.notes + scale_notes + floor.notes + genes.notes
     warnings = selection.warnings + scale_warnings(matrix, kept, scale, "data.scale")
-    return replace(selection, notes=notes, warnings=warnings), coding, expression
+    selection = replace(selection, notes=notes, warnings=warnings)
+    return assemble(selection, coding, coded, expression), expression, screening
 
 
-def training_recipe(settings: CohortSettings, is_pooled: bool) -> Recipe:
-    """Return what to read. One of several cohorts may lack the audit's columns."""
+def select_training_samples(settings: CohortSettings, folder: Path, is_pooled: bool) -> Selection:
+    """Read a training cohort's samples. One of several cohorts may lack the audit's columns."""
     columns = [covariate.column for covariate in settings.covariates]
     if group := settings.audit.group:
         columns.append(group.column)
-    return Recipe(
+    recipe = Recipe(
         "data",
         settings.data,
         settings.outcome,
@@ -108,6 +110,7 @@ def training_recipe(settings: CohortSettings, is_pooled: bool) -> Recipe:
         is_one_of_several=is_pooled,
         reading=OutcomeReading(settings.unit, is_pooled),
     )
+    return select_samples(recipe, folder)
 
 
 def _select_genes(
@@ -128,11 +131,6 @@ def _select_genes(
         symbols = settled_symbols(genes.names, symbols)
     shared, notes = choose_genes(genes, symbols, wanted, folder)
     return _Genes(genes, all_genes, shared, notes)
-
-
-def _expression(selection: Selection, genes: _Genes, scale: str) -> LogExpression:
-    values = log_expression(selection.matrix, genes.flow.kept, selection.kept, scale)
-    return LogExpression(values, genes.flow.names, [], genes.flow, [])
 
 
 def _normalised_counts(

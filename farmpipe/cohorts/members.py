@@ -3,17 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
-from farmpipe.cohorts.building import Selection, assemble, select_samples
-from farmpipe.cohorts.clinical import encode, holds_ids
+from farmpipe.cohorts.building import Selection
+from farmpipe.cohorts.clinical import holds_ids
 from farmpipe.cohorts.covariates import covariate_columns, is_numeric
-from farmpipe.cohorts.loading import read_values, training_recipe
+from farmpipe.cohorts.loading import select_training_samples, training_cohort
 from farmpipe.cohorts.outcomes import outcome_columns
-from farmpipe.cohorts.unfit_genes import describe_values
 from farmpipe.config.inputs import CohortSettings, MemberSettings
 from farmpipe.core.errors import InputError
 from farmpipe.core.member import Member
 from farmpipe.core.text import listing
-from farmpipe.preprocess.screening import screen_genes
 from farmpipe.readers.annotation import read_symbols
 from farmpipe.readers.sample_table import Column
 from farmpipe.readers.source import as_cell
@@ -29,14 +27,12 @@ def load_member(settings: MemberSettings, folder: Path = Path()) -> Member:
 
 def _load(settings: MemberSettings, folder: Path) -> Member:
     own = settings.cohort
-    selection = select_samples(training_recipe(own, is_pooled=True), folder)
+    selection = select_training_samples(own, folder, is_pooled=True)
     cells = _cells(selection, own)
-    selection, coding, expression = read_values(selection, own, folder)
-    screening = screen_genes(expression.values, expression.floor)
-    notes = describe_values(expression.values, coding.scale, screening)
+    cohort, expression, _ = training_cohort(selection, own, [], folder)
     if (group := own.audit.group) and not selection.table.find(group.column):
-        notes.append(f"This cohort has no column {group.column}, so that gives no groups.")
-    cohort = assemble(selection, coding, encode(selection.table, selection.names, []), expression)
+        note = f"This cohort has no column {group.column}, so that gives no groups."
+        cohort = replace(cohort, notes=[*cohort.notes, note])
     if settings.annotation:
         genes = [*cohort.genes, *expression.spare_genes]
         cohort = cohort.with_symbols(read_symbols(settings.annotation, genes, folder))
@@ -46,7 +42,7 @@ def _load(settings: MemberSettings, folder: Path) -> Member:
     source = selection.matrix.source
     return Member(
         name=settings.name,
-        cohort=replace(cohort, notes=cohort.notes + notes),
+        cohort=cohort,
         cells=cells,
         patient_labels=selection.audit.groups.labellings,
         spare_genes=list(expression.spare_genes),
