@@ -93,7 +93,7 @@ def normalise_new_counts(
     notes, obstacle = _absent_genes(matrix, coding.normalisation_genes, rows, coding)
     rows = {name: rows[name] for name in coding.normalisation_genes or rows if name in rows}
     if not obstacle:
-        normalising = np.array(list(rows.values()), dtype=np.intp)
+        normalising: Indices = np.array(list(rows.values()), dtype=np.intp)
     elif typical is None or coding.by_upper_quartile:
         raise UnscorableError(obstacle)
     else:
