@@ -54,11 +54,14 @@ def predict_samples(
         frozen.symbols,
         annotation,
         frozen.typical,
+        marks_failures=True,
     )
     reasons = [
         "" if name in keep_samples or "all" in keep_samples else reason
         for name, reason in zip(new.samples, failures(frozen, new), strict=True)
     ]
+    for sample in np.flatnonzero(new.uncounted):
+        reasons[sample] = "it has too few counts to be normalised, so that nothing can score it"
     is_sound = np.array([not reason for reason in reasons])
     if is_sound.all():
         table, cautions = _scored(frozen, new, standardize)
@@ -106,11 +109,12 @@ def _scored(
     if np.isnan(new.covariates).any():
         table["filled_covariates"] = _filled_covariates(frozen, new.covariates)
     cautions = [*new.notes, *scores.notes]
-    if (
-        new.coding.scale != frozen.coding.scale
-        and standardize == "training"
-        and not scores.ranks_only
-    ):
+    scales = {new.coding.scale, frozen.coding.scale}
+    # Abundances with a floor become log2(x + 1), whether or not the file has them logged.
+    is_alike = len(scales) == 1 or (
+        scales == {"log", "linear"} and new.coding.pseudocount is not None
+    )
+    if not is_alike and standardize == "training" and not scores.ranks_only:
         cautions.append(
             f"The model is for values on the scale {frozen.coding.scale}. If these are from "
             "another platform, the predictions do not hold until `farmpipe calibrate` has made a "

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from farmpipe.cohorts.gene_identity import gene_symbols
+from farmpipe.cohorts.gene_identity import gene_symbols, with_settled_symbols
 from farmpipe.config.analysis import EvaluationSettings, SplitSettings
 from farmpipe.deploy.model_file import annotate_model, read_models
 from farmpipe.evaluation.measures.resampling import RandomSplits
@@ -44,8 +44,9 @@ def aggregate(
     """
     loaded = read_cohort(cohort)
     named = loaded.with_symbols(read_annotation(annotation))
+    settled = with_settled_symbols(named)
     for source, copy in zip(models, annotated, strict=False):
-        annotate_model(source, copy, named)
+        annotate_model(source, copy, settled)
     symbols = gene_symbols(loaded.genes, named.symbols)
     frozen, fits = read_models(models), [FIT.read(path) for path in compared]
     if settings.splits:

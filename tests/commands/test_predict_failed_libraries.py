@@ -1,5 +1,6 @@
 """Samples in which sequencing or qPCR detected next to nothing."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -11,8 +12,8 @@ from farmpipe.core.cutoff import Cutoff
 from farmpipe.core.errors import InputError
 from farmpipe.deploy.loaded import PredictionWarning
 from tests.commands.assays import frame, own_genes
-from tests.simulate import cohort
-from tests.study import TWO_GENES
+from tests.simulate import Simulation, cohort
+from tests.study import TWO_GENES, Study
 
 TRAINING, NEW = cohort(p=200, **TWO_GENES), cohort(n=12, p=1200, seed=1, **TWO_GENES)
 FAILED = NEW.samples[2]
@@ -52,3 +53,30 @@ def test_the_whole_matrix_shows_a_failure_that_the_models_genes_hide(bench):
         table = model.predict(values.T)
     assert table.index[table.score.isna()].tolist() == [FAILED]
     assert model.predict(values.T, keep_samples=FAILED).score.notna().all()
+
+
+@pytest.mark.parametrize("keep_samples", [(), "all"])
+def test_a_sample_without_any_count_gets_no_result_and_the_others_keep_theirs(
+    tmp_path, keep_samples
+):
+    counts = (2 ** (frame(cohort(p=200, **TWO_GENES)) + 3)).round()
+    study = Study.of(tmp_path, "binary", Simulation(p=200, **TWO_GENES), {"scale": "counts"})
+    counts.to_csv(tmp_path / "expression.tsv", sep="\t")
+    study.set("evaluation.splits", 0)
+    model = load_model(study.run_stages().results / "models/lasso.parquet")
+    new = counts.T.head(6).copy()
+    expected = model.predict(new).score
+    new.iloc[2] = 0
+    with pytest.warns(PredictionWarning, match="too few counts"):
+        scores = model.predict(new, keep_samples=keep_samples).score
+    assert expected.std() > 0.1
+    np.testing.assert_allclose(scores, expected.mask(new.sum(axis=1) == 0))
+
+
+def test_abundances_given_unlogged_are_not_taken_for_another_platform(bench):
+    model = load_model(bench.freeze(replace(TRAINING, coding=Coding("log", pseudocount=1.0))))
+    logs = frame(cohort(n=12, p=200, seed=1, **TWO_GENES)).clip(lower=0).T
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        scores = model.predict(2**logs - 1, scale="linear").score
+    np.testing.assert_allclose(scores, model.predict(logs, scale="as_is").score, atol=1e-4)
