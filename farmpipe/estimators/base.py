@@ -21,7 +21,7 @@ from farmpipe.core.outcomes import Multiclass, Outcome
 from farmpipe.core.result import Result
 from farmpipe.core.text import listing
 from farmpipe.estimators.covariates import as_frame, coded, learn_coding, named_columns
-from farmpipe.estimators.weights import checked_weights, weighted_rows
+from farmpipe.estimators.weights import check_order, checked_weights, weighted_rows
 from farmpipe.solver.folds import FEWEST_TO_FOLD, Folds
 
 DEFAULTS = AnalysisSettings()
@@ -100,6 +100,7 @@ class Selector(SelectorMixin, Estimator, metaclass=ABCMeta):
         covariates : a table with a row a sample, or the names of columns of X; optional
             They are in the model without a penalty, and prediction needs them too.
         """
+        check_order(X, y=y, groups=groups, sample_weight=sample_weight)
         self._covariate_columns = named_columns(X, covariates)
         genes, covariates = self._apart(X, covariates)
         self._check_columns(genes)

@@ -11,6 +11,7 @@ from farmpipe.config.inputs import CovariateSettings
 from farmpipe.core.arrays import Floats
 from farmpipe.core.cohort import Covariate
 from farmpipe.core.text import listing
+from farmpipe.estimators.weights import check_order
 from farmpipe.readers.frames import cells_of, frame_source, frame_table
 
 _SOURCE = frame_source("covariates")
@@ -35,12 +36,7 @@ def as_frame(covariates: Any, X: Any, samples: int) -> pd.DataFrame:
     frame = pd.DataFrame(covariates).infer_objects()
     if len(frame) != samples:
         raise ValueError(f"covariates has {len(frame)} rows for {samples} samples.")
-    if isinstance(covariates, pd.DataFrame | pd.Series) and isinstance(X, pd.DataFrame):
-        is_shuffled = not frame.index.equals(X.index) and set(frame.index) == set(X.index)
-        if is_shuffled:
-            raise ValueError(
-                "covariates has the samples of X in another order. Give covariates.loc[X.index]."
-            )
+    check_order(X, covariates=covariates)
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()]
         raise ValueError(f"covariates has {listing(map(str, repeated))} more than once.")

@@ -9,7 +9,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from farmpipe.core.arrays import Floats
 from farmpipe.core.rows import with_mean_one
 from farmpipe.estimators.base import DEFAULTS, Estimator, FactorCount, WithFactors
-from farmpipe.estimators.weights import checked_weights, weighted_rows
+from farmpipe.estimators.weights import check_order, checked_weights, weighted_rows
 from farmpipe.preprocess.factors import estimate_factors
 from farmpipe.preprocess.faulty_arrays import sound_arrays
 from farmpipe.preprocess.standardize import standardize
@@ -48,6 +48,7 @@ class FactorModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, WithFactors
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Estimate the factors of (n_samples, n_features) expression. `y` is ignored."""
+        check_order(X, sample_weight=sample_weight)
         settings = self._factor_settings()
         values = self._checked(X, fitting=True)
         kept = weighted_rows(values, checked_weights(sample_weight, len(values)))

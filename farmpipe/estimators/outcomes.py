@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
 from farmpipe.estimators.base import Selector
-from farmpipe.estimators.weights import checked_weights
+from farmpipe.estimators.weights import check_order, checked_weights
 from farmpipe.evaluation.measures.metrics import c_index
 
 _SURVIVAL_FORM = (
@@ -38,6 +38,7 @@ class _Predictor(Selector):
         covariates: Any = None,
     ) -> float:
         """Return the accuracy of a classifier, R² of a regressor, or Harrell's C for survival."""
+        check_order(X, y=y, sample_weight=sample_weight)
         return float(self._metric(y, self.predict(X, covariates), sample_weight=sample_weight))
 
     _metric: ClassVar[Any]

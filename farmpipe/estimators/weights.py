@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
@@ -27,6 +28,26 @@ class Weighted(NamedTuple):
         if np.array_equal(self.rows, np.arange(len(values))):
             return np.ascontiguousarray(values.T)
         return np.ascontiguousarray(values[self.rows].T)
+
+
+def check_order(X: Any, **arguments: Any) -> None:
+    """Refuse an argument whose index puts samples of X in other rows, as rows pair by position.
+
+    One such sample is enough, since cross-validation hands on only a part of each argument. Row
+    numbers may have been reset, so they must all be those of X.
+    """
+    for name, argument in arguments.items():
+        if not isinstance(X, pd.DataFrame) or not isinstance(argument, pd.Series | pd.DataFrame):
+            continue
+        ours, theirs = X.index.to_flat_index(), argument.index.to_flat_index()
+        if len(ours) != len(theirs) or ours.equals(theirs):
+            continue
+        is_moved = theirs[theirs.astype(object) != ours.astype(object)].isin(ours)
+        if is_moved.any() and (is_moved.all() or ours.dtype.kind not in "iu"):
+            raise ValueError(
+                f"{name} has the samples of X in another order. Give {name}.loc[X.index], or "
+                f"{name}.to_numpy() if its rows do belong to those of X as they stand."
+            )
 
 
 def checked_weights(sample_weight: ArrayLike | None, samples: int) -> Floats:

@@ -171,3 +171,23 @@ def test_a_misspelt_exclusion_is_a_warning():
 def test_lists_that_no_panel_could_obey_are_refused(keys, values, cause):
     with pytest.raises(ValueError, match=cause):
         PanelRegressor(**keys).fit(values, LEVEL)
+
+
+@pytest.mark.parametrize("name", ["y", "groups", "sample_weight"])
+def test_an_argument_in_another_order_than_x_is_refused(name):
+    given = {"y": Y, "groups": np.arange(len(Y)), "sample_weight": np.ones(len(Y))}
+    given = {key: pd.Series(values, X.index) for key, values in given.items()}
+    given[name] = given[name].sample(frac=1, random_state=0)
+    with pytest.raises(ValueError, match=f"^{name} has the samples of X in another order"):
+        PanelRegressor(size=2).fit(X, **given)
+    # A fold has only some of the same samples on both sides.
+    with pytest.raises(ValueError, match="another order"):
+        PanelRegressor(size=2).fit(X[:60], **{key: each[:60] for key, each in given.items()})
+
+
+def test_row_numbers_that_were_reset_pair_by_position():
+    reset, labels = X[20:].reset_index(drop=True), pd.Series(Y)[20:]
+    model = PanelRegressor(size=2, random_state=0).fit(reset, labels)
+    assert model.score(reset, labels) == model.score(reset, Y[20:])
+    with pytest.raises(ValueError, match="another order"):
+        model.score(X, pd.Series(Y, X.index)[::-1])
