@@ -1,30 +1,27 @@
 """The threshold cycles (Ct) of qPCR, and the wells that never reached the threshold."""
 
-import re
-from itertools import chain
-
 import numpy as np
 
+from farmpipe.cohorts.expression import summary_rows
 from farmpipe.cohorts.ids import positions
 from farmpipe.core.arrays import Indices, Mask
 from farmpipe.core.rows import medians
 from farmpipe.core.text import counted, listing
-from farmpipe.core.transforms import LAST_CYCLE, LEAST_RAW_CT, MOST_CYCLES, UNDETERMINED_CODE
+from farmpipe.core.transforms import LAST_CYCLE, LEAST_RAW_CT, MOST_CYCLES
 from farmpipe.readers.cells import NOT_DETERMINED
 from farmpipe.readers.matrix import WorkingMatrix
-
-_ONLY_IN_QPCR = re.compile(r"undet(ermined|\.)?|no.?(ct|cq|amp.*)", re.IGNORECASE)
+from farmpipe.readers.wells import NO_CQ, are_raw, coded_wells, implies_cycles
 
 
 def implied_scale(matrix: WorkingMatrix) -> str | None:
-    """Return `ct` if the file has a word that only a qPCR instrument writes."""
-    return "ct" if any(map(_ONLY_IN_QPCR.fullmatch, matrix.undetermined)) else None
+    """Return `ct` if the values' column or a word among them is one that only qPCR has."""
+    return "ct" if implies_cycles(matrix.source.quantity, matrix.undetermined) else None
 
 
 def check_no_wells(matrix: WorkingMatrix, setting: str) -> None:
     """Refuse a word for an undetermined well among values that are not cycles."""
     for word, cells in matrix.undetermined.items():
-        if word.casefold() != NOT_DETERMINED:
+        if word.casefold() != NOT_DETERMINED and word != NO_CQ:
             gene, sample = cells[0]
             raise matrix.source.fault(
                 f"{word!r} for {matrix.genes[gene]} in sample {matrix.samples[sample]} is not a "
@@ -38,7 +35,9 @@ def read_cycles(matrix: WorkingMatrix, samples: Indices, setting: str) -> list[s
 
     That is `LAST_CYCLE`, or the sample's highest Ct in a longer run. No other sample has a say.
     """
-    wells = _undetermined_wells(matrix)[:, samples]
+    matrix.values[summary_rows(matrix.genes)] = np.nan
+    wells, codes = _undetermined_wells(matrix)
+    wells = wells[:, samples]
     values = matrix.values[:, samples]
     if (abs(values) > MOST_CYCLES).any():
         raise matrix.source.fault(
@@ -61,17 +60,23 @@ def read_cycles(matrix: WorkingMatrix, samples: Indices, setting: str) -> list[s
     names = listing(f"{matrix.genes[gene]} in {matrix.samples[sample]}" for gene, sample in pairs)
     return [
         *notes,
-        f"Undetermined is taken as the last cycle, {last[columns].max():g}, in "
+        f"Undetermined{codes} is taken as the last cycle, {last[columns].max():g}, in "
         f"{counted(len(genes), 'well')}: {names}.",
     ]
 
 
-def _undetermined_wells(matrix: WorkingMatrix) -> Mask:
-    """Mark and blank those wells. One that has a replicate with a Ct is only missing."""
-    wells = matrix.values == UNDETERMINED_CODE
-    for cell in chain.from_iterable(matrix.undetermined.values()):
-        wells[cell] = True
+def _undetermined_wells(matrix: WorkingMatrix) -> tuple[Mask, str]:
+    """Mark and blank those wells, and name any numbers that stood for them.
+
+    A well that has a replicate with a Ct is only missing.
+    """
+    is_raw = are_raw(matrix.values, np.indices(matrix.values.shape)[0])
+    wells = coded_wells(matrix.values, is_raw)
+    codes = " or ".join(f"{code:g}" for code in np.unique(matrix.values[wells]))
+    for word, cells in matrix.undetermined.items():
+        if is_raw or word != NO_CQ:
+            wells[tuple(np.transpose(cells))] = True
     matrix.values[wells] = np.nan
     for rows in positions(matrix.genes).values():
         wells[rows] &= np.isnan(matrix.values[rows]).all(axis=0)
-    return wells
+    return wells, f" (written {codes})" if codes else ""

@@ -1,7 +1,7 @@
 """Taking a matrix's genes, each once, to the log scale."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +15,13 @@ from farmpipe.preprocess import normalise
 from farmpipe.readers.date_genes import dates_numbered
 from farmpipe.readers.matrix import WorkingMatrix
 
-_NOT_A_GENE = re.compile(
-    r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    r"|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
-    r"|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?total|sum|mean|average|median)"
+_SUMMARY = re.compile(
+    r"(X?__|N.|Unassigned.)?_*(no.?features?|ambiguous|ambiguity|too.low.aQual|not.aligned"
+    r"|alignment.not.unique|unmapped|multi.?mapping)|Unassigned[_.]\w+"
+    r"|(grand.?)?totals?(.(reads|counts?))?:?|sum|mean|average|median",
+    re.IGNORECASE,
 )
+"""What HTSeq, STAR, featureCounts and spreadsheets add, also as R and other tools respell it."""
 
 
 class LogExpression(NamedTuple):
@@ -42,6 +44,11 @@ class LogExpression(NamedTuple):
     """The rows of `counts` that follow those of `genes`."""
 
 
+def summary_rows(names: Iterable[str]) -> Mask:
+    """Mark the names of totals, and of the reads that a counter gave to no gene."""
+    return np.array([_SUMMARY.fullmatch(name) is not None for name in names], dtype=bool)
+
+
 def merge_repeated_genes(matrix: WorkingMatrix, scale: str, dates_apart: bool = True) -> Flow:
     """Merge each gene's rows into its first, in place, and return the rows that are genes.
 
@@ -51,7 +58,7 @@ def merge_repeated_genes(matrix: WorkingMatrix, scale: str, dates_apart: bool = 
         matrix.genes = dates_numbered(matrix.genes)
     flow = Flow("Genes in the expression file", matrix.genes)
     flow.drop("No id", (not gene for gene in flow.names))
-    flow.drop("Summary row, not a gene", (bool(_NOT_A_GENE.fullmatch(gene)) for gene in flow.names))
+    flow.drop("Summary row, not a gene", summary_rows(flow.names))
     rows = positions(matrix.genes)
     for repeats in rows.values():
         if len(repeats) > 1:

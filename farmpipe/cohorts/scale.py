@@ -3,6 +3,7 @@
 import numpy as np
 
 from farmpipe.cohorts.cycles import check_no_wells, implied_scale, read_cycles
+from farmpipe.cohorts.expression import summary_rows
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.rows import evenly_spaced, means_and_sds, medians, quantiles, varying
 from farmpipe.readers.matrix import WorkingMatrix
@@ -18,7 +19,9 @@ _LARGEST_LOG = 40.0
 _STRAY_SHARE = 0.001
 """Up to this share of large values are typing errors or codes, and say nothing of the scale."""
 _SKEW = 2
-"""Unlogged values are large this many times more often than they are far below zero."""
+_REACH = 10
+"""Unlogged values are large `_SKEW` times more often than they are far below zero. Where a
+background was subtracted they may not be, but then reach this many times further up than down."""
 
 _TAIL_GENES = 300
 """With fewer genes above zero, the top hundredth of the values is one or two genes."""
@@ -100,6 +103,8 @@ def check_scale(
             f"fractions from {span} look logged, not like counts. Set {setting} to log, or "
             "to ct for qPCR cycles."
         )
+    if scale in ("log", "as_is") and implied_scale(matrix):
+        return [f"qPCR cycles are used as they are, as the scale is {scale}: higher means less."]
     if scale == "linear" and not is_unlogged:
         return [f"Values from {span} may be logged already, yet the scale is linear."]
     if scale in ("log", "as_is") and is_unlogged:
@@ -124,6 +129,7 @@ def scale_warnings(matrix: WorkingMatrix, samples: Indices, scale: str, setting:
 
 def _glance(matrix: WorkingMatrix, samples: Indices) -> Floats:
     genes = evenly_spaced(np.arange(len(matrix.genes)), _GLANCE_GENES)
+    genes = genes[~summary_rows(matrix.genes[row] for row in genes)]
     return matrix.values[np.ix_(genes, evenly_spaced(samples, _GLANCE_SAMPLES))]
 
 
@@ -134,7 +140,7 @@ def _known(values: Floats) -> Floats:
 def _is_unlogged(values: Floats) -> bool:
     known = _known(values)
     high, low = (known > _LARGEST_LOG).sum(), (known < -_LARGEST_LOG).sum()
-    if high > max(_STRAY_SHARE * known.size, _SKEW * low):
+    if high > _STRAY_SHARE * known.size and (high > _SKEW * low or _reaches_up(known)):
         return True
     if known.size <= _FEWEST_VALUES or (known < 0).any():
         return False
@@ -143,6 +149,11 @@ def _is_unlogged(values: Floats) -> bool:
     if (known % 1 == 0).all():
         return bool(known.max() > _LARGEST_CODE) and _varies_like_counts(values)
     return _has_skewed_genes(values) or _are_ratios(values)
+
+
+def _reaches_up(known: Floats) -> bool:
+    bottom, top = np.quantile(known, [_STRAY_SHARE, 1 - _STRAY_SHARE])
+    return bool(top > -_REACH * bottom)
 
 
 def _has_long_tail(values: Floats) -> bool:
@@ -205,9 +216,10 @@ def _are_reads(matrix: WorkingMatrix, samples: Indices) -> bool:
     if (known < 0).any():
         return False
     fractions = known[known > 0] % 1
-    if not fractions.any():
-        return True
     total = np.median(np.nansum(values, axis=0)) * len(matrix.genes) / len(values)
+    if not fractions.any():
+        # Proteins' intensities are whole too, but sum to more, and are missing in place of 0.
+        return bool(total < _TOTALS_OF_READS[1] or (known == 0).any())
     if (known == 0).any() and _TOTALS_OF_READS[0] < total < _TOTALS_OF_READS[1]:
         return True
     by_rounding = max(np.isclose(fractions, 0.7).mean(), _LEAST_ROUNDED_SHARE)

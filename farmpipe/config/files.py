@@ -43,7 +43,19 @@ class AnnotationSettings(FileSettings):
     """The column of gene symbols, where its name does not tell."""
 
 
+class LongColumns(Section):
+    sample: Text | None = None
+    """The column that names each row's sample."""
+    gene: Text | None = None
+    """The column that names each row's gene, target or assay."""
+    value: Text | None = None
+    """The column of values, such as `Cq` or `NPX`."""
+
+
 class MatrixSettings(FileSettings):
+    long: LongColumns | None = None
+    """The columns of a table with a row for each well or measurement, where its headers do not
+    tell."""
     first_gene: Text | None = None
     """In a table that holds clinical columns too, the first gene. Those before it are no genes."""
     last_gene: Text | None = None
@@ -122,7 +134,14 @@ class CohortFiles(Reading):
     """One cohort's matrix and sample tables, and how to read them."""
 
     expression: Matrix
-    """The matrix, with genes in rows or columns. Or a folder or a pattern of samples' files."""
+    """The matrix, with genes in rows or columns, or a long table. Or a folder or a pattern of
+    samples' or plates' files."""
+
+    @property
+    def stated_quantity(self) -> str | None:
+        """The kind of value that either setting names, which a model then asks of new files."""
+        long = None if isinstance(self.expression, str) else self.expression.long
+        return (long and long.value) or self.quantity
 
 
 class TrainingFiles(CohortFiles):

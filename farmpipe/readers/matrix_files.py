@@ -1,8 +1,15 @@
 """Reading an expression file, in whichever format it is."""
 
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, tee
 
+import numpy as np
+
+from farmpipe.core.assumptions import Assumption
+from farmpipe.core.errors import InputError
+from farmpipe.readers.cells import name_key
 from farmpipe.readers.file_sets import is_set
 from farmpipe.readers.formats import (
     depmap,
@@ -10,48 +17,97 @@ from farmpipe.readers.formats import (
     gct,
     geo,
     h5ad,
-    illumina,
+    long,
     magetab,
     nanostring,
     parquet,
     plain,
     quantification,
     r,
+    sample_columns,
+    sections,
     soft,
 )
+from farmpipe.readers.formats.long import Measurements
 from farmpipe.readers.grid import Grid
-from farmpipe.readers.layout import TextTable, find_table, first_lines
+from farmpipe.readers.layout import TextTable, find_table
 from farmpipe.readers.quantities import Wanted
+from farmpipe.readers.replicates import combined
 from farmpipe.readers.sample_files import read_sample_files
 from farmpipe.readers.source import Source, open_text
 
+_SHARES = "scaledestimate"
+"""Firehose's name for each gene's share of the transcripts, which is TPM over a million."""
+_FEWEST_SHARES = 1000
+_TOTALS_OF_SHARES = 0.5, 1.01
+"""Firehose leaves out the transcripts of no known gene, so the rest sum to less than 1."""
+
 
 def read_grid(source: Source, wanted: Wanted) -> Grid:
-    """Read a file, or a folder or a pattern with a file for each sample."""
+    """Read a file, or a folder or a pattern with a file for each sample or plate."""
     if is_set(source):
-        return read_sample_files(source, wanted, _read_file)
-    return _read_file(source, wanted)
-
-
-def _read_file(source: Source, wanted: Wanted) -> Grid:
-    if source.suffix == h5ad.SUFFIX:
-        grid = h5ad.read_grid(source, wanted)
-    elif source.suffix == parquet.SUFFIX:
-        grid = parquet.read_grid(source, wanted)
-    elif r.is_r(source):
-        grid = r.read_grid(source, wanted)
+        grid = read_sample_files(source, wanted, _read_file)
     else:
-        with open_text(source, is_matrix=True) as text:
-            grid = _read_text(text.source, text.lines, wanted).noting(*text.notes)
-    if not grid.values.size:
+        read = _read_file(source, wanted)
+        grid = read if isinstance(read, Grid) else combined(source, [read], wanted)
+    if wanted.scale == "linear" and _are_shares(grid, wanted):
+        grid.values[:] *= 1e6
+        text = "The values are shares of 1, and are multiplied by a million, as in TPM."
+        return grid.noting(Assumption("shares", text, "scale: as_is"))
+    return grid
+
+
+def _are_shares(grid: Grid, wanted: Wanted) -> bool:
+    """Recognise, by name or by their totals, values that log2(x + 1) would leave unlogged."""
+    values = grid.values
+    if np.fmax.reduce(values, axis=None) > 1:
+        return False
+    if name_key(grid.quantity or wanted.quantity or "") == _SHARES:
+        return True
+    totals, (least, most) = np.nansum(values, axis=np.argmax(values.shape)), _TOTALS_OF_SHARES
+    return max(values.shape) >= _FEWEST_SHARES and least < np.median(totals) < most
+
+
+def _read_file(source: Source, wanted: Wanted) -> Grid | Measurements:
+    read: Grid | Measurements
+    if source.suffix == h5ad.SUFFIX:
+        read = h5ad.read_grid(source, wanted)
+    elif source.suffix == parquet.SUFFIX or r.is_r(source):
+        grid = (parquet if source.suffix == parquet.SUFFIX else r).read_grid(source, wanted)
+        read = long.read_frame(grid, wanted) or sample_columns.from_frame(grid, wanted)
+    else:
+        try:
+            read = _read_text(source, wanted)
+        except InputError:
+            if not (sheet := _sheet_of_wells(source)):
+                raise
+            note = source.assumed("sheet", f"The wells are on the sheet {sheet}.", "sheet")
+            read = _read_text(source._replace(sheet=sheet), wanted).noting(note)
+    if isinstance(read, Measurements):
+        return read
+    if not read.values.size:
         raise source.fault("the file holds no values.")
-    if not any(any(cells) for _, cells in grid.labels):
+    if not any(any(cells) for _, cells in read.labels):
         raise source.fault("no column holds the ids of the rows. Save it with its row names.")
-    return featurecounts.with_sample_names(depmap.default_entries(grid))
+    return featurecounts.with_sample_names(depmap.default_entries(read))
 
 
-def _read_text(source: Source, lines: Iterator[str], wanted: Wanted) -> Grid:
-    head = first_lines(lines)
+def _sheet_of_wells(source: Source) -> str | None:
+    """Return the sheet on which an instrument's workbook has its long table, if it is one."""
+    for sheet in long.SHEETS if source.is_workbook and not source.sheet else ():
+        with suppress(InputError), open_text(source._replace(sheet=sheet), is_matrix=True) as text:
+            if long.header_line(source, sections.top_lines(source, text.lines)):
+                return sheet
+    return None
+
+
+def _read_text(source: Source, wanted: Wanted) -> Grid | Measurements:
+    with open_text(source, is_matrix=True) as text:
+        return _read_lines(text.source, text.lines, wanted).noting(*text.notes)
+
+
+def _read_lines(source: Source, lines: Iterator[str], wanted: Wanted) -> Grid | Measurements:
+    head = sections.top_lines(source, lines)
     lines = chain(head, lines)
     soft.refuse(source, head)
     if gct.is_gct(head):
@@ -59,15 +115,25 @@ def _read_text(source: Source, lines: Iterator[str], wanted: Wanted) -> Grid:
     header = nanostring.header_line(head)
     if header and source.header in (None, header):
         return nanostring.read_grid(find_table(source._replace(header=header), lines))
-    table = find_table(source, lines)
+    header = source.header or long.header_line(source, head)
+    table = find_table(source._replace(header=header), lines)
     if geo.is_series(table):
         return geo.read_grid(table)
     return _read_table(table, wanted).noting(*table.notes)
 
 
-def _read_table(table: TextTable, wanted: Wanted) -> Grid:
+def _read_table(table: TextTable, wanted: Wanted) -> Grid | Measurements:
+    if long.is_long(table, wanted):
+        ours, theirs = tee(table.lines)
+        if measurements := long.read_table(replace(table, lines=ours), wanted):
+            return measurements
+        table = replace(table, lines=theirs)
     if magetab.is_matrix(table):
         return magetab.read_grid(table, wanted)
+    if sample_columns.is_maxquant(table.header):
+        return sample_columns.read_maxquant(table, wanted)
     if one_sample := quantification.read_grid(table, wanted):
         return one_sample
-    return (illumina if illumina.is_export(table) else plain).read_grid(table, wanted)
+    if sample_columns.is_illumina(table):
+        return sample_columns.read_illumina(table, wanted)
+    return plain.read_grid(table, wanted)

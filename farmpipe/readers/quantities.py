@@ -11,7 +11,10 @@ from farmpipe.readers.source import Source
 
 _BY_SCALE = {
     "counts": ("counts", "count", "unstranded", "rawcount", "rawcounts", "readcount"),
-    "linear": ("tpm", "abundance", "tpmunstrand", "fpkm", "rpkm", "readspermillionmirnamapped"),
+    "linear": (
+        *("tpm", "abundance", "tpmunstrand", "fpkm", "rpkm"),
+        *("readspermillionmirnamapped", "scaledestimate"),
+    ),
 }
 """The names that say what scale they are on, in the order in which they are preferred."""
 
@@ -35,14 +38,18 @@ class Wanted(NamedTuple):
             return asked
         return next((name for name in names if name_key(name) == name_key(asked)), None)
 
+    def suited_among(self, names: Sequence[str]) -> list[str]:
+        """Return those of the names that say that they are on the scale, the best first."""
+        keys = {name_key(name): name for name in names}
+        return [keys[key] for key in _BY_SCALE.get(self.scale or "", ()) if key in keys]
+
     def choose(
         self, source: Source, names: Sequence[str], kind: str, usual: str | None = None
     ) -> str:
         """Return the name that is asked for, or the only, the `usual` or the scale's one."""
         if named := self.named_among(names):
             return named
-        keys = {name_key(name): name for name in names}
-        suited = [keys[key] for key in _BY_SCALE.get(self.scale or "", ()) if key in keys]
+        suited = self.suited_among(names)
         likely = names if len(names) == 1 else [usual] if usual in names else suited
         lacking = self.quantity or (self.trained if len(names) > 1 else None)
         if likely and not lacking:

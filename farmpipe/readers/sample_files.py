@@ -1,62 +1,82 @@
-"""One matrix from a file for each sample."""
+"""One matrix from a file for each sample, PlexSet lane or plate."""
 
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.file_sets import files_of
+from farmpipe.readers.formats.long import Measurements
+from farmpipe.readers.formats.nanostring import PLEXSET
 from farmpipe.readers.grid import Grid
 from farmpipe.readers.id_columns import Label
 from farmpipe.readers.like_files import Template
 from farmpipe.readers.quantities import Wanted
+from farmpipe.readers.replicates import combined
 from farmpipe.readers.sample_names import sample_names
 from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import Source
 from farmpipe.readers.values import Undetermined, check_size
 
+_Kind = TypeVar("_Kind", Grid, Measurements)
 _PATTERN = "To read only some files, give a pattern such as data/counts/*.txt."
 
 
 def read_sample_files(
-    source: Source, wanted: Wanted, read_file: Callable[[Source, Wanted], Grid]
+    source: Source, wanted: Wanted, read_file: Callable[[Source, Wanted], Grid | Measurements]
 ) -> Grid:
-    """Put the files' values side by side. All must have the genes of the first, in any order."""
+    """Put the files' values side by side. All must have the genes of the first, in any order.
+
+    Long tables are plates instead, which may each have any genes and samples.
+    """
     paths = _paths(source, wanted)
 
-    def read(path: Path) -> Grid:
+    def read(path: Path) -> Grid | Measurements:
         try:
             return _one_sample(read_file(source._replace(path=path, listed=()), wanted))
         except InputError as error:
-            whole = f"It was read as one sample of {source.path}."
+            whole = f"It was read as one sample or plate of {source.path}."
             raise InputError(f"{error} {whole} {_PATTERN}") from None
 
+    def like(first: _Kind, path: Path) -> _Kind:
+        if isinstance(other := read(path), type(first)):
+            return other
+        raise source.fault(
+            f"only one of {paths[0].name} and {path.name} is a long table. {_PATTERN}"
+        )
+
     first = read(paths[0])
-    check_size(source, len(first.values) * len(paths))
+    if isinstance(first, Measurements):
+        return combined(source, [first, *(like(first, path) for path in paths[1:])], wanted)
+    sets = dict(first.headings).get(PLEXSET, [])
+    width = len(first.columns)
+    check_size(source, first.values.size * len(paths))
     template = Template.of(first)
-    values = np.empty((len(paths), len(first.values)))
+    values = np.empty((len(paths), width, len(first.values)))
     undetermined: Undetermined = {}
-    for column, path in enumerate(paths):
-        if column and template and (alike := template.values_of(path)) is not None:
-            values[column] = alike
+    for file, path in enumerate(paths):
+        if file and template and (alike := template.values_of(path)) is not None:
+            values[file] = alike
             continue
-        grid = read(path) if column else first
+        grid = like(first, path) if file else first
         order = _order(grid, first)
-        values[column, order] = grid.values[:, 0]
+        values[file][:, order] = grid.values.T
         for word, cells in grid.undetermined.items():
-            undetermined.setdefault(word, []).extend((order[row], column) for row, _ in cells)
+            undetermined.setdefault(word, []).extend((order[row], file * width) for row, _ in cells)
+    names = sample_names(paths)
     return replace(
         first,
         source=source,
-        columns=sample_names(paths),
-        values=values.T,
+        columns=[f"{name}_{number}" for name in names for number in sets] or names,
+        values=values.reshape(-1, len(first.values)).T,
         samples=SampleTable({}),
         undetermined=undetermined,
-        headings=_other_ids(paths),
+        headings=[(PLEXSET, sets * len(paths))] if sets else _other_ids(paths),
         fixed_ids=first.id_column,
         notes=[f"It was put together from {counted(len(paths), 'file')}.", *first.notes],
     )
@@ -74,8 +94,10 @@ def _paths(source: Source, wanted: Wanted) -> list[Path]:
     raise source.fault("the folder holds no sample's file." if is_folder else "no file matches.")
 
 
-def _one_sample(grid: Grid) -> Grid:
-    if len(grid.columns) > 1:
+def _one_sample(grid: Grid | Measurements) -> Grid | Measurements:
+    if isinstance(grid, Measurements):
+        return grid
+    if len(grid.columns) > max(len(set(dict(grid.headings).get(PLEXSET, ()))), 1):
         raise grid.source.fault(
             f"it has {len(grid.columns):,} columns of numbers ({listing(grid.columns, 6)}). "
             f"If it is one sample, set {grid.source.key('quantity')} to the column of its values."
@@ -91,6 +113,8 @@ def _order(grid: Grid, first: Grid) -> list[int]:
             f"its values are {grid.quantity or 'of another kind'}, and those of {name} are "
             f"{first.quantity or 'not'}. The files must come from one tool. {_PATTERN}"
         )
+    if dict(grid.headings).get(PLEXSET) != dict(first.headings).get(PLEXSET):
+        raise grid.source.fault(f"its PlexSet samples are not those of {name}. {_PATTERN}")
     ours, theirs = grid.row_ids, first.row_ids
     if ours == theirs:
         return list(range(len(ours)))

@@ -26,7 +26,21 @@ def expected(columns=(2,)):
 
 @pytest.mark.parametrize("turn", [list, transposed])
 @pytest.mark.parametrize(
-    "word", ["Undetermined", "UNDET.", "No Ct", "No Cq", "ND", "n.d.", "Not detected", ">40", 999]
+    "word",
+    [
+        "Undetermined",
+        "UNDET.",
+        "No Ct",
+        "No Cq",
+        "ND",
+        "n.d.",
+        "Not detected",
+        ">40",
+        999,
+        0,
+        -1,
+        "N/A",
+    ],
 )
 def test_an_undetermined_well_is_the_last_cycle(study, word, turn):
     study.write("matrix.tsv", turn(with_wells(word, range(9))))
@@ -71,3 +85,22 @@ def test_what_is_no_cycle_is_refused(study, rows, message):
     study.write("matrix.tsv", rows)
     with pytest.raises(InputError, match=message):
         study.load(scale="ct")
+
+
+@pytest.mark.parametrize("level", [0, 14])
+def test_zero_and_minus_one_are_values_among_differences_of_cycles(study, level):
+    """Against 18S the differences are as large as raw cycles, but the reference is always 0."""
+    differences = CYCLES - 25 + level
+    differences[0] = 0
+    if not level:
+        differences[1, :2] = 0, -1
+    rows = with_wells("N/A", cycles=differences)
+    differences[3, 2] = np.nan
+    study.write("matrix.tsv", rows)
+    found = study.load(scale="ct").data.expression
+    assert found == pytest.approx(40 - differences, abs=1e-5, nan_ok=True)
+
+
+def test_a_total_is_no_cycle(study):
+    study.write("matrix.tsv", [*matrix_rows(CYCLES), ["Total", *CYCLES.sum(axis=0)]])
+    assert study.load(scale="ct").data.expression == expected(())

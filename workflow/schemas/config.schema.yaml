@@ -297,8 +297,10 @@ $defs:
         anyOf:
         - type: string
         - $ref: '#/$defs/MatrixSettings'
-        description: The matrix, with genes in rows or columns. Or a folder or a pattern
-          of samples' files.
+        description: 'The matrix, with genes in rows or columns, or a long table.
+          Or a folder or a pattern of
+
+          samples'' or plates'' files.'
         title: Expression
       genes:
         anyOf:
@@ -761,6 +763,38 @@ $defs:
     - column
     title: GroupSettings
     type: object
+  LongColumns:
+    additionalProperties: false
+    properties:
+      sample:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The column that names each row's sample.
+        title: Sample
+      gene:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The column that names each row's gene, target or assay.
+        title: Gene
+      value:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: The column of values, such as `Cq` or `NPX`.
+        title: Value
+    title: LongColumns
+    type: object
   MapSettings:
     additionalProperties: false
     properties:
@@ -927,6 +961,15 @@ $defs:
           its facts.'
         title: Unpack
         type: boolean
+      long:
+        anyOf:
+        - $ref: '#/$defs/LongColumns'
+        - type: 'null'
+        default: null
+        description: 'The columns of a table with a row for each well or measurement,
+          where its headers do not
+
+          tell.'
       first_gene:
         anyOf:
         - type: string

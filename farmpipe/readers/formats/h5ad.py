@@ -13,7 +13,7 @@ SUFFIX = ".h5ad"
 
 
 def read_grid(source: Source, wanted: Wanted) -> Grid:
-    """Read one layer, by default `X`."""
+    """Read one layer, by default the one whose name suits the scale, or else `X`."""
     try:
         import h5py
         from anndata.io import read_elem
@@ -21,12 +21,16 @@ def read_grid(source: Source, wanted: Wanted) -> Grid:
         raise source.fault("h5ad files need anndata. Install it: pip install anndata") from None
 
     with reading(source, KeyError), h5py.File(source.path) as file:
-        samples, genes = read_elem(file["obs"]), read_elem(file["var"])
-        check_size(source, len(samples) * len(genes))
         layers = {name: f"layers/{name}" for name in file.get("layers", ())}
-        if "X" in file:
-            layers["X"] = "X"
-        layer = wanted.choose(source, list(layers), "layers", usual="X")
+        for name, place in ("X", "X"), ("raw", "raw/X"):
+            if place in file:
+                layers.setdefault(name, place)
+        usual = next(iter(wanted.suited_among(list(layers))), "X")
+        layer = wanted.choose(source, list(layers), "layers", usual)
+        # `raw` keeps the genes from before filtering, so it has a table of its own.
+        genes = read_elem(file["raw/var" if layers[layer] == "raw/X" else "var"])
+        samples = read_elem(file["obs"])
+        check_size(source, len(samples) * len(genes))
         stored = read_elem(file[layers[layer]])
     values = stored.toarray() if hasattr(stored, "toarray") else stored
     described = [(str(name), [as_cell(cell) for cell in samples[name]]) for name in samples]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 
 from farmpipe.readers.cells import is_word, name_key
 from farmpipe.readers.formats import plain
@@ -43,7 +44,7 @@ def read_grid(table: TextTable, wanted: Wanted) -> Grid:
     chosen = wanted.choose(table.source, names, "quantities") if len(names) > 1 else names[0]
     numbers = [i for i, name in enumerate(quantities, 1) if len(names) < 2 or name == chosen]
     grid = read_columns(table, [0], numbers, SampleTable({}))
-    return grid.noting(*wanted.choice_note(table.source, chosen, names))
+    return replace(grid, quantity=chosen).noting(*wanted.choice_note(table.source, chosen, names))
 
 
 def is_sdrf(table: TextTable) -> bool:

@@ -3,15 +3,20 @@
 import re
 from dataclasses import replace
 
+import numpy as np
+
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.cells import is_number, name_key
+from farmpipe.readers.formats import sections
 from farmpipe.readers.grid import Grid, names_annotation, read_columns
 from farmpipe.readers.id_columns import Label, id_column
 from farmpipe.readers.layout import TextTable
 from farmpipe.readers.sample_names import sample_names
 from farmpipe.readers.sample_table import SampleTable
 
-_HEADER_CHARACTERS = 400
+PLEXSET = "plexset"
+"""The heading that numbers the samples of one PlexSet lane."""
+
 _CLASSES = ("codeclass", "classname")
 _NAMES = ("name", "probename", "genename")
 _ABOUT_PROBES = re.compile(
@@ -20,21 +25,22 @@ _ABOUT_PROBES = re.compile(
     r"|cv|stdd?ev.*|(positive|negative|housekeeping)?flag"
 )
 """nSolver's columns between the probe's name and the samples, as `name_key` has them."""
-_CONTROL = re.compile(r"positive|negative|spike.?in|ligation|binding|purification", re.IGNORECASE)
+_CONTROL = re.compile(
+    r"positive|negative|spike.?in|ligation|binding|purification|.*_(pos|neg|ctl)\b", re.IGNORECASE
+)
+_PLEXED = re.compile(r"(?:endogenous|housekeeping)(\d)s", re.IGNORECASE)
 _SAMPLE_IDS = ("sampleid", "samplename", "filename")
 _RCC_END = "</Code_Summary>"
 
 
 def header_line(head: list[str]) -> int | None:
     """Return the number of the line that names the probes' code class, if there is one."""
-    for number, line in enumerate(head, 1):
-        start = line[:_HEADER_CHARACTERS].lower()
-        if "class" in start and not start.startswith(("#", "!")):
-            keys = set(map(name_key, re.split(r"[\t,;]", start)))
-            is_nsolver = "classname" in keys and {"accession", "probename"} & keys
-            if is_nsolver or ("codeclass" in keys and keys.intersection(_NAMES)):
-                return number
-    return None
+
+    def is_header(keys: list[str]) -> bool:
+        is_nsolver = "classname" in keys and ("accession" in keys or "probename" in keys)
+        return is_nsolver or ("codeclass" in keys and any(name in keys for name in _NAMES))
+
+    return sections.header_line(head, is_header)
 
 
 def read_grid(table: TextTable) -> Grid:
@@ -62,7 +68,8 @@ def read_grid(table: TextTable) -> Grid:
     else:
         grid = _with_attributes(grid, [*above, *below], numbers)
     names = next((labels.index(i) for i in labels if keys[i] in _NAMES), None)
-    return _without_controls(replace(grid, fixed_ids=names), labels.index(code_class))
+    grid = _without_controls(replace(grid, fixed_ids=names), labels.index(code_class))
+    return _sets_apart(grid, labels.index(code_class))
 
 
 def _describes_probes(key: str) -> bool:
@@ -108,3 +115,22 @@ def _without_controls(grid: Grid, code_class: int) -> Grid:
         return grid
     note = f"Left out: {counted(len(controls), 'control probe')} ({listing(controls)})."
     return grid.with_rows(is_gene).noting(note)
+
+
+def _sets_apart(grid: Grid, code_class: int) -> Grid:
+    """Give each sample of a PlexSet lane a column. Its probes' classes end in 1s to 8s."""
+    sets = [found[1] if (found := _PLEXED.fullmatch(c)) else "" for c in grid.labels[code_class][1]]
+    if not any(sets):
+        return grid
+    numbers = sorted(set(sets))
+    parts = [grid.with_rows([each == number for each in sets]) for number in numbers]
+    if "" in numbers or any(sorted(part.row_ids) != sorted(parts[0].row_ids) for part in parts):
+        raise grid.source.fault("its PlexSet samples do not all have the same probes.")
+    first = np.argsort(np.argsort(parts[0].row_ids, kind="stable"))
+    values = [part.values[np.argsort(part.row_ids, kind="stable")[first]] for part in parts]
+    return replace(
+        parts[0],
+        columns=[f"{lane}_{number}" for number in numbers for lane in grid.columns],
+        values=np.hstack(values),
+        headings=[(PLEXSET, [number for number in numbers for _ in grid.columns])],
+    ).noting(f"A PlexSet lane holds {len(numbers)} samples, named LANE_{numbers[0]} and so on.")

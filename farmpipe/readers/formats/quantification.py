@@ -23,7 +23,13 @@ _MEASURES = {"tpm", "fpkm", "rpkm", "cpm", "count", "counts", "raw_count", "scal
 def read_grid(table: TextTable, wanted: Wanted) -> Grid | None:
     """Read the column that the settings or the scale ask for. None if this is no such file."""
     header, source = table.header, table.source
-    if len(header) > _MOST_COLUMNS:
+    is_narrow = len(header) <= _MOST_COLUMNS
+    for quantifier in QUANTIFIERS:
+        # RSEM's credibility intervals make its table wide, while a coverage may be clinical.
+        is_its_header = quantifier.counts and {quantifier.counts, quantifier.tpm}.issubset(header)
+        if is_its_header and (is_narrow or quantifier.has_counts):
+            return _read_column(table, quantifier, wanted)
+    if not is_narrow:
         return None
     if header[0] == _STAR_FIRST_ROW and len(header) == len(STAR_HEADER):
         star = STAR._replace(counts="unstranded")
@@ -33,9 +39,6 @@ def read_grid(table: TextTable, wanted: Wanted) -> Grid | None:
         table = table.without_header([*names, *sample_names([source.path])])
         last = len(header) - 1
         return read_columns(table, list(range(last)), [last], SampleTable({}))
-    for quantifier in QUANTIFIERS:
-        if quantifier.counts and quantifier.counts in header and quantifier.tpm in header:
-            return _read_column(table, quantifier, wanted)
     if name_key(header[0]) in _ARRAY_IDS and _ARRAY_VALUE in header:
         return _read_column(table, None, wanted)
     if len(_MEASURES.intersection(map(str.lower, header))) > 1 or wanted.quantity in header:
