@@ -75,7 +75,7 @@ def training_cohort(
     coding = Coding(
         scale,
         covariates=covariates,
-        quantity=data.quantity,
+        quantity=data.stated_quantity,
         large_values=is_large,
         pseudocount=floor.pseudocount,
         clinical_rows=sorted(not_genes.difference(matrix.genes[row] for row in genes.in_file)),

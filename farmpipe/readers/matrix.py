@@ -161,8 +161,8 @@ def _check_not_long(grid: Grid) -> None:
         is_crossed = levels[0] * levels[1] < _CROSSING_SLACK * pairs
         if is_crossed and (pairs == rows or is_named or not has_ids):
             raise grid.source.fault(
-                f"it has a row for each pair of {first or a[0]} and {second or b[0]}. Reshape it "
-                "to a row for each gene and a column for each sample."
+                f"it has a row for each pair of {first or a[0]} and {second or b[0]}. To read it "
+                f"so, {grid.source.setting('long', '{sample: NAME, gene: NAME, value: NAME}')}."
             )
 
 

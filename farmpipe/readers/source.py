@@ -23,7 +23,7 @@ from farmpipe.readers.encodings import encoding_of
 
 if TYPE_CHECKING:
     # `predict` has no config, and starts sooner without pydantic.
-    from farmpipe.config.files import File
+    from farmpipe.config.files import File, LongColumns
 
 MAX_LINE = 2**25
 MAX_WORKBOOK_BYTES = 2**28
@@ -59,6 +59,7 @@ class Source(NamedTuple):
     genes_in: Axis | None = None
     first_gene: str | None = None
     last_gene: str | None = None
+    long: "LongColumns | None" = None
     section: str = "data"
     """The part of the config whose keys a message about this file should name."""
     listed: tuple[Path, ...] = ()

@@ -20,6 +20,7 @@ from farmpipe.readers.cells import MISSING, NumberStyle, is_undetermined, number
 from farmpipe.readers.footnotes import Footnotes
 from farmpipe.readers.layout import TextTable
 from farmpipe.readers.source import Source, open_text
+from farmpipe.readers.wells import NO_CQ
 
 MAX_VALUES = 2 * 10**9
 
@@ -79,6 +80,9 @@ def read_values(
             style = style or number_style(text.split("\n"), table.source, table.delimiter)
             parsed = np.array([_parse_row(row, table, numbers, style) for row in block])
             _add_undetermined(undetermined, block, parsed, len(values))
+        else:
+            if not len(values) and NO_CQ in text:  # A file of qPCR cycles is a single block.
+                _add_undetermined(undetermined, block, parsed.reshape(len(block), -1), 0)
         # Growing in place spares the second copy that joining the blocks would need.
         values.resize((len(names), len(numbers)), refcheck=False)
         values[-len(block) :] = parsed.reshape(len(block), -1)
@@ -94,7 +98,7 @@ def _add_undetermined(found: Undetermined, block: list[_Row], parsed: Floats, fi
     for row in np.flatnonzero(np.isnan(parsed).any(axis=1)).tolist():
         cells = block[row].numbers.split("\n")
         for column in np.flatnonzero(np.isnan(parsed[row])).tolist():
-            if is_undetermined(word := cells[column].strip()):
+            if is_undetermined(word := cells[column].strip()) or (word == NO_CQ and not first):
                 found.setdefault(word, []).append((first + row, column))
 
 

@@ -93,9 +93,9 @@ LONG = [[gene, s, VALUES[i, j]] for i, gene in enumerate(GENES) for j, s in enum
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([["gene", "sample", "value"], *LONG], "each pair of gene and sample"),
-        ([["gene", "sample", "value"], *LONG[1:]], "each pair of gene and sample"),
-        ([["sample", "gene", "value"], *([s, g, v] for g, s, v in LONG)], "each pair of sample"),
+        ([["gene", "sample", "level"], *LONG], "each pair of gene and sample"),
+        ([["gene", "sample", "level"], *LONG[1:]], "each pair of gene and sample"),
+        ([["sample", "gene", "level"], *([s, g, v] for g, s, v in LONG)], "each pair of sample"),
         (matrix_rows(VALUES[:, :2], samples=["a", "b"])[1:], "starts with the gene NA"),
         (matrix_rows(VALUES[:, :2] * [1, np.nan], samples=["a", "b"]), "no values for b"),
         (matrix_rows(genes=list("uvwxyz")), "other side u, v, w"),

@@ -206,10 +206,10 @@ def test_a_gct_keeps_numeric_ids_as_written(study, corner, width):
     assert (grid.row_ids, grid.columns) == (ids, samples[:width])
 
 
-def test_a_long_table_with_replicates_is_refused_as_long(study):
+def test_a_long_table_with_unknown_names_is_refused_as_long(study):
     rows = [[s, row[0], row[1 + i]] for row in ROWS for i, s in enumerate(SAMPLES)]
     with pytest.raises(InputError, match="a row for each pair of sample and gene"):
-        load(study, [["sample", "gene", "value"], *rows, *rows])
+        load(study, [["sample", "gene", "reading"], *rows, *rows])
 
 
 def test_counts_under_a_date_format_are_read_unless_they_may_be_dates(study):

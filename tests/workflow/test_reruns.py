@@ -55,6 +55,7 @@ READING = {"id": "sample", "scale": "log", "quantity": "signal", "genes_in": "ro
 FILE = {"path": "data/moved.tsv", "sheet": "Sheet2", "encoding": "cp1252", "decimal": ","}
 FILE |= {"delimiter": "comma", "header": 2, "id": "name", "date_order": "dmy", "unpack": False}
 MATRIX_FILE = FILE | {"first_gene": "g0", "last_gene": "g9"}
+MATRIX_FILE |= {"long.sample": "Sample", "long.gene": "Target", "long.value": "Cq"}
 ANNOTATION_FILE = FILE | {"symbol": "symbol"}
 SHARED_GENES = {
     **{f"among.{key}": {"among": FILE} for key in FILE},
