@@ -16,7 +16,6 @@ from farmpipe.core.text import counted, listing
 from farmpipe.readers.annotation import read_symbols
 from farmpipe.readers.date_genes import dates_numbered
 from farmpipe.readers.gene_list import read_gene_list
-from farmpipe.readers.grid import names_annotation
 from farmpipe.readers.matrix import orient
 from farmpipe.readers.matrix_files import read_grid
 from farmpipe.readers.quantities import Wanted
@@ -94,10 +93,6 @@ def _found_in(
 
 
 def listed_names(listed: GeneList, folder: Path) -> list[str]:
-    """Return each name once, and without a file's header: `ID` is also an alias of a gene."""
-    if isinstance(listed, list):
-        return list(dict.fromkeys(listed))
-    names = read_gene_list(Source.of(listed, folder))
-    if names and names_annotation(names[0]):
-        names = names[1:]
+    """Return each name once."""
+    names = listed if isinstance(listed, list) else read_gene_list(Source.of(listed, folder))
     return list(dict.fromkeys(names))

@@ -37,6 +37,14 @@ _ID_NAME = re.compile(
     r"|(\b|_)(id|run)(\b|_)|(?-i:I[Dd]\b)",
     re.IGNORECASE,
 )
+_ANNOTATIONS = frozenset(
+    {"", "chr", "chrom", "chromosome", "start", "end", "stop", "strand", "length", "width"}
+    | {"genelength", "effectivelength", "description", "name", "genename", "genetitle"}
+    | {"symbol", "genesymbol", "hugosymbol", "entrez", "entrezid", "entrezgene", "entrezgeneid"}
+    | {"gene", "probe", "sample"}
+    | {"id", "geneid", "probeid", "locusid", "sampleid", "genetype", "biotype", "genebiotype"}
+)
+_DIRECTION = re.compile(r"(genes?)?(up|down|dn)(regulated)?(genes?)?")
 _OTHER_MARK = {".": ",", ",": "."}
 _LOOKALIKES = str.maketrans("‐‑‒–—−‘’", "------''", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
 """Word processors put in other dashes and apostrophes, and web pages add marks of no width."""
@@ -91,6 +99,22 @@ def name_key(name: str) -> str:
 def names_ids(column: str) -> bool:
     """Tell whether the name of a column suggests that it holds ids."""
     return _ID_NAME.search(column) is not None
+
+
+def names_annotation(column: str) -> bool:
+    """Tell whether a column of this name describes the rows, even if it holds numbers."""
+    return name_key(column) in _ANNOTATIONS
+
+
+def names_direction(name: str) -> bool:
+    """Tell whether a name is that of a signature's genes that go up, or of those that go down."""
+    return _DIRECTION.fullmatch(name_key(name)) is not None
+
+
+def plain_id(cell: str) -> str:
+    """Write out a whole number that R has shortened, as it turns the id 100000 into 1e+05."""
+    is_shortened = "e+" in cell and _SCIENTIFIC.fullmatch(cell) and float(cell).is_integer()
+    return f"{float(cell):.15g}" if is_shortened else cell
 
 
 class NumberStyle(NamedTuple):

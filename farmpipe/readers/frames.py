@@ -8,8 +8,15 @@ import numpy as np
 import pandas as pd
 
 from farmpipe.core.arrays import Floats
-from farmpipe.readers.cells import is_number, is_undetermined, is_word, name_key, names_ids
-from farmpipe.readers.grid import Grid, names_annotation
+from farmpipe.readers.cells import (
+    is_number,
+    is_undetermined,
+    is_word,
+    name_key,
+    names_annotation,
+    names_ids,
+)
+from farmpipe.readers.grid import Grid
 from farmpipe.readers.sample_table import Column, SampleTable
 from farmpipe.readers.source import COMMAND, Source, as_cell
 from farmpipe.readers.values import Undetermined

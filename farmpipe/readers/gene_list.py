@@ -1,92 +1,186 @@
-"""Reading a list of genes. It needs no numerical library, so that planning a run may use it."""
+"""Reading a list of genes, which may be a column of any table.
 
-import csv
+Plain files need no numerical library, so that planning a run may use this.
+"""
+
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
+from typing import NamedTuple
 
-from farmpipe.readers.cells import is_word, name_key, names_ids
+from farmpipe.readers.cells import (
+    is_number,
+    is_word,
+    name_key,
+    names_annotation,
+    names_direction,
+    names_ids,
+    plain_id,
+)
 from farmpipe.readers.id_columns import id_column
-from farmpipe.readers.layout import DELIMITERS
+from farmpipe.readers.layout import cells_in, find_delimiter, first_lines
 from farmpipe.readers.source import Source, open_text
 
-_FIRST_CELL = re.compile(r'\s*(?:"([^"]*)"|([^\t,;]*))')
-_TITLES = re.compile(
+WEIGHTS = frozenset({"weight", "weights", "coefficient", "coefficients", "coef", "beta"})
+_GENES = re.compile(
     r"(gene|probe|probeset|hugo|hgnc|ensembl|ensemblgene|entrez|entrezgene)(s|ids?|names?|symbols?)?"
-    r"|symbols?"
+    r"|symbols?|term"
 )
-"""What a header calls the genes, as `name_key` has it."""
-_NO_GENE = re.compile(r"[#!]|sep=|```|(grand )?total$", re.IGNORECASE)
+"""These two say what a header calls its columns, as `name_key` has it."""
+_COMMENT = re.compile(r'\s*"?([#!]|sep=|```)')
+_NO_GENE = re.compile(r"[#!(]|$|(grand )?total$", re.IGNORECASE)
+"""A study's panel.tsv has the line `(intercept)`."""
 _MOST_TITLE_LINES = 8
-_GLANCE_LINES = 60
 _GLANCE_CELLS = 20
+_ID_CHARACTERS = 1000
+"""The first cell ends within so many, and the rest of a matrix's line need not be cut."""
+
+Row = tuple[int, list[str]]
+"""The number of a line, and its cells."""
+
+
+class GeneTable(NamedTuple):
+    header: list[str]
+    """Empty if the file has none."""
+    columns: list[int]
+    """The position of the genes, or those of a column `up` and a column `down`."""
+    lines: Iterator[tuple[int, str]]
+    """The numbered lines below the header."""
+    delimiter: str
+
+    def rows(self) -> Iterator[Row]:
+        return ((number, cells_in(line, self.delimiter)) for number, line in self.lines)
+
+    def genes(self) -> Iterator[str]:
+        end = _ID_CHARACTERS if self.columns == [0] else None
+        for _, line in self.lines:
+            cells = cells_in(line[:end], self.delimiter)
+            yield from filter(None, (gene_in(cells, column) for column in self.columns))
+
+
+def gene_in(cells: list[str], column: int) -> str:
+    """Return the gene in a row, or "" if there is none."""
+    return "" if column >= len(cells) or _NO_GENE.match(cells[column]) else plain_id(cells[column])
 
 
 def read_gene_list(source: Source) -> list[str]:
     """Read a name a line, or one line of names. A table, even a matrix, gives its column of ids."""
-    with open_text(source) as text:
-        head = list(islice(text.lines, _GLANCE_LINES + (source.header or 0)))
-        if any("\0" in line for line in head):
-            raise source.not_text()
-        filled = [line for line in head if _first_cell(line)]
-        if len(filled) == 1 and len(head) < _GLANCE_LINES and not (source.header or source.id):
-            names: Iterator[str] = iter(_cells(source, filled[0]))
-        else:
-            start, column = _place(source, head)
-            lines = chain(head[start:], text.lines)
-            rest = (_cells(source, line)[column:] for line in lines if not _NO_GENE.match(line))
-            is_first = column == 0 and not source.delimiter
-            names = map(_first_cell, lines) if is_first else (row[0] for row in rest if row)
-        return [name for name in names if name and not _NO_GENE.match(name)]
+    with open_gene_table(source) as table:
+        return list(table.genes())
 
 
 def first_cells(source: Source) -> Iterator[str]:
     """Yield the first cell of each line that has one and is no comment."""
-    with open_text(source) as text:
-        yield from filter(None, map(_first_cell, text.lines))
+    with _numbered_lines(source, False) as (head, rest, delimiter):
+        yield from GeneTable([], [0], chain(head, rest), delimiter).genes()
 
 
-def _first_cell(line: str) -> str:
-    cell = _FIRST_CELL.match(line)
-    name = (cell[1] or cell[2] or "").strip() if cell else ""
-    return "" if _NO_GENE.match(name) else name
+@contextmanager
+def open_gene_table(source: Source, may_have_weights: bool = False) -> Iterator[GeneTable]:
+    """Find the genes. Unlike other tables this one may lack a header, and have a single column."""
+    with _numbered_lines(source, may_have_weights) as (head, rest, delimiter):
+        rows = [cells_in(line, delimiter) for _, line in head]
+        place = 0 if source.header and rows else _header_position(source, rows)
+        start = 0 if place is None else place + 1
+        header, below = rows[start - 1] if start else [], rows[start:]
+        if len(below) == 1 and len(header) < 2 and (names := _line_of_names(below[0])):
+            lines = ((head[start][0], name) for name in names)
+            yield GeneTable([], [0], lines, "\t")
+            return
+        if header and below and len(below[0]) == len(header) + 1:
+            header = ["", *header]  # R gives its row names no heading.
+        columns = _gene_columns(source, header, below)
+        yield GeneTable(header, columns, chain(head[start:], rest), delimiter)
 
 
-def _cells(source: Source, line: str) -> list[str]:
-    stated = DELIMITERS[source.delimiter] if source.delimiter else None
-    delimiter = stated or next((mark for mark in "\t;" if mark in line), ",")
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
+@contextmanager
+def _numbered_lines(
+    source: Source, may_have_weights: bool
+) -> Iterator[tuple[list[tuple[int, str]], Iterator[tuple[int, str]], str]]:
+    """Yield the first lines and the others, without blanks and comments, and their delimiter."""
+    if source.is_r:
+        from farmpipe.readers.formats.r import read_gene_lines
+
+        yield list(enumerate(read_gene_lines(source), 1)), iter(()), "\t"
+        return
+    with open_text(source, is_matrix=not source.is_workbook) as text:
+        first = source.header or 1
+        top = first_lines(islice(text.lines, first - 1, None))
+        if any("\0" in line for line in top):
+            raise source.not_text()
+        if source.header:
+            top[:1] = [line.removeprefix("#") for line in top[:1]]
+        head = list(_filled(enumerate(top, first)))
+        lines = [line for _, line in head]
+        # A bar or a space is part of ids such as TP53|7157 and TP53 (7157), unless R quoted them.
+        has_spaces = may_have_weights or all(line.startswith('"') for line in lines)
+        among = ["tab", "semicolon", "comma", *["space"] * has_spaces]
+        delimiter, _ = find_delimiter(source, lines, among)
+        yield head, _filled(enumerate(text.lines, first + len(top))), delimiter
 
 
-def _place(source: Source, head: list[str]) -> tuple[int, int]:
-    """Return the number of lines above the genes, and their column. There may be no header."""
-    rows = {i: _cells(source, line) for i, line in enumerate(head) if line.strip()}
-    top = list(islice((i for i in rows if not _NO_GENE.match(head[i])), _MOST_TITLE_LINES))
-    uses = Counter(cell for row in rows.values() for cell in set(row[:_GLANCE_CELLS]))
+def _filled(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    for number, line in lines:
+        if line.lstrip("\t;, \n") and not _COMMENT.match(line):
+            yield number, line.strip(" \n")
+
+
+def _header_position(source: Source, rows: list[list[str]]) -> int | None:
+    """Find the row that names the columns, below any titles."""
     # A column of types may say `gene` in every row.
+    uses = Counter(cell for row in rows for cell in set(row[:_GLANCE_CELLS]))
     titles = {cell for cell, count in uses.items() if count == 1 and _is_title(cell)}
-    headers = (i for i in top if source.id in rows[i] or titles.intersection(rows[i]))
-    line = source.header - 1 if source.header else next(headers, None)
-    # R and pandas leave the corner above their row numbers empty.
-    if line is None and top and (source.id or (not rows[top[0]][0] and any(rows[top[0]]))):
-        line = top[0]
-    if line is None or line not in rows:
-        return source.header or 0, 0
-    header, below = rows[line], [row for i, row in rows.items() if i > line and any(row)]
-    if below and len(below[0]) == len(header) + 1:
-        header = ["", *header]
-    columns = [(name, [row[i] for row in below if i < len(row)]) for i, name in enumerate(header)]
-    if source.id:
-        return line + 1, id_column(source, columns)
-    likely = [
-        i
-        for i, (name, cells) in enumerate(columns)
-        if any(cells)
-        and (not name or names_ids(name) or _is_title(name) or any(map(is_word, cells)))
-    ]
-    return line + 1, likely[id_column(source, [columns[i] for i in likely])] if likely else 0
+    for position, row in enumerate(rows[:_MOST_TITLE_LINES]):
+        has_directions = all(map(names_direction, filter(None, row)))
+        if source.id in row or titles.intersection(row) or has_directions:
+            return position
+    if not rows:
+        return None
+    first, *others = rows
+    ends_in_numbers = all(len(row) > 1 and is_number(row[-1]) for row in others)
+    is_above_numbers = others and ends_in_numbers and is_word(first[-1])
+    is_from_r = others and all(len(row) == len(first) + 1 for row in others) and first == ["x"]
+    is_header = source.id or names_annotation(first[0]) or is_above_numbers or is_from_r
+    return 0 if is_header else None
 
 
 def _is_title(cell: str) -> bool:
-    return _TITLES.fullmatch(name_key(cell)) is not None
+    return name_key(cell) in WEIGHTS or _GENES.fullmatch(name_key(cell)) is not None
+
+
+def _line_of_names(cells: list[str]) -> list[str]:
+    """Return the names in a file's only row, or none if it has a weight."""
+    text = "\t".join(filter(None, cells))
+    names = re.split(r"\s*[\t,;]\s*" if re.search("[\t,;]", text) else r" +(?![ (])", text)
+    is_entrez = all(map(str.isdigit, names))
+    return names if is_entrez or not any(map(is_number, names)) else []
+
+
+def _gene_columns(source: Source, header: list[str], rows: list[list[str]]) -> list[int]:
+    names = header or [""] * max(map(len, rows), default=1)
+    columns = [(name, [row[i] for row in rows if i < len(row)]) for i, name in enumerate(names)]
+    if source.id:
+        return [id_column(source, columns)]
+    filled = [i for i, (_, cells) in enumerate(columns) if any(cells)]
+    if len(filled) > 1 and _numbers_the_rows(*columns[filled[0]]):
+        filled = filled[1:]
+    directions = [i for i in filled if names_direction(names[i])]
+    if len(directions) > 1 and not any(map(_is_title, names)):
+        return directions
+    likely = [i for i in filled if header and _may_hold_ids(*columns[i])]
+    return (
+        [likely[id_column(source, [columns[i] for i in likely])]] if likely else filled[:1] or [0]
+    )
+
+
+def _numbers_the_rows(name: str, cells: list[str]) -> bool:
+    counts = ([str(first + row) for row in range(len(cells))] for first in (0, 1))
+    return not names_ids(name) and cells in counts
+
+
+def _may_hold_ids(name: str, cells: list[str]) -> bool:
+    is_named = not name or names_ids(name) or _GENES.fullmatch(name_key(name))
+    is_constant = len(cells) > 1 and len(set(cells)) == 1
+    return (bool(is_named) or any(map(is_word, cells))) and not is_constant

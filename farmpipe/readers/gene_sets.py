@@ -3,7 +3,6 @@
 import re
 import sys
 
-from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing
 from farmpipe.readers.source import Source, open_text
 
@@ -11,6 +10,7 @@ MAX_CHARACTERS = 100_000_000
 """Once unpacked. That is room for some ten million listed genes."""
 MAX_SETS = 100_000
 
+_KEEP_FEWER = "Keep only the collections that you need."
 _LAYOUT = (
     "A GMT file has a line for each set: its name, a description and its genes, with tabs between."
 )
@@ -27,8 +27,7 @@ def read_gene_sets(source: Source) -> dict[str, list[str]]:
     with open_text(source) as text:
         for number, line in enumerate(text.lines, 1):
             characters += len(line)
-            if characters > MAX_CHARACTERS:
-                raise _too_large(source, f"{MAX_CHARACTERS:,} characters")
+            source.check_limit(characters, MAX_CHARACTERS, "characters", _KEEP_FEWER)
             if not line.strip() or line.startswith("#"):
                 continue
             name, genes = _parse(line, source, number)
@@ -36,15 +35,10 @@ def read_gene_sets(source: Source) -> dict[str, list[str]]:
                 raise source.fault(
                     f"a second set is called {listing([name])}. Rename one. {_LAYOUT}", number
                 )
-            if len(sets) > MAX_SETS:
-                raise _too_large(source, f"{MAX_SETS:,} sets")
+            source.check_limit(len(sets), MAX_SETS, "sets", _KEEP_FEWER)
     if not any(sets.values()):
         raise source.fault(f"it has no set with genes. {_LAYOUT}")
     return sets
-
-
-def _too_large(source: Source, limit: str) -> InputError:
-    return source.fault(f"the limit is {limit}. Keep only the collections that you need.")
 
 
 def _parse(line: str, source: Source, number: int) -> tuple[str, list[str]]:

@@ -10,19 +10,12 @@ import numpy as np
 from farmpipe.core.arrays import Floats
 from farmpipe.core.text import listing
 from farmpipe.readers.cells import name_key, names_ids
+from farmpipe.readers.cells import names_annotation as names_annotation
 from farmpipe.readers.id_columns import Label, completed_ids, id_column
 from farmpipe.readers.layout import TextTable
 from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import Source
 from farmpipe.readers.values import Undetermined, read_values
-
-_ANNOTATIONS = frozenset(
-    {"", "chr", "chrom", "chromosome", "start", "end", "stop", "strand", "length", "width"}
-    | {"genelength", "effectivelength", "description", "name", "genename", "genetitle"}
-    | {"symbol", "genesymbol", "hugosymbol", "entrez", "entrezid", "entrezgene", "entrezgeneid"}
-    | {"gene", "probe", "sample"}
-    | {"id", "geneid", "probeid", "locusid", "sampleid", "genetype", "biotype", "genebiotype"}
-)
 
 
 @dataclass(frozen=True)
@@ -76,11 +69,6 @@ class Grid:
                 for word, cells in self.undetermined.items()
             },
         )
-
-
-def names_annotation(column: str) -> bool:
-    """Tell whether a column of this name describes the rows, even if it holds numbers."""
-    return name_key(column) in _ANNOTATIONS
 
 
 def label_names(source: Source, clinical: Sequence[str]) -> set[str]:

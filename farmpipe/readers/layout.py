@@ -14,7 +14,7 @@ from farmpipe.readers.cells import is_number, is_word, name_key
 from farmpipe.readers.source import MAX_LINE, Source
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
-_COMMENT_MARKS = ("#", '"#', "!", "^")
+COMMENT_MARKS = ("#", '"#', "!", "^")
 _HASHED_ID = re.compile(r".\d+|#N/A|#NV|#(NAME|REF|VALUE)[?!]")
 """A number, or what a spreadsheet's lookup leaves in place of a symbol. These are no comments."""
 _CORNERS = ("gene", "genes", "probe", "idref", "symbol", "genesymbol", "sample")
@@ -76,7 +76,7 @@ class TextTable:
         return replace(self, lines=lines())
 
     def split(self, line: str) -> list[str]:
-        return _stripped(next(_reader([line], self.delimiter), []))
+        return cells_in(line, self.delimiter)
 
     def row(self, number: int, line: str, may_be_long: bool = False) -> list[str]:
         """Return the cells of the row that starts here; none for a blank line or a comment."""
@@ -87,7 +87,7 @@ class TextTable:
             raise self.source.fault("a quotation mark is never closed.", number)
         cells = _stripped(cells)
         is_row = len(cells) >= width and any(cells[1:]) and _HASHED_ID.fullmatch(cells[0])
-        if not any(cells) or (line.startswith(_COMMENT_MARKS) and not is_row):
+        if not any(cells) or (line.startswith(COMMENT_MARKS) and not is_row):
             return []
         if not any(cells[width:]):
             return cells[:width]
@@ -115,12 +115,12 @@ def find_table(source: Source, lines: Iterator[str], columns: Collection[str] = 
     head = first_lines(lines)
     if any("\0" in line for line in head):
         raise source.not_text()
-    plain = ["\n" if line.startswith(_COMMENT_MARKS) else line for line in head]
+    plain = ["\n" if line.startswith(COMMENT_MARKS) else line for line in head]
     if source.header:
         plain[:1] = [line.removeprefix("#") for line in head[:1]]
-    delimiter, notes = _delimiter(source, plain)
-    records = _records(plain, delimiter)
-    if source.header and not _records(plain[:1], delimiter):
+    delimiter, notes = find_delimiter(source, plain)
+    records = records_of(plain, delimiter)
+    if source.header and not records_of(plain[:1], delimiter):
         raise source.fault("this line is empty, but the setting header names it.", source.header)
     if not records:
         raise source.fault("the file holds no table.")
@@ -135,26 +135,22 @@ def find_table(source: Source, lines: Iterator[str], columns: Collection[str] = 
         notes.append(source.assumed("header", text, "header"))
     head, end = skipped + head, len(skipped) + end
     header = _aligned(header, below)
-    if not source.header and _may_be_shifted(header, below):
-        raise source.fault(
-            "the header has a name too few, so its names may stand over the wrong columns. "
-            "Name every column; R's write.table leaves out the first. If it is the first that is "
-            f"missing here, {source.setting('header', str(end))}.",
-            end,
-        )
+    _refuse_shifted(source, header, below, end)
     body = enumerate(chain(head[end:], lines), end + 1)
     return TextTable(
         source, delimiter, head[: end - 1], header, below, body, head[end - 1], tuple(notes)
     )
 
 
-def _delimiter(source: Source, lines: list[str]) -> tuple[str, list[str]]:
-    """Return the delimiter, with a note if another cuts most rows evenly too."""
+def find_delimiter(
+    source: Source, lines: list[str], among: Collection[str] = tuple(DELIMITERS)
+) -> tuple[str, list[str]]:
+    """Return the delimiter, with a note if another of those named cuts most rows evenly too."""
     if source.is_workbook:
         return "\t", []
     if source.delimiter:
         return DELIMITERS[source.delimiter], []
-    fits = {name: _regularity(_records(lines, mark), mark) for name, mark in DELIMITERS.items()}
+    fits = {name: _regularity(lines, DELIMITERS[name]) for name in among}
     best, rival, *_ = sorted(fits, key=lambda name: -fits[name])
     if fits[rival] <= _MOST_ROWS * fits[best]:
         return DELIMITERS[best], []
@@ -168,7 +164,7 @@ def first_lines(lines: Iterator[str]) -> list[str]:
     rows = characters = 0
     for line in lines:
         head.append(line)
-        if line.strip() and not line.startswith(_COMMENT_MARKS):
+        if line.strip() and not line.startswith(COMMENT_MARKS):
             rows += 1
             characters += len(line)
         is_enough = characters > _PREVIEW_CHARACTERS and rows >= _FEWEST_PREVIEW_ROWS
@@ -181,23 +177,28 @@ def _reader(lines: Iterable[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
+def cells_in(line: str, delimiter: str) -> list[str]:
+    return _stripped(next(_reader([line], delimiter), []))
+
+
 def _stripped(cells: list[str]) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _records(lines: list[str], delimiter: str) -> list[tuple[int, list[str]]]:
+def records_of(lines: list[str], delimiter: str) -> list[tuple[int, list[str]]]:
     """Return the rows that are not blank, each with the number of its last line."""
     reader = _reader(lines, delimiter)
     return [(reader.line_num, cells) for cells in map(_stripped, reader) if any(cells)]
 
 
-def _regularity(records: list[tuple[int, list[str]]], delimiter: str) -> int:
+def _regularity(lines: list[str], delimiter: str) -> float:
     """Count the rows that the delimiter cuts into one number of cells. Tabs always win."""
+    records = records_of(lines, delimiter)
     widths = Counter(len(cells) for _, cells in records if len(cells) > 1)
     if delimiter == "\t" and widths.total() > _MOST_ROWS * len(records):
         return _MOST_PREVIEW_LINES
     regular = max(widths.values(), default=0)
-    return regular // _SPACE_HANDICAP if delimiter == " " else regular
+    return regular / _SPACE_HANDICAP if delimiter == " " else regular
 
 
 def _filled(cells: list[str]) -> int:
@@ -216,7 +217,7 @@ def _commented_header(
         (number, [cells[0].lstrip("# ") or "#", *cells[1:]])
         for number, line in enumerate(head[: end - 1], 1)
         if line.startswith(("#", '"#', "!Sample_"))
-        for _, cells in _records([line], delimiter)
+        for _, cells in records_of([line], delimiter)
         if len(cells) == len(first) and _filled(cells) >= max(_filled(first), _FEWEST_COLUMNS)
     ]
     if len(comments) != 1:
@@ -258,13 +259,26 @@ def _aligned(header: list[str], rows: list[list[str]]) -> list[str]:
     return header
 
 
-def _may_be_shifted(header: list[str], rows: list[list[str]]) -> bool:
-    """Recognise a table from R that a spreadsheet saved again, or one that lost a column name."""
+def _refuse_shifted(source: Source, header: list[str], rows: list[list[str]], line: int) -> None:
+    """Refuse a table from R that a spreadsheet saved again, or one that lost a column's name."""
     rows = [row[: len(header)] for row in rows if len(row) >= len(header) > 1]
     if not rows:
-        return False
-    if header[0]:
-        return not header[-1] and all(row[-1] for row in rows)
+        return
+    fault = (
+        "the header has a name too few, so its names may stand over the wrong columns. "
+        "Name every column; R's write.table leaves out the first."
+    )
+    if header[0] and not header[-1] and all(row[-1] for row in rows):
+        is_numbered = all(row[0] == str(number) for number, row in enumerate(rows, 1))
+        # A stated header may leave columns unnamed, but R's row numbers show that it has moved.
+        if not source.header or (is_numbered and header[-2] and is_number(rows[0][-1])):
+            raise source.fault(fault, line)
+    if not (header[0] or source.header) and _has_values_under_ids(header, rows):
+        remedy = f"If it is the first that is missing here, {source.setting('header', str(line))}."
+        raise source.fault(f"{fault} {remedy}", line)
+
+
+def _has_values_under_ids(header: list[str], rows: list[list[str]]) -> bool:
     has_numbers_as_ids = any(is_word(r[0]) for r in rows) and all(is_number(r[1]) for r in rows)
     # Beside R's row names, a table may well number its samples too.
     numbers = {row[1] for row in rows if row[1].isdigit()}

@@ -38,6 +38,8 @@ class Column:
     """Other names by which a setting may call it."""
     stated_unit: str = ""
     """The unit of numbers that have none, to which the others are converted."""
+    stated_labels: frozenset[str] = frozenset()
+    """Classes that a setting lists. None is missing, and no two are one label, as Rr and rr."""
 
     @property
     def unit(self) -> str:
@@ -87,12 +89,15 @@ class Column:
                     f"sample {sample} has more than one {self.name}: "
                     f"{listing(cell.split(_CONFLICT))}. Is its id repeated?"
                 )
-        distinct = sorted(set(self.cells))
-        spelling: dict[str, str] = {} if "+" in distinct else {"-": ""}
-        labels = {
-            cell: "" if is_missing(cell) else spelling.setdefault(label_key(cell), cell)
-            for cell in distinct
-        }
+        distinct, stated = sorted(set(self.cells)), Counter(map(label_key, self.stated_labels))
+        spelling: dict[str, str] = {} if "+" in distinct or stated["-"] else {"-": ""}
+        labels = {}
+        for cell in distinct:
+            key = label_key(cell)
+            if is_missing(cell) and not stated[key]:
+                labels[cell] = ""
+            else:
+                labels[cell] = cell if stated[key] > 1 else spelling.setdefault(key, cell)
         return [labels[cell] for cell in self.cells]
 
     def numbers(self, samples: Sequence[str], remedy: str = "") -> Floats:
@@ -121,8 +126,7 @@ class Column:
 
 
 def check_table_size(source: Source, cells: float) -> None:
-    if cells > MAX_CELLS:
-        raise source.fault(f"the table is past the limit of {MAX_CELLS:,} cells.")
+    source.check_limit(cells, MAX_CELLS, "cells")
 
 
 def agreed(cells: Iterable[str]) -> str:

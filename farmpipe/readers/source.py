@@ -11,7 +11,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date
-from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
@@ -26,7 +25,10 @@ if TYPE_CHECKING:
     from farmpipe.config.files import File, LongColumns
 
 MAX_LINE = 2**25
-MAX_WORKBOOK_BYTES = 2**28
+MAX_TEXT_BYTES = 2**30
+"""Of any text but a matrix, once it is unpacked."""
+MAX_LOADED_BYTES = 2**32
+"""Of a matrix's workbook or a file from R, once it is unpacked. Both are loaded whole."""
 COMMAND = "command"
 """The `section` of a file that a command names."""
 
@@ -34,12 +36,17 @@ _SEARCHED_BYTES = 2**27
 """How far a file is searched for a letter that shows its encoding."""
 _SEARCHED_PACKED_BYTES = 2**20
 """The same for a compressed matrix, which would take as long again to unpack twice."""
+_UNCOUNTED_SHARE = 1 / 16
+"""So much of a limit may be loaded before it is known that the whole file is within it."""
+_CHUNK = 2**20
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_DECOMPRESSORS: dict[str, Callable[..., Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
+_R_SUFFIXES = (".rds", ".rdata", ".rda")
+_PACKINGS: dict[str, tuple[bytes, Callable[..., Any]]] = {
+    ".gz": (b"\x1f\x8b", gzip.open),
+    ".bz2": (b"BZh", bz2.open),
+    ".xz": (b"\xfd7zXZ", lzma.open),
 }
+"""Each with its first bytes, since the name of a file from R does not say how it is packed."""
 
 
 class Source(NamedTuple):
@@ -87,6 +94,11 @@ class Source(NamedTuple):
     def is_workbook(self) -> bool:
         return self.suffix in _WORKBOOKS
 
+    @property
+    def is_r(self) -> bool:
+        name = self.path.stem if self.suffix in _PACKINGS else self.path.name
+        return name.lower().endswith(_R_SUFFIXES)
+
     def fault(self, cause: str, line: int | None = None) -> InputError:
         """Return an error that starts with the path, and with the line if there is one."""
         place = f"{self.path}, line {line}" if line else self.path
@@ -116,6 +128,10 @@ class Source(NamedTuple):
             return f"If the wrong row was taken for the header, {self.setting('header', 'ROW')}."
         keys = self.setting("header", "LINE, delimiter: comma")
         return f"If its header or its delimiter was mistaken, {keys}."
+
+    def check_limit(self, amount: float, limit: float, what: str, remedy: str = "") -> None:
+        if amount > limit:
+            raise self.fault(f"it is past the limit of {limit:,} {what}. {remedy}".rstrip())
 
     def not_text(self) -> InputError:
         return self.fault(
@@ -155,36 +171,85 @@ def reading(source: Source, *damage: type[Exception]) -> Iterator[None]:
         ) from None
 
 
+class Unpacked(io.RawIOBase):
+    """The bytes of a file as they are unpacked. It refuses to give more than `limit` of them.
+
+    A file that `is_loaded` whole and seems too large is first counted to its end, keeping nothing.
+    """
+
+    def __init__(self, source: Source, raw: IO[bytes], limit: float, is_loaded: bool) -> None:
+        self.source, self.raw, self.limit = source, raw, limit
+        self.count, self.uncounted = 0, _UNCOUNTED_SHARE * limit if is_loaded else math.inf
+        self.start, self.size = 0, source.path.stat().st_size
+        self.stream: Any = raw
+        if source.suffix == ".zip":
+            archive = zipfile.ZipFile(raw)
+            member = _member(archive, source)
+            self.start, self.size = member.header_offset, member.compress_size
+            try:
+                self.stream = archive.open(member)
+            except RuntimeError as error:
+                raise source.fault(f"unpack this archive first ({error}).") from None
+        elif source.suffix in _PACKINGS:
+            self.stream = _PACKINGS[source.suffix][1](raw)
+        first = self.stream.peek(1)
+        for magic, unpack in _PACKINGS.values():
+            if first.startswith(magic):
+                self.stream = unpack(self.stream)
+
+    def share_read(self) -> float:
+        return min((self.raw.tell() - self.start) / max(self.size, 1), 1)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size: int = self.stream.readinto(buffer)
+        self.count += size
+        self.source.check_limit(self.count, self.limit, "bytes once unpacked", "Save less in it.")
+        if self.count > self.uncounted and self.count > self.limit * self.share_read():
+            self.uncounted = math.inf
+            with open_bytes(self.source, self.limit) as again:
+                while again.read(_CHUNK):
+                    pass
+        return size
+
+
+@contextmanager
+def open_bytes(
+    source: Source, limit: float = math.inf, is_loaded: bool = False
+) -> Iterator["io.BufferedReader[Unpacked]"]:
+    with reading(source), source.path.open("rb") as raw:
+        yield io.BufferedReader(Unpacked(source, raw, limit, is_loaded))
+
+
 @contextmanager
 def open_text(source: Source, is_matrix: bool = False) -> Iterator[Text]:
-    """Open a file as lines, decompressing it or turning its sheet into tab-separated text."""
+    """Open a file as lines, unpacking it or turning its sheet into tab-separated text."""
+    if source.is_workbook:
+        from farmpipe.readers.workbook import sheet_lines
+
+        with reading(source, csv.Error):
+            limit = MAX_LOADED_BYTES if is_matrix else MAX_TEXT_BYTES
+            yield Text(sheet_lines(source, limit, is_matrix), lambda: 1.0, source)
+        return
     notes: tuple[str, ...] = ()
-    if not (source.encoding or source.is_workbook):
-        with reading(source), source.path.open("rb") as raw:
-            stream = _decompressed(raw, source)
-            is_slow = is_matrix and stream is not raw
+    if not source.encoding:
+        with open_bytes(source) as stream:
+            is_slow = is_matrix and stream.raw.stream is not stream.raw.raw
             searched = _SEARCHED_PACKED_BYTES if is_slow else _SEARCHED_BYTES
             source = source._replace(encoding=encoding_of(stream, searched))
         # Unicode shows itself in the bytes, while nearly any bytes pass for cp1252.
         if source.encoding == "cp1252":
             guess = f"{source.path.name} is not Unicode, and is read as Western European (cp1252)."
             notes = (source.assumed("encoding", guess, "encoding"),)
-    with reading(source, csv.Error), source.path.open("rb") as raw:
-        if source.is_workbook:
-            yield Text(_workbook_lines(source, is_matrix), lambda: 1.0, source)
-            return
-        encoding = "utf-8-sig" if source.encoding == "utf-8" else source.encoding
-        start, size = 0, source.path.stat().st_size
-        if source.suffix == ".zip":
-            member = _member(zipfile.ZipFile(raw), source)
-            start, size = member.header_offset, member.compress_size
-        with io.TextIOWrapper(_decompressed(raw, source), encoding) as text:
-            yield Text(
-                _lines(text, source),
-                lambda: min((raw.tell() - start) / max(size, 1), 1),
-                source,
-                notes,
-            )
+    encoding = "utf-8-sig" if source.encoding == "utf-8" else source.encoding
+    with (
+        reading(source, csv.Error),
+        open_bytes(source, math.inf if is_matrix else MAX_TEXT_BYTES) as stream,
+        io.TextIOWrapper(stream, encoding) as text,
+    ):
+        yield Text(_lines(text, source), stream.raw.share_read, source, notes)
 
 
 def _lines(stream: IO[str], source: Source) -> Iterator[str]:
@@ -192,16 +257,6 @@ def _lines(stream: IO[str], source: Source) -> Iterator[str]:
         if len(line) == MAX_LINE:
             raise source.fault(f"a line is longer than the limit of {MAX_LINE:,} characters.")
         yield line
-
-
-def _decompressed(raw: IO[bytes], source: Source) -> IO[bytes]:
-    if source.suffix == ".zip":
-        archive = zipfile.ZipFile(raw)
-        try:
-            return archive.open(_member(archive, source))
-        except RuntimeError as error:
-            raise source.fault(f"unpack this archive first ({error}).") from None
-    return _DECOMPRESSORS[source.suffix](raw) if source.suffix in _DECOMPRESSORS else raw
 
 
 def _member(archive: zipfile.ZipFile, source: Source) -> zipfile.ZipInfo:
@@ -223,28 +278,6 @@ def only_one(names: list[str], source: Source, kind: str) -> str:
         f"it holds the {kind} {listing(names, 10)}. Save one as a file of its own, or "
         f"{source.setting('sheet', names[0])}."
     )
-
-
-def _workbook_lines(source: Source, is_matrix: bool) -> Iterator[str]:
-    from xml.etree.ElementTree import ParseError
-
-    from python_calamine import CalamineError
-
-    from farmpipe.readers import workbook
-
-    if source.path.stat().st_size > MAX_WORKBOOK_BYTES:
-        raise source.fault(f"a workbook may have {MAX_WORKBOOK_BYTES:,} bytes. Save it as CSV.")
-    with reading(source, CalamineError, ParseError):
-        choose = partial(only_one, source=source, kind="sheets")
-        rows = workbook.read_sheet(source.path, source.sheet, choose)
-    if is_matrix:
-        workbook.restore_numbers(rows)
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [as_cell(value) for value in row] for row in rows
-    )
-    text.seek(0)
-    return text
 
 
 def as_cell(value: object) -> str:

@@ -3,13 +3,14 @@
 from collections.abc import Collection
 from itertools import chain
 
+from farmpipe.readers import sample_table
 from farmpipe.readers.cells import name_key
 from farmpipe.readers.formats import gct, gdc, geo, magetab, parquet, r, soft
 from farmpipe.readers.formats.geo_characteristics import with_characteristics
 from farmpipe.readers.layout import TextTable, find_table, first_lines
 from farmpipe.readers.sample_table import SampleTable, check_table_size
+from farmpipe.readers.sizes import expected_cells
 from farmpipe.readers.source import Source, open_text
-from farmpipe.readers.table_size import check_workbook, limited
 
 
 def read_sample_table(source: Source, columns: Collection[str] = ()) -> SampleTable:
@@ -25,16 +26,16 @@ def _read(source: Source, columns: Collection[str]) -> SampleTable:
         return gct.read_cls(source)
     if source.suffix == parquet.SUFFIX:
         return parquet.read_sample_table(source)
-    if r.is_r(source):
+    if source.is_r:
         return r.read_sample_table(source, columns)
-    if source.is_workbook:
-        check_workbook(source)
     with open_text(source) as text:
-        head = first_lines(lines := limited(text.source, text.lines))
+        head = first_lines(text.lines)
         soft.refuse(source, head)
-        table = find_table(source, geo.with_header(chain(head, lines)), columns)
+        table = find_table(source, geo.with_header(chain(head, text.lines)), columns)
         if geo.is_series(table):
             return geo.read_samples(table).noting(*text.notes)
+        cells_ahead = expected_cells(text.source, len(table.header), sample_table.MAX_CELLS)
+        check_table_size(source, cells_ahead)
         rows = _rows(table)
     if _has_a_column_a_sample(table, rows, columns):
         return _turned(source)

@@ -7,6 +7,7 @@ The cost then depends on the number of values alone, whichever way the matrix is
 import math
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import starmap
 from typing import NamedTuple
 
@@ -16,25 +17,31 @@ from pyarrow import csv
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.text import listing
-from farmpipe.readers.cells import MISSING, NumberStyle, is_undetermined, number_style
-from farmpipe.readers.footnotes import Footnotes
+from farmpipe.readers.cells import (
+    MISSING,
+    NumberStyle,
+    is_missing,
+    is_number,
+    is_undetermined,
+    is_word,
+    number_style,
+)
 from farmpipe.readers.layout import TextTable
-from farmpipe.readers.source import Source, open_text
+from farmpipe.readers.sizes import expected_cells
+from farmpipe.readers.source import Source
 from farmpipe.readers.wells import NO_CQ
 
 MAX_VALUES = 2 * 10**9
 
 _BLOCK_CHARACTERS = 2**23
 """Enough text to keep pyarrow's threads busy, and little beside the matrix itself."""
-_ROUGH_LOOK = 400
-"""After one part in this many of the limit, a file's size can be told roughly."""
-_ROUGH_MARGIN = 10
-"""A file that then seems this many times smaller than the limit is safely under it."""
-_CLOSE_LOOK = 20
-"""After one part in this many of the limit, the size is known well enough to refuse a file."""
 _NULLS = sorted({form(word) for word in MISSING for form in (str, str.upper, str.title)} | {"NaN"})
 _DIGIT = re.compile(r"\d")
 _WORKBOOK_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d")
+_MARKED = re.compile(r"[*†‡§©`(\[]|(notes?|source|legend|footnotes?)\b|.*:$", re.IGNORECASE)
+_USUAL_WORDS = 2
+_MOST_CELLS = 3
+"""A remark fills few cells, unless its own commas cut it."""
 
 Undetermined = dict[str, list[tuple[int, int]]]
 """For each word that stands for a qPCR well without a signal, its rows and columns."""
@@ -47,12 +54,48 @@ class _Row(NamedTuple):
     """One cell a line."""
 
 
-def check_size(source: Source, values: float) -> None:
-    if values > MAX_VALUES:
-        raise source.fault(
-            f"the matrix is past the limit of {MAX_VALUES:,} values (genes x samples). "
-            "Keep fewer genes or samples in the file."
+class _Footnotes:
+    """Holds back the rows that read as remarks. They are rows after all if values follow them."""
+
+    def __init__(self, table: TextTable, numbers: list[int]) -> None:
+        self.table, self.numbers = table, numbers
+        self.held: list[tuple[int, list[str]]] = []
+
+    def hold(self, number: int, cells: list[str], follows_gap: bool) -> bool:
+        """Keep the row if it is worded unlike an id, or has no value and is set apart."""
+        fits = len(cells) == len(self.table.header)
+        values = (cells[i] for i in self.numbers if i < len(cells) and cells[i])
+        has_value = any(is_number(c) or is_missing(c) or is_undetermined(c) for c in values)
+        if fits and has_value:
+            return False
+        filled = list(filter(None, cells))
+        is_prose = len(filled[0].split()) > self._most_words or _MARKED.match(filled[0])
+        is_apart = (self.held or follows_gap) and not has_value
+        if is_remark := bool((is_prose or is_apart) and not (fits and len(filled) > _MOST_CELLS)):
+            self.held.append((number, cells))
+        return is_remark
+
+    def release(self) -> list[tuple[int, list[str]]]:
+        held, self.held = self.held, []
+        return held
+
+    @property
+    def texts(self) -> list[str]:
+        return [" ".join(filter(None, cells)) for _, cells in self.held]
+
+    @cached_property
+    def _most_words(self) -> int:
+        """Count the words of the longest id among the first rows that have values."""
+        whole = (row for row in self.table.preview if len(row) >= len(self.table.header))
+        rows = (
+            row for row in whole if all(row[i] and not is_word(row[i]) for i in self.numbers[:2])
         )
+        return max((len(next(filter(None, row)).split()) for row in rows), default=_USUAL_WORDS)
+
+
+def check_size(source: Source, values: float) -> None:
+    remedy = "Keep fewer genes or samples in the file."
+    source.check_limit(values, MAX_VALUES, "values (genes x samples)", remedy)
 
 
 def read_values(
@@ -62,14 +105,13 @@ def read_values(
 
     An undetermined well is NaN among those. Last come notes on how the text was read.
     """
-    if not table.source.is_workbook:
-        _refuse_if_too_large(table.source, len(numbers))
+    check_size(table.source, expected_cells(table.source, len(numbers), MAX_VALUES))
     first_cells = (row[i] for row in table.preview if len(row) > numbers[-1] for i in numbers)
     style = number_style(first_cells, table.source, table.delimiter)
     values = np.empty((0, len(numbers)))
     names: list[list[str]] = []
     undetermined: Undetermined = {}
-    footnotes = Footnotes(table, numbers)
+    footnotes = _Footnotes(table, numbers)
     for block in _blocks(_rows(table, labels, numbers, footnotes)):
         names += [row.labels for row in block]
         check_size(table.source, len(names) * len(numbers))
@@ -102,21 +144,8 @@ def _add_undetermined(found: Undetermined, block: list[_Row], parsed: Floats, fi
                 found.setdefault(word, []).append((first + row, column))
 
 
-def _refuse_if_too_large(source: Source, width: int) -> None:
-    """Project the size from the first rows, and from more of them if it is near the limit."""
-    with open_text(source) as text:
-        for rows, _ in enumerate(text.lines, 1):
-            values = rows * width
-            if values > MAX_VALUES / _CLOSE_LOOK:
-                check_size(source, values / text.share_read())
-                return
-            is_known = values > MAX_VALUES / _ROUGH_LOOK
-            if is_known and values / text.share_read() < MAX_VALUES / _ROUGH_MARGIN:
-                return
-
-
 def _rows(
-    table: TextTable, labels: list[int], numbers: list[int], footnotes: Footnotes
+    table: TextTable, labels: list[int], numbers: list[int], footnotes: _Footnotes
 ) -> Iterator[_Row]:
     def cut(number: int, cells: list[str]) -> _Row:
         if len(cells) != len(table.header):

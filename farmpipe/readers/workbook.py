@@ -1,14 +1,33 @@
-"""A workbook's sheet as rows of typed values, as a person sees them."""
+"""A workbook's sheet as lines of text, with the values that a person sees.
 
-from collections.abc import Callable
+The library holds every cell up to the last filled row and column, and knows no merged cells in
+.ods. So the archive's XML is looked at first.
+"""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
-from pathlib import Path
-from typing import Any
+from pathlib import PurePosixPath
+from typing import IO, Any
+from xml.etree import ElementTree
 
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook
 
-from farmpipe.readers.workbook_xml import Merge, ods_merges
+from farmpipe.readers.source import Source, as_cell, only_one, reading
 
+_Merge = tuple[tuple[int, int], tuple[int, int]]
+"""The row and column of a merged range's first cell, and of its last."""
+
+_MAX_PACKED_BYTES = 2**28
+_SMALL_AREA = 5 * 10**6
+"""Cells. So many cost little, even if nearly all are empty."""
+_BLOCK = 2**20
+_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 _EXCEL_LEAP_DAY = datetime(1900, 2, 28)
 """Excel counts a 29 February 1900, and the library gives this date for both 59 and 60."""
@@ -17,32 +36,127 @@ _EARLIEST_TYPED_DATE = datetime(1990, 1, 1)
 """A later date may be what a spreadsheet made of 1.5 or MARCH1, so its number is no value."""
 
 
-def read_sheet(
-    path: Path, named: str | None, choose: Callable[[list[str]], str]
-) -> list[list[Any]]:
-    """Read the sheet that `choose` picks: the one `named`, or else among those with a table."""
-    is_ods = path.suffix.lower() == ".ods"
-    with CalamineWorkbook.from_path(path) as book:
-        names = [choose(book.sheet_names)] if named else book.sheet_names
+def sheet_lines(source: Source, limit: int, is_matrix: bool) -> Iterator[str]:
+    """Read the sheet that `sheet` names, or the only one with a table, as tab-separated text."""
+    with reading(source, CalamineError, ElementTree.ParseError, KeyError):
+        source.check_limit(
+            source.path.stat().st_size, _MAX_PACKED_BYTES, "bytes", "Save it as CSV."
+        )
+        rows = _read_sheet(source, _surveyed(source, limit))
+    if is_matrix:
+        _restore_numbers(rows)
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [as_cell(value) for value in row] for row in rows
+    )
+    text.seek(0)
+    return text
+
+
+def _read_sheet(source: Source, ods_merges: dict[str, list[_Merge]]) -> list[list[Any]]:
+    is_ods = source.suffix == ".ods"
+    with CalamineWorkbook.from_path(source.path) as book:
+        names = [only_one(book.sheet_names, source, "sheets")] if source.sheet else book.sheet_names
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in names
         }
     tables = [name for name, sheet in sheets.items() if min(sheet.width, sheet.height) > 1]
-    name = choose(tables or names)
+    filled = [name for name, sheet in sheets.items() if sheet.width]
+    name = only_one(tables or filled or names, source, "sheets")
     rows: list[list[Any]] = sheets[name].to_python(skip_empty_area=False)
-    _fill_merged_cells(rows, ods_merges(path, name) if is_ods else sheets[name].merged_cell_ranges)
-    return rows
-
-
-def _fill_merged_cells(rows: list[list[Any]], ranges: list[Merge]) -> None:
-    """Give the value of a merged cell, which only its first row holds, to all its rows."""
-    for (top, column), (bottom, _) in ranges:
+    # Only the first row of a merged cell holds its value.
+    for (top, column), (bottom, _) in (
+        ods_merges[name] if is_ods else sheets[name].merged_cell_ranges
+    ):
         for row in rows[top + 1 : bottom + 1]:
             if column < len(row):
                 row[column] = rows[top][column]
+    return rows
 
 
-def restore_numbers(rows: list[list[Any]]) -> None:
+def _surveyed(source: Source, limit: int) -> dict[str, list[_Merge]]:
+    """Refuse sheets that are too large to load, and return the merged cells of an .ods file."""
+    if not zipfile.is_zipfile(source.path):
+        return {}
+    with zipfile.ZipFile(source.path) as archive:
+        for member in _sheet_members(archive, source.sheet):
+            source.check_limit(member.file_size, limit, "bytes once unpacked", "Save it as CSV.")
+            with archive.open(member) as xml:
+                if member.filename == "content.xml":
+                    return _survey_ods(source, xml, member.file_size)
+                if "worksheets/" in member.filename:
+                    _survey_xlsx(source, xml, member.file_size)
+    return {}
+
+
+def _sheet_members(archive: zipfile.ZipFile, sheet: str | None) -> list[zipfile.ZipInfo]:
+    members = archive.infolist()
+    if sheet is None or "xl/workbook.xml" not in archive.namelist():
+        return members
+    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    keys = {key for each in sheets if each.get("name") == sheet for key in each.attrib.values()}
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    files = {PurePosixPath(link.get("Target", "")).name for link in links if link.get("Id") in keys}
+    return [member for member in members if PurePosixPath(member.filename).name in files]
+
+
+def _check_area(source: Source, width: int, height: int, size: int, last: str) -> None:
+    """Refuse a sheet with more cells than its XML has bytes, as nearly all of them are empty."""
+    if width * height > max(size, _SMALL_AREA):
+        raise source.fault(
+            f"a sheet spans {width * height:,} cells up to {last}, and nearly all are empty. "
+            "Delete what stands far below its table or to its right."
+        )
+
+
+def _survey_xlsx(source: Source, xml: IO[bytes], size: int) -> None:
+    stated = _DIMENSION.search(rest := xml.read(_BLOCK))
+    if stated and _column_number(stated[1]) * int(stated[2]) <= max(size, _SMALL_AREA):
+        return
+    # The stated range also covers cells that only have a format, which cost nothing.
+    widest = b""
+    while block := rest + xml.read(_BLOCK):
+        block, bracket, rest = block.rpartition(b">")
+        if not bracket:
+            return
+        if found := _FILLED_CELL.findall(block + bracket):
+            widest = max({widest, *(letters for letters, _ in found)}, key=_column_number)
+            last = f"column {widest.decode()} and the cell {b''.join(found[-1]).decode()}"
+            _check_area(source, _column_number(widest), int(found[-1][1]), size, last)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _survey_ods(source: Source, xml: IO[bytes], size: int) -> dict[str, list[_Merge]]:
+    """Return each sheet's ranges that are merged over several rows."""
+    merges: dict[str, list[_Merge]] = {}
+    name, row, width = "", 0, 0
+    for event, element in ElementTree.iterparse(xml, ("start", "end")):
+        if event == "start" and element.tag == f"{_TABLE}table":
+            name, row, width = element.get(f"{_TABLE}name", ""), 0, 0
+            merges[name] = []
+        elif event == "end" and element.tag == f"{_TABLE}table-row":
+            column = filled = 0
+            for cell in element:
+                if (rows := _count(cell, "rows-spanned")) > 1:
+                    merges[name].append(((row, column), (row + rows - 1, column)))
+                column += _count(cell, "columns-repeated")
+                filled = column if len(cell) else filled
+            row += _count(element, "rows-repeated")
+            if filled:
+                width = max(width, filled)
+                _check_area(source, width, row, size, f"column {width:,} and row {row:,} of {name}")
+            element.clear()
+    return merges
+
+
+def _count(element: ElementTree.Element, what: str) -> int:
+    return int(element.get(f"{_TABLE}number-{what}", 1))
+
+
+def _restore_numbers(rows: list[list[Any]]) -> None:
     """Turn back the numbers that a date format shows as days of the early 1900s.
 
     A date before 1904 proves that, and also that the workbook counts its days from 1900.

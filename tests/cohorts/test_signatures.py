@@ -41,6 +41,18 @@ def read(tmp_path, text):
         ("gene\tentrez_id\nGBP5\t115362\nKLF2\t10365\n", list(WEIGHTS)),
         ("GBP5\tup\nKLF2\tdown\n", list(WEIGHTS)),
         ("115362\n10365\n", ["115362", "10365"]),
+        ("115362,10365\n", ["115362", "10365"]),
+        *((f"GBP5{gap}KLF2{gap}TP53\n", [*WEIGHTS, "TP53"]) for gap in (",", ", ", " ", "\t")),
+        ("genes\nGBP5;KLF2;TP53\n", [*WEIGHTS, "TP53"]),
+        ("GBP5 1.5\n", {"GBP5": 1.5}),
+        ("Up\tDown-regulated\nGBP5\tKLF2\n\tTP53\n", [*WEIGHTS, "TP53"]),
+        ('"","x"\n"1","GBP5"\n"2","KLF2"\n', list(WEIGHTS)),
+        ('"","x"\n"1",7157\n"2",1e+05\n', ["7157", "100000"]),
+        ('"x"\n"1" "GBP5"\n"2" "KLF2"\n', list(WEIGHTS)),
+        ('"","x"\n"GBP5",1.5\n"KLF2",-1\n', WEIGHTS),
+        ("1\tGBP5\t1.5\n2\tKLF2\t-1\n", WEIGHTS),
+        ("gene,log HR\nGBP5,1.5\nKLF2,-1\n", WEIGHTS),
+        ("1_at\tGBP5\n2_at\tKLF2\n", ["1_at", "2_at"]),
     ],
 )
 def test_a_file_gives_genes_and_any_weights(tmp_path, text, expected):
@@ -54,11 +66,20 @@ def test_a_file_gives_genes_and_any_weights(tmp_path, text, expected):
         ("GBP5\t1\nKLF2\n", "line 2: the weight of KLF2 is no number"),
         ("GBP5\t1\nGBP5\t2\n", "line 2: GBP5 has a second weight"),
         ("gene\tHR\tp\nGBP5\t1.5\t0.1\n", "which numbers are the weights"),
+        *((f"gene,{name}\nGBP5,1.6\nKLF2,0.3\n", "holds ratios") for name in ("HR", "Odds ratio")),
+        *((f"gene,{name}\nGBP5,0.1\n", "holds no weights") for name in ("p.value", "padj", "FDR")),
+        ("GBP5,KLF2\nTP53,ESR1\n", "other columns seem to hold genes too"),
+        ("up,GBP5,TP53\ndown,KLF2\n", "other columns seem to hold genes too"),
     ],
 )
 def test_an_unclear_file_is_refused(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, text)
+
+
+def test_a_stated_delimiter_counts(tmp_path):
+    (tmp_path / "bars.txt").write_text("GBP5|1.5\nKLF2|-1\n")
+    assert read_signature(Source(tmp_path / "bars.txt", delimiter="bar")) == WEIGHTS
 
 
 def test_genes_are_found_by_their_identity():

@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from farmpipe.core.errors import InputError
-from farmpipe.readers import sample_table, table_files, table_size
+from farmpipe.readers import sample_table, table_files
 from farmpipe.readers.source import Source
 from farmpipe.readers.table_files import read_sample_table
 from tests.small_tables import (
@@ -211,7 +211,6 @@ def test_the_header_and_the_delimiter_can_be_stated(study):
 def test_a_table_past_the_limit_is_refused_before_its_rows_are_kept(study, monkeypatch, name):
     text = as_text([[f"S{row}", row % 2, row] for row in range(20_000)]).encode()
     study.write(name, gzip.compress(text) if name.endswith("gz") else text)
-    monkeypatch.setattr(table_size, "_UNMEASURED", 100)
     monkeypatch.setattr(sample_table, "MAX_CELLS", 60_000)
     assert len(read_sample_table(Source(study.folder / name))) == 19_999
     monkeypatch.setattr(sample_table, "MAX_CELLS", 59_999)
@@ -237,8 +236,15 @@ def test_a_far_cell_of_a_workbook_counts_only_if_it_is_filled(study):
     sheet["XFD1000000"].number_format = "0.0"
     assert_is_clean(study.load(samples=saved(study, sheet)))
     sheet["XFD1000000"] = "x"
-    with pytest.raises(InputError, match="limit of 50,000,000 cells"):
+    with pytest.raises(InputError, match="the cell XFD1000000"):
         study.load(samples=saved(study, sheet))
+
+
+def test_a_stray_cell_far_below_a_matrix_is_named_before_the_sheet_is_loaded(study):
+    sheet = sheet_of(matrix_rows())
+    sheet["M1048576"] = 1
+    with pytest.raises(InputError, match="the cell M1048576"):
+        study.load(expression=saved(study, sheet))
 
 
 def test_packed_characteristics_can_be_kept_whole(study):

@@ -307,11 +307,26 @@ def test_a_description_before_the_ids_is_not_taken_for_them(study):
         "sep=;\nOur panel\n\ngene;weight\nTP53;1,5\nMYCN;2\nTotal;3,5\n",
         '"","x"\n"1","TP53"\n"2","MYCN"\n',
         '"symbol"\t"p"\n"1"\t"TP53"\t0.1\n"2"\t"MYCN"\t0.2\n',
+        "TP53 MYCN\n",
+        '"x"\n"1" "TP53"\n"2" "MYCN"\n',
+        "1\tTP53\n2\tMYCN\n",
+        "up,down\nTP53,MYCN\n",
         "rank,weight,Gene Symbol\n1,0.5,TP53\n2,0.25,MYCN\n",
     ],
 )
 def test_a_gene_list_gives_its_names_however_it_was_saved(study, text):
     assert read_gene_list(Source(study.folder / study.write("genes.csv", text))) == ["TP53", "MYCN"]
+
+
+@pytest.mark.parametrize("names", [["TP53 (7157)", "MYCN (4613)"], ["TP53|7157", "MYCN|4613"]])
+def test_spaces_and_bars_are_part_of_a_listed_id(study, names):
+    assert read_gene_list(Source(study.folder / study.write("ids.txt", "\n".join(names)))) == names
+
+
+def test_a_shifted_header_is_named_in_a_format_with_its_own_header(study):
+    rows = [[number, *row] for number, row in enumerate(PROBES, 1)]
+    with pytest.raises(InputError, match="the header has a name too few"):
+        load(study, [["Code.Class", "Name", "Accession", *SAMPLES, ""], *rows])
 
 
 def test_id_names_a_gene_lists_column(study):

@@ -1,5 +1,8 @@
 """Files that R itself wrote, by `from_r/make.R`."""
 
+import gzip
+import struct
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +13,7 @@ from farmpipe.readers import sample_table
 from farmpipe.readers.formats import r, r_objects
 from farmpipe.readers.matrix_files import read_grid
 from farmpipe.readers.quantities import Wanted
+from farmpipe.readers.signatures import read_signature
 from farmpipe.readers.source import Source
 from farmpipe.readers.table_files import read_sample_table
 from tests.small_tables import SAMPLES
@@ -108,11 +112,61 @@ def test_a_file_that_is_cut_anywhere_is_refused(study, name):
             read_grid(Source(study.folder / study.write(name, whole[:length])), Wanted())
 
 
-def test_a_data_frame_past_the_limit_is_refused_before_it_is_parsed(monkeypatch):
-    source = Source(FOLDER / "pheno.rds")
-    assert r_objects.announced_cells(source) == 12 * 6
-    assert r_objects.announced_cells(Source(FOLDER / "dge_list.rds")) == 0
+@pytest.mark.parametrize("name", ["session.RData", "session_ascii.RData", "session_native.rds"])
+def test_other_objects_are_passed_over_in_each_of_rs_forms(study, name):
+    assert_is_as_in_r(load(study, name))
+
+
+def test_an_assay_may_be_a_data_frame(study):
+    assert_is_as_in_r(load(study, "frame_assay.rds"))
+
+
+def test_a_list_of_limma_is_named_by_its_matrix_and_not_by_row_numbers(study):
+    cohort = load(study, "filtered_list.rds")
+    assert_is_as_in_r(cohort)
+    assert cohort.symbols == SYMBOLS
+
+
+def test_time_zones_labelled_codes_and_round_ids_read_as_they_were_meant():
+    table = read_sample_table(Source(FOLDER / "coded.rds"))
+    assert {name: column.cells for name, column in table.columns.items()} == {
+        "id": ["99999", "100000", "1200000", "7"],
+        "seen": ["2019-03-24T00:00:00"] * 4,
+        "status": ["1", "2", "", ""],
+        "status.label": ["alive", "dead", "", ""],
+        "age": ["61", "", "", "45"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("table", {"TP53": 1.5, "MYCN": -1}),
+        ("weights", {"TP53": 1.5, "MYCN": -1}),
+        ("listed", ["TP53", "MYCN"]),
+        ("sides", ["TP53", "MYCN"]),
+    ],
+)
+def test_a_signature_may_be_a_table_or_a_vector(name, expected):
+    assert read_signature(Source(FOLDER / "signatures.rda", sheet=name)) == expected
+
+
+def test_a_file_that_unpacks_past_the_limit_is_refused_without_being_held(tmp_path, monkeypatch):
+    limit = 2**26
+    monkeypatch.setattr(r_objects, "MAX_LOADED_BYTES", limit)
+    start = b"X\n" + struct.pack(">5i", 2, 0, 0, 14, limit // 4)
+    (tmp_path / "x.rds").write_bytes(gzip.compress(start) + gzip.compress(bytes(2**20)) * 128)
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="limit of 67,108,864 bytes once unpacked"):
+            read_grid(Source(tmp_path / "x.rds"), Wanted())
+        assert tracemalloc.get_traced_memory()[1] < limit / 4
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_data_frame_past_the_limit_is_refused_before_it_becomes_text(monkeypatch):
     monkeypatch.setattr(sample_table, "MAX_CELLS", 71)
-    monkeypatch.delattr(r, "read_objects")
+    monkeypatch.delattr(r, "_frame_labels")
     with pytest.raises(InputError, match="past the limit"):
-        read_sample_table(source)
+        read_sample_table(Source(FOLDER / "pheno.rds"))

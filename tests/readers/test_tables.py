@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from farmpipe.core.errors import InputError
-from farmpipe.readers import sample_table, source, table_size, values
+from farmpipe.readers import sample_table, source, values
 from tests.small_tables import (
     AGES,
     CLASSES,
@@ -256,7 +256,7 @@ def test_a_matrix_past_the_limit_is_refused_before_any_value_is_parsed(study, mo
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(source, "MAX_LINE"), (sample_table, "MAX_CELLS"), (table_size, "MAX_CHARACTERS")],
+    [(source, "MAX_LINE"), (sample_table, "MAX_CELLS"), (source, "MAX_TEXT_BYTES")],
 )
 def test_other_limits_are_named(study, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 20)

@@ -23,9 +23,7 @@ GENES, SAMPLES = 2000, 500
 
 
 @pytest.fixture(autouse=True)
-def small_chunks(monkeypatch, tmp_path):
-    monkeypatch.setattr(sizes, "_CHUNK", 2**16)
-    monkeypatch.setattr(sizes, "_SAMPLE", 2**13)
+def in_a_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 

@@ -7,8 +7,7 @@ import pyarrow.parquet as pq
 from farmpipe.readers.grid import Grid, is_numeric_label, label_names
 from farmpipe.readers.quantities import Wanted
 from farmpipe.readers.sample_table import SampleTable, check_table_size
-from farmpipe.readers.source import Source, as_cell, reading
-from farmpipe.readers.table_size import check_characters
+from farmpipe.readers.source import MAX_TEXT_BYTES, Source, as_cell, reading
 from farmpipe.readers.values import check_size
 
 SUFFIX = ".parquet"
@@ -50,7 +49,8 @@ def read_sample_table(source: Source) -> SampleTable:
     with reading(source, pa.ArrowException), pq.ParquetFile(source.path) as file:
         check_table_size(source, file.metadata.num_rows * file.metadata.num_columns)
         groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
-        check_characters(source, sum(group.total_byte_size for group in groups))
+        size = sum(group.total_byte_size for group in groups)
+        source.check_limit(size, MAX_TEXT_BYTES, "bytes once unpacked")
         columns = file.read().to_pydict()
     cells = ((name, [as_cell(value).strip() for value in columns[name]]) for name in columns)
     return SampleTable.of(source._replace(decimal="."), cells)

@@ -5,8 +5,15 @@ from dataclasses import replace
 from itertools import takewhile
 
 from farmpipe.core.text import listing
-from farmpipe.readers.cells import is_number, is_undetermined, is_word, name_key, names_ids
-from farmpipe.readers.grid import Grid, label_names, names_annotation, read_columns
+from farmpipe.readers.cells import (
+    is_number,
+    is_undetermined,
+    is_word,
+    name_key,
+    names_annotation,
+    names_ids,
+)
+from farmpipe.readers.grid import Grid, label_names, read_columns
 from farmpipe.readers.id_columns import id_column
 from farmpipe.readers.layout import TextTable
 from farmpipe.readers.quantities import Wanted

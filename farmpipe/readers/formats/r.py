@@ -8,8 +8,8 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.text import listing
-from farmpipe.readers.cells import name_key
-from farmpipe.readers.formats.r_objects import RValue, announced_cells, read_objects
+from farmpipe.readers.cells import name_key, names_direction
+from farmpipe.readers.formats.r_objects import RValue, read_objects
 from farmpipe.readers.grid import Grid, is_numeric_label, label_names
 from farmpipe.readers.id_columns import Label
 from farmpipe.readers.quantities import Wanted
@@ -18,8 +18,6 @@ from farmpipe.readers.source import Source, only_one
 from farmpipe.readers.symbol_columns import may_hold_symbols
 from farmpipe.readers.values import check_size
 
-_SUFFIXES = (".rds", ".rdata", ".rda")
-_PACKED = (".gz", ".bz2", ".xz")
 _LISTS = {"DGEList": ("counts", "samples"), "EList": ("E", "targets")}
 """edgeR's and limma's containers, with the names of their values and of their sample table."""
 _MOST_DEPTH = 3
@@ -39,8 +37,7 @@ class _Experiment(NamedTuple):
 
 
 def is_r(source: Source) -> bool:
-    name = source.path.stem if source.suffix in _PACKED else source.path.name
-    return name.lower().endswith(_SUFFIXES)
+    return source.is_r
 
 
 def read_grid(source: Source, wanted: Wanted) -> Grid:
@@ -70,7 +67,6 @@ def _object_note(source: Source, name: str, names: Collection[str], what: str) -
 
 def read_sample_table(source: Source, columns: Collection[str] = ()) -> SampleTable:
     """Read a data frame, or a container's sample data. `columns` help to tell which is meant."""
-    check_table_size(source, announced_cells(source))
     tables = _tables(source)
     named = set(map(name_key, columns))
 
@@ -82,18 +78,43 @@ def read_sample_table(source: Source, columns: Collection[str] = ()) -> SampleTa
 
     name = _choose(source, tables, has_named, is_described, _is_frame)
     table = tables[name]
-    if _is_experiment(table):
-        labels = _experiment(table).samples
-    elif _is_matrix(table):
-        check_table_size(source, len(table))
-        names = [each.cells() for each in table["dimnames"].items()] or [[], []]
-        labels = [("", names[0])] * bool(names[0]) + _split("", table)
-    else:
-        check_table_size(source, sum(len(column) for _, column in _frame_parts(table)[1]))
-        labels = _frame_labels(table)
+    labels = _experiment(table).samples if _is_experiment(table) else _table_labels(source, table)
     if not any(cells for _, cells in labels):
         raise source.fault("the table has no rows.")
     return _sample_table(source, labels).noting(*_object_note(source, name, tables, "sample table"))
+
+
+def read_gene_lines(source: Source) -> list[str]:
+    """Return a table, a vector or a list of vectors as tab-separated lines, for their genes."""
+    objects = read_objects(source)
+    name = _choose(source, objects, _holds_genes)
+    value = objects[name]
+    if _is_frame(value) or _is_matrix(value):
+        labels = _table_labels(source, value)
+    elif value.is_numeric and value["names"]:
+        labels = [("gene", value["names"].cells()), ("weight", value.cells())]
+    else:
+        parts = value.items() or [value]
+        names = [key for key, _ in value.named_items()]
+        if len(parts) > 1 and not all(map(names_direction, names)):
+            raise source.fault(f"it holds the lists {listing(names)}. Save one with saveRDS.")
+        labels = [("gene", [cell for part in parts for cell in part.cells()])]
+    rows = zip(*([name, *cells] for name, cells in labels), strict=True)
+    return ["\t".join(" ".join(cell.replace('"', "").split()) for cell in row) for row in rows]
+
+
+def _holds_genes(value: RValue) -> bool:
+    return _is_frame(value) or len(value) > 1
+
+
+def _table_labels(source: Source, table: RValue) -> list[Label]:
+    """Return a data frame or a matrix as columns of text, with any row names first."""
+    if _is_frame(table):
+        check_table_size(source, sum(len(column) for _, column in _frame_parts(table)[1]))
+        return _frame_labels(table)
+    check_table_size(source, len(table))
+    names = [each.cells() for each in table["dimnames"].items()] or [[], []]
+    return [("", names[0])] * bool(names[0]) + _split("", table)
 
 
 def _tables(source: Source) -> dict[str, RValue]:
@@ -157,7 +178,7 @@ def _experiment(value: RValue) -> _Experiment:
     if value["assays"]:
         assays = value["assays"]
         # Until 2019 the assays lay in the environment of a reference class.
-        inner = assays["data"] or assays[".xData"].parts().get(".->data", RValue(None))
+        inner = assays["data"] or assays[".xData"].parts().get(".->data", RValue())
         ranges = value["rowRanges"]
         names = value["NAMES"] or ranges["ranges"]["NAMES"] or ranges["partitioning"]["NAMES"]
         about = _frame_labels(value["elementMetadata"]) + _frame_labels(ranges["elementMetadata"])
@@ -165,18 +186,29 @@ def _experiment(value: RValue) -> _Experiment:
         return _Experiment(inner["listData"].parts(), None, _frame_labels(value["colData"]), genes)
     parts = value.parts()
     values, samples = next(_LISTS[name] for name in value.classes if name in _LISTS)
-    tables = (_frame_labels(parts.get(name, RValue(None))) for name in (samples, "genes"))
-    return _Experiment({values: parts.get(values, RValue(None))}, values, *tables)
+    matrix = parts.get(values, RValue())
+    genes, described = (_frame_labels(parts.get(name, RValue())) for name in ("genes", samples))
+    # edgeR and limma go by the matrix's names. Those of the tables are often row numbers.
+    rows, columns = [each.cells() for each in matrix["dimnames"].items()] or [[], []]
+    if rows == [str(row + 1) for row in range(len(rows))] and any(name for name, _ in genes):
+        rows, genes = [], [label for label in genes if label != ("", rows)]
+    return _Experiment({values: matrix}, values, _named(described, columns), _named(genes, rows))
+
+
+def _named(labels: list[Label], names: list[str]) -> list[Label]:
+    """Give a table these row names, if there are any."""
+    return [("", names), *(label for label in labels if label[0])] if names else labels
 
 
 def _experiment_grid(source: Source, experiment: _Experiment, wanted: Wanted) -> Grid:
-    assays = {name: assay for name, assay in experiment.assays.items() if _is_matrix(assay)}
+    assays = {name: a for name, a in experiment.assays.items() if _is_matrix(a) or _is_frame(a)}
     if not assays:
         raise source.fault("it holds no matrix of its own. In R, apply as.matrix to its assay.")
     assay = wanted.choose(source, list(assays), "assays", experiment.usual)
     rows, columns, values = _matrix(source, assays[assay])
     # A container's own names are the ones that R shows, whatever its matrices are called.
-    rows = dict(experiment.genes).get("", rows)
+    is_numbered = experiment.genes and rows == [str(row + 1) for row in range(len(rows))]
+    rows = dict(experiment.genes).get("", [] if is_numbered else rows)
     columns = dict(experiment.samples).get("", columns)
     described = [(name, cells) for name, cells in experiment.samples if name]
     if not columns:
@@ -199,6 +231,13 @@ def _experiment_grid(source: Source, experiment: _Experiment, wanted: Wanted) ->
 
 def _matrix(source: Source, value: RValue) -> tuple[list[str], list[str], Floats]:
     """Return the row names, the column names and the values."""
+    if _is_frame(value):
+        rows, columns = _frame_parts(value)
+        check_size(source, sum(len(column) for _, column in columns))
+        if words := [name for name, column in columns if not column.is_numeric]:
+            raise source.fault(f"its assay holds no numbers in {listing(words)}. Keep its numbers.")
+        numbers = np.array([column.numbers() for _, column in columns])
+        return rows, [name for name, _ in columns], numbers.T
     is_sparse = value.type == "S4"
     height, width = map(int, value["Dim"].numbers()) if is_sparse else value.shape
     check_size(source, height * width)
@@ -241,8 +280,17 @@ def _frame_labels(frame: RValue) -> list[Label]:
 
 
 def _split(name: str, column: RValue) -> list[Label]:
-    """Return a column as text. A matrix, such as one of Surv, gives several; a list gives none."""
+    """Return a column as text. A list gives none, and a matrix, such as one of Surv, several.
+
+    The codes of SPSS or Stata come with a further column of their labels.
+    """
     cells = column.cells()
+    if "haven_labelled" in column.classes and column["labels"]:
+        words = dict(zip(column["labels"].cells(), column["labels"]["names"].cells(), strict=True))
+        return [
+            (name, cells),
+            (f"{name}.label", [cell and words.get(cell, cell) for cell in cells]),
+        ]
     if len(column.shape) != 2 or column.shape[1] == 1:
         return [(name, cells)] if cells else []
     height, width = column.shape

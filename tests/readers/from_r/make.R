@@ -53,3 +53,29 @@ model <- lm(age ~ treated, pheno)
 save(x, pheno, helper, model, file = "workspace.RData")
 halved <- x / 2
 save(x, halved, file = "two_matrices.rda", compress = "bzip2")
+
+# The rest needs no package: the containers are built from their slots.
+unevaluated <- (function(formula, unused) glm(formula, binomial, pheno))(y ~ age, stop())
+bytes <- as.raw(1:9)
+others <- list(unevaluated$terms, helper, bytes, 1i, sum, baseenv(), asNamespace("base"), new("externalptr"))
+save(others, x, pheno, file = "session.RData", compress = "xz")
+save(others, x, pheno, file = "session_ascii.RData", ascii = TRUE, compress = "xz")
+writeBin(memCompress(serialize(list(others, x, pheno), NULL, xdr = FALSE), "xz"), "session_native.rds")
+
+slots <- function(...) asS4(structure(list(), ...))
+saveRDS(slots(assays = slots(data = slots(listData = list(expr = as.data.frame(x)))), colData = pheno[1:5]), "frame_assay.rds")
+about <- data.frame(symbol = paste0("SYM", 1:6), row.names = c(1L, 2L, 9L, 12L, 13L, 20L))
+targets <- `row.names<-`(pheno[1:5], 3:14)
+saveRDS(structure(list(E = x, genes = about, targets = targets), class = "EList"), "filtered_list.rds")
+
+coded <- data.frame(id = paste0(c(99999, 1e5, "1.2e+06", 7)), seen = as.POSIXct("2019-03-24", tz = "Asia/Tokyo"))
+spss <- c("haven_labelled_spss", "haven_labelled")
+coded$status <- structure(c(1, 2, 8, 9), labels = c(alive = 1, dead = 2, refused = 8, Unknown = 9), na_values = 8, class = spss)
+coded$age <- structure(c(61, 998, 999, 45), na_range = c(900, Inf), class = spss)
+saveRDS(coded, "coded.rds")
+
+listed <- c("TP53", "MYCN")
+weights <- c(TP53 = 1.5, MYCN = -1)
+table <- data.frame(name = "ours", gene_name = listed, weight = unname(weights))
+sides <- list(up = "TP53", down = "MYCN")
+save(listed, weights, table, sides, file = "signatures.rda")
