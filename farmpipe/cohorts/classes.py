@@ -1,6 +1,8 @@
 """Deciding which labels of the outcome's column are its two classes."""
 
 import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from farmpipe.cohorts.samples import SampleFilter, matching
@@ -8,8 +10,8 @@ from farmpipe.cohorts.status_names import may_mark_no_event
 from farmpipe.config.outcome import OutcomeSettings
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.errors import InputError
-from farmpipe.core.text import listing, tally
-from farmpipe.readers.cells import is_number, label_key
+from farmpipe.core.text import joined, listing, tally
+from farmpipe.readers.cells import folded, is_number, label_key
 
 OR = " or "
 """Joins the labels that are merged into one class, to give its name."""
@@ -31,6 +33,33 @@ class Classes(NamedTuple):
     @property
     def names(self) -> list[str]:
         return [OR.join(self.negative) or "censored", OR.join(self.positive)]
+
+
+def settle_labels(
+    samples: SampleFilter, settings: OutcomeSettings, trained: Sequence[str], is_pooled: bool
+) -> None:
+    """Keep the listed classes apart and present, and say which others differ only in case."""
+    listed = settings.classes or [settings.positive, settings.negative, *([c] for c in trained)]
+    stated = (label for entry in listed for label in {label_key(v): v for v in entry}.values())
+    column = samples.table.column(settings.column, "outcome.column")
+    column = replace(column, stated_labels=frozenset(stated))
+    samples.table = replace(samples.table, columns=samples.table.columns | {column.name: column})
+    column = samples.column(settings.column, "outcome.column")
+    spellings = {
+        (label, cell)
+        for label, cell in zip(column.labels(samples.names), column.cells, strict=True)
+        if label != cell and folded(label) == folded(cell)
+    }
+    if spellings:
+        merged = joined(f"{cell} is read as {label}" for label, cell in sorted(spellings))
+        key = "classes" if settings.type == "multiclass" else "negative"
+        text = f"In {column.name}, {merged}. To keep such labels apart, list each as a class."
+        samples.notes.append(Assumption("labels", text, samples.outcome_key(key, is_pooled)))
+
+
+def members_of(values: list[str], labels: Iterable[str], listed: Collection[str]) -> list[str]:
+    """Return the labels that a class's values stand for, but none `listed` for another class."""
+    return [label for label in matching(values, labels) if label in values or label not in listed]
 
 
 def keep_classes(samples: SampleFilter, settings: OutcomeSettings, may_lack_one: bool) -> Classes:
@@ -83,7 +112,8 @@ def _classes(samples: SampleFilter, settings: OutcomeSettings, may_lack_one: boo
         raise InputError(
             f"{has} Set outcome.positive to the value or values that mean {what}.{all_of}"
         )
-    positive, negative = matching(wanted, found), matching(settings.negative, found)
+    positive = members_of(wanted, found, settings.negative)
+    negative = members_of(settings.negative, found, wanted)
     rest = [label for label in found if label not in positive]
     # Where other labels are left over, one of them may be the lacking class under another name.
     is_explained = rest == negative if settings.negative else len(rest) <= 1

@@ -7,9 +7,9 @@ from itertools import chain
 
 import numpy as np
 
-from farmpipe.cohorts.classes import OR, keep_labels, known_labels
+from farmpipe.cohorts.classes import OR, keep_labels, known_labels, members_of
 from farmpipe.cohorts.ids import sorted_labels
-from farmpipe.cohorts.samples import SampleFilter, matching
+from farmpipe.cohorts.samples import SampleFilter
 from farmpipe.config.outcome import OutcomeSettings
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcome_base import FEWEST_TO_TELL
@@ -24,7 +24,7 @@ _MOST_NAMED = 8
 
 
 def read_classes(
-    samples: SampleFilter, settings: OutcomeSettings, trained: Sequence[str] = ()
+    samples: SampleFilter, settings: OutcomeSettings, trained: Sequence[str], is_pooled: bool
 ) -> Multiclass:
     """Drop the samples of no class, and return the others' classes, or those `trained` on."""
     name, labels = settings.column, known_labels(samples, settings.column)
@@ -35,7 +35,12 @@ def read_classes(
             f"{name} has {len(listed):,} classes, and at most {MOST_CLASSES} can be told apart. "
             "List the wanted ones in outcome.classes, or set outcome.type to continuous."
         )
-    members = [matching(values, found) for values in listed]
+    # A sole cohort has every class, so a value that it lacks is another spelling of one.
+    stated, may_lack = set(chain(*listed)), bool(trained) or is_pooled
+    members = [
+        members_of(values, found, stated if may_lack or set(values) <= set(found) else ())
+        for values in listed
+    ]
     if twice := [label for label, uses in Counter(chain(*members)).items() if uses > 1]:
         raise InputError(f"{twice[0]} is in two entries of outcome.classes.")
     if not any(members):
@@ -62,7 +67,9 @@ def class_names(listed: Sequence[Sequence[str]]) -> list[str]:
 def as_classes(outcome: Multiclass, study: Sequence[str]) -> Multiclass:
     """Return a cohort's outcome in the study's classes: by name, or else by their order."""
     code_of = {_key(name): code for code, name in enumerate(study)}
-    codes = [code_of.get(_key(name)) for name in outcome.classes]
+    codes = [
+        study.index(name) if name in study else code_of.get(_key(name)) for name in outcome.classes
+    ]
     if None in codes:
         if len(codes) != len(study) or any(code not in (None, at) for at, code in enumerate(codes)):
             raise InputError(
@@ -77,8 +84,13 @@ def as_classes(outcome: Multiclass, study: Sequence[str]) -> Multiclass:
 
 def all_classes(outcomes: Sequence[Multiclass]) -> list[str]:
     """Return every class that any of these outcomes has, as the first of them spells it."""
-    names = {_key(name): name for outcome in reversed(outcomes) for name in outcome.classes}
-    return sorted_labels(names.values())
+    names: list[str] = []
+    for outcome in outcomes:
+        known, keys = set(map(_key, names)), Counter(map(_key, outcome.classes))
+        names += [
+            name for name in outcome.classes if _key(name) not in known or keys[_key(name)] > 1
+        ]
+    return sorted_labels(set(names))
 
 
 def check_training_classes(outcome: Multiclass, name: str) -> None:

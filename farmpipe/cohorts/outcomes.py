@@ -6,7 +6,7 @@ from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from farmpipe.cohorts.classes import Classes, keep_classes
+from farmpipe.cohorts.classes import Classes, keep_classes, members_of, settle_labels
 from farmpipe.cohorts.follow_up import FollowUp, read_follow_up
 from farmpipe.cohorts.multiclass import check_training_classes, read_classes
 from farmpipe.cohorts.samples import SampleFilter, matching, without_codes
@@ -78,6 +78,8 @@ def read_outcome(
         f"{settings.column} is {listing(codes)}, which stands for unknown",
         (cell in codes for cell in column.cells),
     )
+    if settings.type != "continuous":
+        settle_labels(samples, settings, reading.classes, reading.is_pooled)
     match settings.type:
         case "continuous":
             return _continuous(samples, settings, reading.measured_in)
@@ -121,7 +123,7 @@ def _continuous(samples: SampleFilter, settings: OutcomeSettings, unit: str) -> 
 def _multiclass(
     samples: SampleFilter, settings: OutcomeSettings, name: str, reading: OutcomeReading
 ) -> NamedOutcome:
-    outcome = read_classes(samples, settings, reading.classes)
+    outcome = read_classes(samples, settings, reading.classes, reading.is_pooled)
     if not (reading.is_pooled or reading.classes):
         check_training_classes(outcome, name)
     labellings = [_label_codes(samples, name), outcome.value]
@@ -175,7 +177,8 @@ def _survival(
 
 def _events(samples: SampleFilter, name: str, classes: Classes) -> Floats:
     labels = samples.labels(name, "outcome.column")
-    return np.isin(labels, matching(classes.positive, set(labels))).astype(np.float64)
+    events = members_of(classes.positive, set(labels), classes.negative)
+    return np.isin(labels, events).astype(np.float64)
 
 
 def _at_horizon(

@@ -1,6 +1,10 @@
+import numpy as np
 import pytest
 
+from farmpipe.cohorts.multiclass import all_classes, as_classes
+from farmpipe.core.assumptions import assumptions_among
 from farmpipe.core.errors import InputError
+from farmpipe.core.outcomes import Multiclass
 from farmpipe.evaluation.testability import too_few_to_tell
 from tests.simulate import CLASSES, Simulation
 from tests.study import Study
@@ -22,6 +26,28 @@ def names(cohort):
 def test_every_label_is_a_class_and_a_sample_without_one_is_left_out(tmp_path):
     cohort = study_with(tmp_path, [*LABELS, "a ", ""]).load()
     assert (cohort.classes, names(cohort)) == (["A", "B", "C"], [*LABELS, "A"])
+
+
+def test_labels_that_differ_in_case_are_one_class_unless_each_is_listed(tmp_path):
+    labels = ["Rr", "rr", "KO", "null", "wt"] * 8
+    merged = study_with(tmp_path, labels).load()
+    assert merged.classes == ["KO", "Rr", "wt"]
+    [note] = [note for note in assumptions_among(merged.notes) if note.subject == "labels"]
+    assert "rr is read as Rr" in note and note.setting == "outcome.classes"
+    listed = study_with(tmp_path, labels, classes=labels[:5]).load()
+    assert (listed.classes, names(listed)) == (labels[:5], labels)
+
+
+def test_two_classes_may_differ_only_in_case(tmp_path):
+    study = study_with(tmp_path, ["Rr", "rr"] * 10, type="binary", positive="rr", negative="Rr")
+    assert study.load().data.outcome.value.tolist() == [0, 1] * 10
+
+
+def test_other_cohorts_keep_classes_apart_that_differ_in_case():
+    both, one = Multiclass(np.arange(3.0), ["rr", "Rr", "KO"]), Multiclass(np.zeros(1), ["Rr"])
+    study = all_classes([one, both])
+    assert sorted(study) == ["KO", "Rr", "rr"]
+    assert [study[int(code)] for code in as_classes(both, study).value] == both.classes
 
 
 def test_numbered_classes_are_in_the_order_of_their_numbers(tmp_path):
