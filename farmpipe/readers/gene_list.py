@@ -5,7 +5,7 @@ Plain files need no numerical library, so that planning a run may use this.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import NamedTuple
@@ -32,7 +32,11 @@ _GENES = re.compile(
 _COMMENT = re.compile(r'\s*"?([#!]|sep=|```)')
 _NO_GENE = re.compile(r"[#!(]|$|(grand )?total$", re.IGNORECASE)
 """A study's panel.tsv has the line `(intercept)`."""
+_OPEN_CELL = re.compile(r'(^|[\t;,])"([^"]|"")*$')
+_BROKEN_NUMBER = re.compile(r"#|(.* )?\d")
+"""Such as #DIV/0! or `about 2`, in a first row that is therefore no header."""
 _MOST_TITLE_LINES = 8
+_GLANCE_ROWS = 60
 _GLANCE_CELLS = 20
 _ID_CHARACTERS = 1000
 """The first cell ends within so many, and the rest of a matrix's line need not be cut."""
@@ -85,9 +89,9 @@ def open_gene_table(source: Source, may_have_weights: bool = False) -> Iterator[
         place = 0 if source.header and rows else _header_position(source, rows)
         start = 0 if place is None else place + 1
         header, below = rows[start - 1] if start else [], rows[start:]
-        if len(below) == 1 and len(header) < 2 and (names := _line_of_names(below[0])):
-            lines = ((head[start][0], name) for name in names)
-            yield GeneTable([], [0], lines, "\t")
+        is_one_line = len(rows) == 1 or (len(below) == 1 and len(header) < 2)
+        if is_one_line and not source.id and (names := _line_of_names(rows[-1])):
+            yield GeneTable([], [0], ((head[-1][0], name) for name in names), "\t")
             return
         if header and below and len(below[0]) == len(header) + 1:
             header = ["", *header]  # R gives its row names no heading.
@@ -107,24 +111,29 @@ def _numbered_lines(
         return
     with open_text(source, is_matrix=not source.is_workbook) as text:
         first = source.header or 1
-        top = first_lines(islice(text.lines, first - 1, None))
-        if any("\0" in line for line in top):
-            raise source.not_text()
-        if source.header:
-            top[:1] = [line.removeprefix("#") for line in top[:1]]
-        head = list(_filled(enumerate(top, first)))
-        lines = [line for _, line in head]
+        numbered = _records(source, islice(enumerate(text.lines, 1), first - 1, None))
+        head = list(islice(numbered, _GLANCE_ROWS))
+        lines = first_lines(line for _, line in head)
         # A bar or a space is part of ids such as TP53|7157 and TP53 (7157), unless R quoted them.
         has_spaces = may_have_weights or all(line.startswith('"') for line in lines)
         among = ["tab", "semicolon", "comma", *["space"] * has_spaces]
         delimiter, _ = find_delimiter(source, lines, among)
-        yield head, _filled(enumerate(text.lines, first + len(top))), delimiter
+        yield head, numbered, delimiter
 
 
-def _filled(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+def _records(source: Source, lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Leave out blank lines and comments, and join the lines of a quoted cell."""
     for number, line in lines:
-        if line.lstrip("\t;, \n") and not _COMMENT.match(line):
-            yield number, line.strip(" \n")
+        if "\0" in line:
+            raise source.not_text()
+        record = line.removeprefix("#") if number == source.header else line
+        if not record.lstrip('\t;, \n"') or _COMMENT.match(record):
+            continue
+        while record.count('"') % 2 and _OPEN_CELL.search(record):
+            if not (following := next(lines, (0, ""))[1]):
+                raise source.fault("a quotation mark is never closed.", number)
+            record = f"{record.rstrip()} {following}"
+        yield number, record.strip(" \n")
 
 
 def _header_position(source: Source, rows: list[list[str]]) -> int | None:
@@ -140,7 +149,8 @@ def _header_position(source: Source, rows: list[list[str]]) -> int | None:
         return None
     first, *others = rows
     ends_in_numbers = all(len(row) > 1 and is_number(row[-1]) for row in others)
-    is_above_numbers = others and ends_in_numbers and is_word(first[-1])
+    is_heading = is_word(first[-1]) and not _BROKEN_NUMBER.match(first[-1])
+    is_above_numbers = others and ends_in_numbers and is_heading
     is_from_r = others and all(len(row) == len(first) + 1 for row in others) and first == ["x"]
     is_header = source.id or names_annotation(first[0]) or is_above_numbers or is_from_r
     return 0 if is_header else None
@@ -154,6 +164,7 @@ def _line_of_names(cells: list[str]) -> list[str]:
     """Return the names in a file's only row, or none if it has a weight."""
     text = "\t".join(filter(None, cells))
     names = re.split(r"\s*[\t,;]\s*" if re.search("[\t,;]", text) else r" +(?![ (])", text)
+    names = [name for name in names if not (_is_title(name) or names_annotation(name))]
     is_entrez = all(map(str.isdigit, names))
     return names if is_entrez or not any(map(is_number, names)) else []
 
@@ -164,7 +175,7 @@ def _gene_columns(source: Source, header: list[str], rows: list[list[str]]) -> l
     if source.id:
         return [id_column(source, columns)]
     filled = [i for i, (_, cells) in enumerate(columns) if any(cells)]
-    if len(filled) > 1 and _numbers_the_rows(*columns[filled[0]]):
+    if len(filled) > 1 and _numbers_the_rows(*columns[filled[0]], columns[filled[1]][1]):
         filled = filled[1:]
     directions = [i for i in filled if names_direction(names[i])]
     if len(directions) > 1 and not any(map(_is_title, names)):
@@ -175,9 +186,11 @@ def _gene_columns(source: Source, header: list[str], rows: list[list[str]]) -> l
     )
 
 
-def _numbers_the_rows(name: str, cells: list[str]) -> bool:
+def _numbers_the_rows(name: str, cells: list[str], beside: list[str]) -> bool:
+    """Recognise a count from 0 or 1, unless what stands beside it can only be weights."""
     counts = ([str(first + row) for row in range(len(cells))] for first in (0, 1))
-    return not names_ids(name) and cells in counts
+    has_ids = any(map(is_word, beside)) or all(plain_id(cell).isdigit() for cell in beside)
+    return not names_ids(name) and cells in counts and has_ids
 
 
 def _may_hold_ids(name: str, cells: list[str]) -> bool:

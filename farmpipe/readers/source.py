@@ -196,6 +196,7 @@ class Unpacked(io.RawIOBase):
         for magic, unpack in _PACKINGS.values():
             if first.startswith(magic):
                 self.stream = unpack(self.stream)
+        self.is_packed = self.stream is not raw
 
     def share_read(self) -> float:
         return min((self.raw.tell() - self.start) / max(self.size, 1), 1)
@@ -206,7 +207,9 @@ class Unpacked(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         size: int = self.stream.readinto(buffer)
         self.count += size
-        self.source.check_limit(self.count, self.limit, "bytes once unpacked", "Save less in it.")
+        self.source.check_limit(
+            self.count, self.limit, "bytes once unpacked", "Save a smaller file."
+        )
         if self.count > self.uncounted and self.count > self.limit * self.share_read():
             self.uncounted = math.inf
             with open_bytes(self.source, self.limit) as again:
@@ -236,7 +239,7 @@ def open_text(source: Source, is_matrix: bool = False) -> Iterator[Text]:
     notes: tuple[str, ...] = ()
     if not source.encoding:
         with open_bytes(source) as stream:
-            is_slow = is_matrix and stream.raw.stream is not stream.raw.raw
+            is_slow = is_matrix and stream.raw.is_packed
             searched = _SEARCHED_PACKED_BYTES if is_slow else _SEARCHED_BYTES
             source = source._replace(encoding=encoding_of(stream, searched))
         # Unicode shows itself in the bytes, while nearly any bytes pass for cp1252.

@@ -26,7 +26,7 @@ _SMALL_AREA = 5 * 10**6
 """Cells. So many cost little, even if nearly all are empty."""
 _BLOCK = 2**20
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+_REFERENCE = re.compile(rb' r="([A-Z]+)(\d+)"')
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 _EXCEL_LEAP_DAY = datetime(1900, 2, 28)
@@ -115,14 +115,21 @@ def _survey_xlsx(source: Source, xml: IO[bytes], size: int) -> None:
         return
     # The stated range also covers cells that only have a format, which cost nothing.
     widest = b""
-    while block := rest + xml.read(_BLOCK):
-        block, bracket, rest = block.rpartition(b">")
-        if not bracket:
+    while True:
+        *rows, rest = rest.split(b"row>")
+        for cell in filter(None, map(_last_filled_cell, rows)):
+            widest = max(widest, cell[1], key=_column_number)
+            last = f"column {widest.decode()} and the cell {(cell[1] + cell[2]).decode()}"
+            _check_area(source, _column_number(widest), int(cell[2]), size, last)
+        if not (block := xml.read(_BLOCK)):
             return
-        if found := _FILLED_CELL.findall(block + bracket):
-            widest = max({widest, *(letters for letters, _ in found)}, key=_column_number)
-            last = f"column {widest.decode()} and the cell {b''.join(found[-1]).decode()}"
-            _check_area(source, _column_number(widest), int(found[-1][1]), size, last)
+        rest += block
+
+
+def _last_filled_cell(row: bytes) -> re.Match[bytes] | None:
+    """Only a filled cell has a closing tag, `</c>`."""
+    end = row.rfind(b"c>")
+    return _REFERENCE.match(row, row.rfind(b' r="', 0, end)) if end > 0 else None
 
 
 def _column_number(letters: bytes) -> int:

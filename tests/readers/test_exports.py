@@ -308,6 +308,7 @@ def test_a_description_before_the_ids_is_not_taken_for_them(study):
         '"","x"\n"1","TP53"\n"2","MYCN"\n',
         '"symbol"\t"p"\n"1"\t"TP53"\t0.1\n"2"\t"MYCN"\t0.2\n',
         "TP53 MYCN\n",
+        'Our panel\n""\ngene\nTP53\nMYCN\n',
         '"x"\n"1" "TP53"\n"2" "MYCN"\n',
         "1\tTP53\n2\tMYCN\n",
         "up,down\nTP53,MYCN\n",

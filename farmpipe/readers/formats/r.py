@@ -232,12 +232,11 @@ def _experiment_grid(source: Source, experiment: _Experiment, wanted: Wanted) ->
 def _matrix(source: Source, value: RValue) -> tuple[list[str], list[str], Floats]:
     """Return the row names, the column names and the values."""
     if _is_frame(value):
-        rows, columns = _frame_parts(value)
-        check_size(source, sum(len(column) for _, column in columns))
-        if words := [name for name, column in columns if not column.is_numeric]:
+        rows, parts = _frame_parts(value)
+        check_size(source, sum(len(part) for _, part in parts))
+        if words := [name for name, part in parts if not part.is_numeric]:
             raise source.fault(f"its assay holds no numbers in {listing(words)}. Keep its numbers.")
-        numbers = np.array([column.numbers() for _, column in columns])
-        return rows, [name for name, _ in columns], numbers.T
+        return rows, [name for name, _ in parts], np.array([part.numbers() for _, part in parts]).T
     is_sparse = value.type == "S4"
     height, width = map(int, value["Dim"].numbers()) if is_sparse else value.shape
     check_size(source, height * width)
