@@ -1,7 +1,7 @@
 """Deciding which labels of the outcome's column are its two classes."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -57,9 +57,15 @@ def settle_labels(
         samples.notes.append(Assumption("labels", text, samples.outcome_key(key, is_pooled)))
 
 
-def members_of(values: list[str], labels: Iterable[str], listed: Collection[str]) -> list[str]:
-    """Return the labels that a class's values stand for, but none `listed` for another class."""
-    return [label for label in matching(values, labels) if label in values or label not in listed]
+def members_of(
+    values: list[str], labels: Collection[str], listed: Collection[str], may_lack: bool = True
+) -> list[str]:
+    """Return the labels that a class's values stand for, but none `listed` for another class.
+
+    Unless the cohort `may_lack` a class, a value that it lacks is another spelling of a label.
+    """
+    taken = set(listed).difference(values) if may_lack or set(values) <= set(labels) else set()
+    return [label for label in matching(values, labels) if label not in taken]
 
 
 def keep_classes(samples: SampleFilter, settings: OutcomeSettings, may_lack_one: bool) -> Classes:
@@ -112,8 +118,8 @@ def _classes(samples: SampleFilter, settings: OutcomeSettings, may_lack_one: boo
         raise InputError(
             f"{has} Set outcome.positive to the value or values that mean {what}.{all_of}"
         )
-    positive = members_of(wanted, found, settings.negative)
-    negative = members_of(settings.negative, found, wanted)
+    positive = members_of(wanted, found, settings.negative, may_lack_one)
+    negative = members_of(settings.negative, found, wanted, may_lack_one)
     rest = [label for label in found if label not in positive]
     # Where other labels are left over, one of them may be the lacking class under another name.
     is_explained = rest == negative if settings.negative else len(rest) <= 1

@@ -35,12 +35,8 @@ def read_classes(
             f"{name} has {len(listed):,} classes, and at most {MOST_CLASSES} can be told apart. "
             "List the wanted ones in outcome.classes, or set outcome.type to continuous."
         )
-    # A sole cohort has every class, so a value that it lacks is another spelling of one.
     stated, may_lack = set(chain(*listed)), bool(trained) or is_pooled
-    members = [
-        members_of(values, found, stated if may_lack or set(values) <= set(found) else ())
-        for values in listed
-    ]
+    members = [members_of(values, found, stated, may_lack) for values in listed]
     if twice := [label for label, uses in Counter(chain(*members)).items() if uses > 1]:
         raise InputError(f"{twice[0]} is in two entries of outcome.classes.")
     if not any(members):

@@ -30,8 +30,7 @@ _GENES = re.compile(
 )
 """These two say what a header calls its columns, as `name_key` has it."""
 _COMMENT = re.compile(r'\s*"?([#!]|sep=|```)')
-_NO_GENE = re.compile(r"[#!(]|$|(grand )?total$", re.IGNORECASE)
-"""A study's panel.tsv has the line `(intercept)`."""
+_NO_GENE = re.compile(r"[#!]|$|(grand )?total$", re.IGNORECASE)
 _OPEN_CELL = re.compile(r'(^|[\t;,])"([^"]|"")*$')
 _BROKEN_NUMBER = re.compile(r"#|(.* )?\d")
 """Such as #DIV/0! or `about 2`, in a first row that is therefore no header."""
@@ -109,13 +108,15 @@ def _numbered_lines(
 
         yield list(enumerate(read_gene_lines(source), 1)), iter(()), "\t"
         return
+    # A matrix of any size may serve as a list. A workbook's dates stay dates here.
     with open_text(source, is_matrix=not source.is_workbook) as text:
         first = source.header or 1
         numbered = _records(source, islice(enumerate(text.lines, 1), first - 1, None))
         head = list(islice(numbered, _GLANCE_ROWS))
         lines = first_lines(line for _, line in head)
         # A bar or a space is part of ids such as TP53|7157 and TP53 (7157), unless R quoted them.
-        has_spaces = may_have_weights or all(line.startswith('"') for line in lines)
+        is_spaced = may_have_weights and 2 * sum(" " in line for line in lines) >= len(lines)
+        has_spaces = is_spaced or all(line.startswith('"') for line in lines)
         among = ["tab", "semicolon", "comma", *["space"] * has_spaces]
         delimiter, _ = find_delimiter(source, lines, among)
         yield head, numbered, delimiter

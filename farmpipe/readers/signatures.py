@@ -33,11 +33,15 @@ _ALONE = "or keep only the genes to have weights fitted."
 
 
 def read_signature(source: Source) -> list[str] | dict[str, float]:
-    """Return the genes, with their weights if the file has a column of them."""
+    """Return the genes, with their weights if the file has a column of them.
+
+    A line such as `(intercept)` is passed over, so that a study's panel.tsv is a signature too.
+    """
     with open_gene_table(source, may_have_weights=True) as table:
         header, rows = table.header, list(table.rows())
     named = [place for place, name in enumerate(header) if name_key(name) in _SYMBOLS]
     columns = table.columns if source.id else named[:1] or table.columns
+    rows = [(line, cells) for line, cells in rows if gene_in(cells, columns[0])[:1] != "("]
     genes = [gene for _, cells in rows for place in columns if (gene := gene_in(cells, place))]
     if not genes:
         raise source.fault("it lists no gene.")

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from farmpipe.config.files import File, LongColumns
 
 MAX_LINE = 2**25
+MAX_WORKBOOK_BYTES = 2**28
 MAX_TEXT_BYTES = 2**30
 """Of any text but a matrix, once it is unpacked."""
 MAX_LOADED_BYTES = 2**32
@@ -230,11 +232,8 @@ def open_bytes(
 def open_text(source: Source, is_matrix: bool = False) -> Iterator[Text]:
     """Open a file as lines, unpacking it or turning its sheet into tab-separated text."""
     if source.is_workbook:
-        from farmpipe.readers.workbook import sheet_lines
-
         with reading(source, csv.Error):
-            limit = MAX_LOADED_BYTES if is_matrix else MAX_TEXT_BYTES
-            yield Text(sheet_lines(source, limit, is_matrix), lambda: 1.0, source)
+            yield Text(_workbook_lines(source, is_matrix), lambda: 1.0, source)
         return
     notes: tuple[str, ...] = ()
     if not source.encoding:
@@ -281,6 +280,31 @@ def only_one(names: list[str], source: Source, kind: str) -> str:
         f"it holds the {kind} {listing(names, 10)}. Save one as a file of its own, or "
         f"{source.setting('sheet', names[0])}."
     )
+
+
+def _workbook_lines(source: Source, is_matrix: bool) -> Iterator[str]:
+    from xml.etree.ElementTree import ParseError
+
+    from python_calamine import CalamineError
+
+    from farmpipe.readers import workbook
+
+    def check_size(size: int) -> None:
+        limit = MAX_LOADED_BYTES if is_matrix else MAX_TEXT_BYTES
+        source.check_limit(size, limit, "bytes once unpacked", "Save it as CSV.")
+
+    source.check_limit(source.path.stat().st_size, MAX_WORKBOOK_BYTES, "bytes", "Save it as CSV.")
+    with reading(source, CalamineError, ParseError, KeyError):
+        choose = partial(only_one, source=source, kind="sheets")
+        rows = workbook.read_sheet(source.path, source.sheet, choose, check_size)
+    if is_matrix:
+        workbook.restore_numbers(rows)
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [as_cell(value) for value in row] for row in rows
+    )
+    text.seek(0)
+    return text
 
 
 def as_cell(value: object) -> str:

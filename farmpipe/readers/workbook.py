@@ -1,27 +1,24 @@
-"""A workbook's sheet as lines of text, with the values that a person sees.
+"""A workbook's sheet as rows of typed values, as a person sees them.
 
 The library holds every cell up to the last filled row and column, and knows no merged cells in
 .ods. So the archive's XML is looked at first.
 """
 
-import csv
-import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from xml.etree import ElementTree
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineWorkbook
 
-from farmpipe.readers.source import Source, as_cell, only_one, reading
+from farmpipe.core.errors import InputError
 
 _Merge = tuple[tuple[int, int], tuple[int, int]]
 """The row and column of a merged range's first cell, and of its last."""
 
-_MAX_PACKED_BYTES = 2**28
 _SMALL_AREA = 5 * 10**6
 """Cells. So many cost little, even if nearly all are empty."""
 _BLOCK = 2**20
@@ -36,33 +33,25 @@ _EARLIEST_TYPED_DATE = datetime(1990, 1, 1)
 """A later date may be what a spreadsheet made of 1.5 or MARCH1, so its number is no value."""
 
 
-def sheet_lines(source: Source, limit: int, is_matrix: bool) -> Iterator[str]:
-    """Read the sheet that `sheet` names, or the only one with a table, as tab-separated text."""
-    with reading(source, CalamineError, ElementTree.ParseError, KeyError):
-        source.check_limit(
-            source.path.stat().st_size, _MAX_PACKED_BYTES, "bytes", "Save it as CSV."
-        )
-        rows = _read_sheet(source, _surveyed(source, limit))
-    if is_matrix:
-        _restore_numbers(rows)
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [as_cell(value) for value in row] for row in rows
-    )
-    text.seek(0)
-    return text
+def read_sheet(
+    path: Path,
+    named: str | None,
+    choose: Callable[[list[str]], str],
+    check_size: Callable[[int], None],
+) -> list[list[Any]]:
+    """Read the sheet that `choose` picks: the one `named`, or else among those with a table.
 
-
-def _read_sheet(source: Source, ods_merges: dict[str, list[_Merge]]) -> list[list[Any]]:
-    is_ods = source.suffix == ".ods"
-    with CalamineWorkbook.from_path(source.path) as book:
-        names = [only_one(book.sheet_names, source, "sheets")] if source.sheet else book.sheet_names
+    `check_size` is given the bytes of each unpacked part, before anything is loaded.
+    """
+    is_ods, ods_merges = path.suffix.lower() == ".ods", _surveyed(path, named, check_size)
+    with CalamineWorkbook.from_path(path) as book:
+        names = [choose(book.sheet_names)] if named else book.sheet_names
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in names
         }
     tables = [name for name, sheet in sheets.items() if min(sheet.width, sheet.height) > 1]
     filled = [name for name, sheet in sheets.items() if sheet.width]
-    name = only_one(tables or filled or names, source, "sheets")
+    name = choose(tables or filled or names)
     rows: list[list[Any]] = sheets[name].to_python(skip_empty_area=False)
     # Only the first row of a merged cell holds its value.
     for (top, column), (bottom, _) in (
@@ -74,18 +63,20 @@ def _read_sheet(source: Source, ods_merges: dict[str, list[_Merge]]) -> list[lis
     return rows
 
 
-def _surveyed(source: Source, limit: int) -> dict[str, list[_Merge]]:
+def _surveyed(
+    path: Path, named: str | None, check_size: Callable[[int], None]
+) -> dict[str, list[_Merge]]:
     """Refuse sheets that are too large to load, and return the merged cells of an .ods file."""
-    if not zipfile.is_zipfile(source.path):
+    if not zipfile.is_zipfile(path):
         return {}
-    with zipfile.ZipFile(source.path) as archive:
-        for member in _sheet_members(archive, source.sheet):
-            source.check_limit(member.file_size, limit, "bytes once unpacked", "Save it as CSV.")
+    with zipfile.ZipFile(path) as archive:
+        for member in _sheet_members(archive, named):
+            check_size(member.file_size)
             with archive.open(member) as xml:
                 if member.filename == "content.xml":
-                    return _survey_ods(source, xml, member.file_size)
+                    return _survey_ods(path, xml, member.file_size)
                 if "worksheets/" in member.filename:
-                    _survey_xlsx(source, xml, member.file_size)
+                    _survey_xlsx(path, xml, member.file_size)
     return {}
 
 
@@ -100,16 +91,16 @@ def _sheet_members(archive: zipfile.ZipFile, sheet: str | None) -> list[zipfile.
     return [member for member in members if PurePosixPath(member.filename).name in files]
 
 
-def _check_area(source: Source, width: int, height: int, size: int, last: str) -> None:
+def _check_area(path: Path, width: int, height: int, size: int, last: str) -> None:
     """Refuse a sheet with more cells than its XML has bytes, as nearly all of them are empty."""
     if width * height > max(size, _SMALL_AREA):
-        raise source.fault(
-            f"a sheet spans {width * height:,} cells up to {last}, and nearly all are empty. "
-            "Delete what stands far below its table or to its right."
+        raise InputError(
+            f"{path}: a sheet spans {width * height:,} cells up to {last}, and nearly all are "
+            "empty. Delete what stands far below its table or to its right."
         )
 
 
-def _survey_xlsx(source: Source, xml: IO[bytes], size: int) -> None:
+def _survey_xlsx(path: Path, xml: IO[bytes], size: int) -> None:
     stated = _DIMENSION.search(rest := xml.read(_BLOCK))
     if stated and _column_number(stated[1]) * int(stated[2]) <= max(size, _SMALL_AREA):
         return
@@ -120,7 +111,7 @@ def _survey_xlsx(source: Source, xml: IO[bytes], size: int) -> None:
         for cell in filter(None, map(_last_filled_cell, rows)):
             widest = max(widest, cell[1], key=_column_number)
             last = f"column {widest.decode()} and the cell {(cell[1] + cell[2]).decode()}"
-            _check_area(source, _column_number(widest), int(cell[2]), size, last)
+            _check_area(path, _column_number(widest), int(cell[2]), size, last)
         if not (block := xml.read(_BLOCK)):
             return
         rest += block
@@ -136,7 +127,7 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
-def _survey_ods(source: Source, xml: IO[bytes], size: int) -> dict[str, list[_Merge]]:
+def _survey_ods(path: Path, xml: IO[bytes], size: int) -> dict[str, list[_Merge]]:
     """Return each sheet's ranges that are merged over several rows."""
     merges: dict[str, list[_Merge]] = {}
     name, row, width = "", 0, 0
@@ -154,7 +145,7 @@ def _survey_ods(source: Source, xml: IO[bytes], size: int) -> dict[str, list[_Me
             row += _count(element, "rows-repeated")
             if filled:
                 width = max(width, filled)
-                _check_area(source, width, row, size, f"column {width:,} and row {row:,} of {name}")
+                _check_area(path, width, row, size, f"column {width:,} and row {row:,} of {name}")
             element.clear()
     return merges
 
@@ -163,7 +154,7 @@ def _count(element: ElementTree.Element, what: str) -> int:
     return int(element.get(f"{_TABLE}number-{what}", 1))
 
 
-def _restore_numbers(rows: list[list[Any]]) -> None:
+def restore_numbers(rows: list[list[Any]]) -> None:
     """Turn back the numbers that a date format shows as days of the early 1900s.
 
     A date before 1904 proves that, and also that the workbook counts its days from 1900.

@@ -47,6 +47,7 @@ def read(tmp_path, text):
         ("gene\tGBP5\tKLF2\n", list(WEIGHTS)),
         ("1\t0.5\n2\t-1\n", {"1": 0.5, "2": -1}),
         ('gene,note,weight\nGBP5,"two\nlines",1.5\nKLF2,5" long,-1\n', WEIGHTS),
+        ("HGNC symbol\nGBP5\nKLF2\n", list(WEIGHTS)),
         ("GBP5 1.5\n", {"GBP5": 1.5}),
         ("Up\tDown-regulated\nGBP5\tKLF2\n\tTP53\n", [*WEIGHTS, "TP53"]),
         ('"","x"\n"1","GBP5"\n"2","KLF2"\n', list(WEIGHTS)),

@@ -241,6 +241,12 @@ def test_a_row_that_is_commented_out_is_not_read_but_an_id_may_be_a_hash_number(
     assert_is_clean(study.load(), ids)
 
 
+def test_an_id_that_r_shortened_matches_its_digits(study):
+    study.write("matrix.tsv", matrix_rows(samples=["1e+05", *SAMPLES[1:]]))
+    study.describe(["100000", *SAMPLES[1:]])
+    assert len(study.load().samples) == 12
+
+
 def test_a_missing_file_is_named(study):
     with pytest.raises(InputError, match=r"absent\.tsv: no such file"):
         study.load(samples="absent.tsv")
