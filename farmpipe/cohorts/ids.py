@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from farmpipe.core.text import listing
-from farmpipe.readers.cells import folded, is_number
+from farmpipe.readers.cells import folded, is_number, plain_id
 from farmpipe.readers.formats import tcga
 from farmpipe.readers.patient_columns import names_patients
 from farmpipe.readers.sample_table import Column, SampleTable
@@ -60,7 +60,7 @@ def positions(names: Iterable[str]) -> dict[str, list[int]]:
 @lru_cache(maxsize=2**17)
 def simplified(name: str) -> str:
     """Strip from an id what R, a spreadsheet or a file name may have added or changed."""
-    name = folded(name)
+    name = folded(plain_id(name))
     stem = _FILE_ENDING.sub("", name)
     if stem != name:
         stem = stem.rpartition("/")[2]

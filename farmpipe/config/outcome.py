@@ -75,7 +75,7 @@ class OutcomeSettings(Section):
                 "classes needs type: multiclass. Two classes are positive and negative"
             )
         if not all(self.classes):
-            raise ValueError("each entry of classes needs a value")
+            raise ValueError('each entry of classes needs a value. Write a class null as "null"')
         if self.type != "continuous" and self.transform:
             raise ValueError("only a continuous outcome takes a transform")
         if self.type == "survival" and self.time is None:

@@ -22,6 +22,5 @@ dependencies:
   - pip:
       - charset-normalizer==3.5.3
       - python-calamine==0.12.0
-      - rdata==1.1.0
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0

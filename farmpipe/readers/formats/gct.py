@@ -12,7 +12,6 @@ from farmpipe.readers.grid import Grid, read_columns
 from farmpipe.readers.layout import TextTable, find_table
 from farmpipe.readers.sample_table import SampleTable
 from farmpipe.readers.source import Source, open_text
-from farmpipe.readers.table_size import limited
 from farmpipe.readers.values import check_size
 
 CLS_SUFFIX = ".cls"
@@ -70,7 +69,7 @@ def is_cls(table: SampleTable) -> bool:
 def read_cls(source: Source) -> SampleTable:
     """Read a label for each column of the matrix, into the column `class`."""
     with open_text(source) as text:
-        lines = [line.split() for line in limited(text.source, text.lines) if line.strip()]
+        lines = [line.split() for line in text.lines if line.strip()]
     if len(lines) < 3:
         raise source.fault("a CLS file has three lines: counts, class names and labels.")
     labels = [label for line in lines[2:] for label in line]
