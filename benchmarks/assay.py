@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.cohort_folder import CohortFolder
-from farmpipe.cohorts.direction import check_direction
+from farmpipe.cohorts.values.direction import check_direction
 from farmpipe.commands.predict import predict
 from farmpipe.config.analysis import AnalysisSettings
 from farmpipe.core.arrays import Floats, Indices

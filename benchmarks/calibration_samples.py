@@ -23,7 +23,7 @@ from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.errors import InputError
 from farmpipe.deploy.failed_libraries import failures
-from farmpipe.readers.frames import frame_grid, frame_source
+from farmpipe.readers.tables.frames import frame_grid, frame_source
 from simulations.assays import Panel, print_rates
 
 PAIRED = "twoplatform_brca"

@@ -23,7 +23,7 @@ from benchmarks.timing import print_table, verdict
 from farmpipe.config.reading import validate_config
 from farmpipe.core.errors import InputError
 from farmpipe.examples.simulated import simulate
-from farmpipe.readers.values import MAX_VALUES
+from farmpipe.readers.tables.values import MAX_VALUES
 from farmpipe.stages.load import load
 
 REPEATS = 3

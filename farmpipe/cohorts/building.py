@@ -12,23 +12,28 @@ from pathlib import Path
 from farmpipe.cohorts.audit.auditing import Audit, audit, set_aside_failed
 from farmpipe.cohorts.audit.groups import check_group_repeats, check_tissues
 from farmpipe.cohorts.audit.likeness import is_listed
-from farmpipe.cohorts.clinical import CodedCovariates
-from farmpipe.cohorts.expression import LogExpression
 from farmpipe.cohorts.ids import distinct_names
-from farmpipe.cohorts.outcomes import NamedOutcome, OutcomeReading, outcome_columns, read_outcome
-from farmpipe.cohorts.samples import SampleFilter, keep_subset, read_samples
-from farmpipe.cohorts.suspect_values import covariate_warnings
+from farmpipe.cohorts.outcomes.reading import (
+    NamedOutcome,
+    OutcomeReading,
+    outcome_columns,
+    read_outcome,
+)
+from farmpipe.cohorts.outcomes.suspect_values import covariate_warnings
+from farmpipe.cohorts.sample_tables.clinical import CodedCovariates
+from farmpipe.cohorts.sample_tables.samples import SampleFilter, keep_subset, read_samples
+from farmpipe.cohorts.values.expression import LogExpression
 from farmpipe.config.files import CohortFiles
 from farmpipe.config.inputs import AuditSettings, GroupSettings
 from farmpipe.config.outcome import OutcomeSettings
 from farmpipe.core.arrays import Indices
 from farmpipe.core.cohort import Coding, Cohort, Exclusion
 from farmpipe.core.dataset import Dataset
-from farmpipe.readers.annotation import read_annotation
-from farmpipe.readers.formats import tcga
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.formats.archives import tcga
+from farmpipe.readers.genes.annotation import read_annotation
 from farmpipe.readers.matrix import WorkingMatrix
-from farmpipe.readers.sample_table import SampleTable
-from farmpipe.readers.source import Source
+from farmpipe.readers.tables.sample_table import SampleTable
 
 _REPLICATE = "Looks like a replicate of a training sample"
 

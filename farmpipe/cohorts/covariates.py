@@ -1,19 +1,19 @@
 """Learning from the training samples how each covariate is coded."""
 
 from farmpipe.cohorts.building import Selection
-from farmpipe.cohorts.clinical import MAX_LEVELS
 from farmpipe.cohorts.ids import sorted_labels
-from farmpipe.cohorts.outcomes import outcome_columns
-from farmpipe.cohorts.samples import matching
+from farmpipe.cohorts.outcomes.reading import outcome_columns
+from farmpipe.cohorts.sample_tables.clinical import MAX_LEVELS
+from farmpipe.cohorts.sample_tables.samples import matching
 from farmpipe.config.inputs import CovariateSettings
 from farmpipe.core import explained
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import Covariate
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing, tally
-from farmpipe.readers.cells import folded, is_number, is_word
-from farmpipe.readers.sample_table import Column
-from farmpipe.readers.units import is_measurement
+from farmpipe.readers.tables.cells import folded, is_number, is_word
+from farmpipe.readers.tables.sample_table import Column
+from farmpipe.readers.tables.units import is_measurement
 
 _SAMPLES_PER_LEVEL = 3
 """With fewer on average, the levels come close to naming the samples."""

@@ -7,11 +7,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from farmpipe.core.text import listing
-from farmpipe.readers.cells import folded, is_number, plain_id
-from farmpipe.readers.formats import tcga
-from farmpipe.readers.patient_columns import names_patients
-from farmpipe.readers.sample_table import Column, SampleTable
-from farmpipe.readers.source import COMMAND, Source
+from farmpipe.readers.files.source import COMMAND, Source
+from farmpipe.readers.formats.archives import tcga
+from farmpipe.readers.tables.cells import folded, is_number, plain_id
+from farmpipe.readers.tables.patient_columns import names_patients
+from farmpipe.readers.tables.sample_table import Column, SampleTable
 
 _FILE_ENDING = re.compile(
     r"(?:[._](?:cel|gz|bam|sam|cram|sorted|sort|dedup|markdup|txt|counts?|htseq|fastq|idat|gpr)"

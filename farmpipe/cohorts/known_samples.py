@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import ValidationError
 
-from farmpipe.cohorts.classes import POSITIVE_CLASS
 from farmpipe.cohorts.flow import Flow
-from farmpipe.cohorts.join import join
-from farmpipe.cohorts.outcomes import OutcomeReading, outcome_columns, read_outcome
-from farmpipe.cohorts.samples import SampleFilter
-from farmpipe.cohorts.status_names import may_mark_no_event
+from farmpipe.cohorts.outcomes.classes import POSITIVE_CLASS
+from farmpipe.cohorts.outcomes.reading import OutcomeReading, outcome_columns, read_outcome
+from farmpipe.cohorts.outcomes.status_names import may_mark_no_event
+from farmpipe.cohorts.sample_tables.join import join
+from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.config.outcome import EntryOutcomeSettings
 from farmpipe.config.reading import read_value
 from farmpipe.core.arrays import Floats, Indices
@@ -19,11 +19,11 @@ from farmpipe.core.assumptions import Assumption
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Outcome
 from farmpipe.core.text import counted
-from farmpipe.readers.cells import name_key
+from farmpipe.readers.files.source import Source
 from farmpipe.readers.matrix import WorkingMatrix
-from farmpipe.readers.sample_table import SampleTable
-from farmpipe.readers.source import Source
 from farmpipe.readers.table_files import read_sample_table
+from farmpipe.readers.tables.cells import name_key
+from farmpipe.readers.tables.sample_table import SampleTable
 
 _OTHER_CODING = (
     "Outcomes are read as in the study. Where this table differs, give --outcome (its column), "

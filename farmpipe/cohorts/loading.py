@@ -7,24 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
-from farmpipe.cohorts.clinical import clinical_table, encode
 from farmpipe.cohorts.clinical_rows import blank_clinical_rows
-from farmpipe.cohorts.counts import (
+from farmpipe.cohorts.covariates import learn_covariates
+from farmpipe.cohorts.flow import Flow
+from farmpipe.cohorts.gene_identity.names import settled_symbols
+from farmpipe.cohorts.genes.gene_lists import choose_genes
+from farmpipe.cohorts.genes.unfit_genes import count_unfit, describe_values
+from farmpipe.cohorts.outcomes.reading import OutcomeReading
+from farmpipe.cohorts.sample_tables.clinical import clinical_table, encode
+from farmpipe.cohorts.values.counts import (
     FEWEST_NORMALISATION_GENES,
     learn_profile,
     log_depth,
     read_counts,
 )
-from farmpipe.cohorts.covariates import learn_covariates
-from farmpipe.cohorts.cycles import implied_scale
-from farmpipe.cohorts.expression import LogExpression, log_expression, merge_repeated_genes
-from farmpipe.cohorts.floor import training_floor
-from farmpipe.cohorts.flow import Flow
-from farmpipe.cohorts.gene_identity.names import settled_symbols
-from farmpipe.cohorts.gene_lists import choose_genes
-from farmpipe.cohorts.outcomes import OutcomeReading
-from farmpipe.cohorts.scale import check_scale, looks_unlogged, scale_warnings
-from farmpipe.cohorts.unfit_genes import count_unfit, describe_values
+from farmpipe.cohorts.values.cycles import implied_scale
+from farmpipe.cohorts.values.expression import LogExpression, log_expression, merge_repeated_genes
+from farmpipe.cohorts.values.floor import training_floor
+from farmpipe.cohorts.values.scale import check_scale, looks_unlogged, scale_warnings
 from farmpipe.config.files import SharedGenes
 from farmpipe.config.inputs import CohortSettings
 from farmpipe.core.arrays import Columns, Indices

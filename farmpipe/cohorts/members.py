@@ -4,17 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from farmpipe.cohorts.building import Selection
-from farmpipe.cohorts.clinical import holds_ids
 from farmpipe.cohorts.covariates import covariate_columns, is_numeric
 from farmpipe.cohorts.loading import select_training_samples, training_cohort
-from farmpipe.cohorts.outcomes import outcome_columns
+from farmpipe.cohorts.outcomes.reading import outcome_columns
+from farmpipe.cohorts.sample_tables.clinical import holds_ids
 from farmpipe.config.inputs import CohortSettings, MemberSettings
 from farmpipe.core.errors import InputError
 from farmpipe.core.member import Member
 from farmpipe.core.text import listing
-from farmpipe.readers.annotation import read_symbols
-from farmpipe.readers.sample_table import Column
-from farmpipe.readers.source import as_cell
+from farmpipe.readers.files.source import as_cell
+from farmpipe.readers.genes.annotation import read_symbols
+from farmpipe.readers.tables.sample_table import Column
 
 
 def load_member(settings: MemberSettings, folder: Path = Path()) -> Member:

@@ -9,37 +9,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.clinical import encode
-from farmpipe.cohorts.counts import log_depth, normalise_new_counts
-from farmpipe.cohorts.cycles import check_no_wells, implied_scale
-from farmpipe.cohorts.direction import check_direction
-from farmpipe.cohorts.expression import (
+from farmpipe.cohorts.genes.matched_genes import lost_to_dates, match_rows, side_with_genes
+from farmpipe.cohorts.ids import distinct_names
+from farmpipe.cohorts.sample_tables.clinical import encode
+from farmpipe.cohorts.sample_tables.join import join
+from farmpipe.cohorts.sample_tables.one_table import set_apart
+from farmpipe.cohorts.values.counts import log_depth, normalise_new_counts
+from farmpipe.cohorts.values.cycles import check_no_wells, implied_scale
+from farmpipe.cohorts.values.direction import check_direction
+from farmpipe.cohorts.values.expression import (
     LogExpression,
     empty_samples,
     log_expression,
     merge_repeated_genes,
 )
-from farmpipe.cohorts.floor import new_floor
-from farmpipe.cohorts.ids import distinct_names
-from farmpipe.cohorts.join import join
-from farmpipe.cohorts.matched_genes import lost_to_dates, match_rows, side_with_genes
-from farmpipe.cohorts.one_table import set_apart
-from farmpipe.cohorts.scale import check_scale, looks_unlogged, scale_warnings
+from farmpipe.cohorts.values.floor import new_floor
+from farmpipe.cohorts.values.scale import check_scale, looks_unlogged, scale_warnings
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.cohort import Coding
 from farmpipe.core.errors import InputError
 from farmpipe.core.rows import medians
 from farmpipe.core.text import listing
 from farmpipe.core.typical import Typical
-from farmpipe.readers.annotation import read_symbols
-from farmpipe.readers.cells import is_number, name_key
-from farmpipe.readers.grid import Grid
+from farmpipe.readers.files.source import COMMAND, Source
+from farmpipe.readers.genes.annotation import read_symbols
 from farmpipe.readers.matrix import WorkingMatrix, orient
 from farmpipe.readers.matrix_files import read_grid
-from farmpipe.readers.quantities import Wanted
-from farmpipe.readers.sample_table import SampleTable
-from farmpipe.readers.source import COMMAND, Source
 from farmpipe.readers.table_files import read_sample_table
+from farmpipe.readers.tables.cells import is_number, name_key
+from farmpipe.readers.tables.grid import Grid
+from farmpipe.readers.tables.quantities import Wanted
+from farmpipe.readers.tables.sample_table import SampleTable
 
 _LOGGED_TWICE = 1.5
 """In log2. Small values that lie this far below the training genes' were logs already."""

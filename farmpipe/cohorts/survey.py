@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.clinical import clinical_table
-from farmpipe.cohorts.samples import read_samples
-from farmpipe.cohorts.scale import likely_scale
+from farmpipe.cohorts.sample_tables.clinical import clinical_table
+from farmpipe.cohorts.sample_tables.samples import read_samples
+from farmpipe.cohorts.values.scale import likely_scale
 from farmpipe.config.files import CohortFiles
 from farmpipe.core.arrays import Floats
 from farmpipe.core.text import listing, tally

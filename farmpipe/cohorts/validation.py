@@ -10,17 +10,17 @@ from farmpipe.cohorts.audit.hurdles import with_training_hurdles
 from farmpipe.cohorts.audit.likeness import Witnesses
 from farmpipe.cohorts.audit.replicates import ENOUGH_GENES, replicates_across
 from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
-from farmpipe.cohorts.clinical import encode
 from farmpipe.cohorts.clinical_rows import blank_clinical_rows
-from farmpipe.cohorts.expression import LogExpression
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.gene_identity import with_settled_symbols
+from farmpipe.cohorts.genes.matched_genes import absent_genes, lost_to_dates
 from farmpipe.cohorts.ids import simplified
-from farmpipe.cohorts.matched_genes import absent_genes, lost_to_dates
 from farmpipe.cohorts.new_samples import align
-from farmpipe.cohorts.outcomes import OutcomeReading
-from farmpipe.cohorts.scale import scale_warnings
-from farmpipe.cohorts.time_scales import TrainingTime
+from farmpipe.cohorts.outcomes.reading import OutcomeReading
+from farmpipe.cohorts.outcomes.time_scales import TrainingTime
+from farmpipe.cohorts.sample_tables.clinical import encode
+from farmpipe.cohorts.values.expression import LogExpression
+from farmpipe.cohorts.values.scale import scale_warnings
 from farmpipe.config.entries import CohortEntry
 from farmpipe.config.files import CohortFiles
 from farmpipe.config.inputs import ValidationCohortSettings

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from farmpipe.core.choices import Axis
 from farmpipe.core.errors import InputError
-from farmpipe.readers.source import COMMAND, Source
+from farmpipe.readers.files.source import COMMAND, Source
 
 
 def named_file(

@@ -11,9 +11,9 @@ import numpy as np
 
 from farmpipe.cohorts.known_samples import read_known_outcomes, read_old_scores
 from farmpipe.cohorts.new_samples import NewSamples, read_new_samples
-from farmpipe.cohorts.outcomes import OutcomeReading
-from farmpipe.cohorts.scale import looks_unlogged
-from farmpipe.cohorts.time_scales import TrainingTime
+from farmpipe.cohorts.outcomes.reading import OutcomeReading
+from farmpipe.cohorts.outcomes.time_scales import TrainingTime
+from farmpipe.cohorts.values.scale import looks_unlogged
 from farmpipe.commands.arguments import named_file
 from farmpipe.commands.outputs import check_output
 from farmpipe.core.arrays import Indices
@@ -29,8 +29,8 @@ from farmpipe.deploy.model_file import read_model, save_model
 from farmpipe.deploy.recognition import Origin
 from farmpipe.deploy.scoring import RANKS_ONLY, check_complete
 from farmpipe.evaluation.recalibration import by_classes, by_outcomes
-from farmpipe.readers.cells import label_key
-from farmpipe.readers.source import Source
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.tables.cells import label_key
 
 _OF_SAMPLES = "sample"
 """The `--prevalence` that is the samples' own."""

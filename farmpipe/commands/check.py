@@ -9,10 +9,10 @@ from typing import assert_never
 import numpy as np
 
 from farmpipe.cohorts.audit.hurdles import hurdle_warnings
-from farmpipe.cohorts.gene_sets import load_gene_sets
+from farmpipe.cohorts.genes.gene_sets import load_gene_sets
+from farmpipe.cohorts.genes.panel_lists import match_gene_lists
 from farmpipe.cohorts.loading import load_cohort
 from farmpipe.cohorts.members import load_member
-from farmpipe.cohorts.panel_lists import match_gene_lists
 from farmpipe.cohorts.pooling import pool_members
 from farmpipe.cohorts.validation import load_validation_cohort
 from farmpipe.commands.compared import absent_notes, check_compared
@@ -39,8 +39,8 @@ from farmpipe.evaluation.testability import (
 )
 from farmpipe.methods.enough import check_enough_to_fit
 from farmpipe.preprocess.screening import screen_cohorts
-from farmpipe.readers.annotation import read_symbols
-from farmpipe.readers.source import Source
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.genes.annotation import read_symbols
 
 
 def check(study: Path) -> None:

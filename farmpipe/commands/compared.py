@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from farmpipe.cohorts.signatures import match_signature
+from farmpipe.cohorts.genes.signatures import match_signature
 from farmpipe.config.root import Config
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.gene_lists import ListedGene

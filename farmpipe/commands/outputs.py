@@ -5,7 +5,7 @@ from pathlib import Path
 
 from farmpipe.core.errors import InputError
 from farmpipe.readers.file_sets import files_of
-from farmpipe.readers.source import Source
+from farmpipe.readers.files.source import Source
 
 
 def check_output(output: Path, inputs: Iterable[Path | Source | None]) -> None:

@@ -10,7 +10,7 @@ from farmpipe.core.choices import Standardize
 from farmpipe.core.errors import InputError
 from farmpipe.deploy.model_file import read_model
 from farmpipe.deploy.prediction import predict_samples
-from farmpipe.readers.source import Source
+from farmpipe.readers.files.source import Source
 from farmpipe.storage.tsv import print_tsv, write_tsv
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from farmpipe.cohorts.audit.libraries import failed_libraries, sample_floors
-from farmpipe.cohorts.expression import log_expression
 from farmpipe.cohorts.new_samples import NewSamples
+from farmpipe.cohorts.values.expression import log_expression
 from farmpipe.core.rows import evenly_spaced
 from farmpipe.deploy.frozen import FrozenModel
 

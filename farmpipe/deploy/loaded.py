@@ -16,10 +16,16 @@ from farmpipe.core.text import counted, joined
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.model_file import read_model
 from farmpipe.deploy.prediction import predict_samples
-from farmpipe.readers.frames import cells_of, frame_grid, frame_source, frame_table, sample_names
-from farmpipe.readers.grid import Grid
-from farmpipe.readers.sample_table import SampleTable
-from farmpipe.readers.source import COMMAND, Source
+from farmpipe.readers.files.source import COMMAND, Source
+from farmpipe.readers.tables.frames import (
+    cells_of,
+    frame_grid,
+    frame_source,
+    frame_table,
+    sample_names,
+)
+from farmpipe.readers.tables.grid import Grid
+from farmpipe.readers.tables.sample_table import SampleTable
 
 FilePath = str | PathLike[str]
 

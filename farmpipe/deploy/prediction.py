@@ -18,9 +18,9 @@ from farmpipe.deploy.covariates import columns_of
 from farmpipe.deploy.failed_libraries import failures
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.scoring import score_new_samples, score_table
-from farmpipe.readers.grid import Grid
-from farmpipe.readers.sample_table import SampleTable
-from farmpipe.readers.source import Source
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.tables.grid import Grid
+from farmpipe.readers.tables.sample_table import SampleTable
 
 
 class Prediction(NamedTuple):

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from farmpipe.cohorts.clinical import MAX_LEVELS, encode
 from farmpipe.cohorts.covariates import learn_covariate
+from farmpipe.cohorts.sample_tables.clinical import MAX_LEVELS, encode
 from farmpipe.config.inputs import CovariateSettings
 from farmpipe.core.arrays import Floats
 from farmpipe.core.cohort import Covariate
 from farmpipe.core.text import listing
 from farmpipe.estimators.weights import check_order
-from farmpipe.readers.frames import cells_of, frame_source, frame_table
+from farmpipe.readers.tables.frames import cells_of, frame_source, frame_table
 
 _SOURCE = frame_source("covariates")
 

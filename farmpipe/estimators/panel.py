@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from farmpipe.cohorts.gene_identity import match_genes
-from farmpipe.cohorts.panel_lists import NamedRows, checked_lists
+from farmpipe.cohorts.genes.panel_lists import NamedRows, checked_lists
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.gene_lists import GeneLists
 from farmpipe.core.result import Result

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from farmpipe.readers.formats.quantifiers import QUANTIFIERS
-from farmpipe.readers.source import Source
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.formats.instruments.quantifiers import QUANTIFIERS
 
 _WILDCARD = re.compile(r"[*?\[]")
 _CLUTTER = re.compile(

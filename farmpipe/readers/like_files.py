@@ -15,10 +15,10 @@ from pyarrow import csv
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import InputError
-from farmpipe.readers.formats.quantifiers import STAR_HEADER
-from farmpipe.readers.grid import Grid
-from farmpipe.readers.source import Source, open_text
-from farmpipe.readers.values import arrow_floats, arrows_copy
+from farmpipe.readers.files.source import Source, open_text
+from farmpipe.readers.formats.instruments.quantifiers import STAR_HEADER
+from farmpipe.readers.tables.grid import Grid
+from farmpipe.readers.tables.values import arrow_floats, arrows_copy
 
 _MOST_LINES_ABOVE = 10
 """A comment and a header, with room to spare."""

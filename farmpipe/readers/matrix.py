@@ -11,13 +11,13 @@ from farmpipe.core.arrays import Floats
 from farmpipe.core.choices import Axis
 from farmpipe.core.rows import ratio
 from farmpipe.core.text import counted, listing
-from farmpipe.readers.date_genes import date_genes
-from farmpipe.readers.grid import Grid
-from farmpipe.readers.id_columns import Likeness, id_column
-from farmpipe.readers.sample_table import SampleTable
-from farmpipe.readers.source import Source
-from farmpipe.readers.symbol_columns import own_symbols
-from farmpipe.readers.values import Undetermined
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.tables.date_genes import date_genes
+from farmpipe.readers.tables.grid import Grid
+from farmpipe.readers.tables.id_columns import Likeness, id_column
+from farmpipe.readers.tables.sample_table import SampleTable
+from farmpipe.readers.tables.symbol_columns import own_symbols
+from farmpipe.readers.tables.values import Undetermined
 
 _LARGEST_VALUE = 1e30
 """No measurement is larger, and float32 ends soon after."""

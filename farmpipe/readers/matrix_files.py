@@ -9,32 +9,25 @@ import numpy as np
 
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.errors import InputError
-from farmpipe.readers.cells import name_key
 from farmpipe.readers.file_sets import is_set
-from farmpipe.readers.formats import (
-    depmap,
+from farmpipe.readers.files.source import Source, open_text
+from farmpipe.readers.formats import gct, h5ad, parquet, plain, r
+from farmpipe.readers.formats.archives import depmap, geo, magetab, soft
+from farmpipe.readers.formats.instruments import (
     featurecounts,
-    gct,
-    geo,
-    h5ad,
     long,
-    magetab,
     nanostring,
-    parquet,
-    plain,
     quantification,
-    r,
     sample_columns,
     sections,
-    soft,
 )
-from farmpipe.readers.formats.long import Measurements
-from farmpipe.readers.grid import Grid
-from farmpipe.readers.layout import TextTable, find_table
-from farmpipe.readers.quantities import Wanted
-from farmpipe.readers.replicates import combined
+from farmpipe.readers.formats.instruments.long import Measurements
+from farmpipe.readers.formats.instruments.replicates import combined
 from farmpipe.readers.sample_files import read_sample_files
-from farmpipe.readers.source import Source, open_text
+from farmpipe.readers.tables.cells import name_key
+from farmpipe.readers.tables.grid import Grid
+from farmpipe.readers.tables.layout import TextTable, find_table
+from farmpipe.readers.tables.quantities import Wanted
 
 _SHARES = "scaledestimate"
 """Firehose's name for each gene's share of the transcripts, which is TPM over a million."""
@@ -72,7 +65,7 @@ def _read_file(source: Source, wanted: Wanted) -> Grid | Measurements:
     read: Grid | Measurements
     if source.suffix == h5ad.SUFFIX:
         read = h5ad.read_grid(source, wanted)
-    elif source.suffix == parquet.SUFFIX or r.is_r(source):
+    elif source.suffix == parquet.SUFFIX or source.is_r:
         grid = (parquet if source.suffix == parquet.SUFFIX else r).read_grid(source, wanted)
         read = long.read_frame(grid, wanted) or sample_columns.from_frame(grid, wanted)
     else:

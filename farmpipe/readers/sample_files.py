@@ -11,17 +11,17 @@ import numpy as np
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.file_sets import files_of
-from farmpipe.readers.formats.long import Measurements
-from farmpipe.readers.formats.nanostring import PLEXSET
-from farmpipe.readers.grid import Grid
-from farmpipe.readers.id_columns import Label
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.formats.instruments.long import Measurements
+from farmpipe.readers.formats.instruments.nanostring import PLEXSET
+from farmpipe.readers.formats.instruments.replicates import combined
 from farmpipe.readers.like_files import Template
-from farmpipe.readers.quantities import Wanted
-from farmpipe.readers.replicates import combined
-from farmpipe.readers.sample_names import sample_names
-from farmpipe.readers.sample_table import SampleTable
-from farmpipe.readers.source import Source
-from farmpipe.readers.values import Undetermined, check_size
+from farmpipe.readers.tables.grid import Grid
+from farmpipe.readers.tables.id_columns import Label
+from farmpipe.readers.tables.quantities import Wanted
+from farmpipe.readers.tables.sample_names import sample_names
+from farmpipe.readers.tables.sample_table import SampleTable
+from farmpipe.readers.tables.values import Undetermined, check_size
 
 _Kind = TypeVar("_Kind", Grid, Measurements)
 _PATTERN = "To read only some files, give a pattern such as data/counts/*.txt."

@@ -3,14 +3,15 @@
 from collections.abc import Collection
 from itertools import chain
 
-from farmpipe.readers import sample_table
-from farmpipe.readers.cells import name_key
-from farmpipe.readers.formats import gct, gdc, geo, magetab, parquet, r, soft
-from farmpipe.readers.formats.geo_characteristics import with_characteristics
-from farmpipe.readers.layout import TextTable, find_table, first_lines
-from farmpipe.readers.sample_table import SampleTable, check_table_size
-from farmpipe.readers.sizes import expected_cells
-from farmpipe.readers.source import Source, open_text
+from farmpipe.readers.files.sizes import expected_cells
+from farmpipe.readers.files.source import Source, open_text
+from farmpipe.readers.formats import gct, parquet, r
+from farmpipe.readers.formats.archives import gdc, geo, magetab, soft
+from farmpipe.readers.formats.archives.geo_characteristics import with_characteristics
+from farmpipe.readers.tables import sample_table
+from farmpipe.readers.tables.cells import name_key
+from farmpipe.readers.tables.layout import TextTable, find_table, first_lines
+from farmpipe.readers.tables.sample_table import SampleTable, check_table_size
 
 
 def read_sample_table(source: Source, columns: Collection[str] = ()) -> SampleTable:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from farmpipe.config.files import SharedGenes, TrainingFiles
 from farmpipe.core.errors import InputError
-from farmpipe.readers.gene_list import first_cells, read_gene_list
-from farmpipe.readers.source import Source
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.genes.gene_list import first_cells, read_gene_list
 
 
 def annotation_is_idle(data: TrainingFiles) -> bool:

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from farmpipe.config.inputs import SymbolSettings
-from farmpipe.readers.annotation import read_symbols
 from farmpipe.readers.digests import UNPLANNED, PlannedFiles, unchanged
+from farmpipe.readers.genes.annotation import read_symbols
 from farmpipe.storage.parquet import read_facts, write_table
 
 

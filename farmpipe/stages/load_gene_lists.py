@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from farmpipe.cohorts.panel_lists import match_gene_lists
+from farmpipe.cohorts.genes.panel_lists import match_gene_lists
 from farmpipe.config.analysis import PanelSettings
 from farmpipe.readers.digests import UNPLANNED, PlannedFiles, unchanged
 from farmpipe.storage.cohorts import read_annotation, read_cohort

@@ -1,6 +1,6 @@
 """Find the genes of an entry of `compare` in the training cohort."""
 
-from farmpipe.cohorts.signatures import match_signature
+from farmpipe.cohorts.genes.signatures import match_signature
 from farmpipe.config.compare import CompareEntry
 from farmpipe.core.gene_lists import GeneLists
 from farmpipe.readers.digests import UNPLANNED, PlannedFiles, unchanged

@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from farmpipe.cohorts.audit.hurdles import with_rivals
-from farmpipe.cohorts.gene_sets import load_gene_sets
+from farmpipe.cohorts.genes.gene_sets import load_gene_sets
 from farmpipe.config.gene_sets import GeneSetSettings
 from farmpipe.core.factors import no_factors
 from farmpipe.deploy.model_file import read_model
 from farmpipe.inference.gene_sets import Target, gene_set_table, score_target
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.readers.digests import UNPLANNED, PlannedFiles, unchanged
-from farmpipe.readers.source import Source
+from farmpipe.readers.files.source import Source
 from farmpipe.storage.cohorts import read_annotation, read_cohort
 from farmpipe.storage.preprocessing import read_factors, read_standardized
 from farmpipe.storage.tables import GENE_SETS, GeneSetFacts

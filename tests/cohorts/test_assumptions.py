@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from farmpipe.cohorts.known_samples import read_known_outcomes
-from farmpipe.cohorts.outcomes import OutcomeReading
-from farmpipe.cohorts.samples import read_samples
-from farmpipe.cohorts.status_names import may_mark_no_event
+from farmpipe.cohorts.outcomes.reading import OutcomeReading
+from farmpipe.cohorts.outcomes.status_names import may_mark_no_event
+from farmpipe.cohorts.sample_tables.samples import read_samples
 from farmpipe.config.keys import config_keys
 from farmpipe.core.assumptions import assumptions_among
 from farmpipe.core.errors import InputError
 from farmpipe.deploy.screening import set_aside_outliers
-from farmpipe.readers.source import COMMAND, Source
+from farmpipe.readers.files.source import COMMAND, Source
 from tests.simulate import Simulation
 from tests.small_tables import (
     AGES,

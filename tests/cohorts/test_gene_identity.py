@@ -9,7 +9,7 @@ from farmpipe.cohorts.gene_identity import (
     match_trained_genes,
 )
 from farmpipe.cohorts.gene_identity.human import human_genes
-from farmpipe.readers.annotation import read_symbols
+from farmpipe.readers.genes.annotation import read_symbols
 from tests.small_tables import GENES, matrix_rows
 
 CURRENT = ["TP53", "ERBB2", "MARCHF1", "HLA-A"]

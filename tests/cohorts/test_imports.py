@@ -14,10 +14,10 @@ COHORTS = {"load", "load_member", "pool", "load_validation"}
     ("file", "rules"),
     [
         ("cohorts/validation.py", {"load_validation"}),
-        ("readers/annotation.py", COHORTS | {"load_annotation", "load_gene_lists"}),
+        ("readers/genes/annotation.py", COHORTS | {"load_annotation", "load_gene_lists"}),
         ("preprocess/normalise.py", COHORTS),
         ("cohorts/pooling/genes.py", {"pool"}),
-        ("readers/formats/geo.py", COHORTS | {"load_annotation", "load_gene_lists"}),
+        ("readers/formats/archives/geo.py", COHORTS | {"load_annotation", "load_gene_lists"}),
     ],
 )
 def test_an_edit_changes_the_code_of_only_the_rules_that_run_it(file, rules):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from farmpipe.cohorts.gene_identity.human import human_genes
-from farmpipe.cohorts.gene_sets import load_gene_sets
+from farmpipe.cohorts.genes.gene_sets import load_gene_sets
 from farmpipe.core.errors import InputError
-from farmpipe.readers.source import Source
+from farmpipe.readers.files.source import Source
 from tests.simulate import cohort
 
 SYMBOLS = ["ERBB2", "TP53", "ESR1", "PGR", "MKI67", "CDK1", "EGFR", "MYC", "BRCA1", "PTEN"]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from farmpipe.cohorts.multiclass import all_classes, as_classes
+from farmpipe.cohorts.outcomes.multiclass import all_classes, as_classes
 from farmpipe.core.assumptions import assumptions_among
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Multiclass

@@ -6,7 +6,7 @@ import pytest
 from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.cohorts.survey import survey
 from farmpipe.core.errors import InputError
-from farmpipe.readers import layout
+from farmpipe.readers.tables import layout
 from tests.small_tables import AGES, CLASSES, SAMPLES, transposed
 
 RNG = np.random.default_rng(0)

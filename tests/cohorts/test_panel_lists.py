@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from farmpipe.cohorts.panel_lists import match_gene_lists
+from farmpipe.cohorts.genes.panel_lists import match_gene_lists
 from farmpipe.commands.check import check
 from farmpipe.config.analysis import AnalysisSettings, PanelSettings
 from farmpipe.core.errors import InputError

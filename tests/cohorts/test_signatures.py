@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from farmpipe.cohorts.signatures import match_signature
+from farmpipe.cohorts.genes.signatures import match_signature
 from farmpipe.config.analysis import AnalysisSettings
 from farmpipe.config.compare import RESERVED_NAMES, CompareEntry
 from farmpipe.config.reading import validate_config
 from farmpipe.core.errors import InputError
 from farmpipe.methods.references import RANDOM_GENES, RIVALS, references
-from farmpipe.readers.signatures import read_signature
-from farmpipe.readers.source import Source
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.genes.signatures import read_signature
 from farmpipe.runner.plan import REFERENCE_JOB
 from farmpipe.storage.tables import TREAT_ALL
 from tests.simulate import cohort

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from farmpipe.cli import app
 from farmpipe.core.cutoff import Cutoff
 from farmpipe.deploy.model_file import read_model, write_model
-from farmpipe.readers.annotation import read_symbols
+from farmpipe.readers.genes.annotation import read_symbols
 from tests.commands.assays import frame, qpcr
 from tests.simulate import trained
 from tests.study import QUICK, ROOT, Study

@@ -17,7 +17,7 @@ from farmpipe.core.errors import InputError
 from farmpipe.deploy.export.formula import MISSING_WORDS, UNDETERMINED_WORDS
 from farmpipe.deploy.export.workbook import layout
 from farmpipe.deploy.model_file import read_model
-from farmpipe.readers.cells import is_missing, is_undetermined
+from farmpipe.readers.tables.cells import is_missing, is_undetermined
 from tests.deploy.exported import AWKWARD_GENES, cases, changed, recalculate, run_in_r
 
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="Rscript is not installed")

@@ -9,9 +9,10 @@ import openpyxl
 import pytest
 
 from farmpipe.core.errors import InputError
-from farmpipe.readers import sample_table, table_files
-from farmpipe.readers.source import Source
+from farmpipe.readers import table_files
+from farmpipe.readers.files.source import Source
 from farmpipe.readers.table_files import read_sample_table
+from farmpipe.readers.tables import sample_table
 from tests.small_tables import (
     AGES,
     CLASSES,

@@ -9,12 +9,12 @@ import pytest
 from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.commands.arguments import named_matrix
 from farmpipe.core.errors import InputError
-from farmpipe.readers import encodings
-from farmpipe.readers.annotation import read_symbols
-from farmpipe.readers.gene_list import read_gene_list
+from farmpipe.readers.files import encodings
+from farmpipe.readers.files.source import Source, open_text
+from farmpipe.readers.genes.annotation import read_symbols
+from farmpipe.readers.genes.gene_list import read_gene_list
 from farmpipe.readers.matrix_files import read_grid
-from farmpipe.readers.quantities import Wanted
-from farmpipe.readers.source import Source, open_text
+from farmpipe.readers.tables.quantities import Wanted
 from tests.small_tables import (
     CLASSES,
     GENES,

@@ -3,9 +3,9 @@ import gzip
 import pytest
 
 from farmpipe.core.errors import InputError
-from farmpipe.readers import gene_sets
-from farmpipe.readers.gene_sets import read_gene_sets
-from farmpipe.readers.source import Source
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.genes import gene_sets
+from farmpipe.readers.genes.gene_sets import read_gene_sets
 
 PLAIN = "CELL CYCLE\tna\tCDK1\tMKI67\nER\t\tESR1\n"
 

@@ -6,9 +6,9 @@ import pytest
 
 from farmpipe.cohorts.survey import survey
 from farmpipe.core.errors import InputError
+from farmpipe.readers.files.source import Source
 from farmpipe.readers.matrix_files import read_grid
-from farmpipe.readers.quantities import Wanted
-from farmpipe.readers.source import Source
+from farmpipe.readers.tables.quantities import Wanted
 from tests.small_tables import SAMPLES, as_text, matrix_rows, transposed
 
 GENES = [f"G{number}" for number in range(8)]

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 from farmpipe.core.errors import InputError
-from farmpipe.readers import sample_table
+from farmpipe.readers.files.source import Source
 from farmpipe.readers.formats import r, r_objects
+from farmpipe.readers.genes.signatures import read_signature
 from farmpipe.readers.matrix_files import read_grid
-from farmpipe.readers.quantities import Wanted
-from farmpipe.readers.signatures import read_signature
-from farmpipe.readers.source import Source
 from farmpipe.readers.table_files import read_sample_table
+from farmpipe.readers.tables import sample_table
+from farmpipe.readers.tables.quantities import Wanted
 from tests.small_tables import SAMPLES
 
 FOLDER = Path(__file__).parent / "from_r"

@@ -11,9 +11,9 @@ from farmpipe.commands.arguments import named_matrix
 from farmpipe.core.errors import InputError
 from farmpipe.readers import like_files
 from farmpipe.readers.digests import PlannedFiles, file_digests, unchanged
+from farmpipe.readers.files.source import Source
 from farmpipe.readers.matrix_files import read_grid
-from farmpipe.readers.quantities import Wanted
-from farmpipe.readers.source import Source
+from farmpipe.readers.tables.quantities import Wanted
 from tests.small_tables import CLASSES, SAMPLES, as_text, matrix_rows
 
 GENES = [f"ENSG{number:011d}.2" for number in range(900, 908)]

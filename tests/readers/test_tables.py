@@ -11,7 +11,8 @@ import pandas as pd
 import pytest
 
 from farmpipe.core.errors import InputError
-from farmpipe.readers import sample_table, source, values
+from farmpipe.readers.files import source
+from farmpipe.readers.tables import sample_table, values
 from tests.small_tables import (
     AGES,
     CLASSES,

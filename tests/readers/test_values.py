@@ -2,8 +2,8 @@
 
 import sys
 
-from farmpipe.readers import values
-from farmpipe.readers.cells import NumberStyle
+from farmpipe.readers.tables import values
+from farmpipe.readers.tables.cells import NumberStyle
 
 
 def test_a_thread_that_outlives_the_parse_holds_none_of_pythons_memory(monkeypatch):

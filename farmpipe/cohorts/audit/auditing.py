@@ -15,8 +15,8 @@ from farmpipe.cohorts.audit.libraries import MOST_FAILED, depth_from_floor, fail
 from farmpipe.cohorts.audit.likeness import Witnesses, is_listed, maleness
 from farmpipe.cohorts.audit.matches import join_by_columns, join_replicates
 from farmpipe.cohorts.audit.replicates import COMPARED_GENES, standardised_profiles
-from farmpipe.cohorts.samples import SampleFilter
-from farmpipe.cohorts.scale import looks_unlogged
+from farmpipe.cohorts.sample_tables.samples import SampleFilter
+from farmpipe.cohorts.values.scale import looks_unlogged
 from farmpipe.config.inputs import AuditSettings
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.assumptions import Assumption

@@ -9,8 +9,8 @@ import numpy as np
 from farmpipe.cohorts.ids import sorted_labels
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.errors import InputError
-from farmpipe.readers.dates import days_of
-from farmpipe.readers.sample_table import Column
+from farmpipe.readers.tables.dates import days_of
+from farmpipe.readers.tables.sample_table import Column
 
 _MOST_ALONE = 0.5
 """Where more of the samples have a value of their own, the values are ids or measurements."""

@@ -13,7 +13,7 @@ from farmpipe.cohorts.audit.patients import (
     are_patients,
     stated_patients,
 )
-from farmpipe.cohorts.samples import SampleFilter
+from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.config.inputs import GroupSettings
 from farmpipe.core.arrays import Indices, Mask
 from farmpipe.core.assumptions import Assumption
@@ -21,8 +21,8 @@ from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
 from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.text import counted, listing
-from farmpipe.readers.cells import label_key
-from farmpipe.readers.formats import tcga
+from farmpipe.readers.formats.archives import tcga
+from farmpipe.readers.tables.cells import label_key
 
 _MOSTLY_SINGLE = 0.9
 """With more groups a sample than this, the column may hold sample ids that repeat by accident."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from farmpipe.cohorts.audit.columns import TypedColumn
 from farmpipe.cohorts.audit.names import is_technical, names_a_batch
-from farmpipe.cohorts.samples import SampleFilter
+from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.config.inputs import AuditSettings
 from farmpipe.core.arrays import Indices
 from farmpipe.core.assumptions import Assumption

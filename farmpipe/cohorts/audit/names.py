@@ -6,7 +6,7 @@ No value tells a scanner from a subtype, nor a scan date from a date of death.
 import re
 
 from farmpipe.cohorts.audit.columns import TypedColumn
-from farmpipe.readers.cells import folded
+from farmpipe.readers.tables.cells import folded
 
 _WRAPPING = re.compile(
     r"characteristics?|comment|factor|parameter|value|ch|id|identifier|name|number|num|no|nr|code"

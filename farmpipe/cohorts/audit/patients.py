@@ -7,14 +7,14 @@ import numpy as np
 
 from farmpipe.cohorts.audit.columns import TypedColumn
 from farmpipe.cohorts.audit.names import names_a_patient
-from farmpipe.cohorts.samples import SampleFilter
+from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.explained import outcome_p
 from farmpipe.core.outcomes import Outcome
 from farmpipe.core.within import centred_within, indicators, one_of_each, permuted_within
-from farmpipe.readers.cells import name_key
-from farmpipe.readers.formats import magetab, tcga
-from farmpipe.readers.patient_columns import (
+from farmpipe.readers.formats.archives import magetab, tcga
+from farmpipe.readers.tables.cells import name_key
+from farmpipe.readers.tables.patient_columns import (
     CASE_COLUMN,
     MOST_ANSWERS,
     PATIENT_COLUMNS,

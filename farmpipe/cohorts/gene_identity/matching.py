@@ -12,8 +12,8 @@ from farmpipe.cohorts.gene_identity.names import (
 )
 from farmpipe.cohorts.ids import positions
 from farmpipe.core.cohort import Cohort
-from farmpipe.readers.date_genes import date_genes
-from farmpipe.readers.ensembl import is_ensembl, unversioned
+from farmpipe.readers.genes.ensembl import is_ensembl, unversioned
+from farmpipe.readers.tables.date_genes import date_genes
 
 Matches = list[list[int]]
 """For each gene that is sought, its positions among a file's ids: none, one or several."""

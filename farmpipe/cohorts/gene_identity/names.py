@@ -13,9 +13,9 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from farmpipe.cohorts.gene_identity.human import AMBIGUOUS, human_genes
-from farmpipe.readers.date_genes import date_genes
-from farmpipe.readers.ensembl import is_ensembl, unversioned
-from farmpipe.readers.symbol_columns import split_symbols
+from farmpipe.readers.genes.ensembl import is_ensembl, unversioned
+from farmpipe.readers.tables.date_genes import date_genes
+from farmpipe.readers.tables.symbol_columns import split_symbols
 
 _ENSEMBL_GENE = re.compile(r"ENS[A-Z]*G\d")
 _MOST_GENES_PER_SYMBOL = 10

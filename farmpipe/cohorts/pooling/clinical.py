@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from farmpipe.cohorts.covariates import coding_notes, is_numeric
-from farmpipe.cohorts.units import Magnitude
+from farmpipe.cohorts.outcomes.units import Magnitude
 from farmpipe.config.inputs import CovariateSettings
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import InputError
 from farmpipe.core.member import Member
 from farmpipe.core.text import listing
-from farmpipe.readers.cells import label_key, name_key
-from farmpipe.readers.sample_table import Column, SampleTable
-from farmpipe.readers.source import Source
-from farmpipe.readers.units import usual_unit
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.tables.cells import label_key, name_key
+from farmpipe.readers.tables.sample_table import Column, SampleTable
+from farmpipe.readers.tables.units import usual_unit
 
 _SOURCE = Source(Path("The cohorts' sample tables"), decimal=".")
 

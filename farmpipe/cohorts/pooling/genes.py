@@ -10,8 +10,8 @@ from farmpipe.cohorts.ids import positions
 from farmpipe.core.errors import InputError
 from farmpipe.core.member import Member
 from farmpipe.core.text import counted, listing
-from farmpipe.readers.date_genes import date_genes
-from farmpipe.readers.ensembl import unversioned
+from farmpipe.readers.genes.ensembl import unversioned
+from farmpipe.readers.tables.date_genes import date_genes
 
 _MOST = 0.5
 _MOST_LOST_SHARE = 0.1

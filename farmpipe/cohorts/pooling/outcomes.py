@@ -7,10 +7,15 @@ from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from farmpipe.cohorts.classes import OR
-from farmpipe.cohorts.multiclass import all_classes, as_classes, check_training_classes, class_names
-from farmpipe.cohorts.time_scales import other_unit, settled_horizon
-from farmpipe.cohorts.units import Magnitude
+from farmpipe.cohorts.outcomes.classes import OR
+from farmpipe.cohorts.outcomes.multiclass import (
+    all_classes,
+    as_classes,
+    check_training_classes,
+    class_names,
+)
+from farmpipe.cohorts.outcomes.time_scales import other_unit, settled_horizon
+from farmpipe.cohorts.outcomes.units import Magnitude
 from farmpipe.config.inputs import PoolSettings
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import TimeScale
@@ -18,7 +23,7 @@ from farmpipe.core.errors import InputError
 from farmpipe.core.member import Member
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Survival
 from farmpipe.core.text import joined
-from farmpipe.readers.cells import is_number, label_key
+from farmpipe.readers.tables.cells import is_number, label_key
 
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
 """Their meaning depends on the column's name, as in `alive` and `dead`."""

@@ -6,17 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from farmpipe.cohorts.clinical import clinical_table, encode
 from farmpipe.cohorts.covariates import learn_covariate
 from farmpipe.cohorts.flow import Flow
+from farmpipe.cohorts.genes.unfit_genes import count_unfit
 from farmpipe.cohorts.ids import distinct_names
+from farmpipe.cohorts.outcomes.suspect_values import covariate_warnings
 from farmpipe.cohorts.pooling.clinical import check_covariate, pooled_table
 from farmpipe.cohorts.pooling.genes import SharedGenes, shared_genes
 from farmpipe.cohorts.pooling.outcomes import in_shared_classes, shared_outcome
 from farmpipe.cohorts.pooling.patients import join_patients
 from farmpipe.cohorts.pooling.values import SharedValues, gene_flow, on_shared_genes
-from farmpipe.cohorts.suspect_values import covariate_warnings
-from farmpipe.cohorts.unfit_genes import count_unfit
+from farmpipe.cohorts.sample_tables.clinical import clinical_table, encode
 from farmpipe.config.inputs import PoolSettings
 from farmpipe.core.arrays import Columns
 from farmpipe.core.cohort import Coding, Cohort, Covariate, Exclusion, Part
@@ -26,7 +26,7 @@ from farmpipe.core.outcomes import Censored
 from farmpipe.core.pooling import pooled
 from farmpipe.core.text import listing
 from farmpipe.preprocess.screening import screen_cohorts
-from farmpipe.readers.sample_table import SampleTable
+from farmpipe.readers.tables.sample_table import SampleTable
 
 
 def pool_members(members: Sequence[Member], settings: PoolSettings) -> tuple[Cohort, Columns]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.counts import FEWEST_NORMALISATION_GENES
 from farmpipe.cohorts.flow import Flow
+from farmpipe.cohorts.values.counts import FEWEST_NORMALISATION_GENES
 from farmpipe.core.arrays import Floats
 from farmpipe.core.cohort import Exclusion
 from farmpipe.core.counts import Counts

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.direction import LEAST_RISE, LEAST_SLOPE, RAW_CYCLES
+from farmpipe.cohorts.values.direction import LEAST_RISE, LEAST_SLOPE, RAW_CYCLES
 from farmpipe.core.arrays import Columns, Floats
 from farmpipe.core.choices import Scale
 from farmpipe.core.cohort import Covariate
@@ -24,7 +24,7 @@ from farmpipe.core.transforms import LAST_CYCLE, LEAST_RAW_CT, TRANSFORMS
 from farmpipe.deploy.covariates import CovariateReference, columns_of
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.scoring import MOST_MISSING, RANKS_ONLY
-from farmpipe.readers.cells import NOT_DETERMINED
+from farmpipe.readers.tables.cells import NOT_DETERMINED
 
 LOGISTIC = "1 / (1 + exp(-{score}))"
 UNDETERMINED_WORDS = (

@@ -21,7 +21,7 @@ from farmpipe.deploy.export.formula import (
     translated,
 )
 from farmpipe.deploy.scoring import gene_shares
-from farmpipe.readers.cells import label_key
+from farmpipe.readers.tables.cells import label_key
 
 _FUNCTIONS = {"max": "pmax", "if": "ifelse"}
 _WIDTH = 100

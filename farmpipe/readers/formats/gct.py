@@ -7,12 +7,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from farmpipe.core.text import listing
-from farmpipe.readers.cells import is_word
-from farmpipe.readers.grid import Grid, read_columns
-from farmpipe.readers.layout import TextTable, find_table
-from farmpipe.readers.sample_table import SampleTable
-from farmpipe.readers.source import Source, open_text
-from farmpipe.readers.values import check_size
+from farmpipe.readers.files.source import Source, open_text
+from farmpipe.readers.tables.cells import is_word
+from farmpipe.readers.tables.grid import Grid, read_columns
+from farmpipe.readers.tables.layout import TextTable, find_table
+from farmpipe.readers.tables.sample_table import SampleTable
+from farmpipe.readers.tables.values import check_size
 
 CLS_SUFFIX = ".cls"
 

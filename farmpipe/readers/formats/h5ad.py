@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from farmpipe.readers.grid import Grid
-from farmpipe.readers.quantities import Wanted
-from farmpipe.readers.sample_table import SampleTable
-from farmpipe.readers.source import Source, as_cell, reading
-from farmpipe.readers.symbol_columns import may_hold_symbols
-from farmpipe.readers.values import check_size
+from farmpipe.readers.files.source import Source, as_cell, reading
+from farmpipe.readers.tables.grid import Grid
+from farmpipe.readers.tables.quantities import Wanted
+from farmpipe.readers.tables.sample_table import SampleTable
+from farmpipe.readers.tables.symbol_columns import may_hold_symbols
+from farmpipe.readers.tables.values import check_size
 
 SUFFIX = ".h5ad"
 

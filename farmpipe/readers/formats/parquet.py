@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from farmpipe.readers.grid import Grid, is_numeric_label, label_names
-from farmpipe.readers.quantities import Wanted
-from farmpipe.readers.sample_table import SampleTable, check_table_size
-from farmpipe.readers.source import MAX_TEXT_BYTES, Source, as_cell, reading
-from farmpipe.readers.values import check_size
+from farmpipe.readers.files.source import MAX_TEXT_BYTES, Source, as_cell, reading
+from farmpipe.readers.tables.grid import Grid, is_numeric_label, label_names
+from farmpipe.readers.tables.quantities import Wanted
+from farmpipe.readers.tables.sample_table import SampleTable, check_table_size
+from farmpipe.readers.tables.values import check_size
 
 SUFFIX = ".parquet"
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from farmpipe.core.text import listing
-from farmpipe.readers.cells import (
+from farmpipe.readers.tables.cells import (
     is_number,
     is_undetermined,
     is_word,
@@ -13,10 +13,10 @@ from farmpipe.readers.cells import (
     names_annotation,
     names_ids,
 )
-from farmpipe.readers.grid import Grid, label_names, read_columns
-from farmpipe.readers.id_columns import id_column
-from farmpipe.readers.layout import TextTable
-from farmpipe.readers.quantities import Wanted
+from farmpipe.readers.tables.grid import Grid, label_names, read_columns
+from farmpipe.readers.tables.id_columns import id_column
+from farmpipe.readers.tables.layout import TextTable
+from farmpipe.readers.tables.quantities import Wanted
 
 _FRACTION = re.compile(r"[.,]\d*[1-9]")
 _FRACTION_SHARE = 0.5

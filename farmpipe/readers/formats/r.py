@@ -8,15 +8,15 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.text import listing
-from farmpipe.readers.cells import name_key, names_direction
+from farmpipe.readers.files.source import Source, only_one
 from farmpipe.readers.formats.r_objects import RValue, read_objects
-from farmpipe.readers.grid import Grid, is_numeric_label, label_names
-from farmpipe.readers.id_columns import Label
-from farmpipe.readers.quantities import Wanted
-from farmpipe.readers.sample_table import SampleTable, check_table_size
-from farmpipe.readers.source import Source, only_one
-from farmpipe.readers.symbol_columns import may_hold_symbols
-from farmpipe.readers.values import check_size
+from farmpipe.readers.tables.cells import name_key, names_direction
+from farmpipe.readers.tables.grid import Grid, is_numeric_label, label_names
+from farmpipe.readers.tables.id_columns import Label
+from farmpipe.readers.tables.quantities import Wanted
+from farmpipe.readers.tables.sample_table import SampleTable, check_table_size
+from farmpipe.readers.tables.symbol_columns import may_hold_symbols
+from farmpipe.readers.tables.values import check_size
 
 _LISTS = {"DGEList": ("counts", "samples"), "EList": ("E", "targets")}
 """edgeR's and limma's containers, with the names of their values and of their sample table."""
@@ -34,10 +34,6 @@ class _Experiment(NamedTuple):
     samples: list[Label]
     genes: list[Label]
     """The columns of two data frames. The row names, if there are any, come first under ""."""
-
-
-def is_r(source: Source) -> bool:
-    return source.is_r
 
 
 def read_grid(source: Source, wanted: Wanted) -> Grid:

@@ -15,8 +15,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from farmpipe.core.arrays import Floats
-from farmpipe.readers.cells import is_missing, plain_id
-from farmpipe.readers.source import MAX_LOADED_BYTES, Source, as_cell, open_bytes, reading
+from farmpipe.readers.files.source import MAX_LOADED_BYTES, Source, as_cell, open_bytes, reading
+from farmpipe.readers.tables.cells import is_missing, plain_id
 
 _TYPES = {
     **{1: "SYM", 2: "LIST", 3: "CLO", 4: "ENV", 5: "PROM", 6: "LANG", 7: "BUILTIN", 8: "BUILTIN"},

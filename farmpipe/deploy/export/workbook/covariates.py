@@ -10,7 +10,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from farmpipe.deploy.export.formula import OTHER_UNIT, Formula, Term
 from farmpipe.deploy.export.workbook.cells import define
 from farmpipe.deploy.export.workbook.steps import LAST_ROW, Steps, message_if
-from farmpipe.readers.cells import label_key
+from farmpipe.readers.tables.cells import label_key
 
 UNKNOWN = "unknown"
 """What a lab writes for a covariate to have its training mean used."""

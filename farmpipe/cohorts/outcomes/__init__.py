@@ -1,0 +1,1 @@
+"""From the columns of a sample table to an outcome."""

@@ -1,0 +1,1 @@
+"""A matrix's samples, joined with their tables."""

@@ -1,0 +1,117 @@
+"""Reading a cohort's matrix with its sample tables, which tell which way it is turned."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from farmpipe.cohorts.genes.gene_columns import stated_genes
+from farmpipe.cohorts.sample_tables.join import likeness_to_samples
+from farmpipe.cohorts.sample_tables.one_table import (
+    separate_genes,
+    set_apart,
+    side_beside_clinical,
+    with_own_ids,
+)
+from farmpipe.config.files import CohortFiles
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.matrix import WorkingMatrix, find_genes, orient, with_sample_ids
+from farmpipe.readers.matrix_files import read_grid
+from farmpipe.readers.table_files import read_sample_table
+from farmpipe.readers.tables.cells import names_ids
+from farmpipe.readers.tables.grid import Grid
+from farmpipe.readers.tables.id_columns import Likeness
+from farmpipe.readers.tables.quantities import Wanted
+from farmpipe.readers.tables.sample_table import SampleTable
+
+
+def read_cohort_files(
+    files: CohortFiles,
+    folder: Path,
+    section: str,
+    columns: Collection[str],
+    tables_are_optional: bool,
+    usual_scale: str | None,
+) -> tuple[WorkingMatrix, list[SampleTable]]:
+    """Return the matrix, and the tables to join to it. `columns` are those that the config names.
+
+    `usual_scale` chooses among a file's quantities where `files` state no scale.
+    """
+    named = [*columns, *files.subset, *filter(None, [files.id])]
+    source = Source.of(files.expression, folder, section)
+    sources = [Source.of(file, folder, section)._replace(role="samples") for file in files.samples]
+    own = [each for each in sources if _is_same(each, source)]
+    tables = [read_sample_table(each, named) for each in sources if each not in own]
+    may_be_one = bool(own) or not tables
+    beside = [*sources, *([Source.of(files.annotation, folder)] if files.annotation else [])]
+    wanted = Wanted(
+        files.quantity,
+        files.scale or usual_scale,
+        clinical=named if may_be_one else (),
+        other_files=[each.path for each in beside],
+    )
+    grid = read_grid(source, wanted)
+    if may_be_one and grid.samples is None:
+        if not grid.has_other_tables:
+            return _one_table(grid, files, named), tables
+        own = own or [source._replace(sheet=None, id=None, role="samples")]
+    tables = [*(read_sample_table(each, named) for each in own), *tables]
+    matrix, is_matched = _turned(grid, files, _likeness(tables, files.id))
+    if tables_are_optional and not is_matched:
+        alone = files.model_copy(update={"samples": [], "id": None})
+        if grid.samples is None:
+            return read_cohort_files(alone, folder, section, columns, False, usual_scale)
+        tables = []
+    if not (tables or grid.samples or any(map(matrix.described.find, named))):
+        raise _needs_table(source)
+    if source.first_gene or source.last_gene:
+        matrix = set_apart(matrix, ~stated_genes(source, matrix.genes))
+    return matrix, tables
+
+
+def _turned(grid: Grid, files: CohortFiles, likeness: Likeness) -> tuple[WorkingMatrix, bool]:
+    """Return the matrix, and whether the tables know its samples by any of their names."""
+    grid = with_sample_ids(grid, likeness)
+    matrix = orient(grid, files.genes_in or find_genes(grid, likeness, "samples"))
+    others = (cells for name, cells in grid.headings if names_ids(name))
+    return matrix, bool(likeness(matrix.samples)) or any(map(likeness, others))
+
+
+def _is_same(table: Source, matrix: Source) -> bool:
+    return table.path.resolve() == matrix.path.resolve() and table.sheet == matrix.sheet
+
+
+def _one_table(grid: Grid, files: CohortFiles, columns: Collection[str]) -> WorkingMatrix:
+    clinical = [name for name in columns if name != files.id]
+    side = side_beside_clinical(grid, clinical)
+    if side is None and not files.samples:
+        raise _needs_table(grid.source)
+    side = files.genes_in or side or "columns"
+    if side == "columns":
+        if files.id and not grid.source.id and len(files.samples) < 2:
+            grid = replace(grid, source=grid.source._replace(id=files.id))
+        grid = with_own_ids(grid, clinical)
+    matrix = orient(grid, side)
+    # The ids may be the group, or hold what `subset` looks for.
+    name = grid.labels[grid.id_column][0]
+    if name and not matrix.described.find(name):
+        ids = SampleTable.of(grid.source, [(name, matrix.samples)])
+        matrix.described = ids.beside(matrix.described)
+    return separate_genes(matrix, clinical)
+
+
+def _likeness(tables: list[SampleTable], column: str | None) -> Likeness:
+    """Return the likeness to the tables' ids, which is worked out once for each list."""
+    cached = cache(lambda names: likeness_to_samples(names, tables, column))
+
+    def likeness(names: Sequence[str]) -> float:
+        return cached(tuple(names))
+
+    return likeness
+
+
+def _needs_table(source: Source) -> Exception:
+    return source.fault(
+        f"its samples need a table of their own, with the outcome. Set {source.key('samples')} "
+        "to it. If this file holds the outcome, check that outcome.column is spelt as it is here."
+    )

@@ -1,0 +1,82 @@
+"""The threshold cycles (Ct) of qPCR, and the wells that never reached the threshold."""
+
+import numpy as np
+
+from farmpipe.cohorts.ids import positions
+from farmpipe.cohorts.values.expression import summary_rows
+from farmpipe.core.arrays import Indices, Mask
+from farmpipe.core.rows import medians
+from farmpipe.core.text import counted, listing
+from farmpipe.core.transforms import LAST_CYCLE, LEAST_RAW_CT, MOST_CYCLES
+from farmpipe.readers.matrix import WorkingMatrix
+from farmpipe.readers.tables.cells import NOT_DETERMINED
+from farmpipe.readers.tables.wells import NO_CQ, are_raw, coded_wells, implies_cycles
+
+
+def implied_scale(matrix: WorkingMatrix) -> str | None:
+    """Return `ct` if the values' column or a word among them is one that only qPCR has."""
+    return "ct" if implies_cycles(matrix.source.quantity, matrix.undetermined) else None
+
+
+def check_no_wells(matrix: WorkingMatrix, setting: str) -> None:
+    """Refuse a word for an undetermined well among values that are not cycles."""
+    for word, cells in matrix.undetermined.items():
+        if word.casefold() != NOT_DETERMINED and word != NO_CQ:
+            gene, sample = cells[0]
+            raise matrix.source.fault(
+                f"{word!r} for {matrix.genes[gene]} in sample {matrix.samples[sample]} is not a "
+                f"number. If the values are qPCR cycles, set {setting} to ct. Otherwise write a "
+                "number there, or leave the cell empty if the value is missing."
+            )
+
+
+def read_cycles(matrix: WorkingMatrix, samples: Indices, setting: str) -> list[str]:
+    """Give the undetermined wells of these samples the last cycle, in place, and return notes.
+
+    That is `LAST_CYCLE`, or the sample's highest Ct in a longer run. No other sample has a say.
+    """
+    matrix.values[summary_rows(matrix.genes)] = np.nan
+    wells, codes = _undetermined_wells(matrix)
+    wells = wells[:, samples]
+    values = matrix.values[:, samples]
+    if (abs(values) > MOST_CYCLES).any():
+        raise matrix.source.fault(
+            f"values from {np.nanmin(values):g} to {np.nanmax(values):g} are not qPCR cycles. Set "
+            f"{setting} to what they are: counts, linear or log."
+        )
+    notes = [f"Values are qPCR cycles (scale ct), taken as {LAST_CYCLE:g} − Ct."]
+    if not wells.any():
+        return notes
+    genes, columns = np.nonzero(wells)
+    if (is_relative := (medians(values.T) < LEAST_RAW_CT)[columns]).any():
+        sample = matrix.samples[samples[columns[is_relative][0]]]
+        raise matrix.source.fault(
+            f"sample {sample} has an undetermined well among what look like ΔCt values, which "
+            "have no last cycle. Give the raw Ct values, or leave that cell empty."
+        )
+    last = np.fmax(np.fmax.reduce(values, axis=0), LAST_CYCLE)
+    matrix.values[genes, samples[columns]] = last[columns]
+    pairs = zip(genes, samples[columns], strict=True)
+    names = listing(f"{matrix.genes[gene]} in {matrix.samples[sample]}" for gene, sample in pairs)
+    return [
+        *notes,
+        f"Undetermined{codes} is taken as the last cycle, {last[columns].max():g}, in "
+        f"{counted(len(genes), 'well')}: {names}.",
+    ]
+
+
+def _undetermined_wells(matrix: WorkingMatrix) -> tuple[Mask, str]:
+    """Mark and blank those wells, and name any numbers that stood for them.
+
+    A well that has a replicate with a Ct is only missing.
+    """
+    is_raw = are_raw(matrix.values, np.indices(matrix.values.shape)[0])
+    wells = coded_wells(matrix.values, is_raw)
+    codes = " or ".join(f"{code:g}" for code in np.unique(matrix.values[wells]))
+    for word, cells in matrix.undetermined.items():
+        if is_raw or word != NO_CQ:
+            wells[tuple(np.transpose(cells))] = True
+    matrix.values[wells] = np.nan
+    for rows in positions(matrix.genes).values():
+        wells[rows] &= np.isnan(matrix.values[rows]).all(axis=0)
+    return wells, f" (written {codes})" if codes else ""

@@ -1,0 +1,1 @@
+"""The layouts and ids of public archives."""

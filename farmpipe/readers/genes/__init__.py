@@ -1,0 +1,1 @@
+"""Files that name genes: annotations, lists, sets and signatures."""

@@ -1,0 +1,105 @@
+"""Gene symbols for probes."""
+
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from farmpipe.core.text import listing
+from farmpipe.readers.files.source import Source, open_text
+from farmpipe.readers.formats import parquet
+from farmpipe.readers.formats.archives import soft
+from farmpipe.readers.formats.archives.affymetrix import ASSIGNMENT, assigned_symbols
+from farmpipe.readers.genes.ensembl import unversioned
+from farmpipe.readers.table_files import read_sample_table
+from farmpipe.readers.tables.cells import name_key
+from farmpipe.readers.tables.layout import first_lines
+from farmpipe.readers.tables.sample_table import Column, SampleTable
+from farmpipe.readers.tables.symbol_columns import SYMBOL_COLUMNS, symbols_by_id
+
+if TYPE_CHECKING:
+    # `predict` has no config, and starts sooner without pydantic.
+    from farmpipe.config.files import AnnotationSettings
+
+
+def read_symbols(
+    file: "str | Path | AnnotationSettings | Source",
+    genes: Sequence[str],
+    folder: Path = Path(),
+    section: str = "data",
+) -> dict[str, str]:
+    """Return the symbol of each gene that has one. Several are joined as GEO does: `A /// B`."""
+    return read_annotation(Source.of(file, folder, section), genes)[0]
+
+
+def read_annotation(source: Source, genes: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+    """Return the genes' symbols, with notes on each column that was chosen among several."""
+    source = source._replace(role="annotation")
+    name, usual = source.symbol, [*SYMBOL_COLUMNS, ASSIGNMENT]
+    table = _read_table(source, [name] if name else usual, genes)
+    if name:
+        named = [table.column(name, f"{source.key('annotation')}.symbol")]
+    else:
+        named = list(filter(None, map(table.find, usual)))
+    wanted = set(map(unversioned, genes))
+    if source.id:
+        probes = table.column(source.id, f"{source.key('annotation')}.id")
+    else:
+        probes = _probes(table, wanted, named[0] if named else None)
+    if not _found(wanted, probes):
+        raise source.fault(
+            f"no column has the matrix's gene ids, such as {listing(genes)}. "
+            f"{probes.name} has {listing(probes.cells)}."
+        )
+    column = named[0] if name else _symbols(table, probes, named)
+    cells = column.cells
+    if name_key(column.name) == name_key(ASSIGNMENT):
+        cells = list(map(assigned_symbols, cells))
+    symbols = symbols_by_id(map(unversioned, probes.cells), cells)
+    notes, file = list(table.notes), source.path.name
+    rivals = (each for each in table.columns.values() if each not in (probes, column))
+    if not source.id and any(_found(wanted, each) for each in rivals):
+        text = f"The gene ids of {file} are in {probes.name}."
+        notes.append(source.assumed("gene ids", text, "id"))
+    if any(each not in (probes, column) for each in named):
+        notes.append(
+            source.assumed("symbols", f"The symbols of {file} are in {column.name}.", "symbol")
+        )
+    return {gene: symbol for gene in genes if (symbol := symbols.get(unversioned(gene)))}, notes
+
+
+def _read_table(source: Source, columns: list[str], genes: Sequence[str]) -> SampleTable:
+    if not (source.is_workbook or source.suffix == parquet.SUFFIX or source.is_r):
+        with open_text(source) as text:
+            if soft.is_soft(head := first_lines(text.lines)):
+                return soft.read_platform(source, chain(head, text.lines), genes)
+        return read_sample_table(text.source, columns).noting(*text.notes)
+    return read_sample_table(source, columns)
+
+
+def _found(wanted: set[str], column: Column) -> int:
+    """Count the ids that the column has, in any version."""
+    return len(wanted.intersection(map(unversioned, column.cells)))
+
+
+def _probes(table: SampleTable, wanted: set[str], symbols: Column | None) -> Column:
+    """Return the column with the most of these ids. That of the symbols is the last resort."""
+
+    def merit(column: Column) -> tuple[bool, int]:
+        found = _found(wanted, column)
+        return found > 0 and column is not symbols, found
+
+    return max(table.columns.values(), key=merit)
+
+
+def _symbols(table: SampleTable, probes: Column, named: list[Column]) -> Column:
+    for column in named:
+        if column is not probes:
+            return column
+    others = [column for column in table.columns.values() if column is not probes]
+    if len(others) == 1:
+        return others[0]
+    raise probes.source.fault(
+        f"it is unclear which column has the symbols: {listing(table.columns, 20)}. "
+        f"To name it, {probes.source.setting('symbol', 'COLUMN')}."
+    )

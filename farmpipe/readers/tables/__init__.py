@@ -1,0 +1,1 @@
+"""From rows of cells to a `Grid` of numbers or a `SampleTable`, whatever the format."""

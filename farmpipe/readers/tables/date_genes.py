@@ -1,0 +1,54 @@
+"""Gene names that a spreadsheet has turned into dates, as MARCH1 into 1-Mar."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from farmpipe.readers.tables.cells import is_number
+
+_MONTH = r"(?:feb|fév|m[aä]r|mrz|apr|avr|abr|se[pt]|o[ck]t|ott|out|nov|d[eéi][cz])[a-zé]{0,7}\.?"
+_GAP = r"[-./ ]+"
+_DATE = re.compile(
+    rf"X?\d\d?{_GAP}{_MONTH}(?:{_GAP}\d{{2,4}})?"
+    rf"|{_MONTH}{_GAP}\d{{1,4}}(?:[-,/ ]+\d{{2,4}})?"
+    r"|X?(?:\d{4}([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2(?:\d\d){1,2})(?:[T ][\d:.]+Z?)?"
+    r"|\d\d?月\d\d?日",
+    re.IGNORECASE,
+)
+_DAY_NUMBER = re.compile(r"(3[6-9]|4\d)\d{3}")
+"""A date of this century in a cell that lost its format."""
+_MOST_DAY_NUMBERS = 0.5
+"""If a larger share of the ids are numbers, they are ids such as Entrez's."""
+_AT_RISK = re.compile(
+    r"(?:FEB|MARCH?|APR|SEPT?|OCT|NOV|DEC|MARCHF|MTARC|SEPTIN|DELEC)\d\d?", re.IGNORECASE
+)
+"""The last four are the names that replaced such symbols."""
+
+
+def date_genes(genes: Sequence[str]) -> list[str]:
+    """Return the ids that are dates, in any spelling."""
+    dates, days = (set(filter(form.fullmatch, genes)) for form in (_DATE, _DAY_NUMBER))
+    if days and sum(map(is_number, genes)) <= _MOST_DAY_NUMBERS * len(genes):
+        dates |= days
+    return [gene for gene in genes if gene in dates]
+
+
+def dates_numbered(genes: Sequence[str]) -> list[str]:
+    """Number the dates that repeat, since MARC1 and MARCH1 both become 1-Mar.
+
+    The first is numbered too, so that it never passes for the only 1-Mar of another file.
+    """
+    repeated = {gene for gene, count in Counter(date_genes(genes)).items() if count > 1}
+    if not repeated:
+        return list(genes)
+    seen = Counter[str]()
+    names = []
+    for gene in genes:
+        seen[gene] += 1
+        names.append(f"{gene} ({seen[gene]})" if gene in repeated else gene)
+    return names
+
+
+def names_at_risk(genes: Iterable[str]) -> list[str]:
+    """Return the symbols that a spreadsheet takes for dates, or took under their old names."""
+    return list(filter(_AT_RISK.fullmatch, genes))

@@ -1,0 +1,45 @@
+"""What qPCR instruments write for a threshold cycle (Ct), and for a well without a signal."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.transforms import LEAST_RAW_CT, UNDETERMINED_CODE
+from farmpipe.readers.tables.cells import name_key
+
+CT_NAME = r"(c[tqт]|crt)(value)?"
+"""A column of threshold cycles, as `name_key` has it. Older software writes a Cyrillic т."""
+NO_CQ = "N/A"
+"""Bio-Rad's word for a well without a signal. Except among raw cycles it is a missing value."""
+
+_CYCLES_NAME = re.compile(rf"(mean|delta|d|δ)*({CT_NAME}|cp)(mean)?")
+_ONLY_IN_QPCR = re.compile(r"undet(ermined|\.)?|no.?(ct|cq|amp.*)", re.IGNORECASE)
+_EARLY_CODES = (0.0, -1.0)
+_HIGHEST_DELTA_CT = 20.0
+"""ΔCt values against an abundant reference, such as 18S, have a median of up to this."""
+
+
+def implies_cycles(column: str | None, words: Iterable[str]) -> bool:
+    """Tell cycles by the name of their column, or by a word that only a qPCR instrument writes."""
+    is_named = _CYCLES_NAME.fullmatch(name_key(column or "")) is not None
+    return is_named or any(map(_ONLY_IN_QPCR.fullmatch, words))
+
+
+def are_raw(cycles: Floats, genes: Indices) -> bool:
+    """Tell raw cycles from ΔCt values. `genes` numbers the gene of each, and has their shape."""
+    is_early, is_known = np.isin(cycles, _EARLY_CODES), ~np.isnan(cycles)
+    measured = cycles[is_known & ~is_early & (cycles != UNDETERMINED_CODE)]
+    if not len(measured):
+        return True
+    # The reference of differences is 0 throughout, and is then the only gene that comes so low.
+    early = np.unique(genes[is_early])
+    has_reference = len(early) == 1 and not cycles[is_known & (genes == early[0])].any()
+    least = _HIGHEST_DELTA_CT if has_reference else LEAST_RAW_CT
+    return bool(measured.min() > 1 and np.median(measured) >= least)
+
+
+def coded_wells(cycles: Floats, is_raw: bool) -> Mask:
+    """Mark the numbers that stand for no signal. Among ΔCt values, 0 and −1 are values."""
+    return np.isin(cycles, [UNDETERMINED_CODE, *_EARLY_CODES] if is_raw else [UNDETERMINED_CODE])
