@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from itertools import chain
 
-from farmpipe.readers.files.sizes import expected_cells
 from farmpipe.readers.files.source import Source, open_text
 from farmpipe.readers.formats import gct, parquet, r
 from farmpipe.readers.formats.archives import gdc, geo, magetab, soft
@@ -12,6 +11,7 @@ from farmpipe.readers.tables import sample_table
 from farmpipe.readers.tables.cells import name_key
 from farmpipe.readers.tables.layout import TextTable, find_table, first_lines
 from farmpipe.readers.tables.sample_table import SampleTable, check_table_size
+from farmpipe.readers.tables.sizes import expected_cells
 
 
 def read_sample_table(source: Source, columns: Collection[str] = ()) -> SampleTable:

@@ -8,7 +8,7 @@ from pathlib import Path
 from farmpipe.config.files import paths_of
 from farmpipe.config.root import Config
 from farmpipe.readers.digests import files_of
-from farmpipe.readers.files.sizes import Extent, extent_of
+from farmpipe.readers.tables.sizes import Extent, extent_of
 from farmpipe.runner.fingerprints import fingerprint
 from farmpipe.runner.guard import STATE
 from farmpipe.storage.atomic import replacing

@@ -14,7 +14,7 @@ import pytest
 from scipy import sparse
 
 from farmpipe.readers.files import sizes
-from farmpipe.readers.files.sizes import extent_of
+from farmpipe.readers.tables.sizes import extent_of
 from farmpipe.runner.input_sizes import input_extent
 from tests.study import ROOT, Study
 from tests.workflow.forks import dry_run

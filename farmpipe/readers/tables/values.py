@@ -17,7 +17,6 @@ from pyarrow import csv
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.text import listing
-from farmpipe.readers.files.sizes import expected_cells
 from farmpipe.readers.files.source import Source
 from farmpipe.readers.tables.cells import (
     MISSING,
@@ -29,6 +28,7 @@ from farmpipe.readers.tables.cells import (
     number_style,
 )
 from farmpipe.readers.tables.layout import TextTable
+from farmpipe.readers.tables.sizes import expected_cells
 from farmpipe.readers.tables.wells import NO_CQ
 
 MAX_VALUES = 2 * 10**9
