@@ -12,13 +12,13 @@ from farmpipe.cohorts.audit.columns import TypedColumn
 from farmpipe.cohorts.audit.groups import Groups, stated_groups
 from farmpipe.cohorts.audit.lab_columns import lab_columns
 from farmpipe.cohorts.audit.libraries import MOST_FAILED, depth_from_floor, failed_libraries
-from farmpipe.cohorts.audit.likeness import Witnesses, is_listed, maleness
+from farmpipe.cohorts.audit.likeness import Witnesses, is_listed, maleness, y_gene_rows
 from farmpipe.cohorts.audit.matches import join_by_columns, join_replicates
 from farmpipe.cohorts.audit.replicates import COMPARED_GENES, standardised_profiles
 from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.cohorts.values.scale import looks_unlogged
 from farmpipe.config.inputs import AuditSettings
-from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.arrays import Floats
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.dataset import Technical
 from farmpipe.core.outcomes import Outcome
@@ -40,9 +40,31 @@ class Audit(NamedTuple):
     maleness: Floats
 
 
+class _Glimpse(NamedTuple):
+    """Evenly spaced rows of the whole file, as `data.genes` may keep too few to compare samples."""
+
+    values: Floats
+    is_unlogged: bool
+
+    @classmethod
+    def of(cls, samples: SampleFilter, scale: str | None) -> "_Glimpse":
+        matrix, kept = samples.matrix, samples.flow.kept
+        rows = evenly_spaced(np.arange(len(matrix.genes)), 2 * COMPARED_GENES)
+        is_unlogged = scale in ("counts", "linear") or looks_unlogged(matrix, kept)
+        return cls(matrix.values[rows].take(kept, axis=1).astype(np.float32), is_unlogged)
+
+    def logged(self, values: Floats) -> Floats:
+        """Return rows of these samples on a log scale, roughly normalised if they had none."""
+        if not self.is_unlogged:
+            return values
+        totals = 1 + np.fmax(self.values, 0).sum(axis=0)
+        return np.log2(1 + np.maximum(values, 0) * (np.median(totals) / totals))
+
+
 def set_aside_failed(samples: SampleFilter, scale: str | None, keep: list[str]) -> None:
     """Leave out the few samples whose measurement plainly failed. No outcome is looked at."""
-    is_failed = failed_libraries(_log_values(samples, scale, _spaced_rows(samples)))
+    glimpse = _Glimpse.of(samples, scale)
+    is_failed = failed_libraries(glimpse.logged(glimpse.values))
     is_failed &= ~is_listed(samples.names, keep)
     names = [name for name, failed in zip(samples.names, is_failed, strict=True) if failed]
     if not names:
@@ -79,44 +101,37 @@ def audit(
     table = samples.table.take(samples.flow.kept)
     columns = {name: TypedColumn.of(cells, samples.names) for name, cells in table.columns.items()}
     lab = lab_columns(samples, columns, settings, roles, are_optional)
-    logs = _log_values(samples, scale, _spaced_rows(samples))
-    sexes = maleness(samples.matrix, lambda rows: _log_values(samples, scale, rows))
-    divisions = [column.codes for column in lab.batches]
     taken = {*roles, *(column.name for column in lab.batches)}
     free = [column for name, column in columns.items() if name not in taken]
 
-    groups, profiles = (
-        stated_groups(samples, settings.group),
-        standardised_profiles(logs, divisions),
-    )
+    glimpse, divisions = _Glimpse.of(samples, scale), [column.codes for column in lab.batches]
+    profiles = standardised_profiles(glimpse.logged(glimpse.values), divisions)
+    y_genes = samples.matrix.values[np.ix_(y_gene_rows(samples.matrix), samples.flow.kept)]
+    witnesses = Witnesses(samples.names, maleness(glimpse.logged(y_genes)), settings.not_replicates)
+
+    groups = stated_groups(samples, settings.group)
     by_batch = replace(outcome, batches=divisions[0] if divisions else None)
     codes = join_by_columns(
         samples, groups.codes, free, by_batch, profiles, settings.not_replicates
     )
-    witnesses = Witnesses(samples.names, sexes, settings.not_replicates)
     codes = join_replicates(
         samples, codes, list(columns.values()), outcome, profiles, divisions, witnesses
     )
     batches = find_batches(lab.batches, outcome, codes, bool(settings.batch))
     samples.notes += batches.notes
+    outcome = replace(outcome, batches=batches.codes)
+    codes = codes if batches.groups is None else batches.groups
 
-    outcome, technical = (
-        replace(outcome, batches=batches.codes),
-        {each.name for each in lab.technical},
-    )
+    technical = {column.name for column in lab.technical}
     others = [column for column in free if column.name not in technical]
-    samples.warnings += cautions(
-        others, profiles, outcome, codes if batches.groups is None else batches.groups
-    )
-    depth = None if settings.technical == [] else _depth(samples, scale)
-    return Audit(outcome, groups, batches, lab.technical, depth, sexes)
+    samples.warnings += cautions(others, profiles, outcome, codes)
+    may_have_floor = scale not in ("counts", "ct") and settings.technical != []
+    depth = _depth(samples, glimpse) if may_have_floor else None
+    return Audit(outcome, groups, batches, lab.technical, depth, witnesses.maleness)
 
 
-def _depth(samples: SampleFilter, scale: str | None) -> Floats | None:
-    if scale in ("counts", "ct"):
-        return None
-    values = samples.matrix.values[np.ix_(_spaced_rows(samples), samples.flow.kept)]
-    if not (found := depth_from_floor(values, _is_unlogged(samples, scale))):
+def _depth(samples: SampleFilter, glimpse: _Glimpse) -> Floats | None:
+    if not (found := depth_from_floor(glimpse.values, glimpse.is_unlogged)):
         return None
     text = (
         f"Some genes are undetected or missing, so {found.source} stands for each sample's depth. "
@@ -124,22 +139,3 @@ def _depth(samples: SampleFilter, scale: str | None) -> Floats | None:
     )
     samples.notes.append(Assumption("depth", text, "technical: none"))
     return found.log_depth
-
-
-def _spaced_rows(samples: SampleFilter) -> Indices:
-    """Return rows of the whole file, as `data.genes` may keep too few to compare samples."""
-    return evenly_spaced(np.arange(len(samples.matrix.genes)), 2 * COMPARED_GENES)
-
-
-def _is_unlogged(samples: SampleFilter, scale: str | None) -> bool:
-    return scale in ("counts", "linear") or looks_unlogged(samples.matrix, samples.flow.kept)
-
-
-def _log_values(samples: SampleFilter, scale: str | None, rows: Indices) -> Floats:
-    """Return these rows of the file on a log scale, roughly normalised if they had none."""
-    matrix, kept = samples.matrix, samples.flow.kept
-    values = matrix.values[np.ix_(rows, kept)].astype(np.float32)
-    if not _is_unlogged(samples, scale):
-        return values
-    totals = 1 + np.fmax(matrix.values[np.ix_(_spaced_rows(samples), kept)], 0).sum(axis=0)
-    return np.log2(1 + np.maximum(values, 0) * (np.median(totals) / totals).astype(np.float32))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Mask
-from farmpipe.core.rows import medians
+from farmpipe.core.rows import evenly_spaced, medians
 
 FEWEST_GENES = 1000
 """In a shorter list, the genes that a sample lacks may be its biology."""
@@ -76,7 +76,8 @@ def failed_libraries(logs: Floats) -> Mask:
     """
     if len(logs) < FEWEST_GENES:
         return np.zeros(logs.shape[1], dtype=bool)
-    detected, likeness = 1 - undetected_shares(logs), _likeness(logs)
+    detected = 1 - undetected_shares(logs)
+    likeness = _likeness(logs[evenly_spaced(np.arange(len(logs)), FEWEST_GENES)])
     failed = detected < _LEAST_DETECTED * np.median(detected)
     if np.median(likeness) >= _CLEAR_PROFILE:
         failed |= likeness < _LEAST_LIKENESS * np.median(likeness)

@@ -1,6 +1,6 @@
 """The evidence that two samples which look alike are not of one patient."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -53,11 +53,14 @@ def is_listed(samples: Sequence[str], setting: Sequence[str]) -> Mask:
     return np.array([listed == {"all"} or simplified(name) in listed for name in samples])
 
 
-def maleness(matrix: WorkingMatrix, log_values: Callable[[Indices], Floats]) -> Floats:
-    """Return each sample's expression of the Y genes, from 0 to 1, or NaN if they show no sex."""
+def y_gene_rows(matrix: WorkingMatrix) -> Indices:
     known = {*_Y_GENES, *_Y_GENES.values()}
     names = (matrix.symbols.get(gene, gene).partition(".")[0].upper() for gene in matrix.genes)
-    values = log_values(np.flatnonzero([name in known for name in names]))
+    return np.flatnonzero([name in known for name in names])
+
+
+def maleness(values: Floats) -> Floats:
+    """Place each sample from 0 to 1 by these logs of Y genes, or give NaN if they show no sex."""
     values = values[varying(values)]
     if len(values) > 1:
         scores = z_scores(values, *means_and_sds(values))

@@ -16,8 +16,8 @@ from farmpipe.preprocess.normalise import BLOCK_VALUES
 EXPRESSED = 1.0
 """log2(x + 1) of one TPM or CPM, which is ten reads in a library of ten million."""
 
-_GLANCE_SAMPLES = 100
-"""So many samples show the floor as well as all would, at a fixed cost."""
+_GLANCE_GENES, _GLANCE_SAMPLES = 20_000, 100
+"""So many show the floor as well as all would, at a fixed cost."""
 _FEWEST_AT_FLOOR = 5
 """Of a sample's genes. Rounding ties two or three at the lowest value of an array."""
 _LEAST_TOP = 5.0
@@ -40,7 +40,7 @@ class Floor(NamedTuple):
 
 def training_floor(values: Floats, samples: Indices, scale: str) -> Floor:
     """Find the floor of a training file's `values`, and change logged ones in place by it."""
-    glance = values[:, evenly_spaced(samples, _GLANCE_SAMPLES)]
+    glance = _glance(values, samples)
     standard = "A gene counts as expressed where x is at least 1."
     if scale == "linear":
         if _pseudocount(np.log2(1 + np.maximum(glance, 0))) == 1:
@@ -58,7 +58,7 @@ def training_floor(values: Floats, samples: Indices, scale: str) -> Floor:
 
 def new_floor(values: Floats, samples: Indices, trained: float, setting: str) -> Floor:
     """Change new logged `values` in place, by their own pseudocount or else the `trained` one."""
-    found = _pseudocount(values[:, evenly_spaced(samples, _GLANCE_SAMPLES)])
+    found = _pseudocount(_glance(values, samples))
     if found is None or found > _MOST_IN_NEW_FILES:
         found = trained
         text = (
@@ -75,6 +75,11 @@ def new_floor(values: Floats, samples: Indices, trained: float, setting: str) ->
     return Floor(found, None, [Assumption("floor", text, "scale: as_is")] if text else [])
 
 
+def _glance(values: Floats, samples: Indices) -> Floats:
+    genes = evenly_spaced(np.arange(len(values)), _GLANCE_GENES)
+    return values[np.ix_(genes, evenly_spaced(samples, _GLANCE_SAMPLES))]
+
+
 def _pseudocount(logs: Floats) -> float | None:
     """Return the c for which (genes, samples) values are log2(x + c), if they have a floor.
 
@@ -82,8 +87,10 @@ def _pseudocount(logs: Floats) -> float | None:
     """
     lowest = np.fmin.reduce(logs, axis=0)
     has_floor = np.count_nonzero(logs == lowest, axis=0) >= _FEWEST_AT_FLOOR
+    if has_floor.mean() < 0.5:
+        return None
     detected = logs[logs > lowest]
-    if has_floor.mean() < 0.5 or not len(detected) or np.quantile(detected, 0.99) < _LEAST_TOP:
+    if not len(detected) or np.quantile(detected, 0.99) < _LEAST_TOP:
         return None
     floors = lowest[has_floor]
     found = float(np.exp2(np.median(floors)))
