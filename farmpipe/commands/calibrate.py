@@ -11,6 +11,7 @@ import numpy as np
 
 from farmpipe.cohorts.known_samples import read_known_outcomes, read_old_scores
 from farmpipe.cohorts.new_samples import NewSamples, read_new_samples
+from farmpipe.cohorts.outcomes.classes import members_of
 from farmpipe.cohorts.outcomes.reading import OutcomeReading
 from farmpipe.cohorts.outcomes.time_scales import TrainingTime
 from farmpipe.cohorts.values.scale import looks_unlogged
@@ -30,7 +31,6 @@ from farmpipe.deploy.recognition import Origin
 from farmpipe.deploy.scoring import RANKS_ONLY, check_complete
 from farmpipe.evaluation.recalibration import by_classes, by_outcomes
 from farmpipe.readers.files.source import Source
-from farmpipe.readers.tables.cells import label_key
 
 _OF_SAMPLES = "sample"
 """The `--prevalence` that is the samples' own."""
@@ -106,8 +106,9 @@ def _shares(prevalence: str | None, frozen: FrozenModel) -> list[float]:
 
 
 def _class_shares(prevalence: str, classes: list[str]) -> list[float]:
-    stated = {label_key(name): _number(share) for name, share in _CLASS_SHARE.findall(prevalence)}
-    shares = [stated.get(label_key(name), np.nan) for name in classes]
+    stated = {name.strip(): _number(share) for name, share in _CLASS_SHARE.findall(prevalence)}
+    spellings = [members_of([name], stated, classes) for name in classes]
+    shares = [stated[found[0]] if len(found) == 1 else np.nan for found in spellings]
     if not (all(share > 0 for share in shares) and abs(sum(shares) - 1) <= _ROUNDED):
         example = ",".join(f"{name}={1 / len(classes):.3f}" for name in classes)
         raise InputError(

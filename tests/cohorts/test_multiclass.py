@@ -1,7 +1,10 @@
+from itertools import cycle
+
 import numpy as np
 import pytest
 
 from farmpipe.cohorts.outcomes.multiclass import all_classes, as_classes
+from farmpipe.commands.calibrate import _class_shares
 from farmpipe.core.assumptions import assumptions_among
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Multiclass
@@ -151,3 +154,22 @@ def test_a_validation_cohort_of_one_class_is_told_that_any_two_would_do(tmp_path
     assert too_few_to_tell(cohort.data) == (
         "A test takes two classes, each with 5 independent samples, and its second largest has 3."
     )
+
+
+def test_the_prevalence_of_classes_that_differ_in_case_is_stated_for_each():
+    classes = ["Rr", "rr", "KO"]
+    assert _class_shares("rr=0.2, Rr=0.5, ko=0.3", classes) == pytest.approx([0.5, 0.2, 0.3])
+    with pytest.raises(InputError, match="share of each class"):
+        _class_shares("rr=0.35,KO=0.3", classes)
+
+
+@pytest.mark.parametrize("second", [("rr", "Rr"), ("Rr", "rr")])
+def test_pooled_classes_that_differ_in_case_seem_reversed_only_if_they_are(tmp_path, second):
+    study = Study.pooling(tmp_path, names="ab")
+    for name, (positive, negative) in zip("ab", [("rr", "Rr"), second], strict=True):
+        samples = study.frame(name).columns
+        rows = [["sample", "genotype"], *zip(samples, cycle(["Rr", "rr"]))]
+        outcome = {"column": "genotype", "positive": positive, "negative": negative}
+        study.set_entry(name, samples=study.write(f"{name}_types.tsv", rows), outcome=outcome)
+    is_warned = any("seems reversed" in warning for warning in study.pooled().warnings)
+    assert is_warned == (second[0] == "Rr")

@@ -200,9 +200,18 @@ def _classes(members: Sequence[Member]) -> list[str]:
 
 def _reversal_warnings(members: Sequence[Member]) -> list[str]:
     """Warn of a word that marks the positive class in one cohort, and the other in a second."""
+    told_apart = {
+        key
+        for member in members
+        for key in set(map(label_key, _labels(member, 0))) & set(map(label_key, _labels(member, 1)))
+    }
+
+    def key_of(label: str) -> str:
+        """Where a cohort's two classes differ only in case, as Rr and rr do, case counts."""
+        return label if label_key(label) in told_apart else label_key(label)
 
     def meanings(member: Member, code: int) -> dict[str, str]:
-        keys = {label_key(label): label for label in _labels(member, code)}
+        keys = {key_of(label): label for label in _labels(member, code)}
         return {
             "unaffected" if key in _UNAFFECTED else key: label
             for key, label in keys.items()
