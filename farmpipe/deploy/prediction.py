@@ -42,7 +42,8 @@ def predict_samples(
 ) -> Prediction:
     """Read, check and score the samples. `samples` are the tables of their covariates.
 
-    A failed library gets an empty row, unless `keep_samples` has its name or `all`.
+    A failed library gets an empty row, unless `keep_samples` has its name or `all`. One with too
+    few counts to be normalised always does.
     """
     new = read_new_samples(
         expression,
@@ -67,10 +68,14 @@ def predict_samples(
         table, cautions = _scored(frozen, new, standardize)
     else:
         names = list(compress(new.samples, ~is_sound))
+        overruled = list(compress(new.samples, ~is_sound & ~new.uncounted))
+        remedy = "Repeat the measurement"
+        if overruled:
+            which = "" if overruled == names else f" for {listing(overruled, 10)}"
+            remedy += f", or overrule this{which} with --keep-samples"
         failed = (
             f"No score for {counted(len(names), 'sample')} whose library or assay failed: "
-            f"{listing(names, 10)}. As for {names[0]}, {next(filter(None, reasons))}. Repeat the "
-            "measurement, or overrule this with --keep-samples."
+            f"{listing(names, 10)}. As for {names[0]}, {next(filter(None, reasons))}. {remedy}."
         )
         if not is_sound.any():
             raise InputError(failed)

@@ -67,8 +67,9 @@ def test_a_sample_without_any_count_gets_no_result_and_the_others_keep_theirs(
     new = counts.T.head(6).copy()
     expected = model.predict(new).score
     new.iloc[2] = 0
-    with pytest.warns(PredictionWarning, match="too few counts"):
+    with pytest.warns(PredictionWarning, match="too few counts") as caught:
         scores = model.predict(new, keep_samples=keep_samples).score
+    assert not any("keep" in str(warning.message) for warning in caught)
     assert expected.std() > 0.1
     np.testing.assert_allclose(scores, expected.mask(new.sum(axis=1) == 0))
 
