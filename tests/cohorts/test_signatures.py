@@ -131,3 +131,14 @@ def test_every_name_of_the_pipelines_own_is_reserved():
     assert {*(row.name for row in rows), *RIVALS, RANDOM_GENES, REFERENCE_JOB, TREAT_ALL} == {
         *RESERVED_NAMES
     }
+
+
+@pytest.mark.parametrize("name", ["Cox HR", "Hazard Ratio (HR)", "P>|z|", "FDR q-val"])
+def test_one_word_of_a_heading_tells_that_its_numbers_are_no_weights(study, name):
+    def read(heading):
+        path = study.write("theirs.tsv", [["gene", heading], ["TP53", 0.2], ["ESR1", 0.7]])
+        return read_signature(Source.of(study.folder / path))
+
+    with pytest.raises(InputError, match="column headed `weight`"):
+        read(name)
+    assert read("Cox log(HR)") == {"TP53": 0.2, "ESR1": 0.7}

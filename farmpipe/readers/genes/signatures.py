@@ -28,6 +28,9 @@ _STATISTIC = re.compile(
     r"([pq](val(ues?)?)?|prz|prt|fdr|se|secoef|sd|stderror|auc|rank|freq(uency)?)(adj(ust(ed)?)?)?"
 )
 """These two match the `name_key` of columns whose numbers are no weights."""
+_P_VALUE = re.compile(r"[pq](val(ues?)?|adj)?|fdr")
+_LOGGED = re.compile(r"\b(log|ln|coef|beta)")
+"""In a longer name one word for a ratio or a p-value tells, unless another says it is a log."""
 _SYMBOL = re.compile(r"(?!ENS[A-Z]*\d{11})[A-Z][A-Z\d-]+(orf\d+)?|[A-Z][a-z]+\d\w*")
 _ALONE = "or keep only the genes to have weights fitted."
 
@@ -85,12 +88,15 @@ def _weight_column(
         )
     name = names[numeric[0]]
     is_signed = any(cell.startswith(("-", "−")) for cell in columns[numeric[0]])
-    if _RATIO.fullmatch(name_key(name)) and not is_signed:
+    words = re.findall(r"[a-z]+", name.lower())
+    has_ratio = any(map(_RATIO.fullmatch, words)) and not _LOGGED.search(" ".join(words))
+    if (has_ratio or _RATIO.fullmatch(name_key(name))) and not is_signed:
         raise source.fault(
             f"{name} holds ratios, of which those below 1 count against the outcome. Give their "
             f"logs in a column headed `weight`, {_ALONE}"
         )
-    if _STATISTIC.fullmatch(name_key(name)):
+    has_p_value = any(map(_P_VALUE.fullmatch, words)) and not is_signed
+    if has_p_value or _STATISTIC.fullmatch(name_key(name)):
         raise source.fault(
             f"{name} holds no weights. Give the coefficients in a column headed `weight`, {_ALONE}"
         )
