@@ -108,6 +108,24 @@ def test_a_shared_alias_means_the_gene_that_has_no_row_of_its_own(ids, gene):
     assert identities(ids)[0] == gene
 
 
+@pytest.mark.parametrize(
+    ("ids", "gene"),
+    [
+        (["CHP", "CHP1"], ""),
+        (["MLL2", "KABUK1"], ""),
+        (["GBA", "GBAP"], "GBA1"),
+        (["MARS", "C20orf156"], "MARS1"),
+    ],
+)
+def test_a_doubtful_row_of_the_other_gene_settles_only_an_alias_that_is_spelt_alike(ids, gene):
+    """CHP1 once was the name of CHORDC1, in files that called today's CHP1 CHP."""
+    assert identities(ids)[0] == gene
+
+
+def test_the_former_name_of_an_open_reading_frame_is_no_mouse_symbol():
+    assert identities(["C11orf30", "C10ORF54"]) == ["EMSY", "VSIR"]
+
+
 @pytest.mark.parametrize("copy", ["ENSG00000292348.1", "ENSGR0000002586.13"])
 def test_a_copy_on_y_is_no_row_of_its_gene(copy):
     symbols = {copy: "CD99", "ENSG00000002586.20": "CD99"}

@@ -10,7 +10,7 @@ AMBIGUOUS = ""
 """Stands for the gene of a name that could mean several."""
 
 _TABLE = Path(__file__).parent / "data/human_genes.tsv.gz"
-_RODENT_STYLE = re.compile(r"[A-Z][0-9-]*[a-z][a-z0-9-]*")
+_RODENT_STYLE = re.compile(r"(?!C\d+orf)[A-Z][0-9-]*[a-z][a-z0-9-]*")
 """As Trp53 or Sept2. Where that is also an alias of a human gene, it may be of another one."""
 _UNNAMED = re.compile(r"LOC\d+")
 """NCBI's placeholder for a gene without a symbol. It often overlaps a named gene."""
@@ -26,6 +26,8 @@ class HumanGenes(NamedTuple):
     by_entrez: dict[str, str]
     by_ensembl: dict[str, str]
     """An id of several genes has `AMBIGUOUS`."""
+    reused: frozenset[str]
+    """The current symbols that are an alias of another gene too, and may mean it in an old file."""
 
     def candidates(self, name: str) -> tuple[str, ...]:
         """Return the genes that a symbol of any age may mean."""
@@ -61,4 +63,5 @@ def human_genes() -> HumanGenes:
             if mitochondrial := _MITOCHONDRIAL.fullmatch(name):
                 current.setdefault(f"MT-{mitochondrial[1]}", (symbol,))
     by_entrez = {entrez: symbol for symbol, entrez, _, _ in rows}
-    return HumanGenes(by_alias | current, by_entrez, unnamed | named)
+    reused = frozenset(name for name in current if set(by_alias.get(name, ())) - {name})
+    return HumanGenes(by_alias | current, by_entrez, unnamed | named, reused)

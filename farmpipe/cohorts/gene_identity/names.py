@@ -9,6 +9,7 @@ A gene goes to the rows with the best `_Evidence` for it. Any other row then mea
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from difflib import SequenceMatcher
 from enum import IntEnum, auto
 from typing import NamedTuple
 
@@ -37,6 +38,8 @@ _LEAST_HUMAN_SHARE = 0.25
 """Of a human file's symbols, the table has two thirds or more, even if they date from 2002."""
 _FEWEST_TO_TELL_SPECIES = 1000
 """A shorter list may well be a few human genes among names of one's own."""
+_LEAST_LIKENESS = 0.5
+"""The share of their letters that a symbol and its former spelling have in common, at least."""
 
 
 class _Evidence(IntEnum):
@@ -55,6 +58,8 @@ class _Claim(NamedTuple):
     genes: tuple[str, ...]
     """The row is one of these. A date, or a probe of several genes, has none."""
     evidence: _Evidence
+    written: str = ""
+    """The symbol or the id that says so."""
     is_probe: bool = False
     """Whether the row may share its gene with others, whatever their evidence."""
 
@@ -67,13 +72,16 @@ def identities(ids: Sequence[str], symbols: Mapping[str, str] | None = None) -> 
     """
     claims = _claims(ids, symbols or {})
     names: dict[str, str] = {}
+    certain = _certain_genes(claims)
     for evidence in _Evidence:
         taken = set(names.values())
         for gene, claim in zip(ids, claims, strict=True):
             if claim.evidence is not evidence:
                 continue
             free = [name for name in claim.genes if name not in taken]
-            if free or claim.is_probe or not claim.genes:
+            if len(free) == 1 < len(claim.genes) and not _settles(claim, free[0], certain):
+                names[gene] = AMBIGUOUS
+            elif free or claim.is_probe or not claim.genes:
                 names[gene] = _only(free or claim.genes)
             else:
                 names[gene] = unversioned(gene)
@@ -98,6 +106,27 @@ def settled_symbols(ids: Sequence[str], symbols: Mapping[str, str]) -> dict[str,
         elif name != name_alone:
             settled.setdefault(gene, name)
     return settled
+
+
+def _certain_genes(claims: Sequence[_Claim]) -> set[str]:
+    """Return the genes that have a row by their id, or by a symbol that never meant another."""
+    if all(len(claim.genes) < 2 for claim in claims):
+        return set()
+    firm = (claim for claim in claims if claim.evidence < _Evidence.ALIAS)
+    return {claim.genes[0] for claim in firm if claim.written not in human_genes().reused}
+
+
+def _settles(claim: _Claim, gene: str, certain: Collection[str]) -> bool:
+    """Tell whether a shared alias means `gene`, the only one of its genes without a row.
+
+    The rows of the others may be misread in an old file: CHP1 once was CHORDC1. Unless they are
+    `certain`, the alias must also be spelt most like this gene, as GBA is like GBA1.
+    """
+    rivals = set(claim.genes) - {gene}
+    if rivals.issubset(certain):
+        return True
+    likeness = {name: SequenceMatcher(None, claim.written, name).ratio() for name in claim.genes}
+    return likeness[gene] > max(_LEAST_LIKENESS, *(likeness[name] for name in rivals))
 
 
 def _only(genes: Sequence[str]) -> str:
@@ -125,11 +154,11 @@ def _claims(ids: Sequence[str], symbols: Mapping[str, str]) -> list[_Claim]:
         if not written:
             name = unversioned(gene)
             genes = by_name.get(gene, (name,))
-            return _Claim(genes, _Evidence.NAME if genes == (name,) else _of_alias(genes))
+            return _Claim(genes, _Evidence.NAME if genes == (name,) else _of_alias(genes), name)
         genes, *others = {by_symbol.get(symbol, (symbol,)) for symbol in written}
         genes = () if others else genes
         evidence = _Evidence.SYMBOL if _only(genes) in written else _of_alias(genes)
-        return _Claim(genes, evidence, is_probe=not _ENSEMBL_GENE.match(gene))
+        return _Claim(genes, evidence, written[0], is_probe=not _ENSEMBL_GENE.match(gene))
 
     return [claim_of(gene) for gene in ids]
 
