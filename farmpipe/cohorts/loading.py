@@ -22,6 +22,7 @@ from farmpipe.cohorts.values.counts import (
     read_counts,
 )
 from farmpipe.cohorts.values.cycles import implied_scale
+from farmpipe.cohorts.values.detection import Detection
 from farmpipe.cohorts.values.expression import LogExpression, log_expression, merge_repeated_genes
 from farmpipe.cohorts.values.floor import training_floor
 from farmpipe.cohorts.values.scale import check_scale, looks_unlogged, scale_warnings
@@ -69,11 +70,13 @@ def training_cohort(
     is_large = looks_unlogged(matrix, kept)
     floor = training_floor(matrix.values, kept, stated or "log")
     scale = "log" if stated in (None, "as_is") else stated
-    genes = _select_genes(selection, scale, clinical_rows, data.shared_genes, folder)
+    averaged = Detection(matrix.values, scale).averaged_genes(matrix.genes, kept)
+    coding = Coding(scale, averaged_genes=averaged)
+    genes = _select_genes(selection, coding, clinical_rows, data.shared_genes, folder)
     not_genes = {matrix.genes[row] for rows in clinical_rows.values() for row in rows}
     not_genes.update(matrix.not_genes)
-    coding = Coding(
-        scale,
+    coding = replace(
+        coding,
         covariates=covariates,
         quantity=data.stated_quantity,
         large_values=is_large,
@@ -115,12 +118,12 @@ def select_training_samples(settings: CohortSettings, folder: Path, is_pooled: b
 
 def _select_genes(
     selection: Selection,
-    scale: str,
+    coding: Coding,
     clinical_rows: dict[str, set[int]],
     wanted: SharedGenes,
     folder: Path,
 ) -> _Genes:
-    genes = merge_repeated_genes(selection.matrix, scale)
+    genes = merge_repeated_genes(selection.matrix, coding)
     for reason, rows in clinical_rows.items():
         genes.drop(reason, (row in rows for row in genes.kept))
     all_genes = genes.kept

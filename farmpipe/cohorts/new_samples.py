@@ -15,7 +15,12 @@ from farmpipe.cohorts.sample_tables.clinical import encode
 from farmpipe.cohorts.sample_tables.join import join
 from farmpipe.cohorts.sample_tables.one_table import set_apart
 from farmpipe.cohorts.values.counts import log_depth, normalise_new_counts
-from farmpipe.cohorts.values.cycles import check_no_wells, implied_scale
+from farmpipe.cohorts.values.cycles import (
+    assumed_reference,
+    check_no_wells,
+    check_reference,
+    implied_scale,
+)
 from farmpipe.cohorts.values.direction import check_direction
 from farmpipe.cohorts.values.expression import (
     LogExpression,
@@ -99,6 +104,9 @@ def read_new_samples(
         raise grid.source.fault(
             f"it starts with the gene {corner}. Add a first line that names the samples."
         )
+    if not samples:
+        matrix = _with_own_covariates(matrix, coding, known)
+    matrix.drop_other_rows()
     if empty := list(compress(matrix.samples, empty_samples(matrix, None))):
         raise grid.source.fault(
             f"there are no values for {listing(empty)}. Remove the samples that were not measured."
@@ -107,8 +115,6 @@ def read_new_samples(
         raise grid.source.fault(lost)
     if lost := lost_to_dates(matrix, sorted(known)):
         notes.append(lost)
-    if not samples:
-        matrix = _with_own_covariates(matrix, coding, known)
     covariates = _read_covariates(matrix, samples, coding)
     everyone = np.arange(len(matrix.samples))
     aligned, unnormalised, coding, uncounted = align(
@@ -216,6 +222,7 @@ def align(
     """
     matrix.values[np.isin(matrix.genes, coding.clinical_rows)] = np.nan
     scale = scale or implied_scale(matrix)
+    zeroed = assumed_reference(matrix) if (scale or coding.scale) == "ct" else None
     is_as_trained = scale is None and coding.large_values and coding.scale != "ct"
     is_unlogged = is_as_trained and looks_unlogged(matrix, samples)
     if is_unlogged:
@@ -230,18 +237,22 @@ def align(
     elif scale == "log" and coding.pseudocount is not None:
         floor = new_floor(matrix.values, samples, coding.pseudocount, setting)
         notes, coding = notes + floor.notes, replace(coding, pseudocount=floor.pseudocount)
-    flow = merge_repeated_genes(matrix, scale, coding.dates_apart)
+    coding_of_file = replace(coding, scale=scale)
+    flow = merge_repeated_genes(matrix, coding_of_file)
     known = list(dict.fromkeys([*genes, *coding.normalisation_genes]))
-    matched = match_rows(matrix, flow, known, symbols, coding.probe_offsets, scale)
+    matched = match_rows(matrix, flow, known, symbols, coding_of_file)
     matrix, rows = matched.matrix, matched.rows
     notes += matched.notes
     found = np.array([rows.get(gene, -1) for gene in genes], dtype=np.intp)
-    if not len(flow.kept) or (len(found) and (found < 0).all()):
+    if len(found) and (found < 0).all():
         raise matrix.source.fault(
             f"it has none of the model's genes. It has {listing(matrix.genes)} (and on its other "
             f"side {listing(matrix.samples)}); the model has {listing(genes)}. If either "
             "has probes, or ids of another species, give a table of their symbols as annotation."
         )
+    if zeroed is not None:
+        reads_it = np.array([zeroed in matched.sources.get(gene, ()) for gene in genes], dtype=bool)
+        check_reference(matrix, zeroed, reads_it, typical)
     depth, unnormalised, uncounted = None, "", np.zeros(len(samples), dtype=bool)
     if scale == "counts":
         whole_file = dict(zip(flow.names, flow.kept.tolist(), strict=True))

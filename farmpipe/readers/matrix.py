@@ -15,12 +15,15 @@ from farmpipe.readers.files.source import Source
 from farmpipe.readers.tables.date_genes import date_genes
 from farmpipe.readers.tables.grid import Grid
 from farmpipe.readers.tables.id_columns import Likeness, id_column
+from farmpipe.readers.tables.other_rows import why_no_gene
 from farmpipe.readers.tables.sample_table import SampleTable
 from farmpipe.readers.tables.symbol_columns import own_symbols
 from farmpipe.readers.tables.values import Undetermined
 
 _LARGEST_VALUE = 1e30
 """No measurement is larger, and float32 ends soon after."""
+_MOVED_ROWS = 256
+"""Rows move up in blocks of this many, which spares a copy of the matrix."""
 _MOST_LONG_COLUMNS = 5
 """A table with a row for each gene and sample has only a few columns of numbers."""
 _CROSSING_SLACK = 1.5
@@ -37,7 +40,7 @@ class WorkingMatrix:
     genes: list[str]
     samples: list[str]
     values: Floats
-    """(genes, samples) float64, as in the file until `merge_rows_in_place`."""
+    """(genes, samples) float64, as in the file until a gene's rows are merged."""
     described: SampleTable
     """What the file itself says about each sample."""
     annotations: list[str]
@@ -51,17 +54,36 @@ class WorkingMatrix:
     """The clinical columns of a table that holds them beside the genes."""
     has_fixed_sides: bool = False
     """Whether the file's format says where the genes are."""
+    other_rows: Sequence[str] = ()
+    """The ids of the rows that `drop_other_rows` took out."""
 
     @property
     def summary(self) -> str:
+        rows = len(self.genes) + len(self.other_rows)
         return (
-            f"{self.source.path.name} has {counted(len(self.genes), 'gene')} in {self.genes_in} "
+            f"{self.source.path.name} has {counted(rows, 'gene')} in {self.genes_in} "
             f"and {counted(len(self.samples), 'sample')}."
         )
 
-    def merge_rows_in_place(self, rows: list[int], summed: bool) -> None:
-        """Overwrite the first of these rows with their sum or their mean, ignoring gaps."""
-        self.values[rows[0]] = merged_rows(self.values[rows], summed)
+    def drop_other_rows(self) -> None:
+        """Take out totals and the like, so that nothing judges the file or a sample by them."""
+        kept = [row for row, name in enumerate(self.genes) if not why_no_gene(name)]
+        if len(kept) == len(self.genes):
+            return
+        self.other_rows = list(filter(why_no_gene, self.genes))
+        if not kept:
+            rows = listing(name or "(no id)" for name in self.other_rows)
+            raise self.source.fault(f"no gene is left. Its rows, {rows}, are no genes.")
+        for start in range(0, len(kept), _MOVED_ROWS):
+            block = kept[start : start + _MOVED_ROWS]
+            self.values[start : start + len(block)] = self.values[block]
+        self.genes, self.values = [self.genes[row] for row in kept], self.values[: len(kept)]
+        places = {row: place for place, row in enumerate(kept)}
+        self.undetermined = {
+            word: left
+            for word, cells in self.undetermined.items()
+            if (left := [(places[row], sample) for row, sample in cells if row in places])
+        }
 
 
 def merged_rows(values: Floats, summed: bool) -> Floats:

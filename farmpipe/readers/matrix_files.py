@@ -27,6 +27,7 @@ from farmpipe.readers.sample_files import read_sample_files
 from farmpipe.readers.tables.cells import name_key
 from farmpipe.readers.tables.grid import Grid
 from farmpipe.readers.tables.layout import TextTable, find_table
+from farmpipe.readers.tables.other_rows import why_no_gene
 from farmpipe.readers.tables.quantities import Wanted
 
 _SHARES = "scaledestimate"
@@ -52,13 +53,16 @@ def read_grid(source: Source, wanted: Wanted) -> Grid:
 
 def _are_shares(grid: Grid, wanted: Wanted) -> bool:
     """Recognise, by name or by their totals, values that log2(x + 1) would leave unlogged."""
-    values = grid.values
-    if np.fmax.reduce(values, axis=None) > 1:
+    values, (least, most) = grid.values, _TOTALS_OF_SHARES
+    if np.fmax.reduce(values, axis=None) > most:
         return False
     if name_key(grid.quantity or wanted.quantity or "") == _SHARES:
         return True
-    totals, (least, most) = np.nansum(values, axis=np.argmax(values.shape)), _TOTALS_OF_SHARES
-    return max(values.shape) >= _FEWEST_SHARES and least < np.median(totals) < most
+    is_wide = values.shape[1] > values.shape[0]
+    values, names = (values.T, grid.columns) if is_wide else (values, grid.row_ids)
+    is_gene = np.array([not why_no_gene(name) for name in names])
+    totals = np.nansum(values, axis=0, where=is_gene[:, None])
+    return len(values) >= _FEWEST_SHARES and least < np.median(totals) < most
 
 
 def _read_file(source: Source, wanted: Wanted) -> Grid | Measurements:

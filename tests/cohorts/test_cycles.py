@@ -5,6 +5,7 @@ import pytest
 
 from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.core.errors import InputError
+from farmpipe.core.typical import Typical
 from tests.small_tables import GENES, VALUES, matrix_rows, transposed
 
 CYCLES = (25 + VALUES / 4).round(2)
@@ -104,3 +105,28 @@ def test_zero_and_minus_one_are_values_among_differences_of_cycles(study, level)
 def test_a_total_is_no_cycle(study):
     study.write("matrix.tsv", [*matrix_rows(CYCLES), ["Total", *CYCLES.sum(axis=0)]])
     assert study.load(scale="ct").data.expression == expected(())
+
+
+def test_a_lone_zero_among_early_cycles_is_no_guess_in_a_gene_that_a_model_reads(study):
+    early = CYCLES - 10
+    study.write("matrix.tsv", matrix_rows(early))
+    training = study.load(scale="ct")
+
+    def read(cell, genes=GENES, typical=None):
+        rows = [row[:2] for row in with_wells(cell, [0], early)]
+        path = study.folder / study.write("patient.tsv", rows)
+        return read_new_samples(path, [], genes, training.coding, typical=typical)
+
+    for typical in None, Typical.of(training.data):
+        with pytest.raises(InputError, match=r"1000_at is 0 in every .* Undetermined .* 0\.001"):
+            read(0, typical=typical)
+    assert read("Undetermined").expression[3, 0] == 0
+    assert read(0.001).expression[3, 0] == pytest.approx(39.999)
+    assert any("taken as the reference" in note for note in read(0, GENES[:3]).notes)
+
+
+def test_the_reference_of_training_is_that_of_new_samples(study):
+    path = study.folder / study.write("matrix.tsv", with_wells(0, range(12), CYCLES - 10))
+    training = study.load(scale="ct")
+    new = read_new_samples(path, [], GENES, training.coding, typical=Typical.of(training.data))
+    assert new.expression[3].tolist() == [40] * 12

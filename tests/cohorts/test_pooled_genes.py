@@ -171,3 +171,13 @@ def test_the_advised_line_lets_a_targeted_cohort_be_normalised_as_pooled_counts(
     check(tmp_path)
     printed = capsys.readouterr().out
     assert "Only weights that sum to zero" not in printed and "It lacks" not in printed
+
+
+def test_an_empty_copy_under_an_unknown_ensembl_id_does_not_halve_its_gene(tmp_path):
+    study = Study.pooling(tmp_path, names="ab")
+    ids = [f"ENSG0999000000{number}" for number in range(4)]
+    logs = with_ids(study, "a", ids, [*SYMBOLS[:3], SYMBOLS[0]]).abs() + 1
+    logs.iloc[3] = 0
+    study.rewrite("a", logs)
+    with_ids(study, "b", SYMBOLS[:3])
+    np.testing.assert_allclose(values_of(study.pooled(), "a"), logs[:3], rtol=1e-6)

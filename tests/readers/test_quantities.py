@@ -46,6 +46,20 @@ def test_maxquant_gives_lfq_without_zeros_decoys_and_contaminants(study):
     assert survey(study.folder / path, [study.folder / "samples.tsv"]).scale == "linear"
 
 
+def test_maxquants_contaminants_are_told_by_their_majority_proteins(study):
+    groups = [*GENES[:6], "P1;CON__P2", "REV__P3"]
+    header = ["Protein IDs", "Majority protein IDs", "Gene names"]
+    rows = [
+        [f"{group};CON__P9", group, gene, *row]
+        for group, gene, row in zip(groups, GENES, COUNTS * 10**6, strict=True)
+    ]
+    path = study.write("groups.txt", [[*header, *(f"LFQ intensity {s}" for s in SAMPLES)], *rows])
+    assert (
+        study.load(expression={"path": path, "id": "Gene names"}, scale="linear").genes == GENES[:6]
+    )
+    assert len(study.load(expression=path, scale="linear").genes) == 6
+
+
 def rcc(probes):
     table = as_text([["CodeClass", "Name", "Accession", "Count"], *probes], ",")
     return f"<Header>\nFileVersion,1.7\n</Header>\n<Code_Summary>\n{table}</Code_Summary>\n"

@@ -3,6 +3,7 @@
 from farmpipe.cohorts.gene_identity.matching import (
     match_genes,
     match_trained_genes,
+    telling_symbols,
     with_settled_symbols,
 )
 from farmpipe.cohorts.gene_identity.names import gene_symbols, identities
@@ -12,5 +13,6 @@ __all__ = [
     "identities",
     "match_genes",
     "match_trained_genes",
+    "telling_symbols",
     "with_settled_symbols",
 ]

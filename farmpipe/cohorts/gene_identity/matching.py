@@ -11,6 +11,7 @@ from farmpipe.cohorts.gene_identity.names import (
     settled_symbols,
 )
 from farmpipe.cohorts.ids import positions
+from farmpipe.cohorts.values.detection import Detection
 from farmpipe.core.cohort import Cohort
 from farmpipe.readers.genes.ensembl import is_ensembl, unversioned
 from farmpipe.readers.tables.date_genes import date_genes
@@ -55,8 +56,14 @@ def match_trained_genes(
 
 def with_settled_symbols(training: Cohort) -> Cohort:
     """Return the cohort with the symbols and the probe offsets by which new files are matched."""
-    symbols = settled_symbols(training.genes, training.symbols)
+    symbols = settled_symbols(training.genes, telling_symbols(training))
     return replace(training, symbols={}).with_symbols(symbols)
+
+
+def telling_symbols(training: Cohort) -> dict[str, str]:
+    """Return the cohort's symbols, without those that would join an empty copy to its gene."""
+    detection = Detection(training.data.expression, training.coding.scale)
+    return detection.without_empty_copies(training.genes, training.symbols)
 
 
 def _by_id(wanted: Sequence[str], ids: Sequence[str]) -> Matches:

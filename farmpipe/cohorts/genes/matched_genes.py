@@ -8,9 +8,11 @@ import numpy as np
 
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.gene_identity import match_trained_genes
+from farmpipe.cohorts.values.detection import Detection
 from farmpipe.core.arrays import Floats
+from farmpipe.core.cohort import Coding
 from farmpipe.core.text import counted, listing
-from farmpipe.readers.genes.ensembl import unversioned
+from farmpipe.readers.genes.ensembl import is_ensembl, unversioned
 from farmpipe.readers.matrix import (
     Axis,
     WorkingMatrix,
@@ -52,13 +54,13 @@ def match_rows(
     flow: Flow,
     genes: Sequence[str],
     symbols: Mapping[str, str],
-    offsets: Mapping[str, float],
-    scale: str,
+    coding: Coding,
 ) -> MatchedGenes:
     """Find the training `genes` among the rows that `flow` keeps.
 
-    `symbols` are theirs, and `offsets` are as `Coding.probe_offsets`.
+    `symbols` are theirs, and `coding` has the file's scale.
     """
+    offsets, scale = coding.probe_offsets, coding.scale
     found = match_trained_genes(genes, symbols, flow.names, matrix.symbols)
     sources = {gene: flow.kept[own].tolist() for gene, own in zip(genes, found, strict=True) if own}
     rows = {gene: own[0] for gene, own in sources.items()}
@@ -70,9 +72,15 @@ def match_rows(
     notes = _describe(matrix, sources, list(shifts), scale)
     if derived := [gene for gene, own in sources.items() if len(own) > 1 or gene in shifts]:
         rows |= {gene: row for row, gene in enumerate(derived, len(matrix.genes))}
-        collapsed = [
-            _collapsed(matrix.values[sources[gene]], shifts.get(gene, 0), scale) for gene in derived
-        ]
+        detection = Detection(matrix.values, scale, coding.averaged_genes)
+
+        def counted_rows(gene: str) -> Floats:
+            """All probes count, as they do in the offsets."""
+            if is_ensembl(matrix.genes[sources[gene][0]]):
+                return detection.counted(gene, sources[gene])
+            return matrix.values[sources[gene]]
+
+        collapsed = [_collapsed(counted_rows(gene), shifts.get(gene, 0), scale) for gene in derived]
         values = np.vstack([matrix.values, *collapsed])
         matrix = replace(matrix, genes=matrix.genes + derived, values=values)
     return MatchedGenes(matrix, rows, sources, notes)

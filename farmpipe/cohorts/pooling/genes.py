@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from farmpipe.cohorts.gene_identity import identities
+from farmpipe.cohorts.gene_identity import identities, telling_symbols
 from farmpipe.cohorts.ids import positions
 from farmpipe.core.errors import InputError
 from farmpipe.core.member import Member
@@ -84,7 +84,9 @@ def _names(members: Sequence[Member]) -> list[RowNames]:
     it takes the name that another cohort's rows have settled for it.
     """
     ids = [[*member.cohort.genes, *member.spare_genes] for member in members]
-    genes = [identities(rows, m.cohort.symbols) for rows, m in zip(ids, members, strict=True)]
+    genes = [
+        identities(rows, telling_symbols(m.cohort)) for rows, m in zip(ids, members, strict=True)
+    ]
     settled = {row: gene for row, gene in zip(chain(*ids), chain(*genes), strict=True) if gene}
     named = []
     for rows, names, member in zip(ids, genes, members, strict=True):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def pool_members(members: Sequence[Member], settings: PoolSettings) -> tuple[Coh
         on_shared_genes(member, genes.names, rows, names)
         for member, rows, names in zip(members, genes.rows, genes.row_names, strict=True)
     ]
-    coding = _coding(members, values, covariates, settings)
+    coding = _coding(members, genes, values, covariates, settings)
     data = pooled([own.data for own in values])
     patients = join_patients(members, genes.named, data, settings)
     data = replace(data, covariates=coded.values, groups=patients.groups)
@@ -109,6 +110,7 @@ def _batch_names(member: Member) -> list[str]:
 
 def _coding(
     members: Sequence[Member],
+    genes: SharedGenes,
     values: list[SharedValues],
     covariates: list[Covariate],
     settings: PoolSettings,
@@ -119,7 +121,11 @@ def _coding(
     """
     codings = [member.cohort.coding for member in members]
     profile = max(values, key=lambda own: (bool(own.profile), len(own.data))).profile
+    averaged = {gene for each in codings for gene in each.averaged_genes or ()}
+    for rows in genes.rows:
+        averaged.update(compress(genes.names, (len(merged) > 1 for merged in rows)))
     coding = Coding(
+        averaged_genes=sorted(averaged),
         normalisation_genes=list(profile),
         covariates=covariates,
         profile=list(profile.values()),

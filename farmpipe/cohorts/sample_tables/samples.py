@@ -76,6 +76,7 @@ def read_samples(
     matrix, tables = read_cohort_files(
         files, folder, section, columns, tables_are_optional, usual_scale
     )
+    matrix.drop_other_rows()
     joined = join(matrix, tables, files.id)
     order = sorted(range(len(matrix.samples)), key=lambda i: natural_order(matrix.samples[i]))
     flow = Flow("Samples in the expression file", matrix.samples, order)

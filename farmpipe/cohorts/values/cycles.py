@@ -3,14 +3,16 @@
 import numpy as np
 
 from farmpipe.cohorts.ids import positions
-from farmpipe.cohorts.values.expression import summary_rows
 from farmpipe.core.arrays import Indices, Mask
 from farmpipe.core.rows import medians
 from farmpipe.core.text import counted, listing
 from farmpipe.core.transforms import LAST_CYCLE, LEAST_RAW_CT, MOST_CYCLES
+from farmpipe.core.typical import Typical
 from farmpipe.readers.matrix import WorkingMatrix
 from farmpipe.readers.tables.cells import NOT_DETERMINED
-from farmpipe.readers.tables.wells import NO_CQ, are_raw, coded_wells, implies_cycles
+from farmpipe.readers.tables.wells import NO_CQ, are_raw, coded_wells, implies_cycles, zeroed_gene
+
+_IF_NO_SIGNAL = "If it gave no signal, write Undetermined in place of 0."
 
 
 def implied_scale(matrix: WorkingMatrix) -> str | None:
@@ -35,7 +37,7 @@ def read_cycles(matrix: WorkingMatrix, samples: Indices, setting: str) -> list[s
 
     That is `LAST_CYCLE`, or the sample's highest Ct in a longer run. No other sample has a say.
     """
-    matrix.values[summary_rows(matrix.genes)] = np.nan
+    zeroed = assumed_reference(matrix)
     wells, codes = _undetermined_wells(matrix)
     wells = wells[:, samples]
     values = matrix.values[:, samples]
@@ -45,6 +47,11 @@ def read_cycles(matrix: WorkingMatrix, samples: Indices, setting: str) -> list[s
             f"{setting} to what they are: counts, linear or log."
         )
     notes = [f"Values are qPCR cycles (scale ct), taken as {LAST_CYCLE:g} − Ct."]
+    if zeroed is not None:
+        notes.append(
+            f"{matrix.genes[zeroed]} is 0 in every sample, so it is taken as the reference of ΔCt "
+            f"values. {_IF_NO_SIGNAL}"
+        )
     if not wells.any():
         return notes
     genes, columns = np.nonzero(wells)
@@ -63,6 +70,26 @@ def read_cycles(matrix: WorkingMatrix, samples: Indices, setting: str) -> list[s
         f"Undetermined{codes} is taken as the last cycle, {last[columns].max():g}, in "
         f"{counted(len(genes), 'well')}: {names}.",
     ]
+
+
+def assumed_reference(matrix: WorkingMatrix) -> int | None:
+    """Return the row of zeros that may be the reference of ΔCt values, or wells with no signal."""
+    return zeroed_gene(matrix.values, np.indices(matrix.values.shape)[0])
+
+
+def check_reference(
+    matrix: WorkingMatrix, row: int, reads_it: Mask, typical: Typical | None
+) -> None:
+    """Refuse the `assumed_reference` as a model's gene, unless it was 0 in training too.
+
+    `reads_it` marks, among the genes of `typical`, those that are taken from this row.
+    """
+    if reads_it.any() and (typical is None or not np.allclose(typical.mean[reads_it], LAST_CYCLE)):
+        raise matrix.source.fault(
+            f"{matrix.genes[row]} is 0 in every sample, which is the highest expression among ΔCt "
+            f"values and the lowest among raw cycles. {_IF_NO_SIGNAL} If it is the reference of "
+            "ΔCt values, write 0.001."
+        )
 
 
 def _undetermined_wells(matrix: WorkingMatrix) -> tuple[Mask, str]:

@@ -1,27 +1,21 @@
 """Taking a matrix's genes, each once, to the log scale."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.ids import positions
+from farmpipe.cohorts.values.detection import Detection
 from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.cohort import Coding
 from farmpipe.core.counts import Counts
 from farmpipe.core.transforms import LAST_CYCLE
 from farmpipe.preprocess import normalise
-from farmpipe.readers.matrix import WorkingMatrix
+from farmpipe.readers.matrix import WorkingMatrix, merged_rows
 from farmpipe.readers.tables.date_genes import dates_numbered
-
-_SUMMARY = re.compile(
-    r"(X?__|N.|Unassigned.)?_*(no.?features?|ambiguous|ambiguity|too.low.aQual|not.aligned"
-    r"|alignment.not.unique|unmapped|multi.?mapping)|Unassigned[_.]\w+"
-    r"|(grand.?)?totals?(.(reads|counts?))?:?|sum|mean|average|median",
-    re.IGNORECASE,
-)
-"""What HTSeq, STAR, featureCounts and spreadsheets add, also as R and other tools respell it."""
+from farmpipe.readers.tables.other_rows import NO_GENES, why_no_gene
 
 
 class LogExpression(NamedTuple):
@@ -44,25 +38,19 @@ class LogExpression(NamedTuple):
     """The rows of `counts` that follow those of `genes`."""
 
 
-def summary_rows(names: Iterable[str]) -> Mask:
-    """Mark the names of totals, and of the reads that a counter gave to no gene."""
-    return np.array([_SUMMARY.fullmatch(name) is not None for name in names], dtype=bool)
-
-
-def merge_repeated_genes(matrix: WorkingMatrix, scale: str, dates_apart: bool = True) -> Flow:
-    """Merge each gene's rows into its first, in place, and return the rows that are genes.
-
-    With `dates_apart`, rows whose id is the same date are different genes, and are numbered.
-    """
-    if dates_apart:
+def merge_repeated_genes(matrix: WorkingMatrix, coding: Coding) -> Flow:
+    """Merge each gene's rows into its first, in place, and return the rows that are genes."""
+    if coding.dates_apart:
         matrix.genes = dates_numbered(matrix.genes)
-    flow = Flow("Genes in the expression file", matrix.genes)
-    flow.drop("No id", (not gene for gene in flow.names))
-    flow.drop("Summary row, not a gene", summary_rows(flow.names))
-    rows = positions(matrix.genes)
-    for repeats in rows.values():
+    flow = Flow("Genes in the expression file", [*matrix.genes, *matrix.other_rows])
+    for reason in NO_GENES if matrix.other_rows else ():
+        flow.drop(reason, (why_no_gene(name) == reason for name in flow.names))
+    scale, rows = coding.scale, positions(matrix.genes)
+    detection = Detection(matrix.values, scale, coding.averaged_genes)
+    for gene, repeats in rows.items():
         if len(repeats) > 1:
-            matrix.merge_rows_in_place(repeats, summed=scale == "counts")
+            values = detection.counted(gene, repeats)
+            matrix.values[repeats[0]] = merged_rows(values, summed=scale == "counts")
     how = "summed" if scale == "counts" else "averaged"
     flow.drop(f"Repeated id, {how}", (rows[matrix.genes[row]][0] != row for row in flow.kept))
     return flow

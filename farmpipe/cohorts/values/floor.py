@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from farmpipe.cohorts.values.detection import ROUNDING, lowest_values
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.rows import evenly_spaced
@@ -18,12 +19,8 @@ EXPRESSED = 1.0
 
 _GLANCE_GENES, _GLANCE_SAMPLES = 20_000, 100
 """So many show the floor as well as all would, at a fixed cost."""
-_FEWEST_AT_FLOOR = 5
-"""Of a sample's genes. Rounding ties two or three at the lowest value of an array."""
 _LEAST_TOP = 5.0
 """In log2. A hundredth of the detected values pass this, and of clipped ratios or z-scores none."""
-_ROUNDING = 0.01
-"""In log2. Floors that differ by less are one."""
 _MOST_IN_TRAINING = 1.0
 """A higher floor is that of a clipped array or of a variance-stabilising transformation."""
 _MOST_IN_NEW_FILES = 10.0
@@ -85,8 +82,7 @@ def _pseudocount(logs: Floats) -> float | None:
 
     Floors that differ by sample, as those of log CPM do by depth, give the nearest whole number.
     """
-    lowest = np.fmin.reduce(logs, axis=0)
-    has_floor = np.count_nonzero(logs == lowest, axis=0) >= _FEWEST_AT_FLOOR
+    lowest, has_floor = lowest_values(logs)
     if has_floor.mean() < 0.5:
         return None
     detected = logs[logs > lowest]
@@ -95,7 +91,7 @@ def _pseudocount(logs: Floats) -> float | None:
     floors = lowest[has_floor]
     found = float(np.exp2(np.median(floors)))
     # Three digits undo the rounding of the file's values.
-    return float(f"{found:.3g}") if np.ptp(floors) < _ROUNDING else float(np.rint(found))
+    return float(f"{found:.3g}") if np.ptp(floors) < ROUNDING else float(np.rint(found))
 
 
 def _change_pseudocount(values: Floats, pseudocount: float) -> None:

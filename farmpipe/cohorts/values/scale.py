@@ -3,7 +3,6 @@
 import numpy as np
 
 from farmpipe.cohorts.values.cycles import check_no_wells, implied_scale, read_cycles
-from farmpipe.cohorts.values.expression import summary_rows
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.rows import evenly_spaced, means_and_sds, medians, quantiles, varying
 from farmpipe.readers.matrix import WorkingMatrix
@@ -129,7 +128,6 @@ def scale_warnings(matrix: WorkingMatrix, samples: Indices, scale: str, setting:
 
 def _glance(matrix: WorkingMatrix, samples: Indices) -> Floats:
     genes = evenly_spaced(np.arange(len(matrix.genes)), _GLANCE_GENES)
-    genes = genes[~summary_rows(matrix.genes[row] for row in genes)]
     return matrix.values[np.ix_(genes, evenly_spaced(samples, _GLANCE_SAMPLES))]
 
 

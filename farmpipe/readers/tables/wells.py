@@ -29,15 +29,27 @@ def implies_cycles(column: str | None, words: Iterable[str]) -> bool:
 
 def are_raw(cycles: Floats, genes: Indices) -> bool:
     """Tell raw cycles from ΔCt values. `genes` numbers the gene of each, and has their shape."""
-    is_early, is_known = np.isin(cycles, _EARLY_CODES), ~np.isnan(cycles)
-    measured = cycles[is_known & ~is_early & (cycles != UNDETERMINED_CODE)]
+    return _level(cycles) >= LEAST_RAW_CT and zeroed_gene(cycles, genes) is None
+
+
+def zeroed_gene(cycles: Floats, genes: Indices) -> int | None:
+    """Return the gene whose zeros alone say that these are ΔCt values, if there is one.
+
+    The reference of differences is 0 throughout, and is then the only gene that comes so low. But
+    among raw cycles that are as early, so is an assay that gave no signal.
+    """
+    early = np.unique(genes[np.isin(cycles, _EARLY_CODES)])
+    if len(early) != 1 or np.nan_to_num(cycles[genes == early[0]]).any():
+        return None
+    return int(early[0]) if LEAST_RAW_CT <= _level(cycles) < _HIGHEST_DELTA_CT else None
+
+
+def _level(cycles: Floats) -> float:
+    """Return the median of the values that are no codes, or 0 if one is too low for a raw Ct."""
+    measured = cycles[~np.isnan(cycles) & ~coded_wells(cycles, is_raw=True)]
     if not len(measured):
-        return True
-    # The reference of differences is 0 throughout, and is then the only gene that comes so low.
-    early = np.unique(genes[is_early])
-    has_reference = len(early) == 1 and not cycles[is_known & (genes == early[0])].any()
-    least = _HIGHEST_DELTA_CT if has_reference else LEAST_RAW_CT
-    return bool(measured.min() > 1 and np.median(measured) >= least)
+        return np.inf
+    return float(np.median(measured)) if measured.min() > 1 else 0.0
 
 
 def coded_wells(cycles: Floats, is_raw: bool) -> Mask:

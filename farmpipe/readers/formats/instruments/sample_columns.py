@@ -14,6 +14,7 @@ from farmpipe.readers.formats.instruments import sections
 from farmpipe.readers.tables.cells import name_key
 from farmpipe.readers.tables.grid import Grid, label_names, names_annotation, read_columns
 from farmpipe.readers.tables.layout import TextTable
+from farmpipe.readers.tables.other_rows import DECOY_PREFIXES
 from farmpipe.readers.tables.quantities import Wanted
 from farmpipe.readers.tables.sample_table import SampleTable
 
@@ -25,12 +26,12 @@ _MOST_COLUMNS_OF_ONE = 4
 _PROBE_IDS = ("probe_id", "id_ref", "probeid", "array_address_id", "targetid")
 """Best first. PROBE_ID has ILMN_1343291, ProbeID an address, and TargetID a symbol that repeats."""
 
-_PROTEIN_IDS = ("proteinids", "majorityproteinids")
+_PROTEIN_IDS = ("majorityproteinids", "proteinids")
+"""Best first. MaxQuant marks a group by its majority proteins."""
 _INTENSITIES = ("LFQ intensity", "Reporter intensity corrected", "Intensity")
 """Best first."""
 _MARKS = ("reverse", "potentialcontaminant", "contaminant")
 """The columns in which MaxQuant gives a + to what is no protein of the samples."""
-_MARKED_IDS = ("REV__", "CON__")
 
 
 def is_illumina(table: TextTable) -> bool:
@@ -90,9 +91,11 @@ def _detected_proteins(grid: Grid, wanted: Wanted) -> Grid:
         grid = grid.noting("MaxQuant's 0 means not detected, and is a missing value.")
     marks = [cells for name, cells in grid.labels if name_key(name) in _MARKS]
     grid = replace(grid, labels=[each for each in grid.labels if name_key(each[0]) not in _MARKS])
+    named = {name_key(name): cells for name, cells in grid.labels}
+    groups = next((named[key] for key in _PROTEIN_IDS if key in named), grid.row_ids)
     is_kept = [
-        "+" not in cells and not name.startswith(_MARKED_IDS)
-        for name, *cells in zip(grid.row_ids, *marks, strict=True)
+        "+" not in cells and not any(prefix in group for prefix in DECOY_PREFIXES)
+        for group, *cells in zip(groups, *marks, strict=True)
     ]
     if all(is_kept):
         return grid
