@@ -12,10 +12,6 @@ from farmpipe.storage.atomic import replacing
 
 _RECORD = ".published"
 """Lists the files that the study wrote. It is no rule's output, which Snakemake would delete."""
-_FIRST_RECORD = "intermediate/contents.txt"
-"""The record of farmpipe 0.1."""
-_FIGURE_START = b'<svg class="chart"'
-"""Tells the figures of farmpipe 0.1, which its record leaves out, from a user's."""
 
 
 def publish(
@@ -41,7 +37,6 @@ def publish(
     old = _recorded(results)
     # Snakemake puts the old folders back if this job fails, so they stay on record until the end.
     _record(results, {*old, *new})
-    (results / _FIRST_RECORD).unlink(missing_ok=True)
     _remove(old, results)
     for copy, source in new.items():
         with replacing(copy) as temporary:
@@ -52,27 +47,17 @@ def publish(
 
 def _recorded(results: Path) -> set[Path]:
     """Return the files that the study has published. Any other file is the user's."""
-    paths = set()
-    if (results / _RECORD).exists():
-        paths |= {results / name for name in _lines(results / _RECORD)}
-    if (results / _FIRST_RECORD).exists():
-        paths |= _recorded_by_first_release(results)
-    return paths
+    record = results / _RECORD
+    lines = record.read_text(encoding="utf-8").splitlines() if record.exists() else []
+    return {results / line for line in lines if _is_file_within(results, Path(line))}
 
 
-def _recorded_by_first_release(results: Path) -> set[Path]:
-    """Its lines start at the working folder, and the first is of a file in `intermediate/`."""
-    lines = _lines(results / _FIRST_RECORD)
-    names = [Path(line).relative_to(Path(lines[0]).parents[1]) for line in lines]
-    figures = results.glob("figures/*.svg")
-    return {
-        *(results / name for name in names if name.parts[0] != "intermediate"),
-        *(figure for figure in figures if figure.read_bytes().startswith(_FIGURE_START)),
-    }
-
-
-def _lines(record: Path) -> list[str]:
-    return record.read_text(encoding="utf-8").splitlines()
+def _is_file_within(results: Path, name: Path) -> bool:
+    """The record may have been edited, or a folder replaced by a link, since it was written."""
+    path = results / name
+    if name.is_absolute() or ".." in name.parts or path.is_dir():
+        return False
+    return path.parent.resolve().is_relative_to(results.resolve())
 
 
 def _record(results: Path, paths: Iterable[Path]) -> None:

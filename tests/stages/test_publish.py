@@ -84,16 +84,26 @@ def test_a_stop_leaves_part_of_one_analysis_and_no_report(tmp_path, monkeypatch,
     assert shown(tmp_path) == whole(FIRST, "newer")
 
 
-@pytest.mark.parametrize("prefix", ["", "signature/"])
-def test_the_record_of_the_first_release_is_followed(tmp_path, prefix):
-    write(tmp_path, FIRST, "old")
-    write(tmp_path, ["figures/roc.svg"], '<svg class="chart" width="300pt"/>')
-    own = ["tables/effects.tsv", "figures/mine.svg"]
-    write(tmp_path, own, "mine")
-    listed = ["intermediate/association.parquet", *sorted(FIRST[1:])]
-    contents = "".join(f"{prefix}results/{name}\n" for name in listed)
-    write(tmp_path, [listed[0], "intermediate/contents.txt"], contents)
-    publish_analysis(tmp_path, SECOND, "new")
-    assert shown(tmp_path) == whole(SECOND, "new") | dict.fromkeys(own, "mine")
-    assert (tmp_path / listed[0]).exists()
-    assert not (tmp_path / "intermediate/contents.txt").exists()
+@pytest.mark.parametrize(
+    "line",
+    ["../data/x", "{data}/x", "tables/../../data/x", "link/x", "link/../data/x", "", "models"],
+)
+def test_no_line_of_the_record_removes_anything_outside_the_results(tmp_path, line):
+    results, data = tmp_path / "results", tmp_path / "data"
+    publish_analysis(results, FIRST, "old")
+    write(data, ["x"], "mine")
+    (results / "link").symlink_to(data)
+    with (results / ".published").open("a") as record:
+        print(line.format(data=data), file=record)
+    publish_analysis(results, SECOND, "new")
+    assert (data / "x").read_text() == "mine"
+    assert shown(results) == whole(SECOND, "new")
+
+
+def test_the_results_folder_may_itself_be_a_link(tmp_path):
+    results, scratch = tmp_path / "results", tmp_path / "scratch"
+    scratch.mkdir()
+    results.symlink_to(scratch)
+    publish_analysis(results, FIRST, "old")
+    publish_analysis(results, SECOND, "new")
+    assert shown(scratch) == whole(SECOND, "new")
