@@ -19,6 +19,7 @@ from farmpipe.config.files import paths_of
 from farmpipe.config.provenance import Provenance
 from farmpipe.config.root import Config
 from farmpipe.methods.base import CUTOFF_FOLDS, Method, Role
+from farmpipe.methods.compared.loading import classes_in
 from farmpipe.methods.references import RandomGenes
 from farmpipe.methods.registry import methods_of
 from farmpipe.readers.digests import file_digests
@@ -85,7 +86,11 @@ class Plan:
         matrices = paths_of(*(entry.expression for entry in config.entries))
         values = sum(input_extent(path).cells for path in matrices)
         versions = software_versions()
-        estimators = {e.name: estimator_digest(e.estimator) for e in config.compare if e.estimator}
+        estimators = {
+            row.name: estimator_digest([row.estimator, *classes_in(row.params)])
+            for row in config.compare
+            if row.estimator
+        }
         if estimators:
             versions["scikit-learn"] = version("scikit-learn")
         code = SourceTree(versions).rule_hashes()

@@ -401,7 +401,8 @@ def test_another_cut_off_refits_nothing(study, finished):
 def test_changing_a_compared_row_reruns_only_that_row(study, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", f"{ROOT}{os.pathsep}{study.folder}")
     monkeypatch.syspath_prepend(study.folder)
-    study.write("mine.py", "from sklearn.tree import DecisionTreeClassifier as Tree\n")
+    study.write("mine.py", "from trees import Tree\n")
+    study.write("trees.py", "from sklearn.tree import DecisionTreeClassifier as Tree\n")
     rows = [
         {"name": "v1.0", "genes": study.write("weights.csv", "SYM0,1\ng1,-1\n")},
         {"name": "tree", "estimator": "mine.Tree"},
@@ -412,7 +413,7 @@ def test_changing_a_compared_row_reruns_only_that_row(study, monkeypatch):
     study.write("weights.csv", "SYM0,1\ng1,-2\n")
     assert study.planned() == compared("v1.0")
     study.write("weights.csv", "SYM0,1\ng1,-1\n")
-    study.write("mine.py", "from sklearn.tree import ExtraTreeClassifier as Tree\n")
+    study.write("trees.py", "from sklearn.tree import ExtraTreeClassifier as Tree\n")
     assert study.planned() == refitted("tree")
 
 

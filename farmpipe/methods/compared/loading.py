@@ -3,7 +3,7 @@
 import importlib
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, assert_never
 
@@ -33,6 +33,21 @@ def seeded(estimator: Any, seed: int) -> Any:
     return estimator
 
 
+def classes_in(value: Any) -> Iterator[str]:
+    """Yield the class of each inner estimator in an estimator's params."""
+    if isinstance(value, dict):
+        if _is_estimator(value):
+            yield value["estimator"]
+        value = list(value.values())
+    if isinstance(value, list):
+        for member in value:
+            yield from classes_in(member)
+
+
+def _is_estimator(value: dict[str, Any]) -> bool:
+    return isinstance(value.get("estimator"), str) and value.keys() <= {"estimator", "params"}
+
+
 def _instance(path: str, params: Mapping[str, Any]) -> Any:
     module, _, attribute = path.rpartition(".")
     try:
@@ -59,9 +74,8 @@ def _typed(value: Any) -> Any:
     if isinstance(value, list):
         return [_typed(member) for member in value]
     if isinstance(value, dict):
-        inner = value.get("estimator")
-        if isinstance(inner, str) and value.keys() <= {"estimator", "params"}:
-            return _instance(inner, value.get("params") or {})
+        if _is_estimator(value):
+            return _instance(value["estimator"], value.get("params") or {})
         return {_typed(key): _typed(member) for key, member in value.items()}
     if not isinstance(value, str):
         return value
