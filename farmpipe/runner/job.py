@@ -21,7 +21,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 50_000
 """Imports make many objects and no garbage, so the collector is kept away from most of them."""
 ONE_THREAD = {
     f"{library}_THREADS": "1"
-    for library in ("OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM")
+    for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM")
 }
 """Linear algebra sums in another order on more threads, so results would follow the cores."""
 
@@ -34,6 +34,7 @@ def job(snakemake: Any) -> Iterator[None]:
     try:
         _log_to(snakemake.log[0])
         prepare_process()
+        _give_arrow(snakemake.threads)
         started = time.perf_counter()
         yield
         seconds = time.perf_counter() - started
@@ -52,6 +53,14 @@ def prepare_process() -> None:
     # Without compilation, a study of minutes would take days.
     os.environ.pop("NUMBA_DISABLE_JIT", None)
     choose_jobs_cache()
+
+
+def _give_arrow(threads: int) -> None:
+    """Let Arrow parse files on all of the job's threads. It would follow OMP_NUM_THREADS."""
+    if threads > 1:
+        import pyarrow
+
+        pyarrow.set_cpu_count(threads)
 
 
 def _peak_mb() -> float:

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -16,21 +18,43 @@ from tests.simulate import cohort, method, splitting
 from tests.study import QUICK
 
 SCRIPT = """
-import os, pathlib, signal, pyarrow
-pathlib.Path("seen").write_text(f"{os.environ['WORD']} {pyarrow.cpu_count()}")
+import os, pathlib, signal
+pathlib.Path("seen").write_text(os.environ["WORD"])
 if os.environ["WORD"] == "kill":
     os.kill(os.getpid(), signal.SIGKILL)
 os._exit(len(os.environ["WORD"]))
 """
+THREADS = """
+from types import SimpleNamespace
+from farmpipe.runner.job import job
+with job(SimpleNamespace(rule="load", log=["log"], threads={threads})):
+    import pyarrow, sklearn, threadpoolctl
+    pools = {{(pool["user_api"], pool["num_threads"]) for pool in threadpoolctl.threadpool_info()}}
+    print(sorted(pools), pyarrow.cpu_count())
+"""
 
 
-def test_each_job_has_its_own_folder_variables_threads_and_status(tmp_path, monkeypatch):
+def test_each_job_has_its_own_folder_variables_and_status(tmp_path, monkeypatch):
     warm = WarmProcess()
     monkeypatch.chdir(tmp_path)
     (tmp_path / "job.py").write_text(SCRIPT)
-    for word, threads, status in ("", 1, 0), ("kill", 3, -signal.SIGKILL), ("ab", 2, 2):
-        assert warm.run("job.py", {"WORD": word, "OMP_NUM_THREADS": str(threads)}) == status
-        assert (tmp_path / "seen").read_text() == f"{word} {threads}"
+    for word, status in ("", 0), ("kill", -signal.SIGKILL), ("ab", 2):
+        assert warm.run("job.py", {"WORD": word}) == status
+        assert (tmp_path / "seen").read_text() == word
+
+
+@pytest.mark.parametrize(("is_warm", "threads"), [(True, 1), (False, 3)])
+def test_openmp_and_blas_get_one_thread_and_arrow_gets_the_jobs(
+    tmp_path, monkeypatch, is_warm, threads
+):
+    monkeypatch.setenv("OMP_NUM_THREADS", "8")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "job.py").write_text(THREADS.format(threads=threads))
+    status = (
+        WarmProcess().run("job.py", {}) if is_warm else subprocess.call([sys.executable, "job.py"])
+    )
+    assert status == 0
+    assert (tmp_path / "log").read_text().startswith(f"[('blas', 1), ('openmp', 1)] {threads}\n")
 
 
 def test_splits_give_the_same_bits_on_one_process_and_on_three():

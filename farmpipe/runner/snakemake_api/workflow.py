@@ -102,9 +102,8 @@ class _Script(scripts.PythonScript):
         if any(own) or self.bench_record or not has_warm_process():
             super().execute_script(fname, edit)
             return
-        variables = {"OMP_NUM_THREADS": str(self.threads)}  # Arrow reads it.
-        if scratch := self.resources.get("tmpdir"):
-            variables["TMPDIR"] = scratch
+        scratch = self.resources.get("tmpdir")
+        variables = {"TMPDIR": scratch} if scratch else {}
         if status := warm_process().run(fname, variables):
             raise subprocess.CalledProcessError(status, fname)
 
