@@ -8,9 +8,11 @@ when that file goes, so it cannot overwrite what a later run made with other set
 import fcntl
 import json
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +23,12 @@ RUN_VARIABLE = "FARMPIPE_RUN"
 """Gives jobs the path of their run's file, as JSON by study: a workflow may have two modules."""
 PARENT_VARIABLE = "FARMPIPE_PARENT"
 """Gives Snakemake the process id of the `farmpipe run` that started it."""
-_WATCH_SECONDS = 0.1
-"""How often a process checks that it is still wanted: far less than a new run takes to start."""
+_PARENT_SECONDS = 0.1
+"""How often a process checks that its parent lives, which reads no file."""
+_RUN_FILE_SECONDS = 5.0
+"""How often a job looks for its run's file. Hundreds of jobs may be asking one file server."""
+_CHANGES = ("os.rename", "os.remove")
+"""Python's audit events for the calls that put a finished output in place, or remove one."""
 
 
 def records_marker() -> str:
@@ -65,9 +71,24 @@ def started_plan(study: Path) -> dict[str, Any] | None:
 
 
 def end_with_run() -> None:
-    """End this job as soon as its run's file goes."""
-    if runs := _run_files().values():
-        exit_unless(lambda: all(Path(run).exists() for run in runs))
+    """End this job when its run's file goes: within seconds, and before it replaces any file."""
+    if not (runs := _run_files().values()):
+        return
+
+    def run_lasts() -> bool:
+        try:
+            for run in runs:
+                Path(run).stat()
+        except FileNotFoundError:
+            return False
+        return True
+
+    def before_change(event: str, _: tuple[Any, ...]) -> None:
+        if event in _CHANGES and not run_lasts():
+            os._exit(1)
+
+    sys.addaudithook(before_change)
+    exit_unless(run_lasts, _RUN_FILE_SECONDS)
 
 
 def end_with_parent() -> None:
@@ -77,7 +98,8 @@ def end_with_parent() -> None:
     def parent_lives() -> bool:
         lives = str(os.getppid()) == parent
         if not lives and (run := _run_files().get(".")):
-            Path(run).unlink(missing_ok=True)
+            with suppress(OSError):
+                Path(run).unlink()
         return lives
 
     if parent:
@@ -88,12 +110,14 @@ def _run_files() -> dict[str, str]:
     return json.loads(os.environ.get(RUN_VARIABLE, "{}"))
 
 
-def exit_unless(wanted: Callable[[], bool]) -> None:
-    """End this process as soon as it is no longer wanted."""
+def exit_unless(wanted: Callable[[], bool], seconds: float = _PARENT_SECONDS) -> None:
+    """Ask at this interval whether this process is still wanted, and end it when it is not."""
 
     def watch() -> None:
-        while wanted():
-            time.sleep(_WATCH_SECONDS)
-        os._exit(1)
+        while True:
+            with suppress(OSError):  # A stale NFS handle is no answer, so the question is repeated.
+                if not wanted():
+                    os._exit(1)
+            time.sleep(seconds)
 
     threading.Thread(target=watch, daemon=True).start()

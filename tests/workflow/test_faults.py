@@ -134,7 +134,7 @@ def test_a_job_that_outlives_snakemake_ends_when_the_next_run_starts(tmp_path):
         assert jobs and not any(map(has_ended, jobs))
         study.set("map", {})
         assert study.run(batch) == {"evaluate_splits/map/0-4"}
-        assert all(map(has_ended, jobs))
+        wait_for(lambda: all(map(has_ended, jobs)))
     finally:
         with suppress(ProcessLookupError):
             os.killpg(snakemake.pid, signal.SIGKILL)
