@@ -35,12 +35,22 @@ class RidgeFits(NamedTuple):
 
 
 class Ridge:
-    """Minimises deviance + ridge · Σ coefficient², beside (q, n) columns that every set shares."""
+    """Minimises deviance + ridge · Σ coefficient², beside (q, n) columns that every set shares.
+
+    The last of those may be hundreds of batches' indicators. Once they are 0 outside their batches,
+    their block of the Hessian is diagonal, so no set needs its own copy of them.
+    """
 
     def __init__(self, response: Response, fixed: Floats, weights: Floats, fixed_ridge: float):
         self._response, self._weights = response, weights
         self._null = regress(response, fixed, weights, fixed_ridge)
-        self._shared = np.vstack([np.ones(len(weights)), fixed])
+        count = _count_indicators(fixed) if has_intercept(response.loss) else 0
+        self._first_indicator = 1 + len(fixed) - count
+        # The intercept, which has no prior here, takes up what the indicators are moved by.
+        self._moves = np.append(
+            np.zeros(len(fixed) - count), fixed[len(fixed) - count :].min(axis=1)
+        )
+        self._shared = np.vstack([np.ones(len(weights)), fixed - self._moves[:, None]])
         on_intercept = 0.0 if has_intercept(response.loss) else 1.0
         self._prior = np.append(on_intercept, np.full(len(fixed), fixed_ridge))
 
@@ -57,10 +67,11 @@ class Ridge:
         if k > n:
             rotation, columns = np.linalg.qr(columns)
         ridges = self._most_likely_ridges(columns, k)
-        shared, own = np.split(self._newton(columns, ridges), [len(self._shared)], axis=1)
+        shared, on_genes = self._newton(columns, ridges)
         if rotation is not None:
-            own = _times(rotation, own)
-        return RidgeFits(shared[:, 0], shared[:, 1:], own, ridges)
+            on_genes = _times(rotation, on_genes)
+        intercepts = shared[:, 0] - shared[:, 1:] @ self._moves
+        return RidgeFits(intercepts, shared[:, 1:], on_genes, ridges)
 
     def _most_likely_ridges(self, columns: Floats, genes: int) -> Floats:
         """Maximise the marginal likelihood, taking the deviance as quadratic about the null fit.
@@ -82,36 +93,71 @@ class Ridge:
         complexity = np.log1p(information / ridges[:, None, None]).sum(axis=2)
         return ridges[np.argmax(gain - complexity, axis=0)]
 
-    def _newton(self, columns: Floats, ridges: Floats) -> Floats:
-        """Return (s, 1 + q + k) coefficients. For Cox, the steps leave out cross-curvatures."""
+    def _newton(self, columns: Floats, ridges: Floats) -> tuple[Floats, Floats]:
+        """Return (s, 1 + q) and (s, k) coefficients. Cox's steps leave out cross-curvatures."""
         (count, k, _), response, weights = columns.shape, self._response, self._weights
-        design = np.concatenate([np.tile(self._shared, (count, 1, 1)), columns], axis=1)
-        precision = np.hstack([np.tile(self._prior, (count, 1)), np.outer(ridges, np.ones(k))])
-        start = np.concatenate([[self._null.intercept], self._null.coefficients, np.zeros(k)])
-        coefficients, diagonal = np.tile(start, (count, 1)), np.arange(len(start))
+        dense, indicators = np.split(self._shared, [self._first_indicator])
+        design = np.concatenate([columns, np.tile(dense, (count, 1, 1))], axis=1)
+        width = design.shape[1]
+        precision = np.hstack([np.outer(ridges, np.ones(k)), np.tile(self._prior, (count, 1))])
+        intercept = self._null.intercept + self._null.coefficients @ self._moves
+        start = np.concatenate([np.zeros(k), [intercept], self._null.coefficients])
+        coefficients = np.tile(start, (count, 1))
+
+        def scores(trial: Floats) -> Floats:
+            return _times(design.mT, trial[:, :width]) + trial[:, width:] @ indicators
 
         def objective(trial: Floats) -> Floats:
-            penalty = (precision * trial**2).sum(axis=1)
-            return deviance(response, _times(design.mT, trial), weights) + penalty
+            return deviance(response, scores(trial), weights) + (precision * trial**2).sum(axis=1)
 
         best = objective(coefficients)
         for _ in range(_MOST_STEPS):
-            scores = _times(design.mT, coefficients)
-            parts = np.array([derivatives(response, score, weights) for score in scores])
-            slope = _times(design, parts[:, 0]) - precision * coefficients
-            hessian = (design * parts[:, 1:]) @ design.mT
-            hessian[:, diagonal, diagonal] += precision
-            step = np.linalg.solve(hessian, slope[..., None])[..., 0]
+            parts = [derivatives(response, score, weights) for score in scores(coefficients)]
+            residual, curvature = np.stack(parts, axis=1)
+            slope = np.hstack([_times(design, residual), residual @ indicators.T])
+            slope -= precision * coefficients
+            step = _newton_step(design, indicators, curvature, precision, slope)
             unsettled = (step * slope).sum(axis=1) > _TOLERANCE
             if is_least_squares(response.loss) or not unsettled.any():
-                return coefficients + step
+                coefficients += step
+                break
             for _ in range(_MOST_HALVINGS):
                 reached = objective(coefficients + step)
                 if not (too_far := unsettled & (reached > best)).any():
                     break
                 step[too_far] /= 2
             coefficients, best = coefficients + step, reached
-        return coefficients
+        return coefficients[:, k:], coefficients[:, :k]
+
+
+def _count_indicators(fixed: Floats) -> int:
+    """Count the last rows that each have two values, and the higher at samples of their own."""
+    taken = np.zeros(fixed.shape[1], dtype=bool)
+    for count, row in enumerate(fixed[::-1]):
+        is_high = row > row.min()
+        if (row[is_high] < row.max()).any() or taken[is_high].any():
+            return count
+        taken |= is_high
+    return len(fixed)
+
+
+def _newton_step(
+    design: Floats, indicators: Floats, curvature: Floats, precision: Floats, slope: Floats
+) -> Floats:
+    """Solve for the step of (s, d, n) columns and then of (b, n) indicators that share no sample.
+
+    The Hessian is [[A, C], [C', D]] with D diagonal, so the d columns have the system A − C D⁻¹ C'.
+    """
+    count, width, n = design.shape
+    weighted = design * curvature[:, None]
+    cross = (weighted.reshape(-1, n) @ indicators.T).reshape(count, width, len(indicators))
+    diagonal = curvature @ np.square(indicators).T + precision[:, width:]
+    scaled = cross / diagonal[:, None]
+    hessian = weighted @ design.mT - scaled @ cross.mT
+    hessian[:, np.arange(width), np.arange(width)] += precision[:, :width]
+    left = slope[:, :width] - _times(scaled, slope[:, width:])
+    step = np.linalg.solve(hessian, left[..., None])[..., 0]
+    return np.hstack([step, (slope[:, width:] - _times(cross.mT, step)) / diagonal])
 
 
 def _times(matrices: Floats, vectors: Floats) -> Floats:

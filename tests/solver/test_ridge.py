@@ -1,5 +1,7 @@
 """Many ridge fits at once, against one fit at a time."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
@@ -21,6 +23,23 @@ def test_each_set_has_the_coefficients_of_its_own_fit(kind, size):
         priors = np.append(np.full(len(fixed), training.fixed_ridge), np.full(size, ridge))
         alone = regress(training.response, columns, training.weights, priors)
         np.testing.assert_allclose(np.append(fixed, coefficients), alone.coefficients, atol=5e-3)
+
+
+@pytest.mark.parametrize("kind", ["binary", "continuous"])
+def test_many_batches_give_each_sets_own_fit_and_are_not_copied_for_it(kind):
+    training = prepared("lasso", in_batches(simulate(kind, n=600, p=60, covariates=2), 60))
+    ridge, genes, sets = training.ridge, training.candidates, np.arange(60).reshape(30, 2)
+    ridge.fit(genes, sets[:1])  # Loading the kernels takes memory too.
+    tracemalloc.start()
+    fits = ridge.fit(genes, sets)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < len(sets) * training.fixed.nbytes / 2
+    priors = np.append(np.full(len(training.fixed), training.fixed_ridge), [fits.ridges[0]] * 2)
+    columns = np.vstack([training.fixed, genes[:2]])
+    alone = regress(training.response, columns, training.weights, priors)
+    found = np.hstack([part[0] for part in fits[:3]])
+    np.testing.assert_allclose(found, np.append(alone.intercept, alone.coefficients), atol=1e-4)
 
 
 def test_a_logistic_fit_is_that_of_scikit_learn():
