@@ -3,23 +3,22 @@
 Numba's own cache misses edits to a function that lives in another file, and then runs the old
 code. So the cache folder is named by every source file of this package, and by the processor.
 
-Every use of Numba's private or undocumented API is in this file, and pyproject.toml bounds Numba's
-version for its sake.
+Numba is used in this file alone, through its documented interfaces but for the option `_nrt`.
 """
 
 import fcntl
 import hashlib
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import binding
-from numba import _dynfunc  # type: ignore[attr-defined]
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core import event
+from numba.extending import overload, register_jitable
 
 import farmpipe
 from farmpipe.core.caches import user_cache, with_room
@@ -34,70 +33,73 @@ _DIGEST_LENGTH = 16
 _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
     "error_model": "numpy",
-    "no_cfunc_wrapper": True,
     # Without reference counts a row of an array costs nothing to pass, but none can be allocated.
     "_nrt": False,
 }
-_CACHED: list[Any] = []
-"""The kernels that `load_cached` has yet to see."""
 
 
-class _HelperLibrary(JITCodeLibrary):
-    """A helper's code, which is optimised and made into machine code as part of its kernels."""
+class _Turns(threading.local, event.Listener):
+    """Lets one process compile a kernel while the others wait, and then load its work."""
 
-    def _optimize_functions(self, ll_module: Any) -> None:
-        ll_module.data_layout = self.codegen._data_layout
+    def __init__(self) -> None:
+        self.lock: Path | None = None
+        """The lock file of the kernel that this thread is calling."""
+        self._held: list[ExitStack] = []
+        """One for each of the nested times that Numba has taken its compiler's lock."""
 
-    def _optimize_final_module(self) -> None:
-        pass
+    def on_start(self, _: event.Event) -> None:
+        self._held.append(held := ExitStack())
+        if self.lock and len(self._held) == 1:
+            # Some cluster file systems have no locks. There each job compiles for itself.
+            with suppress(OSError):
+                fcntl.flock(held.enter_context(self.lock.open("a")), fcntl.LOCK_EX)
 
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-class _HelperCompiler(Compiler):
-    """Stops short of machine code, which Numba would make again at every level of nested calls."""
-
-    def define_pipelines(self) -> Any:
-        state = self.state
-        state.library = _HelperLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
-        state.targetctx = state.targetctx.subtarget(get_executable=_entry_point)
-        return super().define_pipelines()
+    def on_end(self, _: event.Event) -> None:
+        if self._held:  # Another thread may have been compiling as this module was imported.
+            self._held.pop().close()
 
 
-def _entry_point(library: Any, function: Any, environment: Any) -> Any:
-    """Return what stands for a helper in Numba's tables. It has no address for Python to call."""
-    module = function.lookup_module()
-    return _dynfunc.make_function(module, function.qualname, "", 0, environment, (library,))
+_TURNS = _Turns()
+event.register("numba:compiler_lock", _TURNS)
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only other compiled functions call."""
-    options: dict[str, Any] = _OPTIONS | {
-        "no_cpython_wrapper": True,
-        "pipeline_class": _HelperCompiler,
-    }
-    return cast(Function, numba.njit(**options)(function))
+    """Compile a function as a part of the kernels that call it."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code in the user's cache."""
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    uncached = numba.njit(nogil=True, **_OPTIONS)(function)
     # Under NUMBA_DISABLE_JIT the function comes back as it is.
-    if compiled is not function and (folder := cache_folder()):
-        _keep_in(compiled, folder)
-        _take_turns(compiled, folder / f"{function.__module__}.{function.__name__}.lock")
-        _CACHED.append(compiled)
-    return cast(Function, compiled)
+    if uncached is function or not (folder := cache_folder()):
+        return cast(Function, uncached)
+    compiled = _cached_in(folder, function) or uncached
+    lock = folder / f"{function.__module__}.{function.__name__}.lock"
+
+    @wraps(function)
+    def call(*arguments: Any, **named: Any) -> Any:
+        nonlocal compiled
+        start_compiler()  # It comes before the lock, so that waiting jobs do it side by side.
+        _TURNS.lock = lock
+        try:
+            return compiled(*arguments, **named)
+        except OSError:
+            # Kernels open no files, so the cache has failed and the kernel has not begun.
+            compiled, _TURNS.lock = uncached, None
+            return compiled(*arguments, **named)
+        finally:
+            _TURNS.lock = None
+
+    # Other kernels can then call this one as they call a helper.
+    overload(call, jit_options=cast(Any, _OPTIONS), strict=False)(lambda *arguments: function)
+    return cast(Function, call)
 
 
-def load_cached() -> None:
-    """Load the machine code that the cache has for the kernels so far, and compile none."""
-    while _CACHED:
-        compiled = _CACHED.pop()
-        compiled.targetctx.refresh()
-        for signature, *_ in compiled._cache._cache_file._load_index():
-            compiled.compile(signature)
+@cache
+def start_compiler() -> None:
+    """Have Numba load the tables that it needs for its first function, even one from the cache."""
+    numba.njit(lambda: None)()
 
 
 @cache
@@ -117,31 +119,15 @@ def _build_digest() -> str:
     return digest.hexdigest()[:_DIGEST_LENGTH]
 
 
-def _keep_in(compiled: Any, folder: Path) -> None:
-    """Cache a kernel in this folder alone. A cache that fails must only cost time."""
+def _cached_in(folder: Path, function: Callable[..., Any]) -> Any:
+    """Return the compiled function with a cache in this folder, or None if it cannot have one."""
     config: Any = numba.config
-    usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
-    with suppress(RuntimeError):  # No folder that Numba knows can be written.
-        compiled.enable_caching()
-    config.CACHE_DIR = usual
-    stored = compiled._cache
-    stored._guard_against_spurious_io_errors = lambda: suppress(OSError)
-    # Numba's second choice is beside the source, where an edit elsewhere would go unseen.
-    if not Path(stored.cache_path or "").is_relative_to(folder):
-        stored.disable()
-
-
-def _take_turns(compiled: Any, lock: Path) -> None:
-    """Let one process compile a kernel while the others wait, and then load its work."""
-    load_or_compile = compiled.compile
-
-    def in_turn(signature: Any) -> Any:
-        # Numba's slow start-up comes before the lock, so that waiting jobs do it side by side.
-        compiled.targetctx.refresh()
-        with ExitStack() as held:
-            # Some cluster file systems have no locks. There each job compiles for itself.
-            with suppress(OSError):
-                fcntl.flock(held.enter_context(lock.open("a")), fcntl.LOCK_EX)
-            return load_or_compile(signature)
-
-    compiled.compile = in_turn
+    usual = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
+    # Numba's second choice would be beside the source, where an edit elsewhere goes unseen.
+    config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), "UserProvidedCacheLocator"
+    try:
+        return numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+    except RuntimeError:
+        return None
+    finally:
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = usual

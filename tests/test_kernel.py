@@ -1,4 +1,4 @@
-"""The cache of machine code, tried on a copy of the package with kernels in folders of its own."""
+"""How kernels compile, and their cache, which is tried on a copy of the package with added ones."""
 
 import os
 import shutil
@@ -6,9 +6,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from numba.core.errors import TypingError
 
 import farmpipe
+from farmpipe import kernel as kernels
+from farmpipe.methods.run import train
+from tests.simulate import KINDS, method, simulate
+from tests.study import QUICK, ROOT, TWO_GENES
 
 SOURCES = {
     "added/deeper/kernels.py": """
@@ -30,11 +36,21 @@ def factor():
     "apart/constants.py": "OFFSET = 1\n",
 }
 PROGRAM = """
+from numba.core.event import install_recorder
 from farmpipe.added.deeper.kernels import line
 {after_import}
-value = line(10)
-how = "compiled" if hasattr(line, "stats") and line.stats.cache_misses else "loaded"
-print(value, how if hasattr(line, "stats") else "interpreted")
+with install_recorder("numba:compile") as recorder:
+    value = line(10)
+names = [event.data["dispatcher"].__name__ for _, event in recorder.buffer]
+print(value, "compiled" if "line" in names else "loaded" if names else "interpreted")
+"""
+REFERENCE_COUNTS = """
+import sys, numpy
+from farmpipe import kernel
+del kernel._OPTIONS["_nrt"]
+from tests.test_kernel import lasso_coefficients, new_array
+assert kernel.kernel(new_array)() == 3
+numpy.save(sys.argv[1], lasso_coefficients())
 """
 FILL_THE_QUOTA = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
 
@@ -73,6 +89,18 @@ def test_a_quota_that_fills_up_only_costs_the_cache(package):
     assert not list(package.parent.rglob("*.nb[ic]"))
 
 
+def test_a_cache_that_cannot_be_read_or_made_only_costs_time(package):
+    assert answers(package) == ["21 compiled"]
+    (index,) = package.parent.rglob("*.nbi")
+    index.unlink()
+    index.mkdir()
+    assert answers(package) == ["21 compiled"]
+    shutil.rmtree(index.parent)
+    index.parent.touch()
+    assert answers(package) == ["21 compiled"]
+    assert not list(package.parent.rglob("*.nb[ic]"))
+
+
 def test_numbas_own_variable_chooses_the_folder(package):
     assert answers(package, NUMBA_CACHE_DIR=str(package.parent / "chosen")) == ["21 compiled"]
     assert [path.parts[-5] for path in package.parent.rglob("*.nbc")] == ["chosen"]
@@ -99,3 +127,29 @@ def test_an_edit_in_any_folder_compiles_again(package, name, old, new, expected)
     # The size and the timestamp stay, so only the content can tell.
     os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert answers(package) == [f"{expected} compiled"]
+
+
+def new_array():
+    return len(np.empty(3))
+
+
+def lasso_coefficients():
+    fits = [train(method("lasso", **QUICK), simulate(kind, p=40, **TWO_GENES)) for kind in KINDS]
+    return np.concatenate([fit.coefficients for fit in fits])
+
+
+def test_kernels_and_helpers_are_compiled_without_reference_counts():
+    """Only code that counts references can allocate an array."""
+    allocate = kernels.helper(new_array)
+    for function in new_array, lambda: allocate():
+        with pytest.raises(TypingError, match="function empty"):
+            kernels.kernel(function)()
+
+
+def test_the_solver_gives_the_same_fits_with_reference_counts(tmp_path):
+    command = [sys.executable, "-c", REFERENCE_COUNTS, tmp_path / "fits.npy"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run(command, cwd=ROOT, env=environment, check=True)
+    expected = lasso_coefficients()
+    assert len(expected) >= len(KINDS)
+    np.testing.assert_allclose(np.load(tmp_path / "fits.npy"), expected, atol=1e-3)

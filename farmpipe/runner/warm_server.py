@@ -59,11 +59,11 @@ def main() -> None:
 
 
 def _load(name: str) -> None:
-    """Import a module with its compiled kernels. A job that needs it will report any fault."""
+    """Import a module, and start Numba for its kernels. A job that needs it reports any fault."""
     with suppress(Exception):
         import_module(name)
         if kernels := sys.modules.get("farmpipe.kernel"):
-            kernels.load_cached()
+            kernels.start_compiler()
     # The collector would otherwise touch, and so copy, these objects in every fork.
     gc.freeze()
 

@@ -13,11 +13,11 @@ from pathlib import Path
 # Snakemake gives a job one thread, and the libraries look for that as they load.
 os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
-from numba.core.registry import cpu_target
 from snakemake import cli
 
 from farmpipe import stages
 from farmpipe.commands.run import WORKFLOW
+from farmpipe.kernel import start_compiler
 from farmpipe.runner import hooks, launch, plan
 from farmpipe.runner.code_hashes import SourceTree
 from farmpipe.runner.snakemake_api.workflow import _Script
@@ -96,7 +96,7 @@ class _UnchangingTree(SourceTree):
 
 for name in LOADED_LATE:
     import_module(name)
-cpu_target.target_context.refresh()
+start_compiler()
 _PARSED = cli.parse_args(USUAL_DRY_RUN)
 _VERSIONS = plan.software_versions()
 _HASHES = SourceTree(_VERSIONS).rule_hashes()

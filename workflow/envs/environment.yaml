@@ -6,7 +6,7 @@ dependencies:
   - python=3.12
   - jinja2=3.1.6
   - matplotlib-base=3.11.2
-  - numba=0.68.0
+  - numba>=0.64,<1
   - numpy=2.5.4
   - openpyxl=3.1.5
   - pandas=2.3.3
