@@ -1,9 +1,17 @@
 import fcntl
 import shutil
+import signal
 
 import pytest
 
 from tests.study import Study
+
+
+@pytest.fixture(scope="session", autouse=True)
+def commands_hear_ctrl_c():
+    """A script's background job ignores SIGINT. Commands would inherit that, but not a handler."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, lambda *_: None)
 
 
 @pytest.fixture(scope="session")
