@@ -55,7 +55,9 @@ def assert_the_next_run_makes_the_table(study, finished):
 
 def test_a_full_disk_gets_its_cause_and_leaves_no_partial_result(tmp_path):
     study = Study.new(tmp_path / "study")
-    full = study.attempt(preexec_fn=fill_the_disk)
+    # Python would keep bytecode that the limit cut short, and every later import of it would fail.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    full = study.attempt(preexec_fn=fill_the_disk, env=environment)
     assert full.returncode == 1
     assert "File too large" in full.stderr and "Traceback" not in full.stderr
     assert f"Log: {study.folder}/logs/load.log" in full.stderr
