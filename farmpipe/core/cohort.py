@@ -66,6 +66,9 @@ class Coding:
     pseudocount: float | None = None
     """For abundances: the c of logged values log2(x + c) in a file that shows no floor. The model
     takes log2(x + 1). None where logged values are used as they are."""
+    averaged_genes: list[str] | None = None
+    """The ids that had several rows with a signal in training. In any other gene, a row at the
+    floor does not count beside one above it. None where the rows of every gene are averaged."""
 
     @property
     def terms(self) -> list[str]:
