@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.solver import METHODS, SETTINGS, tune_whole_grid
 from benchmarks.timing import print_table
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.result import Result
+from farmpipe.core.fits.result import Result
 from farmpipe.evaluation.measures.metrics import measure
 from farmpipe.evaluation.splits import Splitter
 from farmpipe.methods.penalised import frozen

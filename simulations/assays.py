@@ -11,9 +11,9 @@ from farmpipe.config.analysis import AnalysisSettings
 from farmpipe.config.decision import DecisionSettings
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.cohort import Cohort
-from farmpipe.core.cutoff import Cutoff
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.errors import InputError
+from farmpipe.core.fits.model import Cutoff
 from farmpipe.core.outcome_base import Truth
 from farmpipe.deploy.bridging import by_bridging
 from farmpipe.deploy.calibration import NewPlatform

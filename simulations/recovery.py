@@ -11,7 +11,7 @@ from farmpipe.config.analysis import AnalysisSettings, MethodName
 from farmpipe.config.compare import CompareEntry
 from farmpipe.core.arrays import Floats
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.result import Result
+from farmpipe.core.fits.result import Result
 from farmpipe.methods.base import Method
 from farmpipe.methods.compared.rows import comparator
 from farmpipe.methods.registry import selector

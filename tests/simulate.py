@@ -6,11 +6,11 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
+from farmpipe.cohorts.pooling.datasets import pooled
 from farmpipe.config.analysis import AnalysisSettings, MethodName
 from farmpipe.core.cohort import Coding, Cohort, Covariate
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Survival
-from farmpipe.core.pooling import pooled
 from farmpipe.methods.references import references
 from farmpipe.methods.registry import selector
 from farmpipe.methods.run import prepare, train

@@ -1,12 +1,12 @@
 """Learning from the training samples how each covariate is coded."""
 
+from farmpipe.cohorts.audit import explained
 from farmpipe.cohorts.building import Selection
 from farmpipe.cohorts.ids import sorted_labels
 from farmpipe.cohorts.outcomes.reading import outcome_columns
 from farmpipe.cohorts.sample_tables.clinical import MAX_LEVELS
 from farmpipe.cohorts.sample_tables.samples import matching
 from farmpipe.config.inputs import CovariateSettings
-from farmpipe.core import explained
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import Covariate
 from farmpipe.core.errors import InputError

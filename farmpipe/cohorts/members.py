@@ -9,8 +9,8 @@ from farmpipe.cohorts.loading import select_training_samples, training_cohort
 from farmpipe.cohorts.outcomes.reading import outcome_columns
 from farmpipe.cohorts.sample_tables.clinical import holds_ids
 from farmpipe.config.inputs import CohortSettings, MemberSettings
+from farmpipe.core.cohort import Member
 from farmpipe.core.errors import InputError
-from farmpipe.core.member import Member
 from farmpipe.core.text import listing
 from farmpipe.readers.files.source import as_cell
 from farmpipe.readers.genes.annotation import read_symbols

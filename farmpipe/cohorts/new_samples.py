@@ -33,9 +33,9 @@ from farmpipe.cohorts.values.scale import check_scale, looks_unlogged, scale_war
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.cohort import Coding
 from farmpipe.core.errors import InputError
+from farmpipe.core.fits.typical import Typical
 from farmpipe.core.rows import medians
 from farmpipe.core.text import listing
-from farmpipe.core.typical import Typical
 from farmpipe.readers.files.source import COMMAND, Source
 from farmpipe.readers.genes.annotation import read_symbols
 from farmpipe.readers.matrix import WorkingMatrix, orient

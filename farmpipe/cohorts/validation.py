@@ -29,9 +29,9 @@ from farmpipe.core.arrays import Indices
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.errors import InputError, UnscorableError
+from farmpipe.core.fits.typical import Typical
 from farmpipe.core.rows import has_values
 from farmpipe.core.text import counted, listing
-from farmpipe.core.typical import Typical
 from farmpipe.readers.matrix import WorkingMatrix
 
 _SECTION = "validation"

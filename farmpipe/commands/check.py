@@ -8,6 +8,7 @@ from typing import assert_never
 
 import numpy as np
 
+from farmpipe.cohorts.audit.explained import is_measurement
 from farmpipe.cohorts.audit.hurdles import hurdle_warnings
 from farmpipe.cohorts.genes.gene_sets import load_gene_sets
 from farmpipe.cohorts.genes.panel_lists import match_gene_lists
@@ -22,7 +23,6 @@ from farmpipe.config.root import Config
 from farmpipe.core.assumptions import Assumption, assumptions_among
 from farmpipe.core.choices import Standardize
 from farmpipe.core.cohort import Cohort, Exclusion, Part
-from farmpipe.core.explained import is_measurement
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival, WeightedBinary
 from farmpipe.core.text import counted, listing
 from farmpipe.deploy.covariates import columns_of

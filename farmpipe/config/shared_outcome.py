@@ -4,8 +4,7 @@ from typing import Any, NamedTuple
 
 from farmpipe.config.entries import DataSettings
 from farmpipe.config.outcome import DateSettings, OutcomeSettings
-from farmpipe.core.choices import TimeUnit
-from farmpipe.core.time_units import DAYS, is_same_time
+from farmpipe.core.choices import DAYS, TimeUnit, is_same_time
 
 _INHERITED_WITH_COLUMN = {"column", "missing", "time", "censoring_weights"}
 _CLASSES = {"positive", "negative"}

@@ -1,5 +1,6 @@
 """The words that the config, the commands and the Python interface all take."""
 
+import math
 from typing import Literal
 
 Scale = Literal["log", "linear", "counts", "ct", "as_is"]
@@ -10,3 +11,12 @@ Standardize = Literal["training", "cohort"]
 Patients = Literal["new", "training"]
 """Whether the samples that calibrate a model were among those that trained it."""
 TimeUnit = Literal["days", "weeks", "months", "years"]
+
+DAYS = {"days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
+
+_SAME_TIME = 0.02
+"""Two horizons this close are one, as 1,825 days and five years are."""
+
+
+def is_same_time(first: float, second: float) -> bool:
+    return math.isclose(first, second, rel_tol=_SAME_TIME)

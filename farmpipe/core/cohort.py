@@ -1,17 +1,21 @@
 """A cohort ready for analysis: arrays, with the names and facts that belong to them."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from farmpipe.core.arrays import Columns, Indices
+from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.assumptions import Assumption, assumptions_among
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.probes import probe_offsets
+from farmpipe.core.rows import means_and_sds
 from farmpipe.core.transforms import TRANSFORMS
+
+_LEAST_COUNT = 1e-3
+"""Gives a row without reads a finite share of its gene's."""
 
 
 class Covariate(NamedTuple):
@@ -206,3 +210,46 @@ class Cohort:
     @cached_property
     def _gene_names(self) -> np.ndarray:
         return np.array(self.genes, dtype=object)
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    cohort: Cohort
+    """With all its own genes, and without covariates, which are coded over all cohorts."""
+    cells: dict[str, list[str]]
+    """The columns of its sample table, with numbers written in one way and "" where missing."""
+    patient_labels: list[list[str]]
+    """Each way in which its samples' patients are named, such as by `group` or by a barcode."""
+    spare_genes: list[str]
+    """The rows of its counts that follow those of `cohort.genes`."""
+    lacking: list[str]
+    """The columns that `group`, `batch` or `technical` names and that it does not have."""
+    has_gene_list: bool
+    """Whether `genes` chose its genes, so that their loss is no surprise."""
+    matrix_file: str
+
+
+def probe_offsets(
+    expression: Floats, ids: Sequence[str], symbols: Mapping[str, str], summed: bool
+) -> dict[str, float]:
+    """Return each probe's mean log value less its gene's, for the genes that have several.
+
+    A gene's value is the mean of its probes' log values, or if `summed` the log of the sum of their
+    counts, of which `expression` has log2(1 + count).
+    """
+    if not symbols:
+        return {}
+    means = means_and_sds(expression)[0]
+    if summed:
+        means = np.log2(np.maximum(np.exp2(means) - 1, _LEAST_COUNT))
+    genes = defaultdict(list)
+    for row, probe in enumerate(ids):
+        if probe in symbols and not np.isnan(means[row]):
+            genes[symbols[probe]].append(row)
+    offsets: dict[str, float] = {}
+    for rows in genes.values():
+        if len(rows) > 1:
+            level = np.logaddexp2.reduce(means[rows]) if summed else means[rows].mean()
+            offsets |= {ids[row]: float(means[row] - level) for row in rows}
+    return offsets

@@ -1,4 +1,4 @@
-"""Centre and permute samples within their batches. Codes of None stand for a single batch."""
+"""Centre, permute and count samples within batches. Codes of None stand for a single batch."""
 
 import numpy as np
 
@@ -55,3 +55,10 @@ def one_of_each(groups: Indices, rng: np.random.Generator) -> Indices:
     """Return a random sample of each group, as only independent samples can be permuted."""
     shuffled = rng.permutation(len(groups))
     return np.sort(shuffled[np.unique(groups[shuffled], return_index=True)[1]])
+
+
+def stratum_counts(groups: Indices, strata: Indices) -> Indices:
+    """Return (groups, strata) counts of samples, from the codes of each sample."""
+    counts = np.zeros((groups.max() + 1, strata.max() + 1), dtype=np.int64)
+    np.add.at(counts, (groups, strata), 1)
+    return counts

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Mask, PerScore
-from farmpipe.core.cutoff import Cutoff
 from farmpipe.core.errors import InputError
+from farmpipe.core.fits.model import Cutoff
 from farmpipe.core.links import ClassLink, IdentityLink
 from farmpipe.core.text import listing
 from farmpipe.deploy.calibration import REVERSED, Calibrated, NewPlatform, training_range

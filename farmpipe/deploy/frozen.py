@@ -9,12 +9,12 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.cohort import Coding, Cohort, TimeScale
+from farmpipe.core.fits.model import Model
+from farmpipe.core.fits.result import Result
+from farmpipe.core.fits.typical import Typical, as_one_platform
 from farmpipe.core.links import ClassLink, HazardLink, IdentityLink, LogitLink
-from farmpipe.core.model import Model
 from farmpipe.core.outcome_base import Kind
-from farmpipe.core.result import Result
 from farmpipe.core.rows import evenly_spaced, means_and_sds
-from farmpipe.core.typical import Typical, as_one_platform
 from farmpipe.deploy.covariates import CovariateReference, Reference, columns_of
 from farmpipe.deploy.drift import MOST_GENES, ScaleReference, scale_reference
 from farmpipe.deploy.pattern import PatternReference, pattern_reference, without_sample_offsets

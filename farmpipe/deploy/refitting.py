@@ -9,8 +9,8 @@ from farmpipe.core.choices import Standardize
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.errors import InputError
+from farmpipe.core.fits.classes import as_rows
 from farmpipe.core.rows import has_values, means_and_sds
-from farmpipe.core.score_rows import as_rows
 from farmpipe.deploy.scoring import link_table, on_training_scale
 from farmpipe.deploy.screening import covariate_obstacles, platform_mismatch, set_aside_outliers
 from farmpipe.methods.base import Method

@@ -10,7 +10,7 @@ import numpy as np
 from farmpipe.core.arrays import Columns, Floats, Mask
 from farmpipe.core.choices import Standardize
 from farmpipe.core.errors import InputError
-from farmpipe.core.model import Model
+from farmpipe.core.fits.model import Model
 from farmpipe.core.rows import means_and_sds
 from farmpipe.core.text import counted, listing
 from farmpipe.deploy.covariates import (

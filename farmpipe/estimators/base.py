@@ -17,8 +17,8 @@ from farmpipe.config.analysis import AnalysisSettings, FactorSettings
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.cohort import Coding
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.fits.result import Result
 from farmpipe.core.outcomes import Multiclass, Outcome
-from farmpipe.core.result import Result
 from farmpipe.core.text import listing
 from farmpipe.estimators.covariates import as_frame, coded, learn_coding, named_columns
 from farmpipe.estimators.weights import check_order, checked_weights, weighted_rows

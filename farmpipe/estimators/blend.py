@@ -3,7 +3,7 @@
 from typing import Any
 
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.result import Result
+from farmpipe.core.fits.result import Result
 from farmpipe.estimators.base import DEFAULTS, RandomState
 from farmpipe.estimators.outcomes import Classifier, Regressor, SurvivalModel
 from farmpipe.estimators.tuning import Tuning

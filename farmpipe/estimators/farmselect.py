@@ -10,7 +10,7 @@ from sklearn.utils import check_scalar
 
 from farmpipe.config.analysis import MethodName
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.result import Result
+from farmpipe.core.fits.result import Result
 from farmpipe.estimators.base import DEFAULTS, FactorCount, RandomState, WithFactors
 from farmpipe.estimators.outcomes import Classifier, Regressor, SurvivalModel
 from farmpipe.estimators.tuning import Tuning

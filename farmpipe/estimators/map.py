@@ -8,7 +8,7 @@ from sklearn.utils import Tags
 from farmpipe.config.analysis import AnalysisSettings
 from farmpipe.config.map import MapSettings
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.result import Result
+from farmpipe.core.fits.result import Result
 from farmpipe.estimators.base import DEFAULTS, FactorCount, RandomState, Selector, WithFactors
 from farmpipe.estimators.outcomes import Classifier, Regressor, SurvivalModel
 from farmpipe.inference.gene_evidence import gene_evidence

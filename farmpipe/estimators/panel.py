@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from farmpipe.cohorts.gene_identity import match_genes
 from farmpipe.cohorts.genes.panel_lists import NamedRows, checked_lists
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.fits.result import Result
 from farmpipe.core.gene_lists import GeneLists
-from farmpipe.core.result import Result
 from farmpipe.estimators.base import DEFAULTS, RandomState
 from farmpipe.estimators.outcomes import Classifier, Regressor, SurvivalModel
 from farmpipe.estimators.tuning import Tuning

@@ -6,8 +6,8 @@ import numpy as np
 
 from farmpipe.config.decision import DecisionSettings
 from farmpipe.core.arrays import Floats, Indices, Mask
-from farmpipe.core.cutoff import Cutoff, Target
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.fits.model import Cutoff, CutoffTarget
 from farmpipe.core.links import Link, RiskLink
 from farmpipe.core.outcome_base import Truth
 from farmpipe.core.outcomes import Outcome
@@ -37,7 +37,7 @@ def frozen_cutoff(decision: DecisionSettings, link: Link, data: Dataset, unseen:
 
 
 def cutoff_score(
-    target: Target, wanted: float, unseen: Floats, outcome: Outcome, groups: Indices
+    target: CutoffTarget, wanted: float, unseen: Floats, outcome: Outcome, groups: Indices
 ) -> float:
     """Return the score from which to call positive, given the training samples' unseen scores."""
     truth = outcome.truth(training=outcome)
@@ -70,12 +70,12 @@ def cutoff_warnings(decision: DecisionSettings | Cutoff | None, data: Dataset) -
     ]
 
 
-def _protected(target: Target, truth: Truth) -> Mask:
+def _protected(target: CutoffTarget, truth: Truth) -> Mask:
     """Mark the samples of the class whose share of right calls is asked for."""
     return (truth.observed == (target == "sensitivity")) & (truth.weight > 0)
 
 
-def _reference_class(target: Target, truth: Truth) -> Mask:
+def _reference_class(target: CutoffTarget, truth: Truth) -> Mask:
     """Mark the samples that place the cut-off. Events may all come after the horizon."""
     members = _protected(target, truth)
     return members if members.sum() >= 2 else truth.weight > 0

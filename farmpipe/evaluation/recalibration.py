@@ -7,8 +7,8 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import InputError
+from farmpipe.core.fits.model import Model
 from farmpipe.core.links import HazardLink, LogitLink, shift_for
-from farmpipe.core.model import Model
 from farmpipe.core.outcome_base import Truth
 from farmpipe.core.outcomes import Multiclass, Outcome, Target
 from farmpipe.core.text import joined

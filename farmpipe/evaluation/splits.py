@@ -3,6 +3,7 @@
 This is the one file of the evaluation that the fits depend on.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,14 @@ from farmpipe.config.analysis import SplitSettings
 from farmpipe.core.arrays import Indices, Mask
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.errors import InputError
-from farmpipe.core.partition import draw_groups, stratum_counts
+from farmpipe.core.within import stratum_counts
 
 _FEWEST_TEST_SAMPLES = 2
 """No metric can rank fewer."""
+_PASSES = 2
+"""The second pass lets a group that was taken too early go back."""
+_SMALLEST_QUOTA = 0.5
+"""Stands for a quota of 0 as a divisor."""
 
 
 class Split(NamedTuple):
@@ -50,7 +55,7 @@ class Splitter:
         rng = np.random.default_rng(stream)
         order = rng.permutation(len(self._members))
         chosen = np.zeros(len(order), dtype=bool)
-        chosen[order] = draw_groups(self._members[order], self._spread(rng))
+        chosen[order] = _draw_groups(self._members[order], self._spread(rng))
         held_out = chosen[self._groups]
         for name, members in self._outcome.required_samples().items():
             self._check_training(name, members, held_out)
@@ -140,3 +145,30 @@ def _test_count(samples: int, test_size: float, strata: int) -> int:
             f"It must hold out at least {_FEWEST_TEST_SAMPLES} and leave the others to train on."
         )
     return count
+
+
+def _draw_groups(members: Indices, quotas: Sequence[float]) -> Mask:
+    """Go through (groups, strata) counts, and move each group that brings the quotas nearer.
+
+    The distance is Σ (taken − quota)² / quota over the strata, so groups of one meet the quotas
+    exactly. A stratum that is then still empty gets its first group with at most half of it.
+    """
+    moves: list[list[tuple[int, int]]] = [[] for _ in members]
+    for group, stratum in np.argwhere(members).tolist():
+        moves[group].append((stratum, int(members[group, stratum])))
+    taken, lacking = np.zeros(len(members), dtype=bool), list(quotas)
+    scales = [max(quota, _SMALLEST_QUOTA) for quota in quotas]
+    for _ in range(_PASSES):
+        for group, move in enumerate(moves):
+            change = 0.0
+            for stratum, added in move:
+                change += added * (added - 2 * lacking[stratum]) / scales[stratum]
+            if change < 0:
+                for stratum, added in move:
+                    lacking[stratum] -= added
+                moves[group] = [(stratum, -added) for stratum, added in move]
+                taken[group] = not taken[group]
+    for counts, quota in zip(members.T, quotas, strict=True):
+        if quota and not counts[taken].any():
+            taken[np.flatnonzero((counts > 0) & (2 * counts <= counts.sum()))[:1]] = True
+    return taken

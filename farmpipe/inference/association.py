@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from farmpipe.core.arrays import Columns, Floats, Indices
-from farmpipe.core.classes import for_each_target, notes_for_each_target
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.fits.classes import for_each_target, notes_for_each_target
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
 from farmpipe.inference.normal_means import kept_by_map
 from farmpipe.inference.q_values import benjamini_hochberg

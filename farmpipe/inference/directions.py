@@ -3,9 +3,9 @@
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats, Indices
-from farmpipe.core.classes import for_each_target
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.fits.classes import for_each_target
 from farmpipe.core.within import centred_within
 from farmpipe.solver.losses import Response, derivatives
 

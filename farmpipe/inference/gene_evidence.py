@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 from farmpipe.config.map import MapSettings
 from farmpipe.core.arrays import Columns, Floats, Indices
-from farmpipe.core.classes import CLASS, for_each_target, notes_for_each_target
+from farmpipe.core.fits.classes import CLASS, for_each_target, notes_for_each_target
 from farmpipe.core.text import counted
 from farmpipe.inference.association import depth_separates, without_and_with_depth
 from farmpipe.inference.background import background_of, modules_around

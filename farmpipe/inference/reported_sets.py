@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Columns
-from farmpipe.core.classes import CLASS
+from farmpipe.core.fits.classes import CLASS
 
 MOST_GENES = 10
 """In one set. A longer list would say little about any of its genes."""

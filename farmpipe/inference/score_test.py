@@ -4,8 +4,8 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.factors import no_factors
-from farmpipe.core.standardized import no_genes
+from farmpipe.core.fits.factors import no_factors
+from farmpipe.core.fits.standardized import no_genes
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.losses import derivatives, information, is_least_squares
 from farmpipe.solver.regression import regress

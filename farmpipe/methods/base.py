@@ -12,8 +12,8 @@ from farmpipe.core.gene_lists import GeneLists
 
 if TYPE_CHECKING:
     from farmpipe.core.arrays import Columns
+    from farmpipe.core.fits.result import Result
     from farmpipe.core.outcomes import Outcome
-    from farmpipe.core.result import Result
     from farmpipe.methods.training_set import TrainingSet
 
 CUTOFF_FOLDS = 5

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from farmpipe.core.result import Result
+from farmpipe.core.fits.result import Result
 from farmpipe.methods.each_class import as_one
 from farmpipe.methods.training_set import TrainingSet
 

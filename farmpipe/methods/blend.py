@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats
-from farmpipe.core.factors import Factors
-from farmpipe.core.result import Result
+from farmpipe.core.fits.factors import Factors
+from farmpipe.core.fits.result import Result
 from farmpipe.methods.marginal import fit_marginal
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.factors import principal_components

@@ -6,9 +6,9 @@ method of two classes serves as it is.
 
 from collections.abc import Callable
 
-from farmpipe.core.classes import joined_results
+from farmpipe.core.fits.classes import joined_results
+from farmpipe.core.fits.result import Result
 from farmpipe.core.outcomes import Multiclass
-from farmpipe.core.result import Result
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.folds import FEWEST_TO_FOLD
 

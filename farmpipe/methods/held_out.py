@@ -9,11 +9,10 @@ from itertools import chain
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Indices
-from farmpipe.core.classes import stacked_columns
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.result import Result
-from farmpipe.core.score_rows import as_rows
+from farmpipe.core.fits.classes import as_rows, stacked_columns
+from farmpipe.core.fits.result import Result
 from farmpipe.methods.base import Method, Role
 from farmpipe.methods.run import train
 from farmpipe.methods.unseen_scores import call_scores, unseen_scores

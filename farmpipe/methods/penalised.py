@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from farmpipe.core.arrays import Columns
-from farmpipe.core.result import Result
+from farmpipe.core.fits.result import Result
 from farmpipe.methods.each_class import as_one, is_learnable
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.dependence import irrepresentable

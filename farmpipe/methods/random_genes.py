@@ -8,9 +8,9 @@ import numpy as np
 from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.factors import no_factors
-from farmpipe.core.result import Result
-from farmpipe.core.score_rows import as_rows
+from farmpipe.core.fits.classes import as_rows
+from farmpipe.core.fits.factors import no_factors
+from farmpipe.core.fits.result import Result
 from farmpipe.methods.each_class import as_one
 from farmpipe.methods.held_out import Map, Parts, joined_parts
 from farmpipe.methods.references import RandomGenes

@@ -7,7 +7,7 @@ from farmpipe.core.text import counted
 from farmpipe.methods.base import Account, Method, Role, Row
 
 if TYPE_CHECKING:
-    from farmpipe.core.result import Result
+    from farmpipe.core.fits.result import Result
     from farmpipe.methods.training_set import TrainingSet
 
 RANDOM_GENES, RANDOM_LABEL = "random_genes", "Random genes"

@@ -16,7 +16,7 @@ from farmpipe.solver.penalties import ELASTIC_NET_ALPHA, MCP_GAMMA, SCAD_A
 
 if TYPE_CHECKING:
     from farmpipe.config.root import Config
-    from farmpipe.core.result import Result
+    from farmpipe.core.fits.result import Result
     from farmpipe.methods.training_set import TrainingSet
     from farmpipe.solver.folds import Folds
 

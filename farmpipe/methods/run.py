@@ -1,9 +1,9 @@
 """The one training procedure, for the whole cohort and for each split alike."""
 
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.factors import Factors, no_factors
-from farmpipe.core.result import Result
-from farmpipe.core.standardized import Standardized, no_genes
+from farmpipe.core.fits.factors import Factors, no_factors
+from farmpipe.core.fits.result import Result
+from farmpipe.core.fits.standardized import Standardized, no_genes
 from farmpipe.methods.base import Method
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.factors import estimate_factors

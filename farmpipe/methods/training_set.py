@@ -9,13 +9,13 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.factors import Factors
+from farmpipe.core.fits.factors import Factors
+from farmpipe.core.fits.model import Model
+from farmpipe.core.fits.result import BatchTerms, Result
+from farmpipe.core.fits.standardized import Standardized
 from farmpipe.core.links import Link
-from farmpipe.core.model import Model
 from farmpipe.core.outcomes import Multiclass, Target
-from farmpipe.core.result import BatchTerms, Result
 from farmpipe.core.rows import filled, means_and_sds, medians, observed_means, weighted_columns
-from farmpipe.core.standardized import Standardized
 from farmpipe.solver.folds import Folds, draw_folds
 from farmpipe.solver.losses import Response, has_intercept
 from farmpipe.solver.regression import VAGUE, WEAKLY_INFORMATIVE, regress, separates

@@ -11,9 +11,9 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.fits.model import Model
+from farmpipe.core.fits.result import Result
 from farmpipe.core.links import RiskLink
-from farmpipe.core.model import Model
-from farmpipe.core.result import Result
 from farmpipe.methods.base import CUTOFF_FOLDS, Method
 from farmpipe.methods.run import train
 from farmpipe.solver.folds import FEWEST_TO_FOLD, draw_folds

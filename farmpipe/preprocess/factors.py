@@ -7,7 +7,7 @@ from scipy.linalg import eigh
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import InputError
-from farmpipe.core.factors import Factors
+from farmpipe.core.fits.factors import Factors
 from farmpipe.core.rows import weighted_columns
 
 _NOISE_MARGIN = 1.5

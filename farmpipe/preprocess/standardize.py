@@ -4,7 +4,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.standardized import BatchLevels, Standardized
+from farmpipe.core.fits.standardized import BatchLevels, Standardized
 from farmpipe.core.within import as_index
 from farmpipe.kernel import helper, kernel
 from farmpipe.preprocess.faulty_arrays import MOST_FAULTY_SHARE, sound_arrays

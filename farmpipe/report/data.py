@@ -12,8 +12,8 @@ import pandas as pd
 from farmpipe.config.provenance import Provenance
 from farmpipe.config.root import Config
 from farmpipe.core.arrays import Columns
-from farmpipe.core.classes import CLASS
 from farmpipe.core.cohort import Cohort
+from farmpipe.core.fits.classes import CLASS
 from farmpipe.core.outcomes import Outcome
 from farmpipe.evaluation.claims.verdict import Verdict
 from farmpipe.evaluation.measures.metrics import METRICS

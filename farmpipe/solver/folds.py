@@ -7,7 +7,7 @@ import numpy as np
 from farmpipe.core.arrays import Indices, Mask
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Outcome
-from farmpipe.core.partition import deal_groups, stratum_counts
+from farmpipe.core.within import stratum_counts
 
 FEWEST_TO_FOLD = 2
 """Of each required kind of sample: one to hold out, and one to learn from."""
@@ -43,6 +43,20 @@ def draw_folds(
         fold[np.lexsort((rng.random(len(strata)), strata))] = np.arange(len(strata)) % count
     else:
         codes = np.unique(groups, return_inverse=True)[1]
-        fold = deal_groups(stratum_counts(codes, strata), count, rng)[codes]
+        fold = _deal_groups(stratum_counts(codes, strata), count, rng)[codes]
     held_out = fold == np.unique(fold)[:, None]
     return Folds(~held_out, held_out)
+
+
+def _deal_groups(members: Indices, count: int, rng: np.random.Generator) -> Indices:
+    """Give each group to the one of `count` folds that most lacks its strata, heaviest first.
+
+    Filling one fold after another would leave late folds without a stratum.
+    """
+    shares = members / np.maximum(members.sum(axis=0), 1)
+    held = np.zeros((count, shares.shape[1]))
+    fold = np.empty(len(shares), dtype=np.int64)
+    for group in np.lexsort((rng.random(len(shares)), -shares.max(axis=1))):
+        fold[group] = np.lexsort((held.sum(axis=1), held @ shares[group]))[0]
+        held[fold[group]] += shares[group]
+    return fold

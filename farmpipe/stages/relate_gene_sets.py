@@ -7,7 +7,7 @@ import numpy as np
 from farmpipe.cohorts.audit.hurdles import with_rivals
 from farmpipe.cohorts.genes.gene_sets import load_gene_sets
 from farmpipe.config.gene_sets import GeneSetSettings
-from farmpipe.core.factors import no_factors
+from farmpipe.core.fits.factors import no_factors
 from farmpipe.deploy.model_file import read_model
 from farmpipe.inference.gene_sets import Target, gene_set_table, score_target
 from farmpipe.methods.training_set import TrainingSet

@@ -11,10 +11,9 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.assumptions import restored_notes, stored_notes
-from farmpipe.core.cohort import Coding, Cohort, Exclusion, Part, TimeScale
+from farmpipe.core.cohort import Coding, Cohort, Exclusion, Member, Part, TimeScale
 from farmpipe.core.counts import Counts
 from farmpipe.core.dataset import Dataset, Technical
-from farmpipe.core.member import Member
 from farmpipe.core.outcomes import Outcome, WeightedBinary
 from farmpipe.storage.parquet import read_matrix, read_table, write_matrix, write_table
 

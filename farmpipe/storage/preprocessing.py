@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from farmpipe.core.factors import Factors
-from farmpipe.core.standardized import BatchLevels, Standardized
+from farmpipe.core.fits.factors import Factors
+from farmpipe.core.fits.standardized import BatchLevels, Standardized
 from farmpipe.storage.parquet import read_matrix, write_matrix
 from farmpipe.storage.tables import FACTORS
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 import numpy as np
 
 from farmpipe.core.arrays import Columns, HasColumns
-from farmpipe.core.classes import CLASS
+from farmpipe.core.fits.classes import CLASS
 from farmpipe.storage.parquet import read_tables, write_tables
 
 if TYPE_CHECKING:

@@ -18,10 +18,10 @@ from farmpipe.config.reading import validate_config
 from farmpipe.config.root import Config
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.fits.model import Model
+from farmpipe.core.fits.result import Result
 from farmpipe.core.gene_lists import ListedGene
 from farmpipe.core.links import likeliest
-from farmpipe.core.model import Model
-from farmpipe.core.result import Result
 from farmpipe.deploy.model_file import read_model, write_model
 from farmpipe.evaluation.claims.verdict import Verdict, conclude
 from farmpipe.evaluation.cutoffs import frozen_cutoff

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from farmpipe.cohorts.audit.explained import outcome_p
 from farmpipe.cohorts.audit.hurdles import hurdle_names, hurdles_of
 from farmpipe.commands.check import check
 from farmpipe.core.errors import InputError
-from farmpipe.core.explained import outcome_p
 from farmpipe.core.outcomes import Continuous
 from tests.small_tables import matrix_rows, removed, table_rows
 

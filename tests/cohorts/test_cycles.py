@@ -5,7 +5,7 @@ import pytest
 
 from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.core.errors import InputError
-from farmpipe.core.typical import Typical
+from farmpipe.core.fits.typical import Typical
 from tests.small_tables import GENES, VALUES, matrix_rows, transposed
 
 CYCLES = (25 + VALUES / 4).round(2)

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from farmpipe.cohorts.new_samples import read_new_samples
+from farmpipe.cohorts.pooling.datasets import pooled
 from farmpipe.config.analysis import AnalysisSettings
 from farmpipe.core.counts import Counts
-from farmpipe.core.pooling import pooled
 from farmpipe.methods.registry import selector
 from farmpipe.methods.run import train
 from tests.small_tables import matrix_rows

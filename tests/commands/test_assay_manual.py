@@ -10,7 +10,7 @@ import yaml
 from typer.testing import CliRunner
 
 from farmpipe.cli import app
-from farmpipe.core.cutoff import Cutoff
+from farmpipe.core.fits.model import Cutoff
 from farmpipe.deploy.model_file import read_model, write_model
 from farmpipe.readers.genes.annotation import read_symbols
 from tests.commands.assays import frame, qpcr

@@ -10,8 +10,8 @@ import pytest
 
 from farmpipe.commands.calibrate import calibrate
 from farmpipe.core.cohort import TimeScale
-from farmpipe.core.cutoff import Cutoff
 from farmpipe.core.errors import InputError
+from farmpipe.core.fits.model import Cutoff
 from farmpipe.deploy.model_file import read_model, save_model
 from tests.commands.assays import Bench, frame, own_genes, qpcr
 from tests.simulate import KINDS, cohort, platforms, pooled_cohort

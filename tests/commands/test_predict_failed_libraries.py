@@ -8,8 +8,8 @@ import pytest
 
 from farmpipe import load_model
 from farmpipe.core.cohort import Coding
-from farmpipe.core.cutoff import Cutoff
 from farmpipe.core.errors import InputError
+from farmpipe.core.fits.model import Cutoff
 from farmpipe.deploy.loaded import PredictionWarning
 from tests.commands.assays import frame, own_genes
 from tests.simulate import Simulation, cohort

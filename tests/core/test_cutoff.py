@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
-from farmpipe.core.cutoff import Cutoff
+from farmpipe.core.fits.model import Cutoff
 from farmpipe.core.links import HazardLink, LogitLink
 
 

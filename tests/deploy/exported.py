@@ -13,7 +13,7 @@ import pandas as pd
 from farmpipe.commands.export import export
 from farmpipe.commands.predict import predict
 from farmpipe.core.cohort import Covariate
-from farmpipe.core.cutoff import Cutoff
+from farmpipe.core.fits.model import Cutoff
 from farmpipe.core.links import ClassLink
 from farmpipe.deploy.frozen import freeze
 from farmpipe.deploy.model_file import read_model, save_model

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from farmpipe.core.cutoff import Cutoff
+from farmpipe.core.fits.model import Cutoff
 from simulations.assays import Panel
 from tests.simulate import cohort
 from tests.study import TWO_GENES

@@ -6,8 +6,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 
+from farmpipe.cohorts.pooling.datasets import pooled
 from farmpipe.core.counts import Counts
-from farmpipe.core.pooling import pooled
 from farmpipe.evaluation.measures.metrics import auc, c_index
 from farmpipe.evaluation.splits import Splitter
 from farmpipe.storage.cohorts import read_cohort, write_cohort

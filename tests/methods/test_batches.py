@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from farmpipe.core.pooling import pooled
+from farmpipe.cohorts.pooling.datasets import pooled
 from farmpipe.preprocess.standardize import standardize_training
 from farmpipe.solver.losses import Response, deviance, information
 from farmpipe.solver.regression import regress

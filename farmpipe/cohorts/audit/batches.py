@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from farmpipe.cohorts.audit.explained import outcome_p
 from farmpipe.cohorts.audit.groups import joined_groups
 from farmpipe.cohorts.audit.lab_columns import BatchColumn
 from farmpipe.core.arrays import Indices, Mask
 from farmpipe.core.assumptions import Assumption
-from farmpipe.core.explained import outcome_p
 from farmpipe.core.outcomes import Outcome
 from farmpipe.core.text import counted, joined, listing, tally
 from farmpipe.core.within import indicators, members

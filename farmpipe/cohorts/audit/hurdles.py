@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from farmpipe.cohorts.audit.explained import is_measurement, outcome_p, sharp_steps
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.dataset import Dataset, Technical
-from farmpipe.core.explained import is_measurement, outcome_p, sharp_steps
 from farmpipe.core.outcomes import Outcome
 from farmpipe.core.rows import average_ranks
 from farmpipe.core.text import joined

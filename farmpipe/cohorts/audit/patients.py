@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from farmpipe.cohorts.audit.columns import TypedColumn
+from farmpipe.cohorts.audit.explained import outcome_p
 from farmpipe.cohorts.audit.names import names_a_patient
 from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.core.explained import outcome_p
 from farmpipe.core.outcomes import Outcome
 from farmpipe.core.within import centred_within, indicators, one_of_each, permuted_within
 from farmpipe.readers.formats.archives import magetab, tcga

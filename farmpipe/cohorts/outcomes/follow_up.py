@@ -12,9 +12,9 @@ from farmpipe.cohorts.sample_tables.samples import SampleFilter, without_codes
 from farmpipe.config.outcome import DateSettings, OutcomeSettings
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.assumptions import Assumption
+from farmpipe.core.choices import DAYS
 from farmpipe.core.cohort import TimeScale
 from farmpipe.core.errors import InputError
-from farmpipe.core.time_units import DAYS
 from farmpipe.readers.tables.cells import is_number
 from farmpipe.readers.tables.dates import days_between, is_date, kind_of_dates
 from farmpipe.readers.tables.sample_table import Column

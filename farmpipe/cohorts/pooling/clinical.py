@@ -12,8 +12,8 @@ from farmpipe.cohorts.covariates import coding_notes, is_numeric
 from farmpipe.cohorts.outcomes.units import Magnitude
 from farmpipe.config.inputs import CovariateSettings
 from farmpipe.core.arrays import Floats
+from farmpipe.core.cohort import Member
 from farmpipe.core.errors import InputError
-from farmpipe.core.member import Member
 from farmpipe.core.text import listing
 from farmpipe.readers.files.source import Source
 from farmpipe.readers.tables.cells import label_key, name_key

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from farmpipe.cohorts.gene_identity import identities, telling_symbols
 from farmpipe.cohorts.ids import positions
+from farmpipe.core.cohort import Member
 from farmpipe.core.errors import InputError
-from farmpipe.core.member import Member
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.genes.ensembl import unversioned
 from farmpipe.readers.tables.date_genes import date_genes

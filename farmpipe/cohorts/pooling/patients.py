@@ -16,9 +16,9 @@ from farmpipe.cohorts.pooling.values import collapsed
 from farmpipe.config.inputs import PoolSettings
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.assumptions import Assumption
+from farmpipe.core.cohort import Member
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.errors import InputError
-from farmpipe.core.member import Member
 from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.text import counted, joined, listing
 

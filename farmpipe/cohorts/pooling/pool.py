@@ -13,6 +13,7 @@ from farmpipe.cohorts.genes.unfit_genes import count_unfit
 from farmpipe.cohorts.ids import distinct_names
 from farmpipe.cohorts.outcomes.suspect_values import covariate_warnings
 from farmpipe.cohorts.pooling.clinical import check_covariate, pooled_table
+from farmpipe.cohorts.pooling.datasets import pooled
 from farmpipe.cohorts.pooling.genes import SharedGenes, shared_genes
 from farmpipe.cohorts.pooling.outcomes import in_shared_classes, shared_outcome
 from farmpipe.cohorts.pooling.patients import join_patients
@@ -20,11 +21,9 @@ from farmpipe.cohorts.pooling.values import SharedValues, gene_flow, on_shared_g
 from farmpipe.cohorts.sample_tables.clinical import clinical_table, encode
 from farmpipe.config.inputs import PoolSettings
 from farmpipe.core.arrays import Columns
-from farmpipe.core.cohort import Coding, Cohort, Covariate, Exclusion, Part
+from farmpipe.core.cohort import Coding, Cohort, Covariate, Exclusion, Member, Part
 from farmpipe.core.errors import InputError
-from farmpipe.core.member import Member
 from farmpipe.core.outcomes import Censored
-from farmpipe.core.pooling import pooled
 from farmpipe.core.text import listing
 from farmpipe.preprocess.screening import screen_cohorts
 from farmpipe.readers.tables.sample_table import SampleTable

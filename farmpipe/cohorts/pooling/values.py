@@ -8,11 +8,10 @@ import numpy as np
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.values.counts import FEWEST_NORMALISATION_GENES
 from farmpipe.core.arrays import Floats
-from farmpipe.core.cohort import Exclusion
+from farmpipe.core.cohort import Exclusion, Member
 from farmpipe.core.counts import Counts
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.errors import InputError
-from farmpipe.core.member import Member
 from farmpipe.core.text import listing
 from farmpipe.readers.matrix import merged_rows
 

@@ -16,8 +16,8 @@ from farmpipe.core.counts import (
     Profile,
 )
 from farmpipe.core.errors import UnscorableError
+from farmpipe.core.fits.typical import Typical
 from farmpipe.core.text import listing
-from farmpipe.core.typical import Typical
 from farmpipe.preprocess import normalise
 from farmpipe.readers.matrix import WorkingMatrix
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from farmpipe.cohorts.ids import positions
 from farmpipe.core.arrays import Indices, Mask
+from farmpipe.core.fits.typical import Typical
 from farmpipe.core.rows import medians
 from farmpipe.core.text import counted, listing
 from farmpipe.core.transforms import LAST_CYCLE, LEAST_RAW_CT, MOST_CYCLES
-from farmpipe.core.typical import Typical
 from farmpipe.readers.matrix import WorkingMatrix
 from farmpipe.readers.tables.cells import NOT_DETERMINED
 from farmpipe.readers.tables.wells import NO_CQ, are_raw, coded_wells, implies_cycles, zeroed_gene

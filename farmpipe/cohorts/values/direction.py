@@ -11,8 +11,8 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.errors import UnscorableError
+from farmpipe.core.fits.typical import Typical
 from farmpipe.core.rows import evenly_spaced, has_values, medians
-from farmpipe.core.typical import Typical
 
 _MOST_GENES = 1000
 _FEWEST_GENES = 4

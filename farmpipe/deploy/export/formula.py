@@ -17,8 +17,8 @@ from farmpipe.core.arrays import Columns, Floats
 from farmpipe.core.choices import Scale
 from farmpipe.core.cohort import Covariate
 from farmpipe.core.counts import MOST_ABSENT_GENES, MOST_MISSING_COUNTS
+from farmpipe.core.fits.model import OFFSET_GENES
 from farmpipe.core.links import HazardLink, LogitLink
-from farmpipe.core.model import OFFSET_GENES
 from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.transforms import LAST_CYCLE, LEAST_RAW_CT, TRANSFORMS
 from farmpipe.deploy.covariates import CovariateReference, columns_of

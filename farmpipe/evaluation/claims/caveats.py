@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from farmpipe.core.classes import CLASS
+from farmpipe.core.fits.classes import CLASS
 from farmpipe.core.text import counted, joined
 from farmpipe.evaluation.measures.intervals import json_number
 from farmpipe.evaluation.measures.metrics import METRICS

@@ -8,7 +8,7 @@ import pandas as pd
 
 from farmpipe.cohorts.gene_identity.human import human_genes
 from farmpipe.core.arrays import Columns
-from farmpipe.core.classes import CLASS, joined_tables
+from farmpipe.core.fits.classes import CLASS, joined_tables
 from farmpipe.evaluation.claims.verdict import Verdict
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import (

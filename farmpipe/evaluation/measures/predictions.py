@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.fits.classes import from_rows
 from farmpipe.core.outcomes import Outcome
-from farmpipe.core.score_rows import from_rows
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import HELD_OUT, HeldOutFacts
 

@@ -8,9 +8,9 @@ import numpy as np
 from farmpipe.core.arrays import Floats
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.errors import InputError
+from farmpipe.core.fits.classes import from_rows
 from farmpipe.core.outcomes import Outcome
 from farmpipe.core.rows import has_values
-from farmpipe.core.score_rows import from_rows
 from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import RandomFacts

@@ -11,7 +11,7 @@ from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.choices import Standardize
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.errors import InputError
-from farmpipe.core.score_rows import from_rows
+from farmpipe.core.fits.classes import from_rows
 from farmpipe.core.text import joined
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.platforms import POOLED

@@ -8,7 +8,7 @@ import pandas as pd
 
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.cohort import Cohort
-from farmpipe.core.cutoff import Cutoff
+from farmpipe.core.fits.model import Cutoff
 from farmpipe.core.outcomes import Censored, Multiclass
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.evaluation.judge.held_out import HeldOut

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from farmpipe.core.arrays import Floats, Indices, Mask
-from farmpipe.core.cutoff import Cutoff
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.fits.model import Cutoff
 from farmpipe.core.outcome_base import Truth
 from farmpipe.core.rows import ratio
 from farmpipe.evaluation.cutoffs import cutoff_score, prevalence

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.core.classes import CLASS
 from farmpipe.core.cohort import Cohort
+from farmpipe.core.fits.classes import CLASS
 from farmpipe.evaluation.measures.intervals import ALPHA, t_interval
 from farmpipe.evaluation.measures.predictions import Predictions
 from farmpipe.evaluation.tables.calibration import on_link_scale

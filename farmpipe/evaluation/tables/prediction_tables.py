@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from farmpipe.core.classes import CLASS
 from farmpipe.core.cohort import Cohort
+from farmpipe.core.fits.classes import CLASS
 from farmpipe.core.links import likeliest
 from farmpipe.core.outcomes import Multiclass, Survival
 from farmpipe.evaluation.measures.predictions import Predictions, stacked

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.core.classes import CLASS
 from farmpipe.core.cohort import Cohort
+from farmpipe.core.fits.classes import CLASS
 from farmpipe.deploy.export.explanation import explanation
 from farmpipe.deploy.export.formula import Formula
 from farmpipe.deploy.export.table import weight_table

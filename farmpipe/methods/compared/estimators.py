@@ -15,11 +15,11 @@ import numpy as np
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.errors import InputError
-from farmpipe.core.factors import no_factors
+from farmpipe.core.fits.factors import no_factors
+from farmpipe.core.fits.result import Result
+from farmpipe.core.fits.standardized import no_genes
 from farmpipe.core.gene_lists import ListedGene
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
-from farmpipe.core.result import Result
-from farmpipe.core.standardized import no_genes
 from farmpipe.methods.baselines import without_selection
 from farmpipe.methods.compared.loading import seeded
 from farmpipe.methods.compared.signatures import listed_table, usable_rows, with_slope

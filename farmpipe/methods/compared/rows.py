@@ -8,7 +8,7 @@ from farmpipe.core.gene_lists import GeneLists, ListedGene
 from farmpipe.methods.base import Account, Method, Role
 
 if TYPE_CHECKING:
-    from farmpipe.core.result import Result
+    from farmpipe.core.fits.result import Result
     from farmpipe.methods.training_set import TrainingSet
 
 _ESTIMATOR_COST = 20

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.fits.result import Result
 from farmpipe.core.gene_lists import ListedGene
-from farmpipe.core.result import Result
 from farmpipe.methods.baselines import without_selection
 from farmpipe.methods.each_class import fit_each_class
 from farmpipe.methods.training_set import TrainingSet

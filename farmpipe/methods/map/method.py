@@ -9,7 +9,7 @@ import numpy as np
 
 from farmpipe.config.map import MapSettings
 from farmpipe.core.arrays import Columns
-from farmpipe.core.result import Result
+from farmpipe.core.fits.result import Result
 from farmpipe.methods.map import posterior as define
 from farmpipe.methods.map import priors, ssvs, tables
 from farmpipe.methods.map.description import size_parameter

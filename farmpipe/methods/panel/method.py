@@ -13,8 +13,8 @@ import numpy as np
 from scipy.linalg import orth
 
 from farmpipe.core.arrays import Columns, Indices
+from farmpipe.core.fits.result import Result
 from farmpipe.core.gene_lists import GeneLists
-from farmpipe.core.result import Result
 from farmpipe.core.rows import weighted_columns
 from farmpipe.methods.blend import Blended, blend_without_genes, fit_blend, reliability
 from farmpipe.methods.each_class import as_one, is_learnable

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from farmpipe.core.time_units import DAYS
+from farmpipe.core.choices import DAYS
 from farmpipe.readers.tables.cells import folded, is_number
 
 _WITH_UNIT = re.compile(

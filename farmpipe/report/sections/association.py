@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.transforms import Bbox
 
 from farmpipe.core.arrays import Floats
-from farmpipe.core.classes import CLASS
+from farmpipe.core.fits.classes import CLASS
 from farmpipe.core.text import counted, joined
 from farmpipe.report.blocks import Block, Figure, Table, Text
 from farmpipe.report.cells import number_cell, unit_cell

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from farmpipe.core.classes import CLASS
+from farmpipe.core.fits.classes import CLASS
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table
 from farmpipe.report.cells import estimate_cell, number_cell
 from farmpipe.report.data import EvaluationResults, ReportData, estimate

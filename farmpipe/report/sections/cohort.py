@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from farmpipe.cohorts.audit.explained import is_known
 from farmpipe.core.arrays import Mask
 from farmpipe.core.cohort import Exclusion, Part
-from farmpipe.core.explained import is_known
 from farmpipe.core.text import counted
 from farmpipe.report.blocks import Block, Cell, Folded, Items, Row, Table, Text, renamed
 from farmpipe.report.cells import median_cell, number_cell, tally_cell

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from farmpipe.core.arrays import Floats
-from farmpipe.core.classes import CLASS
+from farmpipe.core.fits.classes import CLASS
 from farmpipe.methods.references import BASELINE
 from farmpipe.report.blocks import Block, Cell, Figure, Table
 from farmpipe.report.cells import effect_cell, number_cell, p_cell, span_cell

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from farmpipe.cohorts.audit.explained import explained
 from farmpipe.core.arrays import Floats
-from farmpipe.core.classes import CLASS
-from farmpipe.core.explained import explained
+from farmpipe.core.fits.classes import CLASS
 from farmpipe.core.text import counted, listing
 from farmpipe.evaluation.testability import batch_word
 from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, Text

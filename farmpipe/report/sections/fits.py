@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from farmpipe.core.classes import CLASS
+from farmpipe.core.fits.classes import CLASS
 from farmpipe.core.text import counted
 from farmpipe.report.blocks import Block, Cell, Figure, Folded, Table, Text, renamed
 from farmpipe.report.cells import number_cell, share_cell, unit_cell

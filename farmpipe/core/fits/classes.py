@@ -1,4 +1,4 @@
-"""Join what was found for each class against the rest into one result for all classes."""
+"""Join what was found for each class against the rest, and lay it out in tables."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.fits.model import Model
+from farmpipe.core.fits.result import BatchTerms, Result
 from farmpipe.core.links import ClassLink
-from farmpipe.core.model import Model
 from farmpipe.core.outcomes import Multiclass, Outcome
-from farmpipe.core.result import BatchTerms, Result
 from farmpipe.core.text import joined
 
 CLASS = "class"
 """The column that names the class, in a table that has rows for each."""
+_BY_SCORE = ("score", "predicted", "typical", "gene_score")
 
 
 def joined_results(parts: Sequence[Result], classes: Sequence[str]) -> Result:
@@ -76,6 +77,25 @@ def joined_notes(parts: Sequence[Sequence[str]], classes: Sequence[str]) -> tupl
         note if len(own) == len(classes) else f"For {joined(own)} against the rest: {note}"
         for note, own in holders.items()
     )
+
+
+def as_rows(columns: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Return (n,) and (n, K) columns as flat ones of the same length."""
+    width = max(np.size(values) // len(values) for values in columns.values())
+    return {
+        name: np.ravel(values) if name in _BY_SCORE else np.repeat(values, width)
+        for name, values in columns.items()
+    }
+
+
+def from_rows(columns: Mapping[str, np.ndarray], width: int) -> dict[str, np.ndarray]:
+    """Undo `as_rows`, for so many scores a sample."""
+    if width == 1:
+        return dict(columns)
+    return {
+        name: values.reshape(-1, width) if name in _BY_SCORE else values[::width]
+        for name, values in columns.items()
+    }
 
 
 def _joined_models(models: Sequence[Model], link: ClassLink) -> Model:

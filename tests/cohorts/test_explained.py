@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from farmpipe.core.explained import explained
+from farmpipe.cohorts.audit.explained import explained
 
 
 @pytest.mark.parametrize("term", ["age", "C(code)", "C(site)"])

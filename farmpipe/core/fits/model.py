@@ -1,11 +1,11 @@
-"""A fitted model: a linear score in log expression and covariates, and its link."""
+"""A fitted model: a linear score in log expression and covariates, its link and its cut-off."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Indices, PerScore
-from farmpipe.core.cutoff import Cutoff
+from farmpipe.core.arrays import Floats, Indices, Mask, PerScore
 from farmpipe.core.links import ClassLink, Link, LogitLink
 from farmpipe.core.rows import evenly_spaced, filled, medians
 
@@ -13,6 +13,35 @@ _BLOCK_VALUES = 2**18
 """Genes are scored about this many values at a time, so that no float64 matrix is formed."""
 OFFSET_GENES = 200
 """Enough for a steady median."""
+CutoffTarget = Literal["sensitivity", "specificity", "risk"]
+"""What a cut-off is chosen for: a key of the config's `decision`."""
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """A sample whose score is at least `score` is called positive."""
+
+    score: float
+    target: CutoffTarget
+    wanted: float
+    """The sensitivity, specificity or risk that was asked for."""
+    prevalence: float
+    """The share of positives, or of events by the horizon, at which the model's risks hold."""
+    spread: float | None = None
+    """The SD of the scores of the class whose right calls are asked for, where it is known."""
+
+    def calls(self, score: Floats) -> Mask:
+        """Mark the scores that are called positive."""
+        return score >= self.score
+
+    def moved(self, shift: float, prevalence: float) -> "Cutoff":
+        """Return the cut-off for a model whose scores moved by `shift` to suit another prevalence.
+
+        Sensitivity and specificity do not depend on the prevalence, so their cut-off moves with
+        the scores. One for a risk stays at it.
+        """
+        score = self.score if self.target == "risk" else self.score + shift
+        return replace(self, score=score, prevalence=prevalence)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats, Indices, PerScore
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.fits.model import Model
 from farmpipe.core.links import Link
-from farmpipe.core.model import Model
 
 
 class BatchTerms(NamedTuple):

@@ -1,0 +1,1 @@
+"""What is learned from training samples: their standardisation and factors, and the model."""
