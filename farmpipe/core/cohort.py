@@ -11,6 +11,7 @@ import numpy as np
 from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.assumptions import Assumption, assumptions_among
 from farmpipe.core.dataset import Dataset
+from farmpipe.core.outcome_base import TimeScale
 from farmpipe.core.rows import means_and_sds
 from farmpipe.core.transforms import TRANSFORMS
 
@@ -94,24 +95,6 @@ class Coding:
             Covariate(column, tuple(levels), *rest) for column, levels, *rest in facts["covariates"]
         ]
         return cls(**{**facts, "covariates": covariates})
-
-
-class TimeScale(NamedTuple):
-    """What a cohort's follow-up is measured in, with two figures that betray another unit."""
-
-    name: str = ""
-    """The column or columns."""
-    unit: str | None = None
-    length: float = 1.0
-    """The time that nine in ten samples stay under."""
-    pace: float = 1.0
-    """The total follow-up over the number of events."""
-
-    def duration(self, time: float) -> str:
-        """Write a time with its unit, if that is known."""
-        if self.unit is None:
-            return f"{time:g}"
-        return f"{time:g} {self.unit.removesuffix('s') if time == 1 else self.unit}"
 
 
 class Exclusion(NamedTuple):

@@ -3,10 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats, Indices, Mask
+
+Kind = Literal["binary", "multiclass", "continuous", "survival"]
+"""An outcome's name in configs and in model files."""
 
 _ROUNDING = 1e-9
 _LARGEST_EXPONENT = 700.0
@@ -18,6 +22,14 @@ _CERTAIN = 20.0
 
 
 class _Link(ABC):
+    kind: ClassVar[Kind]
+    """The kind of outcome that it is for."""
+
+    @property
+    def scored_classes(self) -> tuple[str, ...]:
+        """The classes that each have a score of their own. Empty where there is one score."""
+        return ()
+
     @abstractmethod
     def predict(self, score: Floats) -> Floats:
         """Return the value, the positive class's probability, or the risk by the horizon."""
@@ -47,6 +59,8 @@ class _Link(ABC):
 class IdentityLink(_Link):
     """The score is the predicted value."""
 
+    kind = "continuous"
+
     def predict(self, score: Floats) -> Floats:
         return score
 
@@ -57,6 +71,8 @@ class IdentityLink(_Link):
 @dataclass(frozen=True)
 class LogitLink(_Link):
     """The score is the log odds of the positive class."""
+
+    kind = "binary"
 
     def predict(self, score: Floats) -> Floats:
         return np.exp(-np.logaddexp(0.0, -score))
@@ -77,6 +93,8 @@ class HazardLink(_Link):
     """The median training score, above which a sample is called high risk."""
     baseline_survival: float
     """The probability of no event by the horizon at a score of 0."""
+
+    kind = "survival"
 
     def predict(self, score: Floats) -> Floats:
         return 1.0 - self.baseline_survival ** np.exp(np.minimum(score, _LARGEST_EXPONENT))
@@ -106,6 +124,12 @@ class ClassLink(_Link):
 
     classes: tuple[str, ...]
 
+    kind = "multiclass"
+
+    @property
+    def scored_classes(self) -> tuple[str, ...]:
+        return self.classes
+
     def predict(self, score: Floats) -> Floats:
         """Return each class's probability over the sum of them all."""
         logs = -np.logaddexp(0.0, -score)
@@ -117,10 +141,10 @@ class ClassLink(_Link):
         return called | self.named("probability", predicted) | self.named("score", score)
 
     def named(self, name: str, values: Floats) -> Columns:
-        return {f"{name}_{own}": column for own, column in zip(self.classes, values.T, strict=True)}
+        return {f"{name}_{label}": values[:, code] for code, label in enumerate(self.classes)}
 
     def gathered(self, name: str, table: Columns) -> Floats:
-        return np.column_stack([table[f"{name}_{own}"] for own in self.classes])
+        return np.column_stack([table[f"{name}_{label}"] for label in self.classes])
 
 
 RiskLink = LogitLink | HazardLink

@@ -8,12 +8,9 @@ from typing import ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from farmpipe.core.arrays import Columns, Floats, Indices, Mask
-from farmpipe.core.links import Link
+from farmpipe.core.links import Kind, Link
 from farmpipe.core.rows import average_ranks, with_mean_one
 from farmpipe.core.within import centred_within, rows_by_code
-
-Kind = Literal["binary", "multiclass", "continuous", "survival"]
-"""An outcome's name in configs and in model files."""
 
 Loss = Literal[0, 1, 2]
 """Kernels choose their loss by a number, so that they compile once."""
@@ -21,6 +18,24 @@ Loss = Literal[0, 1, 2]
 
 FEWEST_TO_TELL = 5
 """Events, or samples of a class. With fewer, one patient decides the result."""
+
+
+class TimeScale(NamedTuple):
+    """What a cohort's follow-up is measured in, with two figures that betray another unit."""
+
+    name: str = ""
+    """The column or columns."""
+    unit: str | None = None
+    length: float = 1.0
+    """The time that nine in ten samples stay under."""
+    pace: float = 1.0
+    """The total follow-up over the number of events."""
+
+    def duration(self, time: float) -> str:
+        """Write a time with its unit, if that is known."""
+        if self.unit is None:
+            return f"{time:g}"
+        return f"{time:g} {self.unit.removesuffix('s') if time == 1 else self.unit}"
 
 
 class Rarest(NamedTuple):
@@ -63,6 +78,14 @@ class BaseOutcome(ABC):
     """The same for a score that has no intercept for the samples' platform."""
     effect: ClassVar[str]
     """What the coefficient of a regression on this outcome is reported as."""
+    gene_effect: ClassVar[str]
+    """What the effect of a single gene is reported as."""
+    gene_test: ClassVar[str] = ""
+    """What the description of the test of single genes adds for this outcome."""
+    is_class: ClassVar[bool] = False
+    """Whether `value` is a class, known for every sample. A status under follow-up is not."""
+    is_censored: ClassVar[bool] = False
+    """Whether `truth` weights the samples for loss to follow-up."""
     predicts_risk: ClassVar[bool] = True
     """Whether `value` marks events or classes, and a prediction is the probability of one."""
     fewest_to_train: ClassVar[int] = 3
@@ -70,6 +93,20 @@ class BaseOutcome(ABC):
 
     def __len__(self) -> int:
         return len(self.value)
+
+    @property
+    def event(self) -> Mask:
+        """Mark the positive samples or the observed events. Some outcomes have none."""
+        return np.zeros(len(self), dtype=bool)
+
+    @property
+    def scored_classes(self) -> Sequence[str]:
+        """The classes that each have a score of their own. Empty where there is one score."""
+        return ()
+
+    @abstractmethod
+    def describe(self, name: str, classes: Sequence[str], time_scale: TimeScale) -> str:
+        """Sum the outcome up in one line, given its column and the names of its codes."""
 
     def take(self, rows: Indices) -> Self:
         """Return the outcome of these samples."""
@@ -151,6 +188,14 @@ class BaseOutcome(ABC):
         """Return the outcome as a table of predictions shows it."""
         return {"observed": self.value}
 
+    def ranking(self, score: Floats) -> Floats:
+        """Return the values by which these scores rank the samples."""
+        return score
+
+    def estimator_target(self) -> np.ndarray:
+        """Return the outcome as scikit-learn or scikit-survival takes its y."""
+        return self.value.astype(int)
+
 
 @dataclass(frozen=True)
 class SingleOutcome(BaseOutcome):
@@ -160,8 +205,12 @@ class SingleOutcome(BaseOutcome):
         """Return the outcomes that each get a score of their own, which is this one."""
         return [self]
 
+    @property
+    def event(self) -> Mask:
+        return self.value == 1 if self.predicts_risk else super().event
+
     def events(self) -> int | None:
-        return int(self.value.sum()) if self.predicts_risk else None
+        return int(self.event.sum()) if self.predicts_risk else None
 
     def rank_scores(self) -> Floats:
         """Return the outcome as one number a sample, for tests that assume no distribution."""
@@ -184,6 +233,8 @@ class CensoredOutcome(SingleOutcome):
     """(n,) the follow-up."""
     horizon: float = field(kw_only=True)
 
+    is_censored = True
+
     def take(self, rows: Indices) -> Self:
         return replace(super().take(rows), time=self.time[rows])
 
@@ -198,7 +249,7 @@ class CensoredOutcome(SingleOutcome):
         has its own follow-up, and one that `training` lacks is weighted by its samples here.
         """
         assert isinstance(training, CensoredOutcome)
-        event = (self.value == 1) & (self.time <= self.horizon)
+        event = self.event & (self.time <= self.horizon)
         known = event | (self.time >= self.horizon)
         needed, trained = np.minimum(self.time, self.horizon), training.cohort_rows()
         uncensored = np.empty(len(self))
@@ -210,7 +261,7 @@ class CensoredOutcome(SingleOutcome):
     def _follow_up(self, cohort: int) -> tuple[Floats, Mask, Floats]:
         """Return each patient's time, whether it was censored, and what the patient counts for."""
         rows = self.cohort_rows()[cohort]
-        return self.time[rows], self.value[rows] == 0, np.ones(len(rows))
+        return self.time[rows], ~self.event[rows], np.ones(len(rows))
 
     def _uncensored_before(self, times: Floats, cohort: int) -> Floats:
         """Return Kaplan-Meier's probability of no censoring before each time; events go first."""

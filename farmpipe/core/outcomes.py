@@ -1,7 +1,8 @@
 """What is predicted. Each kind of outcome is a class that answers for itself.
 
-Code that must still tell the kinds apart matches on `Outcome` or on `Kind`, and ends in
-`assert_never`, so that mypy names every such place when a kind is added.
+Other code asks an outcome, and does not test its kind. Code that must (to read it, to fit its
+regression or to word the report) matches on `Outcome` or on `Kind` and ends in `assert_never`, so
+that mypy names every such place when a kind is added.
 """
 
 from collections.abc import Sequence
@@ -19,7 +20,9 @@ from farmpipe.core.outcome_base import (
     CensoredOutcome,
     Rarest,
     SingleOutcome,
+    TimeScale,
 )
+from farmpipe.core.text import counted
 from farmpipe.core.within import rows_by_code
 
 LINEAR: Final = 0
@@ -40,7 +43,17 @@ class Continuous(SingleOutcome):
     ranking_metrics = ("correlation", "rmse", "r2")
     effect = "difference"
     predicts_risk = False
+    gene_effect = "change in log expression per unit of the outcome"
     fewest_to_train = 6
+
+    def describe(self, name: str, classes: Sequence[str], time_scale: TimeScale) -> str:
+        return f"{name}, continuous, from {self.value.min():g} to {self.value.max():g}"
+
+    def estimator_target(self) -> np.ndarray:
+        """Return the values without their batches' shifts, which the genes have lost too."""
+        if self.batches is None:
+            return self.value
+        return self.centred(self.value) + self.value.mean()
 
     def strata(self) -> Indices:
         return np.zeros(len(self), dtype=np.int64)
@@ -64,9 +77,16 @@ class Binary(SingleOutcome):
     metrics = ("auc", "accuracy", "log_loss", "brier")
     ranking_metrics = ("auc",)
     effect = "odds ratio"
+    gene_effect = "difference in log expression between the classes"
+    is_class = True
+
+    def describe(self, name: str, classes: Sequence[str], time_scale: TimeScale) -> str:
+        negative, positive = _with_sizes(classes, self.value)
+        weighted = ", weighted for censoring" if self.is_censored else ""
+        return f"{name}, binary{weighted}: positive is {positive}, negative is {negative}"
 
     def required_samples(self) -> dict[str, Mask]:
-        return {"positive samples": self.value == 1, "negative samples": self.value == 0}
+        return {"positive samples": self.event, "negative samples": ~self.event}
 
     def fit_link(self, score: Floats) -> tuple[Link, float]:
         return LogitLink(), 0.0
@@ -123,9 +143,22 @@ class Survival(CensoredOutcome):
     metrics = ("c_index", "auc", "brier", "log_loss")
     ranking_metrics = ("c_index", "auc")
     effect = "hazard ratio"
+    gene_effect = "log hazard ratio per SD"
+    gene_test = " against the martingale residuals of a Cox model"
+
+    def describe(self, name: str, classes: Sequence[str], time_scale: TimeScale) -> str:
+        return (
+            f"survival, {self.event.sum():,} events ({name} is {classes[1]}) and "
+            f"{(~self.event).sum():,} censored; {time_scale.name} runs from {self.time.min():g} to "
+            f"{self.time.max():g}, horizon {time_scale.duration(self.horizon)}"
+        )
+
+    def estimator_target(self) -> np.ndarray:
+        pairs = list(zip(self.event, self.time, strict=True))
+        return np.array(pairs, dtype=[("event", bool), ("time", float)])
 
     def required_samples(self) -> dict[str, Mask]:
-        return {"samples with an event": self.value == 1}
+        return {"samples with an event": self.event}
 
     def rank_scores(self) -> Floats:
         """Return the log-rank scores: each sample's event less its cumulative hazard."""
@@ -136,8 +169,8 @@ class Survival(CensoredOutcome):
     def varies(self) -> bool:
         if not self.value.any():
             return False
-        first = self.time[self.value == 1].min()
-        return bool(((self.time > first) | (self.time == first) & (self.value == 0)).any())
+        first = self.time[self.event].min()
+        return bool(((self.time > first) | (self.time == first) & ~self.event).any())
 
     def common_intercept(self, score: Floats, fitted: Floats) -> float:
         return 0.0  # `fit_link` sets the baseline.
@@ -175,6 +208,21 @@ class Multiclass(BaseOutcome):
     metrics = ("auc", "balanced_accuracy", "log_loss", "accuracy")
     ranking_metrics = ("auc",)
     effect = "odds ratio"
+    gene_effect = "difference in log expression between a class and the rest"
+    gene_test = ", for each class against the rest"
+    is_class = True
+
+    @property
+    def scored_classes(self) -> Sequence[str]:
+        return self.classes
+
+    def describe(self, name: str, classes: Sequence[str], time_scale: TimeScale) -> str:
+        sizes = ", ".join(_with_sizes(self.classes, self.value))
+        return f"{name}, {len(self.classes)} classes: {sizes}"
+
+    def ranking(self, score: Floats) -> Floats:
+        """Return the probabilities, since a class's score alone ignores those of the others."""
+        return self.link.predict(score)
 
     @property
     def link(self) -> ClassLink:
@@ -202,6 +250,11 @@ class Multiclass(BaseOutcome):
 
     def columns(self) -> Columns:
         return {"observed": np.array(self.classes, dtype=object)[self.value.astype(int)]}
+
+
+def _with_sizes(classes: Sequence[str], codes: Floats) -> list[str]:
+    sizes = (counted(np.count_nonzero(codes == code), "sample") for code in range(len(classes)))
+    return [f"{label} ({size})" for label, size in zip(classes, sizes, strict=True)]
 
 
 Target = Binary | Continuous | Survival

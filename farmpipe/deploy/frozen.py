@@ -3,17 +3,16 @@
 import hashlib
 import json
 from dataclasses import dataclass, replace
-from typing import assert_never
 
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
-from farmpipe.core.cohort import Coding, Cohort, TimeScale
+from farmpipe.core.cohort import Coding, Cohort
 from farmpipe.core.fits.model import Model
 from farmpipe.core.fits.result import Result
 from farmpipe.core.fits.typical import Typical, as_one_platform
-from farmpipe.core.links import ClassLink, HazardLink, IdentityLink, LogitLink
-from farmpipe.core.outcome_base import Kind
+from farmpipe.core.links import HazardLink, Kind
+from farmpipe.core.outcome_base import TimeScale
 from farmpipe.core.rows import evenly_spaced, means_and_sds
 from farmpipe.deploy.covariates import CovariateReference, Reference, columns_of
 from farmpipe.deploy.drift import MOST_GENES, ScaleReference, scale_reference
@@ -69,21 +68,11 @@ class FrozenModel:
 
     @property
     def kind(self) -> Kind:
-        match self.model.link:
-            case LogitLink():
-                return "binary"
-            case ClassLink():
-                return "multiclass"
-            case IdentityLink():
-                return "continuous"
-            case HazardLink():
-                return "survival"
-            case _:
-                assert_never(self.model.link)
+        return self.model.link.kind
 
     def by_score(self) -> list["FrozenModel"]:
         """Return a model for each score: this one, or each class's with its selected genes."""
-        if self.kind != "multiclass":
+        if not self.model.link.scored_classes:
             return [self]
         return [
             replace(self, model=model, selected=self.selected[own != 0], coefficients=own[own != 0])

@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from farmpipe import __version__
 from farmpipe.core.arrays import Columns, Floats
-from farmpipe.core.cohort import Coding, Cohort, TimeScale
+from farmpipe.core.cohort import Coding, Cohort
 from farmpipe.core.errors import InputError
 from farmpipe.core.fits.model import Cutoff, Model
 from farmpipe.core.fits.result import Result
-from farmpipe.core.links import ClassLink, HazardLink, IdentityLink, Link, LogitLink
-from farmpipe.core.outcome_base import Kind
+from farmpipe.core.links import ClassLink, HazardLink, IdentityLink, Kind, Link, LogitLink
+from farmpipe.core.outcome_base import TimeScale
 from farmpipe.deploy.checksum import CHECKSUM, checksum
 from farmpipe.deploy.covariates import CovariateReference, MeanReference, Reference
 from farmpipe.deploy.drift import ScaleReference

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
-from farmpipe.core.outcomes import Multiclass, Outcome
+from farmpipe.core.outcomes import Outcome
 from farmpipe.core.rows import evenly_spaced, means_and_sds, medians, ratio
 from farmpipe.core.within import centred_within, members
 from farmpipe.deploy.drift import usable_rows
@@ -194,7 +194,7 @@ def pattern_reference(
         return None
     values = values[rows].astype(np.float64)
     relative, centres = np.nan_to_num(without_sample_offsets(values)), np.zeros((1, 1))
-    if isinstance(outcome, Multiclass):
+    if outcome.scored_classes:
         classes = members(outcome.value.astype(int), len(outcome))
         centres = np.array([relative[:, own].mean(axis=1) for own in classes])
         relative = centred_within(relative, outcome.value.astype(int))

@@ -18,7 +18,7 @@ from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.cohort import Coding
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.fits.result import Result
-from farmpipe.core.outcomes import Multiclass, Outcome
+from farmpipe.core.outcomes import Outcome
 from farmpipe.core.text import listing
 from farmpipe.estimators.covariates import as_frame, coded, learn_coding, named_columns
 from farmpipe.estimators.weights import check_order, checked_weights, weighted_rows
@@ -201,7 +201,7 @@ class Selector(SelectorMixin, Estimator, metaclass=ABCMeta):
 
 
 def _check_classes(data: Dataset) -> None:
-    if not isinstance(data.outcome, Multiclass):
+    if not data.outcome.scored_classes:
         return
     counts = data.outcome.independent_counts(data.groups)
     if rare := [name for name, count in counts.items() if count < FEWEST_TO_FOLD]:

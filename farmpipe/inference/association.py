@@ -10,7 +10,7 @@ from scipy.special import ndtr
 from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.fits.classes import for_each_target, notes_for_each_target
-from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
+from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival
 from farmpipe.inference.normal_means import kept_by_map
 from farmpipe.inference.q_values import benjamini_hochberg
 from farmpipe.inference.rank_test import ROUNDING, RankTest
@@ -78,23 +78,11 @@ def describe_test(data: Dataset) -> AssociationFacts:
     test = "t test of their normal scores"
     if data.outcome.batches is not None:
         test += " within batches"
-    match data.outcome:
-        case Binary():
-            effect = "difference in log expression between the classes"
-        case Multiclass():
-            test += ", for each class against the rest"
-            effect = "difference in log expression between a class and the rest"
-        case Continuous():
-            effect = "change in log expression per unit of the outcome"
-        case Survival():
-            test += " against the martingale residuals of a Cox model"
-            effect = "log hazard ratio per SD"
-        case _:
-            assert_never(data.outcome)
+    test += data.outcome.gene_test
     if _groups_among(data, _tested_samples(data)) is not None:
         test += " with a variance robust to groups"
     notes = notes_for_each_target(data.outcome, [list(_notes(own)) for own in data.by_target()])
-    return {"test": test, "effect": effect, "notes": notes}
+    return {"test": test, "effect": data.outcome.gene_effect, "notes": notes}
 
 
 def _notes(data: Dataset) -> Iterator[str]:

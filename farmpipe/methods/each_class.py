@@ -8,7 +8,6 @@ from collections.abc import Callable
 
 from farmpipe.core.fits.classes import joined_results
 from farmpipe.core.fits.result import Result
-from farmpipe.core.outcomes import Multiclass
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.folds import FEWEST_TO_FOLD
 
@@ -27,5 +26,5 @@ def is_learnable(target: TrainingSet, training: TrainingSet) -> bool:
 
 def as_one(training: TrainingSet, parts: list[Result]) -> Result:
     """Return the result for the training set's outcome, from one for each of its targets."""
-    outcome = training.data.outcome
-    return joined_results(parts, outcome.classes) if isinstance(outcome, Multiclass) else parts[0]
+    classes = training.data.outcome.scored_classes
+    return joined_results(parts, classes) if classes else parts[0]

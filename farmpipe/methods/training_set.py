@@ -71,7 +71,7 @@ class TrainingSet:
 
     def by_target(self) -> list["TrainingSet"]:
         """Return a training set for each score: this one, or each class against the rest."""
-        if not isinstance(self.data.outcome, Multiclass):
+        if not self.data.outcome.scored_classes:
             return [self]
         return [replace(self, data=data) for data in self.data.by_target()]
 

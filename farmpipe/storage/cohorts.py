@@ -11,9 +11,10 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.assumptions import restored_notes, stored_notes
-from farmpipe.core.cohort import Coding, Cohort, Exclusion, Member, Part, TimeScale
+from farmpipe.core.cohort import Coding, Cohort, Exclusion, Member, Part
 from farmpipe.core.counts import Counts
 from farmpipe.core.dataset import Dataset, Technical
+from farmpipe.core.outcome_base import TimeScale
 from farmpipe.core.outcomes import Outcome, WeightedBinary
 from farmpipe.storage.parquet import read_matrix, read_table, write_matrix, write_table
 

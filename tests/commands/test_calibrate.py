@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from farmpipe.commands.calibrate import calibrate
-from farmpipe.core.cohort import TimeScale
 from farmpipe.core.errors import InputError
 from farmpipe.core.fits.model import Cutoff
+from farmpipe.core.outcome_base import TimeScale
 from farmpipe.deploy.model_file import read_model, save_model
 from tests.commands.assays import Bench, frame, own_genes, qpcr
 from tests.simulate import KINDS, cohort, platforms, pooled_cohort

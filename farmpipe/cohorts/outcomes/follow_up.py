@@ -13,8 +13,8 @@ from farmpipe.config.outcome import DateSettings, OutcomeSettings
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.choices import DAYS
-from farmpipe.core.cohort import TimeScale
 from farmpipe.core.errors import InputError
+from farmpipe.core.outcome_base import TimeScale
 from farmpipe.readers.tables.cells import is_number
 from farmpipe.readers.tables.dates import days_between, is_date, kind_of_dates
 from farmpipe.readers.tables.sample_table import Column

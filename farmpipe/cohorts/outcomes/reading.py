@@ -20,8 +20,8 @@ from farmpipe.cohorts.outcomes.time_scales import (
 from farmpipe.cohorts.sample_tables.samples import SampleFilter, matching, without_codes
 from farmpipe.config.outcome import OutcomeSettings
 from farmpipe.core.arrays import Floats
-from farmpipe.core.cohort import TimeScale
 from farmpipe.core.errors import InputError
+from farmpipe.core.outcome_base import TimeScale
 from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival, WeightedBinary
 from farmpipe.core.text import listing
 from farmpipe.core.transforms import TRANSFORMS

@@ -9,8 +9,8 @@ from farmpipe.cohorts.outcomes.units import Magnitude
 from farmpipe.core.arrays import Floats
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.choices import DAYS, is_same_time
-from farmpipe.core.cohort import TimeScale
 from farmpipe.core.errors import InputError
+from farmpipe.core.outcome_base import TimeScale
 
 
 class TrainingTime(NamedTuple):

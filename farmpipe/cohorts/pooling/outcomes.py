@@ -18,8 +18,9 @@ from farmpipe.cohorts.outcomes.time_scales import other_unit, settled_horizon
 from farmpipe.cohorts.outcomes.units import Magnitude
 from farmpipe.config.inputs import PoolSettings
 from farmpipe.core.assumptions import Assumption
-from farmpipe.core.cohort import Member, TimeScale
+from farmpipe.core.cohort import Member
 from farmpipe.core.errors import InputError
+from farmpipe.core.outcome_base import TimeScale
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Survival
 from farmpipe.core.text import joined
 from farmpipe.readers.tables.cells import is_number, label_key

@@ -9,7 +9,7 @@ from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.fits.model import Model
 from farmpipe.core.fits.result import BatchTerms, Result
 from farmpipe.core.links import ClassLink
-from farmpipe.core.outcomes import Multiclass, Outcome
+from farmpipe.core.outcomes import Outcome
 from farmpipe.core.text import joined
 
 CLASS = "class"
@@ -50,16 +50,14 @@ def joined_tables(
 
 def for_each_target(outcome: Outcome, parts: Sequence[Mapping[str, Columns]]) -> dict[str, Columns]:
     """Return the tables of an outcome, from those of each of its targets."""
-    if isinstance(outcome, Multiclass):
-        return joined_tables(parts, outcome.classes)
+    if outcome.scored_classes:
+        return joined_tables(parts, outcome.scored_classes)
     return dict(parts[0])
 
 
 def notes_for_each_target(outcome: Outcome, parts: Sequence[Sequence[str]]) -> list[str]:
     """Return the notes on an outcome, from those on each of its targets."""
-    return list(
-        joined_notes(parts, outcome.classes) if isinstance(outcome, Multiclass) else parts[0]
-    )
+    return list(joined_notes(parts, outcome.scored_classes) if outcome.scored_classes else parts[0])
 
 
 def stacked_columns(parts: Sequence[Columns]) -> Columns:

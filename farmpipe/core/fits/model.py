@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask, PerScore
-from farmpipe.core.links import ClassLink, Link, LogitLink
+from farmpipe.core.links import Link, LogitLink
 from farmpipe.core.rows import evenly_spaced, filled, medians
 
 _BLOCK_VALUES = 2**18
@@ -80,7 +80,7 @@ class Model:
 
     def by_score(self) -> list["Model"]:
         """Return a model for each score: this one, or that of each class against the rest."""
-        if not isinstance(self.link, ClassLink):
+        if not self.link.scored_classes:
             return [self]
         parts = zip(np.ravel(self.intercept), self.weights.T, self.covariate_weights.T, strict=True)
         return [

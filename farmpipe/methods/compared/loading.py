@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, assert_never
 
 from farmpipe.core.errors import InputError
-from farmpipe.core.outcome_base import Kind
+from farmpipe.core.links import Kind
 
 _WORDS = {"true": True, "false": False, "none": None}
 _INTEGER = re.compile(r"[-+]?\d+")
