@@ -253,7 +253,7 @@ class Multiclass(BaseOutcome):
 
 
 def _with_sizes(classes: Sequence[str], codes: Floats) -> list[str]:
-    sizes = (counted(np.count_nonzero(codes == code), "sample") for code in range(len(classes)))
+    sizes = (counted(np.sum(codes == code).item(), "sample") for code in range(len(classes)))
     return [f"{label} ({size})" for label, size in zip(classes, sizes, strict=True)]
 
 
