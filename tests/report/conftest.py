@@ -8,9 +8,12 @@ from tests.study import Study
 
 @pytest.fixture(scope="session")
 def binary(tmp_path_factory):
-    """Real signal in two genes, with symbols, and a scanner as the one factor."""
-    methods = ["farmselect", "map", "panel", "lasso"]
-    study = Study.of(tmp_path_factory.mktemp("binary"), "binary", two_genes(), methods=methods)
+    """Real signal in two genes, with symbols, and a scanner as the one factor.
+
+    The scanner follows this outcome by chance (p = 0.06), which would make it a hurdle.
+    """
+    keys = {"methods": ["farmselect", "map", "panel", "lasso"], "technical": "none"}
+    study = Study.of(tmp_path_factory.mktemp("binary"), "binary", two_genes(), **keys)
     symbols = [["probe", "symbol"], ["g0", "ABL1"], ["g1", "TP53"]]
     study.set("data.annotation", study.write("probes.tsv", symbols))
     return Page(study.run_stages())

@@ -52,7 +52,9 @@ def test_a_study_without_a_set_says_why_that_is_common(noise):
 
 def test_a_shared_signal_is_said_alike_everywhere(tmp_path, capsys):
     made = Simulation(n=120, p=300, effect=(), factors=1, factor_effect=3.0)
-    page = Page.of(tmp_path, "binary", made, evaluation={"splits": 0}, methods=["panel"])
+    # The simulated scanner is that factor, so as a hurdle it would explain the signal away.
+    keys = {"evaluation": {"splits": 0}, "methods": ["panel"], "technical": "none"}
+    page = Page.of(tmp_path, "binary", made, **keys)
     study = page.study
     verdict = json.loads((study.results / "verdict.json").read_text())
     assert verdict["credible_sets"] == [] and verdict["shared_signal"]["holds"]
