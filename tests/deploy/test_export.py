@@ -85,6 +85,39 @@ def test_r_gives_the_table_of_predict_or_says_what_is_wrong(sound, tmp_path):
         assert message in results[name]["error"].iloc[0], name
 
 
+@needs_r
+def test_r_leaves_out_an_empty_copy_of_a_gene_where_predict_does(sound, tmp_path):
+    unjudged = {"scale_references": [], "pattern": None, "score_range": None}
+    panel = sound["format_5"]
+    gene = read_model(panel.model).genes[0]
+
+    def with_copy(case, level, others=0):
+        """The case with a second row of the gene, and with other genes, all at this level."""
+        index = [gene, *(f"silent{number}" for number in range(others))]
+        return case._replace(
+            values=pd.concat([case.values, pd.DataFrame(level, index, case.values.columns)])
+        )
+
+    def averaging(name, genes):
+        return changed(panel, tmp_path / f"{name}.parquet", {"averaged_genes": genes}, **unjudged)
+
+    new = averaging("new", [])
+    dropped = {
+        "zero": with_copy(new, 0.0),
+        "shared_floor": with_copy(new, -3.0, others=4),
+        "unlogged": with_copy(new._replace(values=2**new.values - 1, scale="linear"), 0.0),
+    }
+    averaged = {
+        "no_floor": with_copy(new, -3.0, others=3),
+        "both_had_signal": with_copy(averaging("both", [gene]), 0.0),
+        "older_model": with_copy(averaging("older", None), 0.0),
+    }
+    results, alone = run_in_r(dropped | averaged, tmp_path), new.predicted(tmp_path)["score"]
+    for name, case in (dropped | averaged).items():
+        assert_same(results[name], case.predicted(tmp_path), name)
+        assert np.allclose(results[name]["score"], alone, atol=1e-4) == (name in dropped), name
+
+
 @needs_office
 def test_a_recalculated_workbook_gives_predicts_results_or_none(sound, tmp_path, monkeypatch):
     monkeypatch.setattr(layout, "_MOST_SAMPLES", ROOM)

@@ -14,14 +14,14 @@ from farmpipe.readers.genes.ensembl import is_ensembl
 
 ROUNDING = 0.01
 """In log2. Floors that differ by less are one."""
-_FEWEST_AT_FLOOR = 5
+FEWEST_AT_FLOOR = 5
 """Of a sample's genes. Rounding ties two or three at the lowest value of an array."""
 
 
 def lowest_values(values: Floats) -> tuple[Floats, Mask]:
     """Return the lowest value of each column, and whether so many genes share it as a floor."""
     lowest = np.fmin.reduce(values, axis=0)
-    return lowest, np.count_nonzero(values == lowest, axis=0) >= _FEWEST_AT_FLOOR
+    return lowest, np.count_nonzero(values == lowest, axis=0) >= FEWEST_AT_FLOOR
 
 
 class Detection:

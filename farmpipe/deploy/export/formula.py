@@ -85,6 +85,11 @@ class Formula:
         return self.scale == "counts" and bool(self.frozen.genes)
 
     @property
+    def drops_empty_copies(self) -> bool:
+        """Whether a repeated gene's row at the sample's floor is left out of the gene's mean."""
+        return self.frozen.coding.averaged_genes is not None and self.scale in ("log", "linear")
+
+    @property
     def most_absent(self) -> int:
         """How many of the genes that normalise counts may be absent."""
         coding = self.frozen.coding

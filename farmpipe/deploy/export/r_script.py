@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from farmpipe.cohorts.values.detection import FEWEST_AT_FLOOR, ROUNDING
 from farmpipe.core.counts import UPPER_QUARTILE
 from farmpipe.core.transforms import LAST_CYCLE, MOST_CYCLES, UNDETERMINED_CODE
 from farmpipe.deploy.export.explanation import explanation
@@ -33,11 +34,17 @@ _USE = (
     "`farmpipe predict`. Missing values are filled in as there, with a warning, and a selected "
     "gene without any value is an error. Repeated genes are averaged, or summed if they are counts."
 )
+_EMPTY_COPIES = (
+    " A row at its sample's floor, such as the empty copy on Y of a gene of X, does not count "
+    "beside one above it, unless both had a signal in training. The floor is the lowest value, if "
+    f"that is 0 or {FEWEST_AT_FLOOR} of the given rows share it."
+)
 
 
 def as_r_script(formula: Formula) -> bytes:
     """Return the file. Its code is ASCII, so that R reads it alike in every locale."""
-    topics = {"Use": _USE} | explanation(formula, is_program=True)
+    topics = {"Use": _USE + (_EMPTY_COPIES if formula.drops_empty_copies else "")}
+    topics |= explanation(formula, is_program=True)
     comments = [
         textwrap.fill(f"{topic}: {line}", _WIDTH, initial_indent="# ", subsequent_indent="#   ")
         for topic, line in topics.items()
@@ -49,6 +56,7 @@ def as_r_script(formula: Formula) -> bytes:
 
 def _definitions(formula: Formula) -> Iterator[str]:
     frozen, model, genes = formula.frozen, formula.frozen.model, formula.genes
+    names = {*genes["gene"], *genes["symbol"]}
     facts = {
         "name": frozen.name,
         "scale": formula.scale,
@@ -59,6 +67,8 @@ def _definitions(formula: Formula) -> Iterator[str]:
         "share": gene_shares(frozen),
         "selected": frozen.selected + 1,
         "fills_low": model.fills_low,
+        "drops_empty_copies": formula.drops_empty_copies,
+        "averaged_genes": [name for name in frozen.coding.averaged_genes or () if name in names],
         "offset_step": formula.offset_step,
         "most_absent": formula.most_absent,
         "upper_quartile": UPPER_QUARTILE if frozen.coding.by_upper_quartile else np.nan,
@@ -76,6 +86,8 @@ def _definitions(formula: Formula) -> Iterator[str]:
         "undetermined_code": UNDETERMINED_CODE,
         "last_cycle": LAST_CYCLE,
         "most_cycles": MOST_CYCLES,
+        "floor_rounding": ROUNDING,
+        "fewest_at_floor": FEWEST_AT_FLOOR,
         "out_of_range": OUT_OF_RANGE,
         "other_unit": OTHER_UNIT,
     }

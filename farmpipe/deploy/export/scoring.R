@@ -28,6 +28,20 @@ as_numbers <- function(cells) {
   numbers
 }
 
+# Where one row of a gene is above its sample's floor, a copy at the floor does not count.
+without_empty_copies <- function(cells, ids) {
+  floors <- by_sample(cells, function(x) {
+    lowest <- min(x[is.finite(x)], Inf)
+    is_floor <- abs(lowest) < floor_rounding || sum(x == lowest, na.rm = TRUE) >= fewest_at_floor
+    if (is_floor) lowest else -Inf
+  })
+  is_detected <- !is.na(cells) & cells > floors[col(cells)]
+  genes <- match(ids, unique(ids))
+  has_signal <- rowsum(1 * is_detected, genes)[genes, , drop = FALSE] > 0
+  cells[has_signal & !is_detected & !ids %in% model$averaged_genes] <- NA
+  cells
+}
+
 # Returns the given numbers with a row for each of model$gene, and marks of what they lack.
 read_genes <- function(expression, samples) {
   ids <- as_text(rownames(expression))
@@ -46,6 +60,7 @@ read_genes <- function(expression, samples) {
       expression[wrong[1, 1], wrong[1, 2]], "', which is no number on the scale ", model$scale
     )
   }
+  if (model$drops_empty_copies) cells <- without_empty_copies(cells, ids)
   rows <- match(wanted, unique(ids))
   summed <- function(values) {
     unname(rowsum(values, match(ids, unique(ids)), na.rm = TRUE))[rows, , drop = FALSE]
