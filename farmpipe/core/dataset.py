@@ -75,7 +75,7 @@ class Dataset:
         """
         trained = self._counts_of(training)
         profiles = {cohort: counts.profile() for cohort, counts in trained.items()}
-        floors = {cohort: trained[cohort].expression_floor(own) for cohort, own in profiles.items()}
+        floors = {cohort: trained[cohort].expression_floor(profiles[cohort]) for cohort in trained}
         floored = replace(self, floors=self.floors | floors)
         return (
             floored._normalised(training, trained, profiles),
@@ -85,8 +85,8 @@ class Dataset:
     def _counts_of(self, rows: Indices) -> dict[int, Counts]:
         counts = {}
         for cohort, members in self.outcome.cohort_rows().items():
-            if cohort in self.counts and len(own := rows[np.isin(rows, members)]):
-                counts[cohort] = self.counts[cohort].take(np.searchsorted(members, own))
+            if cohort in self.counts and len(taken := rows[np.isin(rows, members)]):
+                counts[cohort] = self.counts[cohort].take(np.searchsorted(members, taken))
         return counts
 
     def _normalised(

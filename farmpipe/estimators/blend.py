@@ -46,7 +46,7 @@ class _Blend(Tuning):
             prepare(selector("blend", settings), data),
             self._folds_of(folds, settings),
         )
-        result = fit_each_class(training, lambda own: blend(own, folds_of(own)))
+        result = fit_each_class(training, lambda target: blend(target, folds_of(target)))
         self.tables_ = result.tables()
         return result
 

@@ -112,8 +112,8 @@ class _FarmSelect(WithFactors, Tuning):
         self.lambdas_, self.cv_loss_, self.lambda_, self.coef_path_ = (
             described[0] if len(paths) == 1 else by_class
         )
-        pairs = zip(targets, paths, strict=True)
-        return as_one(training, [frozen(own, tuned.solution(tuned.best)) for own, tuned in pairs])
+        bests = [tuned.solution(tuned.best) for tuned in paths]
+        return as_one(training, list(map(frozen, targets, bests)))
 
     def _described(self, training: TrainingSet, tuned: Tuned) -> tuple[Any, ...]:
         """Return a path's values of λ, their losses, the chosen one, and the coefficients."""

@@ -96,7 +96,9 @@ class _Panel(Tuning):
         given = {key: getattr(self, key) for key in DEFAULTS.panel.lists}
         if all(listed is None for listed in given.values()):
             return GeneLists()
-        rows = {key: self._columns(key, own) for key, own in given.items() if own is not None}
+        rows = {
+            key: self._columns(key, listed) for key, listed in given.items() if listed is not None
+        }
         lists = checked_lists(rows, size, data, "Check the spelling against the columns of X.")
         for note in lists.notes:
             warnings.warn(note, stacklevel=4)

@@ -81,7 +81,7 @@ def describe_test(data: Dataset) -> AssociationFacts:
     test += data.outcome.gene_test
     if _groups_among(data, _tested_samples(data)) is not None:
         test += " with a variance robust to groups"
-    notes = notes_for_each_target(data.outcome, [list(_notes(own)) for own in data.by_target()])
+    notes = notes_for_each_target(data.outcome, [list(_notes(part)) for part in data.by_target()])
     return {"test": test, "effect": data.outcome.gene_effect, "notes": notes}
 
 
@@ -219,9 +219,9 @@ class _NullCox:
         """Return the first Newton step in the coefficient of each of (g, n) genes."""
         expected = self._response.value - self.residual
         means, fixed_means = self._risk_set_means(genes), self._risk_set_means(self._fixed)
-        own = genes**2 @ expected - means**2 @ self._events
+        alone = genes**2 @ expected - means**2 @ self._events
         shared = genes @ (self._fixed * expected).T - means @ (fixed_means * self._events).T
-        curvature = own - np.sum(shared @ self._inverse * shared, axis=1)
+        curvature = alone - np.sum(shared @ self._inverse * shared, axis=1)
         slope = genes @ self.residual - shared @ self._inverse @ (self._fixed @ self.residual)
         return slope / np.maximum(curvature, ROUNDING * len(expected))
 

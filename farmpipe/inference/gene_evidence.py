@@ -135,8 +135,10 @@ def _tables(
 ) -> dict[str, Columns]:
     """Tabulate the genes and the sets, each with the most probable first."""
     by_chain = [[visits.of_any(genes) for visits in sampled] for genes in sets]
-    chances = np.array([np.mean(own, axis=1).min() for own in by_chain])
-    agreed = np.array([max(map(disagreement, own)) <= _MOST_DISAGREEMENT for own in by_chain], bool)
+    chances = np.array([np.mean(of_set, axis=1).min() for of_set in by_chain])
+    agreed = np.array(
+        [max(map(disagreement, of_set)) <= _MOST_DISAGREEMENT for of_set in by_chain], bool
+    )
     best = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances >= LEAST_PROBABILITY)]
     numbers = np.zeros(len(probabilities), dtype=np.int64)
     for number, index in enumerate(best, start=1):

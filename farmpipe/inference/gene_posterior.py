@@ -1,8 +1,8 @@
 """The posterior that a gene's evidence is read from.
 
 MAP selection wants one model that is beyond doubt, and its default prior understates how probable
-the other genes are. This one has the same models and fits, with priors meant to be calibrated,
-and with a background of many weak genes at one of several levels.
+the other genes are. This one has the same models and fits, with priors under which a stated
+probability comes true that often, and with a background of many weak genes at one of several levels.
 """
 
 from dataclasses import dataclass

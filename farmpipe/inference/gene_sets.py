@@ -16,8 +16,6 @@ from farmpipe.inference.association import (
 from farmpipe.inference.q_values import benjamini_hochberg
 from farmpipe.inference.set_tests import CompetitiveTest, Samples, self_contained_deviates
 from farmpipe.methods.training_set import TrainingSet
-from farmpipe.solver.losses import derivatives
-from farmpipe.solver.regression import regress
 
 _ROUNDING = 1e-4
 """A row that keeps a smaller share of its length is only the rounding error of float32."""
@@ -45,10 +43,8 @@ def score_target(training: TrainingSet, weights: Floats) -> Target:
 
 def _residuals(training: TrainingSet) -> Floats:
     """Return what the covariates and batches leave of the outcome."""
-    null = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
-    residuals = derivatives(training.response, null.score, training.weights)[0]
     # Where a covariate is missing, the genes that track it would stand in for it.
-    return np.where(training.data.has_all_covariates(), residuals, 0)
+    return np.where(training.data.has_all_covariates(), training.null_derivatives[0], 0)
 
 
 def gene_set_table(

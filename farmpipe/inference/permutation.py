@@ -37,9 +37,9 @@ def permutation_p(
     orders = permuted_within(np.arange(len(rows)), outcome.batches, PERMUTATIONS, rng)
     excess = np.zeros(PERMUTATIONS)
     targets: Sequence[Target] = outcome.targets()
-    for target, own in zip(targets, np.atleast_2d(score.T), strict=True):
+    for target, of_target in zip(targets, np.atleast_2d(score.T), strict=True):
         if target.varies():
-            ranks, residuals = _ranks(own, target, columns), _residuals(target, columns)
+            ranks, residuals = _ranks(of_target, target, columns), _residuals(target, columns)
             least = ranks @ residuals - _ROUNDING * np.abs(residuals).sum()
             excess += (ranks[orders] @ residuals - least) / (target.value.var() or 1.0)
     return (1 + np.count_nonzero(excess >= 0)) / (1 + PERMUTATIONS)

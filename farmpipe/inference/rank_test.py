@@ -145,13 +145,13 @@ def _cluster_robust(
         stretch = np.where(left > ROUNDING, left, np.inf) ** -0.5
         part = contrast[rows]
         weights[rows] = part + vectors @ ((stretch - 1) * (part @ vectors))
-    # The group sums have covariance diag(own) − shared' shared, whose spectrum sets the df.
-    own, shared = groups.sums(weights**2), groups.sums(basis.T * weights)
+    # The group sums have covariance diag(within) − shared' shared, whose spectrum sets the df.
+    within, shared = groups.sums(weights**2), groups.sums(basis.T * weights)
     lost = _sum_of_squares(shared.T)
-    squares = own @ own - 2 * own @ lost + np.sum((shared @ shared.T) ** 2)
-    if (own - lost).sum() < _LEAST_RECOVERED_SHARE * (contrast @ contrast):
+    squares = within @ within - 2 * within @ lost + np.sum((shared @ shared.T) ** 2)
+    if (within - lost).sum() < _LEAST_RECOVERED_SHARE * (contrast @ contrast):
         return None
-    return weights, float((own - lost).sum() ** 2 / squares)
+    return weights, float((within - lost).sum() ** 2 / squares)
 
 
 def _sum_of_squares(rows: Floats) -> Floats:

@@ -7,8 +7,7 @@ from farmpipe.core.dataset import Dataset
 from farmpipe.core.fits.factors import no_factors
 from farmpipe.core.fits.standardized import no_genes
 from farmpipe.methods.training_set import TrainingSet
-from farmpipe.solver.losses import derivatives, information, is_least_squares
-from farmpipe.solver.regression import regress
+from farmpipe.solver.losses import information, is_least_squares
 
 _COLLINEAR = 1e-8
 """A column of which the others leave a smaller share of the information repeats them."""
@@ -23,10 +22,9 @@ def score_test(column: Floats, data: Dataset) -> float:
     scaled = no_genes(len(data))
     given = TrainingSet(data, scaled, no_factors(scaled.values))
     response, weights = given.response, given.weights
-    null = regress(response, given.fixed, weights, given.fixed_ridge)
-    residual = derivatives(response, null.score, weights)[0]
+    residual = given.null_derivatives[0]
     design = np.vstack([np.ones(len(data)), given.fixed, data.outcome.centred(column)])
-    joint = information(response, design, null.score, weights)
+    joint = information(response, design, given.null.score, weights)
     contrast = np.append(-np.linalg.lstsq(joint[:-1, :-1], joint[:-1, -1], _COLLINEAR)[0], 1)
     variance, contributions = contrast @ joint @ contrast, contrast @ design * residual
     if variance <= _COLLINEAR * joint[-1, -1] or len(data) <= len(design):

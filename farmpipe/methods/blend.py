@@ -20,9 +20,8 @@ from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.factors import principal_components
 from farmpipe.solver.cross_validation import Tuned, cross_validate
 from farmpipe.solver.folds import Folds
-from farmpipe.solver.losses import derivatives, is_least_squares
+from farmpipe.solver.losses import is_least_squares
 from farmpipe.solver.penalties import PENALTIES, SHARP_MCP
-from farmpipe.solver.regression import regress
 from farmpipe.solver.working_set import Design
 
 COMPONENTS = 80
@@ -107,8 +106,7 @@ def reliability(training: TrainingSet, noise: float) -> Floats:
 def fit_blend(training: TrainingSet, folds: Folds) -> Blended:
     """Average the lasso, the ridges, the marginal score and FarmSelect, and tabulate them."""
     emphasis = np.sqrt(reliability(training, NOISE))
-    null = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
-    curvature = derivatives(training.response, null.score, training.weights)[1].mean()
+    curvature = training.null_derivatives[1].mean()
     components = training.once("components", lambda: _components(training, emphasis))
     adjusted, gain = _farmselect(training, folds, components, emphasis, curvature)
     parts = [
@@ -133,14 +131,13 @@ def fit_blend(training: TrainingSet, folds: Folds) -> Blended:
         "weight": weight,
     }
     average = _average([part.fit for part in parts], weight)
-    unexplained = min(n * loss[weight > 0].min() / (null.deviance or 1.0), 1.0)
+    unexplained = min(n * loss[weight > 0].min() / (training.null.deviance or 1.0), 1.0)
     return Blended(average, unexplained, {"blend": table}, weight[-1] * parts[-1].fit.sparse)
 
 
 def blend_without_genes(training: TrainingSet) -> Blended:
     """Return the fit of the fixed columns alone, as a blend."""
-    null = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
-    nothing = np.zeros(len(training.candidates))
+    null, nothing = training.null, np.zeros(len(training.candidates))
     return Blended(DenseFit(null.intercept, null.coefficients, nothing, nothing), 1.0, {}, nothing)
 
 

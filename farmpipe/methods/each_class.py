@@ -15,7 +15,9 @@ from farmpipe.solver.folds import FEWEST_TO_FOLD
 def fit_each_class(training: TrainingSet, fit: Callable[[TrainingSet], Result]) -> Result:
     """Apply a fit of one score to the outcome, or to each of its classes."""
     targets = training.by_target()
-    parts = [fit(own) if is_learnable(own, training) else own.without_genes() for own in targets]
+    parts = [
+        fit(part) if is_learnable(part, training) else part.without_genes() for part in targets
+    ]
     return as_one(training, parts)
 
 

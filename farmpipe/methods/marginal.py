@@ -45,7 +45,7 @@ def fit_marginal(training: TrainingSet, folds: Folds, emphasis: Floats) -> Margi
     sds = np.sqrt((shares * np.square(scores - means)).sum(axis=1, keepdims=True))
     inverse_sds = np.nan_to_num(ratio(np.ones_like(sds), sds))
     scores = (scores - means) * inverse_sds
-    fit = _calibrated(training, (scores[1:] * folds.held_out).sum(axis=0))
+    fit = _slope_fit(training, (scores[1:] * folds.held_out).sum(axis=0))
     slope, fixed = fit.coefficients[0], fit.coefficients[1:]
     by_fold = fit.intercept + fixed @ training.fixed + slope * scores[1:]
     return Marginal(
@@ -71,7 +71,7 @@ def _statistics(training: TrainingSet, trained: Floats) -> Floats:
     return correlations / np.sqrt(1 - np.square(correlations))
 
 
-def _calibrated(training: TrainingSet, held_out: Floats) -> Regression:
+def _slope_fit(training: TrainingSet, held_out: Floats) -> Regression:
     """Regress the outcome on the held-out scores, then the fixed columns. No slope is negative."""
     ridge = np.append(WEAKLY_INFORMATIVE, np.full(len(training.fixed), training.fixed_ridge))
     columns = np.vstack([held_out, training.fixed])

@@ -25,17 +25,19 @@ def select(
 ) -> Result:
     """Fit the model of least held-out deviance, and the last with at most `first` genes."""
     targets = training.by_target()
-    learnable = {code: own for code, own in enumerate(targets) if is_learnable(own, training)}
+    learnable = {
+        code: target for code, target in enumerate(targets) if is_learnable(target, training)
+    }
     tuned_paths = tune_together(list(learnable.values()), draw_folds, penalty, Search(), first)
     paths = dict(zip(learnable, tuned_paths, strict=True))
     lasts, parts = _last_within(paths, first), []
-    for code, own in enumerate(targets):
+    for code, target in enumerate(targets):
         if tuned := paths.get(code):
-            smaller = {first: frozen(own, tuned.solution(lasts[code]))}
-            best = frozen(own, tuned.solution(tuned.best))
-            parts.append(replace(best, by_size=smaller, tables=partial(_tables, own, tuned)))
+            smaller = {first: frozen(target, tuned.solution(lasts[code]))}
+            best = frozen(target, tuned.solution(tuned.best))
+            parts.append(replace(best, by_size=smaller, tables=partial(_tables, target, tuned)))
         else:
-            parts.append(own.without_genes())
+            parts.append(target.without_genes())
     return as_one(training, parts)
 
 
@@ -54,14 +56,20 @@ def tune_together(
     """
     is_joint = len(targets) > 1 and PENALTIES[penalty].type == LASSO
     search = search._replace(keeps_scores=is_joint)
-    paths = [tune(own, draw_folds(own), penalty, search, first, tolerance) for own in targets]
+    paths = [
+        tune(target, draw_folds(target), penalty, search, first, tolerance) for target in targets
+    ]
     unseen = [path.unseen for path in paths if path.unseen is not None]
     if not unseen:
         return paths
-    steps = np.arange(max(own.shape[1] for own in unseen))  # A path that ended stays at its end.
-    logs = -np.logaddexp(0.0, -np.array([own.take(steps, axis=1, mode="clip") for own in unseen]))
+    steps = np.arange(
+        max(scores.shape[1] for scores in unseen)
+    )  # A path that ended stays at its end.
+    logs = -np.logaddexp(
+        0.0, -np.array([scores.take(steps, axis=1, mode="clip") for scores in unseen])
+    )
     logs -= np.logaddexp.reduce(logs, axis=0)
-    counts = np.array([own.outcome.value * own.weights for own in targets])
+    counts = np.array([target.outcome.value * target.weights for target in targets])
     best = int(np.einsum("kn,kns->s", counts, logs).argmax())
     return [path._replace(joint_best=min(best, len(path.loss) - 1)) for path in paths]
 

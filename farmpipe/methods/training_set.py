@@ -17,8 +17,8 @@ from farmpipe.core.links import Link
 from farmpipe.core.outcomes import Multiclass, Target
 from farmpipe.core.rows import filled, means_and_sds, medians, observed_means, weighted_columns
 from farmpipe.solver.folds import Folds, draw_folds
-from farmpipe.solver.losses import Response, has_intercept
-from farmpipe.solver.regression import VAGUE, WEAKLY_INFORMATIVE, regress, separates
+from farmpipe.solver.losses import Response, derivatives, has_intercept
+from farmpipe.solver.regression import VAGUE, WEAKLY_INFORMATIVE, Regression, regress, separates
 from farmpipe.solver.ridge import Ridge
 from farmpipe.solver.working_set import Design
 
@@ -113,6 +113,16 @@ class TrainingSet:
         """The prior precision that keeps the coefficients of `fixed` finite."""
         return WEAKLY_INFORMATIVE if self.separated else VAGUE
 
+    @cached_property
+    def null(self) -> Regression:
+        """The fit of the fixed columns alone."""
+        return regress(self.response, self.fixed, self.weights, self.fixed_ridge)
+
+    @property
+    def null_derivatives(self) -> tuple[Floats, Floats]:
+        """The (n,) residuals and curvatures of `null`."""
+        return derivatives(self.response, self.null.score, self.weights)
+
     @property
     def design(self) -> Design:
         """The selection problem, as the path solver takes it."""
@@ -135,15 +145,17 @@ class TrainingSet:
         trained, terms = outcome.batch_rows(), len(covariates.center)
         for code, rows in samples.outcome.batch_rows().items():
             center, fill, usual = scaled.center[genes], scaled.fill[genes], covariates.center
-            own, offsets = measured[:, rows], np.zeros(len(rows))
+            of_batch, offsets = measured[:, rows], np.zeros(len(rows))
             if scaled.batches is not None and code in trained:
                 batch = list(trained).index(code)
                 center, fill = (level[batch, genes] for level in scaled.batches)
                 usual = covariates.batch_centers[batch]
                 fixed[terms:, rows] = self._batch_indicators[:, trained[code][:1]]
             elif outcome.cohorts is not None:
-                offsets = np.nan_to_num(medians(own.T - center))
-            values[:, rows] = filled(own, fill) + np.isnan(own) * offsets - center[:, None]
+                offsets = np.nan_to_num(medians(of_batch.T - center))
+            values[:, rows] = (
+                filled(of_batch, fill) + np.isnan(of_batch) * offsets - center[:, None]
+            )
             fixed[:terms, rows] = filled(samples.covariates[:, rows], usual) - usual[:, None]
         fixed[:terms] /= covariates.scale[:, None]
         return values / scaled.scale[genes, None], fixed
@@ -154,8 +166,8 @@ class TrainingSet:
 
     def without_genes(self) -> Result:
         """Fit and freeze the fixed columns alone."""
-        fit = regress(self.response, self.fixed, self.weights, self.fixed_ridge)
-        return self.result(fit.intercept, fit.coefficients, np.empty(0, dtype=int), np.empty(0))
+        null = self.null
+        return self.result(null.intercept, null.coefficients, np.empty(0, dtype=int), np.empty(0))
 
     def result(
         self, intercept: float, fixed: Floats, genes: Indices, coefficients: Floats
@@ -253,8 +265,8 @@ class TrainingSet:
         raw, weights = self.data.covariates, self.data.outcome.weights
         center, centred, batch_centers = observed_means(raw, weights), np.empty(raw.shape), []
         for rows in self.data.outcome.batch_rows().values():
-            own = means_and_sds(raw[:, rows])[0] if weights is None else center
-            batch_centers.append(np.where(np.isnan(own), center, own))
+            means = means_and_sds(raw[:, rows])[0] if weights is None else center
+            batch_centers.append(np.where(np.isnan(means), center, means))
             centred[:, rows] = filled(raw[:, rows], batch_centers[-1]) - batch_centers[-1][:, None]
         # Scaled by its SD, a rare category would all but escape the prior on its coefficient.
         low, high = np.fmin.reduce(raw, axis=1), np.fmax.reduce(raw, axis=1)

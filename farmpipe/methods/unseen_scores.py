@@ -61,9 +61,9 @@ def unseen_scores(
             # A forest, say, scores its own samples as all but certain, so their SD is no unit.
             unseen[held_out] = scores(fit, training, test)
             continue
-        own = scores(fit, training, training)
-        if own.std() >= _CONSTANT:
-            in_sds = (scores(fit, training, test) - own.mean()) / own.std()
+        seen = scores(fit, training, training)
+        if seen.std() >= _CONSTANT:
+            in_sds = (scores(fit, training, test) - seen.mean()) / seen.std()
             unseen[held_out] = final.mean() + final.std() * in_sds
     return unseen
 

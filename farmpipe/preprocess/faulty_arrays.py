@@ -40,11 +40,11 @@ def unexplained_lengths(gram: Floats, is_typical: Mask) -> Floats:
     n, m = len(gram), int(is_typical.sum())
     to_mean = gram[is_typical].mean(axis=0)
     centred = gram - to_mean - to_mean[:, None] + to_mean[is_typical].mean()
-    own = centred[np.ix_(is_typical, is_typical)]
-    ridge = own.diagonal().mean()
+    among_typical = centred[np.ix_(is_typical, is_typical)]
+    ridge = among_typical.diagonal().mean()
     if ridge <= 0:
         return np.zeros(n)
-    inverse = np.linalg.inv(own + ridge * np.eye(m)) - 1 / (m * ridge)
+    inverse = np.linalg.inv(among_typical + ridge * np.eye(m)) - 1 / (m * ridge)
     residuals = np.eye(n)
     residuals[is_typical] -= inverse @ centred[is_typical]
     residuals[np.ix_(is_typical, is_typical)] = inverse / inverse.diagonal()

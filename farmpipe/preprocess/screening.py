@@ -68,17 +68,17 @@ def screen_cohorts(data: Dataset) -> tuple[Screening, dict[int, Floats]]:
     constant, low_fills = np.ones(len(data.expression), dtype=bool), {}
     for cohort, rows in data.outcome.cohort_rows().items():
         expression = data.expression[:, as_index(rows)]
-        own = _screen(expression, data.floors.get(cohort))
-        missing |= own.mostly_missing
-        hardly_expressed |= own.hardly_expressed
-        if own.low_fill is not None:
-            low_fills[cohort] = own.low_fill
+        screened = _screen(expression, data.floors.get(cohort))
+        missing |= screened.mostly_missing
+        hardly_expressed |= screened.hardly_expressed
+        if screened.low_fill is not None:
+            low_fills[cohort] = screened.low_fill
         batches = data.outcome.take(rows).batch_rows()
         if len(batches) == 1:
-            constant &= own.constant
+            constant &= screened.constant
             continue
         for members in batches.values():
-            constant &= ~_varies(expression[:, as_index(members)], own.low_fill)
+            constant &= ~_varies(expression[:, as_index(members)], screened.low_fill)
     shared_fill = low_fills.get(0) if data.outcome.cohorts is None else None
     screening = Screening(missing, hardly_expressed, constant, shared_fill)
     return _with_genes_left(screening, len(data)), low_fills

@@ -60,8 +60,8 @@ def _standardize_batches(data: Dataset) -> Standardized:
     parts = []
     for rows in members.values():
         low_fill = low_fills.get(0 if cohorts is None else int(cohorts[rows[0]]))
-        own = np.ascontiguousarray(data.expression[:, as_index(rows)])
-        parts.append(_standardize_genes(own, genes, low_fill))
+        of_batch = np.ascontiguousarray(data.expression[:, as_index(rows)])
+        parts.append(_standardize_genes(of_batch, genes, low_fill))
     shares = np.array([len(rows) / len(data) for rows in members.values()])
     centers, sds = (
         np.array([part.center for part in parts]),

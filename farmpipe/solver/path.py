@@ -67,7 +67,7 @@ class Solver:
         ]
         share = _SATURATED_LINEAR if is_least_squares(design.response.loss) else _SATURATED
         self._least_deviances = share * np.array([[null.deviance] for null in nulls])
-        genes = [Genes(design.genes, *own) for own in zip(means, inverse_sds, strict=True)]
+        genes = [Genes(design.genes, *of_fit) for of_fit in zip(means, inverse_sds, strict=True)]
         gradients = _gradients(genes, [null.residual[None] for null in nulls])
         entry = max(nulls[0].spread * float(np.abs(gradients[0]).max()), nulls[0].least_threshold)
         if lambdas is None:
@@ -76,8 +76,8 @@ class Solver:
         self.lambdas, self.thresholds = lambdas, lambdas * penalty.l1_share
         start = max(entry, self.thresholds[0]) * (1 + ENTRY_MARGIN)
         self.fits = [
-            FoldPath(own, null, gradient[0], start, space)
-            for own, null, gradient in zip(genes, nulls, gradients, strict=True)
+            FoldPath(of_fit, null, gradient[0], start, space)
+            for of_fit, null, gradient in zip(genes, nulls, gradients, strict=True)
         ]
 
     def advance(self, most: int = _LONGEST_STRETCH) -> Progress:
@@ -91,7 +91,7 @@ class Solver:
             checkpoints += sum(map(len, duals))
             gradients = _gradients([fit.genes for fit in pending], duals)
             pairs = zip(pending, gradients, strict=True)
-            pending = [fit for fit, own in pairs if not fit.accept(own)]
+            pending = [fit for fit, gradient in pairs if not fit.accept(gradient)]
         self.done += len(thresholds)
         growth = _CHECKPOINTS_PER_STRETCH * len(self.fits) / checkpoints
         self._stretch = min(max(round(growth * self._stretch), _SHORTEST_STRETCH), _LONGEST_STRETCH)
@@ -120,8 +120,8 @@ def _gradients(genes: list[Genes], duals: list[Floats]) -> list[Floats]:
     """Return the products of each fit's rows of dual points with its standardised genes."""
     stacked = products(np.concatenate(duals), genes[0].values)
     gradients = [stacked[start:end] for start, end in pairwise([0, *accumulate(map(len, duals))])]
-    for gradient, own in zip(gradients, genes, strict=True):
-        gradient *= own.inverse_sd
+    for gradient, of_fit in zip(gradients, genes, strict=True):
+        gradient *= of_fit.inverse_sd
     return gradients
 
 

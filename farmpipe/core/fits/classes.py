@@ -45,7 +45,7 @@ def joined_tables(
         for name, table in tables.items():
             rows = len(next(iter(table.values())))
             pieces.setdefault(name, []).append({CLASS: np.full(rows, label, dtype=object)} | table)
-    return {name: stacked_columns(own) for name, own in pieces.items()}
+    return {name: stacked_columns(tables) for name, tables in pieces.items()}
 
 
 def for_each_target(outcome: Outcome, parts: Sequence[Mapping[str, Columns]]) -> dict[str, Columns]:
@@ -72,8 +72,8 @@ def joined_notes(parts: Sequence[Sequence[str]], classes: Sequence[str]) -> tupl
         for note in notes:
             holders.setdefault(note, []).append(label)
     return tuple(
-        note if len(own) == len(classes) else f"For {joined(own)} against the rest: {note}"
-        for note, own in holders.items()
+        note if len(labels) == len(classes) else f"For {joined(labels)} against the rest: {note}"
+        for note, labels in holders.items()
     )
 
 
@@ -119,9 +119,9 @@ def _joined_terms(parts: Sequence[Result], code: int, model: Model) -> BatchTerm
     models, terms = [part.model for part in parts], [part.batch_terms[code] for part in parts]
     return BatchTerms(
         link=model.link,
-        intercept=np.array([own.intercept for own in terms]),
-        center=_of_any(models, [own.center for own in terms], model.genes),
-        fill=_of_any(models, [own.fill for own in terms], model.genes),
+        intercept=np.array([part.intercept for part in terms]),
+        center=_of_any(models, [part.center for part in terms], model.genes),
+        fill=_of_any(models, [part.fill for part in terms], model.genes),
         covariate_fill=terms[0].covariate_fill,
     )
 
@@ -140,6 +140,6 @@ def _spread(values: Floats, genes: Indices, among: Indices) -> Floats:
 def _of_any(models: Sequence[Model], values: Sequence[Floats], genes: Indices) -> Floats:
     """Return what each gene has in any model that uses it, which is the same in all of them."""
     found = np.empty(len(genes))
-    for model, own in zip(models, values, strict=True):
-        found[np.searchsorted(genes, model.genes)] = own
+    for model, of_model in zip(models, values, strict=True):
+        found[np.searchsorted(genes, model.genes)] = of_model
     return found

@@ -88,16 +88,16 @@ class Model:
                 self,
                 link=LogitLink(),
                 intercept=float(level),
-                weights=own,
-                covariate_weights=beside,
+                weights=of_genes,
+                covariate_weights=of_covariates,
             )
-            for level, own, beside in parts
+            for level, of_genes, of_covariates in parts
         ]
 
     @property
     def reach(self) -> Floats:
         """(g,) how far one SD of each gene moves the score, or the classes' scores in all."""
-        return np.sum([abs(own.weights) for own in self.by_score()], axis=0) * self.spread
+        return np.sum([abs(part.weights) for part in self.by_score()], axis=0) * self.spread
 
     def score(self, expression: Floats, covariates: Floats) -> Floats:
         """Score (p, n) expression, with the training genes as rows, and (c, n) covariates."""

@@ -4,8 +4,6 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.methods.training_set import TrainingSet
-from farmpipe.solver.losses import derivatives
-from farmpipe.solver.regression import regress
 
 _LEAST_SQUARE = 1e-100
 """Keeps the mean over a patient defined where all of its residuals are 0."""
@@ -25,8 +23,7 @@ def design_effects(training: TrainingSet) -> Floats:
     patients = data.group_codes()
     keys = np.column_stack([patients, *data.outcome.columns().values()])
     alike = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
-    null = regress(training.response, training.fixed, training.weights, training.fixed_ridge)
-    residual = derivatives(training.response, null.score, training.weights)[0]
+    residual = training.null_derivatives[0]
     squares = residual**2 + _LEAST_SQUARE
     size, repeats = np.bincount(patients)[patients], np.bincount(alike)[alike]
     pairs = squares @ (size - repeats)

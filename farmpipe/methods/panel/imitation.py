@@ -46,12 +46,14 @@ class Imitation:
         offset, columns = self._offset, self._residuals(self.genes[chosen])
         products = self._products(columns) + np.outer(offset[chosen], offset)
         inverse = np.linalg.inv(products[:, chosen] + np.diag(self.ridge[chosen]))
-        on_chosen, own = inverse @ products, np.diag(inverse)[:, None]
+        on_chosen, diagonal = inverse @ products, np.diag(inverse)[:, None]
         overlap = self._overlap()
         coefficients = inverse @ overlap[chosen]
-        overlap = overlap - coefficients @ products + on_chosen * coefficients[:, None] / own
+        overlap = overlap - coefficients @ products + on_chosen * coefficients[:, None] / diagonal
         squares = self._squares + np.square(offset) - (products * on_chosen).sum(axis=0)
-        return np.square(overlap) / np.maximum(squares + np.square(on_chosen) / own, self.ridge)
+        return np.square(overlap) / np.maximum(
+            squares + np.square(on_chosen) / diagonal, self.ridge
+        )
 
     def coefficients(self, chosen: Indices) -> Floats:
         """Fit the ridge, which shares the weight among alike genes, and undo its shrinkage."""

@@ -55,8 +55,10 @@ def panel(
     """Select at most `size` genes. Panels of `first` genes and of each of `SIZES` come with it."""
     targets, sizes = training.by_target(), sorted({*SIZES, size, first})
     blends = [
-        fit_blend(own, draw_folds(own)) if is_learnable(own, training) else blend_without_genes(own)
-        for own in targets
+        fit_blend(target, draw_folds(target))
+        if is_learnable(target, training)
+        else blend_without_genes(target)
+        for target in targets
     ]
     problem = JointImitation(list(map(_imitation, targets, blends)))
     choice = free = Choice.of(problem, training.scaled.genes, lists)
