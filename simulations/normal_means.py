@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from farmpipe.core.arrays import Floats
-from farmpipe.inference.normal_means import kept_by_map
+from farmpipe.inference.association import kept_by_map
 from farmpipe.storage.parquet import write_table
 
 N_MEANS = 1000

@@ -23,6 +23,7 @@ from farmpipe.config.root import Config
 from farmpipe.core.assumptions import Assumption, assumptions_among
 from farmpipe.core.choices import Standardize
 from farmpipe.core.cohort import Cohort, Exclusion, Part
+from farmpipe.core.dataset import check_enough_to_fit
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival, WeightedBinary
 from farmpipe.core.text import counted, listing
 from farmpipe.deploy.covariates import columns_of
@@ -37,7 +38,6 @@ from farmpipe.evaluation.testability import (
     study_obstacle,
     too_few_to_tell,
 )
-from farmpipe.methods.enough import check_enough_to_fit
 from farmpipe.preprocess.screening import screen_cohorts
 from farmpipe.readers.files.source import Source
 from farmpipe.readers.genes.annotation import read_symbols

@@ -7,6 +7,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.counts import Counts, Profile
+from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Outcome
 
 MIN_EXPRESSED_SHARE = 0.1
@@ -117,3 +118,14 @@ class Dataset:
             counts=counts,
             technical=tuple(each._replace(values=each.values[rows]) for each in self.technical),
         )
+
+
+def check_enough_to_fit(data: Dataset) -> None:
+    """Raise unless each kind of sample that a fit needs comes from enough patients."""
+    groups, fewest = data.group_codes(), data.outcome.fewest_to_train
+    for name, members in data.outcome.required_samples().items():
+        if (patients := len(np.unique(groups[members]))) < fewest:
+            has = f"{members.sum()}" + ("" if data.groups is None else f" in {patients} groups")
+            raise InputError(
+                f"Too few {name} to train on: the cohort has {has}, and a fit needs {fewest}."
+            )

@@ -7,13 +7,14 @@ from typing import NamedTuple, assert_never
 import numpy as np
 from scipy.special import ndtr
 
-from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.arrays import Columns, Floats, Indices, Mask
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.fits.classes import for_each_target, notes_for_each_target
 from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival
-from farmpipe.inference.normal_means import kept_by_map
 from farmpipe.inference.q_values import benjamini_hochberg
 from farmpipe.inference.rank_test import ROUNDING, RankTest
+from farmpipe.methods.map.evidence import GScale, KnownVariance
+from farmpipe.methods.map.priors import geometric
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.losses import Response, derivatives, information, risk_sets
 from farmpipe.solver.regression import regress
@@ -71,6 +72,21 @@ def _tests(training: TrainingSet) -> Columns:
         "unadjusted_effect": unadjusted.effect,
         "unadjusted_z": unadjusted.z,
     }
+
+
+def kept_by_map(z: Floats, g: GScale, q: float = 0.5) -> Mask:
+    """Return which of the values z ~ N(mean, 1) the posterior mode gives a mean other than 0.
+
+    This is MAP selection where the design is X = I. The best model of each size holds the
+    largest |z|, so one sort finds the mode. The prior on the size is geometric, and a non-zero mean
+    has the prior N(0, g).
+    """
+    order = np.argsort(-np.abs(z), kind="stable")
+    gains = np.append(0.0, np.cumsum(np.square(z[order], dtype=np.float64)))
+    evidence = KnownVariance(g).log_bayes_factor(np.arange(len(z) + 1), gains)
+    kept = np.zeros(len(z), dtype=bool)
+    kept[order[: np.argmax(evidence + geometric(q, len(z), len(z)))]] = True
+    return kept
 
 
 def describe_test(data: Dataset) -> AssociationFacts:

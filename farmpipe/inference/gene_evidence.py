@@ -5,20 +5,19 @@ what its model leaves out: many weak genes, hidden causes, missing covariates, e
 sequencing depth.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.special import ndtri
 
 from farmpipe.config.map import MapSettings
-from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.arrays import Columns, Floats, Indices, Mask
 from farmpipe.core.fits.classes import CLASS, for_each_target, notes_for_each_target
 from farmpipe.core.text import counted
 from farmpipe.inference.association import depth_separates, without_and_with_depth
 from farmpipe.inference.background import background_of, modules_around
-from farmpipe.inference.credible_sets import credible_sets
 from farmpipe.inference.gene_posterior import gene_posterior, sparse_posterior
-from farmpipe.inference.reported_sets import LEAST_PROBABILITY
+from farmpipe.inference.reported_sets import LEAST_CORRELATION, LEAST_PROBABILITY, MOST_GENES
 from farmpipe.methods.map.method import Patience, sample_models, search_mode
 from farmpipe.methods.map.space import ModelSpace
 from farmpipe.methods.map.visits import Visits, disagreement
@@ -40,6 +39,9 @@ _REWEIGHTINGS = 10
 """Each lowers the SD that the extreme outcomes had inflated. It has settled by then."""
 _SPARE_SAMPLES = 4
 """Beyond the fixed columns. With fewer, not even one gene can be weighed."""
+
+_LEAST_RISE = 0.01
+"""A gene that adds less probability is not worth a place in a set."""
 
 
 def gene_evidence(
@@ -96,6 +98,49 @@ def _sampled(training: TrainingSet, rng: np.random.Generator, steps: int) -> Vis
     return Visits.of(chains, space.n_genes).of_first(len(genes))
 
 
+def credible_sets(visits: Visits, matrices: Sequence[Floats]) -> list[Indices]:
+    """Return disjoint sets, each grown around the most probable gene that is in none yet.
+
+    A credible set is a few genes of which at least one acts, with a stated probability. They must
+    be correlated in each of the (p, n) matrices.
+    """
+    shares = visits.by_gene().mean(axis=0)
+    pool = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares >= _LEAST_RISE)]
+    if not len(pool):
+        return []
+    held = visits.holding(pool)
+    alike = np.all([_correlated(matrix[pool]) for matrix in matrices], axis=0)
+    chances = visits.shares.mean(axis=0)
+    free, sets = np.ones(len(pool), dtype=bool), []
+    for lead in range(np.count_nonzero(shares >= LEAST_PROBABILITY / MOST_GENES)):
+        if free[lead]:
+            members, probability = _grown(lead, free, alike, held, chances)
+            if probability >= LEAST_PROBABILITY:
+                free[members] = False
+                sets.append(pool[np.sort(members)])
+    return sets
+
+
+def _correlated(genes: Floats) -> Mask:
+    return np.abs(np.atleast_2d(np.corrcoef(genes))) >= LEAST_CORRELATION
+
+
+def _grown(
+    lead: int, free: Mask, alike: Mask, held: Mask, chances: Floats
+) -> tuple[list[int], float]:
+    """Add the gene that covers most of the models that hold no member yet, again and again."""
+    members, covered, eligible = [lead], held[lead], free & alike[lead]
+    while len(members) < MOST_GENES:
+        others = np.flatnonzero(eligible)
+        rises = held[others] @ (chances * ~covered)
+        if rises.max(initial=0.0) < _LEAST_RISE:
+            break
+        best = int(others[rises.argmax()])
+        members.append(best)
+        covered, eligible = covered | held[best], eligible & alike[best]
+    return members, float(chances[covered].sum())
+
+
 def _facts(chains: int, notes: list[str]) -> EvidenceFacts:
     return {"chains": chains, "notes": notes}
 
@@ -136,9 +181,8 @@ def _tables(
     """Tabulate the genes and the sets, each with the most probable first."""
     by_chain = [[visits.of_any(genes) for visits in sampled] for genes in sets]
     chances = np.array([np.mean(of_set, axis=1).min() for of_set in by_chain])
-    agreed = np.array(
-        [max(map(disagreement, of_set)) <= _MOST_DISAGREEMENT for of_set in by_chain], bool
-    )
+    gaps = np.array([max(map(disagreement, of_set)) for of_set in by_chain])
+    agreed = gaps <= _MOST_DISAGREEMENT
     best = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances >= LEAST_PROBABILITY)]
     numbers = np.zeros(len(probabilities), dtype=np.int64)
     for number, index in enumerate(best, start=1):

@@ -2,7 +2,8 @@
 
 MAP selection wants one model that is beyond doubt, and its default prior understates how probable
 the other genes are. This one has the same models and fits, with priors under which a stated
-probability comes true that often, and with a background of many weak genes at one of several levels.
+probability comes true that often, and with a background of many weak genes at one of
+several levels.
 """
 
 from dataclasses import dataclass

@@ -5,6 +5,9 @@ method of two classes serves as it is.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
 
 from farmpipe.core.fits.classes import joined_results
 from farmpipe.core.fits.result import Result
@@ -30,3 +33,14 @@ def as_one(training: TrainingSet, parts: list[Result]) -> Result:
     """Return the result for the training set's outcome, from one for each of its targets."""
     classes = training.data.outcome.scored_classes
     return joined_results(parts, classes) if classes else parts[0]
+
+
+def without_selection(training: TrainingSet) -> Result:
+    """Fit the covariates, and the factors if the method has them."""
+    return as_one(training, [target.without_genes() for target in training.by_target()])
+
+
+def constant(training: TrainingSet) -> Result:
+    """Fit one prediction for everyone: the mean, the share of positives, or the overall risk."""
+    covariates = np.zeros_like(training.data.covariates)
+    return without_selection(replace(training, data=replace(training.data, covariates=covariates)))

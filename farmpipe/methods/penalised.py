@@ -62,12 +62,10 @@ def tune_together(
     unseen = [path.unseen for path in paths if path.unseen is not None]
     if not unseen:
         return paths
-    steps = np.arange(
-        max(scores.shape[1] for scores in unseen)
-    )  # A path that ended stays at its end.
-    logs = -np.logaddexp(
-        0.0, -np.array([scores.take(steps, axis=1, mode="clip") for scores in unseen])
-    )
+    steps = np.arange(max(scores.shape[1] for scores in unseen))
+    # A path that ended early stays at its last step.
+    padded = np.array([scores.take(steps, axis=1, mode="clip") for scores in unseen])
+    logs = -np.logaddexp(0.0, -padded)
     logs -= np.logaddexp.reduce(logs, axis=0)
     counts = np.array([target.outcome.value * target.weights for target in targets])
     best = int(np.einsum("kn,kns->s", counts, logs).argmax())

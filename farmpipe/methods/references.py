@@ -22,7 +22,7 @@ class Baseline(Method):
     uses_genes = False
 
     def fit(self, training: "TrainingSet") -> "Result":
-        from farmpipe.methods.baselines import constant
+        from farmpipe.methods.each_class import constant
 
         return constant(training)
 
@@ -39,7 +39,7 @@ class Clinical(Method):
     uses_genes = False
 
     def fit(self, training: "TrainingSet") -> "Result":
-        from farmpipe.methods.baselines import without_selection
+        from farmpipe.methods.each_class import without_selection
 
         return without_selection(training)
 
@@ -55,7 +55,7 @@ class Rival(Method):
     is_frozen = False
 
     def fit(self, training: "TrainingSet") -> "Result":
-        from farmpipe.methods.baselines import without_selection
+        from farmpipe.methods.each_class import without_selection
 
         return without_selection(training)
 
@@ -74,7 +74,7 @@ class FactorsOnly(Method):
     role = Role.REFERENCE
 
     def fit(self, training: "TrainingSet") -> "Result":
-        from farmpipe.methods.baselines import without_selection
+        from farmpipe.methods.each_class import without_selection
 
         return without_selection(training)
 

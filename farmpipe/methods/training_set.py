@@ -166,8 +166,7 @@ class TrainingSet:
 
     def without_genes(self) -> Result:
         """Fit and freeze the fixed columns alone."""
-        null = self.null
-        return self.result(null.intercept, null.coefficients, np.empty(0, dtype=int), np.empty(0))
+        return self.result(self.null.intercept, self.null.coefficients, np.arange(0), np.empty(0))
 
     def result(
         self, intercept: float, fixed: Floats, genes: Indices, coefficients: Floats

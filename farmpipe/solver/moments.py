@@ -6,7 +6,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.kernel import helper, kernel
-from farmpipe.solver.products import products
+from farmpipe.solver.vectors import products
 
 # A variance below either of these is float32 rounding: the gene is constant within the fit.
 _LEAST_VARIANCE = 1e-10

@@ -16,7 +16,7 @@ from farmpipe.solver.moments import Genes, moments
 from farmpipe.solver.null_fit import fit_without_genes
 from farmpipe.solver.penalties import PENALTIES, Penalty
 from farmpipe.solver.problem import Workspace
-from farmpipe.solver.products import products
+from farmpipe.solver.vectors import products
 from farmpipe.solver.working_set import Design, FoldPath, Solution
 
 GRID_SIZE = 100

@@ -1,6 +1,6 @@
 """Standardise the genes of the whole cohort."""
 
-from farmpipe.methods.enough import check_enough_to_fit
+from farmpipe.core.dataset import check_enough_to_fit
 from farmpipe.preprocess.standardize import standardize_training
 from farmpipe.storage.cohorts import read_cohort
 from farmpipe.storage.preprocessing import write_standardized

@@ -11,8 +11,7 @@ from scipy.special import expit
 from farmpipe.core.outcomes import Binary, Continuous
 from farmpipe.inference import gene_evidence as module
 from farmpipe.inference.background import background_of
-from farmpipe.inference.credible_sets import credible_sets
-from farmpipe.inference.gene_evidence import gene_evidence
+from farmpipe.inference.gene_evidence import credible_sets, gene_evidence
 from farmpipe.inference.reported_sets import reported_sets
 from farmpipe.methods.map.visits import Visits
 from tests.methods.map.fits import correlated, training_of

@@ -4,7 +4,7 @@ from math import comb, log
 import numpy as np
 import pytest
 
-from farmpipe.inference.normal_means import kept_by_map
+from farmpipe.inference.association import kept_by_map
 
 
 @pytest.mark.parametrize("seed", range(10))

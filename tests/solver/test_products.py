@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from farmpipe.solver import moments
-from farmpipe.solver.products import products
+from farmpipe.solver.vectors import products
 
 
 @pytest.mark.parametrize("n", [1, 2, 15, 16, 17, 64, 100])

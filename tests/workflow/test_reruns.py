@@ -334,7 +334,7 @@ def reinstalled(tmp_path):
             GATHERING | VALIDATING,
         ),
         (["evaluation/splits.py"], splits(*JOBS) | GATHERING | VALIDATING | {RANDOM}),
-        (["inference/normal_means.py"], SINGLE_GENES | {"report", "publish"}),
+        (["inference/association.py"], SINGLE_GENES | {"report", "publish"}),
         (["core/outcomes.py"], EVERYTHING),
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",

@@ -20,10 +20,9 @@ from farmpipe.core.fits.result import Result
 from farmpipe.core.fits.standardized import no_genes
 from farmpipe.core.gene_lists import ListedGene
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
-from farmpipe.methods.baselines import without_selection
 from farmpipe.methods.compared.loading import seeded
 from farmpipe.methods.compared.signatures import listed_table, usable_rows, with_slope
-from farmpipe.methods.each_class import as_one
+from farmpipe.methods.each_class import as_one, without_selection
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.standardize import standardize_training
 

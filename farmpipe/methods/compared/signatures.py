@@ -8,8 +8,7 @@ import numpy as np
 from farmpipe.core.arrays import Columns, Floats, Indices
 from farmpipe.core.fits.result import Result
 from farmpipe.core.gene_lists import ListedGene
-from farmpipe.methods.baselines import without_selection
-from farmpipe.methods.each_class import fit_each_class
+from farmpipe.methods.each_class import fit_each_class, without_selection
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.losses import is_least_squares
 from farmpipe.solver.regression import VAGUE, WEAKLY_INFORMATIVE, regress
