@@ -5,8 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from farmpipe.cohorts.loading import load_cohort
-from farmpipe.cohorts.members import load_member
+from farmpipe.cohorts.loading import load_cohort, load_member
 from farmpipe.cohorts.pooling import pool_members
 from farmpipe.config.reading import read_yaml, validate_config
 from farmpipe.config.section import Section

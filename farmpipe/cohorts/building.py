@@ -11,7 +11,7 @@ from pathlib import Path
 
 from farmpipe.cohorts.audit.auditing import Audit, audit, set_aside_failed
 from farmpipe.cohorts.audit.groups import check_group_repeats, check_tissues
-from farmpipe.cohorts.audit.likeness import is_listed
+from farmpipe.cohorts.audit.witnesses import is_listed
 from farmpipe.cohorts.ids import distinct_names
 from farmpipe.cohorts.outcomes.reading import (
     NamedOutcome,
@@ -21,7 +21,8 @@ from farmpipe.cohorts.outcomes.reading import (
 )
 from farmpipe.cohorts.outcomes.suspect_values import covariate_warnings
 from farmpipe.cohorts.sample_tables.clinical import CodedCovariates
-from farmpipe.cohorts.sample_tables.samples import SampleFilter, keep_subset, read_samples
+from farmpipe.cohorts.sample_tables.cohort_files import read_samples
+from farmpipe.cohorts.sample_tables.samples import SampleFilter, keep_subset
 from farmpipe.cohorts.values.expression import LogExpression
 from farmpipe.config.files import CohortFiles
 from farmpipe.config.inputs import AuditSettings, GroupSettings

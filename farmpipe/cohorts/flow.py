@@ -6,6 +6,7 @@ import numpy as np
 
 from farmpipe.core.cohort import Exclusion
 from farmpipe.core.text import listing
+from farmpipe.preprocess.screening import Screening
 
 
 class Flow:
@@ -33,3 +34,24 @@ class Flow:
 
     def summary(self) -> str:
         return "; ".join(f"{step.reason}: {step.removed or step.left:,}" for step in self.steps)
+
+
+def count_unfit(genes: Flow, screening: Screening) -> list[str]:
+    """Count in the flow the genes that a fit on all samples drops, and return a note on them.
+
+    The matrix keeps those genes, since each split decides for itself.
+    """
+    left = np.ones(len(genes.kept), dtype=bool)
+    for reason, is_unfit in (
+        ("Mostly missing", screening.mostly_missing),
+        ("Hardly expressed", screening.hardly_expressed),
+        ("Constant", screening.constant),
+    ):
+        genes.drop(reason, is_unfit[left])
+        left &= ~is_unfit
+    if left.all():
+        return []
+    return [
+        "The genes analysed are those of a fit on all samples. Each split decides anew which "
+        "are mostly missing, hardly expressed or constant."
+    ]

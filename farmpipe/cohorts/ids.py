@@ -9,8 +9,7 @@ from typing import NamedTuple
 from farmpipe.core.text import listing
 from farmpipe.readers.files.source import COMMAND, Source
 from farmpipe.readers.formats.archives import tcga
-from farmpipe.readers.tables.cells import folded, is_number, plain_id
-from farmpipe.readers.tables.patient_columns import names_patients
+from farmpipe.readers.tables.cells import folded, is_number, name_key, plain_id
 from farmpipe.readers.tables.sample_table import Column, SampleTable
 
 _FILE_ENDING = re.compile(
@@ -29,6 +28,18 @@ _MOST_CATEGORIES = 12
 """More different words than this may be ids, however often each is repeated."""
 _LONGEST_SMALL_NUMBER = 3
 """Digits. A number this short starts many ids by chance."""
+
+PATIENT_COLUMNS = [
+    word + ending
+    for word in ("patient", "subject", "donor", "participant", "individual")
+    for ending in ("id", "")
+]
+CASE_COLUMN = re.compile(
+    r"(cases?0?)?case(submitter|uu)?id|(cases?0?)?submitterid|bcrpatient(barcode|uuid)|subjid"
+)
+"""GDC's names for the patient in its sheets and its API, and GTEx's."""
+MOST_ANSWERS = 3
+"""A column called `patient` with no more values than this says yes, no or nothing."""
 
 
 class Match(NamedTuple):
@@ -205,3 +216,9 @@ def _prefixes(name: str) -> list[str]:
         ends.add(barcode.end())
     starts = (form[:end] for end in sorted(ends, reverse=True))
     return [start for start in starts if len(start) > _LONGEST_SMALL_NUMBER or not start.isdigit()]
+
+
+def names_patients(name: str, cells: list[str]) -> bool:
+    key = name_key(name)
+    is_named = key in PATIENT_COLUMNS or CASE_COLUMN.fullmatch(key) is not None
+    return is_named and (key.endswith(("id", "barcode")) or len(set(cells)) > MOST_ANSWERS)

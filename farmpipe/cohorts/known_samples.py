@@ -7,9 +7,8 @@ import numpy as np
 from pydantic import ValidationError
 
 from farmpipe.cohorts.flow import Flow
-from farmpipe.cohorts.outcomes.classes import POSITIVE_CLASS
+from farmpipe.cohorts.outcomes.classes import POSITIVE_CLASS, may_mark_no_event
 from farmpipe.cohorts.outcomes.reading import OutcomeReading, outcome_columns, read_outcome
-from farmpipe.cohorts.outcomes.status_names import may_mark_no_event
 from farmpipe.cohorts.sample_tables.join import join
 from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.config.outcome import EntryOutcomeSettings

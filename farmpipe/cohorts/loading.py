@@ -8,13 +8,12 @@ import numpy as np
 
 from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
 from farmpipe.cohorts.clinical_rows import blank_clinical_rows
-from farmpipe.cohorts.covariates import learn_covariates
-from farmpipe.cohorts.flow import Flow
+from farmpipe.cohorts.covariates import covariate_columns, is_numeric, learn_covariates
+from farmpipe.cohorts.flow import Flow, count_unfit
 from farmpipe.cohorts.gene_identity.names import settled_symbols
 from farmpipe.cohorts.genes.gene_lists import choose_genes
-from farmpipe.cohorts.genes.unfit_genes import count_unfit, describe_values
-from farmpipe.cohorts.outcomes.reading import OutcomeReading
-from farmpipe.cohorts.sample_tables.clinical import clinical_table, encode
+from farmpipe.cohorts.outcomes.reading import OutcomeReading, outcome_columns
+from farmpipe.cohorts.sample_tables.clinical import clinical_table, encode, holds_ids
 from farmpipe.cohorts.values.counts import (
     FEWEST_NORMALISATION_GENES,
     learn_profile,
@@ -23,15 +22,25 @@ from farmpipe.cohorts.values.counts import (
 )
 from farmpipe.cohorts.values.cycles import implied_scale
 from farmpipe.cohorts.values.detection import Detection
-from farmpipe.cohorts.values.expression import LogExpression, log_expression, merge_repeated_genes
+from farmpipe.cohorts.values.expression import (
+    LogExpression,
+    describe_values,
+    log_expression,
+    merge_repeated_genes,
+)
 from farmpipe.cohorts.values.floor import training_floor
 from farmpipe.cohorts.values.scale import check_scale, looks_unlogged, scale_warnings
 from farmpipe.config.files import SharedGenes
-from farmpipe.config.inputs import CohortSettings
+from farmpipe.config.inputs import CohortSettings, MemberSettings
 from farmpipe.core.arrays import Columns, Indices
 from farmpipe.core.assumptions import Assumption
-from farmpipe.core.cohort import Coding, Cohort, Covariate
+from farmpipe.core.cohort import Coding, Cohort, Covariate, Member
+from farmpipe.core.errors import InputError
+from farmpipe.core.text import listing
 from farmpipe.preprocess.screening import Screening, screen_genes
+from farmpipe.readers.files.source import as_cell
+from farmpipe.readers.genes.annotation import read_symbols
+from farmpipe.readers.tables.sample_table import Column
 
 
 class _Genes(NamedTuple):
@@ -160,3 +169,80 @@ def _normalised_counts(
     )
     names = [matrix.genes[row] for row in np.concatenate([rows, others])[profile.rows]]
     return expression, replace(coding, normalisation_genes=names, profile=profile.counts.tolist())
+
+
+def load_member(settings: MemberSettings, folder: Path = Path()) -> Member:
+    """Read a cohort's files. A message about them names the cohort."""
+    try:
+        return _load(settings, folder)
+    except InputError as error:
+        raise InputError(f"Cohort {settings.name}: {error}") from None
+
+
+def _load(settings: MemberSettings, folder: Path) -> Member:
+    own = settings.cohort
+    selection = select_training_samples(own, folder, is_pooled=True)
+    cells = _cells(selection, own)
+    cohort, expression, _ = training_cohort(selection, own, [], folder)
+    if (group := own.audit.group) and not selection.table.find(group.column):
+        note = f"This cohort has no column {group.column}, so that gives no groups."
+        cohort = replace(cohort, notes=[*cohort.notes, note])
+    if settings.annotation:
+        genes = [*cohort.genes, *expression.spare_genes]
+        cohort = cohort.with_symbols(read_symbols(settings.annotation, genes, folder))
+    optional = [*(own.audit.batch or []), *(own.audit.technical or [])]
+    if group:
+        optional.append(group.column)
+    source = selection.matrix.source
+    return Member(
+        name=settings.name,
+        cohort=cohort,
+        cells=cells,
+        patient_labels=selection.audit.groups.labellings,
+        spare_genes=list(expression.spare_genes),
+        lacking=[column for column in optional if not selection.table.find(column)],
+        has_gene_list=own.data.genes is not None,
+        matrix_file=str(source.path / (source.sheet or "")),
+    )
+
+
+def _cells(selection: Selection, settings: CohortSettings) -> dict[str, list[str]]:
+    """Return the covariates under the names that the config gives, and then the other columns.
+
+    Those of the outcome are left out, as each cohort codes them in its own way.
+    """
+    table, samples = selection.table, selection.names
+    for setting in settings.covariates:
+        if not table.find(setting.column):
+            raise InputError(
+                f"it has no column {setting.column}, and every cohort needs every covariate. Add "
+                f"it to {table.files}, or remove the covariate or this cohort. The columns are "
+                f"{listing(table.columns, 20)}."
+            )
+    cells = {}
+    covariates = covariate_columns(selection, settings.covariates)
+    for column, setting in zip(covariates, settings.covariates, strict=True):
+        labels = column.labels(samples)
+        if not any(labels):
+            raise InputError(
+                f"the covariate {column.name} is missing in every sample. Fill it in, or remove "
+                "the covariate or this cohort."
+            )
+        is_number = is_numeric(column, samples, setting)
+        cells[setting.column] = _numbers(column, samples) if is_number else labels
+    outcome = [table.column(name, "outcome") for name in outcome_columns(settings.outcome)]
+    used = {column.name for column in (*covariates, *outcome)}
+    for name, column in table.columns.items():
+        if name in used or column.has_conflict or holds_ids(column.labels(samples), samples):
+            continue
+        try:
+            cells[name] = _numbers(column, samples)
+        except InputError:
+            cells[name] = column.labels(samples)
+    return cells
+
+
+def _numbers(column: Column, samples: list[str]) -> list[str]:
+    """Return the numbers in one style, with their unit if the cells have one."""
+    cells, unit = map(as_cell, column.numbers(samples).tolist()), column.unit
+    return [f"{cell} {unit}" if cell and unit else cell for cell in cells]

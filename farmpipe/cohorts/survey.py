@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.cohorts.sample_tables.clinical import clinical_table
-from farmpipe.cohorts.sample_tables.samples import read_samples
+from farmpipe.cohorts.sample_tables.cohort_files import read_samples
 from farmpipe.cohorts.values.scale import likely_scale
 from farmpipe.config.files import CohortFiles
 from farmpipe.core.arrays import Floats

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from farmpipe.cohorts.audit.copies import same_profiles
 from farmpipe.cohorts.audit.hurdles import with_training_hurdles
-from farmpipe.cohorts.audit.likeness import Witnesses
+from farmpipe.cohorts.audit.overlap import same_profiles
 from farmpipe.cohorts.audit.replicates import ENOUGH_GENES, replicates_across
+from farmpipe.cohorts.audit.witnesses import Witnesses
 from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
 from farmpipe.cohorts.clinical_rows import blank_clinical_rows
 from farmpipe.cohorts.flow import Flow

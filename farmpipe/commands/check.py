@@ -10,10 +10,9 @@ import numpy as np
 
 from farmpipe.cohorts.audit.explained import is_measurement
 from farmpipe.cohorts.audit.hurdles import hurdle_warnings
-from farmpipe.cohorts.genes.gene_sets import load_gene_sets
+from farmpipe.cohorts.genes.matched_sets import load_gene_sets
 from farmpipe.cohorts.genes.panel_lists import match_gene_lists
-from farmpipe.cohorts.loading import load_cohort
-from farmpipe.cohorts.members import load_member
+from farmpipe.cohorts.loading import load_cohort, load_member
 from farmpipe.cohorts.pooling import pool_members
 from farmpipe.cohorts.validation import load_validation_cohort
 from farmpipe.commands.compared import absent_notes, check_compared

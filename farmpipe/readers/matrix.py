@@ -12,7 +12,7 @@ from farmpipe.core.choices import Axis
 from farmpipe.core.rows import ratio
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.files.source import Source
-from farmpipe.readers.tables.date_genes import date_genes
+from farmpipe.readers.tables.gene_ids import date_genes
 from farmpipe.readers.tables.grid import Grid
 from farmpipe.readers.tables.id_columns import Likeness, id_column
 from farmpipe.readers.tables.other_rows import why_no_gene

@@ -10,11 +10,11 @@ import numpy as np
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.errors import InputError
 from farmpipe.readers.file_sets import is_set
-from farmpipe.readers.files.source import Source, open_text
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.files.streams import open_text
 from farmpipe.readers.formats import gct, h5ad, parquet, plain, r
 from farmpipe.readers.formats.archives import depmap, geo, magetab, soft
 from farmpipe.readers.formats.instruments import (
-    featurecounts,
     long,
     nanostring,
     quantification,
@@ -23,6 +23,7 @@ from farmpipe.readers.formats.instruments import (
 )
 from farmpipe.readers.formats.instruments.long import Measurements
 from farmpipe.readers.formats.instruments.replicates import combined
+from farmpipe.readers.formats.instruments.sample_names import with_sample_names
 from farmpipe.readers.sample_files import read_sample_files
 from farmpipe.readers.tables.cells import name_key
 from farmpipe.readers.tables.grid import Grid
@@ -86,7 +87,7 @@ def _read_file(source: Source, wanted: Wanted) -> Grid | Measurements:
         raise source.fault("the file holds no values.")
     if not any(any(cells) for _, cells in read.labels):
         raise source.fault("no column holds the ids of the rows. Save it with its row names.")
-    return featurecounts.with_sample_names(depmap.default_entries(read))
+    return with_sample_names(depmap.default_entries(read))
 
 
 def _sheet_of_wells(source: Source) -> str | None:

@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from itertools import chain
 
-from farmpipe.readers.files.source import Source, open_text
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.files.streams import open_text
 from farmpipe.readers.formats import gct, parquet, r
 from farmpipe.readers.formats.archives import gdc, geo, magetab, soft
-from farmpipe.readers.formats.archives.geo_characteristics import with_characteristics
+from farmpipe.readers.formats.archives.geo import with_characteristics
 from farmpipe.readers.tables import sample_table
 from farmpipe.readers.tables.cells import name_key
 from farmpipe.readers.tables.layout import TextTable, find_table, first_lines

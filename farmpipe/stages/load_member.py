@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from farmpipe.cohorts import members
+from farmpipe.cohorts import loading
 from farmpipe.config.inputs import MemberSettings
 from farmpipe.readers.digests import UNPLANNED, PlannedFiles, unchanged
 from farmpipe.storage.cohorts import write_member
@@ -17,5 +17,5 @@ def load_member(
 ) -> None:
     """Write the cohort and its sample table. Paths in `settings` start at the working folder."""
     with unchanged(planned):
-        member = members.load_member(settings)
+        member = loading.load_member(settings)
     write_member(cohort, clinical, member)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from farmpipe.cohorts.audit.hurdles import with_rivals
-from farmpipe.cohorts.genes.gene_sets import load_gene_sets
+from farmpipe.cohorts.genes.matched_sets import load_gene_sets
 from farmpipe.config.gene_sets import GeneSetSettings
 from farmpipe.core.fits.factors import no_factors
 from farmpipe.deploy.model_file import read_model

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from farmpipe.cohorts.audit.hurdles import with_rivals
-from farmpipe.cohorts.loading import load_cohort
-from farmpipe.cohorts.members import load_member
+from farmpipe.cohorts.loading import load_cohort, load_member
 from farmpipe.cohorts.pooling import pool_members
 from farmpipe.cohorts.validation import load_validation_cohort
 from farmpipe.config.reading import validate_config

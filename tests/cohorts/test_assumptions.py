@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from farmpipe.cohorts.known_samples import read_known_outcomes
+from farmpipe.cohorts.outcomes.classes import may_mark_no_event
 from farmpipe.cohorts.outcomes.reading import OutcomeReading
-from farmpipe.cohorts.outcomes.status_names import may_mark_no_event
-from farmpipe.cohorts.sample_tables.samples import read_samples
+from farmpipe.cohorts.sample_tables.cohort_files import read_samples
 from farmpipe.config.keys import config_keys
 from farmpipe.core.assumptions import assumptions_among
 from farmpipe.core.errors import InputError

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from farmpipe.cohorts.gene_identity.human import human_genes
-from farmpipe.cohorts.genes.gene_sets import load_gene_sets
+from farmpipe.cohorts.genes.matched_sets import load_gene_sets
 from farmpipe.core.errors import InputError
 from farmpipe.readers.files.source import Source
 from tests.simulate import cohort

@@ -8,7 +8,7 @@ import pytest
 from farmpipe.cohorts.survey import survey
 from farmpipe.core.errors import InputError
 from farmpipe.readers.files.source import as_cell
-from farmpipe.readers.tables.date_genes import date_genes
+from farmpipe.readers.tables.gene_ids import date_genes
 from tests.small_tables import VALUES, matrix_rows, table_rows
 
 SAMPLES = [f"S{number}" for number in range(40)]

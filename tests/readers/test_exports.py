@@ -9,8 +9,9 @@ import pytest
 from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.commands.arguments import named_matrix
 from farmpipe.core.errors import InputError
-from farmpipe.readers.files import encodings
-from farmpipe.readers.files.source import Source, open_text
+from farmpipe.readers.files import streams
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.files.streams import open_text
 from farmpipe.readers.genes.annotation import read_symbols
 from farmpipe.readers.genes.gene_list import read_gene_list
 from farmpipe.readers.matrix_files import read_grid
@@ -235,7 +236,7 @@ def test_genes_in_settles_a_file_that_predict_cannot_turn(study):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("word", ["Köln", "±", "é", "€", "“µg”", "≥5", "β", "東京"])
 def test_an_encoding_is_found_wherever_its_first_letter_is(tmp_path, monkeypatch, encoding, word):
-    monkeypatch.setattr(encodings, "_BLOCK_BYTES", 64)
+    monkeypatch.setattr(streams, "_BLOCK_BYTES", 64)
     if word.encode(encoding, "ignore").decode(encoding) != word:
         word = "ß"
     for above in 0, 61, 62, 63, 500:

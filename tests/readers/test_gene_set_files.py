@@ -4,8 +4,8 @@ import pytest
 
 from farmpipe.core.errors import InputError
 from farmpipe.readers.files.source import Source
-from farmpipe.readers.genes import gene_sets
-from farmpipe.readers.genes.gene_sets import read_gene_sets
+from farmpipe.readers.genes import gmt
+from farmpipe.readers.genes.gmt import read_gene_sets
 
 PLAIN = "CELL CYCLE\tna\tCDK1\tMKI67\nER\t\tESR1\n"
 
@@ -49,6 +49,6 @@ def test_another_layout_is_refused(tmp_path, text, name, message):
 
 @pytest.mark.parametrize("limit", ["MAX_SETS", "MAX_CHARACTERS"])
 def test_a_file_beyond_a_limit_is_refused(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(gene_sets, limit, 1)
+    monkeypatch.setattr(gmt, limit, 1)
     with pytest.raises(InputError, match="Keep only the collections"):
         read(tmp_path, PLAIN)

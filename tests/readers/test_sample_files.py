@@ -9,7 +9,7 @@ import pytest
 from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.commands.arguments import named_matrix
 from farmpipe.core.errors import InputError
-from farmpipe.readers import like_files
+from farmpipe.readers import sample_files
 from farmpipe.readers.digests import PlannedFiles, file_digests, unchanged
 from farmpipe.readers.files.source import Source
 from farmpipe.readers.matrix_files import read_grid
@@ -138,7 +138,7 @@ def test_the_files_give_the_cohort_of_their_matrix(study, name, is_pattern):
 def test_files_like_the_first_are_read_the_quick_way(study, layout):
     write(study, "{}.txt", layout)
     first, second = (study.folder / f"files/{sample}.txt" for sample in SAMPLES[:2])
-    template = like_files.Template.of(read_grid(Source(first), Wanted()))
+    template = sample_files.Template.of(read_grid(Source(first), Wanted()))
     expected = read_grid(Source(second), Wanted()).values[:, 0]
     np.testing.assert_array_equal(template.values_of(second), expected)
 

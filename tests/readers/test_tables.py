@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from farmpipe.core.errors import InputError
-from farmpipe.readers.files import source
+from farmpipe.readers.files import streams
 from farmpipe.readers.tables import sample_table, values
 from tests.small_tables import (
     AGES,
@@ -263,7 +263,7 @@ def test_a_matrix_past_the_limit_is_refused_before_any_value_is_parsed(study, mo
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(source, "MAX_LINE"), (sample_table, "MAX_CELLS"), (source, "MAX_TEXT_BYTES")],
+    [(streams, "MAX_LINE"), (sample_table, "MAX_CELLS"), (streams, "MAX_TEXT_BYTES")],
 )
 def test_other_limits_are_named(study, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 20)

@@ -12,9 +12,9 @@ from farmpipe.cohorts.audit.columns import TypedColumn
 from farmpipe.cohorts.audit.groups import Groups, stated_groups
 from farmpipe.cohorts.audit.lab_columns import lab_columns
 from farmpipe.cohorts.audit.libraries import MOST_FAILED, depth_from_floor, failed_libraries
-from farmpipe.cohorts.audit.likeness import Witnesses, is_listed, maleness, y_gene_rows
 from farmpipe.cohorts.audit.matches import join_by_columns, join_replicates
 from farmpipe.cohorts.audit.replicates import COMPARED_GENES, standardised_profiles
+from farmpipe.cohorts.audit.witnesses import Witnesses, is_listed, maleness, y_gene_rows
 from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.cohorts.values.scale import looks_unlogged
 from farmpipe.config.inputs import AuditSettings

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from farmpipe.cohorts.audit.columns import TypedColumn
+from farmpipe.cohorts.audit.columns import TypedColumn, names_an_endpoint
 from farmpipe.cohorts.audit.explained import explained, is_known, is_measurement, outcome_p
-from farmpipe.cohorts.audit.names import names_an_endpoint
 from farmpipe.cohorts.audit.replicates import leading_components
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.outcomes import Outcome, Target

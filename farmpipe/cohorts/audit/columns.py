@@ -1,5 +1,9 @@
-"""The columns of a sample table, typed by their values."""
+"""The columns of a sample table: typed by their values, and told apart by their names.
 
+No value tells a scanner from a subtype, nor a scan date from a date of death.
+"""
+
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,11 +13,45 @@ import numpy as np
 from farmpipe.cohorts.ids import sorted_labels
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.errors import InputError
+from farmpipe.readers.tables.cells import folded
 from farmpipe.readers.tables.dates import days_of
 from farmpipe.readers.tables.sample_table import Column
 
 _MOST_ALONE = 0.5
 """Where more of the samples have a value of their own, the values are ids or measurements."""
+
+_WRAPPING = re.compile(
+    r"characteristics?|comment|factor|parameter|value|ch|id|identifier|name|number|num|no|nr|code"
+    r"|label|barcode"
+)
+"""What archives put around a name, and the words that only say how a thing is written."""
+_BATCH = re.compile(r"batch(es)?|plates?|study|studies|datasets?|platforms?|cent(re|er)s?")
+_OF_THE_LAB = re.compile(
+    r".*batch(es)?|plates?|platforms?|flowcell|lane|sentrix|sequencer|scanner|instrument|machine"
+    r"|operator|technician|technical|rin|rqn|dv|reads|mapped"
+)
+"""These words mean the lab's work wherever they stand in a name."""
+_SOURCE = re.compile(
+    r"run|chip|slide|array|kit|lot|lab|laboratory|facility|cent(re|er)|hospital|institut(e|ion)"
+    r"|study|dataset|series|extraction|hybridi[sz]ation|prep|preparation"
+)
+"""These do so as its last word, if the values repeat: `seq_run`, but not `study_arm`."""
+_LAB_STEP = re.compile(
+    r"scan(ned|ning)?|hyb\w*|extract\w*|isolat\w*|prep\w*|lib|librar\w*|read|seq|sequenc\w*|run|process\w*"
+    r"|assay\w*|array|chip|label+ing|amplif\w*|c?rna\w*|cdna|q?pcr|experiment"
+)
+_OF_A_STEP = re.compile(
+    r"date|day|week|month|year|time|timestamp|order|round|method|protocol|site|depth|size|quality"
+)
+_CLINICAL = re.compile(
+    r"death|dead|died|dod|alive|vital|last|follow\w*|fu|censor\w*|surviv\w*|relaps\w*|recurr\w*"
+    r"|progress\w*|respon\w*|remission|outcome|endpoint|event|os|pfs|dfs|rfs|efs|dss|pfi|dmfs"
+)
+"""The words of an endpoint."""
+_IN_THE_CLINIC = re.compile(r"ct|pet|mri|bone|tooth|germinal|in|on|off|end|until|since")
+"""With these, a word of the lab has another meaning, as in `pet_scan_date` or `days_on_study`."""
+_PATIENT = re.compile(r"patient|subject|donor|participant|individual|case|animal|mouse|rat")
+_JOINED_ENDING = re.compile(r"(?<=[a-z]{3})(id|name|number|num|no|nr|code|date)$")
 
 
 @dataclass(frozen=True)
@@ -69,3 +107,42 @@ class TypedColumn:
         days = np.floor(self.numbers)
         names = np.nan_to_num(days).astype("datetime64[D]").astype(str)
         return TypedColumn(self.name, np.where(np.isnan(days), "", names).tolist(), days, True)
+
+
+def names_a_batch(name: str) -> bool:
+    """Tell whether the name is just a word for a batch, as `Plate ID` is and `seq_batch` is not."""
+    return bool(_BATCH.fullmatch("".join(_words(name))))
+
+
+def names_a_patient(name: str) -> bool:
+    return bool(_PATIENT.fullmatch("".join(_words(name))))
+
+
+def names_an_endpoint(name: str) -> bool:
+    return _has(_CLINICAL, _words(name))
+
+
+def is_technical(column: TypedColumn) -> bool:
+    """Tell whether the column records the lab's work, or where a sample came from."""
+    words = _words(column.name)
+    if not words or _has(_CLINICAL, words) or names_a_batch(column.name):
+        return False
+    if _has(_OF_THE_LAB, words):
+        return True
+    if _has(_IN_THE_CLINIC, words):
+        return False
+    if _has(_LAB_STEP, words) and (column.is_date or _has(_OF_A_STEP, words)):
+        return True
+    return bool(_SOURCE.fullmatch(words[-1])) and column.repeats
+
+
+def _has(pattern: re.Pattern[str], words: list[str]) -> bool:
+    return any(map(pattern.fullmatch, words))
+
+
+def _words(name: str) -> list[str]:
+    """Split a name at punctuation, digits, capitals and endings such as id, and drop the latter."""
+    spaced = folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    spaced = re.sub(r"flow\W?_?cell", "flowcell", spaced)
+    parts = (_JOINED_ENDING.sub(r" \1", part) for part in re.findall(r"[^\W\d_]+", spaced))
+    return [word for part in parts for word in part.split() if not _WRAPPING.fullmatch(word)]

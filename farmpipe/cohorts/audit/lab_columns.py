@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.audit.columns import TypedColumn
-from farmpipe.cohorts.audit.names import is_technical, names_a_batch
+from farmpipe.cohorts.audit.columns import TypedColumn, is_technical, names_a_batch
 from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.config.inputs import AuditSettings
 from farmpipe.core.arrays import Indices

@@ -6,9 +6,9 @@ import numpy as np
 
 from farmpipe.cohorts.audit.columns import TypedColumn
 from farmpipe.cohorts.audit.groups import joined_groups
-from farmpipe.cohorts.audit.likeness import Witnesses, is_listed
 from farmpipe.cohorts.audit.patients import acts_as_patient, are_patients
 from farmpipe.cohorts.audit.replicates import LARGEST_SET, PATTERN_SETS, find_replicates
+from farmpipe.cohorts.audit.witnesses import Witnesses, is_listed
 from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.assumptions import Assumption

@@ -5,21 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from farmpipe.cohorts.audit.columns import TypedColumn
+from farmpipe.cohorts.audit.columns import TypedColumn, names_a_patient
 from farmpipe.cohorts.audit.explained import outcome_p
-from farmpipe.cohorts.audit.names import names_a_patient
+from farmpipe.cohorts.ids import CASE_COLUMN, MOST_ANSWERS, PATIENT_COLUMNS, names_patients
 from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.outcomes import Outcome
 from farmpipe.core.within import centred_within, indicators, one_of_each, permuted_within
 from farmpipe.readers.formats.archives import magetab, tcga
 from farmpipe.readers.tables.cells import name_key
-from farmpipe.readers.tables.patient_columns import (
-    CASE_COLUMN,
-    MOST_ANSWERS,
-    PATIENT_COLUMNS,
-    names_patients,
-)
 
 _GTEX_SAMPLE = re.compile(r"GTEX[-._]([A-Z0-9]{4,5})[-._]\d{4}", re.IGNORECASE)
 _FEWEST_SHARED = 5

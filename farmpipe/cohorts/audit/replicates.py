@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.audit.likeness import Witnesses
+from farmpipe.cohorts.audit.witnesses import Witnesses
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.rows import evenly_spaced, has_values, means_and_sds, varying, z_scores
 from farmpipe.core.within import centred_within

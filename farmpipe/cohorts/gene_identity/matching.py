@@ -13,8 +13,7 @@ from farmpipe.cohorts.gene_identity.names import (
 from farmpipe.cohorts.ids import positions
 from farmpipe.cohorts.values.detection import Detection
 from farmpipe.core.cohort import Cohort
-from farmpipe.readers.genes.ensembl import is_ensembl, unversioned
-from farmpipe.readers.tables.date_genes import date_genes
+from farmpipe.readers.tables.gene_ids import date_genes, is_ensembl, unversioned
 
 Matches = list[list[int]]
 """For each gene that is sought, its positions among a file's ids: none, one or several."""

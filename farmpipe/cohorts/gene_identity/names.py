@@ -14,8 +14,7 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from farmpipe.cohorts.gene_identity.human import AMBIGUOUS, human_genes
-from farmpipe.readers.genes.ensembl import is_ensembl, unversioned
-from farmpipe.readers.tables.date_genes import date_genes
+from farmpipe.readers.tables.gene_ids import date_genes, is_ensembl, unversioned
 from farmpipe.readers.tables.symbol_columns import split_symbols
 
 _ENSEMBL_GENE = re.compile(r"ENS[A-Z]*G\d")

@@ -18,7 +18,7 @@ from farmpipe.readers.genes.annotation import read_symbols
 from farmpipe.readers.genes.gene_list import read_gene_list
 from farmpipe.readers.matrix import orient
 from farmpipe.readers.matrix_files import read_grid
-from farmpipe.readers.tables.date_genes import dates_numbered
+from farmpipe.readers.tables.gene_ids import dates_numbered
 from farmpipe.readers.tables.quantities import Wanted
 
 _SHARED_WITH = "data.genes.shared_with"

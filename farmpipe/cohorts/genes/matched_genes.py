@@ -12,14 +12,13 @@ from farmpipe.cohorts.values.detection import Detection
 from farmpipe.core.arrays import Floats
 from farmpipe.core.cohort import Coding
 from farmpipe.core.text import counted, listing
-from farmpipe.readers.genes.ensembl import is_ensembl, unversioned
 from farmpipe.readers.matrix import (
     Axis,
     WorkingMatrix,
     find_genes,
     merged_rows,
 )
-from farmpipe.readers.tables.date_genes import date_genes, names_at_risk
+from farmpipe.readers.tables.gene_ids import date_genes, is_ensembl, names_at_risk, unversioned
 from farmpipe.readers.tables.grid import Grid
 from farmpipe.readers.tables.symbol_columns import own_symbols
 

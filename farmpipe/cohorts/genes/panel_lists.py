@@ -16,7 +16,7 @@ from farmpipe.core.gene_lists import GeneLists
 from farmpipe.core.text import counted, listing
 from farmpipe.preprocess.screening import screen_cohorts
 from farmpipe.readers.files.source import Source
-from farmpipe.readers.genes.ensembl import is_ensembl
+from farmpipe.readers.tables.gene_ids import is_ensembl
 
 _UNUSABLE = "constant, mostly missing or hardly expressed"
 

@@ -10,7 +10,7 @@ from farmpipe.core.errors import InputError
 from farmpipe.core.gene_lists import ListedGene
 from farmpipe.core.text import listing
 from farmpipe.readers.files.source import Source
-from farmpipe.readers.genes.gene_sets import read_gene_sets
+from farmpipe.readers.genes.gmt import read_gene_sets
 from farmpipe.readers.genes.signatures import read_signature
 
 

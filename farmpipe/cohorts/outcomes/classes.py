@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from farmpipe.cohorts.outcomes.status_names import may_mark_no_event
 from farmpipe.cohorts.sample_tables.samples import SampleFilter, matching
 from farmpipe.config.outcome import OutcomeSettings
 from farmpipe.core.assumptions import Assumption
@@ -22,6 +21,19 @@ _EVENTS = frozenset({"dead", "deceased", "died", "death", "event"})
 _NO_EVENTS = frozenset({"alive", "living", "censored", "no event"})
 _MOST_CLASSES = 6
 """More different numbers than this are a measurement, and no grades or stages."""
+
+_EVENT = r"event|death|dead|died|deceas|mortal|relaps|recur|progress|metasta|fail"
+_SPARED = r"censor|cnsr|cens\b|alive|living|surviv(?:ed|es|ing|or)|\bned\b"
+_NOT_SPARED = re.compile(rf"\b(?:not|non|un) ?(?:{_SPARED})")
+_NO_EVENT = re.compile(
+    rf"{_SPARED}|\b(?:no|not|non|never|without) ?(?:{_EVENT}|disease|evidence)(?!.*(?:{_EVENT}))"
+    rf"|free(?!z)(?!.*(?:{_EVENT}|surviv))"
+)
+"""`non_relapse_mortality` and `relapse_free_event` end in an event, and so stand for one."""
+_SURVIVAL = re.compile(rf"survival(?!.*(?:{_EVENT}|status|indicator))")
+"""An endpoint's status or event is 1 for the event by custom. Survival itself may be 1 too."""
+_LEGEND_OF_ZERO = re.compile(r"\b0 \D+")
+_LEGEND_BEFORE_ZERO = re.compile(r"\w+ 0\b")
 
 
 class Classes(NamedTuple):
@@ -168,3 +180,16 @@ def _plain_positive(found: list[str], negative: list[str]) -> list[str]:
     return [
         yes for no, yes in _PLAIN_CODINGS if keys <= {no, yes} and not matching(negative, [yes])
     ]
+
+
+def may_mark_no_event(name: str) -> bool:
+    """Tell whether 1 in a column of this name may mean no event, as in `censored` or `alive`."""
+    spaced = folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    words = re.findall(r"\d+|[^\W\d_]+", spaced)
+    text = " ".join(words)
+    if {"0", "1"} <= set(words):
+        # A legend, as in `drfs_1_event_0_censored` or `dead=1, alive=0`, also describes 0.
+        text = (_LEGEND_BEFORE_ZERO if words[-1].isdigit() else _LEGEND_OF_ZERO).sub("", text)
+    text = _NOT_SPARED.sub("event", text)
+    starts_as_event = re.match(rf"(?:{_EVENT}|status)(?!.*free)", text)
+    return bool(_NO_EVENT.search(text) or (_SURVIVAL.search(text) and not starts_as_event))

@@ -10,8 +10,7 @@ from farmpipe.cohorts.ids import positions
 from farmpipe.core.cohort import Member
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import counted, listing
-from farmpipe.readers.genes.ensembl import unversioned
-from farmpipe.readers.tables.date_genes import date_genes
+from farmpipe.readers.tables.gene_ids import date_genes, unversioned
 
 _MOST = 0.5
 _MOST_LOST_SHARE = 0.1

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.audit.copies import FEWEST_TO_CORRELATE, same_profiles
 from farmpipe.cohorts.audit.groups import joined_groups
-from farmpipe.cohorts.audit.likeness import Witnesses
+from farmpipe.cohorts.audit.overlap import FEWEST_TO_CORRELATE, same_profiles
 from farmpipe.cohorts.audit.replicates import COMPARED_GENES, replicates_across
+from farmpipe.cohorts.audit.witnesses import Witnesses
 from farmpipe.cohorts.ids import simplified
 from farmpipe.cohorts.pooling.genes import RowNames, rows_in_both
 from farmpipe.cohorts.pooling.values import collapsed

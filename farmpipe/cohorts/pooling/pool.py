@@ -8,8 +8,7 @@ from itertools import compress
 import numpy as np
 
 from farmpipe.cohorts.covariates import learn_covariate
-from farmpipe.cohorts.flow import Flow
-from farmpipe.cohorts.genes.unfit_genes import count_unfit
+from farmpipe.cohorts.flow import Flow, count_unfit
 from farmpipe.cohorts.ids import distinct_names
 from farmpipe.cohorts.outcomes.suspect_values import covariate_warnings
 from farmpipe.cohorts.pooling.clinical import check_covariate, pooled_table

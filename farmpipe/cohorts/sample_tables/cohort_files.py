@@ -5,15 +5,20 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from farmpipe.cohorts.genes.gene_columns import stated_genes
-from farmpipe.cohorts.sample_tables.join import likeness_to_samples
+from farmpipe.cohorts.flow import Flow
+from farmpipe.cohorts.ids import natural_order
+from farmpipe.cohorts.sample_tables.join import join, likeness_to_samples
 from farmpipe.cohorts.sample_tables.one_table import (
     separate_genes,
     set_apart,
     side_beside_clinical,
+    stated_genes,
     with_own_ids,
 )
+from farmpipe.cohorts.sample_tables.samples import SampleFilter
+from farmpipe.cohorts.values.expression import empty_samples
 from farmpipe.config.files import CohortFiles
+from farmpipe.core.assumptions import Assumption
 from farmpipe.readers.files.source import Source
 from farmpipe.readers.matrix import WorkingMatrix, find_genes, orient, with_sample_ids
 from farmpipe.readers.matrix_files import read_grid
@@ -115,3 +120,31 @@ def _needs_table(source: Source) -> Exception:
         f"its samples need a table of their own, with the outcome. Set {source.key('samples')} "
         "to it. If this file holds the outcome, check that outcome.column is spelt as it is here."
     )
+
+
+def read_samples(
+    files: CohortFiles,
+    folder: Path,
+    section: str,
+    columns: Collection[str] = (),
+    tables_are_optional: bool = False,
+    usual_scale: str | None = None,
+) -> SampleFilter:
+    """Read the matrix and join its sample tables. `columns` are those that the config names.
+
+    Samples are sorted by id, so that their order in the files has no effect on any result.
+    """
+    matrix, tables = read_cohort_files(
+        files, folder, section, columns, tables_are_optional, usual_scale
+    )
+    matrix.drop_other_rows()
+    joined = join(matrix, tables, files.id)
+    order = sorted(range(len(matrix.samples)), key=lambda i: natural_order(matrix.samples[i]))
+    flow = Flow("Samples in the expression file", matrix.samples, order)
+    summary = matrix.summary
+    if not (files.genes_in or matrix.has_fixed_sides):
+        summary = Assumption("orientation", summary, matrix.source.key("genes_in"))
+    samples = SampleFilter(matrix, joined.table, flow, [summary, *matrix.notes, *joined.notes])
+    samples.drop("Not in the sample table", [not joined.is_listed[i] for i in flow.kept])
+    samples.drop("No expression values", empty_samples(matrix, files.scale)[flow.kept])
+    return samples

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from farmpipe.cohorts import ids
+from farmpipe.cohorts.ids import names_patients
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.formats.archives import tcga
 from farmpipe.readers.formats.gct import is_cls
 from farmpipe.readers.matrix import WorkingMatrix
 from farmpipe.readers.tables.cells import is_missing, is_word, names_ids
-from farmpipe.readers.tables.patient_columns import names_patients
 from farmpipe.readers.tables.sample_table import Column, SampleTable
 
 _MOST_IDS_COMPARED = 20_000

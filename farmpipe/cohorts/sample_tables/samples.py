@@ -1,17 +1,11 @@
 """The samples of a cohort: joined to their tables, and narrowed down step by step."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from farmpipe.cohorts.flow import Flow
-from farmpipe.cohorts.ids import natural_order
-from farmpipe.cohorts.sample_tables.cohort_files import read_cohort_files
-from farmpipe.cohorts.sample_tables.join import join
-from farmpipe.cohorts.values.expression import empty_samples
-from farmpipe.config.files import CohortFiles, PatternSettings
-from farmpipe.core.assumptions import Assumption
+from farmpipe.config.files import PatternSettings
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing, tally
 from farmpipe.readers.matrix import WorkingMatrix
@@ -59,34 +53,6 @@ class SampleFilter:
         self.flow.drop(reason, is_dropped)
         if not len(self.flow.kept):
             raise InputError(f"No sample is left. {self.flow.summary()}.")
-
-
-def read_samples(
-    files: CohortFiles,
-    folder: Path,
-    section: str,
-    columns: Collection[str] = (),
-    tables_are_optional: bool = False,
-    usual_scale: str | None = None,
-) -> SampleFilter:
-    """Read the matrix and join its sample tables. `columns` are those that the config names.
-
-    Samples are sorted by id, so that their order in the files has no effect on any result.
-    """
-    matrix, tables = read_cohort_files(
-        files, folder, section, columns, tables_are_optional, usual_scale
-    )
-    matrix.drop_other_rows()
-    joined = join(matrix, tables, files.id)
-    order = sorted(range(len(matrix.samples)), key=lambda i: natural_order(matrix.samples[i]))
-    flow = Flow("Samples in the expression file", matrix.samples, order)
-    summary = matrix.summary
-    if not (files.genes_in or matrix.has_fixed_sides):
-        summary = Assumption("orientation", summary, matrix.source.key("genes_in"))
-    samples = SampleFilter(matrix, joined.table, flow, [summary, *matrix.notes, *joined.notes])
-    samples.drop("Not in the sample table", [not joined.is_listed[i] for i in flow.kept])
-    samples.drop("No expression values", empty_samples(matrix, files.scale)[flow.kept])
-    return samples
 
 
 def keep_subset(samples: SampleFilter, subset: Mapping[str, PatternSettings | list[str]]) -> None:

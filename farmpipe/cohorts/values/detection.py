@@ -10,7 +10,7 @@ import numpy as np
 
 from farmpipe.cohorts.ids import positions
 from farmpipe.core.arrays import Floats, Indices, Mask
-from farmpipe.readers.genes.ensembl import is_ensembl
+from farmpipe.readers.tables.gene_ids import is_ensembl
 
 ROUNDING = 0.01
 """In log2. Floors that differ by less are one."""

@@ -13,9 +13,13 @@ from farmpipe.core.cohort import Coding
 from farmpipe.core.counts import Counts
 from farmpipe.core.transforms import LAST_CYCLE
 from farmpipe.preprocess import normalise
+from farmpipe.preprocess.screening import Screening
 from farmpipe.readers.matrix import WorkingMatrix, merged_rows
-from farmpipe.readers.tables.date_genes import dates_numbered
+from farmpipe.readers.tables.gene_ids import dates_numbered
 from farmpipe.readers.tables.other_rows import NO_GENES, why_no_gene
+
+_BLOCKS = 16
+"""Values are counted in this many parts, so that the masks stay small beside the matrix."""
 
 
 class LogExpression(NamedTuple):
@@ -70,3 +74,24 @@ def log_expression(matrix: WorkingMatrix, genes: Indices, samples: Indices, scal
         return normalise.log_expression(LAST_CYCLE - matrix.values, genes, samples, None)
     factors = np.ones(len(samples)) if scale == "linear" else None
     return normalise.log_expression(matrix.values, genes, samples, factors)
+
+
+def describe_values(values: Floats, scale: str, screening: Screening) -> list[str]:
+    """Return notes on how the values were logged, and on those that are missing."""
+    notes = []
+    if scale == "linear":
+        notes.append("Values are taken as log2(x + 1).")
+    if scale == "counts":
+        notes.append("Counts are taken as log2(1 + count / size factor), by the median of ratios.")
+    blocks = np.array_split(values, _BLOCKS)
+    if missing := sum(np.count_nonzero(np.isnan(block)) for block in blocks):
+        filling = "Each fit fills them with the gene's training mean."
+        if screening.low_fill is not None:
+            filling = (
+                "They are commoner in low genes, so they are taken as not detected, and each fit "
+                "fills them just below the gene's lowest training value."
+            )
+        notes.append(
+            f"Missing expression values: {missing:,} ({missing / values.size:.2%}). {filling}"
+        )
+    return notes

@@ -7,7 +7,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from farmpipe.core.text import listing
-from farmpipe.readers.files.source import Source, open_text
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.files.streams import open_text
 from farmpipe.readers.tables.cells import is_word
 from farmpipe.readers.tables.grid import Grid, read_columns
 from farmpipe.readers.tables.layout import TextTable, find_table

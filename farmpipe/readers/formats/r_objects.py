@@ -15,7 +15,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from farmpipe.core.arrays import Floats
-from farmpipe.readers.files.source import MAX_LOADED_BYTES, Source, as_cell, open_bytes, reading
+from farmpipe.readers.files.source import MAX_LOADED_BYTES, Source, as_cell, reading
+from farmpipe.readers.files.streams import open_bytes
 from farmpipe.readers.tables.cells import is_missing, plain_id
 
 _TYPES = {

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from farmpipe.core.text import listing
-from farmpipe.readers.files.source import Source, open_text
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.files.streams import open_text
 from farmpipe.readers.formats import parquet
 from farmpipe.readers.formats.archives import soft
-from farmpipe.readers.formats.archives.affymetrix import ASSIGNMENT, assigned_symbols
-from farmpipe.readers.genes.ensembl import unversioned
 from farmpipe.readers.table_files import read_sample_table
-from farmpipe.readers.tables.cells import name_key
+from farmpipe.readers.tables.cells import is_missing, name_key
+from farmpipe.readers.tables.gene_ids import unversioned
 from farmpipe.readers.tables.layout import first_lines
 from farmpipe.readers.tables.sample_table import Column, SampleTable
 from farmpipe.readers.tables.symbol_columns import SYMBOL_COLUMNS, symbols_by_id
@@ -20,6 +20,8 @@ from farmpipe.readers.tables.symbol_columns import SYMBOL_COLUMNS, symbols_by_id
 if TYPE_CHECKING:
     # `predict` has no config, and starts sooner without pydantic.
     from farmpipe.config.files import AnnotationSettings
+
+ASSIGNMENT = "gene_assignment"
 
 
 def read_symbols(
@@ -103,3 +105,10 @@ def _symbols(table: SampleTable, probes: Column, named: list[Column]) -> Column:
         f"it is unclear which column has the symbols: {listing(table.columns, 20)}. "
         f"To name it, {probes.source.setting('symbol', 'COLUMN')}."
     )
+
+
+def assigned_symbols(cell: str) -> str:
+    """Return the symbols in `NM_000546 // TP53 // tumor protein p53 // 17p13 // 7157 /// ...`."""
+    entries = (entry.split("//") for entry in cell.split("///"))
+    symbols = (fields[min(len(fields) - 1, 1)].strip() for fields in entries)
+    return " /// ".join(dict.fromkeys(symbol for symbol in symbols if not is_missing(symbol)))

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import NamedTuple
 
-from farmpipe.readers.files.source import Source, open_text
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.files.streams import open_text
 from farmpipe.readers.tables.cells import (
     is_number,
     is_word,

@@ -10,7 +10,8 @@ from statistics import median_low
 from typing import Any
 
 from farmpipe.core.text import listing
-from farmpipe.readers.files.source import MAX_LINE, Source
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.files.streams import MAX_LINE
 from farmpipe.readers.tables.cells import is_number, is_word, name_key
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}

@@ -13,7 +13,8 @@ from pathlib import Path
 from statistics import median_high
 from typing import NamedTuple
 
-from farmpipe.readers.files.source import MAX_LOADED_BYTES, Source, open_bytes, open_text
+from farmpipe.readers.files.source import MAX_LOADED_BYTES, Source
+from farmpipe.readers.files.streams import open_bytes, open_text
 from farmpipe.readers.tables.layout import (
     COMMENT_MARKS,
     DELIMITERS,

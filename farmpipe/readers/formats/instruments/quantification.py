@@ -9,11 +9,11 @@ from farmpipe.readers.formats.instruments.quantifiers import (
     STAR_HEADER,
     Quantifier,
 )
+from farmpipe.readers.formats.instruments.sample_names import sample_names
 from farmpipe.readers.tables.cells import is_number, is_word, name_key, names_ids
 from farmpipe.readers.tables.grid import Grid, names_annotation, read_columns
 from farmpipe.readers.tables.layout import TextTable
 from farmpipe.readers.tables.quantities import Wanted
-from farmpipe.readers.tables.sample_names import sample_names
 from farmpipe.readers.tables.sample_table import SampleTable
 
 _STAR_FIRST_ROW = "N_unmapped"

@@ -4,7 +4,8 @@ import re
 import sys
 
 from farmpipe.core.text import listing
-from farmpipe.readers.files.source import Source, open_text
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.files.streams import open_text
 
 MAX_CHARACTERS = 100_000_000
 """Once unpacked. That is room for some ten million listed genes."""

@@ -10,7 +10,7 @@ from farmpipe.core.arrays import Indices
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.files.source import Source
-from farmpipe.readers.genes.gene_sets import read_gene_sets
+from farmpipe.readers.genes.gmt import read_gene_sets
 
 FEWEST_GENES = 10
 """In a set, and outside it. The mean of fewer correlations is too far from normal for a t test."""

@@ -1,4 +1,7 @@
-"""Gene names that a spreadsheet has turned into dates, as MARCH1 into 1-Mar."""
+"""Gene ids that files write in several forms.
+
+An Ensembl id may have a version, and a spreadsheet turns a name such as MARCH1 into the date 1-Mar.
+"""
 
 import re
 from collections import Counter
@@ -23,6 +26,8 @@ _AT_RISK = re.compile(
     r"(?:FEB|MARCH?|APR|SEPT?|OCT|NOV|DEC|MARCHF|MTARC|SEPTIN|DELEC)\d\d?", re.IGNORECASE
 )
 """The last four are the names that replaced such symbols."""
+
+_ENSEMBL = re.compile(r"(ENS[A-Z]*[GT]R?\d+)(?:\.\d+(?:_\d+)?)?(_PAR_Y)?")
 
 
 def date_genes(genes: Sequence[str]) -> list[str]:
@@ -52,3 +57,13 @@ def dates_numbered(genes: Sequence[str]) -> list[str]:
 def names_at_risk(genes: Iterable[str]) -> list[str]:
     """Return the symbols that a spreadsheet takes for dates, or took under their old names."""
     return list(filter(_AT_RISK.fullmatch, genes))
+
+
+def is_ensembl(gene: str) -> bool:
+    return _ENSEMBL.fullmatch(gene) is not None
+
+
+def unversioned(gene: str) -> str:
+    """Return an Ensembl id without its version, and any other id as it is."""
+    ensembl = gene.startswith("ENS") and _ENSEMBL.fullmatch(gene)
+    return ensembl[1] + (ensembl[2] or "") if ensembl else gene
