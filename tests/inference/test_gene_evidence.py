@@ -167,8 +167,12 @@ def test_copies_of_a_patient_count_once():
     patients = np.repeat(np.arange(24), 5)
     data = dataset(outcome_of("continuous", np.zeros(24), rng).take(patients), genes[:, patients])
     data.expression[...] += 0.2 * noise(n=120, seed=1)[0]
-    assert len(weighed(data).columns("sets")["set"]) > 0
-    assert sets_of(replace(data, groups=patients)) == []
+    as_strangers, as_copies = weighed(data), weighed(replace(data, groups=patients))
+    expected_genes = [
+        each.columns("probabilities")["probability"].sum() for each in (as_strangers, as_copies)
+    ]
+    assert expected_genes[0] > 5 and expected_genes[1] < 2
+    assert reported_sets(as_copies.tables, 0.5) == []
 
 
 def test_one_extreme_sample_proves_nothing():

@@ -73,12 +73,13 @@ def test_a_constant_outcome_gives_that_constant_and_no_gene(method):
 
 @pytest.mark.parametrize("method", SELECTORS)
 def test_the_units_of_a_continuous_outcome_do_not_matter(method):
-    data = simulate("continuous", effect=2)
+    """With more samples than genes, the held-out loss has no flat end where rounding picks λ."""
+    data = simulate("continuous", n=100, p=40, effect=2)
     result = trained(method, data)
     for unit, origin in (1e-20, 0), (1e20, 0), (1, 1e6):
         other = replace(data, outcome=Continuous(origin + unit * data.outcome.value))
         score = (scores(trained(method, other), data) - origin) / unit
-        np.testing.assert_allclose(score, scores(result, data), atol=0.02)
+        np.testing.assert_allclose(score, scores(result, data), atol=0.005)
 
 
 def test_the_baseline_ignores_covariates_and_predicts_the_share_of_positives():
