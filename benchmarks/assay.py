@@ -24,12 +24,12 @@ from farmpipe.config.analysis import AnalysisSettings
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.errors import InputError
-from farmpipe.deploy.bridging import by_bridging
-from farmpipe.deploy.calibration import NewPlatform
 from farmpipe.deploy.frozen import FrozenModel, freeze
 from farmpipe.deploy.model_file import save_model
 from farmpipe.deploy.scoring import score_new_samples
-from farmpipe.evaluation.recalibration import FEWEST_OF_EACH, by_outcomes
+from farmpipe.deploy.transfer.bridging import by_bridging
+from farmpipe.deploy.transfer.new_platform import NewPlatform
+from farmpipe.evaluation.transfer import FEWEST_OF_EACH, by_outcomes
 from farmpipe.methods.registry import selector
 from farmpipe.methods.run import train
 

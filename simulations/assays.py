@@ -15,9 +15,9 @@ from farmpipe.core.dataset import Dataset
 from farmpipe.core.errors import InputError
 from farmpipe.core.fits.model import Cutoff
 from farmpipe.core.outcome_base import Truth
-from farmpipe.deploy.bridging import by_bridging
-from farmpipe.deploy.calibration import NewPlatform
 from farmpipe.deploy.frozen import FrozenModel, freeze
+from farmpipe.deploy.transfer.bridging import by_bridging
+from farmpipe.deploy.transfer.new_platform import NewPlatform
 from farmpipe.evaluation.cutoffs import frozen_cutoff
 from farmpipe.methods.registry import selector
 from farmpipe.methods.run import train

@@ -22,14 +22,19 @@ from farmpipe.core.choices import Patients
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Multiclass
 from farmpipe.core.text import listing
-from farmpipe.deploy.bridging import by_bridging
-from farmpipe.deploy.calibration import Calibrated, NewPlatform, training_range, working_genes
-from farmpipe.deploy.calls import call_notes
 from farmpipe.deploy.frozen import FrozenModel
+from farmpipe.deploy.meaning import call_notes
 from farmpipe.deploy.model_file import read_model, save_model
-from farmpipe.deploy.recognition import Origin
+from farmpipe.deploy.references.trace import Origin
 from farmpipe.deploy.scoring import RANKS_ONLY, check_complete
-from farmpipe.evaluation.recalibration import by_classes, by_outcomes
+from farmpipe.deploy.transfer.bridging import by_bridging
+from farmpipe.deploy.transfer.new_platform import (
+    NewPlatform,
+    Transferred,
+    training_range,
+    working_genes,
+)
+from farmpipe.evaluation.transfer import by_classes, by_outcomes
 from farmpipe.readers.files.source import Source
 
 _OF_SAMPLES = "sample"
@@ -77,11 +82,11 @@ def calibrate(
     shares = [] if scores else _shares(prevalence, frozen)
     new = _read(frozen, matrix, tables, scale, symbols)
     if old:
-        calibrated, report = _from_scores(frozen, new, old)
+        transferred, report = _from_scores(frozen, new, old)
     else:
-        calibrated, report = _from_outcomes(frozen, new, tables, outcome or {}, shares, patients)
-    save_model(output, calibrated)
-    print(*new.notes, calibrated.calibration, *report, *call_notes(calibrated), sep="\n")
+        transferred, report = _from_outcomes(frozen, new, tables, outcome or {}, shares, patients)
+    save_model(output, transferred)
+    print(*new.notes, transferred.transfer, *report, *call_notes(transferred), sep="\n")
     print(f"Wrote {output}. Next: farmpipe predict {shlex.quote(str(output))} EXPRESSION")
 
 
@@ -89,7 +94,7 @@ def _shares(prevalence: str | None, frozen: FrozenModel) -> list[float]:
     """Return the stated prevalence, or that of each class, or nothing for that of the samples."""
     if prevalence == _OF_SAMPLES:
         return []
-    if frozen.kind == "multiclass":
+    if frozen.model.link.scored_classes:
         return _class_shares(prevalence or "", frozen.classes)
     if frozen.kind == "continuous":
         if prevalence is not None:
@@ -152,7 +157,7 @@ def _read(
     return new._replace(coding=coding)
 
 
-def _from_scores(frozen: FrozenModel, new: NewSamples, scores: Source) -> Calibrated:
+def _from_scores(frozen: FrozenModel, new: NewSamples, scores: Source) -> Transferred:
     link = frozen.model.link
     old = read_old_scores(new.matrix, scores, list(link.named("score", frozen.model.weights)))
     if old.calibration - ({RANKS_ONLY} if frozen.model.pooled else set()):
@@ -167,10 +172,10 @@ def _from_scores(frozen: FrozenModel, new: NewSamples, scores: Source) -> Calibr
             f"{frozen.name}. Run `farmpipe predict` with this model on the old platform's values."
         )
     platform, notes = _platform(frozen, new, old.kept)
-    calibrated, report = by_bridging(
+    transferred, report = by_bridging(
         platform, link.gathered("score", old.scores), [new.samples[i] for i in old.kept]
     )
-    return Calibrated(calibrated, [*old.notes, *notes, *report])
+    return Transferred(transferred, [*old.notes, *notes, *report])
 
 
 def _from_outcomes(
@@ -180,7 +185,7 @@ def _from_outcomes(
     changes: Mapping[str, Any],
     shares: list[float],
     patients: Patients | None,
-) -> Calibrated:
+) -> Transferred:
     trained = {**frozen.coding.outcome, "type": frozen.kind}
     time = TrainingTime(frozen.time_scale, frozen.horizon) if frozen.horizon else None
     reading = OutcomeReading(
@@ -193,11 +198,11 @@ def _from_outcomes(
     else:
         origin = platform.origin(known.outcome, [new.samples[i] for i in known.kept])
     if isinstance(known.outcome, Multiclass):
-        calibrated, report = by_classes(platform, known.outcome, shares, origin)
+        transferred, report = by_classes(platform, known.outcome, shares, origin)
     else:
         prevalence = shares[0] if shares else None
-        calibrated, report = by_outcomes(platform, known.outcome, prevalence, origin)
-    return Calibrated(calibrated, [*known.notes, *notes, *report])
+        transferred, report = by_outcomes(platform, known.outcome, prevalence, origin)
+    return Transferred(transferred, [*known.notes, *notes, *report])
 
 
 def _platform(frozen: FrozenModel, new: NewSamples, kept: Indices) -> tuple[NewPlatform, list[str]]:

@@ -25,7 +25,6 @@ from farmpipe.core.cohort import Cohort, Exclusion, Part
 from farmpipe.core.dataset import check_enough_to_fit
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival, WeightedBinary
 from farmpipe.core.text import counted, listing
-from farmpipe.deploy.covariates import columns_of
 from farmpipe.deploy.screening import foreseen_obstacles, set_aside_outliers
 from farmpipe.evaluation.cutoffs import cutoff_warnings
 from farmpipe.evaluation.measures.resampling import RandomSplits
@@ -180,7 +179,7 @@ def _show_assumptions(by_cohort: list[tuple[str, list[Assumption]]]) -> None:
 
 def _describe_covariates(cohort: Cohort) -> Iterator[str]:
     """Say how the models take each covariate."""
-    for covariate, rows in columns_of(cohort.coding.covariates):
+    for covariate, rows in cohort.coding.covariate_rows():
         if covariate.levels:
             reference, *others = covariate.levels
             yield f"{covariate.column}: categories, {listing(others, 8)} against {reference}"

@@ -9,7 +9,7 @@ Axis = Literal["rows", "columns"]
 Standardize = Literal["training", "cohort"]
 """Whose means and SDs place new samples: those of training, or their own cohort's."""
 Patients = Literal["new", "training"]
-"""Whether the samples that calibrate a model were among those that trained it."""
+"""Whether the samples given to `farmpipe calibrate` were among those that trained the model."""
 TimeUnit = Literal["days", "weeks", "months", "years"]
 
 DAYS = {"days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}

@@ -1,7 +1,7 @@
 """A cohort ready for analysis: arrays, with the names and facts that belong to them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -79,6 +79,13 @@ class Coding:
     def terms(self) -> list[str]:
         """A name for each row of `Dataset.covariates`."""
         return [term for covariate in self.covariates for term in covariate.terms]
+
+    def covariate_rows(self) -> Iterator[tuple[Covariate, slice]]:
+        """Yield each covariate with its rows of `Dataset.covariates`."""
+        start = 0
+        for covariate in self.covariates:
+            yield covariate, slice(start, start + len(covariate.terms))
+            start += len(covariate.terms)
 
     def genes_to_measure(self, genes: Collection[str], sums_to_zero: bool) -> int:
         """Count the genes that a score on these genes needs, with those that normalise it."""

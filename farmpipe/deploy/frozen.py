@@ -14,11 +14,14 @@ from farmpipe.core.fits.typical import Typical, as_one_platform
 from farmpipe.core.links import HazardLink, Kind
 from farmpipe.core.outcome_base import TimeScale
 from farmpipe.core.rows import evenly_spaced, means_and_sds
-from farmpipe.deploy.covariates import CovariateReference, Reference, columns_of
-from farmpipe.deploy.drift import MOST_GENES, ScaleReference, scale_reference
-from farmpipe.deploy.pattern import PatternReference, pattern_reference, without_sample_offsets
-from farmpipe.deploy.platforms import ScoreRange
-from farmpipe.deploy.recognition import TrainingTrace
+from farmpipe.deploy.references.covariates import CovariateReference, covariate_references
+from farmpipe.deploy.references.pattern import (
+    PatternReference,
+    pattern_reference,
+    without_sample_offsets,
+)
+from farmpipe.deploy.references.scale import MOST_GENES, ScaleReference, ScoreRange, scale_reference
+from farmpipe.deploy.references.trace import TrainingTrace
 
 
 @dataclass(frozen=True)
@@ -42,15 +45,15 @@ class FrozenModel:
     """To judge the offsets of `genes`. Formats 1 and 2 lack it, as do models of very few genes."""
     score_range: ScoreRange | None
     """Formats 1 and 2 lack it, as do models without genes."""
-    covariate_references: list[Reference]
-    """To judge the covariates of new samples: one for each of `coding.terms`."""
+    covariate_references: list[CovariateReference]
+    """To judge the covariates of new samples: one for each of `coding.terms`. Format 1 has none."""
     classes: list[str]
     horizon: float | None
     time_scale: TimeScale
     simulated: bool
     symbols: dict[str, str]
     """By id: of the genes that are read from new files, where the study knew them."""
-    calibration: str = ""
+    transfer: str = ""
     """For a model of another platform than that of training: how it was made, as a sentence."""
     trace: TrainingTrace | None = None
     """To recognise the training samples. Formats 1 to 4 lack it, as do models without genes."""
@@ -74,10 +77,14 @@ class FrozenModel:
         """Return a model for each score: this one, or each class's with its selected genes."""
         if not self.model.link.scored_classes:
             return [self]
-        return [
-            replace(self, model=model, selected=self.selected[own != 0], coefficients=own[own != 0])
-            for model, own in zip(self.model.by_score(), self.coefficients.T, strict=True)
-        ]
+        parts = []
+        for model, coefficients in zip(self.model.by_score(), self.coefficients.T, strict=True):
+            used = coefficients != 0
+            selected = self.selected[used]
+            parts.append(
+                replace(self, model=model, selected=selected, coefficients=coefficients[used])
+            )
+        return parts
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -138,11 +145,7 @@ def freeze(method: str, result: Result, cohort: Cohort) -> FrozenModel:
         scale_references=list(filter(None, references)),
         pattern=pattern_reference(values, genes, outcome),
         score_range=ScoreRange.of(model.score_of_genes(values)) if genes else None,
-        covariate_references=[
-            CovariateReference.of(values, covariate.transform)
-            for covariate, rows in columns_of(coding.covariates)
-            for values in data.covariates[rows]
-        ],
+        covariate_references=covariate_references(coding, data.covariates),
         classes=cohort.classes,
         horizon=outcome.horizon,
         time_scale=cohort.time_scale,

@@ -1,5 +1,7 @@
 """The frozen model on disk: a Parquet table with a row a gene, and the rest as JSON metadata."""
 
+import hashlib
+import json
 from collections.abc import Iterable
 from dataclasses import asdict, astuple, replace
 from pathlib import Path
@@ -16,13 +18,11 @@ from farmpipe.core.fits.model import Cutoff, Model
 from farmpipe.core.fits.result import Result
 from farmpipe.core.links import ClassLink, HazardLink, IdentityLink, Kind, Link, LogitLink
 from farmpipe.core.outcome_base import TimeScale
-from farmpipe.deploy.checksum import CHECKSUM, checksum
-from farmpipe.deploy.covariates import CovariateReference, MeanReference, Reference
-from farmpipe.deploy.drift import ScaleReference
 from farmpipe.deploy.frozen import FrozenModel, freeze
-from farmpipe.deploy.pattern import PatternReference
-from farmpipe.deploy.platforms import ScoreRange
-from farmpipe.deploy.recognition import TrainingTrace
+from farmpipe.deploy.references.covariates import CovariateReference
+from farmpipe.deploy.references.pattern import PatternReference
+from farmpipe.deploy.references.scale import ScaleReference, ScoreRange
+from farmpipe.deploy.references.trace import TrainingTrace
 from farmpipe.storage.parquet import Facts, read_table, write_table
 
 FORMAT = 5
@@ -40,13 +40,10 @@ _DAMAGE = (
 """What reading raises where a byte of the file, and so any name, type or length, is wrong."""
 _NO_HAZARD = {"cutoff": 0.0, "baseline_survival": 1.0}
 """The format has these keys for every kind of outcome."""
-_GENE_COLUMNS = {
-    "center": "center",
-    "fill": "fill",
-    "spread": "spread",
-    "lower": "lower",
-    "upper": "upper",
-}
+_GENE_COLUMNS = "center", "fill", "spread", "lower", "upper"
+
+CHECKSUM = "checksum"
+"""Its key among the facts."""
 
 
 def write_model(path: str | Path, method: str, result: Result, cohort: Cohort) -> None:
@@ -69,7 +66,7 @@ def save_model(path: str | Path, frozen: FrozenModel) -> None:
     table: Columns = {
         "gene": np.array(frozen.genes, dtype=object),
         **model.link.named("weight", model.weights.astype(np.float64)),
-        **{name: getattr(model, item).astype(np.float64) for name, item in _GENE_COLUMNS.items()},
+        **{name: getattr(model, name).astype(np.float64) for name in _GENE_COLUMNS},
         "mean": frozen.mean,
         "sd": frozen.sd,
         "selected": np.isin(np.arange(len(frozen.genes)), frozen.selected),
@@ -95,7 +92,7 @@ def save_model(path: str | Path, frozen: FrozenModel) -> None:
         "horizon": frozen.horizon,
         "time_scale": frozen.time_scale,
         "simulated": frozen.simulated,
-        "calibration": frozen.calibration,
+        "calibration": frozen.transfer,
         "yardsticks": [_reference_facts(reference) for reference in frozen.scale_references],
         "pattern": _reference_facts(frozen.pattern) if frozen.pattern else None,
         "score_range": frozen.score_range and list(map(_without_nan, frozen.score_range)),
@@ -148,7 +145,7 @@ def _frozen_model(table: Columns, facts: Facts) -> FrozenModel:
         cutoff=Cutoff(**facts["decision"]) if facts.get("decision") else None,
         covariate_weights=_numbers(facts["covariate_weights"]).reshape(-1, *weights.shape[1:]),
         covariate_fill=np.array(facts["covariate_fill"], dtype=np.float64),
-        **{item: table[name] for name, item in _GENE_COLUMNS.items()},
+        **{name: table[name] for name in _GENE_COLUMNS},
     )
     selected = np.flatnonzero(table["selected"])
     pattern, score_range = facts.get("pattern"), facts.get("score_range")
@@ -164,11 +161,13 @@ def _frozen_model(table: Columns, facts: Facts) -> FrozenModel:
         scale_references=[ScaleReference(*_reference_fields(each)) for each in facts["yardsticks"]],
         pattern=PatternReference(*_reference_fields(pattern)) if pattern else None,
         score_range=ScoreRange(*map(_numbers, score_range)) if score_range else None,
-        covariate_references=_covariate_references(model, facts),
+        covariate_references=[
+            CovariateReference(**each) for each in facts.get("covariate_references", [])
+        ],
         classes=facts["classes"],
         horizon=facts["horizon"],
         time_scale=TimeScale(*facts.get("time_scale", ["", facts.get("time_unit")])),
-        calibration=facts.get("calibration", ""),
+        transfer=facts.get("calibration", ""),
         simulated=facts["simulated"],
         symbols=facts.get("symbols", {}),
         trace=TrainingTrace(**facts["trace"]) if facts.get("trace") else None,
@@ -185,19 +184,6 @@ def _coding(facts: Facts) -> Coding:
     if facts["model_format"] == 1:
         return replace(coding, by_upper_quartile=True, dates_apart=False)
     return coding
-
-
-def _covariate_references(model: Model, facts: Facts) -> list[Reference]:
-    if facts["model_format"] > 1:
-        return [CovariateReference(**each) for each in facts["covariate_references"]]
-    unit = 1.0
-    if isinstance(model.link, IdentityLink):
-        # The score is in the outcome's unit, of which only the model's own terms give an idea.
-        at_gene_means = model.intercept + model.weights @ model.center
-        typical = at_gene_means + model.covariate_weights @ model.covariate_fill
-        unit = float(max(abs(typical), abs(model.weights) @ model.spread)) or 1.0
-    pairs = zip(model.covariate_fill, model.covariate_weights, strict=True)
-    return [MeanReference(mean, weight / unit) for mean, weight in pairs]
 
 
 def _link(facts: Facts) -> Link:
@@ -249,3 +235,15 @@ def _check_format(path: str | Path, table: Columns, facts: Facts) -> None:
             f"{path} has model format {facts['model_format']}, and farmpipe {__version__} "
             f"reads up to format {FORMAT}. Upgrade farmpipe."
         )
+
+
+def checksum(table: Columns, facts: Facts) -> str:
+    """Return the SHA-256 of every column and every other fact, as all formats from 2 on have it."""
+    others = {key: value for key, value in facts.items() if key != CHECKSUM}
+    digest = hashlib.sha256(json.dumps([others, list(table)]).encode())
+    for column in map(np.asarray, table.values()):
+        if column.dtype.kind in "OU":
+            digest.update(json.dumps(column.tolist()).encode())
+        else:
+            digest.update(column.astype("<f8").tobytes())
+    return digest.hexdigest()

@@ -1,6 +1,8 @@
 """Decide whether new samples are of a model's platform, and say what to do if they are not.
 
-`predict`, validation cohorts and `check` all decide here.
+`predict`, validation cohorts and `check` all decide here. Each test catches files that the others
+pass: the scale sees a common shift or another logarithm, the pattern sees gene offsets whatever the
+shift, and the range of scores serves a model with too few genes for either.
 """
 
 from collections.abc import Sequence
@@ -10,9 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Mask, PerScore
-from farmpipe.deploy.drift import ScaleReference
-from farmpipe.deploy.pattern import PatternReference
+from farmpipe.core.arrays import Floats, Mask
+from farmpipe.core.text import listing
+from farmpipe.deploy.references.pattern import PatternReference
+from farmpipe.deploy.references.scale import ScaleReference, ScoreRange
 
 LEAST_SAMPLES = 20
 """For standardising a cohort by its own means and SDs."""
@@ -37,10 +40,6 @@ POOLED = (
 
 _WIDEST_LOGS = 40.0
 """No instrument spans 2 to this power."""
-_SCORE_MARGIN = 0.5
-"""Of the range of training scores: how far beyond either end a new score may lie."""
-_ODD_SCORE_MARGIN = 0.75
-"""The same for one sample among others, since a file has many chances."""
 
 
 class Mismatch(NamedTuple):
@@ -64,106 +63,93 @@ class Mismatch(NamedTuple):
         )
 
 
-class ScoreRange(NamedTuple):
-    """The scores that the genes gave in training, with covariates at their means."""
-
-    low: PerScore
-    high: PerScore
-
-    @classmethod
-    def of(cls, score: Floats) -> "ScoreRange":
-        return cls(score.min(axis=0), score.max(axis=0))
-
-    @property
-    def width(self) -> PerScore:
-        return self.high - self.low
-
-    @property
-    def limits(self) -> tuple[PerScore, PerScore]:
-        """The scores beyond which a sample is one of `odd_samples`."""
-        margin = _ODD_SCORE_MARGIN * self.width
-        return self.low - margin, self.high + margin
-
-    def objection(self, score: Floats) -> str | None:
-        """Say that the median score lies far outside, if it does."""
-        median = np.median(score, axis=0, keepdims=True)
-        if not (is_beyond := self._beyond(median, _SCORE_MARGIN)).any():
-            return None
-        typical, low, high = (np.ravel(each)[is_beyond.argmax()] for each in (median, *self))
-        return (
-            f"A typical score is {typical:.3g}, far outside the training range of {low:.3g} to "
-            f"{high:.3g}"
-        )
-
-    def odd_samples(self, score: Floats) -> Mask:
-        """Mark the scores that lie, each by itself, further out than `objection` asks."""
-        return np.count_nonzero(self._beyond(score, _ODD_SCORE_MARGIN), axis=1) > 0
-
-    def _beyond(self, score: Floats, margin: float) -> Mask:
-        """Return (n, scores) marks. A class that has no gene has no range to leave."""
-        is_beyond = abs(score - (self.low + self.high) / 2) > (0.5 + margin) * self.width
-        return np.reshape(is_beyond & (self.width > 0), (len(score), -1))
-
-
 @dataclass(frozen=True)
-class Measured:
-    """New samples' log expression, by the names of the genes."""
+class Comparison:
+    """New samples beside what the samples that a model is for look like."""
 
     genes: Sequence[str]
     expression: Floats
-
-    def of(self, reference: ScaleReference | PatternReference) -> Floats:
-        """Return the rows of the reference's genes."""
-        return self.expression[[self._rows[gene] for gene in reference.genes]]
-
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        return {gene: row for row, gene in enumerate(self.genes)}
-
-
-class Platform(NamedTuple):
-    """What the samples that a model is for look like."""
-
+    """(genes, n) of the new samples. It has the genes of both references."""
     scale: ScaleReference | None
     pattern: PatternReference | None
     any_offset: bool
     """Whether a sample's genes may lie at any common offset, as for weights that sum to zero."""
     pooled: bool
     """Whether several platforms trained the model, so that any on a log scale will do."""
+    scores: tuple[ScoreRange, Floats] | None = None
+    """Once there is a model: the range of its training scores, and the new samples' scores."""
 
-    def mismatch(self, new: Measured) -> Mismatch | None:
-        """Say how the samples, taken together, differ from these, if they plainly do."""
-        if self.scale is None:
-            return None
-        values = new.of(self.scale)
-        if self.pooled:
-            span = np.nanmax(values) - np.nanmin(values)
-            if span > _WIDEST_LOGS > np.ptp(self.scale.mean):
-                return Mismatch(f"The values span {span:.3g}, more than logs do", False)
-            return None
-        if reversal := self.reversal(new):
-            return reversal
-        if self.scale.look_z_scored(values):
-            return Mismatch("The samples look z-scored, unlike the training cohort", False)
-        finding = None if self.any_offset else self.scale.objection(values)
-        if self.pattern and not finding:
-            finding = self.pattern.objection(new.of(self.pattern))
-        return Mismatch(finding, self.scale.vary_alike(values)) if finding else None
+    def mismatch(self) -> Mismatch | None:
+        """Say how the samples, taken together, differ from the model's, if they plainly do."""
+        if self.scale and (mismatch := self._of_expression(self.scale)):
+            return mismatch
+        if self.scores and not self.pooled:
+            usual, scores = self.scores
+            if finding := usual.objection(scores):
+                return Mismatch(finding, can_be_ranked=True)
+        return None
 
-    def reversal(self, new: Measured) -> Mismatch | None:
+    def reversal(self) -> Mismatch | None:
         """Say that the samples fit only with the opposite sign, which standardising cannot mend."""
-        if self.pooled or not (self.pattern and self.pattern.is_reversed(new.of(self.pattern))):
+        if self.pooled or not (self.pattern and self.pattern.is_reversed(self._of(self.pattern))):
             return None
         finding = "The genes fit the model's platform only with the opposite sign"
         return Mismatch(finding, can_be_ranked=False, remedy=_OTHER_SIGN)
 
-    def odd_samples(self, new: Measured) -> Mask:
-        """Mark the samples that lie, each by itself, much further off than `mismatch` asks."""
-        odd = np.zeros(new.expression.shape[1], dtype=bool)
-        if self.pooled:
-            return odd
-        if self.scale and not self.any_offset:
-            odd |= self.scale.odd_samples(new.of(self.scale))
-        if self.pattern:
-            odd |= self.pattern.odd_samples(new.of(self.pattern))
+    def odd_samples(self) -> Mask:
+        """Mark the samples whose expression alone lies much further off than `mismatch` asks."""
+        odd = np.zeros(self.expression.shape[1], dtype=bool)
+        for reference in None if self.any_offset else self.scale, self.pattern:
+            if reference and not self.pooled:
+                odd |= reference.odd_samples(self._of(reference))
         return odd
+
+    def odd_scores(self) -> Mask:
+        """Mark the samples whose score does so."""
+        if self.scores is None or self.pooled:
+            return np.zeros(self.expression.shape[1], dtype=bool)
+        usual, scores = self.scores
+        return usual.odd_samples(scores)
+
+    def doubts(self, samples: Sequence[str]) -> list[str]:
+        """Return notes on what is unusual, though not plainly wrong."""
+        if self.pattern is None or self.pooled:
+            return []
+        values, notes = self._of(self.pattern), []
+        if self.pattern.is_doubtful(values):
+            notes.append(
+                "The genes lie unusually relative to each other. If the samples are of another "
+                "platform than the model's, the scores are wrong: use `farmpipe calibrate`."
+            )
+        # Among the thousands of values of a dense score, a few are always wild, and do no harm.
+        if self.any_offset and len(wild := np.argwhere(self.pattern.wild_values(values))):
+            names = (f"{self.pattern.genes[gene]} in {samples[sample]}" for gene, sample in wild)
+            notes.append(
+                f"Far from what the sample's other genes suggest: {listing(names, 5)}. "
+                "If such a measurement failed, the score is wrong: repeat it, or leave it empty."
+            )
+        return notes
+
+    def _of_expression(self, scale: ScaleReference) -> Mismatch | None:
+        values = self._of(scale)
+        if self.pooled:
+            span = np.nanmax(values) - np.nanmin(values)
+            if span > _WIDEST_LOGS > np.ptp(scale.mean):
+                return Mismatch(f"The values span {span:.3g}, more than logs do", False)
+            return None
+        if reversal := self.reversal():
+            return reversal
+        if scale.look_z_scored(values):
+            return Mismatch("The samples look z-scored, unlike the training cohort", False)
+        finding = None if self.any_offset else scale.objection(values)
+        if self.pattern and not finding:
+            finding = self.pattern.objection(self._of(self.pattern))
+        return Mismatch(finding, scale.vary_alike(values)) if finding else None
+
+    def _of(self, reference: ScaleReference | PatternReference) -> Floats:
+        """Return the new samples' values of the reference's genes."""
+        return self.expression[[self._rows[gene] for gene in reference.genes]]
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {gene: row for row, gene in enumerate(self.genes)}

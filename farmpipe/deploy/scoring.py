@@ -13,16 +13,9 @@ from farmpipe.core.errors import InputError
 from farmpipe.core.fits.model import Model
 from farmpipe.core.rows import means_and_sds
 from farmpipe.core.text import counted, listing
-from farmpipe.deploy.covariates import (
-    CovariateReference,
-    columns_of,
-    missing_objection,
-    unit_objection,
-)
 from farmpipe.deploy.frozen import FrozenModel
-from farmpipe.deploy.inspection import Inspection
-from farmpipe.deploy.pattern import without_sample_offsets
-from farmpipe.deploy.platforms import LEAST_SAMPLES, POOLED
+from farmpipe.deploy.platforms import LEAST_SAMPLES, POOLED, Comparison
+from farmpipe.deploy.references.pattern import without_sample_offsets
 
 RANKS_ONLY = "none"
 """The column `calibration` of scores that only rank."""
@@ -30,6 +23,8 @@ MOST_MISSING = 0.10
 """The share of a score, by |weight| × SD, that absent unselected genes may carry."""
 _LEAST_COVARIATE_SHARE = 0.05
 """Of the score's spread. Filling in a covariate that moves it by less does no harm."""
+_MOST_UNMEASURED = 0.5
+"""The share of a scale reference's genes that may be absent. With more, the next one judges."""
 _MOST_NAMED = 5
 """Genes or samples that a message names."""
 
@@ -67,7 +62,7 @@ def score_new_samples(
     unmeasured = _unmeasured(frozen, expression, absent_genes)
     absent = unmeasured[: len(frozen.genes)]
     notes = check_complete(frozen, absent, covariates, samples)
-    filled_share = np.einsum("g,gn->n", gene_shares(frozen), missing)
+    filled_share = np.einsum("g,gn->n", frozen.model.shares, missing)
     if model.fills_low:
         if missing[~absent].any():
             notes.append(
@@ -82,7 +77,7 @@ def score_new_samples(
         )
     model = replace(model, fill=np.where(absent, model.center, model.fill))
     ranks_only = POOLED if model.pooled else ""
-    new = Inspection(frozen, expression, unmeasured, model.score_of_genes(values), samples)
+    new = _compared(frozen, expression, unmeasured, model.score_of_genes(values))
     if standardize == "cohort":
         if reversal := new.reversal():
             raise InputError(reversal.refusal)
@@ -94,11 +89,11 @@ def score_new_samples(
     else:
         mismatch = new.mismatch()
         if mismatch is None:
-            notes += _check_samples(new, validating)
+            notes += _check_samples(new, samples, validating)
         elif validating and mismatch.can_be_ranked:
             ranks_only = mismatch.warning
         else:
-            raise InputError(f"{mismatch.refusal} {frozen.calibration}".strip())
+            raise InputError(f"{mismatch.refusal} {frozen.transfer}".strip())
     return Scores(model.score(values, covariates), filled_share, notes, ranks_only)
 
 
@@ -145,18 +140,33 @@ def check_complete(
     return _check_absent_genes(frozen, absent) + _check_covariates(frozen, covariates, samples)
 
 
-def gene_shares(frozen: FrozenModel) -> Floats:
-    """Return each gene's share of the score."""
-    carried = frozen.model.reach
-    return carried / (carried.sum() or 1.0)
-
-
 def _unmeasured(frozen: FrozenModel, expression: Floats, absent_genes: Collection[str]) -> Mask:
     """Mark the genes to read of which nothing is known. To be undetected is a measurement."""
     if not frozen.model.fills_low:
         return np.all(np.isnan(expression), axis=1)
     absent = set(absent_genes)
     return np.array([gene in absent for gene in frozen.genes_to_read], dtype=bool)
+
+
+def _compared(
+    frozen: FrozenModel, expression: Floats, unmeasured: Mask, gene_scores: Floats
+) -> Comparison:
+    """Set the samples beside the model's platform, by the first scale whose genes they have."""
+    model, absent = frozen.model, set(compress(frozen.genes_to_read, unmeasured))
+    scales = (
+        reference
+        for reference in frozen.scale_references
+        if len(absent.intersection(reference.genes)) <= _MOST_UNMEASURED * len(reference.genes)
+    )
+    return Comparison(
+        frozen.genes_to_read,
+        expression,
+        next(scales, None),
+        frozen.pattern,
+        model.sums_to_zero,
+        model.pooled,
+        frozen.score_range and (frozen.score_range, gene_scores),
+    )
 
 
 def _check_absent_genes(frozen: FrozenModel, absent: Mask) -> list[str]:
@@ -171,7 +181,7 @@ def _check_absent_genes(frozen: FrozenModel, absent: Mask) -> list[str]:
         )
     if not absent.any():
         return []
-    share = gene_shares(frozen)[absent].sum()
+    share = frozen.model.shares[absent].sum()
     finding = (
         f"The new samples have no values for {absent.sum():,} of the {len(absent):,} genes in the "
         f"{frozen.method} score ({listing(compress(frozen.genes, absent), _MOST_NAMED)})"
@@ -185,15 +195,22 @@ def _check_absent_genes(frozen: FrozenModel, absent: Mask) -> list[str]:
 def _check_covariates(frozen: FrozenModel, covariates: Floats, samples: list[str]) -> list[str]:
     """Refuse a covariate in another unit or mostly missing, and name the samples that lack one."""
     notes = []
-    for covariate, rows in columns_of(frozen.coding.covariates):
+    for covariate, rows in frozen.coding.covariate_rows():
         if not frozen.model.covariate_weights[rows].any():
             continue
         name, values = covariate.column, covariates[rows.start]
-        reference = frozen.covariate_references[rows.start]
-        if not covariate.levels and (unit := unit_objection(name, reference, values, samples)):
-            raise InputError(unit)
-        if _carries_weight(frozen, rows) and (gaps := missing_objection(name, reference, values)):
-            raise InputError(gaps)
+        if frozen.covariate_references:
+            usual = frozen.covariate_references[rows.start]
+            if not covariate.levels and (unit := usual.unit_objection(name, values, samples)):
+                raise InputError(unit)
+            if _carries_weight(frozen, rows) and (gaps := usual.missing_objection(name, values)):
+                raise InputError(gaps)
+        elif not covariate.levels:
+            mean = frozen.model.covariate_fill[rows.start]
+            notes.append(
+                f"This model file is too old to check the unit of {name}, whose mean in training "
+                f"was {mean:.4g}. In another unit the scores are wrong."
+            )
         if lacking := list(compress(samples, np.isnan(values))):
             notes.append(
                 f"{name} was filled with its training mean in {counted(len(lacking), 'sample')}: "
@@ -204,22 +221,25 @@ def _check_covariates(frozen: FrozenModel, covariates: Floats, samples: list[str
 
 def _carries_weight(frozen: FrozenModel, rows: slice) -> bool:
     """Tell whether these coded covariates move the score, beside all its other terms."""
-    references, model = frozen.covariate_references, frozen.model
-    sds = [each.coded_sd for each in references if isinstance(each, CovariateReference)]
-    if not sds:
-        return True
-    moves = np.sum([abs(own.covariate_weights) for own in model.by_score()], axis=0) * sds
+    model, sds = frozen.model, [each.coded_sd for each in frozen.covariate_references]
+    moves = np.sum([abs(part.covariate_weights) for part in model.by_score()], axis=0) * sds
     whole = np.linalg.norm(np.concatenate([moves, model.reach]))
     return bool(np.linalg.norm(moves[rows]) > _LEAST_COVARIATE_SHARE * whole)
 
 
-def _check_samples(new: Inspection, validating: bool) -> list[str]:
+def _check_samples(new: Comparison, samples: list[str], validating: bool) -> list[str]:
     """Refuse single samples that lie far off, and return notes on doubtful ones."""
-    if odd := new.odd_samples():
-        if validating:
-            return [odd]
-        raise InputError(odd)
-    return new.doubts()
+    for what, is_odd in ("expression", new.odd_samples()), ("score", new.odd_scores()):
+        if odd := list(compress(samples, is_odd)):
+            finding = (
+                f"The {what} of {len(odd)} of the {len(samples)} samples "
+                f"({listing(odd, _MOST_NAMED)}) lies far outside the training range, as after a "
+                "failed measurement or on another scale. Correct or remove those samples."
+            )
+            if validating:
+                return [finding]
+            raise InputError(finding)
+    return new.doubts(samples)
 
 
 def too_few_to_standardize(samples: int) -> str | None:

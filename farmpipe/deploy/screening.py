@@ -11,16 +11,11 @@ from farmpipe.core.choices import Standardize
 from farmpipe.core.cohort import Cohort, Exclusion
 from farmpipe.core.rows import has_values
 from farmpipe.core.text import counted, listing
-from farmpipe.deploy.covariates import (
-    CovariateReference,
-    columns_of,
-    missing_objection,
-    unit_objection,
-)
-from farmpipe.deploy.drift import scale_reference
 from farmpipe.deploy.frozen import some_genes
-from farmpipe.deploy.pattern import pattern_reference
-from farmpipe.deploy.platforms import Measured, Mismatch, Platform
+from farmpipe.deploy.platforms import Comparison, Mismatch
+from farmpipe.deploy.references.covariates import covariate_references
+from farmpipe.deploy.references.pattern import pattern_reference
+from farmpipe.deploy.references.scale import scale_reference
 from farmpipe.deploy.scoring import too_few_to_standardize
 
 _MOST_STRAY_SHARE = 0.1
@@ -35,13 +30,13 @@ def set_aside_outliers(
     `any_offset` says that the primary method takes a sample's genes at any common offset.
     """
     if standardize == "training":
-        platform, new = _compared(cohort, training, any_offset)
-        if not platform.mismatch(new):
+        new = _compared(cohort, training, any_offset)
+        if not new.mismatch():
             reason = "Expression far outside the training range"
-            cohort = _without(cohort, platform.odd_samples(new), reason)
-    for covariate, rows in columns_of(cohort.coding.covariates):
-        usual = CovariateReference.of(training.data.covariates[rows.start], covariate.transform)
-        odd = usual.implausible(cohort.data.covariates[rows.start])
+            cohort = _without(cohort, new.odd_samples(), reason)
+    references = covariate_references(cohort.coding, training.data.covariates)
+    for covariate, rows in cohort.coding.covariate_rows():
+        odd = references[rows.start].implausible(cohort.data.covariates[rows.start])
         if not covariate.levels and odd.mean() <= _MOST_STRAY_SHARE:
             cohort = _without(cohort, odd, f"{covariate.column} far outside the training range")
     return cohort
@@ -65,13 +60,12 @@ def foreseen_obstacles(
 
 def covariate_obstacles(cohort: Cohort, training: Cohort) -> list[str]:
     """Say which covariates are in another unit, or too often missing."""
-    found = []
-    for covariate, rows in columns_of(cohort.coding.covariates):
-        usual = CovariateReference.of(training.data.covariates[rows.start], covariate.transform)
-        values = cohort.data.covariates[rows.start]
+    found, references = [], covariate_references(cohort.coding, training.data.covariates)
+    for covariate, rows in cohort.coding.covariate_rows():
+        usual, values = references[rows.start], cohort.data.covariates[rows.start]
         if not covariate.levels:
-            found.append(unit_objection(covariate.column, usual, values, cohort.samples))
-        found.append(missing_objection(covariate.column, usual, values))
+            found.append(usual.unit_objection(covariate.column, values, cohort.samples))
+        found.append(usual.missing_objection(covariate.column, values))
     return list(filter(None, found))
 
 
@@ -83,28 +77,24 @@ def _scale_obstacle(
     elif too_few := too_few_to_standardize(len(cohort.samples)):
         return too_few
     else:
-        platform, new = _compared(cohort, training, any_offset)
-        mismatch = platform.reversal(new)
+        mismatch = _compared(cohort, training, any_offset).reversal()
     return mismatch.warning if mismatch else None
 
 
 def platform_mismatch(cohort: Cohort, training: Cohort, any_offset: bool) -> Mismatch | None:
     """Say how the cohort's values differ from those of training, if they plainly do."""
-    platform, new = _compared(cohort, training, any_offset)
-    return platform.mismatch(new)
+    return _compared(cohort, training, any_offset).mismatch()
 
 
-def _compared(cohort: Cohort, training: Cohort, any_offset: bool) -> tuple[Platform, Measured]:
-    """Return the training cohort's platform on the measured genes, and the cohort's values."""
+def _compared(cohort: Cohort, training: Cohort, any_offset: bool) -> Comparison:
+    """Set the cohort beside the training cohort, on the genes that it has measured."""
     measured = np.flatnonzero(has_values(cohort.data.expression))
     values, genes = some_genes(training, measured)
     pooled = training.data.outcome.cohorts is not None
     any_offset = any_offset or bool(cohort.unnormalised)
     scale = scale_reference(values, genes)
     pattern = pattern_reference(values, genes, training.data.outcome)
-    return Platform(scale, pattern, any_offset, pooled), Measured(
-        cohort.genes, cohort.data.expression
-    )
+    return Comparison(cohort.genes, cohort.data.expression, scale, pattern, any_offset, pooled)
 
 
 def _without(cohort: Cohort, odd: Mask, reason: str) -> Cohort:

@@ -74,12 +74,9 @@ def test_a_few_missing_covariates_are_named_and_many_are_refused(tmp_path, capsy
         with_ages(tmp_path, model, np.where(position < 45, np.nan, AGE))
 
 
-@pytest.mark.parametrize("factor", [365, 1 / 365])
-def test_a_model_of_format_1_refuses_an_absurd_covariate(tmp_path, factor):
-    table = pd.read_csv(FORMAT_1 / "samples.tsv", sep="\t")
-    table.assign(age=table.age * factor).to_csv(tmp_path / "s.tsv", sep="\t", index=False)
-    with pytest.raises(InputError, match="covariate age"):
-        predict(FORMAT_1 / "model.parquet", FORMAT_1 / "expression.tsv", [tmp_path / "s.tsv"])
+def test_a_model_of_format_1_says_that_it_cannot_check_a_covariates_unit(capsys):
+    predict(FORMAT_1 / "model.parquet", FORMAT_1 / "expression.tsv", [FORMAT_1 / "samples.tsv"])
+    assert "too old to check the unit of age" in capsys.readouterr().err
 
 
 def test_selected_genes_that_became_dates_are_named_as_the_cause(tmp_path):

@@ -15,11 +15,11 @@ from farmpipe.config.decision import DecisionSettings
 from farmpipe.config.reading import validate_config
 from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Binary, Survival
-from farmpipe.deploy.calibration import NewPlatform
 from farmpipe.deploy.model_file import read_model
+from farmpipe.deploy.transfer.new_platform import NewPlatform
 from farmpipe.evaluation.cutoffs import cutoff_score, frozen_cutoff
-from farmpipe.evaluation.recalibration import by_outcomes
 from farmpipe.evaluation.splits import Splitter
+from farmpipe.evaluation.transfer import by_outcomes
 from farmpipe.methods.held_out import train_and_score
 from farmpipe.methods.run import train
 from farmpipe.methods.unseen_scores import unseen_scores

@@ -99,6 +99,12 @@ class Model:
         """(g,) how far one SD of each gene moves the score, or the classes' scores in all."""
         return np.sum([abs(part.weights) for part in self.by_score()], axis=0) * self.spread
 
+    @property
+    def shares(self) -> Floats:
+        """(g,) each gene's share of the score, by its `reach`."""
+        reach = self.reach
+        return reach / (reach.sum() or 1.0)
+
     def score(self, expression: Floats, covariates: Floats) -> Floats:
         """Score (p, n) expression, with the training genes as rows, and (c, n) covariates."""
         score = self.intercept + self.covariate_score(covariates)

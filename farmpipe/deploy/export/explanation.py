@@ -6,8 +6,8 @@ from farmpipe.core.cohort import Covariate
 from farmpipe.core.counts import UPPER_QUARTILE
 from farmpipe.core.text import counted, joined
 from farmpipe.core.transforms import LAST_CYCLE, TRANSFORMS
-from farmpipe.deploy.calls import meaning
 from farmpipe.deploy.export.formula import LOGISTIC, Formula, identifier, translated
+from farmpipe.deploy.meaning import meaning
 
 _SCALES = {
     "log": "log2 expression, normalised as on the model's platform",
@@ -70,7 +70,7 @@ def _model(formula: Formula) -> Iterator[str]:
 
 def _score(formula: Formula) -> Iterator[str]:
     yield "score = (intercept) + the sum of weight × value over the genes and covariates."
-    if formula.frozen.kind == "multiclass":
+    if formula.frozen.model.link.scored_classes:
         yield "Each class has its own weights and score."
     if formula.frozen.model.sums_to_zero:
         yield "The genes' weights sum to zero, so an offset common to a sample has no effect."

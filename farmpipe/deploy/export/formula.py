@@ -21,7 +21,6 @@ from farmpipe.core.fits.model import OFFSET_GENES
 from farmpipe.core.links import HazardLink, LogitLink
 from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.transforms import LAST_CYCLE, LEAST_RAW_CT, TRANSFORMS
-from farmpipe.deploy.covariates import CovariateReference, columns_of
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.scoring import MOST_MISSING, RANKS_ONLY
 from farmpipe.readers.tables.cells import NOT_DETERMINED
@@ -144,12 +143,12 @@ class Formula:
     @cached_property
     def terms(self) -> list[Term]:
         frozen, terms = self.frozen, []
-        for covariate, rows in columns_of(frozen.coding.covariates):
+        for covariate, rows in frozen.coding.covariate_rows():
             weights = frozen.model.covariate_weights[rows].reshape(-1, len(self.intercepts))
             at_mean = frozen.model.covariate_fill[rows] @ weights
-            reference = frozen.covariate_references[rows.start]
-            is_judged = isinstance(reference, CovariateReference) and weights.any()
-            limits = reference.limits if is_judged else (0.0, np.inf)
+            references, limits = frozen.covariate_references[rows], (0.0, np.inf)
+            if references and weights.any():
+                limits = references[0].limits
             if covariate.levels:
                 weights = np.vstack([np.zeros_like(at_mean), weights])
             value, bound = "{x}", -np.inf
@@ -200,7 +199,7 @@ class Formula:
     @property
     def has_classes(self) -> bool:
         """Whether the results are the likeliest class and each class's share of `LOGISTIC`."""
-        return self.frozen.kind == "multiclass" and not self.frozen.model.pooled
+        return bool(self.frozen.model.link.scored_classes) and not self.frozen.model.pooled
 
     @property
     def results(self) -> dict[str, str]:

@@ -21,7 +21,6 @@ from farmpipe.deploy.export.formula import (
     identifier,
     translated,
 )
-from farmpipe.deploy.scoring import gene_shares
 from farmpipe.readers.tables.cells import label_key
 
 _FUNCTIONS = {"max": "pmax", "if": "ifelse"}
@@ -64,7 +63,7 @@ def _definitions(formula: Formula) -> Iterator[str]:
         "intercepts": formula.intercepts,
         "weights": formula.weights,
         **{name: getattr(model, name) for name in ("fill", "center", "lower", "upper")},
-        "share": gene_shares(frozen),
+        "share": frozen.model.shares,
         "selected": frozen.selected + 1,
         "fills_low": model.fills_low,
         "drops_empty_copies": formula.drops_empty_copies,

@@ -22,7 +22,6 @@ from farmpipe.deploy.export.workbook.cells import (
     put_row,
 )
 from farmpipe.deploy.export.workbook.steps import FUNCTIONS, LAST_ROW, Steps, message_if
-from farmpipe.deploy.scoring import gene_shares
 
 _FAULT = '"is *"'
 """The pattern of the words in Read that leave a sample without a result."""
@@ -95,7 +94,7 @@ class GeneSheets:
         step, rows = formula.offset_step, range(2, 2 + self._all)
         fixed = {"gene": genes["gene"], "symbol": genes["symbol"]}
         fixed |= {f"weights_{score}": column for score, column in enumerate(formula.weights.T, 1)}
-        fixed |= {"fill": model.fill, "center": model.center, "share": gene_shares(self._frozen)}
+        fixed |= {"fill": model.fill, "center": model.center, "share": self._frozen.model.shares}
         fixed["shift"] = genes["shift"]
         if step:
             fixed["sets_offset"] = 1 * (np.arange(self._scored) % step == 0)

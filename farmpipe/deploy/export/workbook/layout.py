@@ -14,7 +14,6 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import listing
-from farmpipe.deploy.calls import meaning
 from farmpipe.deploy.export.explanation import covariate_in_words, explanation, scale_in_words
 from farmpipe.deploy.export.formula import Formula
 from farmpipe.deploy.export.workbook.cells import Live, put, put_row
@@ -22,6 +21,7 @@ from farmpipe.deploy.export.workbook.covariates import UNKNOWN, add_covariates
 from farmpipe.deploy.export.workbook.genes import GeneSheets
 from farmpipe.deploy.export.workbook.results import add_results
 from farmpipe.deploy.export.workbook.steps import Steps, is_used
+from farmpipe.deploy.meaning import meaning
 
 _NO_RESULT = "no result"
 _FEWEST_SAMPLES, _MOST_SAMPLES = 4, 96

@@ -1,4 +1,4 @@
-"""Check whether new samples are on the scale of the training cohort.
+"""Check whether new samples' values and scores are on the scale of the training cohort.
 
 With z = (value − training mean) / training SD for each gene, a sample has three indicators:
 
@@ -9,10 +9,11 @@ With z = (value − training mean) / training SD for each gene, a sample has thr
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.core.arrays import Floats, Indices, Mask, PerScore
 from farmpipe.core.rows import evenly_spaced, means_and_sds, medians, varying
 
 MOST_GENES = 1000
@@ -45,6 +46,10 @@ _Z_SCORED_CHANGE = 0.25
 """And at least this far, since training SDs near 1 leave z-scoring nothing to change."""
 _OTHER_UNIT = 2.7
 """Platforms differ less than this in a gene's SD, and log10 differs from log2 by 3.3."""
+_SCORE_MARGIN = 0.5
+"""Of the range of training scores: how far beyond either end a new score may lie."""
+_ODD_SCORE_MARGIN = 0.75
+"""The same for one sample among others, since a file has many chances."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +107,47 @@ class ScaleReference:
         from_one = abs(np.log(spread[varies])).mean()
         from_training = abs(np.log(spread[varies] / self.spread[varies])).mean()
         return from_training > max(_Z_SCORED_RATIO * from_one, _Z_SCORED_CHANGE)
+
+
+class ScoreRange(NamedTuple):
+    """The scores that the genes gave in training, with covariates at their means."""
+
+    low: PerScore
+    high: PerScore
+
+    @classmethod
+    def of(cls, score: Floats) -> "ScoreRange":
+        return cls(score.min(axis=0), score.max(axis=0))
+
+    @property
+    def width(self) -> PerScore:
+        return self.high - self.low
+
+    @property
+    def limits(self) -> tuple[PerScore, PerScore]:
+        """The scores beyond which a sample is one of `odd_samples`."""
+        margin = _ODD_SCORE_MARGIN * self.width
+        return self.low - margin, self.high + margin
+
+    def objection(self, score: Floats) -> str | None:
+        """Say that the median score lies far outside, if it does."""
+        median = np.median(score, axis=0, keepdims=True)
+        if not (is_beyond := self._beyond(median, _SCORE_MARGIN)).any():
+            return None
+        typical, low, high = (np.ravel(each)[is_beyond.argmax()] for each in (median, *self))
+        return (
+            f"A typical score is {typical:.3g}, far outside the training range of {low:.3g} to "
+            f"{high:.3g}"
+        )
+
+    def odd_samples(self, score: Floats) -> Mask:
+        """Mark the scores that lie, each by itself, further out than `objection` asks."""
+        return np.count_nonzero(self._beyond(score, _ODD_SCORE_MARGIN), axis=1) > 0
+
+    def _beyond(self, score: Floats, margin: float) -> Mask:
+        """Return (n, scores) marks. A class that has no gene has no range to leave."""
+        is_beyond = abs(score - (self.low + self.high) / 2) > (0.5 + margin) * self.width
+        return np.reshape(is_beyond & (self.width > 0), (len(score), -1))
 
 
 def scale_reference(expression: Floats, genes: list[str]) -> ScaleReference | None:

@@ -13,8 +13,8 @@ def meaning(frozen: FrozenModel) -> list[str]:
     notes = ["The model was trained on simulated data."] if frozen.simulated else []
     if not frozen.genes:
         notes.append(f"The {frozen.method} model uses no gene.")
-    if frozen.calibration:
-        notes.append(frozen.calibration)
+    if frozen.transfer:
+        notes.append(frozen.transfer)
     if frozen.model.pooled:
         return [*notes, POOLED]
     match frozen.model.link:

@@ -15,7 +15,7 @@ from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.outcomes import Outcome
 from farmpipe.core.rows import evenly_spaced, means_and_sds, medians, ratio
 from farmpipe.core.within import centred_within, members
-from farmpipe.deploy.drift import usable_rows
+from farmpipe.deploy.references.scale import usable_rows
 
 _MOST_GENES = 200
 """Enough for a steady mean, and few enough for the axis to cost nothing."""
@@ -83,9 +83,9 @@ class PatternReference:
         gain, is_plain = self._gain(values, left)
         if is_plain and not _PLAUSIBLE_GAINS[0] < gain < _PLAUSIBLE_GAINS[1]:
             return f"The genes' levels differ {gain:.2g} times as much as on the model's platform"
-        own = self._distances(self._residuals(values + (1 - gain) * self.mean[:, None]))
+        distances = self._distances(self._residuals(values + (1 - gain) * self.mean[:, None]))
         is_judged = count >= _MANY_SAMPLES and len(self.genes) >= _MANY_GENES
-        if is_judged and medians(own[None]) < _SHRUNK * self.typical:
+        if is_judged and medians(distances[None]) < _SHRUNK * self.typical:
             return "The genes vary far less than on the model's platform"
         return None
 
@@ -116,8 +116,8 @@ class PatternReference:
         """
         moved = replace(self, mean=means_and_sds(values)[0])
         for _ in range(_REWEIGHTINGS):  # Their mix of classes is no trait of the platform.
-            own = self.centres[moved._nearest(values)[0]].T
-            moved = replace(self, mean=means_and_sds(values - own)[0])
+            of_class = self.centres[moved._nearest(values)[0]].T
+            moved = replace(self, mean=means_and_sds(values - of_class)[0])
         change = means_and_sds(moved._residuals(values))[1]
         least = np.fmax(medians(change[None]), _TINY)
         return replace(moved, spread=self.spread * np.fmax(change, least))
@@ -162,7 +162,7 @@ class PatternReference:
     def _nearest(self, values: Floats) -> tuple[Indices, Floats]:
         """Return each sample's nearest centre, and its residuals from that."""
         each = np.array([self._left(values, self.mean + centre) for centre in self.centres])
-        nearest = np.nan_to_num([self._distances(own) for own in each]).argmin(axis=0)
+        nearest = np.nan_to_num([self._distances(left) for left in each]).argmin(axis=0)
         return nearest, each[nearest, :, np.arange(len(nearest))].T
 
     def _left(self, values: Floats, centre: Floats) -> Floats:
@@ -196,7 +196,7 @@ def pattern_reference(
     relative, centres = np.nan_to_num(without_sample_offsets(values)), np.zeros((1, 1))
     if outcome.scored_classes:
         classes = members(outcome.value.astype(int), len(outcome))
-        centres = np.array([relative[:, own].mean(axis=1) for own in classes])
+        centres = np.array([relative[:, samples].mean(axis=1) for samples in classes])
         relative = centred_within(relative, outcome.value.astype(int))
     sd = _floored(relative.std(axis=1))
     variances, axes = np.linalg.eigh((relative @ relative.T) / np.outer(sd, sd) / values.shape[1])

@@ -1,4 +1,4 @@
-"""Calibration from bridging samples, which were measured on the old platform and on the new."""
+"""Transfer by bridging samples, which were measured on the old platform and on the new."""
 
 from dataclasses import replace
 from itertools import compress
@@ -10,10 +10,10 @@ import numpy as np
 from farmpipe.core.arrays import Floats, Mask, PerScore
 from farmpipe.core.errors import InputError
 from farmpipe.core.fits.model import Cutoff
-from farmpipe.core.links import ClassLink, IdentityLink
+from farmpipe.core.links import IdentityLink
 from farmpipe.core.text import listing
-from farmpipe.deploy.calibration import REVERSED, Calibrated, NewPlatform, training_range
 from farmpipe.deploy.frozen import FrozenModel
+from farmpipe.deploy.transfer.new_platform import REVERSED, NewPlatform, Transferred, training_range
 
 FEWEST_SAMPLES = 10
 """With fewer, a correlation of 0.8 does not rule out a poor assay."""
@@ -50,7 +50,7 @@ class _Line(NamedTuple):
     """The slope's standard error."""
 
 
-def by_bridging(new: NewPlatform, old_scores: Floats, samples: list[str]) -> Calibrated:
+def by_bridging(new: NewPlatform, old_scores: Floats, samples: list[str]) -> Transferred:
     """Return the model that gives these samples their old scores, or refuse if it cannot."""
     if len(samples) < FEWEST_SAMPLES:
         raise InputError(
@@ -68,7 +68,7 @@ def by_bridging(new: NewPlatform, old_scores: Floats, samples: list[str]) -> Cal
     correlation = _checked_correlation(new, target)
     shift, slope, how = _chosen_line(new.of_genes, target, width)
     source = f"{len(target)} bridging samples, whose scores correlate at {correlation:.3f}"
-    frozen = new.calibrated(shift, slope, source)
+    frozen = new.transferred(shift, slope, source)
     before, after = target + new.of_covariates, shift + slope * new.of_genes + new.of_covariates
     report += [how, *_agreement(frozen, before, after)]
     if (old := frozen.model.cutoff) and not frozen.model.pooled:
@@ -80,7 +80,7 @@ def by_bridging(new: NewPlatform, old_scores: Floats, samples: list[str]) -> Cal
         same = np.count_nonzero(old.calls(before) == cutoff.calls(after))
         report.append(f"{same} of the {len(before)} samples get the same call.")
         frozen = replace(frozen, model=replace(frozen.model, cutoff=cutoff))
-    return Calibrated(frozen, report)
+    return Transferred(frozen, report)
 
 
 def _for_noise(cutoff: Cutoff, spread: float, old: Floats, new: Floats) -> tuple[Cutoff, str]:
@@ -190,7 +190,7 @@ def _chosen_line(score: Floats, target: Floats, width: float) -> tuple[PerScore,
 
 
 def _agreement(frozen: FrozenModel, old: Floats, new: Floats) -> list[str]:
-    """Describe how the calibrated scores of the bridging samples agree with their old ones."""
+    """Describe how the new scores of the bridging samples agree with their old ones."""
     model, sd = frozen.model, float(np.std(new - old, ddof=1))
     report = [
         f"Scores on the two platforms differ with an SD of {sd:.3g}, so the new intercept has a "
@@ -203,7 +203,7 @@ def _agreement(frozen: FrozenModel, old: Floats, new: Floats) -> list[str]:
         report.append(
             f"Their risks differ by {off.mean():.3f} on average, and by {off.max():.3f} at most."
         )
-    if isinstance(model.link, ClassLink):
+    if model.link.scored_classes:
         same = np.count_nonzero(new.argmax(axis=1) == old.argmax(axis=1))
         report.append(f"{same} of the {len(old)} samples get the same class.")
     return report

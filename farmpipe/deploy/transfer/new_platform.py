@@ -1,4 +1,4 @@
-"""Moving a frozen model to another platform.
+"""A frozen model on the samples of another platform, and the model that a line makes of it.
 
 A platform adds its own offset to each gene, which moves every score by one constant, and it may
 compress or stretch them all. So the weights keep their ratios, and a line is fitted to the score.
@@ -18,10 +18,9 @@ from farmpipe.core.outcomes import Outcome
 from farmpipe.core.rows import means_and_sds, medians, varying
 from farmpipe.core.text import listing
 from farmpipe.core.transforms import LAST_CYCLE
-from farmpipe.deploy.drift import level_reference
 from farmpipe.deploy.frozen import FrozenModel
-from farmpipe.deploy.platforms import Measured, ScoreRange
-from farmpipe.deploy.recognition import Origin
+from farmpipe.deploy.references.scale import ScoreRange, level_reference
+from farmpipe.deploy.references.trace import Origin
 
 REVERSED = (
     "They run the wrong way, as if the scale were reversed: give --scale ct for Ct or ΔCt values, "
@@ -33,14 +32,14 @@ _MOST_DELTA_CT = 10.0
 """Raw cycles have a higher median, and differences of cycles a lower one."""
 
 
-class Calibrated(NamedTuple):
+class Transferred(NamedTuple):
     frozen: FrozenModel
     report: list[str]
     """Sentences on the agreement, and on what was changed."""
 
 
 class NewPlatform:
-    """Samples of another platform, with the two parts of their scores before any calibration."""
+    """Samples of another platform, with the two parts of their scores before the transfer."""
 
     def __init__(
         self, frozen: FrozenModel, expression: Floats, covariates: Floats, coding: Coding
@@ -76,7 +75,7 @@ class NewPlatform:
             return Origin("unknown", "This model file is too old to recognise its training samples")
         return self.frozen.trace.judge(self._values, outcome, ids)
 
-    def calibrated(self, shift: PerScore, slope: float, source: str) -> FrozenModel:
+    def transferred(self, shift: PerScore, slope: float, source: str) -> FrozenModel:
         """Return the model whose score here is shift + slope × `of_genes` + `of_covariates`.
 
         `source` says what gave that line.
@@ -84,7 +83,9 @@ class NewPlatform:
         frozen, model, at_means = self.frozen, self._model, self._at_covariate_means
         intercept = shift + slope * (model.intercept + at_means) - at_means
         weights, spread = slope * model.weights, model.spread / slope
-        new, sd = Measured(frozen.genes_to_read, self._expression), frozen.sd / slope
+        pattern, sd = frozen.pattern, frozen.sd / slope
+        if pattern:
+            pattern = pattern.on_platform_of(self._values[np.isin(frozen.genes, pattern.genes)])
         reference, scale = level_reference(self._values, frozen.genes, sd), self._coding.scale
         return replace(
             frozen,
@@ -93,14 +94,14 @@ class NewPlatform:
             sd=sd,
             coding=self._coding,
             scale_references=[reference] if reference else [],
-            pattern=frozen.pattern and frozen.pattern.on_platform_of(new.of(frozen.pattern)),
+            pattern=pattern,
             score_range=_covering(shift + slope * self.of_genes, training_range(frozen).width),
-            calibration=f"The model is calibrated for a platform of scale {scale}, on {source}.",
+            transfer=f"The model is calibrated for a platform of scale {scale}, on {source}.",
         )
 
 
 def training_range(frozen: FrozenModel) -> ScoreRange:
-    """Return the range of the model's scores, and refuse a model that cannot be calibrated."""
+    """Return the range of the model's scores, and refuse a model that cannot be transferred."""
     if not frozen.genes:
         raise InputError(
             f"The {frozen.method} model uses no gene, so it is the same on every platform. "

@@ -22,7 +22,7 @@ from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.errors import InputError
-from farmpipe.deploy.failed_libraries import failures
+from farmpipe.deploy.prediction import failures
 from farmpipe.readers.tables.frames import frame_grid, frame_source
 from simulations.assays import Panel, print_rates
 
@@ -183,7 +183,7 @@ def failed_libraries(folder: CohortFolder) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(
-        prog="python -m benchmarks.calibration_samples", description=__doc__
+        prog="python -m benchmarks.transfer_samples", description=__doc__
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--libraries", action="store_true", help="List failed libraries instead.")

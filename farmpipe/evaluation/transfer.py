@@ -1,4 +1,4 @@
-"""Calibration from samples of a new platform whose outcomes are known."""
+"""Transfer of a model to a new platform, by samples of it whose outcomes are known."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,8 +12,8 @@ from farmpipe.core.links import HazardLink, LogitLink, shift_for
 from farmpipe.core.outcome_base import Truth
 from farmpipe.core.outcomes import Multiclass, Outcome, Target
 from farmpipe.core.text import joined
-from farmpipe.deploy.calibration import REVERSED, Calibrated, NewPlatform
-from farmpipe.deploy.recognition import Origin
+from farmpipe.deploy.references.trace import Origin
+from farmpipe.deploy.transfer.new_platform import REVERSED, NewPlatform, Transferred
 from farmpipe.evaluation.measures.intervals import ALPHA
 from farmpipe.evaluation.measures.metrics import METRICS, measure_ranking
 from farmpipe.inference.permutation import permutation_p
@@ -55,7 +55,7 @@ class _Mix(NamedTuple):
 
 def by_outcomes(
     new: NewPlatform, outcome: Target, prevalence: float | None, origin: Origin = _NEW
-) -> Calibrated:
+) -> Transferred:
     """Return the model fitted to these outcomes, or refuse if they cannot support one.
 
     Its risks hold where positives or events have this `prevalence`, by default that of the samples.
@@ -65,16 +65,16 @@ def by_outcomes(
     source, slope, report = _source_and_slope(new, outcome, origin)
     score, are_new = slope * new.of_genes + new.of_covariates, origin.patients == "new"
     if not outcome.predicts_risk:
-        frozen = new.calibrated(float(np.mean(outcome.value - score)), slope, source)
+        frozen = new.transferred(float(np.mean(outcome.value - score)), slope, source)
         if are_new:
             report.append(f"The errors have an SD of {np.std(outcome.value - score, ddof=1):.3g}.")
-        return Calibrated(replace(frozen, model=replace(frozen.model, pooled=False)), report)
+        return Transferred(replace(frozen, model=replace(frozen.model, pooled=False)), report)
     share = float(np.average(truth.observed, weights=truth.weight))
     prevalence = share if prevalence is None else prevalence
     mix = _Mix(score, truth, new.frozen.model)
     source += f", for a prevalence of {prevalence:.3g}"
     shift = mix.shift(prevalence)
-    frozen = new.calibrated(shift, slope, source)
+    frozen = new.transferred(shift, slope, source)
     model = _with_cutoffs(replace(frozen.model, pooled=False), mix, prevalence, shift)
     report.append(f"The samples' own share of positives or events is {share:.3g}.")
     if model.cutoff and are_new:
@@ -91,12 +91,12 @@ def by_outcomes(
             f"The assay's noise may lower the call's {model.cutoff.target}. Only bridging samples "
             "(--scores) show that noise, and move the cut-off for it."
         )
-    return Calibrated(replace(frozen, model=model), report)
+    return Transferred(replace(frozen, model=model), report)
 
 
 def by_classes(
     new: NewPlatform, outcome: Multiclass, stated: list[float], origin: Origin = _NEW
-) -> Calibrated:
+) -> Transferred:
     """Return the model whose probabilities hold at the `stated` shares, or the samples' own."""
     codes = outcome.value.astype(int)
     counts = np.bincount(codes, minlength=len(outcome.classes))
@@ -115,9 +115,9 @@ def by_classes(
     for _ in range(_ROUNDS):
         shift += np.log(shares / (weights @ new.frozen.model.predict(score + shift)))
     mix = joined(f"{name} {share:.3g}" for name, share in zip(outcome.classes, shares, strict=True))
-    frozen = new.calibrated(shift, slope, f"{source}, for the shares {mix}")
+    frozen = new.transferred(shift, slope, f"{source}, for the shares {mix}")
     model = replace(frozen.model, pooled=False)
-    return Calibrated(replace(frozen, model=model), report)
+    return Transferred(replace(frozen, model=model), report)
 
 
 def _source_and_slope(

@@ -20,7 +20,7 @@ from farmpipe.core.choices import Patients
 from farmpipe.core.outcomes import Outcome
 from farmpipe.core.rows import average_ranks, evenly_spaced
 from farmpipe.core.within import centred_within
-from farmpipe.deploy.pattern import without_sample_offsets
+from farmpipe.deploy.references.pattern import without_sample_offsets
 
 # Stored sums depend on the next four values, so another choice needs another model format.
 _SEED = 5

@@ -1,0 +1,1 @@
+"""What a model file keeps of its training samples, by which new ones are judged."""

@@ -1,0 +1,1 @@
+"""Moving a frozen model to another platform, as `farmpipe calibrate` does."""
