@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from farmpipe.report.plot import PALETTE
+from farmpipe.report.charts import PALETTE
 from simulations.designs import BY_CORRELATION, BY_GENES, BY_SAMPLES, Point
 
 EXACT = "Share of runs with exactly the true genes"

@@ -7,7 +7,7 @@ from pathlib import Path
 import matplotlib
 import pandas as pd
 
-from farmpipe.report.plot import drawing
+from farmpipe.report.charts import drawing
 from farmpipe.storage.atomic import replacing
 from simulations.designs import N_FACTORS, ROBUSTNESS, TABULATED
 from simulations.figures import figures

@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from farmpipe.report.plot import Plot
+from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True)
@@ -27,18 +25,22 @@ class Cell:
     detail: str = ""
     """Smaller text after the main one, such as an interval."""
     colour: str = ""
-    """Of the span or bar, or else of a dot before the text."""
+    """The colour of the span or the bar, or else of a dot before the text."""
     bar: float | None = None
     shade: float = 0.0
     """How strongly the cell is tinted, from 0 to 1."""
     span: Span | None = None
     strong: bool = False
     values: Mapping[str, object] | None = None
-    """What leaves the page, if not just the number or the text. Each key makes a column, and
-    follows the heading in its name."""
+    """What is exported in place of the number or the text. Each key makes a column, whose name
+    is the heading followed by the key."""
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.detail}".strip()
 
 
-Row = Sequence[Cell | str]
+Row = Sequence[Cell | str | None]
+"""A column that is None in every row does not apply to the study, and is left out."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,18 @@ class Table:
     """Paragraphs without which its numbers would mislead. Unlike the note, they are copied too."""
 
     @cached_property
+    def _shown(self) -> list[int]:
+        places = range(len(self.columns))
+        return [place for place in places if any(row[place] is not None for row in self.rows)]
+
+    @property
+    def headings(self) -> list[str]:
+        return [self.columns[place] for place in self._shown]
+
+    @cached_property
     def cells(self) -> list[list[Cell]]:
-        return [[Cell(c) if isinstance(c, str) else c for c in row] for row in self.rows]
+        shown = ([row[place] for place in self._shown] for row in self.rows)
+        return [[c if isinstance(c, Cell) else Cell(c or "") for c in row] for row in shown]
 
     @property
     def numeric(self) -> list[bool]:
@@ -76,7 +88,7 @@ class Figure:
     """The stem of its file in `results/figures`."""
     title: str
     caption: str
-    plot: "Plot"
+    axes: Axes
 
 
 @dataclass(frozen=True)
@@ -100,7 +112,7 @@ class Terms:
 
 @dataclass(frozen=True)
 class Passage:
-    """Text for a paper. Its references' numbers are text too, so that any copy has them."""
+    """Text for a paper. The references are numbered in their text, which a copy keeps."""
 
     paragraphs: Sequence[str]
     references: Sequence[str]
@@ -119,7 +131,21 @@ class Folded:
     anchor: str = ""
 
 
-Block = Table | Figure | Text | Items | Terms | Passage | Folded
+Block = Table | Figure | Text | Items | Terms | Passage | Folded | None
+"""None stands for a part that does not apply to the study."""
+
+
+def present(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Yield the blocks that have something to show."""
+    for block in blocks:
+        match block:
+            case None | Table(rows=[]) | Text(text="") | Items(items=[]):
+                continue
+            case Folded():
+                if inner := list(present(block.blocks)):
+                    yield replace(block, blocks=inner)
+            case _:
+                yield block
 
 
 def unfolded(blocks: Iterable[Block]) -> Iterator[Block]:

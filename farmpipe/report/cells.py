@@ -9,7 +9,7 @@ from farmpipe.core.arrays import Floats
 from farmpipe.report.blocks import Cell, Span
 from farmpipe.report.numbers import (
     MISSING,
-    bracketed,
+    Estimate,
     decimals,
     fixed,
     interval,
@@ -27,6 +27,10 @@ def number_cell(value: float, digits: int = 3) -> Cell:
     return Cell(fixed(value, digits), value)
 
 
+def count_cell(count: float, strong: bool = False) -> Cell:
+    return Cell(fixed(count, 0), count, strong=strong)
+
+
 def p_cell(p: float) -> Cell:
     return Cell(p_value(p), p)
 
@@ -38,8 +42,8 @@ def share_cell(share: float, colour: str = "") -> Cell:
 
 def estimate_cell(value: float, low: float, high: float, digits: int = 3, sign: str = "") -> Cell:
     """Return a value with its interval in smaller text."""
-    ends, values = bracketed(interval(low, high, digits)), {"": value, "low": low, "high": high}
-    return Cell(fixed(value, digits, sign), value, ends, values=values)
+    ends, values = interval(low, high, digits), {"": value, "low": low, "high": high}
+    return Cell(fixed(value, digits, sign), value, ends and f"({ends})", values=values)
 
 
 def tally_cell(count: int, total: int) -> Cell:
@@ -60,12 +64,9 @@ def median_cell(values: Floats) -> Cell:
 
 
 def span_cell(
-    estimate: tuple[float, float, float],
-    reference: float,
-    limits: tuple[float, float],
-    colour: str,
+    estimate: Estimate, reference: float, limits: tuple[float, float], colour: str
 ) -> Cell:
-    """Return one line of a forest plot. `estimate` is (value, low, high), drawn within `limits`."""
+    """Return one line of a forest plot, whose axis runs between `limits`."""
     value, low, high = estimate
     if math.isnan(value):
         return Cell()

@@ -1,8 +1,8 @@
 """The finished results that a report describes."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -31,9 +31,10 @@ from farmpipe.methods.references import (
 from farmpipe.methods.registry import methods_of
 from farmpipe.preprocess.screening import Screening, screen_cohorts
 from farmpipe.report.blocks import Cell
-from farmpipe.report.numbers import decimals
+from farmpipe.report.cells import estimate_cell
+from farmpipe.report.charts import GREY, INK, PALETTE, Pen
+from farmpipe.report.numbers import Estimate, decimals
 from farmpipe.report.outcome_words import OutcomeWords, outcome_words
-from farmpipe.report.plot import GREY, INK, PALETTE, Pen
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import (
     AssociationFacts,
@@ -65,7 +66,7 @@ _LINE_WIDTH, _PRIMARY_LINE_WIDTH = 1.0, 1.9
 _DASHES = ("-", "--", ":", "-.")
 _METRIC_DECIMALS = 3
 _SMALLEST_ERROR_SHARE = 0.01
-"""Of the median error. A near-perfect method must not give every row a long tail of decimals."""
+"""An error below this share of the median one sets no decimals, or every row would have many."""
 
 
 @dataclass(frozen=True)
@@ -84,22 +85,6 @@ class ReportData:
     validations: list[ValidationResults]
     verdict: Verdict
     provenance: Provenance
-    _frames: dict[Hashable, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
-    _held: dict[int, Results[Any]] = field(default_factory=dict, init=False, repr=False)
-
-    def frame(self, results: Results[Any], table: str, /, **match: Hashable) -> pd.DataFrame:
-        """Return the rows of one of this study's tables whose columns have the given values.
-
-        The frame is cached, so callers must not change it.
-        """
-        self._held[id(results)] = results  # So that no other object can take its id.
-        key = (id(results), table, *match.items())
-        if key not in self._frames:
-            frame = self.frame(results, table) if match else results.frame(table)
-            for column, value in match.items():
-                frame = frame[frame[column].to_numpy() == value]
-            self._frames[key] = frame
-        return self._frames[key]
 
     @property
     def config(self) -> Config:
@@ -186,19 +171,26 @@ class ReportData:
 
     def time_unit(self, evaluation: EvaluationResults) -> str:
         """Return the unit of a cohort's follow-up, or its column's name where none is stated."""
-        units = {id(cohort): cohort.facts["time_unit"] for cohort in self.validations}
-        return units.get(id(evaluation), self.cohort.time_scale.unit or self.cohort.time_scale.name)
+        scale = self.cohort.time_scale
+        return str(evaluation.facts.get("time_unit") or scale.unit or scale.name)
 
     def digits(self, metric: str) -> int:
-        """Return a metric's decimals. An error is in the outcome's unit, so its size sets them."""
-        if metric != "rmse":
-            return _METRIC_DECIMALS
+        """Return how many decimals a metric is written with."""
+        return self._error_digits if metric == "rmse" else _METRIC_DECIMALS
+
+    @cached_property
+    def _error_digits(self) -> int:
+        """An error is in the outcome's unit, so its size sets its decimals."""
         measured = [self.evaluation] if self.is_evaluated else self.validations
-        summaries = [self.frame(results, "summary") for results in measured]
-        errors = np.array([e for own in summaries if metric in own for e in own[metric].dropna()])
-        if not len(errors):
+        rows = [row for results in measured for row in records(results, "summary")]
+        errors = [row["rmse"] for row in rows if np.isfinite(row.get("rmse", np.nan))]
+        if not errors:
             return _METRIC_DECIMALS
-        return decimals(max(errors.min(), _SMALLEST_ERROR_SHARE * np.median(errors)))
+        return decimals(max(min(errors), _SMALLEST_ERROR_SHARE * np.median(errors)))
+
+    def metric_cell(self, row: Record, metric: str, suffix: str = "") -> Cell:
+        """Return a row's value of a metric with its interval. `suffix` ends the column's name."""
+        return estimate_cell(*estimate(row, metric + suffix), self.digits(metric))
 
     def metric_label(self, metric: str) -> str:
         label = METRICS[metric].label
@@ -206,7 +198,7 @@ class ReportData:
 
     def mean_metric(self, method: str) -> float:
         """Return the deciding metric's mean over the splits."""
-        return self.frame(self.evaluation, "summary", method=method)[self.metric].item()
+        return frame(self.evaluation, "summary", method=method)[self.metric].item()
 
     @property
     def is_evaluated(self) -> bool:
@@ -224,10 +216,11 @@ class ReportData:
     def leaves_cohorts_out(self) -> bool:
         return self.verdict.basis == "left-out cohorts"
 
-    def deciding(self, **match: Hashable) -> pd.DataFrame:
-        """Return the methods' performance on the samples that decide the finding."""
+    @cached_property
+    def deciding(self) -> dict[str, Record]:
+        """Each method's performance on the samples that decide the finding."""
         table = "across_cohorts" if self.leaves_cohorts_out else "summary"
-        return self.frame(self.evaluation, table, **match)
+        return {row["method"]: row for row in records(self.evaluation, table)}
 
     def label(self, method: str) -> str:
         return self._known_rows[method].label
@@ -270,33 +263,55 @@ class ReportData:
 
     def signature(self, method: str) -> pd.DataFrame:
         """Return the genes selected on all samples, each with its largest coefficient, in order."""
-        rows = self.frame(self.evaluation, "signature", method=method)
+        rows = frame(self.evaluation, "signature", method=method)
         return largest_first(rows, "coefficient").drop_duplicates("gene")
 
     @property
     def classes(self) -> list[str]:
-        """Those of a multiclass outcome, each of which has its own score. Otherwise none."""
-        return self.cohort.classes if self.outcome.kind == "multiclass" else []
+        """The classes that each have their own score. Most outcomes have one score, and none."""
+        return list(self.outcome.scored_classes)
 
     def class_pen(self, name: str) -> Pen:
         """Return a class's look, which is the same in every figure."""
         turn, place = divmod(self.classes.index(name), len(PALETTE))
         return Pen(name, PALETTE[place], _DASHES[turn % len(_DASHES)])
 
-    def by_score(self, frame: pd.DataFrame, key: str, column: str) -> pd.DataFrame:
+    def by_pen(self, method: str, rows: pd.DataFrame) -> dict[Pen, pd.DataFrame]:
+        """Divide a method's rows into the series of a chart: one for each class, or just one."""
+        if CLASS in rows:
+            return {
+                self.class_pen(str(name)): part for name, part in rows.groupby(CLASS, sort=False)
+            }
+        return {self.pen(method): rows} if len(rows) else {}
+
+    def by_score(self, rows: pd.DataFrame, key: str, column: str) -> pd.DataFrame:
         """Return a table's `column` by its `key`, with a column for each score, and 0 for a gap."""
         if not self.classes:
-            return frame.set_index(key)[[column]]
-        wide = frame.pivot(index=key, columns=CLASS, values=column)
-        return wide.reindex(index=frame[key].unique(), columns=self.classes).fillna(0.0)
+            return rows.set_index(key)[[column]]
+        wide = rows.pivot(index=key, columns=CLASS, values=column)
+        return wide.reindex(index=rows[key].unique(), columns=self.classes).fillna(0.0)
 
 
-def largest_first(frame: pd.DataFrame, column: str) -> pd.DataFrame:
+def frame(results: Results[Any], table: str, /, **match: Hashable) -> pd.DataFrame:
+    """Return the rows of a table whose columns have the given values."""
+    columns = {name: np.asarray(values) for name, values in results.columns(table).items()}
+    for column, value in match.items():
+        kept = columns[column] == value
+        columns = {name: values[kept] for name, values in columns.items()}
+    return pd.DataFrame(columns)
+
+
+def records(results: Results[Any], table: str, /, **match: Hashable) -> Sequence[Record]:
+    """Return the same rows as `frame`, each as a dictionary."""
+    return frame(results, table, **match).to_dict("records")
+
+
+def largest_first(rows: pd.DataFrame, column: str) -> pd.DataFrame:
     """Sort by a column's absolute value, keeping the order of ties."""
-    return frame.sort_values(column, key=abs, ascending=False, kind="stable")
+    return rows.sort_values(column, key=abs, ascending=False, kind="stable")
 
 
-def estimate(row: Record, column: str) -> tuple[float, float, float]:
+def estimate(row: Record, column: str) -> Estimate:
     """Return a value and its interval, which is `low` and `high` unless the row holds several."""
     prefix = f"{column}_" if f"{column}_low" in row else ""
     return row[column], row[f"{prefix}low"], row[f"{prefix}high"]

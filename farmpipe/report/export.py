@@ -10,13 +10,13 @@ from farmpipe.storage.tsv import print_tsv
 
 _LONGEST_STEM = 100
 _EXPLANATION = "About this table"
-"""A last column, since lines above or below would keep programs from reading the table."""
+"""The explanation is a last column, since programs cannot read a table with extra lines."""
 
 
 def as_tsv(table: Table) -> str:
     """Return the text of the table's file, which Copy and Download give too."""
     columns: dict[str, list[object]] = {}
-    for place, heading in enumerate(table.columns):
+    for place, heading in enumerate(table.headings):
         cells = [_values(row[place]) for row in table.cells]
         for key in dict.fromkeys(key for values in cells for key in values):
             name = _unused(f"{heading} {key}".strip(), columns)

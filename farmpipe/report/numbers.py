@@ -3,8 +3,12 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from farmpipe.core.arrays import Floats
+
+Estimate = tuple[float, float, float]
+"""A value, and the two ends of its 95% interval."""
 
 MISSING = "–"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -13,8 +17,8 @@ _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-3, 1e9
 _SMALLEST_P = 0.001
 """Journals ask for smaller p-values to be given as a bound."""
 _HALF_PERCENT = 0.005
-_ROUNDING = 1e-12
-"""An interval narrower than this share of its end is rounding error around a constant."""
+_ROUNDING = 1e-9
+"""A range narrower than this share of its end is rounding error around a constant."""
 
 
 def fixed(value: float, digits: int = 3, sign: str = "") -> str:
@@ -32,12 +36,8 @@ def significant(value: float, digits: int = 3) -> str:
         return fixed(value, 0)
     if not _SMALLEST_PLAIN <= abs(value) < _LARGEST_PLAIN:
         leading, power = f"{value:.{digits - 1}e}".split("e")
-        return f"{leading.replace('-', '−')} × {power_of_ten(int(power))}"
+        return f"{leading.replace('-', '−')} × 10{str(int(power)).translate(_RAISED)}"
     return fixed(value, decimals(value, digits))
-
-
-def power_of_ten(power: int) -> str:
-    return "10" + str(power).translate(_RAISED)
 
 
 def decimals(value: float, digits: int = 3) -> int:
@@ -81,5 +81,12 @@ def interval(low: float, high: float, digits: int = 3) -> str:
     return ""
 
 
-def bracketed(text: str) -> str:
-    return f"({text})" if text else ""
+def limits(*values: ArrayLike, pad: float = 0.04) -> tuple[float, float]:
+    """Return the padded range of the finite values, which is never empty."""
+    joined = np.concatenate([np.ravel(part) for part in values]).astype(float)
+    finite = joined[np.isfinite(joined)]
+    low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
+    margin = pad * (high - low)
+    if high - low <= _ROUNDING * abs(high):
+        margin = 0.1 * abs(high) if high else 1.0
+    return float(low - margin), float(high + margin)

@@ -1,18 +1,18 @@
 """All of the report's wording that depends on the kind of outcome."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import assert_never
 
 from farmpipe.core.cohort import Cohort
-from farmpipe.core.outcomes import Binary, Censored, Continuous, Multiclass, Survival
+from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Survival
 from farmpipe.core.text import counted, joined
 from farmpipe.report.numbers import percent, quartiles
 
 
 @dataclass(frozen=True, kw_only=True)
 class OutcomeWords:
-    """The phrases of one study. A kind of outcome must fill in every one."""
+    """The phrases of one study. Those with a default suit most kinds of outcome."""
 
     title: str
     samples: str
@@ -21,38 +21,36 @@ class OutcomeWords:
     """Sentences on the outcome's values in the cohort."""
     definition: str
     """A sentence for the methods text, which names the outcome and counts its events."""
-    ends: Sequence[str]
-    """Names for the lowest and the highest value: for classes, what each code stands for."""
+    kinds: Mapping[int, str]
+    """The names of the classes or statuses by their codes, with a positive one first."""
+    shades: Sequence[str]
+    """What the heat map's greys stand for, from the lowest outcome to the highest."""
     metric_meaning: str
     """A sentence that explains the deciding metric."""
-    other_metrics: str
+    other_metrics: str = ""
     """What follows the label of every other metric."""
-    loss: str
+    loss: str = "deviance"
     """What cross-validation minimises."""
-    predicted: str
+    predicted: str = "risk"
     """What a prediction is of."""
     raised: str
     """What a positive coefficient raises."""
     sample_order: str
     """How the heat map orders the samples."""
-    ordered_by_outcome: bool
+    ordered_by_outcome: bool = True
     """Whether that order goes by the outcome before the score."""
     models: str
     """The kind of regression, in the plural."""
-    baseline: str
+    baseline: str = "intercept"
     """What each batch has of its own in such a regression."""
-    on_preparation: Sequence[str]
-    """Further sentences for the methods section's first paragraph."""
-    on_fitting: Sequence[str]
-    """The same for its second."""
-    on_evaluation: Sequence[str]
-    """The same for its third."""
-
-    @property
-    def kinds(self) -> dict[int, str]:
-        """The names of the classes or statuses by their codes, with a positive one first."""
-        named = list(enumerate(self.ends))
-        return dict(reversed(named) if len(named) == 2 else named)
+    each_class: str = ""
+    """A sentence for notes and captions, where every class has a result of its own."""
+    on_preparation: Sequence[str] = ()
+    """Sentences that the methods text adds on how the data were prepared."""
+    on_fitting: Sequence[str] = ()
+    """Sentences that it adds on the models."""
+    on_evaluation: Sequence[str] = ()
+    """Sentences that it adds on the measures of performance."""
 
 
 def outcome_words(cohort: Cohort, horizon: str) -> OutcomeWords:
@@ -73,7 +71,7 @@ def outcome_words(cohort: Cohort, horizon: str) -> OutcomeWords:
 
 def _binary(cohort: Cohort, horizon: str) -> OutcomeWords:
     outcome = cohort.data.outcome
-    positives, share = int(outcome.value.sum()), percent(outcome.value.mean())
+    positives, share = outcome.event.sum(), percent(outcome.event.mean())
     classes = [_class_name(cohort, value) for value in cohort.classes]
     on_preparation, name = [], cohort.outcome_name
     negatives = len(outcome) - positives
@@ -87,7 +85,7 @@ def _binary(cohort: Cohort, horizon: str) -> OutcomeWords:
             f"{negatives:,} did not."
         )
         text = "Patients censored earlier were left out, "
-        if isinstance(outcome, Censored):
+        if outcome.is_censored:
             text += "and the others weighted by the inverse probability of remaining uncensored."
         else:
             text += "without weighting for them."
@@ -97,45 +95,34 @@ def _binary(cohort: Cohort, horizon: str) -> OutcomeWords:
         samples=f"{counted(len(outcome), 'sample')} ({positives:,} positive)",
         distribution=f"The positive class is {classes[1]}, with {positives:,} ({share}).",
         definition=definition,
-        ends=classes,
+        kinds={1: classes[1], 0: classes[0]},
+        shades=classes,
         metric_meaning="AUC is the chance that a positive sample scores above a negative one; "
         "0.5 is guessing.",
-        other_metrics="",
-        loss="deviance",
-        predicted="risk",
         raised="the odds of the positive class",
         sample_order="by class, and within it by the signature's score",
-        ordered_by_outcome=True,
         models="logistic regressions",
-        baseline="intercept",
         on_preparation=on_preparation,
-        on_fitting=[],
-        on_evaluation=[],
     )
 
 
 def _multiclass(cohort: Cohort) -> OutcomeWords:
-    outcome, classes = cohort.data.outcome, [_class_name(cohort, own) for own in cohort.classes]
-    sizes = [
-        f"{name} ({own.events():,})" for name, own in zip(classes, outcome.targets(), strict=True)
-    ]
+    outcome, classes = cohort.data.outcome, [_class_name(cohort, name) for name in cohort.classes]
+    sizes = [f"{name} ({(outcome.value == code).sum():,})" for code, name in enumerate(classes)]
     return OutcomeWords(
         title=f"Predicting {cohort.outcome_name}: {len(classes)} classes",
         samples=f"{counted(len(outcome), 'sample')} in {len(classes)} classes",
         distribution=f"The classes are {joined(sizes)}.",
         definition=f"The outcome was {cohort.outcome_name}, with the classes {joined(sizes)}.",
-        ends=classes,
+        kinds=dict(enumerate(classes)),
+        shades=classes,
         metric_meaning="AUC is the chance that a sample of a class is given a higher probability "
         "of it than another sample is, averaged over the classes; 0.5 is guessing.",
-        other_metrics="",
-        loss="deviance",
         predicted="probability",
         raised="the odds of that class against the rest",
-        sample_order="by class",
-        ordered_by_outcome=True,
+        sample_order="by class, in the order of the key",
         models="logistic regressions of each class against the rest",
-        baseline="intercept",
-        on_preparation=[],
+        each_class=" Each class is taken against the rest.",
         on_fitting=[
             "The classes' probabilities were divided by their sum, and a sample was assigned to "
             "the likeliest class."
@@ -154,26 +141,21 @@ def _continuous(cohort: Cohort) -> OutcomeWords:
         samples=counted(len(outcome), "sample"),
         distribution=f"The outcome's median and quartiles are {quartiles(outcome.value)}.",
         definition=f"The outcome was {name}, with median and quartiles {quartiles(outcome.value)}.",
-        ends=[f"Lowest {name}", f"Highest {name}"],
+        kinds={},
+        shades=[f"Lowest {name}", f"Highest {name}"],
         metric_meaning="RMSE is the typical error of a prediction, in the outcome's unit; "
         "lower is better.",
-        other_metrics="",
         loss="squared error",
         predicted=name,
         raised="the prediction",
         sample_order="by outcome",
-        ordered_by_outcome=True,
         models="linear regressions",
-        baseline="intercept",
-        on_preparation=[],
-        on_fitting=[],
-        on_evaluation=[],
     )
 
 
 def _survival(cohort: Cohort, horizon: str) -> OutcomeWords:
     outcome, scale = cohort.data.outcome, cohort.time_scale
-    events, share = int(outcome.value.sum()), percent(outcome.value.mean())
+    events, share = outcome.event.sum(), percent(outcome.event.mean())
     return OutcomeWords(
         title=f"Predicting the time to {_an_event(cohort)}",
         samples=f"{counted(len(outcome), 'sample')} ({counted(events, 'event')})",
@@ -182,18 +164,16 @@ def _survival(cohort: Cohort, horizon: str) -> OutcomeWords:
         definition=f"The outcome was the time to {_an_event(cohort)}, in "
         f"{scale.unit or f'the column {scale.name}'}; {events:,} had one, and "
         f"{len(outcome) - events:,} were censored.",
-        ends=["Censored", "Event"],
+        kinds={1: "Event", 0: "Censored"},
+        shades=["Censored", "Event"],
         metric_meaning="The C-index is the chance that the earlier of two events has the higher "
         "score; 0.5 is guessing.",
         other_metrics=" at the horizon",
-        loss="deviance",
-        predicted="risk",
         raised="the hazard",
         sample_order="by the signature's score",
         ordered_by_outcome=False,
         models="Cox regressions with Breslow's handling of ties",
         baseline="baseline hazard",
-        on_preparation=[],
         on_fitting=[
             f"Each model's baseline survival at {horizon} was set so that the mean predicted "
             "survival of its training samples equalled their Kaplan-Meier estimate, which is "

@@ -1,18 +1,18 @@
 """Put the sections together into one self-contained page."""
 
-from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jinja2
 
-from farmpipe.report.answer import answer
-from farmpipe.report.blocks import Block, Figure, Folded, Items, Passage, Table, Terms, unfolded
+from farmpipe.report.blocks import Figure, Table, present, unfolded
+from farmpipe.report.charts import as_svg, drawing
 from farmpipe.report.data import ReportData
 from farmpipe.report.export import as_tsv, file_stems
-from farmpipe.report.plot import drawing
-from farmpipe.report.sections import appendix, cohort, methods, performance, signatures, validation
+from farmpipe.report.sections import appendix, cohort, methods, performance, validation
+from farmpipe.report.sections.answer import answer
+from farmpipe.report.sections.genes import signatures
 
 _SECTIONS = {
     "Signature": signatures.blocks,
@@ -36,9 +36,9 @@ def build_report(study: ReportData) -> Report:
     """Draw every section, and return the page with its figures and tables."""
     stamp, first = "Simulated data" if study.cohort.simulated else "", answer(study)
     with drawing():
-        sections = {title: list(blocks(study)) for title, blocks in _SECTIONS.items()}
+        sections = {title: list(present(blocks(study))) for title, blocks in _SECTIONS.items()}
         every = list(unfolded(chain(first.tables, *sections.values())))
-        figures = {b.name: b.plot.svg(b.name, stamp) for b in every if isinstance(b, Figure)}
+        figures = {b.name: as_svg(b.axes, b.name, stamp) for b in every if isinstance(b, Figure)}
     shown = [block for block in every if isinstance(block, Table)]
     stems = dict(zip(map(id, shown), file_stems(shown), strict=True))
     tables = {stems[id(table)]: as_tsv(table) for table in shown}
@@ -60,11 +60,5 @@ def _template() -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    kinds = (Table, Figure, Items, Terms, Passage, Folded)
-    tests: dict[str, Any] = {kind.__name__.lower(): partial(_is_a, kind) for kind in kinds}
-    environment.tests.update(tests)
+    environment.filters["kind"] = lambda block: type(block).__name__
     return environment.get_template("page.html")
-
-
-def _is_a(kind: type, block: Block) -> bool:
-    return isinstance(block, kind)

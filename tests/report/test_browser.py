@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from matplotlib.image import imread
+from PIL import Image
 
 from tests.report.browser import CHROMIUM, Browser
 from tests.report.pages import number
@@ -78,6 +78,12 @@ def test_a_long_table_is_shortened_but_sorts_and_prints_whole(browser, many):
     )
 
 
+def test_a_table_that_has_become_cards_can_still_be_sorted(browser, failed):
+    browser.resize(390)
+    browser.open(failed.path)
+    assert "AUC" in shown(browser, "[data-name=validation_rare_performance] .cards th button")
+
+
 def test_copy_and_download_give_the_tables_file(browser, failed):
     browser.open(failed.path)
     file = (failed.inputs["tables"] / "weights.tsv").read_bytes()
@@ -106,7 +112,9 @@ def test_a_figure_downloads_as_svg_and_as_png(browser, survival):
     browser.open(survival.path)
     svg = ElementTree.fromstring(browser.downloaded("#figure-heat_map", "SVG", "heat_map.svg"))
     assert [text.text for text in svg.findall(".//{*}text")] == survival.labels("heat_map")
-    pixels = imread(io.BytesIO(browser.downloaded("#figure-heat_map", "PNG", "heat_map.png")))
+    png = Image.open(io.BytesIO(browser.downloaded("#figure-heat_map", "PNG", "heat_map.png")))
+    assert png.info["dpi"] == pytest.approx((600, 600), abs=0.01)
+    pixels = np.asarray(png) / 255
     assert pixels.shape[1] == round(float(svg.get("width").removesuffix("pt")) / 72 * 600)
     assert np.all(pixels[1, 1] == 1), "the background is white, and not transparent"
     warmth = pixels[..., 0] - pixels[..., 2]

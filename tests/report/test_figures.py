@@ -1,12 +1,15 @@
 """Figures have what a paper needs."""
 
+import base64
+import io
 import re
+from itertools import combinations
 
 import numpy as np
 import pytest
+from matplotlib.image import imread
 
-from farmpipe.report.labels import even_ticks, log_ticks
-from farmpipe.report.plot import limits
+from farmpipe.report import charts
 from tests.report.pages import AWKWARD, LONG_CLASSES
 
 
@@ -19,7 +22,7 @@ def test_kaplan_meier_has_the_hazard_ratio_the_unit_and_censoring_ticks(survival
     times = evaluation.frame("censored").query("method == 'lasso'")["time"]
     assert set(times) == set(tested.query("event == 0").years)
     svg = survival.figures["kaplan_meier"].read_text("utf-8")
-    assert len(set(times)) / 2 < svg.count("stroke-width: 0.7") <= len(times)
+    assert len(set(times)) <= len(re.findall("<use [^>]*stroke-width: 0.7", svg)) <= len(times)
 
 
 def test_the_roc_key_has_each_auc_of_its_own_cohort(failed):
@@ -43,22 +46,66 @@ def test_long_class_names_are_whole_in_a_key(classes, figure):
 def test_the_calibration_bins_of_a_class_expect_as_many_of_it_each(classes):
     predictions = classes.study.predictions.query("method == 'panel'")
     bins = classes.study.evaluation.frame("calibration").query("method == 'panel'")
-    for name, own in bins.groupby("class"):
+    for name, of_class in bins.groupby("class"):
         chances = np.sort(predictions[f"probability_{name}"])
         top = chances[chances.cumsum() > 2 / 3 * chances.sum()]
-        assert own["predicted"].max() == pytest.approx(top.mean(), abs=0.05)
+        assert of_class["predicted"].max() == pytest.approx(top.mean(), abs=0.05)
 
 
-def test_every_axis_has_at_least_two_ticks():
-    rng = np.random.default_rng(0)
-    for centre, width in zip(rng.normal(0, 3, 200), 10 ** rng.uniform(-4, 1, 200), strict=True):
-        low, high = limits([centre, centre + width * rng.integers(2)])
-        for ticks in (
-            np.log10(log_ticks(low, high)),
-            even_ticks(low, high),
-            even_ticks(low, high, True),
-        ):
-            assert len(ticks) >= 2 and low - 1e-9 <= min(ticks) < max(ticks) <= high + 1e-9
+def test_the_volcano_plot_gives_the_class_of_each_named_gene(classes):
+    strongest = classes.study.table("association").iloc[0]
+    expected = f"{strongest['gene']} ({strongest['class'][:10]}"
+    assert any(text.startswith(expected) for text in classes.labels("association"))
+
+
+def test_names_of_crowded_points_cover_neither_each_other_nor_a_dot():
+    spots = np.random.default_rng(0).normal(0, 0.1, (20, 2))
+    with charts.drawing():
+        axes = charts.chart("x", "y")
+        axes.set(xlim=(-1, 1), ylim=(-1, 1))
+        charts.cloud(axes, *spots.T, charts.BLUE)
+        charts.name_points(axes, [("A long name", x, y) for x, y in spots])
+        charts.as_svg(axes, "crowded", "")
+        boxes = [text.get_window_extent() for text in axes.texts if text.get_text()]
+    assert 4 < len(boxes) < len(spots)
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    assert not any(box.count_contains(axes.transData.transform(spots)) for box in boxes)
+
+
+def heat_map_pixels(page):
+    encoded = re.search(r'base64,([^"]*)"', page.figures["heat_map"].read_text("utf-8"))[1]
+    return imread(io.BytesIO(base64.b64decode(encoded)))[..., :3]
+
+
+def test_the_heat_map_shows_a_raising_gene_high_in_the_positive_class(binary):
+    image = heat_map_pixels(binary)
+    positive, warmth = image[0, :, 0] < 0.5, image[:, :, 0] - image[:, :, 2]
+    rows = [text for text in binary.labels("heat_map") if text in ("ABL1", "TP53")]
+    assert rows == ["ABL1", "TP53"] and positive.sum() == binary.study.cohort.data.outcome.events()
+    assert warmth[1, positive].mean() > 0 > warmth[1, ~positive].mean()
+    assert warmth[-1, positive].mean() < 0 < warmth[-1, ~positive].mean()
+
+
+def test_no_class_in_the_heat_map_has_a_colour_of_expression(classes):
+    strip = np.unique(heat_map_pixels(classes)[0], axis=0)
+    assert len(strip) == len(LONG_CLASSES) and np.ptp(strip, axis=1).max() < 0.06
+
+
+@pytest.mark.parametrize("ends", [(0.61, 0.63), (0.3, 40), (1e-7, 10), (3, 3)])
+def test_a_logarithmic_axis_has_at_least_two_ticks_in_plain_text(ends):
+    with charts.drawing():
+        axes = charts.chart("")
+        axes.plot(ends, [0, 1])
+        charts.log_x(axes)
+        low, high = axes.get_xlim()
+        ticks = [tick for tick in axes.get_xticklabels() if low <= tick.get_position()[0] <= high]
+    labels = {tick.get_text() for tick in ticks}
+    assert len(labels) == len(ticks) >= 2 and "$" not in "".join(labels)
+
+
+def test_a_label_holds_nothing_that_xml_forbids():
+    assert charts.shortened("a\x0bb\x00c") == "a b c"
+    assert charts.shortened("基因" * 20, 5) == "基因基因…"
 
 
 def test_validation_tables_and_figures_name_their_cohort(failed):

@@ -1,7 +1,5 @@
 """What holds for the page as a file."""
 
-import base64
-import io
 import os
 import pickle
 import re
@@ -10,10 +8,8 @@ import sys
 
 import numpy as np
 import pytest
-from matplotlib.image import imread
 
 from farmpipe.report import cells, numbers
-from farmpipe.report.labels import shortened, tick_labels
 from farmpipe.storage.tables import ASSOCIATION
 from tests.report.pages import AWKWARD, Page, two_genes
 from tests.study import Study
@@ -56,37 +52,10 @@ def test_awkward_gene_names_stay_text_in_the_page_and_in_figures(survival):
     assert survival.html.count("<script>") == 1
 
 
-def test_a_label_holds_nothing_that_xml_forbids():
-    assert shortened("a\x0bb\x00c", 100) == "a b c"
-    assert shortened("基因" * 20, 40) == "基因基因…"
-
-
-@pytest.mark.parametrize(
-    ("values", "even", "expected"),
-    [
-        ([-0.5, 0.0, 0.5, 1.0], True, (["−0.5", "0.0", "0.5", "1.0"], "")),
-        ([0.0, 5e7, 1e8], True, (["0.0", "0.5", "1.0"], " (× 10⁸)")),
-        ([2e-7, 5e-7, 1e-6], False, (["2", "5", "10"], " (× 10⁻⁷)")),
-    ],
-)
-def test_long_tick_labels_give_their_power_of_ten_to_the_axis(values, even, expected):
-    assert tick_labels(values, even) == expected
-
-
 def test_simulated_data_is_labelled_on_the_page_and_in_every_figure(survival, binary):
     assert "Simulated data" in survival.answer and "simulated samples" in survival.text
     assert all("Simulated data" in survival.labels(figure) for figure in survival.figures)
     assert "Simulated" not in binary.html
-
-
-def test_the_heat_map_shows_a_raising_gene_high_in_the_positive_class(binary):
-    encoded = re.search(r'base64,([^"]*)"', binary.figures["heat_map"].read_text("utf-8"))[1]
-    image = imread(io.BytesIO(base64.b64decode(encoded)))
-    positive, warmth = image[0, :, 0] < 0.5, image[:, :, 0] - image[:, :, 2]
-    rows = [text for text in binary.labels("heat_map") if text in ("ABL1", "TP53")]
-    assert rows == ["ABL1", "TP53"] and f"ill (n = {positive.sum()})" in binary.text
-    assert warmth[1, positive].mean() > 0 > warmth[1, ~positive].mean()
-    assert warmth[-1, positive].mean() < 0 < warmth[-1, ~positive].mean()
 
 
 def test_thousands_of_samples_and_half_a_million_genes_make_a_small_page(tmp_path):

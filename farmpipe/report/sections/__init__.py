@@ -1,1 +1,1 @@
-"""One module a section. Each has `blocks(study)`, which yields its text, tables and figures."""
+"""The parts of the page. A section has `blocks(study)`, which yields text, tables and figures."""

@@ -2,36 +2,45 @@
 
 from collections.abc import Iterator
 
-from farmpipe.report.blocks import Block, Folded
+import yaml
+
+from farmpipe.report.blocks import Block, Folded, Table, Text
 from farmpipe.report.data import ReportData
-from farmpipe.report.sections import (
-    association,
-    comparison,
-    factors,
-    fits,
-    provenance,
-    signatures,
-    validation,
-)
+from farmpipe.report.sections import factors, fits, validation
+from farmpipe.report.sections.genes import association, signatures
+from farmpipe.report.sections.scores import comparison
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
-    parts = [
-        ("comparison", "All methods in detail", comparison.blocks(study)),
-        ("selection", "Stability, and the other methods' signatures", signatures.others(study)),
-        ("associations", "The strongest single genes", association.detail(study)),
-        *(
-            (
-                f"validation-{name}",
-                f"Validation in {name}, in detail",
-                validation.detail(study, own),
-            )
-            for name, own in zip(study.verdict.validation, study.validations, strict=True)
-        ),
-        ("factors", "Factors", factors.blocks(study)),
-        ("fits", "How each method was fitted", fits.blocks(study)),
-        ("provenance", "Versions, input files and config", provenance.blocks(study)),
-    ]
-    for anchor, summary, content in parts:
-        if inner := list(content):
-            yield Folded(summary, inner, anchor)
+    yield Folded("All methods in detail", [*comparison.blocks(study)], "comparison")
+    others = [*signatures.others(study)]
+    yield Folded("Stability, and the other methods' signatures", others, "selection")
+    yield Folded("The strongest single genes", [*association.detail(study)], "associations")
+    for cohort in study.validations:
+        name, detail = cohort.facts["name"], [*validation.detail(study, cohort)]
+        yield Folded(f"Validation in {name}, in detail", detail, f"validation-{name}")
+    yield Folded("Factors", [*factors.blocks(study)], "factors")
+    yield Folded("How each method was fitted", [*fits.blocks(study)], "fits")
+    yield Folded("Versions, input files and config", [*_provenance(study)], "provenance")
+
+
+def _provenance(study: ReportData) -> Iterator[Block]:
+    """Yield what is needed to get these results again. With no date, a rerun is identical."""
+    provenance = study.provenance
+    versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items())
+    yield Text(f"Seed: {study.config.seed}. Code hash: {provenance.code}. Software: {versions}.")
+    yield Table(
+        "input_files",
+        "Input files",
+        ["File", "SHA-256"],
+        [*provenance.digests.items()],
+        style="prose",
+    )
+    config = yaml.safe_dump(
+        study.config.model_dump(mode="json"),
+        allow_unicode=True,
+        default_flow_style=None,
+        sort_keys=False,
+    )
+    yield Text("The config, with every default filled in:")
+    yield Text(config, "code")

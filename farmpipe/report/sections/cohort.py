@@ -10,13 +10,10 @@ from farmpipe.core.arrays import Mask
 from farmpipe.core.cohort import Exclusion, Part
 from farmpipe.core.text import counted
 from farmpipe.report.blocks import Block, Cell, Folded, Items, Row, Table, Text, renamed
-from farmpipe.report.cells import median_cell, number_cell, tally_cell
-from farmpipe.report.data import (
-    ReportData,
-)
-from farmpipe.report.sections import batches
+from farmpipe.report.cells import count_cell, median_cell, tally_cell
+from farmpipe.report.data import ReportData
 
-_MOST_COLUMNS = 10
+_MOST_COLUMNS, _MOST_BATCHES = 10, 30
 _MOST_LEVELS = 8
 """Text with more distinct values is taken for ids or free text, and is not described."""
 _MOST_CODES = 5
@@ -26,15 +23,14 @@ _MOST_CODES = 5
 def blocks(study: ReportData) -> Iterator[Block]:
     cohort = study.cohort
     yield Text(_summary(study))
-    if cohort.parts:
-        yield _cohorts_table(study)
+    yield _cohorts_table(study)
     yield flow_table("samples", cohort.sample_flow)
     yield flow_table("genes", cohort.gene_flow)
-    if cohort.notes:
-        yield Items(cohort.notes)
+    yield Items(cohort.notes)
     yield from map(_how_read, cohort.parts)
-    yield from batches.blocks(study)
-    yield from _characteristics(study)
+    if cohort.batch_column:
+        yield _batches(study)
+    yield _characteristics(study)
 
 
 def _summary(study: ReportData) -> str:
@@ -46,15 +42,13 @@ def _summary(study: ReportData) -> str:
 
 
 def _cohorts_table(study: ReportData) -> Table:
+    # The count of a negative class or of censored samples follows from the others.
+    kinds = {code: name for code, name in study.words.kinds.items() if code or study.classes}
     outcome, rows = study.outcome, []
-    kinds = study.words.kinds if study.classes else {1: study.words.ends[1]}
-    if not outcome.predicts_risk:
-        kinds = {}
-    for part, members in zip(study.cohort.parts, outcome.cohort_rows().values(), strict=True):
+    for part, members in zip(study.cohort.parts, outcome.cohort_rows().values(), strict=False):
         of_kinds = [np.count_nonzero(outcome.value[members] == code) for code in kinds]
         counts = [len(members), *map(int, of_kinds), part.genes, part.cost]
-        numbers = [Cell(f"{count:,}", count) for count in counts]
-        rows.append([Cell(part.name, strong=True), Cell(part.scale), *numbers])
+        rows.append([Cell(part.name, strong=True), Cell(part.scale), *map(count_cell, counts)])
     headings = ["Cohort", "Scale", "Samples", *kinds.values(), "Genes", "Cost in genes"]
     note = (
         f"Training uses the {counted(len(study.cohort.genes), 'gene')} that every cohort has. "
@@ -75,23 +69,41 @@ def flow_table(things: str, steps: list[Exclusion], end: str = "analysed") -> Ta
         [
             Cell(step.reason, detail=step.examples),
             Cell(f"{step.removed:,}" if step.removed else "", step.removed),
-            Cell(f"{step.left:,}", step.left),
+            count_cell(step.left),
         ]
         for step in steps
     ]
-    left = Cell(f"{steps[-1].left:,}", steps[-1].left, strong=True)
-    rows.append([Cell(end.capitalize(), strong=True), Cell(), left])
+    rows.append([Cell(end.capitalize(), strong=True), Cell(), count_cell(steps[-1].left, True)])
     title = f"From the {things} in the files to the {things} {end}"
     return Table(
         f"{things}_flow", title, ["Step", "Removed", "Left"], rows, style="half prose stacked"
     )
 
 
-def _characteristics(study: ReportData) -> Iterator[Table]:
+def _batches(study: ReportData) -> Table:
+    kinds, rows = study.words.kinds, list[Row]()
+    largest = sorted(study.outcome.batch_rows().items(), key=lambda batch: -len(batch[1]))
+    for batch, members in sorted(largest[:_MOST_BATCHES], key=lambda batch: batch[0]):
+        values = study.outcome.value[members]
+        tallies = [tally_cell(int(np.sum(values == code)), len(values)) for code in kinds]
+        name = study.cohort.batch_names[batch]
+        rows.append([name, count_cell(len(values)), *(tallies or [median_cell(values)])])
+    headings = kinds.values() or [f"Median {study.cohort.outcome_name} (quartiles)"]
+    note = (
+        "Samples are compared only within their batch, so a difference between these rows is "
+        "never credited to the genes."
+    )
+    if len(largest) > len(rows):
+        note += f" The {len(rows)} largest of {len(largest):,}."
+    return Table(
+        "batches", "The outcome in each batch", ["Batch", "Samples", *headings], rows, note
+    )
+
+
+def _characteristics(study: ReportData) -> Table:
     outcome = study.outcome
     groups = [("All", np.ones(len(outcome), dtype=bool))]
-    if outcome.predicts_risk:
-        groups += [(name, outcome.value == code) for code, name in study.words.kinds.items()]
+    groups += [(name, outcome.value == code) for code, name in study.words.kinds.items()]
     columns, most = _described(study), max(_MOST_COLUMNS, len(study.covariates) + 1)
     rows = [
         row
@@ -100,20 +112,12 @@ def _characteristics(study: ReportData) -> Iterator[Table]:
             name, study.clinical[name], [mask for _, mask in groups], _is_coded(study, name)
         )
     ]
-    if not rows:
-        return
     note = "Counts with their share of the known values, or the median with the quartiles."
     if len(columns) > most:
         note += f" The sample table has {len(columns) - most} more such columns."
     headings = ["Column", "Value", *(f"{name} (n = {mask.sum():,})" for name, mask in groups)]
-    yield Table(
-        "characteristics",
-        "Characteristics of the analysed samples",
-        headings,
-        rows,
-        note,
-        style="prose",
-    )
+    title = "Characteristics of the analysed samples"
+    return Table("characteristics", title, headings, rows, note, "prose")
 
 
 def _described(study: ReportData) -> list[str]:
@@ -124,7 +128,7 @@ def _described(study: ReportData) -> list[str]:
         name
         for name, values in study.clinical.items()
         if name != "sample"
-        and (name != cohort.outcome_name or not study.outcome.predicts_risk)
+        and (name != cohort.outcome_name or not study.words.kinds)
         and (values.dtype.kind == "f" or len(set(values) - {""}) <= _MOST_LEVELS)
     ]
     return list(dict.fromkeys(first + others))
@@ -146,4 +150,4 @@ def _rows(name: str, values: np.ndarray, groups: list[Mask], coded: bool) -> Ite
             yield [heading, text, *(tally_cell(tally[level], tally.total()) for tally in tallies)]
             heading = repeated
     if not known.all():
-        yield [repeated, "missing", *(number_cell((group & ~known).sum(), 0) for group in groups)]
+        yield [repeated, "missing", *(count_cell((group & ~known).sum()) for group in groups)]

@@ -1,26 +1,21 @@
 """How each method reached its model on all samples, drawn from the tables that it left."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import product
 
 import numpy as np
-import pandas as pd
 
-from farmpipe.core.fits.classes import CLASS
 from farmpipe.core.text import counted
-from farmpipe.report.blocks import Block, Cell, Figure, Folded, Table, Text, renamed
-from farmpipe.report.cells import number_cell, share_cell, unit_cell
-from farmpipe.report.data import (
-    FitResults,
-    ReportData,
-)
-from farmpipe.report.labels import shortened
-from farmpipe.report.numbers import significant
-from farmpipe.report.plot import FAINT, GREY, LINE_HEIGHT, Pen, Plot
-from farmpipe.report.sections.posterior import competing_models, inclusion, posterior_by_size
+from farmpipe.report.blocks import Block, Cell, Figure, Folded, Row, Table, Text, renamed
+from farmpipe.report.cells import count_cell, number_cell, share_cell, unit_cell
+from farmpipe.report.charts import FAINT, GREY, GUIDE, band, chart, log_x, name_points, shortened
+from farmpipe.report.data import FitResults, ReportData, frame, records
+from farmpipe.report.numbers import brief, percent, significant
 
 _MOST_PATHS = 80
 _NAMED_PATHS = 5
+_MOST_GENES, _MOST_LISTED = 10, 6
+_CHART_HEIGHT = 165
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
@@ -28,74 +23,51 @@ def blocks(study: ReportData) -> Iterator[Block]:
     for method in study.methods:
         for note in study.fits[method].facts["notes"]:
             yield Text(f"{study.label(method)}: {note}", "warning")
-    if study.classes:
-        yield from _of_classes(study)
-        return
-    for parts in ((_cv, _paths), (posterior_by_size, competing_models, inclusion), (_blend,)):
-        for method, part in product(study.selectors, parts):
-            yield from part(study, method, study.fits[method])
-
-
-def _of_classes(study: ReportData) -> Iterator[Block]:
-    """Yield one figure for each cross-validation, and the tables of each class."""
     for method in study.selectors:
-        if len(cv := study.frame(study.fits[method], "cv")):
-            yield _cv_of_classes(study, method, cv)
-    fits = {
-        (m, name): study.fits[m].of_class(name) for m in study.selectors for name in study.classes
-    }
+        yield _cv(study, method)
+        if not study.classes:
+            yield _paths(study, method)
+            yield _posterior_by_size(study, method)
+    if not study.classes:
+        yield from _tables(study, study.fits)
     for name in study.classes:
-        parts = product(study.selectors, (competing_models, inclusion, _blend))
-        tables = [
-            table for method, part in parts for table in part(study, method, fits[method, name])
-        ]
-        if tables:
-            fold = Folded(f"The fits of {name} against the rest", tables)
-            yield renamed(fold, f"class_{name}_", f", for {name}")
+        fits = {method: study.fits[method].of_class(name) for method in study.selectors}
+        fold = Folded(f"The fits of {name} against the rest", _tables(study, fits))
+        yield renamed(fold, f"class_{name}_", f", for {name}")
 
 
-def _cv_of_classes(study: ReportData, method: str, cv: pd.DataFrame) -> Figure:
-    curves = {study.class_pen(str(name)): own for name, own in cv.groupby(CLASS, sort=False)}
-    plot = Plot("Penalty λ", f"Held-out {study.words.loss}", list(curves), height=120)
-    plot.scale("y", cv["loss"])
-    plot.lines([(np.log10(own["lambda"]), own["loss"]) for own in curves.values()], list(curves))
-    chosen = cv[cv["chosen"]]
-    plot.points(np.log10(chosen["lambda"]), chosen["loss"], [pen.colour for pen in curves], 34)
-    plot.log_scale(np.log10(cv["lambda"]), falling=True)
-    caption = (
-        "The error on folds of the samples as the penalty falls and genes enter. Each class "
-        "against the rest has its own curve, and the dot marks its λ."
-    )
-    return Figure(f"cv_{method}", f"{study.label(method)}: cross-validation", caption, plot)
+def _tables(study: ReportData, fits: Mapping[str, FitResults]) -> list[Table]:
+    parts = product(study.selectors, (_competing_models, _inclusion, _blend))
+    return [table(study, method, fits[method]) for method, table in parts]
 
 
-def _cv(study: ReportData, method: str, fit: FitResults) -> Iterator[Block]:
-    cv = study.frame(fit, "cv")
-    if cv.empty:
-        return
-    pen = study.pen(method)._replace(width=1.3)
-    plot = Plot("Penalty λ", f"Held-out {study.words.loss}", height=120)
-    chosen = cv[cv["chosen"]].iloc[0]
-    penalty, chosen_penalty = np.log10(cv["lambda"]), np.log10(chosen["lambda"])
-    low, high = cv["loss"] - cv["se"], cv["loss"] + cv["se"]
-    plot.guide([chosen_penalty] * 2, plot.scale("y", cv["loss"], low, high))
-    plot.band(penalty, low, high, pen.colour)
-    plot.lines([(penalty, cv["loss"])], [pen])
-    plot.points(chosen_penalty, chosen["loss"], [pen.colour], 34)
-    plot.log_scale(penalty, falling=True)
+def _cv(study: ReportData, method: str) -> Figure | None:
+    cv = frame(study.fits[method], "cv")
+    if not (curves := study.by_pen(method, cv)):
+        return None
+    key = list(curves) if study.classes else []
+    axes = chart("Penalty λ", f"Held-out {study.words.loss}", key, height=_CHART_HEIGHT)
+    for pen, curve in curves.items():
+        penalty, loss, chosen = curve["lambda"], curve["loss"], curve["chosen"]
+        band(axes, penalty, loss - curve["se"], loss + curve["se"], pen.colour)
+        axes.plot(penalty, loss, **pen._replace(width=1.3).style)
+        axes.plot(penalty[chosen], loss[chosen], "o", color=pen.colour, markersize=7)
+    log_x(axes)
+    axes.invert_xaxis()
     caption = (
         "The error on folds of the samples as the penalty falls and genes enter, with one standard "
-        f"error. The chosen λ, {significant(chosen['lambda'])}, "
-        f"gives {counted(chosen['size'], 'gene')}."
+        f"error. A dot marks the chosen λ.{study.words.each_class}"
     )
-    yield Figure(f"cv_{method}", f"{study.label(method)}: cross-validation", caption, plot)
+    if len(curves) == 1:
+        row = cv[cv["chosen"]].iloc[0]
+        caption += f" It is {significant(row['lambda'])}, and gives {counted(row['size'], 'gene')}."
+    return Figure(f"cv_{method}", f"{study.label(method)}: cross-validation", caption, axes)
 
 
-def _paths(study: ReportData, method: str, fit: FitResults) -> Iterator[Block]:
-    path = study.frame(fit, "path")
+def _paths(study: ReportData, method: str) -> Figure | None:
+    path, cv = (frame(study.fits[method], table) for table in ("path", "cv"))
     if path.empty:
-        return
-    cv = study.frame(fit, "cv")
+        return None
     genes, row = np.unique(path["gene"], return_inverse=True)
     # A step at which no gene is in the model has no row in `path`.
     steps = np.union1d(path["lambda"], cv.loc[cv["size"] == 0, "lambda"].astype(float))
@@ -103,52 +75,131 @@ def _paths(study: ReportData, method: str, fit: FitResults) -> Iterator[Block]:
     curves[row, np.searchsorted(steps, path["lambda"])] = path["coefficient"]
     selected = np.isin(genes, study.signature(method)["gene"])
     shown = np.lexsort([abs(curves).max(axis=1), selected])[-_MOST_PATHS:]
-    plot = Plot("Penalty λ", "Coefficient per SD", height=120, right=70)
-    penalty, colour = np.log10(steps), study.pen(method).colour
-    extent = plot.scale("y", [0], curves[shown])
-    if not cv.empty:
-        plot.guide([np.log10(cv[cv["chosen"]].iloc[0]["lambda"])] * 2, extent)
-    pens = [Pen("", colour if selected[gene] else FAINT, "-", 0.7) for gene in shown]
-    plot.lines([(penalty, curves[gene]) for gene in shown], pens)
-    plot.log_scale(penalty, falling=True)
-    named = shown[selected[shown]][-_NAMED_PATHS:]
-    names = study.gene_names(genes[named])
-    _name_ends(plot, dict(zip(names.values(), curves[named, 0], strict=True)))
+    axes = chart("Penalty λ", "Coefficient per SD", height=_CHART_HEIGHT)
+    for penalty in cv["lambda"][cv["chosen"].astype(bool)]:
+        axes.axvline(penalty, **GUIDE)
+    for gene in shown:
+        colour = study.pen(method).colour if selected[gene] else FAINT
+        axes.plot(steps, curves[gene], color=colour, linewidth=0.7)
+    log_x(axes)
+    # The axis runs on to the right of the curves, to make room for their names.
+    largest, smallest = axes.get_xlim()[::-1]
+    axes.set_xlim(largest, smallest * (smallest / largest) ** 0.25)
+    axes.margins(y=0.08)
+    named = shown[selected[shown] & (curves[shown, 0] != 0)][::-1][:_NAMED_PATHS]
+    names = map(shortened, study.gene_names(genes[named]).values())
+    name_points(axes, zip(names, [steps[0]] * len(named), curves[named, 0], strict=True), GREY)
     caption = "Genes enter as the penalty falls. Those at the chosen λ, the line, are in colour."
     if len(genes) > _MOST_PATHS:
         caption += f" {_MOST_PATHS} of {len(genes):,} are drawn."
-    yield Figure(f"path_{method}", f"{study.label(method)}: coefficient paths", caption, plot)
+    return Figure(f"path_{method}", f"{study.label(method)}: coefficient paths", caption, axes)
 
 
-def _name_ends(plot: Plot, ends: dict[str, float]) -> None:
-    """Write names at the ends of curves, leaving out any that would cover a larger curve's."""
-    taken: list[float] = []
-    for name, end in reversed(ends.items()):
-        y = plot.place(0, end)[0, 1]
-        if end and all(abs(y - other) > 0.7 * LINE_HEIGHT for other in taken):
-            plot.write(plot.frame.x1, y, shortened(name, 78), size=7, color=GREY)
-            taken.append(y)
+def _posterior_by_size(study: ReportData, method: str) -> Figure | None:
+    fit = study.fits[method]
+    table = frame(fit, "posterior_by_size")
+    if table.empty:
+        return None
+    axes = chart("Genes in the model", "Log posterior odds", height=_CHART_HEIGHT)
+    axes.axvline(table["size"][table["chosen"]].iloc[0], **GUIDE)
+    axes.plot(table["size"], table["log_posterior"], "o-", color=study.pen(method).colour, lw=1)
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    caption = "The best model found at each size, against the chosen one."
+    hyperparameters = records(fit, "hyperparameters")
+    if prior := [f"{row['name']} = {brief(row['value'])}" for row in hyperparameters]:
+        caption += f" Prior: {', '.join(prior)}."
+    return Figure(
+        f"posterior_{method}", f"{study.label(method)}: posterior against size", caption, axes
+    )
 
 
-def _blend(study: ReportData, method: str, fit: FitResults) -> Iterator[Table]:
+def _competing_models(study: ReportData, method: str, fit: FitResults) -> Table:
+    rows = [
+        [
+            _genes(study, fit, row["rank"]),
+            number_cell(row["log_posterior"], 1),
+            share_cell(row["probability"], study.pen(method).colour),
+        ]
+        for row in records(fit, "competing_models")
+    ]
+    note = "Log posterior odds are against the chosen model. "
+    if frame(fit, "inclusion").empty:
+        column = "Share"
+        note += (
+            "Shares are among the models that the search visited, so they overstate the posterior "
+            "probability."
+        )
+    else:
+        column = "Probability"
+        note += "Probabilities are estimated by sampling."
+    title = f"{study.label(method)}: the best competing models"
+    return Table(
+        f"competing_models_{method}",
+        title,
+        ["Genes", "Log odds", column],
+        rows,
+        note,
+        "sortable half prose",
+    )
+
+
+def _genes(study: ReportData, fit: FitResults, rank: int) -> Cell:
+    """List a model's genes or, for a long one, how it differs from the best."""
+    names = study.gene_names(frame(fit, "competing_genes")["gene"])
+    best = [names[gene] for gene in frame(fit, "competing_genes", rank=1)["gene"]]
+    genes = [names[gene] for gene in frame(fit, "competing_genes", rank=rank)["gene"]]
+    if len(genes) <= _MOST_LISTED:
+        return Cell(", ".join(genes) or "No gene")
+    changes = [f"+{gene}" for gene in genes if gene not in best]
+    changes += [f"−{gene}" for gene in best if gene not in genes]
+    detail = ", ".join(changes[:_MOST_LISTED])
+    if len(changes) > _MOST_LISTED:
+        detail += ", …"
+    return Cell(
+        f"{len(genes)} genes", detail=f"the signature {detail}", values={"": ", ".join(genes)}
+    )
+
+
+def _inclusion(study: ReportData, method: str, fit: FitResults) -> Table:
+    rows: list[Row] = [
+        [
+            study.gene_cell(row["gene"]),
+            share_cell(row["probability"], study.pen(method).colour),
+            Cell(
+                f"{percent(row['lowest'])} to {percent(row['highest'])}",
+                values={"low": row["lowest"], "high": row["highest"]},
+            ),
+        ]
+        for row in records(fit, "inclusion")[:_MOST_GENES]
+    ]
+    return Table(
+        f"inclusion_{method}",
+        f"{study.label(method)}: the probability that a gene belongs in the model",
+        ["Gene", "Probability", "Range over chains"],
+        rows,
+        "A wide range means that the chains have not run long enough to agree.",
+        "sortable half",
+    )
+
+
+def _blend(study: ReportData, method: str, fit: FitResults) -> Table:
     rows = [
         [
             Cell(row["fit"]),
             number_cell(row["components"], 1),
-            number_cell(row["genes"], 0),
+            count_cell(row["genes"]),
             unit_cell(row["loss"]),
             share_cell(row["weight"], study.pen(method).colour),
         ]
-        for row in study.frame(fit, "blend").to_dict("records")
+        for row in records(fit, "blend")
     ]
-    if rows:
-        yield Table(
-            f"fits_{method}",
-            f"{study.label(method)}: the fits that are averaged",
-            ["Fit", "Effective components", "Genes", "Held-out loss", "Weight"],
-            rows,
-            "A ridge is on the principal components, and has lasso genes on top. The marginal "
-            "score weights each gene by its own test, and its count of genes is an effective one. "
-            "Weight on many components means that the signal is spread over many genes.",
-            "sortable half",
-        )
+    return Table(
+        f"fits_{method}",
+        f"{study.label(method)}: the fits that are averaged",
+        ["Fit", "Effective components", "Genes", "Held-out loss", "Weight"],
+        rows,
+        "A ridge is on the principal components, and has lasso genes on top. The marginal "
+        "score weights each gene by its own test, and its count of genes is an effective one. "
+        "Weight on many components means that the signal is spread over many genes.",
+        "sortable half",
+    )

@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from farmpipe.core.cohort import Cohort, Exclusion
 from farmpipe.core.text import counted, joined
 from farmpipe.evaluation.measures.metrics import METRICS
+from farmpipe.evaluation.testability import batch_word
 from farmpipe.inference.reported_sets import LEAST_CORRELATION, LEAST_PROBABILITY, MOST_GENES
+from farmpipe.methods.base import CUTOFF_FOLDS
 from farmpipe.methods.references import DEPTH, TECHNICAL
 from farmpipe.methods.registry import CrossValidated
 from farmpipe.report.blocks import Block, Passage
-from farmpipe.report.citations import Citations
-from farmpipe.report.data import (
-    ReportData,
-    ValidationResults,
-)
-from farmpipe.report.sections import batches, calls, compared, gene_sets, random_genes
+from farmpipe.report.data import ReportData, ValidationResults, frame
+from farmpipe.report.sections.citations import Citations
+from farmpipe.report.sections.genes.gene_sets import held_fixed
+from farmpipe.report.sections.scores.comparison import basis_of_random_genes
+from farmpipe.report.sections.scores.predictions import cutoff_words
 
 _SCALES = {
     "log": "Expression values were used as given, on a log scale.",
@@ -77,7 +78,7 @@ def _preparation(study: ReportData, cite: Citations) -> Iterator[str]:
         f"In each training set, genes that were constant{rare} or mostly missing were dropped, "
         "missing values were filled, and genes were standardised."
     )
-    yield from batches.sentences(study)
+    yield from _batches(study)
     if study.screening.low_fill is None:
         yield "A missing value was set to the gene's mean."
     else:
@@ -101,6 +102,22 @@ def _preparation(study: ReportData, cite: Citations) -> Iterator[str]:
         )
     else:
         yield f"The number of latent factors (principal components) was set to {factors.number}."
+
+
+def _batches(study: ReportData) -> Iterator[str]:
+    """Yield the methods text on batches, if there are any."""
+    cohort, word = study.cohort, batch_word(study.cohort)
+    if study.outcome.batches is None:
+        return
+    if word == "batch":
+        sources = ["cohort"] if cohort.cohort_names else []
+        by = " and ".join(filter(None, [*sources, cohort.batch_column]))
+        yield f"The samples formed {len(cohort.batch_names):,} batches by {by}."
+    yield (
+        f"Each gene was centred on the training samples of each {word}, and every model had a "
+        f"separate {study.words.baseline} for each {word}. Measures of ranking, tests and effects "
+        f"compared only samples of the same {word}."
+    )
 
 
 def _selection(study: ReportData, cite: Citations) -> Iterator[str]:
@@ -129,7 +146,7 @@ def _evaluation(study: ReportData, cite: Citations) -> Iterator[str]:
         f"Benjamini-Hochberg q-values {cite('benjamini')}."
     )
     yield from study.association.facts["notes"]
-    yield from gene_sets.method_sentences(study, cite)
+    yield from _gene_sets(study, cite)
     for cohort in study.validations:
         yield _validation(cohort)
         flow = [Exclusion(*step) for step in cohort.facts["sample_flow"]]
@@ -137,10 +154,10 @@ def _evaluation(study: ReportData, cite: Citations) -> Iterator[str]:
 
 
 def _validated_only(study: ReportData) -> Iterator[str]:
-    yield from calls.method_sentences(study)
+    yield from _calls(study)
     if study.validations:
         yield f"{study.label(study.primary)} was the primary method."
-        yield from compared.procedure(study)
+        yield from _comparators(study)
         yield from study.words.on_evaluation
 
 
@@ -173,21 +190,79 @@ def _held_out(study: ReportData, cite: Citations) -> Iterator[str]:
         )
     if DEPTH.name in study.verdict.hurdles:
         yield "It also had to predict better than depth did, by any margin."
-    yield random_genes.procedure(study, cite)
-    yield from compared.procedure(study)
+    yield (
+        f"Since random genes predict some outcomes {cite('venet')}, each random set's mean over "
+        f"{basis_of_random_genes(study)} was compared with that of {study.label(study.primary)}. A "
+        "set's ridge penalty maximised its approximate marginal likelihood in the training samples."
+    )
+    yield from _comparators(study)
     if not study.cohort.data.has_all_covariates().all():
         yield "Gains over the covariates were tested on the samples that had all of them."
     yield from study.words.on_evaluation
-    yield from calls.method_sentences(study)
-    if not study.frame(study.evaluation, "effects").empty:
+    yield from _calls(study)
+    if not frame(study.evaluation, "effects").empty:
         yield (
             f"The {study.outcome.effect} of a gene score comes from one mean held-out score a "
             "sample, with its variance doubled because each sample helped to train the others' "
             "scores."
         )
-    if not study.frame(study.evaluation, "decision").empty:
+    if not frame(study.evaluation, "decision").empty:
         yield f"Clinical use was judged by decision curves {cite('vickers')}."
     yield f"Selection stability was measured by the index of Nogueira et al. {cite('nogueira')}."
+
+
+def _comparators(study: ReportData) -> Iterator[str]:
+    """Say how the entries of `compare` were judged."""
+    if not study.config.compare:
+        return
+    doubled = ", with the variance doubled on held-out samples" if study.is_evaluated else ""
+    yield (
+        f"Comparators had no part in the finding. The score of {study.label(study.primary)} was "
+        "said to add to a comparator's if a one-sided score test, in a regression on that "
+        f"comparator's score, rejected at 2.5%{doubled}."
+    )
+    if study.validations:
+        yield (
+            "For each validation cohort, comparators were fitted to all training samples with the "
+            "genes that both cohorts had."
+        )
+
+
+def _calls(study: ReportData) -> Iterator[str]:
+    """Say how the cut-offs were chosen and judged."""
+    if (decision := study.config.decision) is None:
+        return
+    text = f"Samples were called positive at {cutoff_words(decision)}"
+    if decision.target == "risk":
+        yield f"{text}."
+    else:
+        yield (
+            f"{text}, set by farmpipe's own rule on scores from a {CUTOFF_FOLDS}-fold "
+            "cross-validation of the whole method within the training set (fewer folds where "
+            "events were few)."
+        )
+    if study.is_evaluated:
+        yield (
+            "Sensitivity, specificity and predictive values pool the calls of all splits, and "
+            "their intervals are no narrower than Wilson's."
+        )
+
+
+def _gene_sets(study: ReportData, cite: Citations) -> Iterator[str]:
+    """Say how the sets were tested, if the study has any."""
+    if study.gene_sets is None:
+        return
+    yield (
+        "Each gene was correlated with each factor and with the score of "
+        f"{study.label(study.gene_sets.facts['method'])} on all samples{held_fixed(study)}. A "
+        "gene set's mean correlation was compared with that of the other genes, allowing for "
+        f"correlation between genes, in farmpipe's own variant of CAMERA {cite('camera')} that "
+        "adds the variances from the choice of genes and of samples. The set's mean expression "
+        "also had to go with the factor, or for the score with the outcome, in a t test. The "
+        f"larger p-value gave the q-value {cite('benjamini')}, within each factor and the score."
+    )
+    if study.cohort.data.log_depth is not None:
+        yield "The outcome was taken with and without sequencing depth, and the weaker test kept."
 
 
 def _evidence(study: ReportData, cite: Citations) -> Iterator[str]:

@@ -1,22 +1,40 @@
 """How well the primary method predicts in the training cohorts, and the others beside it."""
 
 from collections.abc import Iterator
+from typing import assert_never, cast
 
+from farmpipe.core.text import counted
 from farmpipe.evaluation.measures.metrics import METRICS
-from farmpipe.methods.references import BASELINE
+from farmpipe.methods.compared.rows import Estimator, Signature
+from farmpipe.methods.references import (
+    BASELINE,
+    DEPTH,
+    Baseline,
+    Clinical,
+    FactorsOnly,
+    RandomGenes,
+    Rival,
+)
+from farmpipe.methods.registry import AnyMethod, Blend, MapSelection, Panel, Penalised
 from farmpipe.report.blocks import Block, Cell, Row, Table, Terms, Text
-from farmpipe.report.cells import estimate_cell, number_cell, span_cell
-from farmpipe.report.data import ReportData, estimate
-from farmpipe.report.plain_words import meaning
-from farmpipe.report.plot import limits
-from farmpipe.report.sections import compared, comparison, left_out, predictions
-from farmpipe.report.sections.effects import effects
+from farmpipe.report.cells import count_cell, estimate_cell, span_cell
+from farmpipe.report.data import ReportData, estimate, frame, records
+from farmpipe.report.numbers import limits
+from farmpipe.report.sections.scores import comparison, effects, left_out, predictions
+
+_LIKE_LASSO = "Drops the genes that do not help, and "
+_PENALTIES = {
+    "lasso": "Keeps the genes that help to predict, and shrinks the weights of the others to zero.",
+    "scad": _LIKE_LASSO + "shrinks strong ones less than the lasso does, so it keeps fewer.",
+    "mcp": _LIKE_LASSO + "hardly shrinks strong ones, so it keeps very few.",
+    "elastic_net": _LIKE_LASSO + "keeps correlated ones together, so it selects many.",
+}
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
     if not study.is_evaluated:
         yield _models(study)
-        yield Terms({study.label(name): meaning(study.rows[name]) for name in study.selectors})
+        yield Terms({study.label(name): _meaning(study, name) for name in study.selectors})
         return
     yield from left_out.blocks(study)
     yield Text(
@@ -24,40 +42,38 @@ def blocks(study: ReportData) -> Iterator[Block]:
         "model learned, down to the choice of genes, came from the training samples of a split, "
         "and what follows shows how it did on the others."
     )
-    if notes := study.evaluation.facts["notes"]:
-        yield Text(" ".join(notes), "warning")
+    yield Text(" ".join(study.evaluation.facts["notes"]), "warning")
     yield from predictions.of_primary(study, study.evaluation)
-    yield from comparison.ladder(study, study.primary)
-    yield from effects(study, study.evaluation, [study.primary])
+    yield comparison.ladder(study, study.primary)
+    yield effects.table(study, study.evaluation, study.primary)
     yield Text("Beside the other methods", "heading")
     yield _methods(study)
-    yield Terms({row.label: meaning(row) for row in study.rows.values()})
-    yield from compared.table(study, study.evaluation)
+    yield Terms({study.label(name): _meaning(study, name) for name in study.rows})
+    yield comparison.compared(study, study.evaluation)
 
 
 def _methods(study: ReportData) -> Table:
     metric, label = study.verdict.metric, study.label(study.primary)
-    results = {row["method"]: estimate(row, metric) for row in study.deciding().to_dict("records")}
+    results = {method: estimate(row, metric) for method, row in study.deciding.items()}
     extent, baseline = limits(list(results.values())), results[BASELINE.name][0]
-    needed = study.frame(study.evaluation, "frozen").set_index("method")["genes_to_measure"]
+    needed = frame(study.evaluation, "frozen").set_index("method")["genes_to_measure"]
     has_others = bool(study.verdict.alternatives.statement)
     rows: list[Row] = [
         [
             study.method_cell(method),
             estimate_cell(*results[method], study.digits(metric)),
             span_cell(results[method], baseline, extent, study.pen(method).colour),
-            number_cell(needed[method], 0),
-            *([_standing(study, method)] if has_others else []),
+            count_cell(needed[method]),
+            _standing(study, method) if has_others else None,
         ]
         for method in sorted(results, key=lambda method: method != study.primary)
     ]
-    columns = ["Method", METRICS[metric].label, "", "Genes to measure"]
+    columns = ["Method", METRICS[metric].label, "", "Genes to measure", f"Against {label}"]
     note = (
         "With 95% intervals; the line marks the baseline. Gene counts are those of the models "
         "fitted on all samples."
     )
     if has_others:
-        columns.append(f"Against {label}")
         note += (
             " Methods are compared on the same samples, and one is clearly better only after a "
             "correction for their number."
@@ -81,10 +97,10 @@ def _models(study: ReportData) -> Table:
     rows: list[Row] = [
         [
             study.method_cell(row["method"]),
-            number_cell(row["size"], 0),
-            number_cell(row["genes_to_measure"], 0),
+            count_cell(row["size"]),
+            count_cell(row["genes_to_measure"]),
         ]
-        for row in study.frame(study.evaluation, "frozen").to_dict("records")
+        for row in records(study.evaluation, "frozen")
         if row["method"] in study.selectors
     ]
     return Table(
@@ -96,3 +112,43 @@ def _models(study: ReportData) -> Table:
         "evaluation.splits from 0; the models stay as they are.",
         "sortable half",
     )
+
+
+def _meaning(study: ReportData, method: str) -> str:
+    """Say in one sentence what a method does, for a reader who is no statistician."""
+    known = cast(AnyMethod | Rival | RandomGenes, study.rows[method])
+    match known:
+        case Penalised(factors=None):
+            return _PENALTIES[known.penalty]
+        case Penalised():
+            return (
+                "Allows for the factors, patterns that move many genes at once, and picks the "
+                "genes that add to them."
+            )
+        case MapSelection():
+            return "Searches for the most probable small set of genes that adds to the factors."
+        case Blend():
+            return "Averages several scores of all genes, to predict well at any cost in genes."
+        case Panel():
+            return (
+                f"Picks at most {counted(known.size, 'gene')} whose weighted sum mimics a score "
+                "of all genes, so that only they need be measured."
+            )
+        case Signature():
+            return "Uses a list of genes that was given beforehand."
+        case Estimator():
+            return f"Fits {known.estimator}, for comparison."
+        case Baseline():
+            return "Predicts the same for everyone, which any useful model must beat."
+        case Clinical():
+            return "Uses the covariates, and no gene."
+        case Rival(name=DEPTH.name):
+            return "Uses how deeply each sample was sequenced, and no gene."
+        case Rival():
+            return "Uses what the lab recorded of each sample, such as its date, and no gene."
+        case FactorsOnly():
+            return "Uses the factors, patterns that move many genes at once, and picks no gene."
+        case RandomGenes():
+            return f"Shows what up to {counted(known.size, 'gene')} drawn at random can do."
+        case _:
+            assert_never(known)

@@ -7,20 +7,30 @@ from typing import assert_never
 from farmpipe.core.cohort import Exclusion
 from farmpipe.core.text import counted, joined
 from farmpipe.evaluation.measures.metrics import METRICS
-from farmpipe.report.blocks import Block, Cell, Row, Table, Text, renamed
-from farmpipe.report.cells import number_cell
+from farmpipe.report.blocks import (
+    Block,
+    Cell,
+    Row,
+    Table,
+    Text,
+    renamed,
+)
+from farmpipe.report.cells import (
+    number_cell,
+)
 from farmpipe.report.data import (
     Record,
     ReportData,
     ValidationResults,
-    estimate,
+    frame,
     largest_first,
+    records,
 )
-from farmpipe.report.numbers import bracketed, fixed, interval
-from farmpipe.report.sections import compared, predictions
+from farmpipe.report.numbers import (
+    fixed,
+)
 from farmpipe.report.sections.cohort import flow_table
-from farmpipe.report.sections.comparison import performance, verdicts
-from farmpipe.report.sections.effects import effects
+from farmpipe.report.sections.scores import comparison, effects, predictions
 
 _MOST_GENES = 10
 
@@ -32,11 +42,8 @@ def blocks(study: ReportData) -> Iterator[Block]:
 
 def detail(study: ReportData, cohort: ValidationResults) -> Iterator[Block]:
     """Yield what the appendix has of a cohort."""
-    parts: list[Block] = []
-    if len(study.frame(cohort, "verdicts")):
-        parts.append(verdicts(study, cohort))
-    parts += [*predictions.of_all(study, cohort), *_shifts(study, cohort)]
-    yield from _named(cohort, parts)
+    gains = comparison.gains(study, cohort)
+    yield from _named(cohort, [gains, *predictions.of_all(study, cohort), _shifts(study, cohort)])
 
 
 def finding(study: ReportData, cohort: ValidationResults) -> str:
@@ -47,12 +54,9 @@ def finding(study: ReportData, cohort: ValidationResults) -> str:
         samples += ", rescaled"
     text = f"In the validation cohort {name} ({samples}), {study.label(study.primary)} "
     if study.primary in facts["methods"]:
-        rows = study.frame(cohort, "summary", method=study.primary).to_dict("records")
-        value, low, high = estimate(rows[0], metric)
-        digits = study.digits(metric)
-        result = f"{fixed(value, digits)} {bracketed(interval(low, high, digits))}".strip()
-        label = METRICS[metric].label
-        text += f"has no {label}" if math.isnan(value) else f"reached {label} {result}"
+        row, label = records(cohort, "summary", method=study.primary)[0], METRICS[metric].label
+        result = study.metric_cell(row, metric)
+        text += f"has no {label}" if math.isnan(row[metric]) else f"reached {label} {result}"
     else:
         text += "gave no score"
     references = "the baseline"
@@ -86,13 +90,12 @@ def _main(study: ReportData, cohort: ValidationResults) -> Iterator[Block]:
     for found in study.verdict.misstated:
         if found.cohort == name:
             yield Text(found.statement, "warning")
-    if facts["notes"]:
-        yield Text(" ".join(facts["notes"]), "aside")
-    yield performance(study, cohort, "Performance", "Bootstrap 95% intervals.")
+    yield Text(" ".join(facts["notes"]), "aside")
+    yield comparison.performance(study, cohort, "Performance", "Bootstrap 95% intervals.")
     yield from _unavailable(study, cohort)
     yield from predictions.of_primary(study, cohort)
-    yield from effects(study, cohort, [study.primary])
-    yield from compared.table(study, cohort)
+    yield effects.table(study, cohort, study.primary)
+    yield comparison.compared(study, cohort)
     flow = [Exclusion(*step) for step in facts["sample_flow"]]
     if any(step.removed for step in flow):
         yield flow_table("samples", flow)
@@ -100,27 +103,24 @@ def _main(study: ReportData, cohort: ValidationResults) -> Iterator[Block]:
 
 def _unavailable(study: ReportData, cohort: ValidationResults) -> Iterator[Text]:
     """Say why methods have no result, once for each reason."""
-    summary = study.frame(cohort, "summary")
+    summary = frame(cohort, "summary")
     for reason in dict.fromkeys(filter(None, summary["reason"])):
         methods = joined(map(study.label, summary["method"][summary["reason"] == reason]))
         yield Text(f"There is no result for {methods}. {reason}", "warning")
 
 
-def _shifts(study: ReportData, cohort: ValidationResults) -> Iterator[Table]:
-    genes = largest_first(study.frame(cohort, "gene_shift", method=study.primary), "shift")
-    factors = study.frame(cohort, "factor_shift")
-    rows = [_shift(Cell(f"Factor {row['factor']}"), row) for row in factors.to_dict("records")]
+def _shifts(study: ReportData, cohort: ValidationResults) -> Table:
+    genes = largest_first(frame(cohort, "gene_shift", method=study.primary), "shift")
+    rows = [_shift(Cell(f"Factor {row['factor']}"), row) for row in records(cohort, "factor_shift")]
     for row in genes.head(_MOST_GENES).to_dict("records"):
         rows.append(_shift(study.gene_cell(row["gene"]), row))
-    if not rows:
-        return
     note = (
         "Against the training cohort; no change is 0 and 1. Over all genes, the median absolute "
         f"shift is {fixed(cohort.facts['median_shift'], 2)} SD."
     )
     if len(genes) > _MOST_GENES:
         note += f" The {_MOST_GENES} genes that moved most."
-    yield Table(
+    return Table(
         "shifts",
         f"How far the factors and the genes of {study.label(study.primary)} have shifted",
         ["Factor or gene", "Shift of the mean, in SDs", "Ratio of SDs"],

@@ -1,5 +1,7 @@
-// Results leave the page. A table's text is that of its file, and not what its cells show.
+// The buttons that copy and download. A table gives the text of its file, not its rounded cells.
 const PNG_DPI = 600, POINTS_AN_INCH = 72;
+// A canvas states no resolution. This pHYs chunk gives 600 dpi, and goes after the header's 33 bytes.
+const PNG_HEADER = 33, PNG_RESOLUTION = new Uint8Array([0, 0, 0, 9, 112, 72, 89, 115, 0, 0, 92, 70, 0, 0, 92, 70, 1, 20, 148, 67, 65]);
 
 async function copy(text, pressed) {
   try {
@@ -35,7 +37,9 @@ async function asPng(chart) {
     canvas[side] = Math.round((chart.viewBox.baseVal[side] * PNG_DPI) / POINTS_AN_INCH);
   }
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
-  return new Promise((resolve) => canvas.toBlob(resolve));
+  const png = await new Promise((resolve) => canvas.toBlob(resolve));
+  const parts = [png.slice(0, PNG_HEADER), PNG_RESOLUTION, png.slice(PNG_HEADER)];
+  return new Blob(parts, { type: "image/png" });
 }
 
 function offer(block, ...buttons) {

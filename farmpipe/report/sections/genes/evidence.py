@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from farmpipe.core.text import counted
 from farmpipe.report.blocks import Block, Cell, Row, Table, Text
 from farmpipe.report.cells import share_cell
-from farmpipe.report.data import ReportData
+from farmpipe.report.charts import BLUE
+from farmpipe.report.data import ReportData, frame
 from farmpipe.report.numbers import percent
-from farmpipe.report.plot import BLUE
 
 _MOST_SETS = 20
 _LIMITS = (
@@ -28,13 +28,9 @@ def blocks(study: ReportData) -> Iterator[Block]:
         "genes and what many genes share. At a false discovery rate of "
         f"{100 * fdr:g}%, this study has {found}."
     )
-    if study.classes:
-        text += " Each class is weighed against the rest."
-    yield Text(text)
-    if study.verdict.shared_signal.holds:
-        yield Text(study.verdict.shared_signal.statement)
-    if notes := study.evidence.facts["notes"]:
-        yield Text(" ".join(notes), "warning")
+    yield Text(text + study.words.each_class)
+    yield Text(study.verdict.shared_signal.statement)
+    yield Text(" ".join(study.evidence.facts["notes"]), "warning")
     if sets:
         yield _sets(study)
     yield Text(
@@ -45,12 +41,12 @@ def blocks(study: ReportData) -> Iterator[Block]:
 def _sets(study: ReportData) -> Table:
     sets = study.verdict.credible_sets
     names = study.gene_names(study.set_numbers)
-    chances = study.by_score(study.frame(study.evidence, "probabilities"), "gene", "probability")
+    chances = study.by_score(frame(study.evidence, "probabilities"), "gene", "probability")
     signatures = {study.label(name): set(study.signature(name)["gene"]) for name in study.selectors}
     rows: list[Row] = [
         [
             Cell(f"Set {number}", number),
-            *([found.of_class or ""] if study.classes else []),
+            found.of_class,
             ", ".join(
                 f"{names[gene]} ({percent(chances[found.of_class or 'probability'][gene])})"
                 for gene in found.genes
@@ -68,7 +64,7 @@ def _sets(study: ReportData) -> Table:
         title,
         [
             "Set",
-            *(["Class"] if study.classes else []),
+            "Class",
             "Genes, each with its probability",
             "Probability of the set",
             "Selected by",

@@ -1,35 +1,31 @@
 """Each gene's association with the outcome, beyond the factors and covariates."""
 
 import sys
-from collections.abc import Iterable, Iterator
-from itertools import product
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from matplotlib.transforms import Bbox
+from matplotlib.axes import Axes
 
-from farmpipe.core.arrays import Floats
 from farmpipe.core.fits.classes import CLASS
 from farmpipe.core.text import counted, joined
 from farmpipe.report.blocks import Block, Figure, Table, Text
 from farmpipe.report.cells import number_cell, unit_cell
-from farmpipe.report.data import (
-    ReportData,
-)
-from farmpipe.report.labels import shortened, text_width
-from farmpipe.report.plot import BLUE, RED, Pen, Plot
+from farmpipe.report.charts import BLUE, RED, Pen, chart, cloud, diagonal, name_points, shortened
+from farmpipe.report.data import ReportData, frame
+from farmpipe.report.numbers import limits
 
 _FALSE_DISCOVERY_RATE = 0.05
-"""The customary level. tables/association.tsv has the q-values for any other."""
+"""This is the customary level. tables/association.tsv has the q-values for any other."""
 _FEWEST_NAMED, _MOST_GENES = 3, 10
-_NAME_SIZE, _LONGEST_NAME = 7, 90
+_LONGEST_CLASS = 14
 _OTHER = Pen("Not significant", "#aab1b8", "-", 4)
 _DISCOVERED = Pen(f"q < {_FALSE_DISCOVERY_RATE}", BLUE, "-", 4)
 _KEPT = Pen("Passes the Bayesian threshold", RED, "-", 4)
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
-    genes = study.frame(study.association, "association")
+    genes = frame(study.association, "association")
     if genes.empty:
         return
     notes = study.association.facts["notes"]
@@ -52,7 +48,7 @@ def blocks(study: ReportData) -> Iterator[Block]:
 
 def detail(study: ReportData) -> Iterator[Block]:
     """Yield the strongest genes, and what adjustment did to all."""
-    genes = study.frame(study.association, "association")
+    genes = frame(study.association, "association")
     if (genes["p"] == 1).all():
         return
     yield _strongest(study, genes)
@@ -66,50 +62,34 @@ def _held(study: ReportData) -> list[str]:
 
 
 def _volcano(study: ReportData, genes: pd.DataFrame) -> Figure:
-    effect, layers = study.association.facts["effect"], _layers(genes)
-    plot = Plot(effect[0].upper() + effect[1:], "−log₁₀ p", list(layers), height=180)
+    effect = study.association.facts["effect"]
+    axes = chart(effect[0].upper() + effect[1:], "−log₁₀ p", list(_layers(genes)))
     evidence = -np.log10(genes["p"].clip(lower=sys.float_info.min))
-    plot.scale("x", genes["effect"], -genes["effect"])
-    plot.scale("y", [0], 1.05 * evidence)
-    _scatter(plot, genes["effect"], evidence, layers)
+    axes.set(xlim=limits(genes["effect"], -genes["effect"]), ylim=limits([0], 1.08 * evidence))
+    _scatter(axes, genes, genes["effect"], evidence)
     found = (genes["q"] < _FALSE_DISCOVERY_RATE).sum()
     top = genes.head(np.clip(found, _FEWEST_NAMED, _MOST_GENES))
-    names = study.gene_names(top["gene"])
-    _name_dots(plot, top["gene"].map(names), plot.place(top["effect"], evidence[top.index]))
+    names = top["gene"].map(study.gene_names(top["gene"])).map(shortened)
+    if CLASS in top:
+        names += [f" ({shortened(name, _LONGEST_CLASS)})" for name in top[CLASS]]
+    name_points(axes, zip(names, top["effect"], evidence[top.index], strict=True))
     dot = "a gene and class" if study.classes else "a gene"
     caption = (
         f"One dot {dot}: the higher, the stronger the evidence, and the further from the middle, "
         "the larger the effect. The strongest are named where there is room."
     )
-    return Figure("association", "Volcano plot of single genes", caption, plot)
-
-
-def _name_dots(plot: Plot, names: Iterable[str], dots: Floats) -> None:
-    """Write each name beside its dot, on the first side where it covers no name or named dot."""
-    taken = [Bbox.from_bounds(x - 1, y - 1, 2, 2) for x, y in dots]
-    for name, (x, y) in zip(names, dots, strict=True):
-        text = shortened(name, _LONGEST_NAME)
-        width = text_width(text) * _NAME_SIZE / 8
-        for dy, dx in product((0, 4, -4, 7, -7), (3, -3)):
-            box = Bbox.from_bounds(x + dx - (dx < 0) * width, y + dy - 3.5, width, _NAME_SIZE)
-            if plot.frame.x0 < box.x0 and box.x1 < plot.size[0] and not box.count_overlaps(taken):
-                plot.write(x + dx, y + dy, text, size=_NAME_SIZE, ha="left" if dx > 0 else "right")
-                taken.append(box)
-                break
+    return Figure("association", "Volcano plot of single genes", caption, axes)
 
 
 def _adjustment(genes: pd.DataFrame) -> Figure:
-    layers = _layers(genes)
-    plot = Plot("z without adjustment", "z with adjustment", list(layers), height=170)
-    for axis in "xy":
-        extent = plot.scale(axis, genes["unadjusted_z"], genes["z"])
-    plot.guide(extent, extent)
-    _scatter(plot, genes["unadjusted_z"], genes["z"], layers)
+    axes = chart("z without adjustment", "z with adjustment", list(_layers(genes)))
+    diagonal(axes, genes["unadjusted_z"], genes["z"])
+    _scatter(axes, genes, genes["unadjusted_z"], genes["z"])
     caption = (
         "A gene that falls from the diagonal towards zero owed its association to what was "
         "adjusted for; one that moves away from zero was hidden by it."
     )
-    return Figure("association_adjusted", "Before and after adjustment", caption, plot)
+    return Figure("association_adjusted", "Before and after adjustment", caption, axes)
 
 
 def _layers(genes: pd.DataFrame) -> dict[Pen, pd.Series]:
@@ -119,16 +99,16 @@ def _layers(genes: pd.DataFrame) -> dict[Pen, pd.Series]:
     return {pen: rows for pen, rows in layers.items() if rows.any()}
 
 
-def _scatter(plot: Plot, x: pd.Series, y: pd.Series, layers: dict[Pen, pd.Series]) -> None:
-    for pen, rows in layers.items():
-        plot.cloud(x[rows], y[rows], pen.colour)
+def _scatter(axes: Axes, genes: pd.DataFrame, x: pd.Series, y: pd.Series) -> None:
+    for pen, rows in _layers(genes).items():
+        cloud(axes, x[rows], y[rows], pen.colour)
 
 
 def _strongest(study: ReportData, genes: pd.DataFrame) -> Table:
     rows = [
         [
             study.gene_cell(row["gene"]),
-            *([row[CLASS]] if study.classes else []),
+            row.get(CLASS),
             unit_cell(row["effect"], 2),
             unit_cell(row["unadjusted_effect"], 2),
             number_cell(row["z"], 1),
@@ -139,15 +119,7 @@ def _strongest(study: ReportData, genes: pd.DataFrame) -> Table:
     return Table(
         "associations",
         "The strongest associations",
-        [
-            "Gene",
-            *(["Class"] if study.classes else []),
-            "Effect",
-            "Unadjusted effect",
-            "z",
-            "p",
-            "q",
-        ],
+        ["Gene", "Class", "Effect", "Unadjusted effect", "z", "p", "q"],
         rows,
         f"Effect: {study.association.facts['effect']}. tables/association.tsv has every gene.",
     )

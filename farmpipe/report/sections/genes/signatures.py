@@ -6,15 +6,12 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.text import counted
-from farmpipe.report.blocks import Block, Cell, Folded, Table, Text
-from farmpipe.report.cells import number_cell, share_cell
-from farmpipe.report.data import (
-    ReportData,
-)
-from farmpipe.report.marks import evidence_cell
+from farmpipe.report.blocks import Block, Cell, Folded, Row, Table, Text
+from farmpipe.report.cells import count_cell, number_cell, share_cell
+from farmpipe.report.data import ReportData, frame, records
 from farmpipe.report.numbers import decimals, fixed
-from farmpipe.report.sections import association, evidence, gene_sets
-from farmpipe.report.sections.heat_map import heat_map
+from farmpipe.report.sections.genes import association, evidence, gene_sets
+from farmpipe.report.sections.genes.heat_map import heat_map
 
 _MOST_GENES, _MOST_OF_OTHERS = 1000, 100
 _MOST_FREQUENT = 10
@@ -32,7 +29,7 @@ def blocks(study: ReportData) -> Iterator[Block]:
             f"These are the genes that {study.label(study.primary)} selects on all samples. {trust}"
         )
     yield _signature(study, study.primary)
-    yield from heat_map(study)
+    yield heat_map(study)
     if study.methods[study.primary].is_assay:
         yield from _assay(study)
     yield from evidence.blocks(study)
@@ -44,7 +41,7 @@ def others(study: ReportData) -> Iterator[Block]:
     """Yield how stable each selection is, and the signatures of the other methods."""
     if study.is_evaluated:
         yield _stability(study)
-        yield from _most_frequent(study)
+        yield _most_frequent(study)
     for method in study.selectors:
         if method != study.primary:
             yield _signature(study, method)
@@ -53,19 +50,19 @@ def others(study: ReportData) -> Iterator[Block]:
 
 
 def _assay(study: ReportData) -> Iterator[Block]:
-    yield from _by_hand(study)
-    yield from _substitutes(study)
+    yield Folded("The panel's weights, to compute its score by hand", [_weights(study)])
+    yield Folded("Substitutes, should the assay of a panel gene fail", [_substitutes(study)])
 
 
 def _stability(study: ReportData) -> Table:
     rows = [
         [
             study.method_cell(row["method"]),
-            number_cell(len(study.signature(row["method"])), 0),
-            number_cell(row["distinct_genes"], 0),
+            count_cell(len(study.signature(row["method"]))),
+            count_cell(row["distinct_genes"]),
             number_cell(row["stability"], 2),
         ]
-        for row in study.frame(study.evaluation, "stability").to_dict("records")
+        for row in records(study.evaluation, "stability")
         if row["method"] in study.selectors
     ]
     return Table(
@@ -79,25 +76,22 @@ def _stability(study: ReportData) -> Table:
     )
 
 
-def _most_frequent(study: ReportData) -> Iterator[Table]:
+def _most_frequent(study: ReportData) -> Table:
     colour = study.pen(study.primary).colour
-    frequencies = study.frame(study.evaluation, "frequencies", method=study.primary)
-    if records := frequencies.head(_MOST_FREQUENT).to_dict("records"):
-        rows = [
-            [
-                study.gene_cell(row["gene"]),
-                share_cell(row["frequency"], colour),
-                evidence_cell(study, row["gene"]),
-            ]
-            for row in records
-        ]
-        yield Table(
-            "most_selected",
-            f"The genes that {study.label(study.primary)} selects most often",
-            ["Gene", "Selection frequency", "Evidence"],
-            rows,
-            style="sortable half",
-        )
+    frequencies = frame(study.evaluation, "frequencies", method=study.primary).head(_MOST_FREQUENT)
+    rows = [
+        [study.gene_cell(gene), share_cell(frequency, colour), _evidence_cell(study, gene)]
+        for gene, frequency in zip(frequencies["gene"], frequencies["frequency"], strict=True)
+    ]
+    title = f"The genes that {study.label(study.primary)} selects most often"
+    columns = ["Gene", "Selection frequency", "Evidence"]
+    return Table("most_selected", title, columns, rows, style="sortable half")
+
+
+def _evidence_cell(study: ReportData, gene: str) -> Cell:
+    if number := study.set_numbers.get(gene):
+        return Cell(f"Set {number}", strong=True)
+    return Cell("Prediction only")
 
 
 def _signature(study: ReportData, method: str) -> Table | Text:
@@ -107,33 +101,28 @@ def _signature(study: ReportData, method: str) -> Table | Text:
     is_primary = method == study.primary
     most = _MOST_GENES if is_primary else _MOST_OF_OTHERS
     rivals = {
-        study.label(other): set(study.frame(study.evaluation, "signature", method=other)["gene"])
+        study.label(other): set(frame(study.evaluation, "signature", method=other)["gene"])
         for other in study.selectors
         if other != method and not is_primary
     }
-    columns = [
-        "Gene",
-        *(["Speaks most for", "Speaks most against"] if study.classes else ["Coefficient"]),
-    ]
+    effect = ["Speaks most for", "Speaks most against"] if study.classes else ["Coefficient"]
+    columns = ["Gene", *effect, "Selection frequency", "Evidence", "Also selected by"]
     has_evidence = any(gene in study.set_numbers for gene in genes["gene"])
-    columns += ["Selection frequency"] if study.is_evaluated else []
-    columns += ["Evidence"] if has_evidence else []
-    columns += ["Also selected by"] if rivals else []
     sizes, colour = genes["coefficient"].abs(), study.pen(method).colour
     digits = max(decimals(sizes.max()), decimals(sizes.median(), 1), 2)
-    selected = study.frame(study.evaluation, "signature", method=method)
+    selected = frame(study.evaluation, "signature", method=method)
     shown = genes.head(most)
     coefficients = study.by_score(selected, "gene", "coefficient").loc[shown["gene"]].to_numpy()
-    rows = []
-    for row, own in zip(shown.to_dict("records"), coefficients, strict=True):
-        cells = [study.gene_cell(row["gene"]), *_coefficient_cells(study, own, digits)]
-        if study.is_evaluated:
-            cells.append(share_cell(row["selection_frequency"], colour))
-        if has_evidence:
-            cells.append(evidence_cell(study, row["gene"]))
-        if rivals:
-            cells.append(Cell(", ".join(name for name in rivals if row["gene"] in rivals[name])))
-        rows.append(cells)
+    rows: list[Row] = [
+        [
+            study.gene_cell(row["gene"]),
+            *_coefficient_cells(study, by_score, digits),
+            share_cell(row["selection_frequency"], colour) if study.is_evaluated else None,
+            _evidence_cell(study, row["gene"]) if has_evidence else None,
+            ", ".join(name for name in rivals if row["gene"] in rivals[name]) if rivals else None,
+        ]
+        for row, by_score in zip(shown.to_dict("records"), coefficients, strict=True)
+    ]
     size = counted(len(genes), "gene")
     caution = (
         f"Coefficients are per SD of the gene, and a positive one raises {study.words.raised}. "
@@ -165,22 +154,21 @@ def _coefficient_cells(study: ReportData, coefficients: Floats, digits: int) -> 
     return cells
 
 
-def _by_hand(study: ReportData) -> Iterator[Block]:
-    panel = study.frame(study.evaluation, "panel")
+def _weights(study: ReportData) -> Table | None:
+    panel = frame(study.evaluation, "panel")
     if panel.empty:
-        return
+        return None
     fills = panel.drop_duplicates("term")["fill"]
     weights = study.by_score(panel, "term", "weight").itertuples()
     rows = [
-        [study.gene_cell(term), *map(_exact_cell, own), _exact_cell(fill)]
-        for (term, *own), fill in zip(weights, fills, strict=True)
+        [study.gene_cell(term), *map(_exact_cell, by_score), _exact_cell(fill)]
+        for (term, *by_score), fill in zip(weights, fills, strict=True)
     ]
-    topics = study.frame(study.evaluation, "panel_explanation")
+    topics = frame(study.evaluation, "panel_explanation")
     explanation = (topics["topic"] + ": " + topics["text"]).tolist()
     note = "farmpipe export writes the model as a workbook, an R function or a table."
     columns = ["Term", *(study.classes or ["Weight"]), "Value if missing"]
-    table = Table("weights", "Weights of the panel", columns, rows, note, explanation=explanation)
-    yield Folded("The panel's weights, to compute its score by hand", [table])
+    return Table("weights", "Weights of the panel", columns, rows, note, explanation=explanation)
 
 
 def _exact_cell(value: float) -> Cell:
@@ -188,8 +176,7 @@ def _exact_cell(value: float) -> Cell:
     return Cell() if np.isnan(value) else Cell(f"{value:.9g}", value)
 
 
-def _substitutes(study: ReportData) -> Iterator[Block]:
-    records = study.frame(study.evaluation, "substitutes").to_dict("records")
+def _substitutes(study: ReportData) -> Table:
     rows = [
         [
             study.gene_cell(row["gene"]),
@@ -199,10 +186,8 @@ def _substitutes(study: ReportData) -> Iterator[Block]:
             number_cell(100 * row["cost"], 1),
             number_cell(100 * row["cost_without"], 1),
         ]
-        for row in records[:_MOST_OF_OTHERS]
+        for row in records(study.evaluation, "substitutes")[:_MOST_OF_OTHERS]
     ]
-    if not rows:
-        return
     columns = ["Gene", "Substitute", "Correlation", "Agreement", "Cost, %", "Cost without, %"]
     note = (
         "The correlation is of the two genes, and the agreement of the panel's scores before and "
@@ -211,5 +196,4 @@ def _substitutes(study: ReportData) -> Iterator[Block]:
         "change with a swap: put the gene in panel.exclude and its substitute in panel.include, "
         "and run again. tables/substitutes.tsv has every row."
     )
-    table = Table("substitutes", "Substitutes for the panel's genes", columns, rows, note)
-    yield Folded("Substitutes, should the assay of a panel gene fail", [table])
+    return Table("substitutes", "Substitutes for the panel's genes", columns, rows, note)

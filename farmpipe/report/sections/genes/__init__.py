@@ -1,0 +1,1 @@
+"""What the page says of genes: the signature, their evidence, single tests and gene sets."""

@@ -1,0 +1,1 @@
+"""Tables and figures of held-out scores, for the training cohorts and for validation alike."""
