@@ -15,12 +15,12 @@ import numpy as np
 from farmpipe.core.arrays import Columns, Floats
 from farmpipe.core.fits.factors import Factors
 from farmpipe.core.fits.result import Result
-from farmpipe.methods.marginal import fit_marginal
+from farmpipe.methods.marginal import fit_marginal, held_out_loss
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.factors import principal_components
 from farmpipe.solver.cross_validation import Tuned, cross_validate
 from farmpipe.solver.folds import Folds
-from farmpipe.solver.losses import is_least_squares
+from farmpipe.solver.losses import has_intercept, is_least_squares
 from farmpipe.solver.penalties import PENALTIES, SHARP_MCP
 from farmpipe.solver.working_set import Design
 
@@ -131,7 +131,7 @@ def fit_blend(training: TrainingSet, folds: Folds) -> Blended:
         "weight": weight,
     }
     average = _average([part.fit for part in parts], weight)
-    unexplained = min(n * loss[weight > 0].min() / (training.null.deviance or 1.0), 1.0)
+    unexplained = min(n * loss[weight > 0].min() / (_null_deviance(training, folds) or 1.0), 1.0)
     return Blended(average, unexplained, {"blend": table}, weight[-1] * parts[-1].fit.sparse)
 
 
@@ -139,6 +139,18 @@ def blend_without_genes(training: TrainingSet) -> Blended:
     """Return the fit of the fixed columns alone, as a blend."""
     null, nothing = training.null, np.zeros(len(training.candidates))
     return Blended(DenseFit(null.intercept, null.coefficients, nothing, nothing), 1.0, {}, nothing)
+
+
+def _null_deviance(training: TrainingSet, folds: Folds) -> float:
+    """Return the deviance without genes, on the scale of the folds' held-out deviance.
+
+    For Cox, a held-out sample also enlarges the others' risk sets. That adds up to a tenth, which
+    would hide all that the genes of most cohorts explain.
+    """
+    if has_intercept(training.response.loss):
+        return training.null.deviance
+    scores = np.tile(training.null.score, (len(folds.train), 1))
+    return len(training.data) * held_out_loss(training, scores, folds.train * training.weights)
 
 
 def _deviance(training: TrainingSet, loss: Floats) -> Floats:

@@ -52,7 +52,7 @@ def fit_marginal(training: TrainingSet, folds: Folds, emphasis: Floats) -> Margi
         intercept=fit.intercept - slope * (means * inverse_sds)[0, 0],
         fixed=fixed,
         weights=slope * inverse_sds[0] * weights[0],
-        loss=_held_out_loss(training, by_fold, trained[1:]),
+        loss=held_out_loss(training, by_fold, trained[1:]),
     )
 
 
@@ -82,7 +82,7 @@ def _slope_fit(training: TrainingSet, held_out: Floats) -> Regression:
     return fit
 
 
-def _held_out_loss(training: TrainingSet, scores: Floats, trained: Floats) -> float:
+def held_out_loss(training: TrainingSet, scores: Floats, trained: Floats) -> float:
     """Return the loss of the folds' (folds, n) scores, as the lasso's cross-validation has it."""
     total = deviance(training.response, scores, training.weights).sum()
     for score, weights in zip(scores, trained, strict=True):

@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from farmpipe.core.counts import Counts
+from farmpipe.core.dataset import Dataset
 from farmpipe.core.gene_lists import GeneLists
 from farmpipe.methods.panel import choice
 from farmpipe.methods.panel.imitation import OFFSET_SDS, Imitation
@@ -189,3 +190,13 @@ def test_a_twin_is_the_best_substitute_and_costs_little():
     assert {twin, table["substitute"][best[twin]]} == {1, 9}
     assert table["agreement"][best[twin]] > 0.99 and table["cost"][best[twin]] < 0.02
     assert table["cost"][best[0]] > 0.2 and table["cost_without"][best[twin]] > 0.2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_survival_panel_keeps_an_on_or_off_gene_that_carries_the_signal(seed):
+    rng = np.random.default_rng(seed)
+    genes, is_on = rng.normal(8, 1, (200, 100)).astype(np.float32), rng.random(100) < 0.4
+    genes[0] *= is_on
+    outcome = outcome_of("survival", 2.5 * is_on, rng)
+    result = trained("panel", Dataset(genes, outcome, genes[:0], floors={0: 1.0}))
+    assert 0 in result.selected and not result.model.sums_to_zero
