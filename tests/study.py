@@ -5,48 +5,23 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import chdir
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
+from unittest.mock import patch
 
-import numpy as np
 import pandas as pd
 import yaml
 
 from farmpipe.cohorts.loading import load_cohort
 from farmpipe.cohorts.validation import load_validation_cohort
-from farmpipe.config.gene_sets import GeneSetSettings
 from farmpipe.config.inputs import InputSettings
-from farmpipe.config.provenance import Provenance
 from farmpipe.config.reading import read_config, validate_config
 from farmpipe.evaluation.claims.verdict import conclude
-from farmpipe.methods.compared.rows import comparator
-from farmpipe.methods.references import RandomGenes, references
-from farmpipe.methods.registry import selector
-from farmpipe.stages.aggregate import aggregate
-from farmpipe.stages.associate import associate
-from farmpipe.stages.choose_cutoffs import choose_cutoffs
-from farmpipe.stages.estimate_factors import estimate_cohort_factors
-from farmpipe.stages.evaluate_splits import evaluate_splits
-from farmpipe.stages.fit import fit
-from farmpipe.stages.leave_out import leave_out
-from farmpipe.stages.load import load
-from farmpipe.stages.load_annotation import load_annotation
-from farmpipe.stages.load_gene_lists import load_gene_lists
-from farmpipe.stages.load_member import load_member
-from farmpipe.stages.load_validation import load_validation
-from farmpipe.stages.match_compared import match_compared
-from farmpipe.stages.pool import pool
-from farmpipe.stages.random_genes import random_genes
-from farmpipe.stages.refit_compared import refit_compared
-from farmpipe.stages.relate_gene_sets import relate_gene_sets
-from farmpipe.stages.standardize import standardize_cohort
-from farmpipe.stages.validate import validate
-from farmpipe.stages.weigh_genes import weigh_genes
+from farmpipe.methods.references import RANDOM_GENES
+from farmpipe.stages.publish import publish
 from farmpipe.storage.cohorts import read_cohort, write_cohort
-from farmpipe.storage.gene_lists import read_gene_lists
 from farmpipe.storage.tables import EVALUATION, VALIDATION
+from tests.rules import jobs_of, perform
 from tests.simulate import OUTCOMES, Simulation
 from tests.small_tables import SAMPLES, as_text, table_rows
 from tests.workflow import forks
@@ -58,7 +33,6 @@ CONFIG = {
     "data": {
         "expression": {"path": "data/expression {1}.tsv"},
         "samples": [{"path": "data/échantillons.tsv"}],
-        "genes": {"path": "data/genes.txt"},
         "annotation": {"path": "data/annotation.tsv"},
         "subset": {"site": {"pattern": "^[AB]{1}$"}, "sex": ["F", "M"]},
         "simulated": True,
@@ -92,10 +66,11 @@ class Study:
         self.folder = Path(folder)
         self.results = self.folder / "results"
         self.config_file = self.folder / "config/config.yaml"
+        self._keys, self._jobs = {}, {}
 
     @classmethod
     def new(cls, folder, config=CONFIG):
-        """A study with all the files that `CONFIG` names."""
+        """A study with the files that `CONFIG` names, and a list of genes."""
         study = cls(folder)
         data = study.folder / "data"
         data.mkdir(parents=True)
@@ -139,7 +114,9 @@ class Study:
         return study
 
     def copy(self, folder):
-        return Study(shutil.copytree(self.folder, folder, symlinks=True))
+        copy = Study(shutil.copytree(self.folder, folder, symlinks=True))
+        copy._keys, copy._jobs = self._keys, self._jobs
+        return copy
 
     @property
     def config(self):
@@ -183,8 +160,9 @@ class Study:
 
     def pooled(self):
         """Load and pool the cohorts, by way of the files that the jobs store."""
-        with chdir(self.folder):
-            self._load(read_config())
+        self._jobs = jobs_of(self.folder, target="load")
+        for job in self._jobs.values():
+            self._perform(job)
         return self.cohort
 
     def config_with(self, outcome=None, **keys):
@@ -211,236 +189,83 @@ class Study:
         return load_validation_cohort(settings, self.load(**keys), self.folder)
 
     def run_stages(self, cohort=None, batches=1):
-        """Run every stage before the report, in this process. A cohort stands in for the files."""
-        config, stored = read_config(self.folder), self.intermediate("cohort")
-        with chdir(self.folder):
-            if cohort is None:
-                self._load(config)
-            else:
-                write_cohort(stored, cohort)
-            annotation = self.intermediate("annotation")
-            load_annotation(
-                cohort=stored, annotation=annotation, settings=config.annotation_settings()
-            )
-            if "panel" in config.methods:
-                load_gene_lists(
-                    cohort=stored, annotation=annotation, lists=self._lists, settings=config.panel
-                )
-            for entry in config.compare:
-                lists = self._signature(entry)
-                match_compared(cohort=stored, annotation=annotation, lists=lists, entry=entry)
-            self._fit(config)
-            self._evaluate(config, batches)
-            for entry in config.validation:
-                load_validation(
-                    training=stored,
-                    annotation=annotation,
-                    cohort=self.intermediate(f"validation/{entry.name}/cohort"),
-                    settings=config.validation_settings(entry.name),
-                )
-                self.run_validation(entry.name, entry.standardize)
+        """Run the rules' jobs in this process, and publish. A cohort stands in for the files.
+
+        The report, and the evidence that only it reads, are left to `report_arguments`.
+        """
+        shutil.rmtree(self.results / "intermediate", ignore_errors=True)
+        self._keys = self._keys_for(cohort) if cohort else {}
+        splits = read_config(self.folder).evaluation.splits
+        with patch("farmpipe.runner.plan.batch_size", lambda _: -(-splits // batches) or 1):
+            self._jobs = jobs = jobs_of(self.folder, self._keys)
+        if cohort:
+            self._store(jobs["load"], cohort)
+        for name, job in jobs.items():
+            is_replaced = cohort and job.rule in ("load", "load_member")
+            if not is_replaced and name not in ("weigh_genes", "report", "publish"):
+                self._perform(job)
+        return self._publish()
+
+    def _keys_for(self, cohort):
+        """What a config would say of a cohort's covariates and of its parts."""
+        keys = {}
+        if cohort.coding.terms and "covariates" not in self.config:
+            keys["covariates"] = cohort.coding.terms
+        if cohort.cohort_names and not isinstance(self.config["data"], list):
+            keys["data"] = [self.config["data"] | {"name": name} for name in cohort.cohort_names]
+        return keys
+
+    def _store(self, job, cohort):
+        write_cohort(self.folder / job.values["cohort"], cohort)
+
+    def _perform(self, job):
+        fewer = {
+            name: value | {"sets": self.random_sets}
+            for name, value in job.values.items()
+            if isinstance(value, dict) and value.get("name") == RANDOM_GENES
+        }
+        perform(self.folder, job._replace(values=job.values | fewer))
+
+    def _publish(self):
+        made = self.results / "intermediate/published"
+        folders = [self.folder / name for name in self._jobs["publish"].values["folders"]]
+        folders = {*folders, *made.glob("validate/*")}
+        cohort_files = [self.intermediate("cohort"), self.intermediate("clinical")]
+        publish(folders=folders, page=self.results / "report.html", cohort_files=cohort_files)
         return self
 
-    @property
-    def _lists(self):
-        has_lists = "panel" in read_config(self.folder).methods
-        return self.results / "intermediate/gene_lists.json" if has_lists else None
-
-    def _load(self, config):
-        outputs = {name: self.intermediate(name) for name in ("cohort", "clinical")}
-        if not config.cohort_names:
-            load(**outputs, settings=config.cohort_settings())
-            return
-        cohorts = [self.intermediate(f"members/{name}/cohort") for name in config.cohort_names]
-        tables = [path.with_stem("clinical") for path in cohorts]
-        for name, cohort, table in zip(config.cohort_names, cohorts, tables, strict=True):
-            load_member(cohort=cohort, clinical=table, settings=config.member_settings(name))
-        pool(cohorts=cohorts, tables=tables, **outputs, settings=config.pool_settings())
-
-    def _fit(self, config):
-        cohort, factors = self.intermediate("cohort"), self.intermediate("factors")
-        plain = adjusted = self.intermediate("standardized/plain")
-        standardize_cohort(cohort=cohort, standardized=plain, robust=False)
-        if config.factors.robust:
-            adjusted = self.intermediate("standardized/robust")
-            standardize_cohort(cohort=cohort, standardized=adjusted, robust=True)
-        estimate_cohort_factors(standardized=adjusted, factors=factors, settings=config.factors)
-        associate(
-            cohort=cohort,
-            annotation=self.intermediate("annotation"),
-            standardized=adjusted,
-            factors=factors,
-            table=self.results / "tables/association.tsv",
-            association=self.intermediate("association"),
-        )
-        for method in self.methods:
-            fit(
-                cohort=cohort,
-                standardized=adjusted if method.factors else plain,
-                factors=factors,
-                methods=[method],
-                models=[self.model(method.name)] if method.is_frozen else [],
-                fits=[self.intermediate(f"fits/{method.name}")],
-                cutoff_seed=config.cutoff_seed,
-                lists=self._lists,
-            )
-        if config.gene_sets:
-            relate_gene_sets(
-                cohort=cohort,
-                annotation=self.intermediate("annotation"),
-                standardized=adjusted,
-                factors=factors,
-                model=self.model(config.dense_method),
-                table=self.results / "tables/gene_sets.tsv",
-                gene_sets=self.intermediate("gene_sets"),
-                settings=GeneSetSettings(file=config.gene_sets),
-            )
-        if config.decision:
-            models = [self.model(method.name) for method in self.frozen]
-            fits = [self.intermediate(f"fits/{method.name}") for method in self.frozen]
-            choose_cutoffs(
-                cohort=cohort, fitted=models, fits=fits, models=models, decision=config.decision
-            )
-
-    def _evaluate(self, config, batches):
-        names = ["signature", "panel", "substitutes"]
-        held_out = {"batches": [], "left_out": [], "random": None, "predictions": None}
-        if config.evaluation.splits:
-            held_out = self._hold_out(config, batches)
-            names += ["summary", "differences", "by_size", "effects"]
-            names += ["compare"] if config.compare else []
-            names += self._of_classes
-            names += ["by_cohort", "across_cohorts"] if self.cohort.cohort_names else []
-        aggregate(
-            **held_out,
-            cohort=self.intermediate("cohort"),
-            panel_fit=self.intermediate("fits/panel") if "panel" in config.methods else None,
-            compared=[self.intermediate(f"fits/{method.name}") for method in self.compared],
-            models=[self.model(method.name) for method in self.frozen],
-            annotation=self.intermediate("annotation"),
-            annotated=[self.results / f"models/{method.name}.parquet" for method in self.frozen],
-            spreadsheets={name: self.results / f"tables/{name}.tsv" for name in names},
-            evaluation=self.intermediate("evaluation"),
-            methods=self.methods,
-            primary=config.primary_method,
-            splitting=config.splitting,
-            settings=config.evaluation,
-        )
-
-    def _hold_out(self, config, batches):
-        """Run the jobs of the evaluation, and return what `aggregate` takes from them."""
-        cohort, methods = self.intermediate("cohort"), self.methods
-        bounds = np.linspace(0, config.evaluation.splits, batches + 1).astype(int).tolist()
-        paths = {self.intermediate(f"splits/{a}-{b}"): range(a, b) for a, b in pairwise(bounds)}
-        for path, indices in paths.items():
-            evaluate_splits(
-                cohort=cohort,
-                batch=path,
-                methods=methods,
-                indices=indices,
-                settings=config.splitting,
-                cutoff_seed=config.cutoff_seed,
-                lists=self._lists,
-            )
-        random_genes(
-            cohort=cohort,
-            scores=self.intermediate("random_genes"),
-            row=self.random_genes,
-            splits=config.evaluation.splits,
-            settings=config.splitting,
-        )
-        left_out = []
-        if self.cohort.cohort_names:
-            left_out = [self.intermediate("left_out")]
-            leave_out(cohort=cohort, predictions=left_out[0], methods=methods, lists=self._lists)
-        return {
-            "batches": list(reversed(paths)),  # Their order must not matter.
-            "left_out": left_out,
-            "random": self.intermediate("random_genes"),
-            "predictions": self.results / "tables/predictions.parquet",
-        }
-
-    @property
-    def _of_classes(self):
-        has_classes = read_config(self.folder).outcome.type == "multiclass"
-        return ["by_class", "confusion"] if has_classes else []
-
     def run_validation(self, name, standardize="training", cohort=None):
-        """Apply the models to a validation cohort. A cohort stands in for the loaded one."""
-        stored, methods = self.intermediate(f"validation/{name}/cohort"), self.methods
-        evaluation = self.intermediate(f"validation/{name}/evaluation")
-        if cohort is not None:
-            write_cohort(stored, cohort)
-        refitted = [stored.parent / f"refitted/{each.name}.parquet" for each in self.compared]
-        for method, path in zip(self.compared, refitted, strict=True):
-            refit_compared(
-                cohort=self.intermediate("cohort"),
-                validation=stored,
-                predictions=path,
-                method=method,
-                standardize=standardize,
-            )
-        tables = ["summary", "predictions", *self._of_classes]
-        tables += ["compare"] if refitted else []
-        validate(
-            refitted=refitted,
-            cohort=self.intermediate("cohort"),
-            validation=stored,
-            factors=self.intermediate("factors"),
-            models=[self.model(method.name) for method in self.frozen],
-            spreadsheets={
-                each: self.results / f"tables/validation/{name}/{each}.tsv" for each in tables
-            },
-            evaluation=evaluation,
-            name=name,
-            methods=methods,
-            random=self.random_genes,
-            primary=read_config(self.folder).primary_method,
-            standardize=standardize,
-            seed=read_config(self.folder).seed,
-        )
-        return VALIDATION.read(evaluation)
+        """After `run_stages`, apply the models to a cohort that stands in for a validation's."""
+        entry = {"name": name, "standardize": standardize, "expression": "new.tsv"}
+        jobs = jobs_of(self.folder, self._keys | {"validation": [entry | {"samples": "new.tsv"}]})
+        self._store(jobs.pop(f"load_validation/{name}"), cohort)
+        for job in jobs.values():
+            if job.values.get("name") == name:
+                self._perform(job)
+        self._publish()
+        return VALIDATION.read(self.intermediate(f"validation/{name}/evaluation"))
 
     def report_arguments(self):
-        """Those of the report's stage, after `run_stages`, with a made-up provenance.
+        """Those of the report's stage after `run_stages`, which here writes straight to results."""
+        self._perform(self._jobs["weigh_genes"])
+        report = self._jobs["report"]
 
-        Only the report reads the evidence, so the genes are weighed here.
-        """
-        config = read_config(self.folder)
-        scaling = "robust" if config.factors.robust else "plain"
-        weigh_genes(
-            cohort=self.intermediate("cohort"),
-            standardized=self.intermediate(f"standardized/{scaling}"),
-            factors=self.intermediate("factors"),
-            evidence=self.intermediate("evidence"),
-            seed=config.seed,
-        )
-        names = ("cohort", "clinical", "annotation", "factors", "association", "evaluation")
-        validations = [f"validation/{entry.name}/evaluation" for entry in config.validation]
-        return {name: self.intermediate(name) for name in names} | {
-            "fits": [self.intermediate(f"fits/{method.name}") for method in self.methods],
-            "validations": [self.intermediate(name) for name in validations],
-            "gene_sets": self.intermediate("gene_sets") if config.gene_sets else None,
-            "evidence": self.intermediate("evidence"),
-            "genes": self.results / "tables/genes.tsv",
-            "assumptions": self.results / "tables/assumptions.tsv",
-            "page": self.results / "report.html",
-            "figures": self.results / "figures",
-            "tables": self.results / "tables/report",
-            "verdict": self.results / "verdict.json",
-            "provenance": Provenance(
-                config=config,
-                versions={"farmpipe": "1.2.3"},
-                digests={"expression.tsv": "ab" * 32},
-                code="c0de",
-            ),
-        }
+        def located(value):
+            if isinstance(value, list):
+                return [*map(located, value)]
+            return str(self.folder / value) if isinstance(value, str) else value
+
+        values = {name: located(value) for name, value in report.values.items()}
+        return report._replace(values=values | {"published": self.results}).arguments()
 
     def intermediate(self, name):
+        """A stored file. The names of the cohort and its clinical table end in a digest."""
+        if name in ("cohort", "clinical"):
+            return self.folder / self._jobs["load"].values[name]
         return self.results / f"intermediate/{name}.parquet"
 
     def model(self, method):
-        return self.intermediate(f"models/{method}")
+        return self.results / f"models/{method}.parquet"
 
     def table(self, name, **options):
         """A published TSV file as a data frame."""
@@ -450,34 +275,6 @@ class Study:
     def cohort(self):
         """As `run_stages` stored it."""
         return read_cohort(self.intermediate("cohort"))
-
-    @property
-    def methods(self):
-        """With the reference rows of the stored cohort, which need not be the config's."""
-        config, data = read_config(self.folder), self.cohort.data
-        selectors = [selector(name, config) for name in config.methods]
-        selectors += self.compared
-        return selectors + references(config, len(data.covariates) > 0)
-
-    @property
-    def compared(self):
-        config = read_config(self.folder)
-        return [
-            comparator(entry, config.seed).with_lists(read_gene_lists(self._signature(entry)))
-            for entry in config.compare
-        ]
-
-    def _signature(self, entry):
-        return self.results / f"intermediate/signatures/{entry.name}.json"
-
-    @property
-    def random_genes(self):
-        row = RandomGenes.of(read_config(self.folder))
-        return row.model_copy(update={"sets": self.random_sets})
-
-    @property
-    def frozen(self):
-        return [method for method in self.methods if method.is_frozen]
 
     @property
     def verdict(self):

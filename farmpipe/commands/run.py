@@ -10,15 +10,15 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TextIO
 
-import farmpipe
 from farmpipe.commands.failure import explain_failure
 from farmpipe.config import CONFIG_FILE
 from farmpipe.core.errors import InputError
+from farmpipe.runner import WORKFLOW
 from farmpipe.runner.caches import snakemakes_cache
 from farmpipe.runner.events import (
     FINAL_RULE,
@@ -30,9 +30,8 @@ from farmpipe.runner.events import (
     Requested,
     read_events,
 )
-from farmpipe.runner.guard import PARENT_VARIABLE
-
-WORKFLOW = Path(farmpipe.__file__).parent / "workflow"
+from farmpipe.runner.guard import PARENT_VARIABLE, holding
+from farmpipe.runner.warm import warm_process
 
 _PROFILE_VARIABLE = "SNAKEMAKE_PROFILE"
 _INTERRUPTED = 128 + signal.SIGINT
@@ -43,7 +42,13 @@ def run(study: Path, options: list[str], slurm: bool = False) -> None:
     """Bring the study up to date and print its summary. `options` are Snakemake's."""
     if not (study / CONFIG_FILE).exists() and not any("--configfile" in word for word in options):
         raise InputError(f"{study / CONFIG_FILE} does not exist. `farmpipe init` starts a study.")
-    with _start([*_packaged_arguments(slurm), *options], study) as (pipe, ending):
+    arguments, environment = [*_packaged_arguments(slurm), *options], _environment(study)
+    with ExitStack() as stack:
+        if not {"-n", "--dry-run", "--dryrun"} & set(options):
+            stack.enter_context(holding(study))
+            if not slurm:
+                environment |= stack.enter_context(warm_process(study, environment))
+        pipe, ending = stack.enter_context(_start(arguments, study, environment))
         # These imports take place while Snakemake is busy with its own.
         from farmpipe.commands.progress import follow
         from farmpipe.commands.summary import print_summary
@@ -59,7 +64,7 @@ def run(study: Path, options: list[str], slurm: bool = False) -> None:
 
 def _packaged_arguments(slurm: bool) -> list[str]:
     """Name the workflow's profiles, which a user's profile adds to, and then its options."""
-    profiles, options = [str(WORKFLOW / "profiles/default")], ["--nocolor"]
+    profiles, options = [str(WORKFLOW / "profiles/default")], ["--nocolor", "--nolock"]
     if slurm:
         if not find_spec("snakemake_executor_plugin_slurm"):
             raise InputError("--slurm needs a plugin: pip install snakemake-executor-plugin-slurm")
@@ -78,7 +83,9 @@ def _environment(study: Path) -> dict[str, str]:
 
 
 @contextmanager
-def _start(options: list[str], study: Path) -> Iterator[tuple[TextIO, Future[tuple[int, str]]]]:
+def _start(
+    options: list[str], study: Path, environment: dict[str, str]
+) -> Iterator[tuple[TextIO, Future[tuple[int, str]]]]:
     """Start Snakemake, and yield the pipe of its events and its coming exit status and stderr.
 
     What it prints as data, as for -n, goes straight out.
@@ -87,7 +94,7 @@ def _start(options: list[str], study: Path) -> Iterator[tuple[TextIO, Future[tup
     snakemake = subprocess.Popen(
         [sys.executable, "-P", "-m", "farmpipe.runner.launch", str(writing), *options],
         cwd=study,
-        env=_environment(study),
+        env=environment,
         stdin=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         pass_fds=[writing],

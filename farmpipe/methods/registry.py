@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, assert_never
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from farmpipe.config.analysis import AnalysisSettings, MethodName
 from farmpipe.config.map import MapSettings
@@ -164,6 +164,8 @@ AnyMethod = (
     | Signature
     | Estimator
 )
+StoredMethod = Annotated[AnyMethod, Field(discriminator="type")]
+"""Pydantic makes such a method again from the `model_dump` in a job's params."""
 
 _PLAIN_LABELS = {"lasso": "Lasso", "scad": "SCAD", "mcp": "MCP", "elastic_net": "Elastic net"}
 
@@ -204,9 +206,3 @@ def methods_of(config: "Config") -> list[Method]:
     selectors = [selector(name, config) for name in config.methods]
     compared = [comparator(entry, config.seed) for entry in config.compare]
     return selectors + compared + references(config, bool(config.covariates))
-
-
-def restored(dumps: list[dict[str, Any]]) -> list[Method]:
-    """Return the methods whose `model_dump` a job was given."""
-    adapter = TypeAdapter(list[Annotated[AnyMethod, Field(discriminator="type")]])
-    return list(adapter.validate_python(dumps))

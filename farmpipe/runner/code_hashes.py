@@ -1,4 +1,4 @@
-"""A digest of the code that each rule runs, found by following the imports of its script.
+"""A digest of the code that each rule runs, found by following the imports of its stage.
 
 Snakemake sees only the script, and the script only calls the package. With these digests in the
 params, an edit reruns the rules that can reach the edited file, and no others.
@@ -17,8 +17,8 @@ PACKAGE = Path(farmpipe.__file__).parent
 
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
 """Enough for the absolute imports that the linter allows. Parsing would slow every run."""
-_WITHOUT_EFFECT = ("config", "runner", "storage/tables.py")
-"""The config's whole effect is in the params, a job's wrapper only logs, a declaration checks."""
+_WITHOUT_EFFECT = "config"
+"""This package is left out, because all that it decides reaches a job through the job's params."""
 
 
 class SourceTree:
@@ -30,10 +30,10 @@ class SourceTree:
         self._sources: dict[Path, tuple[str, list[Path], set[str]]] = {}
         self._files = cache(self._files_of)
 
-    def rule_hashes(self) -> dict[str, str]:
-        """Return the digest of each rule's code, by the name of its script."""
-        scripts = sorted(self._package.glob("workflow/scripts/[!.]*.py"))
-        return {script.stem: self.hash_from([script]) for script in scripts}
+    def stage_hashes(self) -> dict[str, str]:
+        """Return the digest of the code behind each module of `stages`, by the module's name."""
+        modules = sorted(self._package.glob("stages/[!._]*.py"))
+        return {module.stem: self.hash_from([module]) for module in modules}
 
     def hash_from(self, starts: Iterable[Path]) -> str:
         """Return a digest of these files, of what they import, and of the libraries' versions."""
@@ -68,7 +68,7 @@ class SourceTree:
         """Return the package's file for a dotted name, if it has one that can change a result."""
         top, *parts = module.split(".")
         name = "/".join(parts)
-        if top != "farmpipe" or f"{name}.py".startswith(_WITHOUT_EFFECT):
+        if top != "farmpipe" or name.startswith(_WITHOUT_EFFECT):
             return []
         candidates = self._package / name / "__init__.py", self._package / f"{name}.py"
         return [path for path in candidates if path.is_file()]

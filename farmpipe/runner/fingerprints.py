@@ -20,5 +20,5 @@ def fingerprint(value: Any) -> str:
 
 
 def software_versions() -> dict[str, str]:
-    own = {"farmpipe": farmpipe.__version__, "python": platform.python_version()}
-    return own | {name: version(name) for name in _LIBRARIES}
+    versions = {"farmpipe": farmpipe.__version__, "python": platform.python_version()}
+    return versions | {name: version(name) for name in _LIBRARIES}

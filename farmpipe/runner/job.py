@@ -1,4 +1,4 @@
-"""Run a rule's script as a job, with its output and any fault going to the rule's log."""
+"""Call a rule's stage as a job, with its output and any fault going to the rule's log."""
 
 import gc
 import os
@@ -6,9 +6,12 @@ import resource
 import sys
 import time
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from inspect import signature
+from types import NoneType
+from typing import Any, NamedTuple, NoReturn, get_args
 
 from farmpipe.core.errors import InputError
 from farmpipe.runner.caches import choose_jobs_cache
@@ -16,6 +19,7 @@ from farmpipe.runner.guard import end_with_run
 
 ERROR = "Error: "
 """Starts the cause of a failure, on the terminal and in a log."""
+STOPPED = "A job was stopped, perhaps for lack of memory, time or disk space."
 
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
 """Imports make many objects and no garbage, so the collector is kept away from most of them."""
@@ -26,19 +30,57 @@ ONE_THREAD = {
 """Linear algebra sums in another order on more threads, so results would follow the cores."""
 
 
-@contextmanager
-def job(snakemake: Any) -> Iterator[None]:
-    """Log what the block prints or raises, and end the process with it."""
+class Call(NamedTuple):
+    """What a job is to do, in values that JSON can hold."""
+
+    rule: str
+    log: str
+    threads: int
+    values: dict[str, Any]
+    """The rule's wildcards, params, inputs and outputs, by name."""
+
+    @classmethod
+    def of(cls, job: Any) -> "Call":
+        """`job` is the object that Snakemake gives a script."""
+        named = (job.wildcards, job.params, job.input, job.output)
+        values = {name: value for group in named for name, value in group.items()}
+        return cls(job.rule, job.log[0], job.threads, values)
+
+    def stage(self) -> Callable[..., None]:
+        module, function = self.values["stage"]["name"].split(".")
+        return getattr(import_module(f"farmpipe.stages.{module}"), function)
+
+    def arguments(self) -> dict[str, Any]:
+        """Return the values that the stage takes, each as the type that it is annotated with.
+
+        Snakemake writes an absent input as an empty list, which here becomes None where the type
+        allows that. A stage that shares its work among the job's threads takes `apply`.
+        """
+        from pydantic import TypeAdapter
+
+        from farmpipe.runner.workers import Workers
+
+        values, arguments = self.values | {"apply": Workers(self.threads)}, {}
+        for name, parameter in signature(self.stage()).parameters.items():
+            if name in values:
+                kind, value = parameter.annotation, values[name]
+                is_absent = value == [] and NoneType in get_args(kind)
+                arguments[name] = None if is_absent else TypeAdapter(kind).validate_python(value)
+        return arguments
+
+
+def perform(call: Call) -> NoReturn:
+    """Run the stage, log what it prints or raises, and end the process."""
     end_with_run()
     terminal = os.dup(2)
     try:
-        _log_to(snakemake.log[0])
+        _log_to(call.log)
         prepare_process()
-        _give_arrow(snakemake.threads)
+        _give_arrow(call.threads)
         started = time.perf_counter()
-        yield
+        call.stage()(**call.arguments())
         seconds = time.perf_counter() - started
-        print(f"{snakemake.rule} took {seconds:.1f} s and {_peak_mb():,.0f} MB", flush=True)
+        print(f"{call.rule} took {seconds:.1f} s and {_peak_mb():,.0f} MB", flush=True)
     except Exception as error:
         _report(error, terminal)
         os._exit(1)

@@ -1,8 +1,8 @@
 """A study's jobs, and the settings that each one may see.
 
 Snakemake reruns a job when its params change, but compares only plain values. So a job gets the
-dump of just the settings that it reads, from which its script makes the objects again: another key
-can neither rerun it nor, unseen, change its result.
+dump of just the settings that it reads, from which the objects are made again. Another key
+can then neither rerun it nor, unseen, change its result.
 """
 
 import re
@@ -27,7 +27,6 @@ from farmpipe.runner.code_hashes import SourceTree
 from farmpipe.runner.estimator_code import estimator_digest
 from farmpipe.runner.fingerprints import fingerprint, software_versions
 from farmpipe.runner.input_sizes import input_extent
-from farmpipe.runner.listed_ids import annotation_is_idle
 from farmpipe.runner.resources import batch_size
 
 Settings = dict[str, Any]
@@ -62,22 +61,17 @@ class Plan:
     """About how many the training matrices hold."""
     versions: dict[str, str]
     code: dict[str, str]
-    """The digest of each rule's code."""
-    loads_annotation: bool
-    """Whether the training cohort's annotation may decide which genes `data.genes` keeps."""
+    """The digest of the code that each module of `farmpipe.stages` runs."""
     estimators: dict[str, str]
     """The digest of each estimator's code, by its name in `compare`."""
 
     @classmethod
-    def of(cls, config: Config, is_module: bool = False) -> "Plan":
-        """Paths start at the working directory. A module's files may change during the run."""
+    def of(cls, config: Config) -> "Plan":
+        """Paths start at the working directory."""
         members = {name: config.entry(name).all_files() for name in config.cohort_names}
-        files, annotation, loads = [path for own in members.values() for path in own], [], False
+        files, annotation = [path for paths in members.values() for path in paths], []
         if entry := config.only_entry:
-            annotation = entry.annotation_files()
-            if not is_module and annotation_is_idle(entry):
-                entry = entry.model_copy(update={"annotation": None})
-            files, loads = entry.files(), bool(entry.loaded.annotation)
+            files, annotation = entry.files(), entry.annotation_files()
         validation = {cohort.name: cohort.files(config.only_entry) for cohort in config.validation}
         others = [path for paths in validation.values() for path in paths]
         others += [*paths_of(config.gene_sets), *config.list_files()]
@@ -93,7 +87,7 @@ class Plan:
         }
         if estimators:
             versions["scikit-learn"] = version("scikit-learn")
-        code = SourceTree(versions).rule_hashes()
+        code = SourceTree(versions).stage_hashes()
         return cls(
             dump(config),
             files,
@@ -104,7 +98,6 @@ class Plan:
             values,
             versions,
             code,
-            loads,
             estimators,
         )
 
@@ -118,8 +111,8 @@ class Plan:
 
     @property
     def all_files(self) -> list[str]:
-        own = {*self.files, *self.annotation_files, *self.gene_set_files, *self.list_files}
-        return sorted(own.union(self.compared_files, *self.validation_files.values()))
+        paths = {*self.files, *self.annotation_files, *self.gene_set_files, *self.list_files}
+        return sorted(paths.union(self.compared_files, *self.validation_files.values()))
 
     @property
     def list_files(self) -> list[str]:
@@ -137,17 +130,14 @@ class Plan:
         """Each cohort has its own file, so a load that fails cannot remove the last good one."""
         if self.member_files:
             members = [dump(self.typed.member_settings(name)) for name in self.member_files]
-            code = [self.code["load_member"], self.code["pool"]]
-            pooling = dump(self.typed.pool_settings())
-            return fingerprint([members, pooling, self.digests_of(self.files), code])
-        return fingerprint([self.load_settings, self.digests_of(self.files), self.code["load"]])
+            settings = [*members, dump(self.typed.pool_settings())]
+        else:
+            settings = [dump(self.typed.cohort_settings())]
+        return fingerprint([settings, self.digests_of(self.files), self.code["load"]])
 
-    @property
-    def load_settings(self) -> Settings:
-        settings = dump(self.typed.cohort_settings())
-        if not self.loads_annotation:
-            settings["data"]["annotation"] = None
-        return settings
+    def stage(self, name: str) -> dict[str, str]:
+        """Return the param that names a rule's function in `farmpipe.stages`, as `load.pool`."""
+        return {"name": name, "code": self.code[name.partition(".")[0]]}
 
     @cached_property
     def methods(self) -> list[Method]:
@@ -232,19 +222,6 @@ class Plan:
     @property
     def has_assay(self) -> bool:
         return any(method.is_assay for method in self.methods)
-
-    @property
-    def has_classes(self) -> bool:
-        return self.typed.outcome.type == "multiclass"
-
-    @property
-    def judges_classes(self) -> bool:
-        return self.evaluates and self.has_classes
-
-    @property
-    def has_effects(self) -> bool:
-        has_terms = bool(self.typed.covariates) or self.typed.outcome.type == "survival"
-        return self.evaluates and has_terms
 
     @property
     def analysis(self) -> str:

@@ -39,7 +39,7 @@ def batch_size(values: int) -> int:
 
 
 def workers(splits: int, cores: int, values: int) -> int:
-    """Count the processes that share a job's splits, on a machine of so many cores, or 0.
+    """Count the processes that share a job's splits, on a machine of so many cores.
 
     Two such jobs fit side by side, so that other jobs fill the gaps while one starts and ends.
     """

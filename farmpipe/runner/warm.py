@@ -1,62 +1,74 @@
-"""Start local jobs as forks of one process that has loaded the libraries.
+"""Run local jobs as forks of one process that has loaded the libraries.
 
-A new Python takes over a second to load them, which is more than most jobs of a study then work.
-Each job still has a process of its own. `warm_server` is the other end.
+A new Python takes over a second to load them, which is longer than most jobs of a study then work.
+So a rule's script hands its call to that process, `warm_server`, and waits for the fork to end.
 """
 
-import atexit
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
-from functools import cache
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from farmpipe.runner.job import ONE_THREAD
+from farmpipe.runner.job import ERROR, STOPPED, Call
 
-
-class WarmProcess:
-    def __init__(self) -> None:
-        self._requests, theirs = socket.socketpair()
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "farmpipe.runner.warm_server", str(theirs.fileno())],
-                env=os.environ | ONE_THREAD,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-            )
-        self._is_used = False
-        atexit.register(self._end)
-
-    def run(self, script: str, variables: dict[str, str]) -> int:
-        """Run a script in this process's folder and environment, and return its `returncode`."""
-        self._is_used = True
-        ours, theirs = socket.socketpair()
-        with ours, ours.makefile("rw") as channel:
-            with theirs:
-                socket.send_fds(self._requests, [b"."], [theirs.fileno()])
-            print(json.dumps([script, str(Path.cwd()), os.environ | variables]), file=channel)
-            channel.flush()
-            return int(channel.read() or 1)
-
-    @property
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
-
-    def _end(self) -> None:
-        self._requests.close()
-        if not self._is_used:  # It may still be loading.
-            self._process.kill()
-        self._process.wait()
+_ADDRESS_VARIABLE = "FARMPIPE_WARM_ADDRESS"
+_SETTING_VARIABLE = "FARMPIPE_WARM_SETTING"
 
 
-@cache
-def warm_process() -> WarmProcess:
-    """Return this run's warm process, which the first call starts."""
-    return WarmProcess()
+@contextmanager
+def warm_process(folder: Path, environment: Mapping[str, str]) -> Iterator[dict[str, str]]:
+    """Start the process in this folder and environment, and yield the variables that lead to it."""
+    # Only its owner can enter a temporary directory, so nobody else can reach the socket.
+    with TemporaryDirectory(prefix="farmpipe-") as private, socket.socket(socket.AF_UNIX) as server:
+        address = str(Path(private, "jobs"))
+        with suppress(OSError):  # The path may be too long for a socket. Jobs then start afresh.
+            server.bind(address)
+            server.listen()
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", "farmpipe.runner.warm_server", str(server.fileno())],
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[server.fileno()],
+            process_group=0,
+        ) as process:
+            server.close()
+            try:
+                yield {_ADDRESS_VARIABLE: address, _SETTING_VARIABLE: _setting()}
+            finally:
+                process.kill()
 
 
 def has_warm_process() -> bool:
-    return warm_process.cache_info().currsize > 0 and warm_process().is_alive
+    """A job on a cluster, or with a Python of its own, inherits the variables but has none."""
+    return os.environ.get(_SETTING_VARIABLE) == _setting()
+
+
+def _setting() -> str:
+    """Name the machine, the session and the Python of this process."""
+    return json.dumps([os.uname().nodename, os.getsid(0), os.path.realpath(sys.prefix)])
+
+
+def hand_over(call: Call) -> None:
+    """Have a fork perform the call, and exit with its status. Return if the process is gone."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        try:
+            connection.connect(os.environ[_ADDRESS_VARIABLE])
+        except OSError:
+            return
+        socket.send_fds(connection, [b"."], [sys.stderr.fileno()])
+        request = json.dumps([call, str(Path.cwd()), dict(os.environ)])
+        connection.sendall(f"{request}\n".encode())
+        status = int(connection.makefile().readline() or 1)
+    if status < 0:
+        with Path(call.log).open("a") as log:
+            print(f"{ERROR}{STOPPED} Signal {-status}: {signal.strsignal(-status)}.", file=log)
+    os._exit(int(status != 0))

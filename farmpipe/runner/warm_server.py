@@ -1,60 +1,52 @@
-"""The process that loads the libraries once, and forks for each job that `warm` asks for.
+"""The process that loads the libraries once, and forks for each call that `warm` hands over.
 
 python -m farmpipe.runner.warm_server DESCRIPTOR
+
+DESCRIPTOR is that of a listening socket. The process ends when its standard input is closed.
 """
 
 import gc
 import json
 import os
-import runpy
 import select
 import signal
 import socket
 import sys
-import traceback
+import threading
 from contextlib import suppress
 from importlib import import_module
 
-from farmpipe.runner.job import prepare_process
+from farmpipe.runner.job import Call, perform, prepare_process
 
-_FIRST = (
-    "snakemake.iocontainers",
-    "snakemake.logging",
-    "farmpipe.stages.load",
-    "farmpipe.stages.evaluate_splits",
-    "farmpipe.methods.registry",
-)
+_FIRST = ("farmpipe.stages.load", "farmpipe.stages.hold_out")
 _WHEN_IDLE = (
     "farmpipe.methods.panel.method",
     "farmpipe.methods.penalised",
     "farmpipe.methods.map.method",
     "farmpipe.stages.fit",
-    "farmpipe.stages.associate",
-    "farmpipe.stages.weigh_genes",
-    "farmpipe.stages.random_genes",
+    "farmpipe.stages.infer",
     "farmpipe.stages.aggregate",
     "farmpipe.stages.report",
 )
 
 
 def main() -> None:
-    requests = socket.socket(fileno=int(sys.argv[1]))
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    server = socket.socket(fileno=int(sys.argv[1]))
     prepare_process()
     for name in _FIRST:
         _load(name)
     waiting = list(_WHEN_IDLE)
     while True:
-        if waiting and not select.select([requests], [], [], 0)[0]:
+        ready = select.select([server, sys.stdin], [], [], 0 if waiting else None)[0]
+        if sys.stdin in ready:
+            return
+        if not ready:
             _load(waiting.pop(0))
             continue
-        descriptors = socket.recv_fds(requests, 1, 1)[1]
-        _collect(os.WNOHANG if descriptors else 0)
-        if not descriptors:
-            os._exit(0)
-        with socket.socket(fileno=descriptors[0]) as connection:
+        with server.accept()[0] as connection:
+            _collect_ended_forks()
             if not os.fork():
-                requests.close()
+                server.close()
                 _serve(connection)
 
 
@@ -68,38 +60,34 @@ def _load(name: str) -> None:
     gc.freeze()
 
 
-def _collect(options: int) -> None:
-    """Collect the forks that have ended, or wait for all. Their time then counts as the run's."""
+def _collect_ended_forks() -> None:
     with suppress(ChildProcessError):
-        while os.waitpid(-1, options)[0]:
+        while os.waitpid(-1, os.WNOHANG)[0]:
             pass
 
 
 def _serve(connection: socket.socket) -> None:
-    """Run one job in a further fork, answer with its status, and exit."""
+    """Perform one call in a further fork, answer with its status, and exit."""
     try:
-        script, folder, environment = json.loads(connection.makefile().readline())
+        (stderr,) = socket.recv_fds(connection, 1, 1)[1]
+        call, folder, environment = json.loads(connection.makefile().readline())
         if not (job := os.fork()):
-            connection.close()
-            _run(script, folder, environment)
+            os.dup2(stderr, 2)
+            os.chdir(folder)
+            os.environ.clear()
+            os.environ.update(environment)
+            perform(Call(*call))
+        threading.Thread(target=_end_with_script, args=(job, connection)).start()
         status = os.waitstatus_to_exitcode(os.waitpid(job, 0)[1])
-        connection.sendall(str(status).encode())
-    finally:
-        os._exit(0)
-
-
-def _run(script: str, folder: str, environment: dict[str, str]) -> None:
-    """Run a script, which ends the process by itself unless it fails before its `job` begins."""
-    try:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        os.chdir(folder)
-        os.environ.clear()
-        os.environ.update(environment)
-        runpy.run_path(script, run_name="__main__")
-    except Exception:
-        traceback.print_exc()
+        connection.sendall(f"{status}\n".encode())
     finally:
         os._exit(1)
+
+
+def _end_with_script(job: int, connection: socket.socket) -> None:
+    """Kill the job when the script that waits for it is stopped, which closes the connection."""
+    connection.recv(1)
+    os.kill(job, signal.SIGKILL)
 
 
 if __name__ == "__main__":

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from farmpipe.deploy.model_file import write_model
-from farmpipe.methods.base import Method
+from farmpipe.methods.registry import StoredMethod
 from farmpipe.methods.run import prepare
 from farmpipe.methods.unseen_scores import unseen_scores
-from farmpipe.storage.cohorts import read_cohort
-from farmpipe.storage.gene_lists import read_gene_lists
+from farmpipe.storage.cohorts import read_cohort, read_gene_lists
 from farmpipe.storage.preprocessing import read_factors, read_standardized
 from farmpipe.storage.tables import FIT
 
@@ -17,7 +16,7 @@ def fit(
     cohort: str,
     standardized: str,
     factors: str | None,
-    methods: Sequence[Method],
+    methods: Sequence[StoredMethod],
     models: Sequence[str],
     fits: Sequence[str],
     cutoff_seed: int | None = None,

@@ -14,6 +14,7 @@ from farmpipe.evaluation.testability import idle_comparison
 from farmpipe.inference.reported_sets import reported_sets
 from farmpipe.inference.shared_signal import shared_signal
 from farmpipe.methods.references import TECHNICAL
+from farmpipe.readers.digests import file_digests
 from farmpipe.report.data import ReportData
 from farmpipe.report.page import build_report
 from farmpipe.storage.atomic import replacing
@@ -45,16 +46,17 @@ def report(
     association: str,
     evidence: str,
     validations: Sequence[str],
-    genes: str,
-    assumptions: str,
-    verdict: str,
-    page: str,
-    figures: str,
-    tables: str,
+    published: Path,
     provenance: Provenance,
-    gene_sets: str | None = None,
+    gene_sets: str | None,
+    late_files: Sequence[str],
 ) -> None:
-    """Write the page, and fill the folders `figures` and `tables` with a file for each."""
+    """Publish the page, with a file for each of its figures and tables.
+
+    A host workflow may have made the `late_files` during this run, so their digests are taken anew.
+    """
+    digests = dict(sorted((provenance.digests | file_digests(late_files)).items()))
+    provenance = provenance.model_copy(update={"digests": digests})
     evaluated = EVALUATION.read(evaluation)
     validated = [VALIDATION.read(path) for path in validations]
     loaded = read_cohort(cohort)
@@ -80,15 +82,15 @@ def report(
         provenance=provenance,
     )
     table = gene_table(data.verdict, weighed, data.association, evaluated, validated, data.symbols)
-    write_tsv(genes, table)
-    write_tsv(assumptions, _assumption_table(loaded, validated))
+    write_tsv(published / "tables/genes.tsv", table)
+    write_tsv(published / "tables/assumptions.tsv", _assumption_table(loaded, validated))
     built = build_report(data)
     for name, svg in built.figures.items():
-        _write(Path(figures, f"{name}.svg"), svg)
+        _write(published / f"figures/{name}.svg", svg)
     for name, text in built.tables.items():
-        _write(Path(tables, f"{name}.tsv"), text)
-    _write(verdict, data.verdict.model_dump_json(indent=2) + "\n")
-    _write(page, built.html)
+        _write(published / f"tables/report/{name}.tsv", text)
+    _write(published / "verdict.json", data.verdict.model_dump_json(indent=2) + "\n")
+    _write(published / "report.html", built.html)
 
 
 def _assumption_table(training: Cohort, validations: Sequence[Results[ValidationFacts]]) -> Columns:
@@ -107,6 +109,6 @@ def _assumption_table(training: Cohort, validations: Sequence[Results[Validation
     return table
 
 
-def _write(path: str | Path, text: str) -> None:
+def _write(path: Path, text: str) -> None:
     with replacing(path) as temporary:
         temporary.write_bytes(text.encode())

@@ -1,6 +1,7 @@
 """Apply the frozen models to a validation cohort, and judge them beside the other rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 
 from farmpipe.core.choices import Standardize
 from farmpipe.deploy.model_file import read_models
@@ -8,12 +9,11 @@ from farmpipe.deploy.screening import set_aside_outliers
 from farmpipe.evaluation.origins.applied_rows import AppliedRows
 from farmpipe.evaluation.validation import Validation
 from farmpipe.inference.directions import direction_table
-from farmpipe.methods.base import Method
 from farmpipe.methods.references import RandomGenes
+from farmpipe.methods.registry import StoredMethod
 from farmpipe.storage.cohorts import read_cohort
 from farmpipe.storage.preprocessing import read_factors
 from farmpipe.storage.tables import FACTORS, REFIT, VALIDATION
-from farmpipe.storage.tsv import write_tsv
 
 
 def validate(
@@ -22,17 +22,17 @@ def validate(
     validation: str,
     factors: str,
     models: Sequence[str],
-    spreadsheets: Mapping[str, str | None],
+    published: Path,
     evaluation: str,
     name: str,
-    methods: Sequence[Method],
+    methods: Sequence[StoredMethod],
     random: RandomGenes,
     primary: str,
     standardize: Standardize,
     seed: int,
-    refitted: Sequence[str] = (),
+    refitted: Sequence[str],
 ) -> None:
-    """Write the validation file, and each table that `spreadsheets` has a path for."""
+    """Write the validation file, and publish its tables."""
     training, frozen = read_cohort(cohort), read_models(models)
     any_offset = frozen[primary].model.sums_to_zero
     screened = set_aside_outliers(read_cohort(validation), training, standardize, any_offset)
@@ -40,8 +40,6 @@ def validate(
     applied = AppliedRows(screened, training, methods, frozen, primary, standardize, refits)
     factor_scores, scored = read_factors(factors).scores, FACTORS.read(factors).facts["samples"]
     results = Validation(applied).evaluate(name, factor_scores, scored, seed, random)
-    for table, path in spreadsheets.items():
-        if path:
-            write_tsv(path, results.columns(table))
+    results.publish(published / "tables/validation" / name)
     tables = {**results.tables, "directions": direction_table(screened)}
     VALIDATION.results(tables, results.facts).write(evaluation)

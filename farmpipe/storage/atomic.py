@@ -1,6 +1,7 @@
 """Writing a file so that it appears whole or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,3 +18,8 @@ def replacing(path: str | Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def copy_file(source: str | Path, path: str | Path) -> None:
+    with replacing(path) as temporary:
+        shutil.copyfile(source, temporary)

@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.assumptions import restored_notes, stored_notes
 from farmpipe.core.cohort import Coding, Cohort, Exclusion, Member, Part
 from farmpipe.core.counts import Counts
 from farmpipe.core.dataset import Dataset, Technical
+from farmpipe.core.gene_lists import GeneLists
 from farmpipe.core.outcome_base import TimeScale
 from farmpipe.core.outcomes import Outcome, WeightedBinary
+from farmpipe.storage.atomic import replacing
 from farmpipe.storage.parquet import read_matrix, read_table, write_matrix, write_table
 
 _OUTCOMES = {kind.__name__: kind for kind in (*get_args(Outcome), WeightedBinary)}
@@ -117,8 +120,8 @@ def _restored_values(
     expression, members, counts = values[:genes].copy(), outcome.cohort_rows(), {}
     for cohort, rows in count_rows.items():
         reads = np.take(values[:rows], members[cohort], axis=1).astype(np.float32, copy=False)
-        counts[cohort] = own = Counts(reads, genes)
-        expression[:, members[cohort]] = own.log_expression(own.profile())
+        counts[cohort] = counted = Counts(reads, genes)
+        expression[:, members[cohort]] = counted.log_expression(counted.profile())
     return expression, counts
 
 
@@ -130,3 +133,15 @@ def _array(value: Any) -> Any:
     """Undo `_plain`. The names of classes stay a list."""
     is_numbers = isinstance(value, list) and not any(isinstance(item, str) for item in value[:1])
     return np.array(value) if is_numbers else value
+
+
+def write_gene_lists(path: str | Path, lists: GeneLists) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(TypeAdapter(GeneLists).dump_json(lists))
+
+
+def read_gene_lists(path: str | Path | None) -> GeneLists:
+    """Read the lists, which are empty for a job that has no such file."""
+    if not path:
+        return GeneLists()
+    return TypeAdapter(GeneLists).validate_json(Path(path).read_bytes())

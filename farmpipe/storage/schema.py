@@ -11,6 +11,7 @@ import numpy as np
 from farmpipe.core.arrays import Columns, HasColumns
 from farmpipe.core.fits.classes import CLASS
 from farmpipe.storage.parquet import read_tables, write_tables
+from farmpipe.storage.tsv import write_tsv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,6 +37,14 @@ class TableSchema:
         unknown = {column for column in extra if not re.fullmatch(self.optional, column)}
         if wrong := unknown | (required - found):
             raise UndeclaredError(f"{name} differs from its declaration in {sorted(wrong)}")
+
+
+@dataclass(frozen=True)
+class Published(TableSchema):
+    """A table that a study which has it also gets as `NAME.tsv` in its results."""
+
+    beside: str = ""
+    """Names another table. Wherever that one is published, this one is too, even without rows."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +102,12 @@ class Results(Generic[FactsT]):
                 others = (column for column in columns if column != CLASS)
                 tables[table] = {column: np.asarray(columns[column])[rows] for column in others}
         return replace(self, tables=tables)
+
+    def publish(self, folder: Path) -> None:
+        """Write the tables that are declared `Published` into the folder."""
+        for name, table in self.schema.tables.items():
+            if isinstance(table, Published) and {name, table.beside} & self.tables.keys():
+                write_tsv(folder / f"{name}.tsv", self.columns(name))
 
     def write(self, path: str | Path) -> None:
         write_tables(path, self.tables, dict(self.facts))

@@ -1,11 +1,12 @@
 """The declaration of every result table, and of the facts that are stored beside them.
 
-A declaration checks a table and never changes it. docs/outputs.md explains the published columns.
+A declaration checks a table and never changes it. One that is `Published` also becomes a file in
+`results/tables/`, whose columns docs/outputs.md explains.
 """
 
 from typing import TypedDict
 
-from farmpipe.storage.schema import FileSchema, TableSchema
+from farmpipe.storage.schema import FileSchema, Published, TableSchema
 
 OWN_SIZE = 0
 """The `limit` of the model whose size the method chose itself."""
@@ -75,7 +76,7 @@ _DIRECTIONS = TableSchema("cohort gene sign")
 
 ASSOCIATION = FileSchema[AssociationFacts](
     {
-        "association": TableSchema(
+        "association": Published(
             "gene effect z p q kept_by_map unadjusted_effect unadjusted_z", "symbol"
         ),
         "directions": _DIRECTIONS,
@@ -91,7 +92,7 @@ class GeneSetFacts(TypedDict):
 
 
 GENE_SETS = FileSchema[GeneSetFacts](
-    {"gene_sets": TableSchema("target set genes direction effect p q")}
+    {"gene_sets": Published("target set genes direction effect p q")}
 )
 
 
@@ -150,7 +151,10 @@ RANDOM_SETS = FileSchema[RandomFacts](
         "in_turn": TableSchema("turn score predicted"),
     }
 )
-"""The test samples' scores by one set after another. A turn has one set's for every split."""
+"""The test samples' scores, by one set after another.
+
+`in_turn` has the scores behind the row's own values. Each turn gives every split one of the sets.
+"""
 
 
 class RefitFacts(TypedDict):
@@ -171,17 +175,19 @@ REFIT = FileSchema[RefitFacts](
 )
 """A row of `compare` in a validation cohort, before any outlier is set aside."""
 
+_DIFFERENCES = "method reference metric difference low high"
+_EFFECTS = "method term estimate low high p", "proportional_p"
 _COMPARISON = {
-    "compare": TableSchema(
+    "compare": Published(
         "method genes_listed genes_missing metric gain gain_low gain_high "
         "effect effect_low effect_high p adds missing reversed"
     ),
-    "differences": TableSchema("method reference metric difference low high"),
+    "differences": TableSchema(_DIFFERENCES),
     "verdicts": TableSchema("method role reference metric gain low high clears p"),
     "alternatives": TableSchema("method gain low high adjusted_low"),
     "patients": TableSchema("method sample observed predicted"),
-    "by_class": TableSchema("method class samples", f"{_METRIC_WITH_INTERVAL}|{_CALLS}|{_LINE}"),
-    "confusion": TableSchema("method observed predicted samples share"),
+    "by_class": Published("method class samples", f"{_METRIC_WITH_INTERVAL}|{_CALLS}|{_LINE}"),
+    "confusion": Published("method observed predicted samples share", beside="by_class"),
     "calibration": TableSchema("method predicted observed low high samples"),
     "calibration_line": TableSchema(
         "method intercept intercept_low intercept_high slope slope_low slope_high"
@@ -192,7 +198,7 @@ _COMPARISON = {
     "censored": TableSchema("method group time"),
     "at_risk": TableSchema("method group time count"),
     "risk_groups": TableSchema("method n_low n_high hazard_ratio low high p"),
-    "effects": TableSchema("method term estimate low high p", "proportional_p"),
+    "effects": TableSchema(*_EFFECTS),
 }
 """What the splits and a validation cohort both give."""
 
@@ -241,20 +247,22 @@ class EvaluationFacts(ComparisonFacts):
 EVALUATION = FileSchema[EvaluationFacts](
     _COMPARISON
     | {
-        "summary": TableSchema(
+        "summary": Published(
             "method size genes_to_measure size_first", f"{_METRIC}(_first)?(_low|_high)?|{_CALLS}"
         ),
+        "differences": Published(_DIFFERENCES, beside="summary"),
+        "effects": Published(*_EFFECTS),
         "splits": TableSchema("method split size genes_to_measure", _METRIC),
-        "by_cohort": TableSchema("method cohort samples size", f"events|{_METRIC_WITH_INTERVAL}"),
-        "across_cohorts": TableSchema("method spread", _METRIC_WITH_INTERVAL),
+        "by_cohort": Published("method cohort samples size", f"events|{_METRIC_WITH_INTERVAL}"),
+        "across_cohorts": Published("method spread", _METRIC_WITH_INTERVAL),
         "cohort_verdicts": _COMPARISON["verdicts"],
         "frozen": TableSchema("method size genes_to_measure"),
-        "by_size": TableSchema("method limit size", _METRIC_WITH_INTERVAL),
-        "signature": TableSchema("method gene coefficient selection_frequency", "symbol"),
+        "by_size": Published("method limit size", _METRIC_WITH_INTERVAL, beside="summary"),
+        "signature": Published("method gene coefficient selection_frequency", "symbol"),
         "frequencies": TableSchema("method gene frequency", "symbol"),
         "stability": TableSchema("method stability distinct_genes"),
-        "substitutes": TableSchema(_SUBSTITUTES, "symbol|substitute_symbol"),
-        "panel": TableSchema("method term weight fill", "symbol"),
+        "substitutes": Published(_SUBSTITUTES, "symbol|substitute_symbol", beside="panel"),
+        "panel": Published("method term weight fill", "symbol"),
         "panel_explanation": TableSchema("method topic text"),
     }
 )
@@ -285,12 +293,11 @@ class ValidationFacts(ComparisonFacts):
 VALIDATION = FileSchema[ValidationFacts](
     _COMPARISON
     | {
-        "summary": TableSchema(
+        "summary": Published(
             "method size genes_to_measure reason", f"{_METRIC_WITH_INTERVAL}|{_CALLS}"
         ),
-        "predictions": TableSchema(
-            "method sample observed",
-            f"{_PREDICTED}|call|time",
+        "predictions": Published(
+            "method sample observed", f"{_PREDICTED}|call|time", beside="summary"
         ),
         "misstated": TableSchema("predicted observed fault"),
         "gene_shift": TableSchema("method gene shift spread_ratio"),

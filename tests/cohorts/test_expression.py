@@ -8,7 +8,7 @@ import pytest
 from farmpipe.cohorts import loading
 from farmpipe.core.errors import InputError
 from farmpipe.stages.load import load
-from farmpipe.stages.load_annotation import load_annotation
+from farmpipe.stages.match_genes import load_annotation
 from farmpipe.storage.cohorts import read_cohort
 from farmpipe.storage.parquet import read_table
 from tests.simulate import median_of_ratios

@@ -82,7 +82,7 @@ def test_a_validation_cohort_confirms_with_the_metrics_of_its_predictions(page):
     summary = page.study.table("validation/second/summary", index_col=0)
     expected = by_scikit_learn(rows, "class")
     assert summary.loc["panel", list(expected)].to_dict() == pytest.approx(expected, abs=1e-6)
-    verdict = json.loads(page.inputs["verdict"].read_text())
+    verdict = json.loads((page.folder / "verdict.json").read_text())
     assert (verdict["finding"], verdict["validation"]) == (True, {"second": "confirmed"})
 
 

@@ -81,7 +81,7 @@ def test_other_outcomes_are_found_whatever_each_cohorts_level(tmp_path, kind, me
 
 def test_the_correlation_is_that_of_the_left_out_scores(tmp_path):
     study = analysed(tmp_path, pooled_cohort(platforms("continuous", sizes=(40, 30))))
-    scores = HELD_OUT.read(study.intermediate("left_out")).frame("predictions")
+    scores = HELD_OUT.read(study.intermediate("left_out/lasso")).frame("predictions")
     own = scores.query("method == 0 and split == 1")
     observed = study.cohort.data.outcome.value[own["sample"]]
     row = study.table("by_cohort").query("method == 'lasso' and cohort == 'B'").iloc[0]

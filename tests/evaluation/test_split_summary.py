@@ -14,7 +14,7 @@ from farmpipe.evaluation.claims.verdict import clear_selectors
 from farmpipe.evaluation.splits import Splitter
 from farmpipe.methods import held_out
 from farmpipe.methods.run import train
-from farmpipe.stages import evaluate_splits
+from farmpipe.stages import hold_out
 from farmpipe.storage.cohorts import write_cohort
 from tests.simulate import HORIZON, METHODS, cohort, method, splitting, trained
 from tests.study import QUICK, TWO_GENES, Study
@@ -150,15 +150,13 @@ def test_no_value_or_label_of_a_test_sample_reaches_any_fit(kind, tmp_path, monk
         return result
 
     # Stratified splits follow the labels, so the rows are held fixed.
-    monkeypatch.setattr(evaluate_splits, "Splitter", lambda *_: splitter)
+    monkeypatch.setattr(hold_out, "Splitter", lambda *_: splitter)
     monkeypatch.setattr(held_out, "train", recording)
     paths = {"cohort": tmp_path / "cohort.parquet", "batch": tmp_path / "batch.parquet"}
     batches = []
     for version in (data, changed):
         write_cohort(paths["cohort"], replace(source, data=version))
-        evaluate_splits.evaluate_splits(
-            **paths, methods=methods, indices=range(1), settings=splitting()
-        )
+        hold_out.evaluate_splits(**paths, methods=methods, start=0, stop=1, settings=splitting())
         batches.append(paths["batch"].read_bytes())
     np.testing.assert_equal(fitted[: len(METHODS)], fitted[len(METHODS) :])
     assert batches[0] != batches[1]

@@ -2,10 +2,11 @@ import json
 from typing import get_args
 
 import pytest
+from pydantic import TypeAdapter
 
 from farmpipe.config.compare import CompareEntry
 from farmpipe.methods.compared.rows import comparator
-from farmpipe.methods.registry import AnyMethod, restored
+from farmpipe.methods.registry import AnyMethod, StoredMethod
 from tests.simulate import METHODS, method
 
 CHANGED = {
@@ -24,4 +25,4 @@ def test_every_type_of_method_is_restored_from_the_plain_values_of_its_job(keys)
     methods += [comparator(CompareEntry(**entry), seed=1) for entry in entries]
     assert set(map(type, methods)) == set(get_args(AnyMethod))
     dumps = json.loads(json.dumps([each.model_dump(mode="json") for each in methods]))
-    assert restored(dumps) == methods
+    assert TypeAdapter(list[StoredMethod]).validate_python(dumps) == methods

@@ -2,7 +2,6 @@
 
 import html
 import re
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -38,11 +37,12 @@ class Page:
         """Write the report of a study whose stages have run, with other arguments if given."""
         self.study, inputs = study, study.report_arguments() | changes
         report(**inputs)
-        self.inputs, self.path = inputs, inputs["page"]
+        self.inputs, self.folder = inputs, inputs["published"]
+        self.path = self.folder / "report.html"
         self.html = self.path.read_text(encoding="utf-8")
         self.text = plain(self.html)
         self.answer = plain(re.search("<header.*</header>", self.html, re.S)[0])
-        self.figures = {path.stem: path for path in Path(inputs["figures"]).iterdir()}
+        self.figures = {path.stem: path for path in (self.folder / "figures").iterdir()}
 
     @classmethod
     def of(cls, folder, kind, simulation, **keys):
@@ -55,7 +55,7 @@ class Page:
 
     def exported(self, name, **options):
         """A table's file as a data frame."""
-        return pd.read_csv(self.inputs["tables"] / f"{name}.tsv", sep="\t", **options)
+        return pd.read_csv(self.folder / f"tables/report/{name}.tsv", sep="\t", **options)
 
     def rows(self, title):
         """The cells of the first table whose title starts so, headings first."""

@@ -21,10 +21,7 @@ def with_verdicts(page, folder, clearing):
     tables, facts = read_tables(page.inputs["evaluation"])
     tables["verdicts"]["clears"] = [method in clearing for method in tables["verdicts"]["method"]]
     write_tables(folder / "evaluation", tables, facts)
-    outputs = {
-        name: folder / name for name in ("evaluation", "page", "figures", "tables", "verdict")
-    }
-    return Page(page.study, **outputs)
+    return Page(page.study, evaluation=folder / "evaluation", published=folder)
 
 
 def test_a_finding_names_the_primary_method_its_gain_and_its_genes(binary):
@@ -97,8 +94,7 @@ def test_validation_confirms_only_what_beats_both_references(survival, tmp_path,
     tables["verdicts"]["clears"] = tables["verdicts"]["reference"] == beaten
     tables["verdicts"]["high"] = np.zeros(len(tables["verdicts"]["high"]))
     write_tables(tmp_path / "second", tables, facts)
-    outputs = {name: tmp_path / name for name in ("page", "figures", "tables", "verdict")}
-    answer = Page(survival.study, validations=[tmp_path / "second"], **outputs).answer
+    answer = Page(survival.study, validations=[tmp_path / "second"], published=tmp_path).answer
     assert "Validation does not confirm it." in answer
     assert "predict the outcome in this study, but not clearly in validation." in answer
     assert "not clearly better than both the baseline and the covariates alone" in answer
@@ -130,11 +126,10 @@ def with_alternative(page, folder, method, genes, **gain):
             own = tables[name]["method"] == method
             tables[name][column] = np.where(own, value, tables[name][column])
     write_tables(folder / "evaluation", tables, facts)
-    outputs = {
-        name: folder / name for name in ("evaluation", "page", "figures", "tables", "verdict")
-    }
-    answer = Page(page.study, **outputs).answer
-    return json.loads(outputs["verdict"].read_text())["alternatives"]["methods"][method], answer
+    answer = Page(page.study, evaluation=folder / "evaluation", published=folder).answer
+    return json.loads((folder / "verdict.json").read_text())["alternatives"]["methods"][
+        method
+    ], answer
 
 
 @pytest.mark.parametrize(

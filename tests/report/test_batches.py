@@ -13,7 +13,7 @@ KEYS = {"evaluation": {"splits": 4}}
 
 
 def verdict_of(page):
-    return json.loads(page.inputs["verdict"].read_text())
+    return json.loads((page.folder / "verdict.json").read_text())
 
 
 def test_the_first_screen_names_the_column_that_explains_the_genes(tmp_path):
@@ -23,7 +23,7 @@ def test_the_first_screen_names_the_column_that_explains_the_genes(tmp_path):
     assert verdict["hurdles"] == {"technical": "scanner"} and not verdict["shared_signal"]["holds"]
     assert "not shown to predict the outcome beyond scanner" in page.answer
     assert "Technical" in set(page.exported("answer")["Model"])
-    assumed = pd.read_csv(page.inputs["assumptions"], sep="\t").set_index("setting")
+    assumed = pd.read_csv(page.folder / "tables/assumptions.tsv", sep="\t").set_index("setting")
     assert "scanner" in assumed.assumed["technical"] and set(assumed.cohort) == {"training"}
 
 

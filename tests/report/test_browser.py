@@ -52,7 +52,7 @@ def test_nothing_is_hidden_at_any_width(browser, study, headline, request):
         browser.resize(width)
         assert {name: found for name, found in browser.run(PROBE).items() if found} == {}, width
     assert shown(browser, "figure .tools button") == ["SVG", "PNG"] * len(page.figures)
-    tables = len(list(page.inputs["tables"].iterdir()))
+    tables = len(list((page.folder / "tables/report").iterdir()))
     assert shown(browser, ".table .tools button") == ["Copy", "Download"] * tables
     requests = [sent["request"]["url"] for sent in browser.seen("Network.requestWillBeSent")]
     assert [url for url in requests if not url.startswith("data:")] == [page.path.as_uri()]
@@ -86,7 +86,7 @@ def test_a_table_that_has_become_cards_can_still_be_sorted(browser, failed):
 
 def test_copy_and_download_give_the_tables_file(browser, failed):
     browser.open(failed.path)
-    file = (failed.inputs["tables"] / "weights.tsv").read_bytes()
+    file = (failed.folder / "tables/report/weights.tsv").read_bytes()
     assert browser.copied(WEIGHTS) == file.decode()
     assert browser.downloaded(WEIGHTS, "Download", "weights.tsv") == file
 
@@ -94,7 +94,9 @@ def test_copy_and_download_give_the_tables_file(browser, failed):
 def test_copy_works_where_the_page_has_no_clipboard_interface(browser, failed):
     browser.open(failed.path)
     browser.run("navigator.clipboard.writeText = undefined")
-    assert browser.copied("#answer .table") == (failed.inputs["tables"] / "answer.tsv").read_text()
+    assert (
+        browser.copied("#answer .table") == (failed.folder / "tables/report/answer.tsv").read_text()
+    )
 
 
 def test_the_methods_text_keeps_its_reference_numbers_however_it_is_copied(browser, failed):

@@ -84,10 +84,10 @@ def test_every_table_has_a_file_with_its_rows_and_no_typeset_number(study, reque
     )
     assert len(tables) == page.html.count("<table")
     assert sorted(name for name, _ in tables) == sorted(
-        f.stem for f in page.inputs["tables"].iterdir()
+        f.stem for f in (page.folder / "tables/report").iterdir()
     )
     for name, body in tables:
-        with (page.inputs["tables"] / f"{name}.tsv").open(encoding="utf-8") as file:
+        with (page.folder / f"tables/report/{name}.tsv").open(encoding="utf-8") as file:
             headings, *rows = csv.reader(file, delimiter="\t")
         assert len(rows) == body.count("<tr>") and all(headings), name
         typeset = r"[−+<>]?[\d.]+%.*|[−+<].?[\d.]+|\d+,\d{3}|–|nan|.*\d \(.* to .*\)|[=@].*"

@@ -24,7 +24,7 @@ print(*sys.modules)
 
 def test_another_process_writes_the_same_bytes_without_heavy_imports(survival, tmp_path):
     (tmp_path / "matplotlibrc").write_text("font.size: 30\naxes.grid: True\ntext.usetex: True\n")
-    inputs = survival.inputs | {"page": tmp_path / "page", "figures": tmp_path / "figures"}
+    inputs = survival.inputs | {"published": tmp_path}
     done = subprocess.run(
         [sys.executable, "-c", FRESH],
         input=pickle.dumps(inputs),
@@ -32,7 +32,7 @@ def test_another_process_writes_the_same_bytes_without_heavy_imports(survival, t
         capture_output=True,
         check=True,
     )
-    assert inputs["page"].read_bytes() == survival.path.read_bytes()
+    assert (tmp_path / "report.html").read_bytes() == survival.path.read_bytes()
     heavy = {"scipy", "statsmodels", "sklearn", "numba", "matplotlib.pyplot"}
     assert not heavy & set(done.stdout.decode().split())
     assert not done.stderr

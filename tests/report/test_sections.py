@@ -1,11 +1,13 @@
 """Each outcome gets its figures, and each table holds the right numbers."""
 
+import hashlib
 import re
 
 import pandas as pd
 import pytest
 import yaml
 
+import farmpipe
 from farmpipe.storage.parquet import read_tables
 from farmpipe.storage.tables import FIT
 from tests.report.pages import Page, number, two_genes
@@ -137,8 +139,9 @@ def test_every_reference_is_cited_in_order(study, request):
 def test_provenance_holds_the_config_the_version_and_the_digests(binary):
     shown = re.search("<pre>(.*)</pre>", binary.html, re.S)[1].replace("&#39;", "'")
     assert yaml.safe_load(shown) == binary.inputs["provenance"].config.model_dump(mode="json")
-    assert "farmpipe 1.2.3" in binary.section("provenance")
-    assert binary.table("Input files")["expression.tsv"]["SHA-256"] == "ab" * 32
+    assert f"farmpipe {farmpipe.__version__}" in binary.section("provenance")
+    digest = hashlib.sha256((binary.study.folder / "expression.tsv").read_bytes()).hexdigest()
+    assert binary.table("Input files")["expression.tsv"]["SHA-256"] == digest
 
 
 def test_a_validation_cohort_with_another_time_unit_shows_its_own_horizon(tmp_path):

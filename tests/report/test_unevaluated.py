@@ -19,7 +19,7 @@ KNOWN = [{"name": "known", "genes": ["g0", "g5"]}]
 
 
 def verdict_of(page):
-    return json.loads(page.inputs["verdict"].read_text())
+    return json.loads((page.folder / "verdict.json").read_text())
 
 
 def test_strong_signal_gives_models_and_no_figure_of_performance(tmp_path, capsys):

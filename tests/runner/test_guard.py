@@ -1,6 +1,5 @@
 """A job ends with its run, also on a file server that sometimes fails to answer."""
 
-import json
 import os
 import subprocess
 import sys
@@ -36,7 +35,7 @@ for text in "in time", "late":
 
 def run_job(folder, program):
     (folder / "run").touch()
-    environment = os.environ | {RUN_VARIABLE: json.dumps({".": str(folder / "run")})}
+    environment = os.environ | {RUN_VARIABLE: str(folder / "run")}
     command = [sys.executable, "-c", program]
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 

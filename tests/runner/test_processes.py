@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,49 +13,69 @@ from farmpipe.core.errors import InputError
 from farmpipe.evaluation.splits import Splitter
 from farmpipe.methods.held_out import train_and_score
 from farmpipe.runner import resources
-from farmpipe.runner.warm import WarmProcess
+from farmpipe.runner.warm import warm_process
 from farmpipe.runner.workers import Workers
 from tests.simulate import cohort, method, splitting
-from tests.study import QUICK
+from tests.study import QUICK, ROOT
 
 SCRIPT = """
-import os, pathlib, signal
-pathlib.Path("seen").write_text(os.environ["WORD"])
-if os.environ["WORD"] == "kill":
-    os.kill(os.getpid(), signal.SIGKILL)
-os._exit(len(os.environ["WORD"]))
+import sys
+from farmpipe.runner.job import Call, perform
+from farmpipe.runner.warm import hand_over, has_warm_process
+call = Call("load", "log", int(sys.argv[1]), {"stage": {"name": "probe.probe"}})
+if has_warm_process():
+    hand_over(call)
+perform(call)
 """
-THREADS = """
-from types import SimpleNamespace
-from farmpipe.runner.job import job
-with job(SimpleNamespace(rule="load", log=["log"], threads={threads})):
+PROBE = """
+import os, signal, sys
+
+def probe():
+    if os.environ["WORD"] == "kill":
+        os.kill(os.getpid(), signal.SIGKILL)
+    is_warm = "farmpipe.stages.load" in sys.modules
     import pyarrow, sklearn, threadpoolctl
-    pools = {{(pool["user_api"], pool["num_threads"]) for pool in threadpoolctl.threadpool_info()}}
-    print(sorted(pools), pyarrow.cpu_count())
+    pools = {(pool["user_api"], pool["num_threads"]) for pool in threadpoolctl.threadpool_info()}
+    print(is_warm, os.environ["WORD"], sorted(pools), pyarrow.cpu_count())
 """
+WITH_PROBE = "import os, farmpipe.stages as s; s.__path__.append(os.path.dirname(__file__))"
 
 
-def test_each_job_has_its_own_folder_variables_and_status(tmp_path, monkeypatch):
-    warm = WarmProcess()
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "job.py").write_text(SCRIPT)
-    for word, status in ("", 0), ("kill", -signal.SIGKILL), ("ab", 2):
-        assert warm.run("job.py", {"WORD": word}) == status
-        assert (tmp_path / "seen").read_text() == word
+@pytest.fixture(scope="module")
+def warm(tmp_path_factory):
+    """The environment of a run with a warm process, in which the stages have one more module."""
+    folder = tmp_path_factory.mktemp("warm")
+    (folder / "probe.py").write_text(PROBE)
+    (folder / "sitecustomize.py").write_text(WITH_PROBE)
+    environment = os.environ | {"OMP_NUM_THREADS": "8", "PYTHONPATH": f"{folder}:{ROOT}"}
+    with warm_process(folder, environment) as variables:
+        yield environment | variables
 
 
-@pytest.mark.parametrize(("is_warm", "threads"), [(True, 1), (False, 3)])
-def test_openmp_and_blas_get_one_thread_and_arrow_gets_the_jobs(
-    tmp_path, monkeypatch, is_warm, threads
-):
-    monkeypatch.setenv("OMP_NUM_THREADS", "8")
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "job.py").write_text(THREADS.format(threads=threads))
-    status = (
-        WarmProcess().run("job.py", {}) if is_warm else subprocess.call([sys.executable, "job.py"])
-    )
-    assert status == 0
-    assert (tmp_path / "log").read_text().startswith(f"[('blas', 1), ('openmp', 1)] {threads}\n")
+def run_probe(folder, environment, word="word", threads=1, **popen):
+    command = [sys.executable, "-c", SCRIPT, str(threads)]
+    status = subprocess.call(command, cwd=folder, env=environment | {"WORD": word}, **popen)
+    return status, (folder / "log").read_text()
+
+
+def test_a_warm_job_has_its_own_folder_and_variables_and_blas_on_one_thread(warm, tmp_path):
+    status, log = run_probe(tmp_path, warm)
+    assert status == 0 and log.startswith("True word [('blas', 1), ('openmp', 1)] 1\n")
+
+
+def test_a_job_from_elsewhere_starts_afresh_and_gives_arrow_its_threads(warm, tmp_path):
+    status, log = run_probe(tmp_path, warm, threads=3, start_new_session=True)
+    assert status == 0 and log.startswith("False word [('blas', 1), ('openmp', 1)] 3\n")
+
+
+def test_a_killed_job_has_the_signal_in_its_log(warm, tmp_path):
+    status, log = run_probe(tmp_path, warm, "kill")
+    assert status == 1 and log.startswith("Error: ") and "Signal 9" in log
+
+
+def test_only_its_owner_can_reach_the_warm_process(warm):
+    folder = Path(warm["FARMPIPE_WARM_ADDRESS"]).parent.stat()
+    assert (folder.st_uid, folder.st_mode & 0o777) == (os.getuid(), 0o700)
 
 
 def test_splits_give_the_same_bits_on_one_process_and_on_three():
@@ -70,7 +91,7 @@ def test_a_worker_that_is_killed_gives_a_message_and_no_hang():
 
 
 @pytest.mark.parametrize(
-    ("cores", "values", "expected"), [(0, 1e6, 1), (2, 1e6, 1), (32, 1e6, 16), (32, 1e8, 3)]
+    ("cores", "values", "expected"), [(1, 1e6, 1), (2, 1e6, 1), (32, 1e6, 16), (32, 1e8, 3)]
 )
 def test_a_batch_takes_half_of_the_cores_if_memory_allows(monkeypatch, cores, values, expected):
     monkeypatch.setattr(resources, "allowed_memory_mb", lambda: 16_000)

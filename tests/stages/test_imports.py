@@ -12,9 +12,7 @@ def test_aggregation_imports_no_heavy_library():
     assert not {"statsmodels", "scipy.stats", "sklearn", "matplotlib"} & set(modules)
 
 
-@pytest.mark.parametrize(
-    "stage", ["standardize", "estimate_factors", "fit", "evaluate_splits", "random_genes"]
-)
+@pytest.mark.parametrize("stage", ["preprocess", "fit", "hold_out"])
 def test_a_fitting_job_imports_no_heavy_library(stage):
     fits = ", ".join(f"farmpipe.methods.{name}" for name in ("penalised", "panel", "map.method"))
     code = f"import sys, farmpipe.stages.{stage}, {fits}; print(*sys.modules)"

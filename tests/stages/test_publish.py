@@ -19,14 +19,13 @@ def write(folder, names, text):
 def publish_analysis(results, names, text):
     """Publish these files and a figure and a table named `text`, which all hold that text."""
     made = results / "intermediate"
-    for folder in ("figures", "tables/report"):
-        shutil.rmtree(made / folder, ignore_errors=True)
-    write(made, [*whole(names, text), f"cohort-{text}.parquet"], text)
+    shutil.rmtree(made / "published", ignore_errors=True)
+    write(made / "published/first", names, text)
+    write(made / "published/second", whole([], text), text)
+    write(made, [f"cohort-{text}.parquet", "published/first/.snakemake_timestamp"], text)
     publish(
-        sources=[made / name for name in names],
-        copies=[results / name for name in names],
-        made=[made / "figures", made / "tables/report"],
-        folders=[results / "figures", results / "tables/report"],
+        folders=[made / "published/first", made / "published/second"],
+        page=results / "report.html",
         cohort_files=[made / f"cohort-{text}.parquet"],
     )
 
@@ -55,11 +54,11 @@ def test_the_last_analysis_goes_even_without_its_intermediate_files(tmp_path):
 def test_a_users_files_stay_even_with_the_names_of_former_results(tmp_path):
     publish_analysis(tmp_path, FIRST, "old")
     publish_analysis(tmp_path, SECOND, "new")
-    own = ["tables/panel.tsv", "tables/effects.tsv", "figures/old.svg", "models/lasso.parquet"]
-    own += ["tables/report/old.tsv", "tables/report/notes.tsv"]
-    write(tmp_path, own, "mine")
+    users = ["tables/panel.tsv", "tables/effects.tsv", "figures/old.svg", "models/lasso.parquet"]
+    users += ["tables/report/old.tsv", "tables/report/notes.tsv"]
+    write(tmp_path, users, "mine")
     publish_analysis(tmp_path, SECOND, "newer")
-    assert shown(tmp_path) == whole(SECOND, "newer") | dict.fromkeys(own, "mine")
+    assert shown(tmp_path) == whole(SECOND, "newer") | dict.fromkeys(users, "mine")
     assert [path.name for path in tmp_path.glob("intermediate/cohort-*")] == [
         "cohort-newer.parquet"
     ]
@@ -68,7 +67,7 @@ def test_a_users_files_stay_even_with_the_names_of_former_results(tmp_path):
 def test_editing_a_result_leaves_its_source_alone(tmp_path):
     publish_analysis(tmp_path, SECOND, "new")
     (tmp_path / "tables/summary.tsv").write_text("edited")
-    assert (tmp_path / "intermediate/tables/summary.tsv").read_text() == "new"
+    assert (tmp_path / "intermediate/published/first/tables/summary.tsv").read_text() == "new"
 
 
 @pytest.mark.parametrize("copied", range(len(SECOND) + 2))

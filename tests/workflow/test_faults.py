@@ -11,7 +11,7 @@ import pytest
 
 from tests.study import CONFIG, ROOT, Study, assert_same_results, wait_for
 
-TABLE = "results/intermediate/tables/association.tsv"
+TABLE = "results/intermediate/association.parquet"
 SLOW_MAP = {"search": "ssvs", "steps": 100_000}
 
 
@@ -184,7 +184,10 @@ def test_a_late_failure_leaves_the_last_analysis_whole_and_is_not_forgotten(stud
     failed = study.attempt("--keep-going")
     assert (failed.returncode, failed.stdout) == (1, "")
     assert "aggregate took" in (study.folder / "logs/aggregate.log").read_text()
-    assert "farmselect" not in (study.results / "intermediate/tables/summary.tsv").read_text()
+    assert (
+        "farmselect"
+        not in (study.results / "intermediate/published/aggregate/tables/summary.tsv").read_text()
+    )
     assert_same_results(study, finished)
     assert study.planned() == {"load_validation/other", "validate/other", "report", "publish"}
 
@@ -202,7 +205,7 @@ def test_a_run_killed_while_it_publishes_is_finished_by_the_next(study, finished
 @pytest.mark.parametrize(
     ("rule", "file"),
     [
-        ("load", "genes.txt"),
+        ("load", "échantillons.tsv"),
         ("load_annotation", "annotation.tsv"),
         ("load_validation", "other.tsv"),
     ],

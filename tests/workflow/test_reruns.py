@@ -108,7 +108,10 @@ CASES = {
     "data.subset.pattern": ({"data.subset.site.pattern": "A"}, EVERYTHING),
     **cases("data.expression", MATRIX_FILE, EVERYTHING),
     **cases("data.samples", FILE, EVERYTHING),
-    **cases("data.genes", FILE, EVERYTHING),
+    **{
+        f"data.genes.{key}": ({"data.genes": {"path": "data/genes.txt", key: value}}, EVERYTHING)
+        for key, value in FILE.items()
+    },
     **{
         f"data.genes.{key}": ({"data.genes": {"shared_with": "data/other.tsv"} | keys}, EVERYTHING)
         for key, keys in SHARED_GENES.items()
@@ -215,7 +218,7 @@ def test_every_config_key_has_a_case():
 def test_a_clean_run_is_every_job_and_records_its_provenance(finished):
     assert jobs_in(finished.messages()) == EVERYTHING
     page = (finished.results / "report.html").read_text()
-    for file in (finished.folder / "data").iterdir():
+    for file in (finished.folder / "data").glob("*.tsv"):
         assert hashlib.sha256(file.read_bytes()).hexdigest() in page
     for recorded in (*software_versions().values(), "seed: 1", "folds: 4"):
         assert recorded in page
@@ -259,7 +262,6 @@ def test_touched_and_copied_inputs_rerun_nothing(study):
     [
         ("expression {1}.tsv", EVERYTHING),
         ("échantillons.tsv", EVERYTHING),
-        ("genes.txt", EVERYTHING),
         ("annotation.tsv", ANNOTATION),
         ("other.tsv", VALIDATION),
         ("other_samples.tsv", VALIDATION),
@@ -310,7 +312,7 @@ def test_results_without_snakemakes_records_are_not_trusted(study):
     assert study.planned() == EVERYTHING
 
 
-@pytest.mark.parametrize("result", ["models/lasso.parquet", "report.html", "figures"])
+@pytest.mark.parametrize("result", ["models/lasso.parquet", "report.html", "tables/summary.tsv"])
 def test_a_deleted_result_is_copied_again(study, result):
     (study.results / result).rename(study.folder / "moved")
     assert study.planned(f"results/{result}") == {"publish"}
@@ -354,8 +356,8 @@ def test_the_arithmetic_of_an_older_processor_stays_within_the_stated_tolerance(
     study, finished, monkeypatch
 ):
     monkeypatch.setenv("OPENBLAS_CORETYPE", "Nehalem")
-    table = "results/intermediate/tables/predictions.parquet"
-    assert study.run(table, "--forcerun", "evaluate_splits") == splits(*JOBS) | {"aggregate"}
+    table = "results/intermediate/published/aggregate/tables/predictions.parquet"
+    assert study.run("aggregate", "--forcerun", "evaluate_splits") == splits(*JOBS) | {"aggregate"}
     older, native = (pd.read_parquet(each.folder / table) for each in (study, finished))
     pd.testing.assert_frame_equal(older, native, rtol=0, atol=1e-3)
 

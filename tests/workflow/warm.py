@@ -18,9 +18,8 @@ from snakemake import cli
 from farmpipe import stages
 from farmpipe.commands.run import WORKFLOW
 from farmpipe.kernel import start_compiler
-from farmpipe.runner import hooks, launch, plan
+from farmpipe.runner import plan
 from farmpipe.runner.code_hashes import SourceTree
-from farmpipe.runner.snakemake_api.workflow import _Script
 from tests.workflow.forks import exit_status
 
 LOADED_LATE = (
@@ -89,9 +88,9 @@ def _execute_in_a_fork(self, fname, edit=False):
 class _UnchangingTree(SourceTree):
     """The tests that edit the package import a copy of it."""
 
-    def rule_hashes(self):
+    def stage_hashes(self):
 
-        return _HASHES if self._versions == _VERSIONS else super().rule_hashes()
+        return _HASHES if self._versions == _VERSIONS else super().stage_hashes()
 
 
 for name in LOADED_LATE:
@@ -99,11 +98,8 @@ for name in LOADED_LATE:
 start_compiler()
 _PARSED = cli.parse_args(USUAL_DRY_RUN)
 _VERSIONS = plan.software_versions()
-_HASHES = SourceTree(_VERSIONS).rule_hashes()
+_HASHES = SourceTree(_VERSIONS).stage_hashes()
 plan.SourceTree = _UnchangingTree
-if sys.platform == "linux":
-    _Script.execute_script = _execute_in_a_fork
-    hooks.warm_process = launch.warm_process = lambda: None
 # A fork would otherwise start a server of its own for its jobs.
 forkserver._forkserver.ensure_running = lambda: None
 gc.freeze()

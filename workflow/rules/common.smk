@@ -1,24 +1,20 @@
+from pathlib import Path
+
 from farmpipe.readers.digests import files_of, located
-from farmpipe.runner.guard import records_marker
 from farmpipe.runner.input_sizes import matrices_of
 from farmpipe.runner.plan import REFERENCE_JOB, any_of, dump
 from farmpipe.runner.resources import Reading, memory, runtime, workers
-from farmpipe.runner.hooks import guard_study, plan_study
+from farmpipe.runner.snakefile import deletions_marker, is_hosted_by, plan_study, records_marker
 from farmpipe.runner.snakemake_api.executors import adapt_cluster_executors
-from farmpipe.runner.snakemake_api.workflow import has_rule_for, local_cores, runs_as_module
+from farmpipe.runner.warm import has_warm_process
 
-# Every `script:` of these rules calls this function.
-from farmpipe.runner.snakemake_api.workflow import script
-
+is_hosted = is_hosted_by(workflow.basedir)
 # The config is read and validated here, as `configfile:` would turn the id 010 into 8.
-plan = plan_study(workflow, config)
-is_module = runs_as_module(workflow)
-guard_study(workflow, plan)
+plan = plan_study(config, is_hosted)
 adapt_cluster_executors(workflow)
 
 STANDARDIZED = "results/intermediate/standardized/{scaling}.parquet"
 MODEL = "results/intermediate/models/{method}.parquet"
-ANNOTATED_MODEL = "results/intermediate/annotated/models/{method}.parquet"
 MODEL_WITH_CUTOFF = "results/intermediate/with_cutoff/models/{method}.parquet"
 FROZEN_MODEL = MODEL_WITH_CUTOFF if plan.typed.decision else MODEL
 GENE_LISTS = "results/intermediate/gene_lists.json"
@@ -45,39 +41,30 @@ wildcard_constraints:
 
 
 def user_files(paths):
-    """Their digests in params decide a rerun, and not their timestamps.
+    """Return the inputs for paths of the config, whose digests and not timestamps decide a rerun.
 
-    A module's files may be made by other rules, so there a newer file reruns too.
+    A host workflow's rules may make these files or folders, so there a newer one reruns too.
     """
-    made = made_by_host(paths)
-    files = [
-        str(file)
-        for path in paths
-        if is_module or path in plan.digests
-        for file in ([located(path)] if path in made else files_of(path))
-    ]
-    files = [file for file in files if "{" not in file]  # Snakemake would see a wildcard.
-    return [local(file) if is_module else ancient(file) for file in files]
+    if is_hosted:
+        files = [file for path in paths for file in made_by_host(path)]
+    else:
+        files = [file for path in paths if path in plan.digests for file in files_of(path)]
+    names = [str(file) for file in files if "{" not in str(file)]  # That would be a wildcard.
+    return [local(name) if is_hosted else ancient(name) for name in names]
 
 
-def made_by_host(paths):
-    """Return the files that a workflow around this module has a rule for."""
-    return [path for path in paths if is_module and has_rule_for(workflow, located(path))]
+def made_by_host(path):
+    """Return what a rule could have as its output: the file or folder, or a pattern's files."""
+    return [located(path)] if located(path).is_dir() else files_of(path)
+
+
+def planned(paths):
+    """Return the fields of `PlannedFiles`. A host's rules may yet write any of the files."""
+    return {"digests": plan.digests_of(paths), "made": only_if(is_hosted, paths)}
 
 
 def only_if(wanted, path):
     return path if wanted else []
-
-
-def tables_among(paths):
-    return [path for path in paths if "results/intermediate/tables/" in path]
-
-
-def published(path):
-    """Return where a result's copy goes, without a module's prefix, which Snakemake adds."""
-    _, _, name = path.rpartition("results/intermediate/")
-    name = name.removeprefix("annotated/").removeprefix("with_cutoff/")
-    return f"results/{name}"
 
 
 def standardized_for(job):
@@ -92,7 +79,8 @@ def lists_for(job):
 
 
 def threads_for(splits):
-    return workers(splits, local_cores(workflow), plan.values)
+    """Share the cores only in a local `farmpipe run`, which is the one with a warm process."""
+    return workers(splits, workflow.cores, plan.values) if has_warm_process() else 1
 
 
 def batch_length(wildcards):

@@ -14,12 +14,11 @@ rule match_compared:
         mem_mb=memory,
         runtime=runtime,
     params:
+        stage=plan.stage("match_genes.match_compared"),
         entry=lambda wildcards: dump(plan.compared[wildcards.method]),
-        digests=lambda wildcards: plan.digests_of(plan.compared[wildcards.method].files()),
-        made=lambda wildcards: made_by_host(plan.compared[wildcards.method].files()),
-        code=plan.code["match_compared"],
+        planned=lambda wildcards: planned(plan.compared[wildcards.method].files()),
     script:
-        "../scripts/match_compared.py"
+        "../scripts/run_stage.py"
 
 
 use rule fit as fit_compared with:
@@ -51,8 +50,8 @@ rule refit_compared:
         mem_mb=memory,
         runtime=runtime,
     params:
-        methods=lambda wildcards: plan.dumps(wildcards.method),
+        stage=plan.stage("prepare_validation.refit_compared"),
+        method=lambda wildcards: plan.dumps(wildcards.method)[0],
         standardize=lambda wildcards: plan.typed.validation_entry(wildcards.name).standardize,
-        code=plan.code["refit_compared"],
     script:
-        "../scripts/refit_compared.py"
+        "../scripts/run_stage.py"

@@ -15,12 +15,12 @@ rule evaluate_splits:
         mem_mb=memory,
         runtime=batch_runtime,
     params:
+        stage=plan.stage("hold_out.evaluate_splits"),
         methods=lambda wildcards: plan.dumps(wildcards.job),
         settings=dump(plan.typed.splitting),
         cutoff_seed=plan.typed.cutoff_seed,
-        code=plan.code["evaluate_splits"],
     script:
-        "../scripts/evaluate_splits.py"
+        "../scripts/run_stage.py"
 
 
 rule leave_out:
@@ -39,10 +39,10 @@ rule leave_out:
         mem_mb=memory,
         runtime=left_out_runtime,
     params:
+        stage=plan.stage("hold_out.leave_out"),
         methods=lambda wildcards: plan.dumps(wildcards.job),
-        code=plan.code["leave_out"],
     script:
-        "../scripts/leave_out.py"
+        "../scripts/run_stage.py"
 
 
 rule random_genes:
@@ -60,12 +60,12 @@ rule random_genes:
         mem_mb=memory,
         runtime=random_runtime,
     params:
+        stage=plan.stage("hold_out.random_genes"),
         row=dump(plan.random_genes),
         splits=plan.typed.evaluation.splits,
         settings=dump(plan.typed.splitting),
-        code=plan.code["random_genes"],
     script:
-        "../scripts/random_genes.py"
+        "../scripts/run_stage.py"
 
 
 rule aggregate:
@@ -82,24 +82,8 @@ rule aggregate:
             plan.leaves_cohorts_out, expand(rules.leave_out.output.predictions, job=plan.jobs)
         ),
     output:
-        summary=only_if(plan.evaluates, "results/intermediate/tables/summary.tsv"),
-        signature="results/intermediate/tables/signature.tsv",
-        predictions=only_if(plan.evaluates, "results/intermediate/tables/predictions.parquet"),
-        differences=only_if(plan.evaluates, "results/intermediate/tables/differences.tsv"),
-        by_size=only_if(plan.evaluates, "results/intermediate/tables/by_size.tsv"),
-        compare=only_if(plan.evaluates and plan.compared, "results/intermediate/tables/compare.tsv"),
-        panel=only_if(plan.has_assay, "results/intermediate/tables/panel.tsv"),
-        substitutes=only_if(plan.has_assay, "results/intermediate/tables/substitutes.tsv"),
-        effects=only_if(plan.has_effects, "results/intermediate/tables/effects.tsv"),
-        by_class=only_if(plan.judges_classes, "results/intermediate/tables/by_class.tsv"),
-        confusion=only_if(plan.judges_classes, "results/intermediate/tables/confusion.tsv"),
-        by_cohort=only_if(plan.leaves_cohorts_out, "results/intermediate/tables/by_cohort.tsv"),
-        across_cohorts=only_if(
-            plan.leaves_cohorts_out, "results/intermediate/tables/across_cohorts.tsv"
-        ),
         evaluation="results/intermediate/evaluation.parquet",
-        # The models get their probes' symbols only here, so that a new annotation refits nothing.
-        annotated=only_if(plan.annotation_files, expand(ANNOTATED_MODEL, method=plan.frozen())),
+        published=directory("results/intermediate/published/aggregate"),
     log:
         "logs/aggregate.log",
     conda:
@@ -108,10 +92,10 @@ rule aggregate:
         mem_mb=memory,
         runtime=runtime,
     params:
+        stage=plan.stage("aggregate.aggregate"),
         methods=plan.dumps(),
         primary=plan.typed.primary_method,
         splitting=dump(plan.typed.splitting),
         settings=dump(plan.typed.evaluation),
-        code=plan.code["aggregate"],
     script:
-        "../scripts/aggregate.py"
+        "../scripts/run_stage.py"

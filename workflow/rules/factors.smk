@@ -13,9 +13,9 @@ rule standardize:
         mem_mb=memory,
         runtime=runtime,
     params:
-        code=plan.code["standardize"],
+        stage=plan.stage("preprocess.standardize_cohort"),
     script:
-        "../scripts/standardize.py"
+        "../scripts/run_stage.py"
 
 
 rule estimate_factors:
@@ -33,10 +33,10 @@ rule estimate_factors:
         mem_mb=memory,
         runtime=runtime,
     params:
+        stage=plan.stage("preprocess.estimate_cohort_factors"),
         settings=dump(plan.typed.factors),
-        code=plan.code["estimate_factors"],
     script:
-        "../scripts/estimate_factors.py"
+        "../scripts/run_stage.py"
 
 
 rule associate:
@@ -47,8 +47,8 @@ rule associate:
         standardized=rules.estimate_factors.input.standardized,
         factors=rules.estimate_factors.output.factors,
     output:
-        table="results/intermediate/tables/association.tsv",
         association="results/intermediate/association.parquet",
+        published=directory("results/intermediate/published/associate"),
     log:
         "logs/associate.log",
     conda:
@@ -57,9 +57,9 @@ rule associate:
         mem_mb=memory,
         runtime=runtime,
     params:
-        code=plan.code["associate"],
+        stage=plan.stage("infer.associate"),
     script:
-        "../scripts/associate.py"
+        "../scripts/run_stage.py"
 
 
 rule weigh_genes:
@@ -79,7 +79,7 @@ rule weigh_genes:
         mem_mb=memory,
         runtime=runtime,
     params:
+        stage=plan.stage("infer.weigh_genes"),
         seed=plan.typed.seed,
-        code=plan.code["weigh_genes"],
     script:
-        "../scripts/weigh_genes.py"
+        "../scripts/run_stage.py"

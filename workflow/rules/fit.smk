@@ -20,11 +20,11 @@ rule fit:
         mem_mb=memory,
         runtime=runtime,
     params:
+        stage=plan.stage("fit.fit"),
         methods=lambda wildcards: plan.dumps(wildcards.method),
         cutoff_seed=plan.typed.cutoff_seed,
-        code=plan.code["fit"],
     script:
-        "../scripts/fit.py"
+        "../scripts/run_stage.py"
 
 
 use rule fit as fit_references with:
@@ -39,9 +39,9 @@ use rule fit as fit_references with:
     log:
         "logs/fit/references.log",
     params:
+        stage=plan.stage("fit.fit"),
         methods=plan.dumps(REFERENCE_JOB),
         cutoff_seed=plan.typed.cutoff_seed,
-        code=plan.code["fit"],
 
 
 rule choose_cutoffs:
@@ -60,7 +60,7 @@ rule choose_cutoffs:
         mem_mb=memory,
         runtime=runtime,
     params:
+        stage=plan.stage("aggregate.choose_cutoffs"),
         decision=plan.config["decision"],
-        code=plan.code["choose_cutoffs"],
     script:
-        "../scripts/choose_cutoffs.py"
+        "../scripts/run_stage.py"

@@ -8,8 +8,8 @@ rule relate_gene_sets:
         factors=rules.estimate_factors.output.factors,
         model=MODEL.format(method=plan.typed.dense_method),
     output:
-        table="results/intermediate/tables/gene_sets.tsv",
         gene_sets="results/intermediate/gene_sets.parquet",
+        published=directory("results/intermediate/published/relate_gene_sets"),
     log:
         "logs/relate_gene_sets.log",
     conda:
@@ -18,9 +18,8 @@ rule relate_gene_sets:
         mem_mb=memory,
         runtime=runtime,
     params:
+        stage=plan.stage("infer.relate_gene_sets"),
         file=plan.config["gene_sets"],
-        digests=plan.digests_of(plan.gene_set_files),
-        made=lambda _: made_by_host(plan.gene_set_files),
-        code=plan.code["relate_gene_sets"],
+        planned=lambda _: planned(plan.gene_set_files),
     script:
-        "../scripts/relate_gene_sets.py"
+        "../scripts/run_stage.py"

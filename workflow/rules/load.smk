@@ -22,12 +22,11 @@ else:
             mem_mb=reading_training.memory,
             runtime=reading_training.runtime,
         params:
-            settings=plan.load_settings,
-            digests=plan.digests_of(plan.files),
-            made=lambda _: made_by_host(plan.files),
-            code=plan.code["load"],
+            stage=plan.stage("load.load"),
+            settings=dump(plan.typed.cohort_settings()),
+            planned=lambda _: planned(plan.files),
         script:
-            "../scripts/load.py"
+            "../scripts/run_stage.py"
 
 
 rule load_annotation:
@@ -45,12 +44,11 @@ rule load_annotation:
         mem_mb=reading_annotation.memory,
         runtime=reading_annotation.runtime,
     params:
+        stage=plan.stage("match_genes.load_annotation"),
         settings=dump(plan.typed.annotation_settings()),
-        digests=plan.digests_of(plan.annotation_files),
-        made=lambda _: made_by_host(plan.annotation_files),
-        code=plan.code["load_annotation"],
+        planned=lambda _: planned(plan.annotation_files),
     script:
-        "../scripts/load_annotation.py"
+        "../scripts/run_stage.py"
 
 
 rule load_gene_lists:
@@ -71,9 +69,8 @@ rule load_gene_lists:
         mem_mb=memory,
         runtime=runtime,
     params:
+        stage=plan.stage("match_genes.load_gene_lists"),
         settings=plan.config["panel"],
-        digests=plan.digests_of(plan.list_files),
-        made=lambda _: made_by_host(plan.list_files),
-        code=plan.code["load_gene_lists"],
+        planned=lambda _: planned(plan.list_files),
     script:
-        "../scripts/load_gene_lists.py"
+        "../scripts/run_stage.py"

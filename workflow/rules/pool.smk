@@ -14,12 +14,11 @@ rule load_member:
         mem_mb=reading_member.memory,
         runtime=reading_member.runtime,
     params:
+        stage=plan.stage("load.load_member"),
         settings=lambda wildcards: dump(plan.typed.member_settings(wildcards.name)),
-        digests=lambda wildcards: plan.digests_of(plan.member_files[wildcards.name]),
-        made=lambda wildcards: made_by_host(plan.member_files[wildcards.name]),
-        code=plan.code["load_member"],
+        planned=lambda wildcards: planned(plan.member_files[wildcards.name]),
     script:
-        "../scripts/load_member.py"
+        "../scripts/run_stage.py"
 
 
 rule load:
@@ -38,7 +37,7 @@ rule load:
         mem_mb=memory,
         runtime=runtime,
     params:
+        stage=plan.stage("load.pool"),
         settings=dump(plan.typed.pool_settings()),
-        code=plan.code["pool"],
     script:
-        "../scripts/pool.py"
+        "../scripts/run_stage.py"

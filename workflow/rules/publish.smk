@@ -1,24 +1,15 @@
-# Snakemake deletes a job's outputs in this order, and the job writes them in the opposite one.
-# So the report is never there without the rest.
-RESULTS = [
-    rules.report.output.page,
-    rules.report.output.verdict,
-    rules.report.output.genes,
-    rules.report.output.assumptions,
-    *tables_among(rules.aggregate.output),
-    *tables_among(rules.associate.output),
-    *tables_among(only_if(plan.gene_set_files, rules.relate_gene_sets.output)),
-    *tables_among(expand(rules.validate.output, name=plan.validation_files)),
-    *expand(ANNOTATED_MODEL if plan.annotation_files else FROZEN_MODEL, method=plan.frozen()),
-]
-
-
 rule publish:
     """Replace the last analysis in results with this one, once all of it is made."""
     input:
-        sources=[*RESULTS, rules.aggregate.output.evaluation],
-        made=[rules.report.output.figures, rules.report.output.tables],
+        folders=[
+            rules.report.output.published,
+            rules.aggregate.output.published,
+            rules.associate.output.published,
+            *only_if(plan.gene_set_files, [rules.relate_gene_sets.output.published]),
+            *expand(rules.validate.output.published, name=plan.validation_files),
+        ],
         cohort_files=rules.load.output,
+        deletions=local(deletions_marker(Path(rules.report.output.published).parents[2])),
         # A failed job's output is gone, and Snakemake would take what was made from it for current.
         earlier=[
             *rules.report.input,
@@ -30,17 +21,26 @@ rule publish:
             *expand(rules.load_validation.output, name=plan.validation_files),
         ],
     output:
-        copies=[*map(published, RESULTS), "results/intermediate/published_evaluation.parquet"],
-        # Without `update`, Snakemake would delete a folder with any file of the user's in it.
-        figures=update(directory("results/figures")),
-        tables=update(directory("results/tables/report")),
+        # Snakemake deletes these in order, so the report is never there without the rest.
+        page="results/report.html",
+        verdict="results/verdict.json",
+        models=expand("results/models/{method}.parquet", method=plan.frozen()),
     log:
         "logs/publish.log",
     localrule: True
     conda:
         "../envs/environment.yaml"
     params:
+        stage=plan.stage("publish.publish"),
         analysis=plan.analysis,
-        code=plan.code["publish"],
     script:
-        "../scripts/publish.py"
+        "../scripts/run_stage.py"
+
+
+rule published_file:
+    """Let a table or a figure be a target, or an input of another workflow's rule."""
+    input:
+        rules.publish.output.page,
+    output:
+        update("results/{folder,tables|figures}/{file}"),
+    localrule: True

@@ -12,12 +12,7 @@ rule report:
         evaluation=rules.aggregate.output.evaluation,
         validations=expand(rules.validate.output.evaluation, name=plan.validation_files),
     output:
-        genes="results/intermediate/tables/genes.tsv",
-        assumptions="results/intermediate/tables/assumptions.tsv",
-        verdict="results/intermediate/verdict.json",
-        page="results/intermediate/report.html",
-        figures=directory("results/intermediate/figures"),
-        tables=directory("results/intermediate/tables/report"),
+        published=directory("results/intermediate/published/report"),
     log:
         "logs/report.log",
     priority: 1
@@ -27,8 +22,8 @@ rule report:
         mem_mb=memory,
         runtime=runtime,
     params:
+        stage=plan.stage("report.report"),
         provenance=dump(plan.provenance()),
-        made=lambda _: made_by_host(plan.all_files),
-        code=plan.code["report"],
+        late_files=lambda _: only_if(is_hosted, plan.all_files),
     script:
-        "../scripts/report.py"
+        "../scripts/run_stage.py"

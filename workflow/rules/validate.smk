@@ -14,12 +14,11 @@ rule load_validation:
         mem_mb=reading_validation.memory,
         runtime=reading_validation.runtime,
     params:
+        stage=plan.stage("prepare_validation.load_validation"),
         settings=lambda wildcards: dump(plan.typed.validation_settings(wildcards.name)),
-        digests=lambda wildcards: plan.digests_of(plan.validation_files[wildcards.name]),
-        made=lambda wildcards: made_by_host(plan.validation_files[wildcards.name]),
-        code=plan.code["load_validation"],
+        planned=lambda wildcards: planned(plan.validation_files[wildcards.name]),
     script:
-        "../scripts/load_validation.py"
+        "../scripts/run_stage.py"
 
 
 rule validate:
@@ -31,16 +30,8 @@ rule validate:
         models=expand(FROZEN_MODEL, method=plan.frozen()),
         refitted=expand(REFITTED, method=plan.compared, allow_missing=True),
     output:
-        summary="results/intermediate/tables/validation/{name}/summary.tsv",
-        predictions="results/intermediate/tables/validation/{name}/predictions.tsv",
-        compare=only_if(plan.compared, "results/intermediate/tables/validation/{name}/compare.tsv"),
-        by_class=only_if(
-            plan.has_classes, "results/intermediate/tables/validation/{name}/by_class.tsv"
-        ),
-        confusion=only_if(
-            plan.has_classes, "results/intermediate/tables/validation/{name}/confusion.tsv"
-        ),
         evaluation="results/intermediate/validation/{name}/evaluation.parquet",
+        published=directory("results/intermediate/published/validate/{name}"),
     log:
         "logs/validate/{name}.log",
     conda:
@@ -49,11 +40,11 @@ rule validate:
         mem_mb=memory,
         runtime=runtime,
     params:
+        stage=plan.stage("validate.validate"),
         methods=plan.dumps(),
         random=dump(plan.random_genes),
         primary=plan.typed.primary_method,
         standardize=lambda wildcards: plan.typed.validation_entry(wildcards.name).standardize,
         seed=plan.typed.seed,
-        code=plan.code["validate"],
     script:
-        "../scripts/validate.py"
+        "../scripts/run_stage.py"

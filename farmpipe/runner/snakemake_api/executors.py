@@ -7,15 +7,13 @@ from typing import Any
 from snakemake.logging import logger
 from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 
-from farmpipe.runner.snakemake_api.workflow import runs_as_module
-
 REFUSAL = "refusal"
 """The attribute of a log record that holds the executor's message on a refused job."""
 
 
 def adapt_cluster_executors(workflow: Any) -> None:
     """Change every such executor, unless a workflow that uses ours as a module owns them."""
-    if runs_as_module(workflow):
+    if not workflow.modifier.is_main_snakefile():
         return
     for plugin in ExecutorPluginRegistry().plugins.values():
         if plugin.common_settings.non_local_exec:

@@ -1,0 +1,39 @@
+"""Read a validation cohort, and refit the rows of `compare` to its genes."""
+
+from farmpipe.cohorts.validation import load_validation_cohort
+from farmpipe.config.inputs import ValidationCohortSettings
+from farmpipe.core.choices import Standardize
+from farmpipe.deploy.refitting import refit_and_score
+from farmpipe.methods.registry import StoredMethod
+from farmpipe.readers.digests import UNPLANNED, PlannedFiles, unchanged
+from farmpipe.storage.cohorts import read_annotation, read_cohort, read_gene_lists, write_cohort
+
+
+def load_validation(
+    *,
+    training: str,
+    annotation: str | None,
+    cohort: str,
+    settings: ValidationCohortSettings,
+    planned: PlannedFiles = UNPLANNED,
+) -> None:
+    """Write the validation cohort, with the genes and the coding of the `training` cohort."""
+    trained = read_cohort(training).with_symbols(read_annotation(annotation))
+    with unchanged(planned):
+        loaded = load_validation_cohort(settings, trained)
+    write_cohort(cohort, loaded)
+
+
+def refit_compared(
+    *,
+    cohort: str,
+    validation: str,
+    predictions: str,
+    method: StoredMethod,
+    standardize: Standardize,
+    lists: str | None = None,
+) -> None:
+    """Fit a row of `compare` to the genes that a validation cohort has too, and score it."""
+    training, new = read_cohort(cohort), read_cohort(validation)
+    method = method.with_lists(read_gene_lists(lists))
+    refit_and_score(method, training, new, standardize).write(predictions)

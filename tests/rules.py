@@ -1,0 +1,73 @@
+"""The jobs that the Snakefile's rules give a study, to be compared or run in this process.
+
+Snakemake's API does not hand out jobs, so this file alone reads its graph. It is written for the
+version in envs/requirements.txt.
+"""
+
+import logging
+import os
+import sys
+from contextlib import chdir
+from functools import cache
+from unittest.mock import patch
+
+from snakemake.api import SnakemakeApi
+from snakemake.settings.types import ConfigSettings, DAGSettings, OutputSettings, ResourceSettings
+
+from farmpipe.core.errors import InputError
+from farmpipe.runner import WORKFLOW, plan
+from farmpipe.runner.job import ERROR, Call
+
+_source_tree = cache(lambda *versions, usual=plan.SourceTree: usual(dict(versions)))
+
+
+def jobs_of(folder, keys=None, target="publish"):
+    """Each job's `Call` by the name of its log, after those of its inputs.
+
+    `keys` replace those of the study's config.
+    """
+    with (
+        chdir(folder),
+        patch.dict(os.environ),
+        patch.object(sys, "path", list(sys.path)),
+        patch.object(plan, "SourceTree", lambda versions: _source_tree(*versions.items())),
+        SnakemakeApi(OutputSettings(enable_file_logging=False)) as api,
+    ):
+        logging.disable()
+        try:
+            graph = _graph(api, keys or {}, target)
+        except SystemExit as stop:
+            raise InputError(stop.code.removeprefix(ERROR)) from None
+        finally:
+            logging.disable(logging.NOTSET)
+        jobs = [job for level in graph.toposorted() for job in sorted(level, key=_name)]
+        return {_name(job): _call(job) for job in jobs}
+
+
+def _graph(api, keys, target):
+    settings = ResourceSettings(cores=1), ConfigSettings(config=keys)
+    parsed = api.workflow(*settings, snakefile=WORKFLOW / "Snakefile")
+    parsed.dag(DAGSettings(targets={target}))
+    workflow = parsed._workflow
+    workflow._prepare_dag(forceall=True, ignore_incomplete=True, lock_warn_only=True)
+    workflow._build_dag()
+    return workflow.dag
+
+
+def _name(job):
+    return job.log[0].removeprefix("logs/").removesuffix(".log")
+
+
+def _call(job):
+    def plain(value):
+        if isinstance(value, list):
+            return [*map(plain, value)]
+        return str(value) if isinstance(value, str) else value
+
+    values = {name: plain(value) for name, value in Call.of(job).values.items()}
+    return Call(job.name, _name(job), 1, values)
+
+
+def perform(folder, call):
+    with chdir(folder):
+        call.stage()(**call.arguments())
