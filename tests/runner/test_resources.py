@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from farmpipe.readers.files import sizes
+from farmpipe.readers.tables import sizes
 from farmpipe.readers.tables.sizes import extent_of
 from farmpipe.runner.input_sizes import input_extent
 from tests.study import ROOT, Study
