@@ -186,7 +186,7 @@ class Study:
         """Load a validation cohort."""
         config = self.config_with(validation=[{"name": "second", **entry}], **keys)
         settings = config.validation_settings("second")
-        return load_validation_cohort(settings, self.load(**keys), self.folder)
+        return load_validation_cohort(settings, self.load(**keys), self.folder)[0]
 
     def run_stages(self, cohort=None, batches=1):
         """Run the rules' jobs in this process, and publish. A cohort stands in for the files.

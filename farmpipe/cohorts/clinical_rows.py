@@ -92,12 +92,12 @@ def _related(
     for part in np.array_split(rows, 1 + len(rows) // _BLOCK_ROWS):
         block = values[np.ix_(part, samples)]
         holds = relation(_ranges(block, reference)) & varying(block)
-        for row, own in zip(part[holds].tolist(), block[holds], strict=True):
-            known = ~np.isnan(own)
-            if levels < min(_FEWEST_LEVELS, len(np.unique(own[known]))):
+        for row, measured in zip(part[holds].tolist(), block[holds], strict=True):
+            known = ~np.isnan(measured)
+            if levels < min(_FEWEST_LEVELS, len(np.unique(measured[known]))):
                 continue
             rivals = coarse_rivals if is_coarse[row] else len(values)
-            if rivals * _chance(own[known], reference[known]) < _MOST_BY_CHANCE:
+            if rivals * _chance(measured[known], reference[known]) < _MOST_BY_CHANCE:
                 related.append(row)
     return related
 

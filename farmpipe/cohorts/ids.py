@@ -1,7 +1,7 @@
 """Matching the sample ids of a matrix to a column of a table."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from farmpipe.core.text import listing
 from farmpipe.readers.files.source import COMMAND, Source
 from farmpipe.readers.formats.archives import tcga
-from farmpipe.readers.tables.cells import folded, is_number, name_key, plain_id
+from farmpipe.readers.tables.cells import folded, is_number, name_key, numbered_repeats, plain_id
 from farmpipe.readers.tables.sample_table import Column, SampleTable
 
 _FILE_ENDING = re.compile(
@@ -92,12 +92,8 @@ def sorted_labels(labels: Iterable[str]) -> list[str]:
 
 def distinct_names(names: list[str]) -> list[str]:
     """Number the repeats of an id: S1, S1 (2)."""
-    seen = Counter[str]()
-    distinct = []
-    for name in names:
-        seen[name] += 1
-        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return distinct
+    pairs = zip(names, numbered_repeats(names), strict=True)
+    return [name if numbered == f"{name} (1)" else numbered for name, numbered in pairs]
 
 
 def stated_ids(table: SampleTable) -> Column | None:

@@ -55,16 +55,16 @@ class _Genes(NamedTuple):
 
 def load_cohort(settings: CohortSettings, folder: Path = Path()) -> tuple[Cohort, Columns]:
     """Return a sole training cohort, with the coding learned from it, and its clinical table."""
-    selection = select_training_samples(settings, folder, is_pooled=False)
+    selection = _select_training_samples(settings, folder, is_pooled=False)
     covariates = learn_covariates(selection, settings.covariates)
-    cohort, expression, screening = training_cohort(selection, settings, covariates, folder)
+    cohort, expression, screening = _training_cohort(selection, settings, covariates, folder)
     notes = cohort.notes + count_unfit(expression.flow, screening)
     cohort = replace(cohort, gene_flow=expression.flow.steps, notes=notes)
     clinical = clinical_table(selection.table, selection.names, covariates)
     return cohort.with_symbols(selection.matrix.symbols), clinical
 
 
-def training_cohort(
+def _training_cohort(
     selection: Selection, settings: CohortSettings, covariates: list[Covariate], folder: Path
 ) -> tuple[Cohort, LogExpression, Screening]:
     """Make a training cohort, sole or one of several, with its genes on the log scale."""
@@ -72,9 +72,9 @@ def training_cohort(
     data, matrix, kept = settings.data, selection.matrix, selection.kept
     clinical_rows = blank_clinical_rows(selection)
     stated = data.scale or implied_scale(matrix)
-    scale_notes = check_scale(matrix, kept, stated, "data.scale")
+    scale_notes = check_scale(matrix, kept, stated)
     if not data.scale:
-        kind = "qPCR cycles, since some wells are undetermined" if stated else "logged already"
+        kind = "qPCR cycles, by their name or their wells" if stated else "logged already"
         scale_notes.insert(0, Assumption("scale", f"The values are {kind}.", "data.scale"))
     is_large = looks_unlogged(matrix, kept)
     floor = training_floor(matrix.values, kept, stated or "log")
@@ -103,12 +103,12 @@ def training_cohort(
     screening = screen_genes(expression.values, expression.floor)
     expression = expression._replace(notes=describe_values(expression.values, scale, screening))
     notes = selection.notes + scale_notes + floor.notes + genes.notes
-    warnings = selection.warnings + scale_warnings(matrix, kept, scale, "data.scale")
+    warnings = selection.warnings + scale_warnings(matrix, kept, scale)
     selection = replace(selection, notes=notes, warnings=warnings)
     return assemble(selection, coding, coded, expression), expression, screening
 
 
-def select_training_samples(settings: CohortSettings, folder: Path, is_pooled: bool) -> Selection:
+def _select_training_samples(settings: CohortSettings, folder: Path, is_pooled: bool) -> Selection:
     """Read a training cohort's samples. One of several cohorts may lack the audit's columns."""
     columns = [covariate.column for covariate in settings.covariates]
     if group := settings.audit.group:
@@ -180,17 +180,17 @@ def load_member(settings: MemberSettings, folder: Path = Path()) -> Member:
 
 
 def _load(settings: MemberSettings, folder: Path) -> Member:
-    own = settings.cohort
-    selection = select_training_samples(own, folder, is_pooled=True)
-    cells = _cells(selection, own)
-    cohort, expression, _ = training_cohort(selection, own, [], folder)
-    if (group := own.audit.group) and not selection.table.find(group.column):
+    stated = settings.cohort
+    selection = _select_training_samples(stated, folder, is_pooled=True)
+    cells = _cells(selection, stated)
+    cohort, expression, _ = _training_cohort(selection, stated, [], folder)
+    if (group := stated.audit.group) and not selection.table.find(group.column):
         note = f"This cohort has no column {group.column}, so that gives no groups."
         cohort = replace(cohort, notes=[*cohort.notes, note])
     if settings.annotation:
         genes = [*cohort.genes, *expression.spare_genes]
         cohort = cohort.with_symbols(read_symbols(settings.annotation, genes, folder))
-    optional = [*(own.audit.batch or []), *(own.audit.technical or [])]
+    optional = [*(stated.audit.batch or []), *(stated.audit.technical or [])]
     if group:
         optional.append(group.column)
     source = selection.matrix.source
@@ -201,7 +201,7 @@ def _load(settings: MemberSettings, folder: Path) -> Member:
         patient_labels=selection.audit.groups.labellings,
         spare_genes=list(expression.spare_genes),
         lacking=[column for column in optional if not selection.table.find(column)],
-        has_gene_list=own.data.genes is not None,
+        has_gene_list=stated.data.genes is not None,
         matrix_file=str(source.path / (source.sheet or "")),
     )
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.genes.matched_genes import lost_to_dates, match_rows, side_with_genes
+from farmpipe.cohorts.flow import Flow
+from farmpipe.cohorts.genes.matched_genes import lost_to_dates, match_rows, turned_by_genes
 from farmpipe.cohorts.ids import distinct_names
 from farmpipe.cohorts.sample_tables.clinical import encode
 from farmpipe.cohorts.sample_tables.join import join
@@ -23,13 +24,17 @@ from farmpipe.cohorts.values.cycles import (
 )
 from farmpipe.cohorts.values.direction import check_direction
 from farmpipe.cohorts.values.expression import (
-    LogExpression,
     empty_samples,
     log_expression,
     merge_repeated_genes,
 )
 from farmpipe.cohorts.values.floor import new_floor
-from farmpipe.cohorts.values.scale import check_scale, looks_unlogged, scale_warnings
+from farmpipe.cohorts.values.scale import (
+    check_scale,
+    looks_unlogged,
+    scale_warnings,
+    shares_per_million,
+)
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.cohort import Coding
 from farmpipe.core.errors import InputError
@@ -37,8 +42,7 @@ from farmpipe.core.fits.typical import Typical
 from farmpipe.core.rows import medians
 from farmpipe.core.text import listing
 from farmpipe.readers.files.source import COMMAND, Source
-from farmpipe.readers.genes.annotation import read_symbols
-from farmpipe.readers.matrix import WorkingMatrix, orient
+from farmpipe.readers.matrix import WorkingMatrix
 from farmpipe.readers.matrix_files import read_grid
 from farmpipe.readers.table_files import read_sample_table
 from farmpipe.readers.tables.cells import is_number, name_key
@@ -65,14 +69,8 @@ class NewSamples(NamedTuple):
     matrix: WorkingMatrix
     uncounted: Mask
     """The samples with too few counts to be normalised. Their expression is NaN."""
-
-
-class Aligned(NamedTuple):
-    expression: LogExpression
-    unnormalised: str
-    coding: Coding
-    uncounted: Mask
-    """These three are as in `NewSamples`."""
+    gene_flow: Flow
+    log_depth: Floats | None
 
 
 def read_new_samples(
@@ -89,24 +87,24 @@ def read_new_samples(
 ) -> NewSamples:
     """Read every sample of the file, in its order. `scale` is by default that of training.
 
-    `selected` are the genes without which there is no score. `symbols` are those of the training
-    genes, and `annotation` is a table of probes and their symbols. The rest is as in `align`.
+    `selected` are the genes without which there is no score, and `annotation` is a table of probes
+    and their symbols. The rest is as in `as_trained`.
     """
     known = {*genes, *coding.normalisation_genes}
-    grid = (
-        expression
-        if isinstance(expression, Grid)
-        else _read(expression, samples, coding, scale, known)
-    )
-    notes = list(grid.notes)
-    matrix, symbols = _read_matrix(grid, sorted(known), symbols or {}, annotation)
+    if isinstance(expression, Grid):
+        grid = expression
+    else:
+        grid = _read(expression, samples, coding, scale, known)
+    probes = Source.of(annotation, section=COMMAND) if annotation else None
+    matrix, symbols = turned_by_genes(grid, sorted(known), symbols or {}, probes)
     if (corner := grid.labels[0][0]) in known and all(map(is_number, grid.columns)):
         raise grid.source.fault(
             f"it starts with the gene {corner}. Add a first line that names the samples."
         )
     if not samples:
-        matrix = _with_own_covariates(matrix, coding, known)
+        _set_covariates_apart(matrix, coding, known)
     matrix.drop_other_rows()
+    notes = grid.notes + shares_per_million(matrix, scale or coding.scale)
     if empty := list(compress(matrix.samples, empty_samples(matrix, None))):
         raise grid.source.fault(
             f"there are no values for {listing(empty)}. Remove the samples that were not measured."
@@ -117,24 +115,13 @@ def read_new_samples(
         notes.append(lost)
     covariates = _read_covariates(matrix, samples, coding)
     everyone = np.arange(len(matrix.samples))
-    aligned, unnormalised, coding, uncounted = align(
-        matrix, everyone, genes, coding, scale, "--scale", symbols, typical, marks_failures
+    new = as_trained(
+        matrix, everyone, covariates, genes, coding, scale, symbols, typical, marks_failures
     )
-    names = distinct_names(matrix.samples)
-    notes += aligned.notes + scale_warnings(matrix, everyone, coding.scale, "--scale")
+    notes += new.notes + scale_warnings(matrix, everyone, new.coding.scale)
     if repeated := [gene for gene, n in Counter(matrix.genes).items() if n > 1 and gene in known]:
         notes.append(f"Repeated genes were merged as in training: {listing(repeated)}.")
-    return NewSamples(
-        aligned.values,
-        covariates,
-        names,
-        notes,
-        aligned.absent_genes,
-        unnormalised,
-        coding,
-        matrix,
-        uncounted,
-    )
+    return new._replace(notes=notes)
 
 
 def _read(
@@ -153,34 +140,15 @@ def _read(
     return read_grid(source, wanted)
 
 
-def _read_matrix(
-    grid: Grid, known: list[str], symbols: Mapping[str, str], annotation: Path | Source | None
-) -> tuple[WorkingMatrix, Mapping[str, str]]:
-    """Turn the grid by where the `known` genes are, and return their symbols too.
-
-    The annotation may be of the file's probes, or of those of a model that has no symbols.
-    """
-    annotated = {}
-    if annotation:
-        annotated = read_symbols(
-            annotation, [*grid.row_ids, *grid.columns, *known], section=COMMAND
-        )
-    symbols = {**annotated, **symbols}
-    matrix = orient(grid, grid.source.genes_in or side_with_genes(grid, known, symbols, annotated))
-    matrix.symbols |= annotated
-    return matrix, symbols
-
-
-def _with_own_covariates(matrix: WorkingMatrix, coding: Coding, genes: set[str]) -> WorkingMatrix:
-    """Take the covariates from among the genes, if the model's own table had them there."""
+def _set_covariates_apart(matrix: WorkingMatrix, coding: Coding, genes: set[str]) -> None:
+    """Take the covariates from among the genes, if the training table had them there."""
     named = {name_key(each.column) for each in coding.covariates}
     named &= set(map(name_key, coding.clinical_rows))
     if not named:
-        return matrix
-    is_covariate = np.array(
-        [name not in genes and name_key(name) in named for name in matrix.genes]
-    )
-    return set_apart(matrix, is_covariate) if is_covariate.any() else matrix
+        return
+    is_covariate = [name not in genes and name_key(name) in named for name in matrix.genes]
+    if any(is_covariate):
+        set_apart(matrix, np.array(is_covariate))
 
 
 def _read_covariates(
@@ -204,45 +172,33 @@ def _read_covariates(
     return encode(joined.table, matrix.samples, coding.covariates).values
 
 
-def align(
+def as_trained(
     matrix: WorkingMatrix,
     samples: Indices,
+    covariates: Floats,
     genes: Sequence[str],
     coding: Coding,
     scale: str | None,
-    setting: str,
     symbols: Mapping[str, str],
     typical: Typical | None,
     marks_failures: bool = False,
-) -> Aligned:
-    """Return log expression with `genes` as rows. Messages name `setting` for the scale.
+) -> NewSamples:
+    """Give these samples the log expression of `genes`, whose symbols in training are `symbols`.
 
-    `symbols` are those of the training genes. Given what is `typical` of `genes`, a reversed scale
-    is refused, and counts need no other genes. `marks_failures` lets pass a sample without counts.
+    Given what is `typical` of `genes`, a reversed scale is refused, and counts need no other genes.
+    With `marks_failures`, a sample that has too few counts is marked and not refused.
     """
     matrix.values[np.isin(matrix.genes, coding.clinical_rows)] = np.nan
-    scale = scale or implied_scale(matrix)
-    zeroed = assumed_reference(matrix) if (scale or coding.scale) == "ct" else None
-    is_as_trained = scale is None and coding.large_values and coding.scale != "ct"
-    is_unlogged = is_as_trained and looks_unlogged(matrix, samples)
-    if is_unlogged:
-        check_no_wells(matrix, setting)
-        notes = []
-    else:
-        inherited = None if coding.scale == "log" else coding.scale
-        notes = check_scale(matrix, samples, scale or inherited, setting)
-    is_stated, scale = scale is not None, scale or coding.scale
-    if scale == "as_is":
-        scale, coding = "log", replace(coding, pseudocount=None)
-    elif scale == "log" and coding.pseudocount is not None:
-        floor = new_floor(matrix.values, samples, coding.pseudocount, setting)
-        notes, coding = notes + floor.notes, replace(coding, pseudocount=floor.pseudocount)
-    coding_of_file = replace(coding, scale=scale)
-    flow = merge_repeated_genes(matrix, coding_of_file)
+    stated, setting = scale or implied_scale(matrix), matrix.source.key("scale")
+    zeroed = assumed_reference(matrix) if (stated or coding.scale) == "ct" else None
+    is_linear_by_default = not stated and coding.scale == "linear" and coding.large_values
+    may_be_logs = is_linear_by_default and not looks_unlogged(matrix, samples)
+    coding, notes = _settle_scale(matrix, samples, coding, stated)
+    flow = merge_repeated_genes(matrix, coding)
     known = list(dict.fromkeys([*genes, *coding.normalisation_genes]))
-    matched = match_rows(matrix, flow, known, symbols, coding_of_file)
-    matrix, rows = matched.matrix, matched.rows
-    notes += matched.notes
+    # `extended` also has a row for each gene that several of the file's rows measure.
+    extended, rows, sources, matching_notes = match_rows(matrix, flow, known, symbols, coding)
+    notes += matching_notes
     found = np.array([rows.get(gene, -1) for gene in genes], dtype=np.intp)
     if len(found) and (found < 0).all():
         raise matrix.source.fault(
@@ -251,37 +207,60 @@ def align(
             "has probes, or ids of another species, give a table of their symbols as annotation."
         )
     if zeroed is not None:
-        reads_it = np.array([zeroed in matched.sources.get(gene, ()) for gene in genes], dtype=bool)
+        reads_it = np.array([zeroed in sources.get(gene, ()) for gene in genes], dtype=bool)
         check_reference(matrix, zeroed, reads_it, typical)
     depth, unnormalised, uncounted = None, "", np.zeros(len(samples), dtype=bool)
-    if scale == "counts":
+    if coding.scale == "counts":
         whole_file = dict(zip(flow.names, flow.kept.tolist(), strict=True))
         usable = rows if coding.normalisation_genes else whole_file
         values, coding, count_notes, unnormalised, uncounted = normalise_new_counts(
-            matrix, found, samples, usable, coding, typical, marks_failures
+            extended, found, samples, usable, coding, typical, marks_failures
         )
         notes += count_notes
         if not (unnormalised or uncounted.any()):
             depth = log_depth(matrix, flow.kept, samples)
     else:
-        values = log_expression(matrix, found, samples, scale)
+        values = log_expression(extended, found, samples, coding.scale)
     if typical is not None:
-        check_direction(values, typical, scale, is_stated, setting)
-        if is_as_trained and scale == "linear" and not is_unlogged:
-            _refuse_second_log(matrix, values, typical, setting)
-    used = {row for gene in genes for row in matched.sources.get(gene, ())}
+        check_direction(values, typical, coding.scale, bool(stated), setting)
+        # A pooled model, or weights that sum to zero, would take the lower level for an offset.
+        if may_be_logs and medians((typical.mean - medians(values))[None])[0] > _LOGGED_TWICE:
+            raise matrix.source.fault(
+                "the values look logged, and the model was trained on unlogged ones. Set "
+                f"{setting} to log or ct, or to linear if they are only small."
+            )
+    used = {row for gene in genes for row in sources.get(gene, ())}
     flow.drop("Not a training gene", (row not in used for row in flow.kept))
+    names = distinct_names([matrix.samples[sample] for sample in samples])
     absent = [gene for gene in genes if gene not in rows]
-    expression = LogExpression(values, list(genes), absent, flow, notes, log_depth=depth)
-    return Aligned(expression, unnormalised, replace(coding, scale=scale), uncounted)
+    return NewSamples(
+        values,
+        covariates,
+        names,
+        notes,
+        absent,
+        unnormalised,
+        coding,
+        matrix,
+        uncounted,
+        flow,
+        depth,
+    )
 
 
-def _refuse_second_log(
-    matrix: WorkingMatrix, values: Floats, typical: Typical, setting: str
-) -> None:
-    """A pooled model, or weights that sum to zero, would take the lower level for an offset."""
-    if medians((typical.mean - medians(values))[None])[0] > _LOGGED_TWICE:
-        raise matrix.source.fault(
-            "the values look logged, and the model was trained on unlogged ones. Set "
-            f"{setting} to log or ct, or to linear if they are only small."
-        )
+def _settle_scale(
+    matrix: WorkingMatrix, samples: Indices, coding: Coding, stated: str | None
+) -> tuple[Coding, list[str]]:
+    """Return the coding with this file's scale and floor, and notes. The values change by those."""
+    scale = stated or coding.scale
+    if not stated and scale != "ct" and coding.large_values and looks_unlogged(matrix, samples):
+        check_no_wells(matrix)  # The values are as large as in training, so its scale holds.
+        notes = []
+    else:
+        notes = check_scale(matrix, samples, None if not stated and scale == "log" else scale)
+    if scale == "as_is":
+        return replace(coding, scale="log", pseudocount=None), notes
+    if scale == "log" and coding.pseudocount is not None:
+        floor = new_floor(matrix.values, samples, coding.pseudocount, matrix.source.key("scale"))
+        return replace(coding, scale=scale, pseudocount=floor.pseudocount), notes + floor.notes
+    return replace(coding, scale=scale), notes

@@ -57,7 +57,8 @@ def check(study: Path) -> None:
     panel = config.panel
     any_offset = config.primary_method == "panel" and panel.sum_to_zero and panel.size > 1
     for entry in config.validation:
-        validation = load_validation_cohort(config.validation_settings(entry.name), cohort, study)
+        settings = config.validation_settings(entry.name)
+        validation, _ = load_validation_cohort(settings, cohort, study)
         validation = _with_foresight(validation, cohort, entry.standardize, any_offset)
         validation = replace(
             validation, notes=validation.notes + absent_notes(signatures, validation)

@@ -59,8 +59,8 @@ def _in_folders(folders: list[Path]) -> list[Path]:
     """Return the files of the first quantifier that has any, or else all but the clutter."""
     files = sorted(file for folder in folders for file in _walk(folder, set()))
     for quantifier in QUANTIFIERS:
-        if own := [file for file in files if fnmatchcase(file.name.lower(), quantifier.files)]:
-            return own
+        if named := [file for file in files if fnmatchcase(file.name.lower(), quantifier.files)]:
+            return named
     return files
 
 

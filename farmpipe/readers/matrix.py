@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Literal
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats
+from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.choices import Axis
 from farmpipe.core.rows import ratio
 from farmpipe.core.text import counted, listing
@@ -15,10 +15,10 @@ from farmpipe.readers.files.source import Source
 from farmpipe.readers.tables.gene_ids import date_genes
 from farmpipe.readers.tables.grid import Grid
 from farmpipe.readers.tables.id_columns import Likeness, id_column
-from farmpipe.readers.tables.other_rows import why_no_gene
+from farmpipe.readers.tables.other_rows import why_no_genes
 from farmpipe.readers.tables.sample_table import SampleTable
-from farmpipe.readers.tables.symbol_columns import own_symbols
-from farmpipe.readers.tables.values import Undetermined
+from farmpipe.readers.tables.symbol_columns import symbols_beside
+from farmpipe.readers.tables.wells import Undetermined, wells_in_rows
 
 _LARGEST_VALUE = 1e30
 """No measurement is larger, and float32 ends soon after."""
@@ -54,8 +54,10 @@ class WorkingMatrix:
     """The clinical columns of a table that holds them beside the genes."""
     has_fixed_sides: bool = False
     """Whether the file's format says where the genes are."""
-    other_rows: Sequence[str] = ()
-    """The ids of the rows that `drop_other_rows` took out."""
+    quantity: str = ""
+    """The name of the kind of value, such as TPM or Cq, if the file gives one."""
+    other_rows: Sequence[tuple[str, str]] = ()
+    """The id of each row that `drop_other_rows` took out, and the reason."""
 
     @property
     def summary(self) -> str:
@@ -65,25 +67,25 @@ class WorkingMatrix:
             f"and {counted(len(self.samples), 'sample')}."
         )
 
-    def drop_other_rows(self) -> None:
-        """Take out totals and the like, so that nothing judges the file or a sample by them."""
-        kept = [row for row, name in enumerate(self.genes) if not why_no_gene(name)]
-        if len(kept) == len(self.genes):
+    def keep_rows(self, is_kept: Mask) -> None:
+        """Leave only the marked rows."""
+        if is_kept.all():
             return
-        self.other_rows = list(filter(why_no_gene, self.genes))
-        if not kept:
-            rows = listing(name or "(no id)" for name in self.other_rows)
-            raise self.source.fault(f"no gene is left. Its rows, {rows}, are no genes.")
+        kept = np.flatnonzero(is_kept)
         for start in range(0, len(kept), _MOVED_ROWS):
             block = kept[start : start + _MOVED_ROWS]
             self.values[start : start + len(block)] = self.values[block]
-        self.genes, self.values = [self.genes[row] for row in kept], self.values[: len(kept)]
-        places = {row: place for place, row in enumerate(kept)}
-        self.undetermined = {
-            word: left
-            for word, cells in self.undetermined.items()
-            if (left := [(places[row], sample) for row, sample in cells if row in places])
-        }
+        self.genes, self.values = list(compress(self.genes, is_kept)), self.values[: len(kept)]
+        self.undetermined = wells_in_rows(self.undetermined, is_kept)
+
+    def drop_other_rows(self) -> None:
+        """Take out totals and the like, so that nothing judges the file or a sample by them."""
+        reasons = why_no_genes(self.genes, self.values)
+        if all(reasons):
+            rows = listing(name or "(no id)" for name in self.genes)
+            raise self.source.fault(f"no gene is left. Its rows, {rows}, are no genes.")
+        self.other_rows = list(compress(zip(self.genes, reasons, strict=True), reasons))
+        self.keep_rows(np.array([not reason for reason in reasons]))
 
 
 def merged_rows(values: Floats, summed: bool) -> Floats:
@@ -103,11 +105,11 @@ def orient(grid: Grid, genes_in: Axis) -> WorkingMatrix:
         described = grid.samples or SampleTable({})
         if grid.headings:
             described = described.beside(SampleTable.of(grid.source, grid.headings))
-        symbols, undetermined = own_symbols(genes, others), grid.undetermined
+        symbols, undetermined = symbols_beside(genes, others), grid.undetermined
     else:
         genes, samples, values = grid.columns, rows, grid.values.T
         described = SampleTable.of(grid.source, others)
-        symbols = own_symbols(genes, grid.headings)
+        symbols = symbols_beside(genes, grid.headings)
         undetermined = {
             word: [(gene, sample) for sample, gene in cells]
             for word, cells in grid.undetermined.items()
@@ -135,6 +137,7 @@ def orient(grid: Grid, genes_in: Axis) -> WorkingMatrix:
         symbols,
         undetermined,
         has_fixed_sides=grid.samples is not None,
+        quantity=grid.quantity,
     )
     _check_finite(matrix)
     return matrix

@@ -5,9 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, tee
 
-import numpy as np
-
-from farmpipe.core.assumptions import Assumption
 from farmpipe.core.errors import InputError
 from farmpipe.readers.file_sets import is_set
 from farmpipe.readers.files.source import Source
@@ -25,17 +22,9 @@ from farmpipe.readers.formats.instruments.long import Measurements
 from farmpipe.readers.formats.instruments.replicates import combined
 from farmpipe.readers.formats.instruments.sample_names import with_sample_names
 from farmpipe.readers.sample_files import read_sample_files
-from farmpipe.readers.tables.cells import name_key
 from farmpipe.readers.tables.grid import Grid
 from farmpipe.readers.tables.layout import TextTable, find_table
-from farmpipe.readers.tables.other_rows import why_no_gene
 from farmpipe.readers.tables.quantities import Wanted
-
-_SHARES = "scaledestimate"
-"""Firehose's name for each gene's share of the transcripts, which is TPM over a million."""
-_FEWEST_SHARES = 1000
-_TOTALS_OF_SHARES = 0.5, 1.01
-"""Firehose leaves out the transcripts of no known gene, so the rest sum to less than 1."""
 
 
 def read_grid(source: Source, wanted: Wanted) -> Grid:
@@ -45,25 +34,7 @@ def read_grid(source: Source, wanted: Wanted) -> Grid:
     else:
         read = _read_file(source, wanted)
         grid = read if isinstance(read, Grid) else combined(source, [read], wanted)
-    if wanted.scale == "linear" and _are_shares(grid, wanted):
-        grid.values[:] *= 1e6
-        text = "The values are shares of 1, and are multiplied by a million, as in TPM."
-        return grid.noting(Assumption("shares", text, "scale: as_is"))
-    return grid
-
-
-def _are_shares(grid: Grid, wanted: Wanted) -> bool:
-    """Recognise, by name or by their totals, values that log2(x + 1) would leave unlogged."""
-    values, (least, most) = grid.values, _TOTALS_OF_SHARES
-    if np.fmax.reduce(values, axis=None) > most:
-        return False
-    if name_key(grid.quantity or wanted.quantity or "") == _SHARES:
-        return True
-    is_wide = values.shape[1] > values.shape[0]
-    values, names = (values.T, grid.columns) if is_wide else (values, grid.row_ids)
-    is_gene = np.array([not why_no_gene(name) for name in names])
-    totals = np.nansum(values, axis=0, where=is_gene[:, None])
-    return len(values) >= _FEWEST_SHARES and least < np.median(totals) < most
+    return replace(grid, quantity=grid.quantity or wanted.quantity or "")
 
 
 def _read_file(source: Source, wanted: Wanted) -> Grid | Measurements:

@@ -27,7 +27,8 @@ from farmpipe.readers.tables.grid import Grid
 from farmpipe.readers.tables.id_columns import Label
 from farmpipe.readers.tables.quantities import Wanted
 from farmpipe.readers.tables.sample_table import SampleTable
-from farmpipe.readers.tables.values import Undetermined, arrow_floats, arrows_copy, check_size
+from farmpipe.readers.tables.values import arrow_floats, arrows_copy, check_size
+from farmpipe.readers.tables.wells import Undetermined
 
 _Kind = TypeVar("_Kind", Grid, Measurements)
 _PATTERN = "To read only some files, give a pattern such as data/counts/*.txt."
@@ -205,7 +206,7 @@ class Template:
                     null_values=[""],
                 ),
             )
-            return table[ids], arrow_floats(table[values])
+            return table[ids], arrow_floats(table.select([values]))
         return None
 
     def _layout(self, above: list[str]) -> list[str]:

@@ -15,15 +15,20 @@ from farmpipe.readers.tables.sample_table import SampleTable, check_table_size
 from farmpipe.readers.tables.sizes import expected_cells
 
 
-def read_sample_table(source: Source, columns: Collection[str] = ()) -> SampleTable:
-    """Read a table as text. `columns` are names that tell its header from a title."""
-    table = _read(source, columns)
+def read_sample_table(
+    source: Source, columns: Collection[str] = (), probes: Collection[str] | None = None
+) -> SampleTable:
+    """Read a table as text. `columns` are names that tell its header from a title.
+
+    An annotation may be a SOFT file, in which the `probes` choose the platform.
+    """
+    table = _read(source, columns, probes)
     if not table.columns:
         raise source.fault("the file holds no table.")
     return gdc.by_patient(table) if gdc.is_sheet(table) else table
 
 
-def _read(source: Source, columns: Collection[str]) -> SampleTable:
+def _read(source: Source, columns: Collection[str], probes: Collection[str] | None) -> SampleTable:
     if source.suffix == gct.CLS_SUFFIX:
         return gct.read_cls(source)
     if source.suffix == parquet.SUFFIX:
@@ -32,6 +37,8 @@ def _read(source: Source, columns: Collection[str]) -> SampleTable:
         return r.read_sample_table(source, columns)
     with open_text(source) as text:
         head = first_lines(text.lines)
+        if probes is not None and soft.is_soft(head):
+            return soft.read_platform(source, chain(head, text.lines), probes)
         soft.refuse(source, head)
         table = find_table(source, geo.with_header(chain(head, text.lines)), columns)
         if geo.is_series(table):

@@ -20,7 +20,7 @@ def load_validation(
     """Write the validation cohort, with the genes and the coding of the `training` cohort."""
     trained = read_cohort(training).with_symbols(read_annotation(annotation))
     with unchanged(planned):
-        loaded = load_validation_cohort(settings, trained)
+        loaded, _ = load_validation_cohort(settings, trained)
     write_cohort(cohort, loaded)
 
 

@@ -77,7 +77,7 @@ def null_study(sources: Sources, design: str, run: int) -> list[Record]:
         config = _config(draw.write(folder), run)
         cohort = _training_cohort(config, folder)
         others = [
-            load_validation_cohort(config.validation_settings(entry.name), cohort, folder)
+            load_validation_cohort(config.validation_settings(entry.name), cohort, folder)[0]
             for entry in config.validation
         ]
     has_fixed = draw.is_noise and cohort.data.outcome.kind != "multiclass"

@@ -41,6 +41,7 @@ def expected(columns=(2,)):
         0,
         -1,
         "N/A",
+        "n/a",
     ],
 )
 def test_an_undetermined_well_is_the_last_cycle(study, word, turn):

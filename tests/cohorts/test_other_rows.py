@@ -8,7 +8,7 @@ import pytest
 from farmpipe.cohorts.gene_identity import with_settled_symbols
 from farmpipe.cohorts.new_samples import read_new_samples
 from farmpipe.core.cohort import Coding
-from tests.small_tables import SAMPLES, matrix_rows, transposed
+from tests.small_tables import SAMPLES, matrix_rows, removed, transposed
 
 TPM = np.random.default_rng(0).lognormal(3, 2, (60, 12)).round(2)
 TPM[20:][np.random.default_rng(1).random((40, 12)) < 0.4] = 0
@@ -33,6 +33,27 @@ def test_a_row_that_is_no_gene_changes_neither_scale_nor_floor(study, turn, name
     np.testing.assert_allclose(cohort.data.expression, EXPECTED, atol=1e-5)
     new = read(study, turn(rows), GENES, replace(cohort.coding, pseudocount=1.0))
     np.testing.assert_allclose(new, EXPECTED, atol=1e-5)
+
+
+@pytest.mark.parametrize("turn", [list, transposed])
+@pytest.mark.parametrize("names", [["Summe"], ["SD"], ["Moyenne", "Écart-type", "Min", "Max"]])
+def test_a_summary_under_any_name_is_told_by_its_values(study, turn, names):
+    logs = np.random.default_rng(2).normal(8, 2, LOGS.shape)
+    sds = logs.std(axis=0, ddof=1)
+    summaries = {"Summe": logs.sum(axis=0), "Moyenne": logs.mean(axis=0), "SD": sds}
+    summaries |= {"Écart-type": sds, "Min": logs.min(axis=0), "Max": logs.max(axis=0)}
+    header, *rows = matrix_rows(logs.round(2), GENES)
+    added = [[name, *summaries[name].round(2)] for name in names]
+    for table in [header, *rows, *added], [header, *added, *rows]:
+        study.write("matrix.tsv", turn(table))
+        cohort = study.load()
+        assert cohort.genes == GENES
+        assert removed(cohort.gene_flow) == {"Summary row, not a gene": len(names)}
+
+
+def test_a_last_gene_that_ties_with_the_lowest_stays(study):
+    study.write("matrix.tsv", [*matrix_rows(LOGS, GENES), ["rare", *EMPTY]])
+    assert study.load().genes == [*GENES, "rare"]
 
 
 def test_wells_keep_their_genes_below_a_row_that_is_no_gene(study):

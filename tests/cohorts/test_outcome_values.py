@@ -98,8 +98,8 @@ def test_another_unit_is_refused_until_both_units_or_a_horizon_are_stated(study,
     with pytest.raises(InputError, match=r"another unit.*12 times.*Set unit"):
         study.validate(entry, outcome=training)
     expected = study.load(outcome=training).data.outcome
-    for own in ({"unit": "months"}, {"unit": "months", "horizon": 36}):
-        converted = study.validate(entry | {"outcome": outcome | own}, outcome=training)
+    for stated in ({"unit": "months"}, {"unit": "months", "horizon": 36}):
+        converted = study.validate(entry | {"outcome": outcome | stated}, outcome=training)
         assert converted.data.outcome.horizon == 3
         np.testing.assert_allclose(converted.data.outcome.time, expected.time, atol=1e-3)
     as_it_is = study.validate(entry | {"outcome": outcome | {"horizon": 36}}, outcome=training)

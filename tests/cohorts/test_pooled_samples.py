@@ -217,7 +217,7 @@ def test_a_validation_cohort_may_share_nothing_with_any_training_cohort(study):
 
     def load():
         settings = read_config(study.folder).validation_settings("v")
-        return load_validation_cohort(settings, training, study.folder)
+        return load_validation_cohort(settings, training, study.folder)[0]
 
     assert len(load().samples) == 30
     rename(study, "v", [f"S{number}" for number in range(29, 59)])

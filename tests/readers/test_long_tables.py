@@ -87,7 +87,7 @@ def test_a_workbook_is_read_from_its_sheet_of_results(study):
     assert_has(study.load(expression="plate.xlsx"))
 
 
-@pytest.mark.parametrize("word", ["Undetermined", "N/A", "NaN", "", 0, -1, 999])
+@pytest.mark.parametrize("word", ["Undetermined", "N/A", "n/a", "NaN", "", 0, -1, 999])
 def test_no_signal_is_the_last_cycle_unless_a_replicate_has_one(study, word):
     rows, expected = wells(), CYCLES.copy()
     rows[0][2] = rows[1][2] = rows[2][2] = word

@@ -127,8 +127,31 @@ def test_unnamed_shares_are_told_by_their_totals(study, turn):
     shares = np.random.default_rng(3).dirichlet(np.ones(1000), 12).T
     names = [f"G{number}" for number in range(1000)]
     for values, factor in (shares, 1e6), (shares * 50, 1):
-        grid = read(study, "m.tsv", turn(matrix_rows(values, names)), scale="linear")
-        assert grid.values.sum() == pytest.approx(factor * values.sum())
+        study.write("matrix.tsv", turn(matrix_rows(values, names)))
+        found = study.load(scale="linear").data.expression
+        np.testing.assert_allclose(found, np.log2(1 + factor * values), rtol=1e-5)
+
+
+@pytest.mark.parametrize("genes", [20, 2000])
+def test_shares_do_not_pass_as_logs(study, genes):
+    shares = np.random.default_rng(3).dirichlet(np.full(genes, 20), 12).T
+    path = study.write("matrix.tsv", matrix_rows(shares, [f"G{gene}" for gene in range(genes)]))
+    with pytest.raises(InputError, match=r"shares.*data\.scale to linear"):
+        study.load()
+    assert survey(study.folder / path, [study.folder / "samples.tsv"]).scale == "linear"
+    np.testing.assert_allclose(study.load(scale="as_is").data.expression, shares, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("header", "described"),
+    [(["Length", "Start", "Geneid"], [900, 12000]), (["id", "Protein IDs"], [0])],
+)
+def test_numbers_before_the_ids_are_not_taken_for_them(study, header, described):
+    columns = [f"Intensity {name}" for name in SAMPLES] if "id" in header else SAMPLES
+    rows = [[*(first + i for first in described), GENES[i], *row] for i, row in enumerate(COUNTS)]
+    assert read(study, "m.tsv", [header + columns, *rows]).row_ids == GENES
+    with pytest.raises(InputError, match="no values"):
+        read(study, "m.tsv", [header + columns])
 
 
 def test_rsem_with_credibility_intervals_is_one_sample(study):

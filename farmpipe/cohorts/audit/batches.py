@@ -103,13 +103,13 @@ def _merged(cells: Indices, parents: Indices) -> Indices:
     """Merge the small cells of each parent. If they are still few, the next smallest joins them."""
     merged, sizes = cells.copy(), np.bincount(cells)
     for rows in members(parents, len(parents)):
-        own = np.unique(cells[rows])
-        own = own[np.argsort(sizes[own], kind="stable")]
-        count = np.count_nonzero(sizes[own] < SMALLEST_BATCH)
-        if 0 < sizes[own[:count]].sum() < SMALLEST_BATCH:
+        children = np.unique(cells[rows])
+        children = children[np.argsort(sizes[children], kind="stable")]
+        count = np.count_nonzero(sizes[children] < SMALLEST_BATCH)
+        if 0 < sizes[children[:count]].sum() < SMALLEST_BATCH:
             count += 1
         if count:
-            merged[np.isin(cells, own[:count])] = own[:count].max()
+            merged[np.isin(cells, children[:count])] = children[:count].max()
     return _from_zero(merged)
 
 
@@ -130,7 +130,7 @@ def _levels(column: BatchColumn, samples: Mask | Indices) -> list[str]:
 
 def _sets(column: BatchColumn, among: Mask) -> list[list[int]]:
     rows = np.flatnonzero(among)
-    return [rows[own].tolist() for own in members(column.codes[rows], len(rows))]
+    return [rows[places].tolist() for places in members(column.codes[rows], len(rows))]
 
 
 def _are_enough(outcome: Outcome, groups: Indices, among: Mask) -> bool:

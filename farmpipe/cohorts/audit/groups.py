@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from typing import NamedTuple, assert_never
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,10 +15,10 @@ from farmpipe.cohorts.audit.patients import (
 )
 from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.config.inputs import GroupSettings
-from farmpipe.core.arrays import Indices, Mask
+from farmpipe.core.arrays import Indices
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.errors import InputError
-from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
+from farmpipe.core.outcomes import Outcome
 from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.formats.archives import tcga
@@ -164,20 +164,11 @@ def check_tissues(samples: SampleFilter, outcome: Outcome) -> None:
     TCGA's outcomes belong to patients, so they would be copied to the normal tissue too.
     """
     tumour, normal = tcga.tumour_and_normal(samples.names)
-    if tumour.any() and normal.any() and not _tells_apart(outcome, tumour, normal):
+    are_apart = outcome.is_class and set(outcome.value[tumour]).isdisjoint(outcome.value[normal])
+    if tumour.any() and normal.any() and not are_apart:
         key = f"{samples.section}.subset"
         primary = samples.labels(tcga.SAMPLE_TYPE, key)[int(np.argmax(tumour))]
         raise InputError(
             f"{tumour.sum()} tumour and {normal.sum()} normal samples would share their patients' "
             f"outcome. Choose with {key}, as in {{{tcga.SAMPLE_TYPE}: {primary}}}."
         )
-
-
-def _tells_apart(outcome: Outcome, tumour: Mask, normal: Mask) -> bool:
-    match outcome:
-        case Binary() | Multiclass():
-            return set(outcome.value[tumour]).isdisjoint(outcome.value[normal])
-        case Continuous() | Survival():
-            return False
-        case _:
-            assert_never(outcome)

@@ -7,7 +7,7 @@ import numpy as np
 from farmpipe.core.arrays import Floats, Mask
 from farmpipe.core.rows import evenly_spaced, medians
 
-FEWEST_GENES = 1000
+_FEWEST_GENES = 1000
 """In a shorter list, the genes that a sample lacks may be its biology."""
 MOST_FAILED = 0.05
 """Of a cohort. More poor samples are a batch or a class, and no accidents."""
@@ -42,7 +42,7 @@ def sample_floors(values: Floats) -> Floats:
     return np.partition(values, place, axis=0)[place]
 
 
-def undetected_shares(values: Floats) -> Floats:
+def _undetected_shares(values: Floats) -> Floats:
     """Return the share of each sample's genes that are at its floor or missing, on any scale."""
     return 1 - np.mean(values > sample_floors(values), axis=0)
 
@@ -53,7 +53,7 @@ def depth_from_floor(values: Floats, is_unlogged: bool) -> Depth | None:
     In counts per million, the step from the floor to the next value is one read, which gives the
     depth exactly. In other values the undetected share is a noisy measure of it.
     """
-    shares = undetected_shares(values)
+    shares = _undetected_shares(values)
     at_floor = round(len(values) * np.quantile(shares, 0.9))
     if len(values) < _FEWEST_FOR_DEPTH or at_floor <= _FEWEST_AT_FLOOR or not np.ptp(shares):
         return None
@@ -74,10 +74,10 @@ def failed_libraries(logs: Floats) -> Mask:
 
     They detect under half as many genes as the typical sample, or hardly resemble it.
     """
-    if len(logs) < FEWEST_GENES:
+    if len(logs) < _FEWEST_GENES:
         return np.zeros(logs.shape[1], dtype=bool)
-    detected = 1 - undetected_shares(logs)
-    likeness = _likeness(logs[evenly_spaced(np.arange(len(logs)), FEWEST_GENES)])
+    detected = 1 - _undetected_shares(logs)
+    likeness = _likeness(logs[evenly_spaced(np.arange(len(logs)), _FEWEST_GENES)])
     failed = detected < _LEAST_DETECTED * np.median(detected)
     if np.median(likeness) >= _CLEAR_PROFILE:
         failed |= likeness < _LEAST_LIKENESS * np.median(likeness)

@@ -50,7 +50,7 @@ def match_trained_genes(
     taken = {row for rows in found for row in rows}
     by_gene = _by_identity(found, trained, trained_symbols, ids, symbols, identities)
     pairs = zip(found, by_gene, strict=True)
-    return [own or [row for row in rows if row not in taken] for own, rows in pairs]
+    return [by_id or [row for row in rows if row not in taken] for by_id, rows in pairs]
 
 
 def with_settled_symbols(training: Cohort) -> Cohort:
@@ -101,4 +101,4 @@ def _filled(found: Matches, wanted: Sequence[str], names: Sequence[str]) -> Matc
     """Give each gene that has no rows yet those of its name."""
     rows = positions(names)
     rows.pop("", None)
-    return [own or rows.get(name, []) for own, name in zip(found, wanted, strict=True)]
+    return [earlier or rows.get(name, []) for earlier, name in zip(found, wanted, strict=True)]

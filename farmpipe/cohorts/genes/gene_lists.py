@@ -8,15 +8,13 @@ import numpy as np
 
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.gene_identity import identities, match_genes, match_trained_genes
-from farmpipe.cohorts.genes.matched_genes import side_with_genes
+from farmpipe.cohorts.genes.matched_genes import turned_by_genes
 from farmpipe.config.files import GeneList, SharedGenes, SharedMatrix, paths_of
 from farmpipe.core.arrays import Indices, Mask
 from farmpipe.core.errors import InputError
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.files.source import Source
-from farmpipe.readers.genes.annotation import read_symbols
 from farmpipe.readers.genes.gene_list import read_gene_list
-from farmpipe.readers.matrix import orient
 from farmpipe.readers.matrix_files import read_grid
 from farmpipe.readers.tables.gene_ids import dates_numbered
 from farmpipe.readers.tables.quantities import Wanted
@@ -77,13 +75,10 @@ def _found_in(
     """Mark the genes that would be found in this matrix, were it a validation cohort's."""
     settings = SharedMatrix(path=file) if isinstance(file, str) else file
     grid = read_grid(Source.of(settings, folder, _SHARED_WITH), Wanted(settings.quantity))
-    annotated = {}
-    if settings.annotation:
-        either_side = [*grid.row_ids, *grid.columns]
-        annotated = read_symbols(settings.annotation, either_side, folder, _SHARED_WITH)
-    other = orient(grid, settings.genes_in or side_with_genes(grid, ids, symbols, annotated))
+    annotation = settings.annotation and Source.of(settings.annotation, folder, _SHARED_WITH)
+    other, _ = turned_by_genes(grid, ids, symbols, annotation or None)
     others = dates_numbered(other.genes)
-    found = match_trained_genes(ids, symbols, others, other.symbols | annotated)
+    found = match_trained_genes(ids, symbols, others, other.symbols)
     if not any(found):
         raise grid.source.fault(
             f"it shares no gene with the training matrix. It has {listing(others)}; the training "

@@ -12,15 +12,12 @@ from farmpipe.cohorts.values.detection import Detection
 from farmpipe.core.arrays import Floats
 from farmpipe.core.cohort import Coding
 from farmpipe.core.text import counted, listing
-from farmpipe.readers.matrix import (
-    Axis,
-    WorkingMatrix,
-    find_genes,
-    merged_rows,
-)
+from farmpipe.readers.files.source import Source
+from farmpipe.readers.genes.annotation import read_symbols
+from farmpipe.readers.matrix import WorkingMatrix, find_genes, merged_rows, orient
 from farmpipe.readers.tables.gene_ids import date_genes, is_ensembl, names_at_risk, unversioned
 from farmpipe.readers.tables.grid import Grid
-from farmpipe.readers.tables.symbol_columns import own_symbols
+from farmpipe.readers.tables.symbol_columns import symbols_beside
 
 
 class MatchedGenes(NamedTuple):
@@ -33,19 +30,26 @@ class MatchedGenes(NamedTuple):
     notes: list[str]
 
 
-def side_with_genes(
-    grid: Grid, genes: Sequence[str], symbols: Mapping[str, str], annotated: Mapping[str, str]
-) -> Axis:
-    """Tell whether the training genes are in `rows` or `columns`. `annotated` is of the file."""
-    known = set(genes)
-    if not known.isdisjoint([*grid.row_ids, *grid.columns]):
-        return find_genes(grid, lambda names: len(known.intersection(names)), "genes")
-    own = {**own_symbols(grid.row_ids, grid.other_labels), **annotated}
+def turned_by_genes(
+    grid: Grid, genes: Sequence[str], symbols: Mapping[str, str], annotation: Source | None
+) -> tuple[WorkingMatrix, dict[str, str]]:
+    """Turn a file by where the training `genes` are, and return their symbols too.
+
+    The annotation may be of the file's probes, or of the training genes that have no `symbols`.
+    """
+    either_side, known = [*grid.row_ids, *grid.columns], set(genes)
+    annotated = read_symbols(annotation, [*either_side, *genes]) if annotation else {}
+    trained, has_ids = {**annotated, **symbols}, not known.isdisjoint(either_side)
 
     def found(names: Sequence[str]) -> int:
-        return sum(map(bool, match_trained_genes(genes, symbols, names, own)))
+        if has_ids:
+            return len(known.intersection(names))
+        in_file = symbols_beside(grid.row_ids, grid.other_labels) | annotated
+        return sum(map(bool, match_trained_genes(genes, trained, names, in_file)))
 
-    return find_genes(grid, found, "genes")
+    matrix = orient(grid, grid.source.genes_in or find_genes(grid, found, "genes"))
+    matrix.symbols |= annotated
+    return matrix, trained
 
 
 def match_rows(
@@ -61,15 +65,19 @@ def match_rows(
     """
     offsets, scale = coding.probe_offsets, coding.scale
     found = match_trained_genes(genes, symbols, flow.names, matrix.symbols)
-    sources = {gene: flow.kept[own].tolist() for gene, own in zip(genes, found, strict=True) if own}
-    rows = {gene: own[0] for gene, own in sources.items()}
+    sources = {
+        gene: flow.kept[places].tolist()
+        for gene, places in zip(genes, found, strict=True)
+        if places
+    }
+    rows = {gene: places[0] for gene, places in sources.items()}
     shifts = {
         gene: offsets[gene]
         for gene, row in rows.items()
         if gene in offsets and unversioned(matrix.genes[row]) != unversioned(gene)
     }
     notes = _describe(matrix, sources, list(shifts), scale)
-    if derived := [gene for gene, own in sources.items() if len(own) > 1 or gene in shifts]:
+    if derived := [gene for gene, places in sources.items() if len(places) > 1 or gene in shifts]:
         rows |= {gene: row for row, gene in enumerate(derived, len(matrix.genes))}
         detection = Detection(matrix.values, scale, coding.averaged_genes)
 
@@ -125,9 +133,9 @@ def _describe(
     matrix: WorkingMatrix, sources: Mapping[str, list[int]], shifted: list[str], scale: str
 ) -> list[str]:
     renamed = [
-        f"{gene} as {matrix.genes[own[0]]}"
-        for gene, own in sources.items()
-        if matrix.genes[own[0]] != gene
+        f"{gene} as {matrix.genes[rows[0]]}"
+        for gene, rows in sources.items()
+        if matrix.genes[rows[0]] != gene
     ]
     notes = []
     if renamed:
@@ -135,7 +143,7 @@ def _describe(
             f"Found under another id: {counted(len(renamed), 'training gene')} "
             f"({listing(renamed)})."
         )
-    if several := [gene for gene, own in sources.items() if len(own) > 1]:
+    if several := [gene for gene, rows in sources.items() if len(rows) > 1]:
         how = "counts were summed" if scale == "counts" else "log values were averaged"
         notes.append(
             f"The file has several rows for {counted(len(several), 'training gene')} "

@@ -110,7 +110,7 @@ def _required(
 
 
 def _absent(key: str, rows: NamedRows) -> list[str]:
-    if not (absent := [name for name, own in rows.items() if not own]):
+    if not (absent := [name for name, found in rows.items() if not found]):
         return []
     return [
         f"The matrix lacks {counted(len(absent), 'name')} of panel.{key}: {listing(absent)}. "

@@ -125,10 +125,10 @@ def _check_missing_alike(
 ) -> None:
     """Refuse follow-up that is missing far more often in one status than in the other."""
     for code, status in enumerate(statuses):
-        own, other = missing[event == code], missing[event != code]
-        if not (len(own) and len(other)) or own.mean() <= _MOST_MISSING:
+        in_status, other = missing[event == code], missing[event != code]
+        if not (len(in_status) and len(other)) or in_status.mean() <= _MOST_MISSING:
             continue
-        if own.mean() - other.mean() < _PLAIN_EXCESS or _fisher(own, other) > _CHANCE:
+        if in_status.mean() - other.mean() < _PLAIN_EXCESS or _fisher(in_status, other) > _CHANCE:
             continue
         columns = settings.time_columns
         remedy = "Fill in their follow-up, or list in outcome.time the columns that hold it."
@@ -140,20 +140,20 @@ def _check_missing_alike(
         elif second := _likely_column(samples, missing & (event == code), settings):
             remedy = f"If {second} holds theirs, write time: [{', '.join([*columns, second])}]."
         raise InputError(
-            f"The follow-up ({', '.join(columns)}) is missing for {own.sum():,} of {len(own):,} "
+            f"The follow-up ({', '.join(columns)}) is missing for {in_status.sum():,} of {len(in_status):,} "
             f"samples whose {settings.column} is {status}, and for {other.sum():,} of the "
             f"{len(other):,} others. Leaving them out would distort every risk. {remedy}"
         )
 
 
-def _fisher(own: Mask, other: Mask) -> float:
-    """Return the chance that so many or more of the marks fall in `own`, if they fall at random."""
-    marks = int(own.sum() + other.sum())
+def _fisher(first: Mask, other: Mask) -> float:
+    """Return the chance that so many or more of the marks fall in `first`, if they fall at random."""
+    marks = int(first.sum() + other.sum())
     ways = sum(
-        math.comb(len(own), count) * math.comb(len(other), marks - count)
-        for count in range(int(own.sum()), min(marks, len(own)) + 1)
+        math.comb(len(first), count) * math.comb(len(other), marks - count)
+        for count in range(int(first.sum()), min(marks, len(first)) + 1)
     )
-    return ways / math.comb(len(own) + len(other), marks)
+    return ways / math.comb(len(first) + len(other), marks)
 
 
 def _likely_column(samples: SampleFilter, lacking: Mask, settings: OutcomeSettings) -> str | None:

@@ -17,7 +17,7 @@ from farmpipe.core.outcomes import Multiclass
 from farmpipe.core.text import counted, joined, listing, tally
 from farmpipe.readers.tables.cells import label_key
 
-MOST_CLASSES = 50
+_MOST_CLASSES = 50
 """Each costs a fit. A column with more is an id or a measurement."""
 _FEWEST_CLASSES = 3
 _MOST_NAMED = 8
@@ -30,9 +30,9 @@ def read_classes(
     name, labels = settings.column, known_labels(samples, settings.column)
     found = sorted_labels(labels)
     listed = settings.classes or [[label] for label in trained or found]
-    if len(listed) > MOST_CLASSES:
+    if len(listed) > _MOST_CLASSES:
         raise InputError(
-            f"{name} has {len(listed):,} classes, and at most {MOST_CLASSES} can be told apart. "
+            f"{name} has {len(listed):,} classes, and at most {_MOST_CLASSES} can be told apart. "
             "List the wanted ones in outcome.classes, or set outcome.type to continuous."
         )
     stated, may_lack = set(chain(*listed)), bool(trained) or is_pooled
@@ -44,12 +44,13 @@ def read_classes(
             f"No sample is of {listing(class_names(listed), _MOST_NAMED)}: {name} has the values "
             f"{tally(labels)}. Set outcome.classes to these, in the order of the study's classes."
         )
-    code_of = {label: code for code, own in enumerate(members) for label in own}
+    code_of = {label: code for code, spellings in enumerate(members) for label in spellings}
     keep_labels(samples, name, list(code_of))
     codes = [code_of[label] for label in samples.labels(name, "outcome.column")]
     # The table's spelling is the class's, since YAML may have made `yes` true, or `01` 1.
     spelled = [
-        own if len(own) == len(given) else given for own, given in zip(members, listed, strict=True)
+        spellings if len(spellings) == len(given) else given
+        for spellings, given in zip(members, listed, strict=True)
     ]
     outcome = Multiclass(np.array(codes, dtype=np.float64), class_names(spelled))
     return as_classes(outcome, trained) if trained else outcome
@@ -107,7 +108,7 @@ def check_training_classes(outcome: Multiclass, name: str) -> None:
     remedy = "Add samples, or merge classes as in outcome.classes: [[A, B], C, D]."
     if len(large) >= _FEWEST_CLASSES:
         remedy = (
-            f"To leave such a class out, set outcome.classes: [{listing(large, MOST_CLASSES)}]. "
+            f"To leave such a class out, set outcome.classes: [{listing(large, _MOST_CLASSES)}]. "
             "To merge it with another, list the two together there, as in [[A, B], C, D]."
         )
     elif len(large) == 2:

@@ -1,6 +1,6 @@
 """From columns of labels and times to an outcome."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, assert_never
 
@@ -15,7 +15,6 @@ from farmpipe.cohorts.outcomes.time_scales import (
     as_in_training,
     in_unit,
     settled_horizon,
-    unit_note,
 )
 from farmpipe.cohorts.sample_tables.samples import SampleFilter, matching, without_codes
 from farmpipe.config.outcome import OutcomeSettings
@@ -39,14 +38,6 @@ class NamedOutcome(NamedTuple):
     time_scale: TimeScale = TimeScale()
     unit: str = ""
     """That of a measurement, if it is known."""
-
-
-class _Timed(NamedTuple):
-    outcome: Outcome
-    time: Floats
-    """The follow-up of the samples that are left."""
-    classes: list[str]
-    """What 0 and 1 stand for, if not for the status itself."""
 
 
 class OutcomeReading(NamedTuple):
@@ -85,10 +76,8 @@ def read_outcome(
             return _continuous(samples, settings, reading.measured_in)
         case "multiclass":
             return _multiclass(samples, settings, column.name, reading)
-        case "binary":
-            named = _from_classes(samples, settings, column.name, reading, _at_horizon)
-        case "survival":
-            named = _from_classes(samples, settings, column.name, reading, _survival)
+        case "binary" | "survival":
+            named = _from_classes(samples, settings, column.name, reading)
         case _:
             assert_never(settings.type)
     if not reading.is_pooled:
@@ -132,34 +121,49 @@ def _multiclass(
 
 
 def _from_classes(
+    samples: SampleFilter, settings: OutcomeSettings, name: str, reading: OutcomeReading
+) -> NamedOutcome:
+    """Read a class, or a status with its follow-up."""
+    classes = keep_classes(samples, settings, reading.is_pooled)
+    event, names = _events(samples, name, classes), classes.names
+    if not settings.time:
+        return NamedOutcome(Binary(event), names, name, [_label_codes(samples, name)], [])
+    time, scale, horizon = _follow_up(samples, settings, event, names, reading)
+    event = _events(samples, name, classes)  # The samples without follow-up are gone.
+    outcome: Outcome
+    if settings.type == "survival":
+        # A cohort lacks a horizon only until it is pooled, which gives all of them one.
+        outcome = Survival(event, time, horizon=horizon or float(time.max()))
+    else:
+        assert horizon is not None
+        is_lost = (event == 0) & (time < horizon)
+        samples.drop(f"Censored before {horizon:g} ({scale.name})", is_lost)
+        value, time, lost = (event * (time <= horizon))[~is_lost], time[~is_lost], time[is_lost]
+        outcome = Binary(value, horizon=horizon)
+        if settings.censoring_weights:
+            outcome = WeightedBinary(value, time, lost, horizon=horizon)
+        names = [f"no event by {scale.duration(horizon)}", f"event by {scale.duration(horizon)}"]
+    labellings = [_label_codes(samples, name), outcome.value]
+    return NamedOutcome(outcome, names, name, labellings, [time], scale)
+
+
+def _follow_up(
     samples: SampleFilter,
     settings: OutcomeSettings,
-    name: str,
+    event: Floats,
+    statuses: list[str],
     reading: OutcomeReading,
-    with_time: Callable[[SampleFilter, Floats, FollowUp, OutcomeSettings], _Timed],
-) -> NamedOutcome:
-    """Read a class, or a status that `with_time` combines with its follow-up."""
-    classes = keep_classes(samples, settings, reading.is_pooled)
-    event = _events(samples, name, classes)
-    if not settings.time:
-        return NamedOutcome(Binary(event), classes.names, name, [_label_codes(samples, name)], [])
-    follow_up = in_unit(read_follow_up(samples, settings, event, classes.names), reading.unit)
+) -> FollowUp:
+    """Read the follow-up in the study's unit, and settle the horizon unless a pool will."""
+    follow_up = in_unit(read_follow_up(samples, settings, event, statuses), reading.unit)
     if reading.training:
-        samples.notes += unit_note(follow_up, reading.training)
-        follow_up = as_in_training(follow_up, reading.training)
-    if not reading.is_pooled:
-        horizon, notes = settled_horizon(follow_up.horizon, follow_up.time, follow_up.scale.name)
-        follow_up = follow_up._replace(horizon=horizon)
+        follow_up, notes = as_in_training(follow_up, reading.training)
         samples.notes += notes
-    timed = with_time(samples, _events(samples, name, classes), follow_up, settings)
-    return NamedOutcome(
-        timed.outcome,
-        timed.classes or classes.names,
-        name,
-        [_label_codes(samples, name), timed.outcome.value],
-        [timed.time],
-        follow_up.scale,
-    )
+    if reading.is_pooled:
+        return follow_up
+    horizon, notes = settled_horizon(follow_up.horizon, follow_up.time, follow_up.scale.name)
+    samples.notes += notes
+    return follow_up._replace(horizon=horizon)
 
 
 def _label_codes(samples: SampleFilter, name: str) -> Floats:
@@ -167,34 +171,10 @@ def _label_codes(samples: SampleFilter, name: str) -> Floats:
     return np.unique(labels, return_inverse=True)[1].astype(np.float64)
 
 
-def _survival(
-    samples: SampleFilter, event: Floats, follow_up: FollowUp, _: OutcomeSettings
-) -> _Timed:
-    """A cohort has no horizon only until it is pooled, which gives all of them one."""
-    time = follow_up.time
-    return _Timed(Survival(event, time, horizon=follow_up.horizon or float(time.max())), time, [])
-
-
 def _events(samples: SampleFilter, name: str, classes: Classes) -> Floats:
     labels = samples.labels(name, "outcome.column")
     events = members_of(classes.positive, set(labels), classes.negative)
     return np.isin(labels, events).astype(np.float64)
-
-
-def _at_horizon(
-    samples: SampleFilter, event: Floats, follow_up: FollowUp, settings: OutcomeSettings
-) -> _Timed:
-    """Classify by whether the event came by the horizon, and drop those censored before it."""
-    time, scale, horizon = follow_up
-    assert horizon is not None
-    dropout = (event == 0) & (time < horizon)
-    samples.drop(f"Censored before {horizon:g} ({scale.name})", dropout)
-    value = (event * (time <= horizon))[~dropout]
-    outcome = Binary(value, horizon=horizon)
-    if settings.censoring_weights:
-        outcome = WeightedBinary(value, time[~dropout], time[dropout], horizon=horizon)
-    when = scale.duration(horizon)
-    return _Timed(outcome, time[~dropout], [f"no event by {when}", f"event by {when}"])
 
 
 def _check_classes(named: NamedOutcome, name: str, samples: SampleFilter) -> None:

@@ -41,8 +41,8 @@ def covariate_warnings(terms: list[str], values: Floats, samples: list[str]) -> 
     """Return the `code_warnings` of (terms, samples) covariates."""
     return [
         warning
-        for term, own in zip(terms, values, strict=True)
-        for warning in code_warnings(term, own, samples, "leave those cells empty")
+        for term, row in zip(terms, values, strict=True)
+        for warning in code_warnings(term, row, samples, "leave those cells empty")
     ]
 
 

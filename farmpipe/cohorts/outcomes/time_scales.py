@@ -32,33 +32,28 @@ def in_unit(follow_up: FollowUp, unit: str | None) -> FollowUp:
     return FollowUp(time, TimeScale(scale.name, unit, length, pace), horizon)
 
 
-def as_in_training(follow_up: FollowUp, training_time: TrainingTime) -> FollowUp:
-    """Give a validation cohort the unit of training, and its horizon unless the cohort has one."""
+def as_in_training(follow_up: FollowUp, training_time: TrainingTime) -> tuple[FollowUp, list[str]]:
+    """Give a validation cohort the unit of training, and its horizon unless the cohort has one.
+
+    A note says so if that takes the two units to be the same.
+    """
     training, horizon = training_time
-    _, scale, own = follow_up
+    _, scale, stated = follow_up
     if scale.unit and training.unit:
-        converted = own * DAYS[scale.unit] / DAYS[training.unit] if own else horizon
+        converted = stated * DAYS[scale.unit] / DAYS[training.unit] if stated else horizon
         if not is_same_time(converted, horizon):
             horizon = converted
-        return in_unit(follow_up, training.unit)._replace(horizon=horizon)
-    if own:
-        return follow_up
+        return in_unit(follow_up, training.unit)._replace(horizon=horizon), []
+    if stated:
+        return follow_up, []
     if finding := other_unit(scale, training, "training"):
         raise InputError(
             f"{finding} Set unit (days, weeks, months or years) both in outcome and in this "
             "entry's outcome, and the times are converted."
         )
-    return follow_up._replace(horizon=horizon)
-
-
-def unit_note(follow_up: FollowUp, training_time: TrainingTime) -> list[str]:
-    """Say so if `as_in_training` applies the horizon of training without knowing both units."""
-    scale, training = follow_up.scale, training_time.scale
-    if follow_up.horizon or (scale.unit and training.unit):
-        return []
     text = f"The follow-up {scale.name} is taken to be in the same unit as in training."
     setting = "validation.outcome.unit" if training.unit else "outcome.unit"
-    return [Assumption("unit of time", text, setting)]
+    return follow_up._replace(horizon=horizon), [Assumption("unit of time", text, setting)]
 
 
 def other_unit(scale: TimeScale, other: TimeScale, other_name: str) -> str | None:

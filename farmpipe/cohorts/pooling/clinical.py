@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from farmpipe.cohorts.covariates import coding_notes, is_numeric
+from farmpipe.cohorts.covariates import is_numeric
 from farmpipe.cohorts.outcomes.units import Magnitude
 from farmpipe.config.inputs import CovariateSettings
 from farmpipe.core.arrays import Floats
@@ -39,37 +39,38 @@ def pooled_table(members: Sequence[Member]) -> SampleTable:
         start = rows.stop
     pooled = SampleTable.of(_SOURCE, columns.values()).columns
     return SampleTable(
-        {name: replace(own, stated_unit=usual_unit(own.cells)) for name, own in pooled.items()}
+        {
+            name: replace(column, stated_unit=usual_unit(column.cells))
+            for name, column in pooled.items()
+        }
     )
 
 
-def check_covariate(members: Sequence[Member], setting: CovariateSettings) -> list[str]:
-    """Refuse a covariate that the cohorts record in different ways, and note its coding."""
+def check_covariate(
+    members: Sequence[Member], pooled: Column, setting: CovariateSettings
+) -> list[str]:
+    """Refuse a covariate that the cohorts record in different ways, and name levels they lack."""
     name = setting.column
-    unit = usual_unit(cell for member in members for cell in member.cells[name])
-    columns = {
-        member.name: Column(name, member.cells[name], _SOURCE, stated_unit=unit)
+    columns = {member.name: replace(pooled, cells=member.cells[name]) for member in members}
+    numbers = {
+        member.name: columns[member.name].numbers(member.cohort.samples)
         for member in members
+        if is_numeric(columns[member.name], member.cohort.samples, setting)
     }
-    samples = {member.name: member.cohort.samples for member in members}
-    numeric = [own for own in columns if is_numeric(columns[own], samples[own], setting)]
-    cells = [cell for column in columns.values() for cell in column.cells]
-    everyone = [sample for names in samples.values() for sample in names]
-    pooled = Column(name, cells, _SOURCE, stated_unit=unit)
-    if len(numeric) == len(members):
-        _refuse_other_unit(name, {own: columns[own].numbers(samples[own]) for own in numeric})
-        return coding_notes(pooled, everyone, setting)
-    levels = {own: _levels(column) for own, column in columns.items()}
+    if len(numbers) == len(members):
+        _refuse_other_unit(name, numbers)
+        return []
+    levels = {cohort: _levels(column) for cohort, column in columns.items()}
     for first, second in combinations(levels, 2):
         ours, theirs = levels[first], levels[second]
-        is_mixed = (first in numeric) != (second in numeric)
+        is_mixed = (first in numbers) != (second in numbers)
         if ours.keys().isdisjoint(theirs) and (is_mixed or min(len(ours), len(theirs)) > 1):
             raise InputError(
                 f"The covariate {name} is {listing(ours.values(), 4)} in {first}, and "
                 f"{listing(theirs.values(), 4)} in {second}. Write it alike in every cohort. If "
                 "each cohort has levels of its own, such as hospitals, give it as batch instead."
             )
-    return coding_notes(pooled, everyone, setting) + _lacking_levels(name, levels)
+    return _lacking_levels(name, levels)
 
 
 def _levels(column: Column) -> dict[str, str]:
@@ -77,11 +78,11 @@ def _levels(column: Column) -> dict[str, str]:
 
 
 def _lacking_levels(name: str, levels: dict[str, dict[str, str]]) -> list[str]:
-    everywhere = {key: level for own in levels.values() for key, level in own.items()}
+    everywhere = {key: level for present in levels.values() for key, level in present.items()}
     lacking = [
-        f"{listing(level for key, level in everywhere.items() if key not in own)} in {cohort}"
-        for cohort, own in levels.items()
-        if len(own) < len(everywhere)
+        f"{listing(level for key, level in everywhere.items() if key not in present)} in {cohort}"
+        for cohort, present in levels.items()
+        if len(present) < len(everywhere)
     ]
     return [f"No sample has {name} {'; or '.join(lacking)}."] if lacking else []
 
@@ -89,7 +90,7 @@ def _lacking_levels(name: str, levels: dict[str, dict[str, str]]) -> list[str]:
 def _refuse_other_unit(name: str, values: dict[str, Floats]) -> None:
     for first, second in permutations(values, 2):
         if Magnitude.of(values[first]).in_smaller_unit_than(Magnitude.of(values[second])):
-            high, low = (np.nanquantile(values[own], 0.75) for own in (first, second))
+            high, low = (np.nanquantile(values[cohort], 0.75) for cohort in (first, second))
             raise InputError(
                 f"The covariate {name} seems to be in another unit in {first} than in {second}: "
                 f"its upper quartile is {high:.4g}, against {low:.4g}. Give it in one unit. If "

@@ -46,21 +46,21 @@ def shared_genes(members: Sequence[Member]) -> SharedGenes:
     """Match the cohorts' rows: by id where they have the same ids, and otherwise by gene."""
     with_spares = _names(members)
     named = [
-        RowNames(own.ids[: len(member.cohort.genes)], own.genes[: len(member.cohort.genes)])
-        for own, member in zip(with_spares, members, strict=True)
+        RowNames(names.ids[: len(member.cohort.genes)], names.genes[: len(member.cohort.genes)])
+        for names, member in zip(with_spares, members, strict=True)
     ]
     shared, by_id = _shared(named)
     without = [len(_shared(named[:i] + named[i + 1 :])[0]) for i in range(len(named))]
     if not shared:
         raise InputError(_none_shared(members, without))
     rows = _rows(named, shared, by_id)
-    row_names = [own.genes for own in with_spares]
+    row_names = [names.genes for names in with_spares]
     symbols: dict[str, str] = {}
     if by_id:
         row_names = [[*member.cohort.genes, *member.spare_genes] for member in members]
-        shared = [row_names[0][own[0]] for own in rows[0]]
-        for member, own in zip(members, rows, strict=True):
-            symbols = _symbols(member, shared, own) | symbols
+        shared = [row_names[0][of_gene[0]] for of_gene in rows[0]]
+        for member, member_rows in zip(members, rows, strict=True):
+            symbols = _symbols(member, shared, member_rows) | symbols
     costs = [max(count - len(shared), 0) for count in without]
     warnings = _cost_warnings(members, len(shared), costs)
     return SharedGenes(shared, rows, named, row_names, symbols, costs, warnings)
@@ -72,8 +72,8 @@ def rows_in_both(first: RowNames, second: RowNames) -> list[list[list[int]]]:
 
 
 def _rows(named: list[RowNames], shared: list[str], by_id: bool) -> list[list[list[int]]]:
-    found = [positions(own.ids if by_id else own.genes) for own in named]
-    return [[own[name] for name in shared] for own in found]
+    found = [positions(names.ids if by_id else names.genes) for names in named]
+    return [[rows_of[name] for name in shared] for rows_of in found]
 
 
 def _names(members: Sequence[Member]) -> list[RowNames]:
@@ -110,9 +110,9 @@ def _shared(named: list[RowNames]) -> tuple[list[str], bool]:
 
     Ids serve if they miss no gene. Probes may miss a few, as matching by gene would collapse them.
     """
-    ids, genes = _in_all([own.ids for own in named]), _in_all([own.genes for own in named])
-    gene_of = [dict(zip(*own, strict=True)) for own in named]
-    meanings = [{own[name] for own in gene_of} for name in ids]
+    ids, genes = _in_all([names.ids for names in named]), _in_all([names.genes for names in named])
+    gene_of = [dict(zip(*names, strict=True)) for names in named]
+    meanings = [{lookup[name] for lookup in gene_of} for name in ids]
     missed = set(genes).difference(*(meaning for meaning in meanings if len(meaning) == 1))
     not_symbols = sum(name not in meaning for name, meaning in zip(ids, meanings, strict=True))
     allowed = _MOST_LOST_SHARE * len(genes) if not_symbols > _MOST * len(ids) else 0
@@ -129,7 +129,9 @@ def _symbols(member: Member, names: list[str], rows: list[list[int]]) -> dict[st
     ids, symbols = member.cohort.genes, member.cohort.symbols
     spare = {gene: symbols[gene] for gene in member.spare_genes if gene in symbols}
     pairs = zip(names, rows, strict=True)
-    return spare | {name: symbols[ids[own[0]]] for name, own in pairs if ids[own[0]] in symbols}
+    return spare | {
+        name: symbols[ids[found[0]]] for name, found in pairs if ids[found[0]] in symbols
+    }
 
 
 def _none_shared(members: Sequence[Member], without: list[int]) -> str:

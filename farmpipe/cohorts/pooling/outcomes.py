@@ -63,14 +63,16 @@ def shared_outcome(members: Sequence[Member], settings: PoolSettings) -> SharedO
 
 def in_shared_classes(members: Sequence[Member], settings: PoolSettings) -> Sequence[Member]:
     """Give the cohorts of a multiclass outcome the same codes, and refuse a class too small."""
-    outcomes = [own for m in members if isinstance(own := m.cohort.data.outcome, Multiclass)]
+    outcomes = [
+        as_read for m in members if isinstance(as_read := m.cohort.data.outcome, Multiclass)
+    ]
     if not outcomes:
         return members
     classes = class_names(settings.outcome.classes) or all_classes(outcomes)
     coded, values = [], []
-    for member, own in zip(members, outcomes, strict=True):
+    for member, as_read in zip(members, outcomes, strict=True):
         try:
-            outcome = as_classes(own, classes)
+            outcome = as_classes(as_read, classes)
         except InputError as error:
             raise InputError(f"Cohort {member.name}: {error}") from None
         data = replace(member.cohort.data, outcome=outcome)
@@ -97,7 +99,7 @@ def _lacking(members: Sequence[Member]) -> list[str]:
 
 def _unit_warnings(members: Sequence[Member]) -> list[str]:
     """Warn of a measurement that seems to be in two units, and refuse one that is written so."""
-    units = {own.cohort.coding.outcome_unit: own.name for own in members}
+    units = {member.cohort.coding.outcome_unit: member.name for member in members}
     if len(written := [f"in {unit} in {name}" for unit, name in units.items() if unit]) > 1:
         raise InputError(f"The outcome is written {joined(written)}. Give it in one unit.")
     sizes = {member.name: Magnitude.of(member.cohort.data.outcome.value) for member in members}
@@ -154,12 +156,14 @@ def _horizon(
 ) -> tuple[float | None, list[str]]:
     """Return the study's horizon, with notes on it. A binary outcome was read at its horizon."""
     outcomes = {member.name: member.cohort.data.outcome for member in timed}
-    times = {name: own.time for name, own in outcomes.items() if isinstance(own, Survival)}
+    times = {
+        name: outcome.time for name, outcome in outcomes.items() if isinstance(outcome, Survival)
+    }
     if not times:
-        return next((own.horizon for own in outcomes.values()), None), []
+        return next((outcome.horizon for outcome in outcomes.values()), None), []
     time = np.concatenate(list(times.values()))
     horizon, notes = settled_horizon(settings.outcome.horizon, time, scale.name)
-    if short := [name for name, own in times.items() if own.max() < horizon]:
+    if short := [name for name, follow_up in times.items() if follow_up.max() < horizon]:
         notes.append(
             f"The follow-up of {joined(short)} ends before the horizon, so the metrics at the "
             "horizon say little there. The C-index does not depend on it."
@@ -172,7 +176,7 @@ def _one_class_notes(members: Sequence[Member]) -> list[str]:
     required = {member.name: member.cohort.data.outcome.required_samples() for member in members}
     notes = []
     for kind in required[members[0].name]:
-        lacking = [name for name, own in required.items() if not own[kind].any()]
+        lacking = [name for name, marks in required.items() if not marks[kind].any()]
         if len(lacking) == len(members):
             raise InputError(f"No cohort has {kind}. Check outcome.positive and outcome.negative.")
         if lacking:
@@ -193,7 +197,7 @@ def _labels(member: Member, code: int) -> list[str]:
 def _classes(members: Sequence[Member]) -> list[str]:
     names = []
     for code in range(len(members[0].cohort.classes)):
-        labels = {label_key(own): own for member in members for own in _labels(member, code)}
+        labels = {label_key(label): label for member in members for label in _labels(member, code)}
         names.append(OR.join(labels.values()) or members[0].cohort.classes[code])
     return names
 

@@ -7,14 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from farmpipe.cohorts.audit.groups import joined_groups
-from farmpipe.cohorts.audit.overlap import FEWEST_TO_CORRELATE, same_profiles
-from farmpipe.cohorts.audit.replicates import COMPARED_GENES, replicates_across
-from farmpipe.cohorts.audit.witnesses import Witnesses
-from farmpipe.cohorts.ids import simplified
+from farmpipe.cohorts.audit.overlap import Pairs, Profiles, copies, replicates, same_labels
+from farmpipe.cohorts.audit.replicates import COMPARED_GENES
 from farmpipe.cohorts.pooling.genes import RowNames, rows_in_both
 from farmpipe.cohorts.pooling.values import collapsed
 from farmpipe.config.inputs import PoolSettings
-from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.arrays import Indices
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import Member
 from farmpipe.core.dataset import Dataset
@@ -49,8 +47,8 @@ class _Overlap(NamedTuple):
 
     smaller: _Side
     larger: _Side
-    by_id: set[tuple[int, int]]
-    by_profile: set[tuple[int, int]]
+    by_id: Pairs
+    by_profile: Pairs
 
 
 def join_patients(
@@ -81,50 +79,21 @@ def _overlap(smaller: _Side, larger: _Side, settings: PoolSettings) -> _Overlap:
     are_unrelated = first.name in settings.unrelated_ids or second.name in settings.unrelated_ids
     by_id = set()
     if not are_unrelated or first.matrix_file == second.matrix_file:
-        ours, theirs = _samples_by_label(first), _samples_by_label(second)
-        for label in ours.keys() & theirs.keys():
-            # Samples with one label are a group already, so one partner joins each to all.
-            by_id |= {(sample, theirs[label][0]) for sample in ours[label]}
+        by_id = same_labels(first.patient_labels, second.patient_labels)
     return _Overlap(smaller, larger, by_id, _alike(smaller, larger, settings.not_replicates))
 
 
-def _alike(smaller: _Side, larger: _Side, not_replicates: list[str]) -> set[tuple[int, int]]:
+def _alike(smaller: _Side, larger: _Side, not_replicates: list[str]) -> Pairs:
     """Return the copies and replicates, by the genes of these two, which no third can narrow."""
     both = rows_in_both(smaller.names, larger.names)
     some = evenly_spaced(np.arange(len(both[0])), 2 * COMPARED_GENES)
     if not len(some):
         return set()
     ours, theirs = (
-        collapsed(side.member.cohort.data.expression, [rows[gene] for gene in some], summed=False)
-        for side, rows in zip((smaller, larger), both, strict=True)
+        Profiles.of(cohort, collapsed(cohort.data.expression, [rows[gene] for gene in some], False))
+        for cohort, rows in zip((smaller.member.cohort, larger.member.cohort), both, strict=True)
     )
-    copies = same_profiles(ours, theirs)
-    if copies and (_has_chance_copies(smaller, ours) or _has_chance_copies(larger, theirs)):
-        copies = []
-    first, second = smaller.member.cohort, larger.member.cohort
-    witnesses = Witnesses(
-        [*first.samples, *second.samples],
-        np.array(first.maleness + second.maleness),
-        not_replicates,
-    )
-    return {*copies, *replicates_across(ours, theirs, witnesses).items()}
-
-
-def _has_chance_copies(side: _Side, values: Floats) -> bool:
-    """Tell whether unrelated samples have the same values, as a few coarse genes allow."""
-    if len(values) >= FEWEST_TO_CORRELATE:
-        return False
-    groups = side.member.cohort.data.group_codes()
-    return any(groups[i] != groups[j] for i, j in same_profiles(values, values))
-
-
-def _samples_by_label(member: Member) -> dict[str, list[int]]:
-    samples: dict[str, list[int]] = {}
-    for labels in member.patient_labels:
-        for sample, label in enumerate(labels):
-            if key := simplified(label):
-                samples.setdefault(key, []).append(sample)
-    return samples
+    return copies(ours, theirs) | replicates(ours, theirs, not_replicates)
 
 
 def _refuse_nothing_left(sides: list[_Side], groups: Indices, overlaps: list[_Overlap]) -> None:
@@ -156,10 +125,10 @@ def _describe(overlap: _Overlap, groups: Indices, notes: list[str], warnings: li
     smaller, larger, by_id, by_profile = overlap
     if not (by_id or by_profile):
         return
-    own, other = smaller.member.name, larger.member.name
+    name, other = smaller.member.name, larger.member.name
     is_shared = np.isin(groups[smaller.rows], groups[larger.rows])
     start = (
-        f"{is_shared.sum():,} of the {counted(len(is_shared), 'sample')} of {own} seem to be of "
+        f"{is_shared.sum():,} of the {counted(len(is_shared), 'sample')} of {name} seem to be of "
         f"patients in {other} ({_examples(overlap, by_id | by_profile)}). {_KEPT_APART}"
     )
     unnamed = {i for i, _ in by_profile} - {i for i, _ in by_id}
@@ -167,9 +136,9 @@ def _describe(overlap: _Overlap, groups: Indices, notes: list[str], warnings: li
         Assumption("shared patients", start, "unrelated_ids" if by_id else "not_replicates")
     )
     if _is_by_id_alone(overlap):
-        warnings.append(f"{start} Only their ids say so. {_UNRELATED.format(own)}")
+        warnings.append(f"{start} Only their ids say so. {_UNRELATED.format(name)}")
     elif is_shared.all():
-        warnings.append(f"{start} {own} adds no patient, and its result counts twice. Remove it.")
+        warnings.append(f"{start} {name} adds no patient, and its result counts twice. Remove it.")
     elif len(unnamed) > 1:
         warnings.append(
             f"{start} Expression alone found {len(unnamed):,}, and can miss some. Name the "
@@ -177,7 +146,7 @@ def _describe(overlap: _Overlap, groups: Indices, notes: list[str], warnings: li
         )
 
 
-def _examples(overlap: _Overlap, pairs: set[tuple[int, int]]) -> str:
+def _examples(overlap: _Overlap, pairs: Pairs) -> str:
     ours, theirs = overlap.smaller.member.cohort.samples, overlap.larger.member.cohort.samples
     return listing(
         ours[i] if ours[i] == theirs[j] else f"{ours[i]} with {theirs[j]}" for i, j in sorted(pairs)

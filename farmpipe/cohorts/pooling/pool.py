@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from farmpipe.cohorts.covariates import learn_covariate
+from farmpipe.cohorts.covariates import coding_notes, learn_covariate
 from farmpipe.cohorts.flow import Flow, count_unfit
 from farmpipe.cohorts.ids import distinct_names
 from farmpipe.cohorts.outcomes.suspect_values import covariate_warnings
@@ -36,8 +36,10 @@ def pool_members(members: Sequence[Member], settings: PoolSettings) -> tuple[Coh
     samples, table = _sample_names(members), pooled_table(members)
     covariates, level_notes = [], []
     for setting in settings.covariates:
-        level_notes += check_covariate(members, setting)
-        covariates.append(learn_covariate(table.column(setting.column, ""), samples, setting))
+        column = table.column(setting.column, "covariates")
+        lacking_levels = check_covariate(members, column, setting)
+        covariates.append(learn_covariate(column, samples, setting))
+        level_notes += coding_notes(column, samples, setting) + lacking_levels
     coded = encode(table, samples, covariates)
 
     values = [
@@ -45,7 +47,7 @@ def pool_members(members: Sequence[Member], settings: PoolSettings) -> tuple[Coh
         for member, rows, names in zip(members, genes.rows, genes.row_names, strict=True)
     ]
     coding = _coding(members, genes, values, covariates, settings)
-    data = pooled([own.data for own in values])
+    data = pooled([part.data for part in values])
     patients = join_patients(members, genes.named, data, settings)
     data = replace(data, covariates=coded.values, groups=patients.groups)
     if outcome.horizon:
@@ -54,7 +56,9 @@ def pool_members(members: Sequence[Member], settings: PoolSettings) -> tuple[Coh
     unfit_notes = count_unfit(flow, screen_cohorts(data)[0])
 
     cohorts = [member.cohort for member in members]
-    warnings = [f"Cohort {own.name}: {text}" for own in members for text in own.cohort.warnings]
+    warnings = [
+        f"Cohort {member.name}: {text}" for member in members for text in member.cohort.warnings
+    ]
     warnings += outcome.warnings + genes.warnings + patients.warnings
     known = {*genes.names, *coding.normalisation_genes}
     cohort = Cohort(
@@ -65,13 +69,15 @@ def pool_members(members: Sequence[Member], settings: PoolSettings) -> tuple[Coh
         outcome_name=outcome.name,
         time_scale=outcome.time_scale,
         classes=outcome.classes,
-        patients=[patient for own in cohorts for patient in own.patients],
+        patients=[patient for each in cohorts for patient in each.patients],
         maleness=[value for cohort in cohorts for value in cohort.maleness],
         cohort_names=[member.name for member in members],
         parts=_parts(members, genes),
         batch_names=[name for member in members for name in _batch_names(member)],
-        batch_column=" or ".join({own.batch_column: None for own in cohorts if own.batch_column}),
-        simulated=any(own.simulated for own in cohorts),
+        batch_column=" or ".join(
+            {each.batch_column: None for each in cohorts if each.batch_column}
+        ),
+        simulated=any(each.simulated for each in cohorts),
         sample_flow=_sample_flow(members),
         gene_flow=flow.steps,
         notes=outcome.notes + patients.notes + level_notes + coded.notes + unfit_notes,
@@ -118,7 +124,7 @@ def _coding(
     New counts are normalised by the profile of the largest cohort of counts.
     """
     codings = [member.cohort.coding for member in members]
-    profile = max(values, key=lambda own: (bool(own.profile), len(own.data))).profile
+    profile = max(values, key=lambda part: (bool(part.profile), len(part.data))).profile
     averaged = {gene for each in codings for gene in each.averaged_genes or ()}
     for rows in genes.rows:
         averaged.update(compress(genes.names, (len(merged) > 1 for merged in rows)))
@@ -127,18 +133,18 @@ def _coding(
         normalisation_genes=list(profile),
         covariates=covariates,
         profile=list(profile.values()),
-        clinical_rows=sorted({row for own in codings for row in own.clinical_rows}),
+        clinical_rows=sorted({row for each in codings for row in each.clinical_rows}),
         outcome_transform=settings.outcome.transform or "none",
-        outcome_unit=max(own.outcome_unit for own in codings),
+        outcome_unit=max(each.outcome_unit for each in codings),
         outcome=settings.outcome.model_dump(mode="json", exclude_defaults=True),
     )
-    if len({own.scale for own in codings}) == 1:
-        is_large = all(own.large_values for own in codings)
+    if len({each.scale for each in codings}) == 1:
+        is_large = all(each.large_values for each in codings)
         coding = replace(coding, scale=codings[0].scale, large_values=is_large)
     if pseudocounts := {each.pseudocount for each in codings} - {None}:
         is_shared = all(each.pseudocount == codings[0].pseudocount for each in codings)
         coding = replace(coding, pseudocount=pseudocounts.pop() if is_shared else 1.0)
-    if len({own.quantity for own in codings}) == 1:
+    if len({each.quantity for each in codings}) == 1:
         coding = replace(coding, quantity=codings[0].quantity)
     return coding
 
@@ -166,10 +172,10 @@ def _sample_flow(members: Sequence[Member]) -> list[Exclusion]:
     left = sum(member.cohort.sample_flow[0].left for member in members)
     steps = [Exclusion("Samples in the expression files", 0, left)]
     for member in members:
-        own = member.cohort.sample_flow[1:]
-        if removed := sum(step.removed for step in own):
+        exclusions = member.cohort.sample_flow[1:]
+        if removed := sum(step.removed for step in exclusions):
             left -= removed
-            reasons = listing(step.reason for step in own)
+            reasons = listing(step.reason for step in exclusions)
             steps.append(Exclusion(f"Left out of {member.name}", removed, left, reasons))
     return steps
 

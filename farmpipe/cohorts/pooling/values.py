@@ -51,7 +51,7 @@ def on_shared_genes(
 def _unshared_rows(
     names: list[str], rows: list[list[int]], row_names: list[str]
 ) -> dict[str, list[int]]:
-    used, taken = {row for own in rows for row in own}, {"", *names}
+    used, taken = {row for of_gene in rows for row in of_gene}, {"", *names}
     spare: dict[str, list[int]] = {}
     for row, name in enumerate(row_names):
         if row not in used and name not in taken:
@@ -61,10 +61,10 @@ def _unshared_rows(
 
 def collapsed(values: Floats, rows: list[list[int]], summed: bool) -> Floats:
     """Return a row for each list of rows: their sum, or their mean."""
-    merged = values[[own[0] for own in rows]]
-    for gene, own in enumerate(rows):
-        if len(own) > 1:
-            merged[gene] = merged_rows(values[own].astype(np.float64), summed)
+    merged = values[[of_gene[0] for of_gene in rows]]
+    for gene, of_gene in enumerate(rows):
+        if len(of_gene) > 1:
+            merged[gene] = merged_rows(values[of_gene].astype(np.float64), summed)
     return merged
 
 
@@ -79,7 +79,7 @@ def _refuse_empty_samples(member: Member, reads: Floats) -> None:
 def gene_flow(member: Member, rows: list[list[int]]) -> list[Exclusion]:
     """Return the cohort's flow of genes, from its file to those that all cohorts have."""
     cohort = member.cohort
-    used, firsts = {row for own in rows for row in own}, {own[0] for own in rows}
+    used, firsts = {row for of_gene in rows for row in of_gene}, {of_gene[0] for of_gene in rows}
     flow = Flow("", cohort.genes)
     flow.drop("Not in every cohort", (row not in used for row in flow.kept.tolist()))
     how = "summed" if cohort.data.counts else "averaged"

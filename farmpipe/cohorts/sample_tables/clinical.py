@@ -84,8 +84,10 @@ def _indicators(column: Column, samples: Sequence[str], levels: tuple[str, ...])
     return block[1:]
 
 
-def clinical_table(table: SampleTable, samples: list[str], covariates: list[Covariate]) -> Columns:
-    """Return the columns that vary and are not ids: as floats with NaN or as labels."""
+def clinical_table(
+    table: SampleTable, samples: list[str], covariates: list[Covariate], fewest_values: int = 2
+) -> Columns:
+    """Return the columns with so many different values, except ids, as floats or as labels."""
     categorical = {covariate.column for covariate in covariates if covariate.levels}
     numeric = {covariate.column for covariate in covariates} - categorical
     clinical: Columns = {}
@@ -94,7 +96,7 @@ def clinical_table(table: SampleTable, samples: list[str], covariates: list[Cova
             continue
         labels = column.labels(samples)
         known = [label for label in labels if label]
-        if len(set(known)) < 2 or holds_ids(labels, samples):
+        if len(set(known)) < fewest_values or holds_ids(labels, samples):
             continue
         try:
             is_label = name in categorical or (name not in numeric and are_levels(column))

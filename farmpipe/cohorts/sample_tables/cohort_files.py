@@ -17,6 +17,7 @@ from farmpipe.cohorts.sample_tables.one_table import (
 )
 from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.cohorts.values.expression import empty_samples
+from farmpipe.cohorts.values.scale import shares_per_million
 from farmpipe.config.files import CohortFiles
 from farmpipe.core.assumptions import Assumption
 from farmpipe.readers.files.source import Source
@@ -30,7 +31,34 @@ from farmpipe.readers.tables.quantities import Wanted
 from farmpipe.readers.tables.sample_table import SampleTable
 
 
-def read_cohort_files(
+def read_samples(
+    files: CohortFiles,
+    folder: Path,
+    section: str,
+    columns: Collection[str] = (),
+    tables_are_optional: bool = False,
+    usual_scale: str | None = None,
+) -> SampleFilter:
+    """Read the matrix and join its sample tables. `columns` are those that the config names.
+
+    Samples are sorted by id, so that their order in the files has no effect on any result.
+    """
+    matrix, tables = _read_files(files, folder, section, columns, tables_are_optional, usual_scale)
+    matrix.drop_other_rows()
+    matrix.notes += shares_per_million(matrix, files.scale or usual_scale)
+    joined = join(matrix, tables, files.id)
+    order = sorted(range(len(matrix.samples)), key=lambda i: natural_order(matrix.samples[i]))
+    flow = Flow("Samples in the expression file", matrix.samples, order)
+    summary = matrix.summary
+    if not (files.genes_in or matrix.has_fixed_sides):
+        summary = Assumption("orientation", summary, matrix.source.key("genes_in"))
+    samples = SampleFilter(matrix, joined.table, flow, [summary, *matrix.notes, *joined.notes])
+    samples.drop("Not in the sample table", [not joined.is_listed[i] for i in flow.kept])
+    samples.drop("No expression values", empty_samples(matrix, files.scale)[flow.kept])
+    return samples
+
+
+def _read_files(
     files: CohortFiles,
     folder: Path,
     section: str,
@@ -45,9 +73,9 @@ def read_cohort_files(
     named = [*columns, *files.subset, *filter(None, [files.id])]
     source = Source.of(files.expression, folder, section)
     sources = [Source.of(file, folder, section)._replace(role="samples") for file in files.samples]
-    own = [each for each in sources if _is_same(each, source)]
-    tables = [read_sample_table(each, named) for each in sources if each not in own]
-    may_be_one = bool(own) or not tables
+    in_matrix_file = [each for each in sources if _is_same(each, source)]
+    tables = [read_sample_table(each, named) for each in sources if each not in in_matrix_file]
+    may_be_one = bool(in_matrix_file) or not tables
     beside = [*sources, *([Source.of(files.annotation, folder)] if files.annotation else [])]
     wanted = Wanted(
         files.quantity,
@@ -59,18 +87,18 @@ def read_cohort_files(
     if may_be_one and grid.samples is None:
         if not grid.has_other_tables:
             return _one_table(grid, files, named), tables
-        own = own or [source._replace(sheet=None, id=None, role="samples")]
-    tables = [*(read_sample_table(each, named) for each in own), *tables]
+        in_matrix_file = in_matrix_file or [source._replace(sheet=None, id=None, role="samples")]
+    tables = [*(read_sample_table(each, named) for each in in_matrix_file), *tables]
     matrix, is_matched = _turned(grid, files, _likeness(tables, files.id))
     if tables_are_optional and not is_matched:
         alone = files.model_copy(update={"samples": [], "id": None})
         if grid.samples is None:
-            return read_cohort_files(alone, folder, section, columns, False, usual_scale)
+            return _read_files(alone, folder, section, columns, False, usual_scale)
         tables = []
     if not (tables or grid.samples or any(map(matrix.described.find, named))):
         raise _needs_table(source)
     if source.first_gene or source.last_gene:
-        matrix = set_apart(matrix, ~stated_genes(source, matrix.genes))
+        set_apart(matrix, ~stated_genes(source, matrix.genes))
     return matrix, tables
 
 
@@ -102,7 +130,8 @@ def _one_table(grid: Grid, files: CohortFiles, columns: Collection[str]) -> Work
     if name and not matrix.described.find(name):
         ids = SampleTable.of(grid.source, [(name, matrix.samples)])
         matrix.described = ids.beside(matrix.described)
-    return separate_genes(matrix, clinical)
+    separate_genes(matrix, clinical)
+    return matrix
 
 
 def _likeness(tables: list[SampleTable], column: str | None) -> Likeness:
@@ -120,31 +149,3 @@ def _needs_table(source: Source) -> Exception:
         f"its samples need a table of their own, with the outcome. Set {source.key('samples')} "
         "to it. If this file holds the outcome, check that outcome.column is spelt as it is here."
     )
-
-
-def read_samples(
-    files: CohortFiles,
-    folder: Path,
-    section: str,
-    columns: Collection[str] = (),
-    tables_are_optional: bool = False,
-    usual_scale: str | None = None,
-) -> SampleFilter:
-    """Read the matrix and join its sample tables. `columns` are those that the config names.
-
-    Samples are sorted by id, so that their order in the files has no effect on any result.
-    """
-    matrix, tables = read_cohort_files(
-        files, folder, section, columns, tables_are_optional, usual_scale
-    )
-    matrix.drop_other_rows()
-    joined = join(matrix, tables, files.id)
-    order = sorted(range(len(matrix.samples)), key=lambda i: natural_order(matrix.samples[i]))
-    flow = Flow("Samples in the expression file", matrix.samples, order)
-    summary = matrix.summary
-    if not (files.genes_in or matrix.has_fixed_sides):
-        summary = Assumption("orientation", summary, matrix.source.key("genes_in"))
-    samples = SampleFilter(matrix, joined.table, flow, [summary, *matrix.notes, *joined.notes])
-    samples.drop("Not in the sample table", [not joined.is_listed[i] for i in flow.kept])
-    samples.drop("No expression values", empty_samples(matrix, files.scale)[flow.kept])
-    return samples

@@ -19,8 +19,8 @@ from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.text import listing
 from farmpipe.readers.files.source import Source, as_cell
 from farmpipe.readers.matrix import WorkingMatrix
-from farmpipe.readers.tables.cells import name_key
-from farmpipe.readers.tables.grid import Grid, names_annotation
+from farmpipe.readers.tables.cells import name_key, names_annotation
+from farmpipe.readers.tables.grid import Grid
 from farmpipe.readers.tables.sample_table import SampleTable
 
 _MOST = 0.5
@@ -53,7 +53,7 @@ def side_beside_clinical(grid: Grid, columns: Collection[str]) -> Axis | None:
     in_rows = named.intersection(map(name_key, down_the_side))
     if in_header or in_rows:
         return "rows" if len(in_rows) >= len(in_header) else "columns"
-    if not named and (is_gene := likely_genes(grid.columns, grid.values.T)) is not None:
+    if not named and (is_gene := _likely_genes(grid.columns, grid.values.T)) is not None:
         others = [*(name for name, _ in grid.other_labels), *compress(grid.columns, ~is_gene)]
         return "columns" if not all(map(names_annotation, others)) else None
     return None
@@ -69,52 +69,41 @@ def with_own_ids(grid: Grid, columns: Collection[str]) -> Grid:
     return replace(grid, labels=[("row", numbers), *grid.labels], fixed_ids=0)
 
 
-def separate_genes(matrix: WorkingMatrix, columns: Collection[str]) -> WorkingMatrix:
+def separate_genes(matrix: WorkingMatrix, columns: Collection[str]) -> None:
     """Move all that is no gene to the samples' table. `columns` are known to be clinical."""
     source, named = matrix.source, set(map(name_key, columns))
     is_gene = np.array([name_key(name) not in named for name in matrix.genes])
     if source.first_gene or source.last_gene:
-        is_gene &= stated_genes(source, matrix.genes)
-        return set_apart(matrix, ~is_gene)
+        set_apart(matrix, ~(is_gene & stated_genes(source, matrix.genes)))
+        return
     names = list(compress(matrix.genes, is_gene))
     remedy = source.setting("first_gene", "NAME, last_gene: NAME")
-    likely = likely_genes(names, matrix.values if is_gene.all() else matrix.values[is_gene])
+    likely = _likely_genes(names, matrix.values if is_gene.all() else matrix.values[is_gene])
     if likely is None:
         raise source.fault(
             f"it holds the outcome too, and it is unclear which of {listing(names, 8)} are genes "
             f"and which are clinical. To say so, {remedy}."
         )
     is_gene[is_gene] = likely
-    return set_apart(matrix, ~is_gene, is_assumed=True)
+    set_apart(matrix, ~is_gene, is_assumed=True)
 
 
-def set_apart(matrix: WorkingMatrix, is_clinical: Mask, is_assumed: bool = False) -> WorkingMatrix:
-    """Return the matrix with these rows as columns of the samples' table."""
-    names, genes = (list(compress(matrix.genes, marks)) for marks in (is_clinical, ~is_clinical))
-    if not genes:
+def set_apart(matrix: WorkingMatrix, is_clinical: Mask, is_assumed: bool = False) -> None:
+    """Move these rows of the matrix to its table of the samples."""
+    names = list(compress(matrix.genes, is_clinical))
+    if is_clinical.all():
         raise matrix.source.fault("it has no gene beside its clinical columns.")
     cells = ([as_cell(value) for value in row] for row in matrix.values[is_clinical].tolist())
     table = SampleTable.of(matrix.source._replace(decimal="."), zip(names, cells, strict=True))
-    described = matrix.described.beside(table)
-    moved = (np.cumsum(~is_clinical) - 1).tolist()
-    wells = {
-        word: [(moved[gene], sample) for gene, sample in places if not is_clinical[gene]]
-        for word, places in matrix.undetermined.items()
-    }
-    note = f"The genes run from {genes[0]} to {genes[-1]}."
+    matrix.described = matrix.described.beside(table)
+    matrix.keep_rows(~is_clinical)
+    matrix.not_genes = sorted({*matrix.described.columns}.difference(matrix.genes))
+    note = f"The genes run from {matrix.genes[0]} to {matrix.genes[-1]}."
     if names:
         note += f" Read as clinical, not as genes: {listing(names, 20)}."
     if is_assumed:
         note = matrix.source.assumed("genes", note, "first_gene, last_gene")
-    return replace(
-        matrix,
-        genes=genes,
-        values=matrix.values[~is_clinical] if names else matrix.values,
-        described=described,
-        notes=[*matrix.notes, note],
-        undetermined={word: places for word, places in wells.items() if places},
-        not_genes=sorted({*described.columns}.difference(genes)),
-    )
+    matrix.notes.append(note)
 
 
 def stated_genes(source: Source, names: list[str]) -> Mask:
@@ -135,7 +124,7 @@ def stated_genes(source: Source, names: list[str]) -> Mask:
     return (first <= places) & (places <= last)
 
 
-def likely_genes(names: list[str], values: Floats) -> Mask | None:
+def _likely_genes(names: list[str], values: Floats) -> Mask | None:
     """Mark the rows of `values` that are genes, or return None if their names do not tell."""
     rival, is_gene = sorted([_numbered(names), _symbols(names, values)], key=np.sum)
     has_rival = (rival & ~is_gene).sum() >= _FEWEST_NUMBERED and (
@@ -149,7 +138,7 @@ def _numbered(names: list[str]) -> Mask:
     forms = [re.sub(r"\d+(\.\d+)?(_[a-z](?=_at$))?", "#", name) for name in names]
     families = Counter(form for form in forms if "#" in form)
     form, size = families.most_common(1)[0] if families else ("", 0)
-    return np.array([size >= _FEWEST_NUMBERED and own == form for own in forms], dtype=bool)
+    return np.array([size >= _FEWEST_NUMBERED and each == form for each in forms], dtype=bool)
 
 
 def _symbols(names: list[str], values: Floats) -> Mask:
@@ -165,8 +154,8 @@ def _symbols(names: list[str], values: Floats) -> Mask:
     is_current = is_known & [_letters(name) == _letters(gene or "") for name, gene in pairs]
     is_current &= [name.upper() not in _ALSO_CLINICAL for name in names]
     may_be_gene = is_known | [
-        case(own) == own and _WITH_NUMBER.fullmatch(_in_capitals(name)) is not None
-        for name, own in zip(names, bare, strict=True)
+        case(symbol) == symbol and _WITH_NUMBER.fullmatch(_in_capitals(name)) is not None
+        for name, symbol in zip(names, bare, strict=True)
     ]
     start, stop = _best_run(np.where(is_current, 1, np.where(may_be_gene, 0, -_BREAK)).tolist())
     start, stop = _without_odd_ends(values, start, stop, is_current)

@@ -127,8 +127,8 @@ def _by_profile(
         present = [name in rows for name in coding.normalisation_genes]
         profile = Profile(np.arange(len(others)), np.array(coding.profile)[present])
     else:
-        own = Counts(counts.values[len(genes) :], len(others))
-        profile, notes = learn_profile(matrix, own, samples), [_BY_OWN_PROFILE]
+        normalising = Counts(counts.values[len(genes) :], len(others))
+        profile, notes = learn_profile(matrix, normalising, samples), [_BY_OWN_PROFILE]
         used = np.array(list(rows))[profile.rows].tolist()
         coding = replace(coding, normalisation_genes=used, profile=profile.counts.tolist())
     values = counts.log_expression(profile._replace(rows=len(genes) + profile.rows))

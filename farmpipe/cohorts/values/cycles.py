@@ -17,22 +17,22 @@ _IF_NO_SIGNAL = "If it gave no signal, write Undetermined in place of 0."
 
 def implied_scale(matrix: WorkingMatrix) -> str | None:
     """Return `ct` if the values' column or a word among them is one that only qPCR has."""
-    return "ct" if implies_cycles(matrix.source.quantity, matrix.undetermined) else None
+    return "ct" if implies_cycles(matrix.quantity, matrix.undetermined) else None
 
 
-def check_no_wells(matrix: WorkingMatrix, setting: str) -> None:
+def check_no_wells(matrix: WorkingMatrix) -> None:
     """Refuse a word for an undetermined well among values that are not cycles."""
     for word, cells in matrix.undetermined.items():
         if word.casefold() != NOT_DETERMINED and word != NO_CQ:
             gene, sample = cells[0]
             raise matrix.source.fault(
                 f"{word!r} for {matrix.genes[gene]} in sample {matrix.samples[sample]} is not a "
-                f"number. If the values are qPCR cycles, set {setting} to ct. Otherwise write a "
-                "number there, or leave the cell empty if the value is missing."
+                f"number. If the values are qPCR cycles, set {matrix.source.key('scale')} to ct. "
+                "Otherwise write a number there, or leave the cell empty if the value is missing."
             )
 
 
-def read_cycles(matrix: WorkingMatrix, samples: Indices, setting: str) -> list[str]:
+def read_cycles(matrix: WorkingMatrix, samples: Indices) -> list[str]:
     """Give the undetermined wells of these samples the last cycle, in place, and return notes.
 
     That is `LAST_CYCLE`, or the sample's highest Ct in a longer run. No other sample has a say.
@@ -44,7 +44,7 @@ def read_cycles(matrix: WorkingMatrix, samples: Indices, setting: str) -> list[s
     if (abs(values) > MOST_CYCLES).any():
         raise matrix.source.fault(
             f"values from {np.nanmin(values):g} to {np.nanmax(values):g} are not qPCR cycles. Set "
-            f"{setting} to what they are: counts, linear or log."
+            f"{matrix.source.key('scale')} to what they are: counts, linear or log."
         )
     notes = [f"Values are qPCR cycles (scale ct), taken as {LAST_CYCLE:g} − Ct."]
     if zeroed is not None:

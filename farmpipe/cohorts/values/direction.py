@@ -99,8 +99,8 @@ def _look_like_cycles(profile: Floats, mean: Floats, scale: str) -> bool:
     """Tell whether the file's values have the size of raw cycles, and the training file's not."""
     if scale == "linear":
         low, high = np.log2(1 + np.array(_CYCLES_SPAN))
-        own, trained = (np.quantile(each, [0.05, 0.95]) for each in (profile, mean))
-        return bool(low < own[0] and own[1] < high) and not (low < trained[0] and trained[1] < high)
+        new, trained = (np.quantile(each, [0.05, 0.95]) for each in (profile, mean))
+        return bool(low < new[0] and new[1] < high) and not (low < trained[0] and trained[1] < high)
     level, trained_level = np.median(profile), np.median(mean)
     is_raw = RAW_CYCLES[0] < level < RAW_CYCLES[1]
     return scale == "log" and bool(is_raw and level > trained_level + LEAST_RISE)

@@ -16,7 +16,6 @@ from farmpipe.preprocess import normalise
 from farmpipe.preprocess.screening import Screening
 from farmpipe.readers.matrix import WorkingMatrix, merged_rows
 from farmpipe.readers.tables.gene_ids import dates_numbered
-from farmpipe.readers.tables.other_rows import NO_GENES, why_no_gene
 
 _BLOCKS = 16
 """Values are counted in this many parts, so that the masks stay small beside the matrix."""
@@ -46,9 +45,10 @@ def merge_repeated_genes(matrix: WorkingMatrix, coding: Coding) -> Flow:
     """Merge each gene's rows into its first, in place, and return the rows that are genes."""
     if coding.dates_apart:
         matrix.genes = dates_numbered(matrix.genes)
-    flow = Flow("Genes in the expression file", [*matrix.genes, *matrix.other_rows])
-    for reason in NO_GENES if matrix.other_rows else ():
-        flow.drop(reason, (why_no_gene(name) == reason for name in flow.names))
+    flow = Flow("Genes in the expression file", matrix.genes + [n for n, _ in matrix.other_rows])
+    reasons = [""] * len(matrix.genes) + [reason for _, reason in matrix.other_rows]
+    for reason in filter(None, dict.fromkeys(reasons)):
+        flow.drop(reason, (reasons[row] == reason for row in flow.kept))
     scale, rows = coding.scale, positions(matrix.genes)
     detection = Detection(matrix.values, scale, coding.averaged_genes)
     for gene, repeats in rows.items():

@@ -4,8 +4,10 @@ import numpy as np
 
 from farmpipe.cohorts.values.cycles import check_no_wells, implied_scale, read_cycles
 from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.assumptions import Assumption
 from farmpipe.core.rows import evenly_spaced, means_and_sds, medians, quantiles, varying
 from farmpipe.readers.matrix import WorkingMatrix
+from farmpipe.readers.tables.cells import name_key
 
 _GLANCE_GENES = 5000
 _GLANCE_SAMPLES = 100
@@ -63,6 +65,13 @@ _WHOLE_EXCESS = 5
 """Estimated counts are whole where reads map uniquely, this many times more often than they
 end in another digit, which is taken to be at least that share."""
 
+_SHARES = "scaledestimate"
+"""Firehose's name for each gene's share of the transcripts, which is TPM over a million."""
+_FEWEST_SHARES = 10
+_WHOLE_TRANSCRIPTOME = 1000
+"""A file of so many genes may lack half of the total, as Firehose's lack the unknown genes."""
+_SUMMED_SAMPLES = 10
+
 
 def looks_unlogged(matrix: WorkingMatrix, samples: Indices) -> bool:
     """Tell whether the values are too large for logs, or have the shape of unlogged ones."""
@@ -73,25 +82,38 @@ def likely_scale(matrix: WorkingMatrix, samples: Indices) -> str | None:
     """Guess a scale to offer the user, or return None for values that look logged."""
     if implied := implied_scale(matrix):
         return implied
-    values = _glance(matrix, samples)
-    if not _is_unlogged(values):
+    if _are_shares(matrix):
+        return "linear"
+    if not looks_unlogged(matrix, samples):
         return None
     return "counts" if _are_reads(matrix, samples) else "linear"
 
 
-def check_scale(
-    matrix: WorkingMatrix, samples: Indices, scale: str | None, setting: str
-) -> list[str]:
+def shares_per_million(matrix: WorkingMatrix, scale: str | None) -> list[str]:
+    """Multiply shares of 1 on the scale `linear`, in place, as log2(x + 1) would not log them."""
+    if scale != "linear" or not _are_shares(matrix):
+        return []
+    matrix.values *= 1e6
+    text = "The values are shares of 1, and are multiplied by a million, as in TPM."
+    return [Assumption("shares", text, "scale: as_is")]
+
+
+def check_scale(matrix: WorkingMatrix, samples: Indices, scale: str | None) -> list[str]:
     """Refuse a scale that the values contradict, and return notes on one that they put in doubt.
 
     On the scale `ct`, undetermined wells get their value here.
     """
     if scale == "ct":
-        return read_cycles(matrix, samples, setting)
-    check_no_wells(matrix, setting)
-    glance = _glance(matrix, samples)
+        return read_cycles(matrix, samples)
+    check_no_wells(matrix)
+    glance, setting = _glance(matrix, samples), matrix.source.key("scale")
     values, is_unlogged = _known(glance), _is_unlogged(glance)
     span = f"{values.min(initial=np.inf):g} to {values.max(initial=-np.inf):g}"
+    if scale is None and _are_shares(matrix):
+        raise matrix.source.fault(
+            f"values from {span} are shares of each sample's total, and not logged. Set {setting} "
+            "to linear, or to as_is to use them as they are."
+        )
     if scale is None and is_unlogged:
         raise matrix.source.fault(
             f"values from {span} do not look logged. Set {setting} to counts (RNA-seq reads), "
@@ -113,7 +135,7 @@ def check_scale(
     return []
 
 
-def scale_warnings(matrix: WorkingMatrix, samples: Indices, scale: str, setting: str) -> list[str]:
+def scale_warnings(matrix: WorkingMatrix, samples: Indices, scale: str) -> list[str]:
     """Warn of counts of uneven depth under the scale `linear`, which does not normalise."""
     if scale != "linear" or likely_scale(matrix, samples) != "counts":
         return []
@@ -122,8 +144,21 @@ def scale_warnings(matrix: WorkingMatrix, samples: Indices, scale: str, setting:
         return []
     return [
         f"The values look like read counts, and large libraries are {ratio:.1f} times the size of "
-        f"small ones. The scale linear does not correct for that. Set {setting} to counts."
+        f"small ones. The scale linear does not correct for that. "
+        f"Set {matrix.source.key('scale')} to counts."
     ]
+
+
+def _are_shares(matrix: WorkingMatrix) -> bool:
+    """Recognise values that sum to 1 in each sample, or whose name says that they do."""
+    values = matrix.values[:, evenly_spaced(np.arange(len(matrix.samples)), _SUMMED_SAMPLES)]
+    if ((values < 0) | (values > 1)).any():
+        return False
+    total, least = np.median(np.nansum(values, axis=0)), 0.99
+    if len(values) >= _WHOLE_TRANSCRIPTOME:
+        least = 0.5
+    is_whole = len(values) >= _FEWEST_SHARES and least < total < 1.01
+    return bool(is_whole) or name_key(matrix.quantity) == _SHARES
 
 
 def _glance(matrix: WorkingMatrix, samples: Indices) -> Floats:

@@ -1,19 +1,14 @@
 """Gene symbols for probes."""
 
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from farmpipe.core.text import listing
 from farmpipe.readers.files.source import Source
-from farmpipe.readers.files.streams import open_text
-from farmpipe.readers.formats import parquet
-from farmpipe.readers.formats.archives import soft
 from farmpipe.readers.table_files import read_sample_table
 from farmpipe.readers.tables.cells import is_missing, name_key
 from farmpipe.readers.tables.gene_ids import unversioned
-from farmpipe.readers.tables.layout import first_lines
 from farmpipe.readers.tables.sample_table import Column, SampleTable
 from farmpipe.readers.tables.symbol_columns import SYMBOL_COLUMNS, symbols_by_id
 
@@ -21,7 +16,8 @@ if TYPE_CHECKING:
     # `predict` has no config, and starts sooner without pydantic.
     from farmpipe.config.files import AnnotationSettings
 
-ASSIGNMENT = "gene_assignment"
+_ASSIGNMENT = "gene_assignment"
+"""Affymetrix's Gene ST, Exon and HTA arrays have their symbols in this column."""
 
 
 def read_symbols(
@@ -37,8 +33,8 @@ def read_symbols(
 def read_annotation(source: Source, genes: Sequence[str]) -> tuple[dict[str, str], list[str]]:
     """Return the genes' symbols, with notes on each column that was chosen among several."""
     source = source._replace(role="annotation")
-    name, usual = source.symbol, [*SYMBOL_COLUMNS, ASSIGNMENT]
-    table = _read_table(source, [name] if name else usual, genes)
+    name, usual = source.symbol, [*SYMBOL_COLUMNS, _ASSIGNMENT]
+    table = read_sample_table(source, [name] if name else usual, genes)
     if name:
         named = [table.column(name, f"{source.key('annotation')}.symbol")]
     else:
@@ -55,8 +51,8 @@ def read_annotation(source: Source, genes: Sequence[str]) -> tuple[dict[str, str
         )
     column = named[0] if name else _symbols(table, probes, named)
     cells = column.cells
-    if name_key(column.name) == name_key(ASSIGNMENT):
-        cells = list(map(assigned_symbols, cells))
+    if name_key(column.name) == name_key(_ASSIGNMENT):
+        cells = list(map(_assigned_symbols, cells))
     symbols = symbols_by_id(map(unversioned, probes.cells), cells)
     notes, file = list(table.notes), source.path.name
     rivals = (each for each in table.columns.values() if each not in (probes, column))
@@ -68,15 +64,6 @@ def read_annotation(source: Source, genes: Sequence[str]) -> tuple[dict[str, str
             source.assumed("symbols", f"The symbols of {file} are in {column.name}.", "symbol")
         )
     return {gene: symbol for gene in genes if (symbol := symbols.get(unversioned(gene)))}, notes
-
-
-def _read_table(source: Source, columns: list[str], genes: Sequence[str]) -> SampleTable:
-    if not (source.is_workbook or source.suffix == parquet.SUFFIX or source.is_r):
-        with open_text(source) as text:
-            if soft.is_soft(head := first_lines(text.lines)):
-                return soft.read_platform(source, chain(head, text.lines), genes)
-        return read_sample_table(text.source, columns).noting(*text.notes)
-    return read_sample_table(source, columns)
 
 
 def _found(wanted: set[str], column: Column) -> int:
@@ -107,7 +94,7 @@ def _symbols(table: SampleTable, probes: Column, named: list[Column]) -> Column:
     )
 
 
-def assigned_symbols(cell: str) -> str:
+def _assigned_symbols(cell: str) -> str:
     """Return the symbols in `NM_000546 // TP53 // tumor protein p53 // 17p13 // 7157 /// ...`."""
     entries = (entry.split("//") for entry in cell.split("///"))
     symbols = (fields[min(len(fields) - 1, 1)].strip() for fields in entries)

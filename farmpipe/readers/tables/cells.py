@@ -3,7 +3,8 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from farmpipe.readers.files.source import Source
@@ -177,3 +178,13 @@ def number_style(cells: Iterable[str], source: Source, delimiter: str) -> Number
         "Save the file as .xlsx with numbers in its cells, or name the decimal mark: "
         f"{source.setting('decimal', repr('.'))} or with ','."
     )
+
+
+def numbered_repeats(names: Sequence[str]) -> list[str]:
+    """Number the names that repeat: `Unit (1)`, `Unit (2)`."""
+    total, seen = Counter(names), Counter[str]()
+    numbered = []
+    for name in names:
+        seen[name] += 1
+        numbered.append(f"{name} ({seen[name]})".strip() if total[name] > 1 else name)
+    return numbered

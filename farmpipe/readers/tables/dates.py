@@ -155,8 +155,8 @@ def _read(column: Column, samples: Sequence[str]) -> _Dates:
         order: np.array([_day(cell, order) for cell in cells], dtype=np.float64)
         for order in ([stated] if stated else _ORDERS)
     }
-    unread = {order: np.isnan(own) & (np.array(cells) != "") for order, own in days.items()}
-    if fitting := {order: own for order, own in days.items() if not unread[order].any()}:
+    unread = {order: np.isnan(read) & (np.array(cells) != "") for order, read in days.items()}
+    if fitting := {order: read for order, read in days.items() if not unread[order].any()}:
         return _Dates(column, cells, fitting)
     row = int(np.argmax(min(unread.values(), key=np.count_nonzero)))
     raise column.source.fault(

@@ -11,7 +11,6 @@ from farmpipe.core.arrays import Floats
 from farmpipe.readers.files.source import COMMAND, Source, as_cell
 from farmpipe.readers.tables.cells import (
     is_number,
-    is_undetermined,
     is_word,
     name_key,
     names_annotation,
@@ -19,7 +18,7 @@ from farmpipe.readers.tables.cells import (
 )
 from farmpipe.readers.tables.grid import Grid
 from farmpipe.readers.tables.sample_table import Column, SampleTable
-from farmpipe.readers.tables.values import Undetermined
+from farmpipe.readers.tables.wells import Undetermined, no_signal_word
 
 _UNNAMED = "Unnamed: 0"
 """What `read_csv` calls a file's row names."""
@@ -32,7 +31,9 @@ def frame_source(name: str) -> Source:
 
 def frame_table(frame: pd.DataFrame, source: Source) -> SampleTable:
     """Return every column as the text that a person would see."""
-    return SampleTable.of(source, ((as_cell(name), cells_of(own)) for name, own in frame.items()))
+    return SampleTable.of(
+        source, ((as_cell(name), cells_of(column)) for name, column in frame.items())
+    )
 
 
 def frame_grid(
@@ -98,7 +99,7 @@ def _numbers(column: Column, samples: list[str], row: int, undetermined: Undeter
     """Read a gene's column of text, and add its wells without a signal to `undetermined`."""
     cells = list(column.cells)
     for sample, cell in enumerate(cells):
-        if is_undetermined(cell):
-            undetermined.setdefault(cell, []).append((row, sample))
+        if word := no_signal_word(cell):
+            undetermined.setdefault(word, []).append((row, sample))
             cells[sample] = ""
     return replace(column, cells=cells).numbers(samples)

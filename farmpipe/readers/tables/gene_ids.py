@@ -4,10 +4,9 @@ An Ensembl id may have a version, and a spreadsheet turns a name such as MARCH1 
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from farmpipe.readers.tables.cells import is_number
+from farmpipe.readers.tables.cells import is_number, numbered_repeats
 
 _MONTH = r"(?:feb|fév|m[aä]r|mrz|apr|avr|abr|se[pt]|o[ck]t|ott|out|nov|d[eéi][cz])[a-zé]{0,7}\.?"
 _GAP = r"[-./ ]+"
@@ -43,15 +42,9 @@ def dates_numbered(genes: Sequence[str]) -> list[str]:
 
     The first is numbered too, so that it never passes for the only 1-Mar of another file.
     """
-    repeated = {gene for gene, count in Counter(date_genes(genes)).items() if count > 1}
-    if not repeated:
-        return list(genes)
-    seen = Counter[str]()
-    names = []
-    for gene in genes:
-        seen[gene] += 1
-        names.append(f"{gene} ({seen[gene]})" if gene in repeated else gene)
-    return names
+    dates = date_genes(genes)
+    numbered, is_date = iter(numbered_repeats(dates)), set(dates).__contains__
+    return [next(numbered) if is_date(gene) else gene for gene in genes]
 
 
 def names_at_risk(genes: Iterable[str]) -> list[str]:

@@ -10,12 +10,12 @@ import numpy as np
 from farmpipe.core.arrays import Floats
 from farmpipe.core.text import listing
 from farmpipe.readers.files.source import Source
-from farmpipe.readers.tables.cells import name_key, names_ids
-from farmpipe.readers.tables.cells import names_annotation as names_annotation
+from farmpipe.readers.tables.cells import name_key, names_annotation, names_ids
 from farmpipe.readers.tables.id_columns import Label, completed_ids, id_column
 from farmpipe.readers.tables.layout import TextTable
 from farmpipe.readers.tables.sample_table import SampleTable
-from farmpipe.readers.tables.values import Undetermined, read_values
+from farmpipe.readers.tables.values import read_values
+from farmpipe.readers.tables.wells import Undetermined, wells_in_rows
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Grid:
     """The position of the ids among the labels, where the format or a match has settled it."""
     notes: list[str] = field(default_factory=list)
     quantity: str = ""
-    """The column that was chosen, in a quantifier's file of one sample."""
+    """The name of the kind of value that was read, such as TPM or Cq, where it has one."""
     has_other_tables: bool = False
     """Whether the file holds more than this, as R's may hold a sample table too."""
 
@@ -59,15 +59,11 @@ class Grid:
 
     def with_rows(self, is_kept: Sequence[bool]) -> "Grid":
         """Return the grid with only the marked rows."""
-        moved = (np.cumsum(is_kept) - 1).tolist()
         return replace(
             self,
             labels=[(name, list(compress(cells, is_kept))) for name, cells in self.labels],
             values=self.values[np.array(is_kept, dtype=bool)],
-            undetermined={
-                word: [(moved[row], column) for row, column in cells if is_kept[row]]
-                for word, cells in self.undetermined.items()
-            },
+            undetermined=wells_in_rows(self.undetermined, is_kept),
         )
 
 
@@ -91,6 +87,8 @@ def read_columns(
             + table.source.layout_remedy
         )
     cells, values, undetermined, notes = read_values(table, labels, numbers)
+    if not len(values):
+        raise table.source.fault("the file holds no values.")
     named = [(table.header[i], column) for i, column in zip(labels, cells, strict=True)]
     columns = [table.header[i] for i in numbers]
     return Grid(table.source, named, columns, values, samples, undetermined, notes=notes)

@@ -19,7 +19,10 @@ Likeness = Callable[[Sequence[str]], float]
 """Scores how well ids match those that are sought. 0 is not at all."""
 
 _NO_IDS = {"-", "#NV", "#NAME?", "#REF!", "#VALUE!"}
-_DESCRIPTIONS = {"description", "genedescription", "genetitle", "definition"}
+_DESCRIPTIONS = re.compile(
+    r"(gene)?description|genetitle|definition|chr(om(osome)?)?|start|end|stop|width|\w*length"
+)
+"""These columns may tell the rows apart, but never name them."""
 _GLANCE_ROWS = 100
 _ROWS_PER_ID = 3
 """Ids may repeat, as symbols do for probes, but on average less often than this."""
@@ -80,10 +83,10 @@ def _is_varied(cells: list[str]) -> bool:
 
 
 def _is_description(name: str, cells: list[str]) -> bool:
-    """Recognise titles such as `tumor protein p53`. Ids have a space at most, as in `Sample 1`."""
+    """Recognise a position or a title, such as `tumor protein p53`. An id has a space at most."""
     first = cells[:_GLANCE_ROWS]
     is_wordy = 2 * sum(len(cell.split()) > 2 for cell in first) > len(first)
-    return name_key(name) in _DESCRIPTIONS or (is_wordy and not names_ids(name))
+    return bool(_DESCRIPTIONS.fullmatch(name_key(name))) or (is_wordy and not names_ids(name))
 
 
 def _is_row_numbers(name: str, cells: list[str]) -> bool:

@@ -19,6 +19,7 @@ from farmpipe.readers.tables.cells import (
     label_key,
     name_key,
     number_style,
+    numbered_repeats,
 )
 from farmpipe.readers.tables.units import count_units, factor, split_unit, usual_unit
 
@@ -163,14 +164,11 @@ class SampleTable:
             for name, cells in columns
             if name or any(cells)
         )
-        total, seen = Counter(name for name, _ in distinct), Counter[str]()
-        table = {}
-        for name, cells in distinct:
-            seen[name] += 1
-            unique = name or "(row names)"
-            if total[name] > 1:
-                unique = f"{name} ({seen[name]})".strip()
-            table[unique] = Column(unique, list(cells), source, delimiter)
+        names = [name or "(row names)" for name in numbered_repeats([n for n, _ in distinct])]
+        table = {
+            name: Column(name, list(cells), source, delimiter)
+            for name, (_, cells) in zip(names, distinct, strict=True)
+        }
         return cls(table)
 
     def __len__(self) -> int:

@@ -52,7 +52,7 @@ def may_hold_symbols(column: str) -> bool:
     return name_key(column) in _BESIDE_A_MATRIX
 
 
-def own_symbols(ids: Sequence[str], columns: Iterable[tuple[str, list[str]]]) -> dict[str, str]:
+def symbols_beside(ids: Sequence[str], columns: Iterable[tuple[str, list[str]]]) -> dict[str, str]:
     """Return the symbols that a matrix's other columns give, where they differ from the ids."""
     named = {name_key(name): cells for name, cells in columns}
     for key in _BESIDE_A_MATRIX:

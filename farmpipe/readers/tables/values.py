@@ -29,7 +29,7 @@ from farmpipe.readers.tables.cells import (
 )
 from farmpipe.readers.tables.layout import TextTable
 from farmpipe.readers.tables.sizes import expected_cells
-from farmpipe.readers.tables.wells import NO_CQ
+from farmpipe.readers.tables.wells import NO_CQ, Undetermined, no_signal_word
 
 MAX_VALUES = 2 * 10**9
 
@@ -42,9 +42,6 @@ _MARKED = re.compile(r"[*†‡§©`(\[]|(notes?|source|legend|footnotes?)\b|.*:
 _USUAL_WORDS = 2
 _MOST_CELLS = 3
 """A remark fills few cells, unless its own commas cut it."""
-
-Undetermined = dict[str, list[tuple[int, int]]]
-"""For each word that stands for a qPCR well without a signal, its rows and columns."""
 
 
 class _Row(NamedTuple):
@@ -123,7 +120,8 @@ def read_values(
             parsed = np.array([_parse_row(row, table, numbers, style) for row in block])
             _add_undetermined(undetermined, block, parsed, len(values))
         else:
-            if not len(values) and NO_CQ in text:  # A file of qPCR cycles is a single block.
+            # pyarrow takes N/A as missing. A file of qPCR cycles is small, and so a single block.
+            if not len(values) and (NO_CQ in text or NO_CQ.lower() in text):
                 _add_undetermined(undetermined, block, parsed.reshape(len(block), -1), 0)
         # Growing in place spares the second copy that joining the blocks would need.
         values.resize((len(names), len(numbers)), refcheck=False)
@@ -140,7 +138,7 @@ def _add_undetermined(found: Undetermined, block: list[_Row], parsed: Floats, fi
     for row in np.flatnonzero(np.isnan(parsed).any(axis=1)).tolist():
         cells = block[row].numbers.split("\n")
         for column in np.flatnonzero(np.isnan(parsed[row])).tolist():
-            if is_undetermined(word := cells[column].strip()) or (word == NO_CQ and not first):
+            if (word := no_signal_word(cells[column].strip())) and not (word == NO_CQ and first):
                 found.setdefault(word, []).append((first + row, column))
 
 
@@ -197,20 +195,21 @@ def _blocks(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
 
 
 def _parse(text: str, style: NumberStyle) -> Floats:
-    column = csv.read_csv(
+    table = csv.read_csv(
         pa.BufferReader(arrows_copy(text.encode())),
         csv.ReadOptions(column_names=["value"]),
         csv.ParseOptions(delimiter="\x1f", quote_char=False, ignore_empty_lines=False),
         csv.ConvertOptions(
             column_types={"value": pa.float64()}, null_values=_NULLS, decimal_point=style.decimal
         ),
-    )[0]
-    return arrow_floats(column)
+    )
+    return arrow_floats(table)
 
 
-def arrow_floats(column: pa.ChunkedArray) -> Floats:
-    """Return a column that pyarrow has parsed, with NaN where it is null."""
-    return np.concatenate([_floats(chunk) for chunk in column.chunks])
+def arrow_floats(table: pa.Table) -> Floats:
+    """Return a table's only column, with NaN for null. `to_numpy` would import pandas."""
+    tensors = (batch.to_tensor(null_to_nan=True) for batch in table.to_batches())
+    return np.concatenate([np.asarray(tensor)[:, 0] for tensor in tensors])
 
 
 def arrows_copy(content: bytes) -> pa.Buffer:
@@ -222,16 +221,6 @@ def arrows_copy(content: bytes) -> pa.Buffer:
     buffer = pa.allocate_buffer(len(content))
     pa.FixedSizeBufferWriter(buffer).write(content)
     return buffer
-
-
-def _floats(array: pa.Array) -> Floats:
-    """Read the buffers directly, since `to_numpy` would import pandas."""
-    present, data = array.buffers()
-    values = np.frombuffer(data, np.float64, len(array))
-    if not array.null_count:
-        return values
-    mask = np.unpackbits(np.frombuffer(present, np.uint8), count=len(array), bitorder="little")
-    return np.where(mask, values, np.nan)
 
 
 def _parse_row(

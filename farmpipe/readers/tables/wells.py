@@ -1,13 +1,16 @@
 """What qPCR instruments write for a threshold cycle (Ct), and for a well without a signal."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.transforms import LEAST_RAW_CT, UNDETERMINED_CODE
-from farmpipe.readers.tables.cells import name_key
+from farmpipe.readers.tables.cells import (
+    is_undetermined,
+    name_key,
+)
 
 CT_NAME = r"(c[tqт]|crt)(value)?"
 """A column of threshold cycles, as `name_key` has it. Older software writes a Cyrillic т."""
@@ -19,11 +22,28 @@ _ONLY_IN_QPCR = re.compile(r"undet(ermined|\.)?|no.?(ct|cq|amp.*)", re.IGNORECAS
 _EARLY_CODES = (0.0, -1.0)
 _HIGHEST_DELTA_CT = 20.0
 """ΔCt values against an abundant reference, such as 18S, have a median of up to this."""
+Undetermined = dict[str, list[tuple[int, int]]]
+"""For each word that stands for a qPCR well without a signal, its rows and columns."""
 
 
-def implies_cycles(column: str | None, words: Iterable[str]) -> bool:
+def no_signal_word(cell: str) -> str:
+    """Return the word by which a cell may say that its well gave no signal, or ""."""
+    return NO_CQ if cell.upper() == NO_CQ else cell if is_undetermined(cell) else ""
+
+
+def wells_in_rows(undetermined: Undetermined, is_kept: Sequence[bool] | Mask) -> Undetermined:
+    """Return the wells of the marked rows, numbered as those rows are without the others."""
+    moved = (np.cumsum(is_kept) - 1).tolist()
+    return {
+        word: kept
+        for word, wells in undetermined.items()
+        if (kept := [(moved[row], column) for row, column in wells if is_kept[row]])
+    }
+
+
+def implies_cycles(column: str, words: Iterable[str]) -> bool:
     """Tell cycles by the name of their column, or by a word that only a qPCR instrument writes."""
-    is_named = _CYCLES_NAME.fullmatch(name_key(column or "")) is not None
+    is_named = _CYCLES_NAME.fullmatch(name_key(column)) is not None
     return is_named or any(map(_ONLY_IN_QPCR.fullmatch, words))
 
 

@@ -76,14 +76,14 @@ def read_samples(table: TextTable) -> SampleTable:
         elif field in _FIELDS:
             pairs = zip(columns[field], cells, strict=True)
             columns[field] = ["; ".join(filter(None, pair)) for pair in pairs]
-    facts = read_characteristics(table.source, characteristics)
+    facts = _read_characteristics(table.source, characteristics)
     fields = SampleTable.of(table.source, columns.items()).columns
     # A characteristic may be called `title` too.
     named = {f"{name} (ch1)" if name in fields else name: c for name, c in facts.columns.items()}
     return replace(facts, columns=fields | {n: replace(c, name=n) for n, c in named.items()})
 
 
-def read_characteristics(source: Source, fields: Iterable[tuple[str, list[str]]]) -> SampleTable:
+def _read_characteristics(source: Source, fields: Iterable[tuple[str, list[str]]]) -> SampleTable:
     """Return a column for each key in the cells of these fields, such as `characteristics_ch1`.
 
     Values are placed by their key, because a sample that lacks one is shifted.
@@ -127,7 +127,7 @@ def with_characteristics(table: SampleTable) -> SampleTable:
     fields = [(field[1], column.cells) for field, column in named if field]
     if not fields:
         return table
-    facts = read_characteristics(table.source, fields)
+    facts = _read_characteristics(table.source, fields)
     new = {name: column for name, column in facts.columns.items() if not table.find(name)}
     return SampleTable(table.columns | new, table.notes + facts.notes)
 

@@ -222,7 +222,7 @@ def _measurements(
                 f"{cell[:40]!r} for {genes[row]} in sample {samples[row]} is not a number as the "
                 "others are written. Correct it, or remove its row."
             ) from None
-    is_blank = np.isnan(values) & np.array([has_wells or cell == NO_CQ for cell in cells])
+    is_blank = np.isnan(values) & np.array([has_wells or cell.upper() == NO_CQ for cell in cells])
     return Measurements(
         source, columns, samples, genes, values, is_cycles, words, is_blank, others, left_out, notes
     )

@@ -8,8 +8,8 @@ import numpy as np
 from farmpipe.core.text import counted, listing
 from farmpipe.readers.formats.instruments import sections
 from farmpipe.readers.formats.instruments.sample_names import sample_names
-from farmpipe.readers.tables.cells import is_number, name_key
-from farmpipe.readers.tables.grid import Grid, names_annotation, read_columns
+from farmpipe.readers.tables.cells import is_number, name_key, names_annotation
+from farmpipe.readers.tables.grid import Grid, read_columns
 from farmpipe.readers.tables.id_columns import Label, id_column
 from farmpipe.readers.tables.layout import TextTable
 from farmpipe.readers.tables.sample_table import SampleTable

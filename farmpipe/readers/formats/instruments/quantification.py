@@ -10,8 +10,8 @@ from farmpipe.readers.formats.instruments.quantifiers import (
     Quantifier,
 )
 from farmpipe.readers.formats.instruments.sample_names import sample_names
-from farmpipe.readers.tables.cells import is_number, is_word, name_key, names_ids
-from farmpipe.readers.tables.grid import Grid, names_annotation, read_columns
+from farmpipe.readers.tables.cells import is_number, is_word, name_key, names_annotation, names_ids
+from farmpipe.readers.tables.grid import Grid, read_columns
 from farmpipe.readers.tables.layout import TextTable
 from farmpipe.readers.tables.quantities import Wanted
 from farmpipe.readers.tables.sample_table import SampleTable

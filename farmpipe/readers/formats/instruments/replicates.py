@@ -16,8 +16,8 @@ from farmpipe.readers.tables.cells import name_key
 from farmpipe.readers.tables.grid import Grid
 from farmpipe.readers.tables.quantities import Wanted
 from farmpipe.readers.tables.sample_table import SampleTable
-from farmpipe.readers.tables.values import Undetermined, check_size
-from farmpipe.readers.tables.wells import CT_NAME, are_raw, coded_wells
+from farmpipe.readers.tables.values import check_size
+from farmpipe.readers.tables.wells import CT_NAME, Undetermined, are_raw, coded_wells
 
 _MOST_SPREAD = 1.0
 """In cycles. Replicate wells that lie further apart differ twofold."""
@@ -56,13 +56,14 @@ def combined(source: Source, plates: Sequence[Measurements], wanted: Wanted) -> 
         word = "Undetermined" if is_cycles else words[well]
         undetermined.setdefault(word, []).append((row[well], column[well]))
     return Grid(
-        source._replace(quantity=quantity),
+        source,
         [(plates[0].columns["gene"], genes)],
         samples,
         matrix.reshape(len(genes), len(samples)),
         _described(source, plates, column, wanted),
         undetermined,
         notes=notes,
+        quantity=quantity,
     )
 
 

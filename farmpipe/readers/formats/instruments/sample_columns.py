@@ -11,8 +11,8 @@ from farmpipe.core.text import counted, listing
 from farmpipe.readers.files.source import Source
 from farmpipe.readers.formats import plain
 from farmpipe.readers.formats.instruments import sections
-from farmpipe.readers.tables.cells import name_key
-from farmpipe.readers.tables.grid import Grid, label_names, names_annotation, read_columns
+from farmpipe.readers.tables.cells import name_key, names_annotation
+from farmpipe.readers.tables.grid import Grid, label_names, read_columns
 from farmpipe.readers.tables.layout import TextTable
 from farmpipe.readers.tables.other_rows import DECOY_PREFIXES
 from farmpipe.readers.tables.quantities import Wanted
@@ -92,6 +92,8 @@ def _detected_proteins(grid: Grid, wanted: Wanted) -> Grid:
     marks = [cells for name, cells in grid.labels if name_key(name) in _MARKS]
     grid = replace(grid, labels=[each for each in grid.labels if name_key(each[0]) not in _MARKS])
     named = {name_key(name): cells for name, cells in grid.labels}
+    ids = (i for i, (name, _) in enumerate(grid.labels) if name_key(name) == "proteinids")
+    grid = replace(grid, fixed_ids=next(ids, None))
     groups = next((named[key] for key in _PROTEIN_IDS if key in named), grid.row_ids)
     is_kept = [
         "+" not in cells and not any(prefix in group for prefix in DECOY_PREFIXES)
