@@ -56,7 +56,7 @@ class Recipe:
     tables_are_optional: bool = False
     """Whether the sample tables were given for another matrix, so that they may not apply."""
     usual_scale: str | None = None
-    """That of training. It chooses among a file's quantities, such as counts and TPM."""
+    """The scale of training, which chooses among a file's quantities, such as counts and TPM."""
     replicates: tuple[int, ...] = ()
     """The matrix's columns to leave out because they replicate samples of training."""
 

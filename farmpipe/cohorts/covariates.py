@@ -16,7 +16,7 @@ from farmpipe.readers.tables.sample_table import Column
 from farmpipe.readers.tables.units import is_measurement
 
 _SAMPLES_PER_LEVEL = 3
-"""With fewer on average, the levels come close to naming the samples."""
+"""With fewer samples a level, the levels come close to naming the samples."""
 
 
 def learn_covariates(selection: Selection, settings: list[CovariateSettings]) -> list[Covariate]:

@@ -27,7 +27,7 @@ _MOST_ROWS_PER_ID = 4
 _MOST_CATEGORIES = 12
 """More different words than this may be ids, however often each is repeated."""
 _LONGEST_SMALL_NUMBER = 3
-"""Digits. A number this short starts many ids by chance."""
+"""A number of so few digits starts many ids by chance."""
 
 PATIENT_COLUMNS = [
     word + ending

@@ -45,11 +45,11 @@ from farmpipe.readers.tables.sample_table import Column
 
 class _Genes(NamedTuple):
     flow: Flow
-    """Its kept rows are analysed."""
+    """The rows that this keeps are analysed."""
     in_file: Indices
     """The rows that are genes, whether listed or not."""
     shared: Indices
-    """Those that the matrices of `shared_with` have too. Only they may normalise counts."""
+    """The rows that the matrices of `shared_with` have too. Only they may normalise counts."""
     notes: list[str]
 
 

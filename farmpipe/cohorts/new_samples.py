@@ -51,7 +51,7 @@ from farmpipe.readers.tables.quantities import Wanted
 from farmpipe.readers.tables.sample_table import SampleTable
 
 _LOGGED_TWICE = 1.5
-"""In log2. Small values that lie this far below the training genes' were logs already."""
+"""Small values that lie this far below the training genes', in log2, were logs already."""
 
 
 class NewSamples(NamedTuple):
@@ -61,11 +61,11 @@ class NewSamples(NamedTuple):
     samples: list[str]
     notes: list[str]
     absent_genes: list[str]
-    """Those that were asked for and that the file lacks."""
+    """The genes that were asked for and that the file lacks."""
     unnormalised: str
     """For counts: why only weights that sum to zero can score them, if so."""
     coding: Coding
-    """What reads further files as this one was read."""
+    """The coding that reads further files as this one was read."""
     matrix: WorkingMatrix
     uncounted: Mask
     """The samples with too few counts to be normalised. Their expression is NaN."""

@@ -15,13 +15,13 @@ class PlannedFiles(NamedTuple):
     """The files that a job reads, as they were when the run began."""
 
     digests: Mapping[str, str | None]
-    """None for a file that could not be read."""
+    """A file that could not be read has None."""
     made: Sequence[str] = ()
-    """Those that another rule may have written since, so that their digests do not bind."""
+    """The files that another rule may have written since, so that their digests do not bind."""
 
 
 UNPLANNED = PlannedFiles({})
-"""For reading outside a run."""
+"""This binds no file, for reading outside a run."""
 
 
 def located(path: str) -> Path:

@@ -36,7 +36,7 @@ class WorkingMatrix:
 
     source: Source
     genes_in: Axis
-    """Where the file has them."""
+    """Whether the file has its genes in rows or in columns."""
     genes: list[str]
     samples: list[str]
     values: Floats
@@ -47,9 +47,9 @@ class WorkingMatrix:
     """The names of the columns that hold neither values nor the ids."""
     notes: list[str]
     symbols: dict[str, str]
-    """By id: the gene symbols in one of those columns, such as `gene_name`, or in an annotation."""
+    """Each id's gene symbol, from a column such as `gene_name` or from an annotation."""
     undetermined: Undetermined
-    """By gene and sample."""
+    """The wells without a signal, each as its gene's row and its sample's column."""
     not_genes: Sequence[str] = ()
     """The clinical columns of a table that holds them beside the genes."""
     has_fixed_sides: bool = False

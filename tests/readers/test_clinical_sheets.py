@@ -1,6 +1,8 @@
 """Sample tables as GDC, cBioPortal, GEO and spreadsheets write them. The values are made up."""
 
 import gzip
+import io
+import struct
 import unicodedata
 import zipfile
 
@@ -246,6 +248,39 @@ def test_a_stray_cell_far_below_a_matrix_is_named_before_the_sheet_is_loaded(stu
     sheet["M1048576"] = 1
     with pytest.raises(InputError, match="the cell M1048576"):
         study.load(expression=saved(study, sheet))
+
+
+def xlsb(rows):
+    """A workbook of text and numbers. `rows` has the cells of each row by its number from 0."""
+
+    def record(kind, content=b""):
+        start = [kind] if kind < 128 else [kind % 128 + 128, kind // 128]
+        return bytes([*start, len(content)]) + content
+
+    def text(string):
+        return struct.pack("<I", len(string)) + string.encode("utf-16-le")
+
+    cells = b""
+    for number, row in rows.items():
+        cells += record(0, struct.pack("<I", number) + bytes(13))
+        for column, cell in enumerate(row):
+            kind, value = (6, text(cell)) if isinstance(cell, str) else (5, struct.pack("<d", cell))
+            cells += record(kind, struct.pack("<II", column, 0) + value)
+    link = '<Relationships><Relationship Id="r1" Target="worksheets/sheet1.bin"/></Relationships>'
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("xl/_rels/workbook.bin.rels", link)
+        sheets = record(156, bytes(8) + text("r1") + text("A")) + record(144) + record(132)
+        archive.writestr("xl/workbook.bin", sheets)
+        sheet = record(148, bytes(16)) + record(145) + cells + record(146) + record(130)
+        archive.writestr("xl/worksheets/sheet1.bin", sheet)
+    return content.getvalue()
+
+
+def test_a_binary_workbook_is_read_and_its_stray_cell_named(study):
+    rows = dict(enumerate(matrix_rows()))
+    assert_is_clean(study.load(expression=study.write("m.xlsb", xlsb(rows))))
+    with pytest.raises(InputError, match="the cell A1048576"):
+        study.load(expression=study.write("m.xlsb", xlsb(rows | {1048575: [1.0]})))
 
 
 def test_packed_characteristics_can_be_kept_whole(study):

@@ -30,13 +30,13 @@ class Audit(NamedTuple):
     """What stands between a cohort's genes and a false finding."""
 
     outcome: Outcome
-    """With its batches."""
+    """The outcome, with its batches."""
     groups: Groups
-    """As stated. `batches` has the codes that all steps of the audit leave."""
+    """The groups that settings and ids state. `batches` has them as the whole audit leaves them."""
     batches: Batches
     technical: list[Technical]
     log_depth: Floats | None
-    """As values with a floor show it. Counts have their totals."""
+    """Each sample's depth, if values with a floor show it. Counts use their totals instead."""
     maleness: Floats
 
 

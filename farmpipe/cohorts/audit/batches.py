@@ -20,9 +20,9 @@ from farmpipe.core.text import counted, joined, listing, tally
 from farmpipe.core.within import indicators, members
 
 SMALLEST_BATCH = 10
-"""With 40 smaller sites, a test set kept 7 of its 286 pairs."""
+"""Smaller batches are merged. With 40 such sites, a test set kept only 7 of its 286 pairs."""
 _FEWEST_GROUPS = 10
-"""Of each kind of sample, among small batches that are held out whole. Splits need some choice."""
+"""Small batches are held out whole only if so many of them hold each kind of sample."""
 _LEVEL = 0.05
 """Batches that fail this test on all samples cannot pass the stricter one on held-out samples."""
 

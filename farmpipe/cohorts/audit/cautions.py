@@ -17,7 +17,8 @@ from farmpipe.core.within import indicators, one_of_each
 
 _COMPONENTS = 20
 _LEAST_SHARE = 0.3
-"""Of a component. Grade, histology and stage reached 0.23 in real cohorts, and lineage 0.42."""
+"""A column must explain this share of a component. In real cohorts grade, histology and stage
+reached 0.23, and lineage 0.42."""
 _LEVEL = 0.01
 """A column that fails this test against the outcome is too weak to carry a finding."""
 _RESTATING_SHARE = 0.85

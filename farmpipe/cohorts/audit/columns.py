@@ -35,7 +35,7 @@ _SOURCE = re.compile(
     r"run|chip|slide|array|kit|lot|lab|laboratory|facility|cent(re|er)|hospital|institut(e|ion)"
     r"|study|dataset|series|extraction|hybridi[sz]ation|prep|preparation"
 )
-"""These do so as its last word, if the values repeat: `seq_run`, but not `study_arm`."""
+"""These words do so at the end of a name, if the values repeat: `seq_run`, but not `study_arm`."""
 _LAB_STEP = re.compile(
     r"scan(ned|ning)?|hyb\w*|extract\w*|isolat\w*|prep\w*|lib|librar\w*|read|seq|sequenc\w*|run|process\w*"
     r"|assay\w*|array|chip|label+ing|amplif\w*|c?rna\w*|cdna|q?pcr|experiment"
@@ -58,9 +58,9 @@ _JOINED_ENDING = re.compile(r"(?<=[a-z]{3})(id|name|number|num|no|nr|code|date)$
 class TypedColumn:
     name: str
     labels: list[str]
-    """Empty where a value is missing."""
+    """Each sample's value as text, which is empty where the value is missing."""
     numbers: Floats | None = None
-    """If the values are numbers, or dates in days. NaN where one is missing."""
+    """The values, if they are numbers or dates in days, with NaN where one is missing."""
     is_date: bool = False
 
     @classmethod

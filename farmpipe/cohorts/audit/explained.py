@@ -12,9 +12,9 @@ _MOST_CODES = 20
 _SAMPLES_PER_CODE = 4
 """Numbers that repeat less often than this are a measurement, however few they are."""
 _SAMPLES_PER_CATEGORY = 3
-"""With fewer, the column is close to an id, and R² has too few degrees of freedom left."""
+"""With fewer samples a category, the column is close to an id, and leaves R² too little freedom."""
 _FEWEST_SAMPLES = 10
-"""With fewer, R² is mostly noise even when adjusted."""
+"""With fewer samples, R² is mostly noise even when adjusted."""
 _PERMUTATIONS = 999
 _MOST_THRESHOLDS = 500
 _MOST_STEPS = 3

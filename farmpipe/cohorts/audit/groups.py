@@ -25,7 +25,7 @@ from farmpipe.readers.formats.archives import tcga
 from farmpipe.readers.tables.cells import label_key
 
 _MOSTLY_SINGLE = 0.9
-"""With more groups a sample than this, the column may hold sample ids that repeat by accident."""
+"""If the groups are over this share of the samples, the column may hold the samples' own ids."""
 _GLIMPSE_GENES = 200
 """Samples that differ nearly always do so within this many genes, which spares hashing them."""
 _MOST_UNNAMED = 0.25

@@ -25,7 +25,7 @@ _SKEWED = 1.0
 """A skewness above this marks an amount, whose effect tends to follow its log."""
 _SAMPLES_PER_BEND = 18
 _MOST_BENDS = 3
-"""More would cost power where events are few, and genes seldom follow finer shapes."""
+"""More bends would cost power where events are few, and genes seldom follow finer shapes."""
 
 
 class Hurdle(NamedTuple):
@@ -33,7 +33,7 @@ class Hurdle(NamedTuple):
     terms: Floats
     """(q, n) NaN where a value is missing, and 0 in a cohort that lacks it."""
     smooth_terms: Floats
-    """The same without any steps. No outcome chose these, so they can be cross-validated."""
+    """The terms without any steps. No outcome chose these, so they can be cross-validated."""
     is_measured: Mask
     """(n,) the samples of the cohorts that have it."""
 

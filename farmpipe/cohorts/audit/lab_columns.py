@@ -31,7 +31,7 @@ class BatchColumn(NamedTuple):
 
 class LabColumns(NamedTuple):
     batches: list[BatchColumn]
-    """The coarsest first."""
+    """The column with the fewest levels comes first."""
     technical: list[Technical]
 
 

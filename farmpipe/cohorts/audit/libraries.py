@@ -10,30 +10,31 @@ from farmpipe.core.rows import evenly_spaced, medians
 _FEWEST_GENES = 1000
 """In a shorter list, the genes that a sample lacks may be its biology."""
 MOST_FAILED = 0.05
-"""Of a cohort. More poor samples are a batch or a class, and no accidents."""
+"""If more than this share of a cohort are poor, they are a batch or a class, and no accidents."""
 
 _STRAY_ROWS = 4
 """So many rows may lie under a sample's floor, as clinical rows and controls do."""
 _LEAST_DETECTED = 0.5
-"""Of the genes that the typical sample detects. Sound samples of real cohorts had 0.62 or more."""
+"""A failed sample detects under this share of the typical one's genes. Sound ones had 0.62 or
+more."""
 _CLEAR_PROFILE = 0.8
 """Samples of abundances correlate at least so well with their median. Ratios and z-scores don't."""
 _LEAST_LIKENESS = 1 / 3
-"""Of the typical sample's correlation. Sound samples of real cohorts had 0.4 or more."""
+"""A failed sample has under this share of the typical correlation. Sound ones had 0.4 or more."""
 
 _FEWEST_FOR_DEPTH = 300
-"""Genes. A few markers that are off in one class would decide the share in a shorter list."""
+"""Among fewer genes, a few markers that are off in one class would decide the undetected share."""
 _FEWEST_AT_FLOOR = 2 * (_STRAY_ROWS + 1)
 """A file has a floor if a tenth of its samples have more genes than this at theirs."""
 _NEVER_DETECTED = 0.1
-"""Added to the undetected share, whose log then moves about half as far as the depth's."""
+"""This is added to the undetected share, whose log then moves about half as far as the depth's."""
 _LEAST_AGREEMENT = 0.3
 
 
 class Depth(NamedTuple):
     log_depth: Floats
     source: str
-    """What it was taken from, in words."""
+    """Words for what the depth was taken from."""
 
 
 def sample_floors(values: Floats) -> Floats:

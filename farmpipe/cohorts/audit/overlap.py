@@ -17,7 +17,7 @@ _SAME_PROFILE = 0.999
 _FEWEST_TO_CORRELATE = 20
 """Over fewer genes, two patients can correlate that well by chance."""
 _SHORTEST_LENGTH = 1e-12
-"""Keeps a sample that equals the mean profile from being divided by zero."""
+"""This keeps a sample that equals the mean profile from being divided by zero."""
 
 Pairs = set[tuple[int, int]]
 """Each has a sample's position in our cohort, and one in theirs."""

@@ -17,11 +17,11 @@ from farmpipe.readers.tables.cells import name_key
 
 _GTEX_SAMPLE = re.compile(r"GTEX[-._]([A-Z0-9]{4,5})[-._]\d{4}", re.IGNORECASE)
 _FEWEST_SHARED = 5
-"""Values that several samples share. Fewer cannot be told from chance."""
+"""So many values must each be shared by several samples. Fewer cannot be told from chance."""
 _MOST_SAMPLES = 12
-"""Of one patient. Ages, stages and hospitals are shared by more."""
+"""A patient has at most so many samples. Ages, stages and hospitals are shared by more."""
 _LEAST_AGREEMENT = 0.4
-"""The correlation of the outcome within a value. Ages and hospitals stay under half of this."""
+"""A patient's samples correlate so well in their outcome. Ages and hospitals reach half of it."""
 _LEVEL = 0.01
 _PERMUTATIONS = 499
 

@@ -17,24 +17,25 @@ from farmpipe.core.rows import evenly_spaced, has_values, means_and_sds, varying
 from farmpipe.core.within import centred_within
 
 COMPARED_GENES = 2000
-"""Enough to tell a replicate, at a cost that does not grow with the platform."""
+"""So many genes are enough to tell a replicate, at a cost that does not grow with the platform."""
 LARGEST_SET = 5
 """More samples that are alike may as well be a subtype or a batch."""
 ENOUGH_GENES = 200
-"""Over fewer, some unrelated patients are alike by chance, and only a pattern of sets counts."""
+"""Over fewer genes some unrelated patients are alike by chance, so only many sets together
+count."""
 PATTERN_SETS = 4
 """So many likely sets show that the cohort has replicates."""
 
 _FEWEST_GENES = 40
-"""Over fewer, chance gives a pattern too."""
+"""Over fewer genes, chance gives even many sets."""
 _FEWEST_SAMPLES = 16
-"""Among fewer, the next neighbour is far away by chance."""
+"""Among fewer samples, the next neighbour is far away by chance."""
 _FEWEST_TO_STANDARDISE = 10
 """A smaller cohort is measured against the other one's means and SDs."""
 _MOST_PRODUCTS = COMPARED_GENES * 4000**2
 """Beyond 4,000 samples fewer genes are compared, since the work grows with the samples squared."""
 _LARGEST_Z = 4.0
-"""Keeps a few wild values, or genes with a single read, from deciding a correlation."""
+"""Clipping here keeps wild values, or genes with a single read, from deciding a correlation."""
 _NEIGHBOURS = 16
 """No set larger than this is looked for."""
 _SMALLEST_COHORT_IN_SETS = 4
@@ -42,24 +43,24 @@ _SMALLEST_COHORT_IN_SETS = 4
 _SAMPLES_PER_COMPONENT = 8
 """One component is damped for so many samples, which leaves those of the largest sets alone."""
 _COMPONENTS = 3, 50
-"""The fewest and the most that are damped."""
+"""The fewest and the most components that are damped."""
 _LOWEST_CEILING = 2.0
 """A pair of copies has this variance, so no component is damped below it."""
 _POWER_STEPS = 4
-"""Enough to find the components that stand out, and the others need no damping."""
+"""So many steps find the components that stand out, and the others need no damping."""
 _BLOCK = 512
 """Correlations are held for this many samples at a time."""
 
 _SURE_GAP = 0.35
-"""Enough for a set by itself. A lone pair that correlates at 0.8 reaches it."""
+"""A set with this gap counts by itself. A lone pair that correlates at 0.8 reaches it."""
 _LIKELY_GAP = 0.25
-"""Unrelated samples reach it in a pair or two of a cohort."""
+"""A set with this gap is likely. Unrelated samples reach it in a pair or two of a cohort."""
 _PATTERN_SHARE = 0.05
-"""Of the samples, which the likely sets of a pattern must hold."""
+"""A cohort has a pattern of replicates if its likely sets hold this share of the samples."""
 _GAP_IN_PATTERN = 0.12
-"""Enough in such a cohort, where a missed pair costs far more than an innocent one."""
+"""This gap is enough in such a cohort, where a missed pair costs far more than an innocent one."""
 _GAP_ACROSS = 0.2
-"""The least between two cohorts, where an innocent sample is lost and not merely grouped."""
+"""Two cohorts need at least this gap, since an innocent sample is then lost, not merely grouped."""
 _DESIGN_SHARE = 0.5
 """With this share of the samples in sets, replication is the design, and any gap will do."""
 
@@ -68,7 +69,7 @@ class Replicates(NamedTuple):
     sets: list[list[int]]
     """The samples of each set. A sample may be in two, of which one holds the other."""
     crowds: list[list[int]]
-    """Those that stand apart just as clearly, but have more than `LARGEST_SET` samples."""
+    """The sets that stand apart just as clearly, but have more than `LARGEST_SET` samples."""
 
 
 class _Candidate(NamedTuple):

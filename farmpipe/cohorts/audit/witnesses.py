@@ -22,7 +22,7 @@ _Y_GENES = {
 _BOTH_SEXES = 0.5
 """The Y genes correlate at least so well in a cohort of both sexes. Otherwise they are noise."""
 _OTHER_SEX = 0.4
-"""Of the cohort's range. Noisy replicates differ by about 0.15."""
+"""Samples further apart than this in `maleness` differ in sex. Noisy replicates differ by 0.15."""
 
 
 class Witnesses(NamedTuple):
@@ -31,7 +31,7 @@ class Witnesses(NamedTuple):
     names: Sequence[str]
     maleness: Floats
     not_replicates: Sequence[str]
-    """As the config has them."""
+    """The ids that the config rules out as replicates."""
 
     def allowed(self, sets: Sequence[Sequence[int]]) -> list[list[int]]:
         """Return the sets without the samples that the user rules out.

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 AMBIGUOUS = ""
-"""Stands for the gene of a name that could mean several."""
+"""This stands for the gene of a name that could mean several."""
 
 _TABLE = Path(__file__).parent / "data/human_genes.tsv.gz"
 _RODENT_STYLE = re.compile(r"(?!C\d+orf)[A-Z][0-9-]*[a-z][a-z0-9-]*")
-"""As Trp53 or Sept2. Where that is also an alias of a human gene, it may be of another one."""
+"""An alias that is written like Trp53 or Sept2 is ignored, as it may mean another gene in mice."""
 _UNNAMED = re.compile(r"LOC\d+")
 """NCBI's placeholder for a gene without a symbol. It often overlaps a named gene."""
 _MITOCHONDRIAL = re.compile(r"MT(ATP[68]|CO[123]|CYB|ND[1-6]L?)")

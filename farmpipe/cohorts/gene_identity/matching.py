@@ -19,7 +19,7 @@ Matches = list[list[int]]
 """For each gene that is sought, its positions among a file's ids: none, one or several."""
 
 _SAME_ARRAY_SHARE = 0.1
-"""Of the training ids. Arrays of different designs share fewer probes: only their controls."""
+"""A file with this share of the training probes is of their array. Others share only controls."""
 
 
 def match_genes(

@@ -24,11 +24,12 @@ _HUMAN_ENSEMBL = "ENSG0"
 _COPY_ON_Y = re.compile(r"^ENS[GT]R\d|_PAR_Y$")
 """GENCODE lists some genes of X again under such an id, with the same symbol and no reads."""
 _NUMBER = re.compile(r"(?:[^|]+\||[A-Za-z]\S* \((?=\d+\)))?(\d{1,12})\)?", re.ASCII)
-"""Alone, or after a symbol as in TCGA's `TP53|7157` and DepMap's `TP53 (7157)`."""
+"""An Entrez id stands alone, or after a symbol as in TCGA's `TP53|7157` and DepMap's `TP53
+(7157)`."""
 _SERIAL_NAME = re.compile(r"[A-Za-z]\d+")
-"""As G7 or X11, which number the rows or the columns but are aliases too."""
+"""Names such as G7 or X11 often number the rows or the columns, but are aliases of genes too."""
 _MOST = 0.5
-"""What more than this share of the ids are is the file's kind of id."""
+"""A file's ids are of one kind if more than this share of them are."""
 _MOST_UNKNOWN_NUMBERS = 0.1
 """Of Entrez ids, a few are withdrawn. Of row numbers, a quarter or more are no gene's id."""
 _SPARSE_FROM = 50_000
@@ -55,7 +56,7 @@ class _Evidence(IntEnum):
 
 class _Claim(NamedTuple):
     genes: tuple[str, ...]
-    """The row is one of these. A date, or a probe of several genes, has none."""
+    """The row is one of these genes. A date, or a probe of several genes, has none."""
     evidence: _Evidence
     written: str = ""
     """The symbol or the id that says so."""

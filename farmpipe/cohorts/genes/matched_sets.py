@@ -13,7 +13,7 @@ from farmpipe.readers.files.source import Source
 from farmpipe.readers.genes.gmt import read_gene_sets
 
 FEWEST_GENES = 10
-"""In a set, and outside it. The mean of fewer correlations is too far from normal for a t test."""
+"""A t test needs so many genes in a set and outside it, for their mean to be near normal."""
 
 
 class MatchedSets(NamedTuple):

@@ -13,9 +13,9 @@ from farmpipe.core.text import joined, listing, tally
 from farmpipe.readers.tables.cells import folded, is_number, label_key
 
 OR = " or "
-"""Joins the labels that are merged into one class, to give its name."""
+"""This joins the labels that are merged into one class, to give its name."""
 POSITIVE_CLASS = "positive class"
-"""The subject of the assumption about it."""
+"""The subject of the assumption about which class is positive."""
 _PLAIN_CODINGS = (("0", "1"), ("false", "true"))
 _EVENTS = frozenset({"dead", "deceased", "died", "death", "event"})
 _NO_EVENTS = frozenset({"alive", "living", "censored", "no event"})

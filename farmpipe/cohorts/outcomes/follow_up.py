@@ -22,21 +22,21 @@ from farmpipe.readers.tables.units import count_units, split_unit, usual_unit
 
 _SETTING = "outcome.time"
 _MOST_MISSING = 0.25
-"""Of one status. Beyond it, leaving those samples out distorts every risk."""
+"""If more of one status lack their follow-up, leaving those samples out distorts every risk."""
 _PLAIN_EXCESS = 0.15
-"""How much larger that share must be than the other status's, however large the cohort."""
+"""That share must also exceed the other status's by this much, however large the cohort."""
 _CHANCE = 0.005
 """Fisher's p-value below which that excess is no accident."""
 _TIME_WORDS = re.compile(r"follow|contact|death|alive|surv|days|weeks|months|years|time", re.I)
 _LONG_QUANTILE = 0.9
-"""Stands for the length of a study, and is not moved by one wild value."""
+"""This quantile of the times stands for a study's length, since one wild value does not move it."""
 
 
 class FollowUp(NamedTuple):
     time: Floats
     scale: TimeScale
     horizon: float | None
-    """In the unit of `time`."""
+    """The horizon is in the unit of `time`."""
 
 
 def read_follow_up(
@@ -125,10 +125,10 @@ def _check_missing_alike(
 ) -> None:
     """Refuse follow-up that is missing far more often in one status than in the other."""
     for code, status in enumerate(statuses):
-        in_status, other = missing[event == code], missing[event != code]
-        if not (len(in_status) and len(other)) or in_status.mean() <= _MOST_MISSING:
+        ours, other = missing[event == code], missing[event != code]
+        if not (len(ours) and len(other)) or ours.mean() <= _MOST_MISSING:
             continue
-        if in_status.mean() - other.mean() < _PLAIN_EXCESS or _fisher(in_status, other) > _CHANCE:
+        if ours.mean() - other.mean() < _PLAIN_EXCESS or _fisher(ours, other) > _CHANCE:
             continue
         columns = settings.time_columns
         remedy = "Fill in their follow-up, or list in outcome.time the columns that hold it."
@@ -140,14 +140,14 @@ def _check_missing_alike(
         elif second := _likely_column(samples, missing & (event == code), settings):
             remedy = f"If {second} holds theirs, write time: [{', '.join([*columns, second])}]."
         raise InputError(
-            f"The follow-up ({', '.join(columns)}) is missing for {in_status.sum():,} of {len(in_status):,} "
+            f"The follow-up ({', '.join(columns)}) is missing for {ours.sum():,} of {len(ours):,} "
             f"samples whose {settings.column} is {status}, and for {other.sum():,} of the "
             f"{len(other):,} others. Leaving them out would distort every risk. {remedy}"
         )
 
 
 def _fisher(first: Mask, other: Mask) -> float:
-    """Return the chance that so many or more of the marks fall in `first`, if they fall at random."""
+    """Return the chance that so many or more of the marks fall in `first` at random."""
     marks = int(first.sum() + other.sum())
     ways = sum(
         math.comb(len(first), count) * math.comb(len(other), marks - count)

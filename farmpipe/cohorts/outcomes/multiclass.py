@@ -18,7 +18,7 @@ from farmpipe.core.text import counted, joined, listing, tally
 from farmpipe.readers.tables.cells import label_key
 
 _MOST_CLASSES = 50
-"""Each costs a fit. A column with more is an id or a measurement."""
+"""Each class costs a fit. A column with more is an id or a measurement."""
 _FEWEST_CLASSES = 3
 _MOST_NAMED = 8
 

@@ -37,20 +37,21 @@ class NamedOutcome(NamedTuple):
     """The outcome's value or its follow-up."""
     time_scale: TimeScale = TimeScale()
     unit: str = ""
-    """That of a measurement, if it is known."""
+    """The unit of a continuous outcome, if it is known."""
 
 
 class OutcomeReading(NamedTuple):
     """How a cohort's outcome must fit those of other cohorts."""
 
     unit: str | None = None
-    """Of the study. A training cohort's follow-up is converted to it."""
+    """The study's unit of time, to which a training cohort's follow-up is converted."""
     is_pooled: bool = False
     """Whether others train with it. It may then lack a class, or end before the horizon."""
     training: TrainingTime | None = None
     """What a validation cohort's follow-up is brought in line with."""
     classes: Sequence[str] = ()
-    """Those of a multiclass outcome in training, of which a validation cohort may lack some."""
+    """The classes of a multiclass outcome in training, of which a validation cohort may lack
+    some."""
     measured_in: str = ""
     """The unit of a continuous outcome in training, to which another cohort's is converted."""
 

@@ -18,9 +18,10 @@ _WILD_RATIO = 3.0
 _WILD_LOG_RATIO = 1.75
 """On the log scale it is still this much further, which the tail of a log-normal is not."""
 _SKEW, _SHARED_WITH_LOG = 1.5, 0.8
-"""A log-normal with log SD 1 has more skew and a lower r² with its log. One with 0.5 has not."""
+"""A log-normal of log SD 1 passes both limits, in skewness and in r² with its log. SD 0.5 does
+not."""
 _SEVERE_SKEW = 3.0
-"""Enough by itself, as for a long tail above a high floor."""
+"""This skewness draws a warning by itself, as for a long tail above a high floor."""
 
 
 def code_warnings(name: str, values: Floats, samples: list[str], remedy: str) -> list[str]:

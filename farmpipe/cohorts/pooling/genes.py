@@ -16,14 +16,14 @@ _MOST = 0.5
 _MOST_LOST_SHARE = 0.1
 """Two annotations of one array differ in a few probes, which is no reason to collapse them all."""
 _PLENTY = 5000
-"""With so many shared genes, those that one cohort lacks are mostly ones that few can measure."""
+"""With so many shared genes, those that one cohort lacks are no reason for a warning."""
 
 
 class RowNames(NamedTuple):
     """Two names for each row of one cohort. An empty one matches nothing."""
 
     ids: list[str]
-    """As written, but for the version of an Ensembl id."""
+    """Each row's id as it is written, but without the version of an Ensembl id."""
     genes: list[str]
 
 
@@ -36,7 +36,7 @@ class SharedGenes(NamedTuple):
     row_names: list[list[str]]
     """By cohort: the name under which each row is matched, the spare rows of counts included."""
     symbols: dict[str, str]
-    """Of the ids that stay as they are."""
+    """The genes' symbols, where the cohorts were matched by id and so keep their probes."""
     costs: list[int]
     """By cohort: how many more genes would be shared without it."""
     warnings: list[str]

@@ -26,9 +26,9 @@ from farmpipe.core.text import joined
 from farmpipe.readers.tables.cells import is_number, label_key
 
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
-"""Their meaning depends on the column's name, as in `alive` and `dead`."""
+"""These labels say nothing by themselves, since their column may be `alive` or `dead`."""
 _UNAFFECTED = {"alive", "living", "censored", "control", "healthy", "normal", "benign", "no event"}
-"""One cohort's controls are another's healthy subjects."""
+"""These labels count as one, since one cohort's controls are another's healthy subjects."""
 
 
 class SharedOutcome(NamedTuple):

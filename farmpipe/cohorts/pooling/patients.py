@@ -38,7 +38,7 @@ class SharedPatients(NamedTuple):
 class _Side(NamedTuple):
     member: Member
     rows: Indices
-    """Its samples in the pool."""
+    """The places of its samples in the pool."""
     names: RowNames
 
 

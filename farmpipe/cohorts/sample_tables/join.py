@@ -14,7 +14,7 @@ from farmpipe.readers.tables.cells import is_missing, is_word, names_ids
 from farmpipe.readers.tables.sample_table import Column, SampleTable
 
 _MOST_IDS_COMPARED = 20_000
-"""Enough of an axis to tell samples from genes, at a bounded cost."""
+"""So many names of an axis are enough to tell samples from genes."""
 _MOST_ROWS_PER_KEY = 2
 """A column that links two tables must nearly tell the rows apart, or it is only a category."""
 

@@ -30,7 +30,7 @@ _BREAK = 10
 """One column that is no gene outweighs this many genes' names, such as TNF and IL6 among labs."""
 _MOST_STRAYS = 5
 _STRAY_SHARE = 0.1
-"""More genes' names than both of these, apart from the others, are no clinical columns."""
+"""If more genes' names than both of these stand apart from the run, the run is in doubt."""
 _EDGE_GENES = 20
 _COMPARED_GENES = 200
 _ALSO_CLINICAL = frozenset(
@@ -38,7 +38,7 @@ _ALSO_CLINICAL = frozenset(
 )
 """Current symbols that a clinical table uses for a lab value, a vital sign or a status."""
 _WITH_NUMBER = re.compile(r"[^|]+\|\d+|\S+ \(\d+\)|[A-Z0-9.-]*\d[A-Z0-9.-]*|C\w+orf\d+")
-"""What a gene that the table of symbols lacks may be called."""
+"""A name of this form may be a gene that the table of symbols lacks."""
 
 
 def side_beside_clinical(grid: Grid, columns: Collection[str]) -> Axis | None:

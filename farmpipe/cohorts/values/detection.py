@@ -13,9 +13,10 @@ from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.readers.tables.gene_ids import is_ensembl
 
 ROUNDING = 0.01
-"""In log2. Floors that differ by less are one."""
+"""Floors that differ by less than this, in log2, are the same floor."""
 FEWEST_AT_FLOOR = 5
-"""Of a sample's genes. Rounding ties two or three at the lowest value of an array."""
+"""So many of a sample's genes make a floor. Rounding ties two or three at an array's lowest
+value."""
 
 
 def lowest_values(values: Floats) -> tuple[Floats, Mask]:

@@ -17,7 +17,7 @@ from farmpipe.core.rows import evenly_spaced, has_values, medians
 _MOST_GENES = 1000
 _FEWEST_GENES = 4
 LEAST_SLOPE = 0.4
-"""Of the values on the training means. It is near 0 for log ratios and z-scores."""
+"""A steeper slope of values on training means shows the direction. Log ratios give about 0."""
 _PLAIN_T = 2.5
 _PLAIN_T_FOR_FEW = 4.0
 _MANY_SAMPLES = 10

@@ -28,15 +28,15 @@ class LogExpression(NamedTuple):
     """(genes, samples)"""
     genes: list[str]
     absent_genes: list[str]
-    """Those that were asked for and that the file lacks. Their rows are NaN."""
+    """The genes that were asked for and that the file lacks. Their rows are NaN."""
     flow: Flow
     notes: list[str]
     floor: float | None = None
-    """Its entry in `Dataset.floors`."""
+    """The cohort's entry in `Dataset.floors`."""
     log_depth: Floats | None = None
-    """As `Dataset.log_depth`."""
+    """The cohort's `Dataset.log_depth`."""
     counts: Counts | None = None
-    """Its entry in `Dataset.counts`."""
+    """The cohort's entry in `Dataset.counts`."""
     spare_genes: Sequence[str] = ()
     """The rows of `counts` that follow those of `genes`."""
 

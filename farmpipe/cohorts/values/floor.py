@@ -18,18 +18,18 @@ EXPRESSED = 1.0
 """log2(x + 1) of one TPM or CPM, which is ten reads in a library of ten million."""
 
 _GLANCE_GENES, _GLANCE_SAMPLES = 20_000, 100
-"""So many show the floor as well as all would, at a fixed cost."""
+"""So many genes and samples show the floor as well as all would, at a fixed cost."""
 _LEAST_TOP = 5.0
-"""In log2. A hundredth of the detected values pass this, and of clipped ratios or z-scores none."""
+"""A hundredth of the detected log2 abundances pass this. Clipped ratios and z-scores never do."""
 _MOST_IN_TRAINING = 1.0
 """A higher floor is that of a clipped array or of a variance-stabilising transformation."""
 _MOST_IN_NEW_FILES = 10.0
-"""Where the model is known to be of abundances, such a floor is a pseudocount too."""
+"""Where the model is known to be of abundances, a floor up to this is a pseudocount too."""
 
 
 class Floor(NamedTuple):
     pseudocount: float | None
-    """As `Coding.pseudocount`."""
+    """The c of log2(x + c), which becomes `Coding.pseudocount`."""
     level: float | None
     """The cohort's entry in `Dataset.floors`."""
     notes: list[str]

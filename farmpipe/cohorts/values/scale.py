@@ -13,7 +13,7 @@ _GLANCE_GENES = 5000
 _GLANCE_SAMPLES = 100
 """So many genes and samples show the scale as well as all would, at a fixed cost."""
 _FEWEST_VALUES = 100
-"""No more values than this have no shape, and can all be whole by accident."""
+"""So few values show no shape, and can all be whole numbers by accident."""
 
 _LARGEST_LOG = 40.0
 """No instrument measures 2 to this power."""
@@ -27,25 +27,27 @@ background was subtracted they may not be, but then reach this many times furthe
 _TAIL_GENES = 300
 """With fewer genes above zero, the top hundredth of the values is one or two genes."""
 _LONGEST_LOG_TAIL = 2.2
-"""(99% − 90% quantile) / (90% − 50%): 0.8 if normal, up to 1.5 in real logs, from 3 unlogged."""
+"""The tail is (99th − 90th percentile) / (90th − 50th). It is 0.8 for normal values, up to 1.5 in
+real logs, and 3 or more in unlogged values."""
 _HIGH_LOG = 20.0
 _WIDEST_LOGS = 4.0
 """Logs whose 99% quantile is high, as in proteomics, have a median within this factor of it."""
 _LEAST_RISE = 1.5
-"""The 90% quantile over the median. Below it a long tail is one of outliers around a level."""
+"""If the 90th percentile is under this times the median, a long tail only holds outliers."""
 
 _TOP_SHARE = 0.1
 _FEWEST_TOP_GENES = 5
 """The most expressed genes show the scale best, since log(1 + x) is nearly x for the others."""
 _FEWEST_SAMPLES = 20
-"""To tell the skewness or the variance of a gene."""
+"""Fewer samples do not show the skewness or the variance of a gene."""
 _MOST_LOG_LEAN = 1.4
-"""(90% − 50% quantile) / (50% − 10%) of a typical top gene: 1 in logs, and this much where
+"""A gene's lean is (90th − 50th percentile) / (50th − 10th). It is 1 in logs, and this much where
 unlogged values vary by 27%."""
 _MOST_LOG_RANGE = 2.0
-"""Its 90% over its 10% quantile, which is about 2 for those values. High logs vary far less."""
+"""A gene's 90th percentile divided by its 10th. Unlogged values give about 2, and logs far less."""
 _LEAST_DISPERSION = 0.9
-"""Variance over mean: at least 1 for counts, and far less for the top genes of rounded logs."""
+"""The variance over the mean is at least 1 for counts, and far less for top genes of rounded
+logs."""
 _LARGEST_CODE = 2
 """Whole numbers up to this are genotypes or marks."""
 
@@ -57,7 +59,8 @@ and this lean. Logs of low values lean too, but come much closer to zero."""
 
 _UNEVEN_DEPTH = 1.5
 _DEPTH_OF_READS_ONLY = 3.0
-"""Ratios of large to small libraries: the first is usual for reads, the second only for them."""
+"""Large libraries of reads are often the first of these times the size of small ones. Normalised
+values never reach the second."""
 _TOTALS_OF_READS = 3e6, 1e9
 """TPM, CPM and FPKM sum to about a million at most, and the intensities of proteins to more."""
 _LEAST_ROUNDED_SHARE = 0.005

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from farmpipe.config.files import File, LongColumns
 
 MAX_TEXT_BYTES = 2**30
-"""Of any text but a matrix, once it is unpacked."""
+"""The limit for any text but a matrix, once it is unpacked."""
 MAX_LOADED_BYTES = 2**32
-"""Of a matrix's workbook or a file from R, once it is unpacked. Both are loaded whole."""
+"""The limit for a matrix's workbook or a file from R, once unpacked. Both are loaded whole."""
 COMMAND = "command"
 """The `section` of a file that a command names."""
 
@@ -35,7 +35,8 @@ PACKINGS: dict[str, tuple[bytes, Callable[..., Any]]] = {
     ".bz2": (b"BZh", bz2.open),
     ".xz": (b"\xfd7zXZ", lzma.open),
 }
-"""Each with its first bytes, since the name of a file from R does not say how it is packed."""
+"""Each suffix has its first bytes, since the name of a file from R does not say how it is
+packed."""
 
 
 class Source(NamedTuple):

@@ -13,14 +13,14 @@ from typing import IO, Any, NamedTuple
 from farmpipe.readers.files.source import MAX_TEXT_BYTES, PACKINGS, Source, only_one, reading
 
 _ENCODINGS = {"utf_8": "utf-8", "utf_16": "utf-16", "cp1252": "cp1252"}
-"""By charset-normalizer's names. Where several fit, the first is the likeliest by far."""
+"""The keys are charset-normalizer's names. Where several fit, the first is by far the likeliest."""
 _BLOCK_BYTES = 2**18
 _ASCII_END = 127
 MAX_LINE = 2**25
 _SEARCHED_BYTES = 2**27
 """How far a file is searched for a letter that shows its encoding."""
 _SEARCHED_PACKED_BYTES = 2**20
-"""The same for a compressed matrix, which would take as long again to unpack twice."""
+"""A compressed matrix is searched less far, since unpacking it twice is slow."""
 _UNCOUNTED_SHARE = 1 / 16
 """So much of a limit may be loaded before it is known that the whole file is within it."""
 _CHUNK = 2**20
@@ -30,7 +30,7 @@ class Text(NamedTuple):
     lines: Iterator[str]
     share_read: Callable[[], float]
     source: Source
-    """With its encoding, so that opening it again needs no search for that."""
+    """This has the encoding filled in, so that opening the file again needs no search for it."""
     notes: tuple[str, ...] = ()
 
 

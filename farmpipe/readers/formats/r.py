@@ -21,7 +21,7 @@ from farmpipe.readers.tables.values import check_size
 _LISTS = {"DGEList": ("counts", "samples"), "EList": ("E", "targets")}
 """edgeR's and limma's containers, with the names of their values and of their sample table."""
 _MOST_DEPTH = 3
-"""Of lists within lists that are searched for a table."""
+"""Lists within lists are searched for a table down to this depth."""
 _MOST_CLINICAL_NUMBERS = 5
 _LEAST_NUMERIC_SHARE = 0.75
 
@@ -33,7 +33,8 @@ class _Experiment(NamedTuple):
     usual: str | None
     samples: list[Label]
     genes: list[Label]
-    """The columns of two data frames. The row names, if there are any, come first under ""."""
+    """This and `samples` hold a data frame's columns. Any row names come first, under the name
+    ""."""
 
 
 def read_grid(source: Source, wanted: Wanted) -> Grid:

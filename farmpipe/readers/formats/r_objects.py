@@ -27,7 +27,7 @@ _TYPES = {
     **dict.fromkeys((247, 248, 249), "PACKAGE"),
     **dict.fromkeys((0, 241, 242, 250, 251, 252, 253, 254), "NULL"),
 }
-"""By the last byte of the flags that start an object. R's fixed environments count as NULL."""
+"""The last byte of an object's flags gives its type. R's fixed environments count as NULL."""
 _PAIRS = ("LIST", "LANG", "CLO", "PROM", "DOT")
 _NUMBERS = {"LGL": "i4", "INT": "i4", "REAL": "f8", "CPLX": "f8", "RAW": "u1"}
 _HAS_ATTRIBUTES, _HAS_TAG, _IS_LATIN1, _IS_UTF8 = 1 << 9, 1 << 10, 1 << 14, 1 << 15

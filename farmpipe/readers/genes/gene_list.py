@@ -29,17 +29,17 @@ _GENES = re.compile(
     r"(gene|probe|probeset|hugo|hgnc|ensembl|ensemblgene|entrez|entrezgene)(s|ids?|names?|symbols?)?"
     r"|symbols?|term"
 )
-"""These two say what a header calls its columns, as `name_key` has it."""
+"""This and `WEIGHTS` match the names in a header, as `name_key` has them."""
 _COMMENT = re.compile(r'\s*"?([#!]|sep=|```)')
 _NO_GENE = re.compile(r"[#!]|$|(grand )?total$", re.IGNORECASE)
 _OPEN_CELL = re.compile(r'(^|[\t;,])"([^"]|"")*$')
 _BROKEN_NUMBER = re.compile(r"#|(.* )?\d")
-"""Such as #DIV/0! or `about 2`, in a first row that is therefore no header."""
+"""A first row that ends in a cell such as #DIV/0! or `about 2` is no header."""
 _MOST_TITLE_LINES = 8
 _GLANCE_ROWS = 60
 _GLANCE_CELLS = 20
 _ID_CHARACTERS = 1000
-"""The first cell ends within so many, and the rest of a matrix's line need not be cut."""
+"""A line's first cell ends within so many characters, so the rest of a matrix need not be cut."""
 
 Row = tuple[int, list[str]]
 """The number of a line, and its cells."""
@@ -47,7 +47,7 @@ Row = tuple[int, list[str]]
 
 class GeneTable(NamedTuple):
     header: list[str]
-    """Empty if the file has none."""
+    """The columns' names, or nothing if the file has no header."""
     columns: list[int]
     """The position of the genes, or those of a column `up` and a column `down`."""
     lines: Iterator[tuple[int, str]]

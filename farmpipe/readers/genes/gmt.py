@@ -8,7 +8,7 @@ from farmpipe.readers.files.source import Source
 from farmpipe.readers.files.streams import open_text
 
 MAX_CHARACTERS = 100_000_000
-"""Once unpacked. That is room for some ten million listed genes."""
+"""The limit for the unpacked file. It leaves room for some ten million listed genes."""
 MAX_SETS = 100_000
 
 _KEEP_FEWER = "Keep only the collections that you need."

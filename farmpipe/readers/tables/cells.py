@@ -16,9 +16,9 @@ MISSING = frozenset(
     | {"[pending]", "[completed]", "[null]", "[na]"}
     | {"not allowed to collect", "not collected", "not provided", "restricted access", "#null!"}
 )
-"""As people, R, SPSS, spreadsheets and the archives write it. Tables are copied between them."""
+"""The words for a missing value that people, R, SPSS, spreadsheets and the archives write."""
 NOT_DETERMINED = "nd"
-"""A missing number, except among qPCR cycles."""
+"""This is a missing number, except among qPCR cycles, where it means no signal."""
 _NO_NUMBER = MISSING | {"-", "–", "—", "none", NOT_DETERMINED}
 """These can be labels, but among numbers they stand for a missing one."""
 _UNDETERMINED = re.compile(
@@ -31,7 +31,7 @@ _NUMBER = re.compile(r"[-+−]?(?:[.,]?\d[\d.,\s'’]*(?:e[-+]?\d+)?|inf(?:inity
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,\s'’])\d{3}(?:\1\d{3})*")
 _WHOLE_NUMBER = re.compile(r"([-+]?\d+)(?:\.0+|,00?)")
 _SCIENTIFIC = re.compile(r"-?\d(\.\d+)?e[-+]\d\d")
-"""As NumPy and spreadsheets write any number. An id such as 1e5 has no sign there."""
+"""NumPy and spreadsheets write numbers so. An id such as 1e5 has no sign before its exponent."""
 _HUNDREDS = re.compile(r"[-+]?\d{3}")
 _ID_NAME = re.compile(
     r"gene|probe|entrez|sample|patient|subject|individual|donor|case|barcode|accession|title"
@@ -123,7 +123,7 @@ class NumberStyle(NamedTuple):
     has_thousands: bool = False
     """Whether the other mark is known to separate thousands."""
     doubtful: str = ""
-    """A number as an example, if in all of them the mark could also separate thousands."""
+    """An example such as 7.597, if the mark could also separate thousands in every number."""
 
     def notes(self, source: Source, place: str) -> list[str]:
         """Say how the mark was taken in this `place` of the file, if that was in doubt."""

@@ -38,11 +38,11 @@ _DATE_RANGES = {
     "dates written as yyyymmdd": (19_000_101, 21_001_231),
     "dates in seconds since 1970": (3e8, 4e9),
 }
-"""Serial numbers count from 1970 here: before that they may be ages in days, up to 70 years."""
+"""Serial numbers count from 1970 here, since lower ones may be ages in days, up to 70 years."""
 _MOSTLY = 0.9
 """Durations start near zero, so they never have this share in one of those ranges."""
 _NO_TIME = "NaT"
-"""As pandas writes a missing date. In other columns it may be normal adjacent tissue."""
+"""pandas writes a missing date so. In other columns it may mean normal adjacent tissue."""
 _FIRST_DAY, _LAST_DAY = date(1900, 1, 2).toordinal(), date(2099, 12, 31).toordinal()
 """Databases write a day outside these, such as 9999-12-31, where they have none."""
 
@@ -51,7 +51,7 @@ class _Dates(NamedTuple):
     column: Column
     cells: list[str]
     days: dict[str, Floats]
-    """By each order in which all the cells are dates."""
+    """The day of each cell, for each order of day and month in which all the cells are dates."""
 
     @property
     def style(self) -> tuple[Source, set[str]]:

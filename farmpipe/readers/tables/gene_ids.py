@@ -18,13 +18,13 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _DAY_NUMBER = re.compile(r"(3[6-9]|4\d)\d{3}")
-"""A date of this century in a cell that lost its format."""
+"""A date of this century shows as such a number in a cell that lost its format."""
 _MOST_DAY_NUMBERS = 0.5
 """If a larger share of the ids are numbers, they are ids such as Entrez's."""
 _AT_RISK = re.compile(
     r"(?:FEB|MARCH?|APR|SEPT?|OCT|NOV|DEC|MARCHF|MTARC|SEPTIN|DELEC)\d\d?", re.IGNORECASE
 )
-"""The last four are the names that replaced such symbols."""
+"""Spreadsheets take these symbols for dates. The last four families replaced such symbols."""
 
 _ENSEMBL = re.compile(r"(ENS[A-Z]*[GT]R?\d+)(?:\.\d+(?:_\d+)?)?(_PAR_Y)?")
 

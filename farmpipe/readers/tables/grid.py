@@ -27,7 +27,7 @@ class Grid:
     values: Floats
     """(rows, columns)"""
     samples: SampleTable | None = None
-    """Where the format makes the columns samples: what the file says about each, if anything."""
+    """What the file says about each sample, or None unless its format makes the columns samples."""
     undetermined: Undetermined = field(default_factory=dict)
     headings: list[Label] = field(default_factory=list)
     """The rows of text that describe the columns."""

@@ -17,7 +17,7 @@ from farmpipe.readers.tables.cells import is_number, is_word, name_key
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 COMMENT_MARKS = ("#", '"#', "!", "^")
 _HASHED_ID = re.compile(r".\d+|#N/A|#NV|#(NAME|REF|VALUE)[?!]")
-"""A number, or what a spreadsheet's lookup leaves in place of a symbol. These are no comments."""
+"""An id such as #12, or what a spreadsheet's failed lookup leaves, starts no comment."""
 _CORNERS = ("gene", "genes", "probe", "idref", "symbol", "genesymbol", "sample")
 _PREVIEW_ROWS = 60
 _PREVIEW_CHARACTERS = 2**20
@@ -25,11 +25,11 @@ _FEWEST_PREVIEW_ROWS = 10
 _MOST_PREVIEW_LINES = 10**6
 """The preview must reach past titles and comments, yet stay small where rows are very long."""
 _MOST_ROWS = 0.5
-"""What more than this share of the rows have is the table's layout, and no stray title or note."""
+"""A layout that more than this share of the rows have is the table's, and not a title's."""
 _SPACE_HANDICAP = 2
 """Spaces also occur inside cells, so they must fit this many times more rows than another mark."""
 _HEADER_FULLNESS = 0.75
-"""Of a usual row's cells: a header may leave a few unnamed, while a title fills only one or two."""
+"""A header fills this share of a usual row's cells, while a title fills only one or two."""
 _FEWEST_COLUMNS = 2
 """A table has ids and at least one column of values."""
 _NAMED_HEADER_ROWS = 2
@@ -51,7 +51,7 @@ class TextTable:
     """The numbered lines below the header."""
     header_line: str = ""
     notes: tuple[str, ...] = ()
-    """What was assumed of the delimiter and the header."""
+    """The assumptions that were made about the delimiter and the header."""
 
     def skipping(self, rows: int) -> "TextTable":
         """Return the table without its first rows."""

@@ -16,7 +16,7 @@ _BY_SCALE = {
         *("readspermillionmirnamapped", "scaledestimate"),
     ),
 }
-"""The names that say what scale they are on, in the order in which they are preferred."""
+"""For each scale, the names of quantities that are on it, with the preferred ones first."""
 
 
 class Wanted(NamedTuple):

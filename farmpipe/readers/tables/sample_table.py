@@ -26,7 +26,7 @@ from farmpipe.readers.tables.units import count_units, factor, split_unit, usual
 MAX_CELLS = 5 * 10**7
 
 _CONFLICT = "\0"
-"""Joins the values of rows that disagree. That is a fault only where the cell is needed."""
+"""This joins the values of rows that disagree, which is a fault only where the cell is needed."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ class Column:
     stated_unit: str = ""
     """The unit of numbers that have none, to which the others are converted."""
     stated_labels: frozenset[str] = frozenset()
-    """Classes that a setting lists. None is missing, and no two are one label, as Rr and rr."""
+    """The classes that a setting lists. Each is a label of its own, even `null`, or `rr` beside
+    `Rr`."""
 
     @property
     def unit(self) -> str:

@@ -26,7 +26,7 @@ from farmpipe.readers.tables.layout import (
 _CHUNK = 2**20
 _FIRST_COUNTED = 5 * 10**6
 _MOST_COUNTED = 250 * 10**6
-"""Cells. The rest of a file is taken to be like so many: for a first look, and for a request."""
+"""So many cells are counted for a first look, and for a request. The rest is projected."""
 _NEAR_SHARE = 0.1
 """A file that seems to hold this share of a limit gets a closer look."""
 _CLOSE_SHARE = 0.05
@@ -35,9 +35,9 @@ _PADDING = "".join(DELIMITERS.values()) + "\0\n"
 _R_SPARSE_SHAPE = re.compile(rb"\x03Dim\0\0\0\x0d\0\0\0\x02(.{8})", re.DOTALL)
 """The slot `Dim` of a sparse matrix: its name, the type and length of two integers, and those."""
 _R_BYTES_PER_CELL = 4
-"""An integer's. Doubles count twice."""
+"""An integer takes so many bytes, so a double counts as two cells."""
 _WORKBOOK_BYTES_PER_CELL = {".xlsx": 25, ".xlsm": 25, ".ods": 25, ".xlsb": 12, ".xls": 6}
-"""The fewest that a number takes, unpacked."""
+"""The fewest bytes that a number takes in each kind of workbook, once it is unpacked."""
 _HELD_PER_WORKBOOK_CELL = 80
 _HELD_PER_PARQUET_CELL = 10
 
@@ -45,7 +45,7 @@ _HELD_PER_PARQUET_CELL = 10
 class Extent(NamedTuple):
     cells: int = 0
     characters: int = 0
-    """Of text, unpacked."""
+    """The length of a text, once it is unpacked."""
     held: int = 0
     """The bytes that the format's library holds beside the result, as it reads."""
     lines: int = 0

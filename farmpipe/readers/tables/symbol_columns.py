@@ -20,17 +20,17 @@ SYMBOL_COLUMNS = (
     "ILMN_Gene",
     "gene",
 )
-"""In the order in which they are preferred."""
+"""The usual names for a column of gene symbols, with the preferred ones first."""
 
 _BESIDE_A_MATRIX = [name_key(name) for name in (*SYMBOL_COLUMNS, "Description", "TargetID")]
 """GCT files have the symbols under `Description`, and Illumina's as `TargetID`."""
 _SEPARATOR = re.compile(r"//+|[;,|]")
 _NO_SYMBOL = re.compile(r" |^ENS[A-Z]+\d")
-"""Finds a title, such as `tumor protein p53`, or an Ensembl id."""
+"""This finds a title, such as `tumor protein p53`, or an Ensembl id."""
 _LEAST_SYMBOL_SHARE = 0.5
-"""Of a column's cells. Genes without a symbol often have their id or a title there."""
+"""This share of the cells must be symbols. The other genes often have their id or a title there."""
 _MOST_ROWS_PER_SYMBOL = 20
-"""On average. A column that repeats more often holds a remark, such as `control`."""
+"""A column whose words repeat more often than this holds a remark, such as `control`."""
 
 
 def split_symbols(cell: str) -> list[str]:

@@ -11,7 +11,7 @@ _WITH_UNIT = re.compile(
     r"([-+]?[.,]?\d[\d.,]*|na(?= ))([ -]\(?|\(?)([%°]\w?|[^\W\d_]+(?:/[\w.]*\w| hg)*[23]?)[.)]?"
 )
 _DECORATION = re.compile(r"( old|\(s\)|,? 0?0:00:00)$")
-"""As in `61 years old`, `3 month(s)` and the `5 days 00:00:00` of pandas."""
+"""This is dropped from `61 years old`, `3 month(s)` and the `5 days 00:00:00` of pandas."""
 _TIME_UNITS = {
     "days": re.compile(r"d|days?"),
     "weeks": re.compile(r"w|wks?|weeks?"),
@@ -21,7 +21,7 @@ _TIME_UNITS = {
 _NO_UNIT = re.compile(r"[^dwmyhg%][23]?|st|nd|rd|th")
 """Without a space before them, these make a label such as 2B or 7th, or a slip of the finger."""
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
-"""As East Asian keyboards type numbers."""
+"""East Asian keyboards type numbers in these characters."""
 _MOST_LEVELS = 6
 """So few different values, as of doses or time points, are levels unless stated otherwise."""
 

@@ -34,7 +34,7 @@ from farmpipe.readers.tables.wells import NO_CQ, Undetermined, no_signal_word
 MAX_VALUES = 2 * 10**9
 
 _BLOCK_CHARACTERS = 2**23
-"""Enough text to keep pyarrow's threads busy, and little beside the matrix itself."""
+"""A block is large enough to keep pyarrow's threads busy, and small beside the matrix itself."""
 _NULLS = sorted({form(word) for word in MISSING for form in (str, str.upper, str.title)} | {"NaN"})
 _DIGIT = re.compile(r"\d")
 _WORKBOOK_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d")
@@ -48,7 +48,7 @@ class _Row(NamedTuple):
     line: int
     labels: list[str]
     numbers: str
-    """One cell a line."""
+    """The cells of numbers, joined by line breaks."""
 
 
 class _Footnotes:

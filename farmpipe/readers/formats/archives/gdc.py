@@ -20,7 +20,7 @@ _IS_PRIMARY = {
     "diagnoses.classification_of_tumor": "primary",
 }
 _LAST_SEEN = ("days_to_last_follow_up", "days_to_follow_up")
-"""Each row has its own, counted from the patient's one index date. The latest is the follow-up."""
+"""Each row has its own such day, counted from the patient's index date. The latest counts."""
 _DAYS = re.compile(r"-?\d+(\.\d+)?")
 
 

@@ -18,7 +18,7 @@ _END = "!series_matrix_table_end"
 _FIELDS = ("title", "geo_accession", "source_name_ch1", "source_name_ch2", "description")
 
 _FIELD = re.compile(r"(?:!?Sample_)?(characteristics_ch\d)(?:[._]\d+| \(\d+\))?")
-"""As in a series matrix, with the numbers that R and a table of repeated names add."""
+"""A series matrix names its characteristics so. R numbers them, and so does `SampleTable.of`."""
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
 _SEPARATOR = re.compile(r"[;,|]")
 _RATIO = re.compile(r"(?<=\d):(?=\d)|:(?=//)")

@@ -8,7 +8,7 @@ import numpy as np
 from farmpipe.core.arrays import Mask
 
 BARCODE = re.compile(r"(TCGA\W\w{2}\W\w{4})(?:\W(\d\d))?", re.IGNORECASE)
-"""The patient, and the code of the sample's type."""
+"""Its groups are the patient, and the code of the sample's type."""
 SAMPLE_TYPE = "sample_type"
 """The column that is derived from that code."""
 

@@ -20,9 +20,9 @@ _STAR_FIRST_ROW = "N_unmapped"
 _MOST_COLUMNS = 16
 """A wider table is a matrix, whatever its samples are called."""
 _ARRAY_IDS, _ARRAY_VALUE = ("idref", "reporteridentifier"), "VALUE"
-"""The table of one array, from GEO or ArrayExpress."""
+"""The columns of ids and of values in the table of one array, from GEO or ArrayExpress."""
 _MEASURES = {"tpm", "fpkm", "rpkm", "cpm", "count", "counts", "raw_count", "scaled_estimate"}
-"""Columns of other quantifiers. Two of them are never two samples."""
+"""Other quantifiers name their columns so. A table with two of these names is of one sample."""
 
 
 def read_grid(table: TextTable, wanted: Wanted) -> Grid | None:

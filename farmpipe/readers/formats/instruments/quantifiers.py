@@ -9,9 +9,9 @@ class Quantifier(NamedTuple):
     """The names of its files, as a pattern in lower case."""
     counts: str = ""
     tpm: str = ""
-    """With `counts`, the columns by which its header is known."""
+    """The names of its columns of counts and of TPM, by which its header is known."""
     has_counts: bool = True
-    """Otherwise the column in place of the counts only helps to know the header."""
+    """If False, the column `counts` holds something else, and only helps to know the header."""
 
 
 STAR = Quantifier("STAR", "*readspergene*.tab*")

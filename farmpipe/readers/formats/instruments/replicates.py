@@ -20,7 +20,7 @@ from farmpipe.readers.tables.values import check_size
 from farmpipe.readers.tables.wells import CT_NAME, Undetermined, are_raw, coded_wells
 
 _MOST_SPREAD = 1.0
-"""In cycles. Replicate wells that lie further apart differ twofold."""
+"""Replicate wells that lie more cycles apart than this differ over twofold."""
 _MOST_NAMED = 20
 
 

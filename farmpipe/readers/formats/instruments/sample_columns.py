@@ -21,15 +21,15 @@ from farmpipe.readers.tables.sample_table import SampleTable
 _SIGNAL = "AVG_Signal"
 _DETECTION = re.compile(r"(?<![a-z])detection(?:[\s._-]*p[\s._-]*val\w*|(?![a-z]))", re.IGNORECASE)
 _LEAST_SHARE = 0.1
-"""Of the columns are detection p-values. Fewer are clinical columns, such as `detection mode`."""
+"""This share of the columns must name a detection. Fewer are clinical, as `detection mode` is."""
 _MOST_COLUMNS_OF_ONE = 4
 _PROBE_IDS = ("probe_id", "id_ref", "probeid", "array_address_id", "targetid")
-"""Best first. PROBE_ID has ILMN_1343291, ProbeID an address, and TargetID a symbol that repeats."""
+"""The best come first: PROBE_ID has ILMN_1343291, ProbeID an address, and TargetID a symbol."""
 
 _PROTEIN_IDS = ("majorityproteinids", "proteinids")
-"""Best first. MaxQuant marks a group by its majority proteins."""
+"""MaxQuant marks a group as a decoy by its majority proteins, so those come first."""
 _INTENSITIES = ("LFQ intensity", "Reporter intensity corrected", "Intensity")
-"""Best first."""
+"""MaxQuant's kinds of value, with the preferred ones first."""
 _MARKS = ("reverse", "potentialcontaminant", "contaminant")
 """The columns in which MaxQuant gives a + to what is no protein of the samples."""
 
