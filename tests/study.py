@@ -20,6 +20,7 @@ from farmpipe.evaluation.claims.verdict import conclude
 from farmpipe.methods.references import RANDOM_GENES
 from farmpipe.stages.publish import publish
 from farmpipe.storage.cohorts import read_cohort, write_cohort
+from farmpipe.storage.parquet import write_table
 from farmpipe.storage.tables import EVALUATION, VALIDATION
 from tests.rules import jobs_of, perform
 from tests.simulate import OUTCOMES, Simulation
@@ -238,7 +239,8 @@ class Study:
         """After `run_stages`, apply the models to a cohort that stands in for a validation's."""
         entry = {"name": name, "standardize": standardize, "expression": "new.tsv"}
         jobs = jobs_of(self.folder, self._keys | {"validation": [entry | {"samples": "new.tsv"}]})
-        self._store(jobs.pop(f"load_validation/{name}"), cohort)
+        self._store(loading := jobs.pop(f"load_validation/{name}"), cohort)
+        write_table(self.folder / loading.values["clinical"], {"sample": cohort.samples})
         for job in jobs.values():
             if job.values.get("name") == name:
                 self._perform(job)

@@ -7,6 +7,7 @@ from farmpipe.deploy.refitting import refit_and_score
 from farmpipe.methods.registry import StoredMethod
 from farmpipe.readers.digests import UNPLANNED, PlannedFiles, unchanged
 from farmpipe.storage.cohorts import read_annotation, read_cohort, read_gene_lists, write_cohort
+from farmpipe.storage.parquet import write_table
 
 
 def load_validation(
@@ -14,14 +15,16 @@ def load_validation(
     training: str,
     annotation: str | None,
     cohort: str,
+    clinical: str,
     settings: ValidationCohortSettings,
     planned: PlannedFiles = UNPLANNED,
 ) -> None:
-    """Write the validation cohort, with the genes and the coding of the `training` cohort."""
+    """Write the cohort, with the genes and the coding of `training`, and its clinical table."""
     trained = read_cohort(training).with_symbols(read_annotation(annotation))
     with unchanged(planned):
-        loaded, _ = load_validation_cohort(settings, trained)
+        loaded, table = load_validation_cohort(settings, trained)
     write_cohort(cohort, loaded)
+    write_table(clinical, table)
 
 
 def refit_compared(

@@ -5,7 +5,9 @@ import zipfile
 import numpy as np
 import pytest
 
+from farmpipe.cohorts.loading import load_cohort
 from farmpipe.cohorts.new_samples import read_new_samples
+from farmpipe.cohorts.validation import load_validation_cohort
 from farmpipe.core.errors import InputError
 from tests.small_tables import AGES, CLASSES, GENES, VALUES, matrix_rows, table_rows, transposed
 
@@ -185,3 +187,13 @@ def test_a_training_profile_under_another_name_is_refused(study, copy):
     write_cohorts(study, second)
     with pytest.raises(InputError, match="V5 is S8"):
         study.validate(SECOND)
+
+
+def test_a_validation_cohorts_clinical_table_keeps_what_is_constant_in_it(study):
+    study.describe(site=["a"] * 6 + ["b"] * 6, age=list(range(40, 52)))
+    entry = {"name": "b", "subset": {"site": "b"}}
+    config = study.config_with(subset={"site": "a"}, validation=[entry])
+    training, _ = load_cohort(config.cohort_settings(), study.folder)
+    cohort, table = load_validation_cohort(config.validation_settings("b"), training, study.folder)
+    assert table["sample"] == cohort.samples
+    assert (table["site"], table["age"].tolist()) == (["b"] * 6, list(range(46, 52)))

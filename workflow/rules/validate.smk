@@ -6,6 +6,7 @@ rule load_validation:
         annotation=only_if(plan.annotation_files, rules.load_annotation.output.annotation),
     output:
         cohort=VALIDATION_COHORT,
+        clinical="results/intermediate/validation/{name}/clinical.parquet",
     log:
         "logs/load_validation/{name}.log",
     conda:

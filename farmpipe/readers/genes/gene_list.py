@@ -1,7 +1,4 @@
-"""Reading a list of genes, which may be a column of any table.
-
-Plain files need no numerical library, so that planning a run may use this.
-"""
+"""Reading a list of genes, which may be a column of any table."""
 
 import re
 from collections import Counter
@@ -12,6 +9,7 @@ from typing import NamedTuple
 
 from farmpipe.readers.files.source import Source
 from farmpipe.readers.files.streams import open_text
+from farmpipe.readers.formats.r import read_gene_lines
 from farmpipe.readers.tables.cells import (
     is_number,
     is_word,
@@ -75,52 +73,41 @@ def read_gene_list(source: Source) -> list[str]:
         return list(table.genes())
 
 
-def first_cells(source: Source) -> Iterator[str]:
-    """Yield the first cell of each line that has one and is no comment."""
-    with _numbered_lines(source, False) as (head, rest, delimiter):
-        yield from GeneTable([], [0], chain(head, rest), delimiter).genes()
-
-
 @contextmanager
 def open_gene_table(source: Source, may_have_weights: bool = False) -> Iterator[GeneTable]:
     """Find the genes. Unlike other tables this one may lack a header, and have a single column."""
-    with _numbered_lines(source, may_have_weights) as (head, rest, delimiter):
-        rows = [cells_in(line, delimiter) for _, line in head]
-        place = 0 if source.header and rows else _header_position(source, rows)
-        start = 0 if place is None else place + 1
-        header, below = rows[start - 1] if start else [], rows[start:]
-        is_one_line = len(rows) == 1 or (len(below) == 1 and len(header) < 2)
-        if is_one_line and not source.id and (names := _line_of_names(rows[-1])):
-            yield GeneTable([], [0], ((head[-1][0], name) for name in names), "\t")
-            return
-        if header and below and len(below[0]) == len(header) + 1:
-            header = ["", *header]  # R gives its row names no heading.
-        columns = _gene_columns(source, header, below)
-        yield GeneTable(header, columns, chain(head[start:], rest), delimiter)
-
-
-@contextmanager
-def _numbered_lines(
-    source: Source, may_have_weights: bool
-) -> Iterator[tuple[list[tuple[int, str]], Iterator[tuple[int, str]], str]]:
-    """Yield the first lines and the others, without blanks and comments, and their delimiter."""
     if source.is_r:
-        from farmpipe.readers.formats.r import read_gene_lines
-
-        yield list(enumerate(read_gene_lines(source), 1)), iter(()), "\t"
+        yield _gene_table(source, list(enumerate(read_gene_lines(source), 1)), iter(()), "\t")
         return
     # A matrix of any size may serve as a list. A workbook's dates stay dates here.
     with open_text(source, is_matrix=not source.is_workbook) as text:
-        first = source.header or 1
-        numbered = _records(source, islice(enumerate(text.lines, 1), first - 1, None))
+        numbered = _records(
+            source, islice(enumerate(text.lines, 1), (source.header or 1) - 1, None)
+        )
         head = list(islice(numbered, _GLANCE_ROWS))
         lines = first_lines(line for _, line in head)
         # A bar or a space is part of ids such as TP53|7157 and TP53 (7157), unless R quoted them.
         is_spaced = may_have_weights and 2 * sum(" " in line for line in lines) >= len(lines)
         has_spaces = is_spaced or all(line.startswith('"') for line in lines)
         among = ["tab", "semicolon", "comma", *["space"] * has_spaces]
-        delimiter, _ = find_delimiter(source, lines, among)
-        yield head, numbered, delimiter
+        yield _gene_table(source, head, numbered, find_delimiter(source, lines, among)[0])
+
+
+def _gene_table(
+    source: Source, head: list[tuple[int, str]], rest: Iterator[tuple[int, str]], delimiter: str
+) -> GeneTable:
+    """Find the header and the column of genes in the first of these numbered lines."""
+    rows = [cells_in(line, delimiter) for _, line in head]
+    place = 0 if source.header and rows else _header_position(source, rows)
+    start = 0 if place is None else place + 1
+    header, below = rows[start - 1] if start else [], rows[start:]
+    is_one_line = len(rows) == 1 or (len(below) == 1 and len(header) < 2)
+    if is_one_line and not source.id and (names := _line_of_names(rows[-1])):
+        return GeneTable([], [0], ((head[-1][0], name) for name in names), "\t")
+    if header and below and len(below[0]) == len(header) + 1:
+        header = ["", *header]  # R gives its row names no heading.
+    columns = _gene_columns(source, header, below)
+    return GeneTable(header, columns, chain(head[start:], rest), delimiter)
 
 
 def _records(source: Source, lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
