@@ -105,11 +105,8 @@ OTHER_SCALES = {
 
 
 @pytest.mark.parametrize("ratios", [False, True], ids=["intensities", "log ratios"])
-@pytest.mark.parametrize("change", OTHER_SCALES.values(), ids=OTHER_SCALES)
 @pytest.mark.parametrize("sum_to_zero", [True, False])
-def test_samples_on_another_scale_are_refused(
-    change, ratios, sum_to_zero, binary_study, scored, tmp_path
-):
+def test_samples_on_another_scale_are_refused(ratios, sum_to_zero, binary_study, scored, tmp_path):
     source, new = binary_study.cohort, frame(NEW)
     if ratios:
         means = source.data.expression.mean(axis=1, keepdims=True)
@@ -118,14 +115,15 @@ def test_samples_on_another_scale_are_refused(
     model = freeze(tmp_path / "model.parquet", "panel", source, panel={"sum_to_zero": sum_to_zero})
     for genes in (NEW.genes, read_model(model).genes):
         assert len(scored(model, new.loc[genes])) == 30
-        if sum_to_zero and change is OTHER_SCALES["shifted"]:
-            expected = scored(model, new.loc[genes]).score.tolist()
-            assert scored(model, change(new).loc[genes]).score.tolist() == pytest.approx(
-                expected, abs=1e-4
-            )
-            continue
-        with pytest.raises(InputError, match="scale"):
-            scored(model, change(new).loc[genes])
+        for change in OTHER_SCALES.values():
+            if sum_to_zero and change is OTHER_SCALES["shifted"]:
+                expected = scored(model, new.loc[genes]).score.tolist()
+                assert scored(model, change(new).loc[genes]).score.tolist() == pytest.approx(
+                    expected, abs=1e-4
+                )
+                continue
+            with pytest.raises(InputError, match="scale"):
+                scored(model, change(new).loc[genes])
 
 
 def test_one_sample_on_another_scale_is_named(binary_study, scored):

@@ -5,6 +5,7 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import openpyxl
@@ -15,6 +16,7 @@ from farmpipe.commands.predict import predict
 from farmpipe.core.cohort import Covariate
 from farmpipe.core.fits.model import Cutoff
 from farmpipe.core.links import ClassLink
+from farmpipe.deploy.export.workbook import layout
 from farmpipe.deploy.frozen import freeze
 from farmpipe.deploy.model_file import read_model, save_model
 from farmpipe.storage.parquet import read_table, write_table
@@ -23,6 +25,8 @@ from tests.simulate import cohort, trained
 from tests.study import QUICK
 
 STORED = Path(__file__).parent
+ROOM = 12
+"""The most samples in a recalculated workbook."""
 AWKWARD_GENES = ("=CMD(1)", "a*", 'b"`\\ 基因', "2064", "~_x0041_?")
 AWKWARD_LEVELS = ("=1+1", "I\"`'); stop() 𝛼")
 AWKWARD_CLASSES = ("=A1", 'x"); q("no', "é\n=`b`")
@@ -199,6 +203,17 @@ def run_in_r(cases, folder):
     return {name: read(folder / f"{name}.out").fillna({"filled_covariates": ""}) for name in cases}
 
 
+def side_by_side(cases):
+    """One case with the first sample of each, under its case's name. They share a model."""
+    first = next(iter(cases.values()))
+    sample = first.values.columns[0]
+    values = pd.DataFrame({name: case.values[sample] for name, case in cases.items()})
+    if first.samples is None:
+        return first._replace(values=values)
+    rows = {name: case.samples.loc[sample] for name, case in cases.items()}
+    return first._replace(values=values, samples=pd.DataFrame(rows).T)
+
+
 def paste(sheet, table):
     """Replace a sheet's cells with a table in the reverse order. Digits become numbers."""
     sheet.delete_rows(1, sheet.max_row)
@@ -214,7 +229,9 @@ def paste(sheet, table):
 def recalculate(cases, folder):
     """Return the table of each case's Results, as LibreOffice computes it."""
     for name, case in cases.items():
-        export(case.model, path := folder / f"{name}.xlsx", case.scale)
+        # The formulas of further samples would only take time.
+        with patch.object(layout, "_MOST_SAMPLES", min(1 + case.values.shape[1], ROOM)):
+            export(case.model, path := folder / f"{name}.xlsx", case.scale)
         book = openpyxl.load_workbook(path)
         paste(book["Expression"], case.values)
         if case.samples is not None:

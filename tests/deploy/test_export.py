@@ -18,14 +18,20 @@ from farmpipe.deploy.export.formula import MISSING_WORDS, UNDETERMINED_WORDS
 from farmpipe.deploy.export.workbook import layout
 from farmpipe.deploy.model_file import read_model
 from farmpipe.readers.tables.cells import is_missing, is_undetermined
-from tests.deploy.exported import AWKWARD_GENES, cases, changed, recalculate, run_in_r
+from tests.deploy.exported import (
+    AWKWARD_GENES,
+    ROOM,
+    cases,
+    changed,
+    recalculate,
+    run_in_r,
+    side_by_side,
+)
 
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="Rscript is not installed")
 needs_office = pytest.mark.skipif(
     not shutil.which("soffice"), reason="LibreOffice is not installed"
 )
-ROOM = 12
-"""Samples in a test's workbook. The formulas of further ones would only take time."""
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +126,6 @@ def test_r_leaves_out_an_empty_copy_of_a_gene_where_predict_does(sound, tmp_path
 
 @needs_office
 def test_a_recalculated_workbook_gives_predicts_results_or_none(sound, tmp_path, monkeypatch):
-    monkeypatch.setattr(layout, "_MOST_SAMPLES", ROOM)
     monkeypatch.setattr(layout, "_CELLS", 1400)
     cycles, clinical, panel = sound["calibrated"], sound["clinical"], sound["format_5"]
     bad = {name: (case, message) for name, (case, _, message) in faults(sound).items()} | {
@@ -133,7 +138,16 @@ def test_a_recalculated_workbook_gives_predicts_results_or_none(sound, tmp_path,
     many = pd.concat([panel.values.add_suffix(copy) for copy in "abc"], axis=1)
     good = sound | {"unknown": clinical.with_covariate("stage", "Unknown")}
     every = good | {name: case for name, (case, _) in bad.items()}
+    # Each sample is scored by itself, so faults of single samples can share a workbook.
+    shared = {
+        "cycle_faults": ["text", "zero", "failed", "relative"],
+        "panel_faults": ["well_in_logs", "ct_as_log", "far"],
+        "clinical_faults": ["level", "words", "months", "no_age"],
+    }
+    for book, names in shared.items():
+        every[book] = side_by_side({name: every.pop(name) for name in names})
     results = recalculate(every | {"many": panel._replace(values=many)}, tmp_path)
+    results |= {name: results[book].loc[[name]] for book in shared for name in shared[book]}
 
     for name, case in good.items():
         expected = case.predicted(tmp_path).filter(regex="^(?!model|filled_)")

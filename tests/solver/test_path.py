@@ -93,7 +93,8 @@ def test_least_squares_has_the_same_path_when_its_gram_matrix_is_full(name, plac
 @pytest.mark.parametrize("kind", KINDS)
 def test_one_small_lambda_gives_the_same_fit_as_the_path_down_to_it(kind):
     training = prepared("lasso", simulate(kind))
-    whole = tune(training, default_folds(training), "lasso", Search(patience=None), tolerance=1e-12)
+    grid = tune(training, default_folds(training), "lasso", Search(patience=None)).lambdas[:51]
+    whole = tune(training, default_folds(training), "lasso", Search(grid, None), tolerance=1e-12)
     alone = tune(
         training, default_folds(training), "lasso", Search(whole.lambdas[[50]]), tolerance=1e-12
     )
