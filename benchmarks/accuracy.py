@@ -44,7 +44,9 @@ def accuracy(cohorts: CohortFolder) -> None:
 
     for title, names in cohorts.suite.sets.items():
         _print(f"{title}: {REPEATS} repeats of {FOLDS} folds", {n: within(n) for n in names})
-    families = {name: left_out(cohorts.pooled(own)) for name, own in cohorts.suite.families.items()}
+    families = {
+        name: left_out(cohorts.pooled(members)) for name, members in cohorts.suite.families.items()
+    }
     _print("Each cohort of a family left out", families)
 
 
@@ -61,11 +63,11 @@ def cross_validated(data: Dataset) -> Means:
             folds.append((prepare(METHODS["panel"], training, index), test))
         scored = [{name: rest for name, *rest in _predictions(*fold)} for fold in folds]
         if data.outcome.kind == "binary":
-            for own, predicted in zip(scored, forest_probabilities(folds), strict=True):
-                own["Forest"] = [predicted, predicted]
-        for (trained, test), own in zip(folds, scored, strict=True):
+            for by_method, predicted in zip(scored, forest_probabilities(folds), strict=True):
+                by_method["Forest"] = [predicted, predicted]
+        for (trained, test), by_method in zip(folds, scored, strict=True):
             truth = test.outcome.truth(trained.data.outcome)
-            for method, (score, predicted) in own.items():
+            for method, (score, predicted) in by_method.items():
                 found[method].append(measure(test.outcome, truth, score, predicted, None, metrics))
     return {method: _means(values) for method, values in found.items()}
 
@@ -118,7 +120,9 @@ def _print(title: str, by_cohort: dict[str, Means]) -> None:
     if not by_cohort:
         return
     first = next(iter(by_cohort.values()))
-    values = np.array([[[*own.values()] for own in each.values()] for each in by_cohort.values()])
+    values = np.array(
+        [[[*means.values()] for means in each.values()] for each in by_cohort.values()]
+    )
     named = zip([*by_cohort, "**Mean**"], [*values, values.mean(axis=0)], strict=True)
     rows = [
         [name, *(" / ".join(f"{value:.3f}" for value in cell) for cell in cells)]

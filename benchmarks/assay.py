@@ -146,9 +146,9 @@ def thinned_counts(folder: CohortFolder) -> None:
     for name in COUNTS:
         frozen = panel(folder.cohort(name))
         counts = pd.read_csv(folder.folder / name / "expression.tsv.gz", sep="\t", index_col=0)
-        whole, own = predicted(frozen, counts), counts.loc[frozen.genes].round().astype(int)
+        whole, of_panel = predicted(frozen, counts), counts.loc[frozen.genes].round().astype(int)
         for label, share in ("All", 1.0), ("A quarter", 0.25):
-            score = predicted(frozen, own.apply(RNG.binomial, p=share))
+            score = predicted(frozen, of_panel.apply(RNG.binomial, p=share))
             shift = (score - whole).mean() / whole.std()
             print(f"| {name} | {label} | {score.corr(whole):.4f} | {shift:+.3f} |")
 

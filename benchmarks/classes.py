@@ -46,7 +46,7 @@ def several_classes(cohorts: CohortFolder) -> None:
     rows = [
         [
             name,
-            *(f"{own.accuracy:.3f} / {own.log_loss:.3f}" for own in table.itertuples()),
+            *(f"{row.accuracy:.3f} / {row.log_loss:.3f}" for row in table.itertuples()),
             f"{table.seconds[PEER]:.2f}",
             f"{table.seconds[PEER] / table.seconds['Lasso']:.1f}",
         ]
@@ -66,7 +66,9 @@ def several_classes(cohorts: CohortFolder) -> None:
         sep="; ",
     )
     counts = pd.DataFrame(_refusals(cohorts.cohort(name)) for name in cohorts.suite.classes)
-    rows = [[kind, f"{sum(own.sum())} of {len(own.sum())}"] for kind, own in counts.items()]
+    rows = [
+        [kind, f"{sum(refused.sum())} of {len(refused.sum())}"] for kind, refused in counts.items()
+    ]
     print_table("Files of held-out samples that a panel refuses", ["File", "Refused"], rows)
 
 
@@ -90,9 +92,9 @@ def _refusals(cohort: Cohort) -> dict[str, list[bool]]:
     offsets = rng.normal(size=(_SHIFTED_FILES, len(values), 1))
     return {
         "One sample": [is_refused(sample[:, None]) for sample in values.T],
-        "One class": [is_refused(values[:, own]) for own in classes],
+        "One class": [is_refused(values[:, members]) for members in classes],
         "Ten samples, with gene offsets of SD 1": [
-            is_refused(values[:, :10] + own) for own in offsets
+            is_refused(values[:, :10] + offset) for offset in offsets
         ],
     }
 

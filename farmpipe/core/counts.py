@@ -13,14 +13,14 @@ UPPER_QUARTILE = 1000.0
 MOST_MISSING_COUNTS = 0.5
 """With a larger share missing, a sample is normalised over other genes than the other samples."""
 MOST_ABSENT_GENES = 0.2
-"""Of a profile's genes. Each has its own typical count, so the rest give nearly the same median."""
+"""This share of a profile's genes may be absent, as the rest give nearly the same median ratio."""
 
 _FEWEST_READS = 10
 """With fewer, a gene's mean log count depends on depth, however it is scaled."""
 _SHALLOW_SHARE = 0.1
-"""Of the samples: the shallowest, which are too few to set the depth at which genes are judged."""
+"""Genes are judged at this quantile of depth, so that a few shallow samples do not decide."""
 _WELL_EXPRESSED_SHARE = 0.25
-"""Of the detected genes. Lower counts are too coarse for a ratio in a shallow library."""
+"""A profile uses this top share of the detected genes. Lower counts give too coarse a ratio."""
 _FEWEST_PROFILE_GENES = 100
 """The median of fewer ratios is noisy, and may follow the biology of a few genes."""
 _MOST_PROFILE_GENES = 1000

@@ -11,7 +11,7 @@ from farmpipe.core.errors import InputError
 from farmpipe.core.outcomes import Outcome
 
 MIN_EXPRESSED_SHARE = 0.1
-"""Of the training samples: those in which a gene must reach `Dataset.floors`."""
+"""A gene must reach `Dataset.floors` in this share of the training samples."""
 
 
 class Technical(NamedTuple):
@@ -40,11 +40,11 @@ class Dataset:
     groups: Indices | None = None
     """(n,) samples with one code stay on one side of every split and fold."""
     floors: dict[int, float] = field(default_factory=dict)
-    """By cohort with a floor: genes that seldom reach this level in its training samples go."""
+    """Each cohort's floor, if it has one. A gene that seldom reaches it in training is left out."""
     log_depth: Floats | None = None
     """(n,) log2 of each sample's reads, or what a floor shows of that; 0 in a cohort without."""
     counts: dict[int, Counts] = field(default_factory=dict)
-    """By training cohort of counts: what its `expression` was made from, by its own profile."""
+    """The reads behind `expression` for each cohort of counts, which a split normalises anew."""
     technical: tuple[Technical, ...] = ()
 
     def __len__(self) -> int:

@@ -21,11 +21,11 @@ class GeneLists(NamedTuple):
     """The rows of each gene that must be in the panel. One of several probes is enough."""
     exclude: tuple[int, ...] = ()
     candidates: tuple[int, ...] | None = None
-    """None where every gene is one."""
+    """None if every gene is a candidate."""
     notes: tuple[str, ...] = ()
     """Sentences on the names that were not found."""
     signature: tuple[ListedGene, ...] = ()
     unnamed: tuple[int, ...] = ()
     """Where symbols name most rows: the others, for which no assay can be ordered."""
     same_gene: tuple[tuple[int, ...], ...] = ()
-    """There too: the rows of each gene that has several. A panel takes one of them at most."""
+    """Where symbols name most rows: those of each gene with several. A panel takes one at most."""

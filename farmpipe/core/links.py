@@ -12,6 +12,8 @@ from farmpipe.core.arrays import Columns, Floats, Indices, Mask
 Kind = Literal["binary", "multiclass", "continuous", "survival"]
 """An outcome's name in configs and in model files."""
 
+LOGISTIC_FORMULA = "1 / (1 + exp(-{score}))"
+
 _ROUNDING = 1e-9
 _LARGEST_EXPONENT = 700.0
 """exp overflows a little above this."""
@@ -50,6 +52,10 @@ class _Link(ABC):
         """Name the numbers that it takes to get from a score to a prediction by hand."""
         return {}
 
+    def formulas(self) -> dict[str, str]:
+        """Return the `columns` that follow one score as expressions, for an exported model."""
+        return {}
+
     def is_high_risk(self, score: Floats) -> Mask:
         """Mark the scores above the cut-off; none where there is no cut-off."""
         return np.zeros(len(score), dtype=bool)
@@ -80,6 +86,9 @@ class LogitLink(_Link):
     def columns(self, score: Floats) -> Columns:
         return {"score": score, "probability": self.predict(score)}
 
+    def formulas(self) -> dict[str, str]:
+        return {"probability": LOGISTIC_FORMULA}
+
     def score_at(self, risk: float) -> float:
         """Return the score at which the positive class has this probability."""
         return float(np.log(risk / (1 - risk)))
@@ -104,6 +113,12 @@ class HazardLink(_Link):
             "score": score,
             "survival_probability": 1 - self.predict(score),
             "risk_group": np.where(self.is_high_risk(score), "high", "low"),
+        }
+
+    def formulas(self) -> dict[str, str]:
+        return {
+            "survival_probability": "{baseline_survival}^exp({score})",
+            "risk_group": 'if({score} > {cut_off} + 1e-9, "high", "low")',
         }
 
     def score_at(self, risk: float) -> float:

@@ -17,7 +17,7 @@ Loss = Literal[0, 1, 2]
 
 
 FEWEST_TO_TELL = 5
-"""Events, or samples of a class. With fewer, one patient decides the result."""
+"""A test needs so many events, or samples of a class. With fewer, one patient decides it."""
 
 
 class TimeScale(NamedTuple):
@@ -68,7 +68,7 @@ class BaseOutcome(ABC):
     """(n,) codes, if there are several cohorts. Every batch lies within one."""
 
     weights: Floats | None = field(default=None, kw_only=True)
-    """(n,) positive with mean 1, if an estimator was given unequal ones. It has no batches."""
+    """(n,) an estimator's unequal sample weights, with mean 1. Such an outcome has no batches."""
 
     kind: ClassVar[Kind]
     loss: ClassVar[Loss]
@@ -89,7 +89,7 @@ class BaseOutcome(ABC):
     predicts_risk: ClassVar[bool] = True
     """Whether `value` marks events or classes, and a prediction is the probability of one."""
     fewest_to_train: ClassVar[int] = 3
-    """Of each kind of required sample. With fewer, some fold would learn from a single one."""
+    """A fit needs so many of each of `required_samples`, or some fold would learn from one."""
 
     def __len__(self) -> int:
         return len(self.value)

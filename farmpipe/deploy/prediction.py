@@ -24,12 +24,13 @@ from farmpipe.readers.tables.grid import Grid
 from farmpipe.readers.tables.sample_table import SampleTable
 
 _FILE_GENES = 5000
-"""So many show a failed library as well as all would."""
+"""So many of a file's genes show a failed library as well as all of them would."""
 _SURE_SDS = 3.0
 """A gene whose mean lies this far above the floor is detected in at least nine of ten training
 samples, by Cantelli's inequality."""
 _MOST_LOST = 1 / 3
-"""Of such genes, plus the root of their number for chance. No sound real sample lacked as many."""
+"""A library has failed if it lacks this share of such genes, plus the root of their number for
+chance. No sound real sample lacked as many."""
 
 
 class Prediction(NamedTuple):

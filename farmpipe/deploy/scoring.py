@@ -22,7 +22,7 @@ RANKS_ONLY = "none"
 MOST_MISSING = 0.10
 """The share of a score, by |weight| × SD, that absent unselected genes may carry."""
 _LEAST_COVARIATE_SHARE = 0.05
-"""Of the score's spread. Filling in a covariate that moves it by less does no harm."""
+"""A covariate that moves the score by a smaller share of its spread may be filled in freely."""
 _MOST_UNMEASURED = 0.5
 """The share of a scale reference's genes that may be absent. With more, the next one judges."""
 _MOST_NAMED = 5

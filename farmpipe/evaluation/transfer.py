@@ -45,8 +45,8 @@ class _Mix(NamedTuple):
     def weights(self, prevalence: float) -> Floats:
         """Return the weights that make the samples stand for a population with this prevalence."""
         observed, weight = self.truth
-        own = np.average(observed, weights=weight)
-        return weight * np.where(observed == 1, prevalence / own, (1 - prevalence) / (1 - own))
+        share = np.average(observed, weights=weight)
+        return weight * np.where(observed == 1, prevalence / share, (1 - prevalence) / (1 - share))
 
     def shift(self, prevalence: float) -> float:
         """Return the intercept at which that population's mean risk is its prevalence."""
@@ -111,7 +111,9 @@ def by_classes(
     shares = np.array(stated) if stated else counts / counts.sum()
     weights, against_rest = (shares / counts)[codes], LogitLink().predict
     pairs = zip(shares, score.T, strict=True)
-    shift = np.array([shift_for(share, own, against_rest, weights) for share, own in pairs])
+    shift = np.array(
+        [shift_for(share, of_class, against_rest, weights) for share, of_class in pairs]
+    )
     for _ in range(_ROUNDS):
         shift += np.log(shares / (weights @ new.frozen.model.predict(score + shift)))
     mix = joined(f"{name} {share:.3g}" for name, share in zip(outcome.classes, shares, strict=True))

@@ -13,23 +13,24 @@ from farmpipe.core.arrays import Floats, Indices
 from farmpipe.methods.map.space import ModelSpace
 
 _MOST_COMPONENTS = 32
-"""Of the kernel. Each is a column in every fit, and later ones differ little from the noise."""
+"""So many components stand for the kernel. Each is a column in every fit, and later ones differ
+little from the noise."""
 _RANK_PER_COMPONENT = 3
 """A small cohort keeps two thirds of its dimensions, from which the noise is estimated."""
 _ITERATIONS = 2
-"""Of a subspace twice as large as needed, which spares a large cohort the n × n kernel."""
+"""Power iterations on a subspace of twice that size spare a large cohort the n × n kernel."""
 _ROUNDING = 1e-6
 """A component with a smaller share of the variance is lost in float32 rounding."""
 _CHANCE_DEVIATE = 4.0
 """A module's genes are correlated with it by so many standard errors, which chance seldom gives."""
 _LEAST_CORRELATION = 0.3
-"""In a large cohort nearly all genes pass that test."""
+"""They must also be correlated this much, as in a large cohort nearly all genes pass that test."""
 _FEWEST_MEMBERS = 5
 """The score of fewer genes is too like each of them to be told from a gene that acts."""
 _MOST_MEMBERS = 50
 """More would hardly make the score more exact."""
 _REFINEMENTS = 4
-"""They move a score from the gene that it starts at to the centre of the module. Set by trial."""
+"""So many rounds move a score from its first gene to the centre of the module. Set by trial."""
 
 
 class Background(NamedTuple):

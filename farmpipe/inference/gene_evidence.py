@@ -31,14 +31,14 @@ _STEPS = MapSettings().steps
 _PATIENCE = Patience(settled=0.1, rounds=10)
 """A small cohort can have several explanations, and chains need long to weigh them."""
 _MOST_DISAGREEMENT = 0.2
-"""Of one chain from the mean, on a set's probability. One chain in four that is stuck with a set,
-or without it, is further off."""
+"""A chain's probability of a set may lie this far from the mean of all chains. One chain in four
+that is stuck with the set, or without it, lies further off."""
 _EXPECTED_EXTREMES = 0.25
 """An outcome is extreme beyond the bound that so many samples would pass, if it were normal."""
 _REWEIGHTINGS = 10
-"""Each lowers the SD that the extreme outcomes had inflated. It has settled by then."""
+"""Each round lowers the SD that extreme outcomes had inflated. After so many it has settled."""
 _SPARE_SAMPLES = 4
-"""Beyond the fixed columns. With fewer, not even one gene can be weighed."""
+"""Weighing even one gene takes so many more samples than there are fixed columns."""
 
 _LEAST_RISE = 0.01
 """A gene that adds less probability is not worth a place in a set."""

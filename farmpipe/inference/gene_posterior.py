@@ -22,8 +22,9 @@ _ONE_MORE_GENE = 0.75
 """The geometric prior's q. It expects three genes, and gives a quarter of its mass to none. A
 smaller q favours one gene that resembles the sum of several true ones."""
 _EFFECT_VARIANCES = (0.25, 1.0)
-"""Of a gene's effect per SD, in units of the noise variance, with equal prior odds. Most real
-effects are of the smaller kind, and the larger keeps a strong one from being taken for noise."""
+"""A gene's effect per SD has either of these prior variances, in units of the noise variance. Most
+real effects are of the smaller kind, and the larger keeps a strong one from being taken for
+noise."""
 _BACKGROUND_VARIANCES = (1e-9, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
 """The levels of the background, in the same unit. The first stands for none."""
 _NO_BACKGROUND = 0.75

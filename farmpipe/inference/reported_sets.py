@@ -9,9 +9,9 @@ from farmpipe.core.arrays import Columns
 from farmpipe.core.fits.classes import CLASS
 
 MOST_GENES = 10
-"""In one set. A longer list would say little about any of its genes."""
+"""A set holds at most so many genes. A longer list would say little about any of them."""
 LEAST_CORRELATION = 0.5
-"""Of every two genes in a set, in absolute value: the customary purity (Wang et al. 2020)."""
+"""Every two genes of a set have this absolute correlation, as is customary (Wang et al. 2020)."""
 LEAST_PROBABILITY = 0.5
 """A set must be likelier than not to hold a true gene, however sure the other sets are."""
 

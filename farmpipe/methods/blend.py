@@ -36,7 +36,7 @@ NOISE = 1.0
 TEMPERATURE = 8.0
 """A fit that is worse by this much held-out deviance counts 1/e as much. Set by trial."""
 MARGINAL_TEMPERATURE = 32.0
-"""The same between the marginal score and the rest. It is higher, since they err differently."""
+"""The temperature between the marginal score and the rest is higher, as they err differently."""
 FACTORS, RANK_PER_FACTOR = 10, 10
 """The blend's FarmSelect has so many factors, if samples and genes allow. Under their ridge, too
 many cost less than too few. The config's `factors` and `farmselect` have no say in it."""
@@ -44,9 +44,9 @@ CHANCE_GAIN, CHANCE_SAMPLES = 10.0, 100
 """FarmSelect counts only if its genes lower the held-out deviance by more than chance does: this
 gain, or twice that with so few samples. Every fold picks the same lucky genes. Set by trial."""
 HEAD_START = 3.0
-"""FarmSelect's, in deviance. Its rival is the best of five fits, whose loss flatters it."""
+"""FarmSelect's deviance is lowered by this, as its rival is flattered by being the best of five."""
 FARMSELECT_TEMPERATURE = 2.0
-"""Between FarmSelect and the rest. It is low, since an average would dilute its few genes."""
+"""The temperature between FarmSelect and the rest is low, as an average would dilute its genes."""
 _LEAST_WEIGHT = 0.01
 """A fit with a smaller share of the best one's weight is left out, and so are its genes."""
 # An average of scores needs fewer digits than a reported coefficient does.

@@ -7,7 +7,7 @@ from farmpipe.core.arrays import Floats, Indices, Mask
 MOST_FAULTY_SHARE = 1 / 3
 """Where more arrays stand out, they are a part of the cohort and not a fault."""
 _MOST_DISTANCE = 2.5
-"""Times the median distance. Set by trial: in real cohorts hardly any array lies so far out."""
+"""A faulty array lies this many median distances out, as hardly any real one does. Set by trial."""
 _FEWEST_GENES = 50
 """With fewer, one extreme value or mere chance makes a sample's distance."""
 _FEWEST_SAMPLES = 10

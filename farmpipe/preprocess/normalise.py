@@ -12,7 +12,7 @@ _PRECISION_SAMPLES = 32
 """Enough samples to tell the order of magnitude of a gene's spread."""
 _FLOAT32_ROUNDING = 2.0**-24
 _MOST_ROUNDING = 1e-4
-"""Of a gene's SD: rounding by less than this is far below any measurement's own error."""
+"""Rounding by a smaller share of a gene's SD is far below any error of measurement."""
 _SD_PER_MAD = 1.5
 """The SD of normal values over their median absolute deviation, rounded."""
 

@@ -22,7 +22,7 @@ _LEAST_CONCORDANCE = 0.7
 Gaps at random give 0.5, and a detection limit 0.8 or more.
 """
 _LEAST_Z = 3.0
-"""Of the rank correlation across genes, so that the gaps of a few low genes decide nothing."""
+"""The rank correlation across genes must reach this z, so that a few low genes decide nothing."""
 _SDS_BELOW_LOWEST = 0.5
 """A low fill lies this many typical SDs under the gene's lowest value.
 

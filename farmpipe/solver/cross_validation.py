@@ -23,7 +23,7 @@ _HOPELESS = 200.0
 With many samples, the further steps of SCAD hold hundreds of genes, and cost most of the path.
 """
 _OMINOUS, _CAUTIOUS_STEPS = 0.1, 3
-"""From this share of such a rise, so few steps are taken at a time."""
+"""Once the loss has risen by this share of `_HOPELESS`, the folds take so few steps at a time."""
 _OVERFITTED = 0.2
 """A fit is plainly overfitted at this ratio of training to held-out loss. Set by trial."""
 _STEPS_PAST_PATIENCE = 4

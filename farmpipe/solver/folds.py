@@ -10,7 +10,7 @@ from farmpipe.core.outcomes import Outcome
 from farmpipe.core.within import stratum_counts
 
 FEWEST_TO_FOLD = 2
-"""Of each required kind of sample: one to hold out, and one to learn from."""
+"""Folds need so many of each required kind of sample: one to hold out, and one to learn from."""
 
 
 class Folds(NamedTuple):

@@ -24,7 +24,7 @@ GRID_SIZE = 100
 _SHORTEST_STRETCH, _LONGEST_STRETCH = 3, 12
 """How many values of λ are solved between passes over the whole matrix. Tuned by timing."""
 _CHECKPOINTS_PER_STRETCH = 1.3
-"""Where a fit needs more its path is rough, and a shorter stretch loses less if it is disproven."""
+"""Stretches are sized to need so many checkpoints. On a rough path, a short one wastes less."""
 _STEPS_PER_EXTENSION = 8
 """A single path is solved at most so far past where it ends."""
 _SATURATED = 0.01

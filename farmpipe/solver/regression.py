@@ -30,7 +30,7 @@ _VAGUER = VAGUE / 100
 _SEPARATING_MOVE = 1.0
 """Well below ln 100, and well above the move where the likelihood has a maximum."""
 _ABSURD_RANGE = 100.0
-"""Of log odds or log hazards. Past it a likelihood is too flat for Newton's method to judge."""
+"""Where log odds or log hazards span more, the likelihood is too flat for Newton's method."""
 
 
 class Regression(NamedTuple):

@@ -115,9 +115,11 @@ def test_thinned_counts_of_the_panel_alone_give_the_whole_matrixs_scores(bench, 
     )
     frozen, whole = read_model(model), bench.predict(model, counts).score
     assert frozen.sizes["genes_to_measure"] == len(frozen.genes)
-    own = counts.loc[frozen.genes]
-    assert bench.predict(model, own).score.tolist() == pytest.approx(whole, abs=0.05 * whole.std())
-    thinned = own.apply(lambda reads: rng.binomial(reads, 0.25))
+    of_panel = counts.loc[frozen.genes]
+    assert bench.predict(model, of_panel).score.tolist() == pytest.approx(
+        whole, abs=0.05 * whole.std()
+    )
+    thinned = of_panel.apply(lambda reads: rng.binomial(reads, 0.25))
     scores = bench.predict(model, thinned).score
     assert scores.corr(whole) > 0.97 and abs((scores - whole).mean()) < 0.05 * whole.std()
     assert bench.predict(model, thinned.iloc[:, :1]).score.item() == pytest.approx(scores.iloc[0])

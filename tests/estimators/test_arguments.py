@@ -42,7 +42,7 @@ def test_a_category_sets_the_reference_and_a_missing_value_is_the_mean():
     model = MAPClassifier().fit(X, Y, covariates=clinical)
     assert model.covariate_names_[1] == "stage: I vs II"
     unknown, usual = (clinical[:1].assign(age=age) for age in (np.nan, AGE.mean()))
-    np.testing.assert_allclose(*(model.predict_proba(X[:1], own) for own in (unknown, usual)))
+    np.testing.assert_allclose(*(model.predict_proba(X[:1], given) for given in (unknown, usual)))
 
 
 def test_a_value_that_only_test_samples_have_gets_no_weight():

@@ -37,7 +37,7 @@ def test_samples_of_negligible_weight_have_no_say_in_any_step(method, kind):
         fitted.append(scores(model, X, covariates=age))
     assert fitted[0].std() > 0.5
     np.testing.assert_allclose(
-        *(own - own.mean() * (kind == "survival") for own in fitted), atol=0.02
+        *(score - score.mean() * (kind == "survival") for score in fitted), atol=0.02
     )
 
 
@@ -55,7 +55,7 @@ def test_factors_are_the_principal_components_of_the_repeated_samples():
     X[::7, 3] = np.nan
     model, repeated = FactorModel().fit(X, sample_weight=WEIGHTS), X.repeat(WEIGHTS, axis=0)
     means = np.nanmean(repeated, axis=0)
-    repeated, filled = (np.where(np.isnan(own), means, own) for own in (repeated, X))
+    repeated, filled = (np.where(np.isnan(values), means, values) for values in (repeated, X))
     scaler = StandardScaler().fit(repeated)
     expected = PCA(2).fit(scaler.transform(repeated))
     sds = np.sqrt(expected.explained_variance_ * (1 - 1 / len(repeated)))

@@ -68,10 +68,10 @@ def test_uneven_groups_give_the_cr2_test_as_written_with_full_matrices():
     contrast, residual_maker = np.linalg.pinv(x)[0], np.eye(60) - x @ np.linalg.pinv(x)
     parts = np.array(
         [
-            residual_maker[:, own]
-            @ linalg.fractional_matrix_power(residual_maker[np.ix_(own, own)], -0.5)
-            @ contrast[own]
-            for own in groups == np.unique(groups)[:, None]
+            residual_maker[:, members]
+            @ linalg.fractional_matrix_power(residual_maker[np.ix_(members, members)], -0.5)
+            @ contrast[members]
+            for members in groups == np.unique(groups)[:, None]
         ]
     )
     spectrum, scores = np.linalg.eigvalsh(parts @ parts.T), scores_of(data.expression)

@@ -142,8 +142,8 @@ def test_twins_share_a_set_and_a_lone_gene_has_its_own(kind):
     evidence = weighed(dataset(outcome, genes))
     sets = reported_sets(evidence.tables, 0.02)
     assert sorted(sorted(genes) for genes, *_ in sets) == [[0, 1], [5]]
-    own = dict(zip(*evidence.columns("probabilities").values(), strict=True))
-    assert [own[0], own[1], own[5]] == pytest.approx([0.5, 0.5, 1], abs=0.06)
+    by_gene = dict(zip(*evidence.columns("probabilities").values(), strict=True))
+    assert [by_gene[0], by_gene[1], by_gene[5]] == pytest.approx([0.5, 0.5, 1], abs=0.06)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -21,8 +21,8 @@ def test_genes_are_centred_within_batches_and_scaled_by_the_pooled_sd():
     scaled = standardize_training(data, robust=False)
     centred = np.ma.masked_invalid(data.expression.astype(float))
     for batch in range(3):
-        own = data.outcome.batches == batch
-        centred[:, own] -= centred[:, own].mean(axis=1, keepdims=True)
+        members = data.outcome.batches == batch
+        centred[:, members] -= centred[:, members].mean(axis=1, keepdims=True)
     centred = np.delete(centred.filled(0), 2, axis=0)
     assert 2 not in scaled.genes
     np.testing.assert_allclose(scaled.values, centred / centred.std(axis=1)[:, None], atol=1e-5)

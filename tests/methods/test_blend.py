@@ -88,8 +88,8 @@ def test_the_marginal_score_has_fifth_powers_of_t_and_the_slope_of_its_held_out_
     genes, outcome, folds = training.candidates, training.response.value, default_folds(training)
 
     def standardised_score(rows):
-        own = genes[:, rows]  # The folds keep the scale of the whole training set.
-        r = pearsonr(own, outcome[None, rows], axis=1).statistic * own.std(axis=1)
+        of_fold = genes[:, rows]  # The folds keep the scale of the whole training set.
+        r = pearsonr(of_fold, outcome[None, rows], axis=1).statistic * of_fold.std(axis=1)
         score = (r / np.sqrt(1 - r**2)) ** 5 @ genes
         return (score - score[rows].mean()) / score[rows].std()
 

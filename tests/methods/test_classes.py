@@ -39,9 +39,9 @@ def test_each_class_has_the_score_of_its_own_fit_against_the_rest(name, batches)
     if batches > 1:
         data, new = in_batches(data, batches), in_batches(new, batches)
     together = trained(name, data, **QUICK).breakdown(new)
-    apart = [trained(name, own, **QUICK).breakdown(new) for own in data.by_target()]
+    apart = [trained(name, part, **QUICK).breakdown(new) for part in data.by_target()]
     for column in ("score", "gene_score"):
-        expected = np.column_stack([own[column] for own in apart])
+        expected = np.column_stack([part[column] for part in apart])
         assert together[column] == pytest.approx(expected, abs=1e-8)
     each = expit(together["score"])
     assert together["predicted"] == pytest.approx(each / each.sum(axis=1, keepdims=True))
@@ -51,12 +51,12 @@ def test_the_lasso_takes_the_step_of_the_least_multinomial_loss_of_its_folds():
     training = prepared("lasso", marked())
     targets = training.by_target()
     paths = tune_together(targets, default_folds, "lasso", Search(patience=None))
-    for own, path in zip(targets, paths, strict=True):
-        losses = [log_loss(own.outcome.value, expit(score)) for score in path.unseen.T[:40]]
+    for part, path in zip(targets, paths, strict=True):
+        losses = [log_loss(part.outcome.value, expit(score)) for score in path.unseen.T[:40]]
         assert 2 * np.array(losses) == pytest.approx(path.loss[:40], rel=1e-5)
     each = expit(np.array([path.unseen for path in paths]).T)
     losses = [
-        log_loss(training.data.outcome.value, own / own.sum(1, keepdims=True)) for own in each
+        log_loss(training.data.outcome.value, part / part.sum(1, keepdims=True)) for part in each
     ]
     assert [path.best for path in paths] == [np.argmin(losses)] * 3
 

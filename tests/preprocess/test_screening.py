@@ -70,10 +70,10 @@ def test_proteins_that_one_class_lacks_predict_it(proteins):
     score = model.score(test.expression, test.covariates)
     assert roc_auc_score(IS_CASE[85:], score) > 0.99
     assert (model.fill < np.nanmin(training.expression[model.genes], axis=1)).all()
-    own = model.breakdown(
+    parts = model.breakdown(
         model.score(training.expression, training.covariates), training.covariates
     )
-    assert own["gene_score"].mean() == pytest.approx(0, abs=1e-6)
+    assert parts["gene_score"].mean() == pytest.approx(0, abs=1e-6)
 
 
 def test_an_estimator_fills_as_the_pipeline_does(proteins):

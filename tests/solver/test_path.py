@@ -70,8 +70,8 @@ def test_every_gene_of_every_fit_meets_the_optimality_conditions(kind, name, see
     while solver.done < (100 if name in ("lasso", "elastic_net") else 40):
         lambdas = solver.lambdas[solver.done :]
         saturated = solver.advance().saturated
-        for fit, row, own in zip(solver.fits, weights, saturated, strict=True):
-            for lambda_, step in zip(lambdas, fit.solutions(own), strict=False):
+        for fit, row, is_saturated in zip(solver.fits, weights, saturated, strict=True):
+            for lambda_, step in zip(lambdas, fit.solutions(is_saturated), strict=False):
                 if not step.saturated:
                     assert_optimal(training, row, name, lambda_, step, within=5e-4)
                     checked += 1

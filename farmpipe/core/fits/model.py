@@ -72,7 +72,7 @@ class Model:
     covariate_weights: Floats
     covariate_fill: Floats
     sums_to_zero: bool = False
-    """Whether the weights do, so that an offset common to a sample's genes has no effect."""
+    """Whether the weights sum to zero, so that an offset common to a sample's genes cancels."""
     pooled: bool = False
     """Whether several cohorts trained it. It then has no platform's intercept, and only ranks."""
     cutoff: Cutoff | None = None

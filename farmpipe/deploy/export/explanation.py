@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from farmpipe.core.cohort import Covariate
 from farmpipe.core.counts import UPPER_QUARTILE
+from farmpipe.core.links import LOGISTIC_FORMULA
 from farmpipe.core.text import counted, joined
 from farmpipe.core.transforms import LAST_CYCLE, TRANSFORMS
-from farmpipe.deploy.export.formula import LOGISTIC, Formula, identifier, translated
+from farmpipe.deploy.export.formula import Formula, identifier, translated
 from farmpipe.deploy.meaning import meaning
 
 _SCALES = {
@@ -133,7 +134,7 @@ def _results(formula: Formula) -> Iterator[str]:
     names = {identifier(term): term for term in formula.constants}
     names |= {name: f"“{label}”" for name, label in formula.labels.items()}
     if formula.has_classes:
-        logistic = translated(LOGISTIC, {}, {})
+        logistic = translated(LOGISTIC_FORMULA, {}, {})
         yield f"A class's probability is {logistic}, divided by the sum of that over all classes."
     elif not frozen.model.pooled:
         for column, expression in formula.results.items():

@@ -18,14 +18,12 @@ from farmpipe.core.choices import Scale
 from farmpipe.core.cohort import Covariate
 from farmpipe.core.counts import MOST_ABSENT_GENES, MOST_MISSING_COUNTS
 from farmpipe.core.fits.model import OFFSET_GENES
-from farmpipe.core.links import HazardLink, LogitLink
 from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.transforms import LAST_CYCLE, LEAST_RAW_CT, TRANSFORMS
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.deploy.scoring import MOST_MISSING, RANKS_ONLY
 from farmpipe.readers.tables.cells import NOT_DETERMINED
 
-LOGISTIC = "1 / (1 + exp(-{score}))"
 UNDETERMINED_WORDS = (
     *("undetermined", "undet", "undet.", "undetected", "undetectable", "not detected"),
     *("not determined", "no ct", "no cq", "no amp", NOT_DETERMINED, "n.d.", "n/d", ">40"),
@@ -198,20 +196,16 @@ class Formula:
 
     @property
     def has_classes(self) -> bool:
-        """Whether the results are the likeliest class and each class's share of `LOGISTIC`."""
+        """Whether the results are the likeliest class and each class's share of the logistic."""
         return bool(self.frozen.model.link.scored_classes) and not self.frozen.model.pooled
 
     @property
     def results(self) -> dict[str, str]:
         """The expressions for the columns of `predict` that follow the scores."""
-        model, results = self.frozen.model, {}
+        model = self.frozen.model
         if model.pooled:
             return {"calibration": f'"{RANKS_ONLY}"'}
-        if isinstance(model.link, LogitLink):
-            results["probability"] = LOGISTIC
-        if isinstance(model.link, HazardLink):
-            results["survival_probability"] = "{baseline_survival}^exp({score})"
-            results["risk_group"] = 'if({score} > {cut_off} + 1e-9, "high", "low")'
+        results = model.link.formulas()
         if model.cutoff:
             results["call"] = "if({score} >= {decision_cut_off}, {positive}, {negative})"
         if transform := TRANSFORMS.get(self.frozen.coding.outcome_transform):

@@ -8,10 +8,10 @@ import numpy as np
 
 from farmpipe.cohorts.values.detection import FEWEST_AT_FLOOR, ROUNDING
 from farmpipe.core.counts import UPPER_QUARTILE
+from farmpipe.core.links import LOGISTIC_FORMULA
 from farmpipe.core.transforms import LAST_CYCLE, MOST_CYCLES, UNDETERMINED_CODE
 from farmpipe.deploy.export.explanation import explanation
 from farmpipe.deploy.export.formula import (
-    LOGISTIC,
     MISSING_WORDS,
     OTHER_UNIT,
     OUT_OF_RANGE,
@@ -92,7 +92,7 @@ def _definitions(formula: Formula) -> Iterator[str]:
     }
     yield from (f"{name} <- {_literal(value)}" for name, value in constants.items())
     yield f"gene_value <- function(x, shift, size_factor) {_code(formula.gene_value(shifted=True))}"
-    yield f"logistic <- function(score) {_code(LOGISTIC)}"
+    yield f"logistic <- function(score) {_code(LOGISTIC_FORMULA)}"
     results = {name: _code(expression) for name, expression in formula.results.items()}
     yield "results <- function(score) " + _list(results)
     checks = (f"\n  list(quote({_code(test)}), {_string(why)})" for test, why in formula.checks())

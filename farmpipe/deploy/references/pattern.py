@@ -20,13 +20,14 @@ from farmpipe.deploy.references.scale import usable_rows
 _MOST_GENES = 200
 """Enough for a steady mean, and few enough for the axis to cost nothing."""
 _FEWEST_GENES = 4
-"""The offset and the axis leave next to nothing of fewer."""
+"""With fewer genes, next to nothing is left once the offset and the axis are removed."""
 _REWEIGHTINGS = 6
 """Steps of Huber's fit, after which one wild gene no longer moves the others."""
 _LEAST_SPREAD = 0.4
-"""Of the median gene's, so that no gene fixes the fit by itself."""
+"""A gene's spread is at least this share of the median gene's, so that none fixes the fit alone."""
 _MOST_PER_GENE = 4.0
-"""In SDs: what one gene adds to a distance. A platform moves most genes, and biology a few."""
+"""One gene adds at most so many SDs to a distance. A platform moves most genes, and biology a
+few."""
 _WILD = 10.0
 """In SDs: a value this far off may be a failed well."""
 _RARE_SHARE = 0.02
@@ -36,11 +37,11 @@ _TINY = 1e-9
 # that of the median training sample.
 _LIMIT_FOR_ONE = 2.2
 _LIMIT_FOR_MANY = 1.1
-"""For the median of very many samples, which may all share a batch effect."""
+"""The limit for the median of very many samples, which may all share a batch effect."""
 _BEYOND_RARE = 1.25
 """The distances of a few genes scatter more, so the limit is also this far past the rare ones."""
 _DOUBTFUL = 0.85
-"""Of the limit: one or two samples in a hundred of the right platform lie further off."""
+"""Samples past this share of the limit get a note, as do one or two in a hundred sound ones."""
 _ODD_SAMPLE_MARGIN = 1.6
 """One sample among others may lie this many times as far off, since a file has many chances."""
 _SHRUNK = 0.45
@@ -48,7 +49,7 @@ _SHRUNK = 0.45
 unit, such as log10."""
 _PLAUSIBLE_GAINS = 0.5, 2.0
 _PLAIN_GAIN = 5.5
-"""In standard errors: how far from 1 one sample's slope must be, besides being implausible."""
+"""An implausible slope counts only if it is also so many standard errors from 1."""
 _MANY_SAMPLES = 10
 _MANY_GENES = 8
 

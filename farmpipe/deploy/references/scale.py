@@ -21,7 +21,7 @@ MOST_GENES = 1000
 _MOST_MISSING_SHARE = 0.5
 """A gene that is missing this often is no part of the reference."""
 _MANY_SAMPLES = 10
-"""From this many, the new samples' own means and SDs say something. Set by trial."""
+"""The new samples' means and SDs are judged only if there are so many. Set by trial."""
 _LEAST_GENES = np.array([1, 8, 100])
 """For each indicator, the fewest measured genes from which it is computed."""
 _HARMLESS = np.array([1.0, 0.65, 0.45])
@@ -41,13 +41,13 @@ _ODD_SAMPLE_MARGIN = 1.5
 _Z_SCORED_MEAN = 0.5
 """The typical z-scored gene has a mean within this of 0."""
 _Z_SCORED_RATIO = 2
-"""Its log SD is this many times as far from its training value as from 0."""
+"""In z-scored genes, the log SD is this many times as far from its training value as from 0."""
 _Z_SCORED_CHANGE = 0.25
-"""And at least this far, since training SDs near 1 leave z-scoring nothing to change."""
+"""The log SD must also have changed by this much, as z-scoring leaves an SD near 1 as it is."""
 _OTHER_UNIT = 2.7
 """Platforms differ less than this in a gene's SD, and log10 differs from log2 by 3.3."""
 _SCORE_MARGIN = 0.5
-"""Of the range of training scores: how far beyond either end a new score may lie."""
+"""A file's median score may lie beyond the training range by this share of the range's width."""
 _ODD_SCORE_MARGIN = 0.75
 """The same for one sample among others, since a file has many chances."""
 

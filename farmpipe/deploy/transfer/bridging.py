@@ -18,9 +18,9 @@ from farmpipe.deploy.transfer.new_platform import REVERSED, NewPlatform, Transfe
 FEWEST_SAMPLES = 10
 """With fewer, a correlation of 0.8 does not rule out a poor assay."""
 LEAST_CORRELATION = 0.8
-"""Below it, over a third of the new scores' variance is not the old score's."""
+"""Below this correlation, the old scores explain under two thirds of the new ones' variance."""
 _LEAST_SPAN = 0.5
-"""Of the training range. A slope from less is carried far beyond its samples."""
+"""A slope is fitted only to scores that span this share of the training range."""
 _PLAUSIBLE_SLOPES = 2 / 3, 3 / 2
 """A slope that is plainly outside these needs samples from the whole range."""
 _PLAIN_ERRORS = 2.0
@@ -33,8 +33,8 @@ _SD_PER_MAD = 1.4826
 _SDS_IN_RANGE = 5.0
 """About so many SDs lie between the least and the largest score of a cohort."""
 _MARGIN = 0.5
-"""Standard errors of the line. Missing a promise is worse than passing it, and real scores have
-heavier tails than normal ones."""
+"""The cut-off moves so many standard errors further. To miss a promised rate is worse than to pass
+it, and real scores have heavier tails than normal ones."""
 _SPREAD_OUT = "Samples at even steps from the lowest score to the highest calibrate better."
 _NO_RISK = (
     "Scores of a model of several cohorts carry no absolute risk, so the new model only ranks too, "

@@ -27,7 +27,7 @@ REVERSED = (
     "and --scale log for log expression or −ΔCt."
 )
 _FEWEST_TO_JUDGE = 10
-"""Fewer samples are refused for their number."""
+"""Dead assays are sought only among so many samples. A smaller file is refused anyway."""
 _MOST_DELTA_CT = 10.0
 """Raw cycles have a higher median, and differences of cycles a lower one."""
 

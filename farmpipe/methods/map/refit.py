@@ -22,7 +22,7 @@ _MOST_STEPS = 50
 _OPTIMISM = 4.0
 """A fit is given up when this many times the gain that Newton's method expects would not do."""
 _LEAST_PIVOT = 1e-12
-"""Of a column's own curvature. Less is rounding, where the column repeats others."""
+"""A pivot below this share of its column's curvature is rounding: the column repeats others."""
 
 
 class Workspace(NamedTuple):

@@ -37,7 +37,7 @@ _SPARE_PRODUCTS = 64
 _GRAM_RIDGE = 1e-6
 """Per sample: it lets the Gram matrix of collinear columns be factorised."""
 _LEAST_UNEXPLAINED = 1e-4
-"""Of a gene's variance. A smaller share, left by a float32 subtraction, is mostly rounding."""
+"""Where a float32 subtraction leaves a smaller share of a gene's variance, that is rounding."""
 
 
 def with_gene(support: Support, gene: int) -> Support:

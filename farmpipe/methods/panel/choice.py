@@ -12,19 +12,19 @@ from farmpipe.methods.panel.joint import JointImitation
 from farmpipe.methods.training_set import TrainingSet
 
 WELL_EXPRESSED_SHARE = 0.9
-"""Of the training samples: those in which a gene must reach its cohort's floor, or be detected."""
+"""A panel's gene must be detected, or reach its cohort's floor, in this share of the samples."""
 FEW_GENES = 100
-"""Among more there are steady genes to balance with. If all of them rise, that is input amount."""
+"""More candidates always hold steady genes to balance with, unless input amount moves them all."""
 _BALANCED = 0.9
 """Candidates balance each other if they keep this share of what they explain with free weights."""
 _RUINED = 0.7
-"""Below this share, being free of the samples' offsets is not worth its cost."""
+"""Weights that sum to zero are given up if they keep a smaller share than this."""
 _LEADING_GENES = 3
 """Few enough that genes without signal cannot imitate a score by chance."""
 _RUINED_EARLY = 0.5
 """The limit of `_RUINED` for so few genes, which further ones would partly make up for."""
 _PLAIN_SIGNAL = 0.9
-"""A blend that leaves a smaller share of the deviance has more than chance in its leading genes."""
+"""A blend that leaves a smaller share of the deviance unexplained has real leading genes."""
 
 _NOT_ZERO = "The panel's weights do not sum to zero, so it needs normalised samples: "
 ONE_GENE = _NOT_ZERO + "it has one gene."

@@ -29,7 +29,8 @@ SIZES = (1, 2, 3, 5, 8, 12, 17, 25, 35, 50)
 PRIOR_SAMPLES = 150
 """The ridge counts for at most this many samples, so that more data outweigh it. Set by trial."""
 NOISE = 4.0
-"""As the blend's, but higher, since a few genes cannot average it away. 2 to 8 do alike."""
+"""The variance of measurement, in median variances. It is above the blend's, since a few genes
+cannot average noise away. Values from 2 to 8 do alike."""
 LEADING_SHARE = 0.1
 """A gene that carries this share of the blend's variance is pulled to half its weight there."""
 _COSTLY = 0.8
@@ -43,7 +44,7 @@ STANDARDISED = (
 )
 
 SHORTLIST = 6
-"""Twice as many as are published, since their costs are known only once they are fitted."""
+"""So many substitutes are fitted for each gene. The half that cost least are published."""
 
 
 def panel(

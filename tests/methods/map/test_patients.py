@@ -23,8 +23,8 @@ def test_replicates_count_once_and_a_tumour_with_its_normal_counts_twice():
 @pytest.mark.parametrize("correlation", [0.0, 0.5, 0.9])
 def test_repeated_measurements_have_kishs_design_effect(correlation):
     rng, patients = np.random.default_rng(0), np.arange(4000) // 4
-    shared, own = rng.normal(size=1000)[patients], rng.normal(size=4000)
-    values = np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * own
+    shared, apart = rng.normal(size=1000)[patients], rng.normal(size=4000)
+    values = np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * apart
     assert effects_of(Continuous(values), patients) == pytest.approx(1 + 3 * correlation, abs=0.12)
 
 

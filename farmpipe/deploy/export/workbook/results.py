@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from farmpipe.deploy.export.formula import LOGISTIC, OUT_OF_RANGE, Formula, identifier
+from farmpipe.core.links import LOGISTIC_FORMULA
+from farmpipe.deploy.export.formula import OUT_OF_RANGE, Formula, identifier
 from farmpipe.deploy.export.workbook.covariates import covariate_parts
 from farmpipe.deploy.export.workbook.steps import NO_NUMBER, Steps, message_if
 
@@ -40,7 +41,7 @@ def add_results(steps: Steps, formula: Formula) -> dict[str, str]:
 def _add_classes(steps: Steps, formula: Formula, scores: list[str]) -> dict[str, str]:
     classes = formula.frozen.classes
     for score in scores:
-        steps.add(f"logistic_{score}", LOGISTIC.replace("{score}", f"{{{score}}}"))
+        steps.add(f"logistic_{score}", LOGISTIC_FORMULA.replace("{score}", f"{{{score}}}"))
     every = f"{{logistic_{scores[0]}}}:{{logistic_{scores[-1]}}}"
     for score in scores:
         steps.add(f"probability_{score}", f"{{logistic_{score}}}/SUM({every})")
