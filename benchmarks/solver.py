@@ -127,9 +127,9 @@ def _objective_excess(training: TrainingSet, alpha: float, tuned: Tuned, peer: G
     for lambda_, step, score, raw in zip(
         tuned.lambdas, tuned.steps, peer.scores, peer.coefficients, strict=False
     ):
-        score = step.intercept + step.coefficients @ scaled.values[step.genes]
+        fitted = step.intercept + step.coefficients @ scaled.values[step.genes]
         theirs = objective(lambda_, score, raw[scaled.genes] * scaled.scale)
-        pairs.append((objective(lambda_, score, step.coefficients), theirs))
+        pairs.append((objective(lambda_, fitted, step.coefficients), theirs))
     return max(ours - theirs for ours, theirs in pairs) / pairs[0][1]
 
 
