@@ -43,7 +43,7 @@ Row = Sequence[Cell | str | None]
 """A column that is None in every row does not apply to the study, and is left out."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     name: str
     """The stem of its file in `results/tables/report`."""
@@ -82,7 +82,7 @@ class Table:
         return [numeric and any(c.detail for c in column) for numeric, column in columns]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Figure:
     name: str
     """The stem of its file in `results/figures`."""

@@ -83,6 +83,8 @@ class ReportData:
     gene_sets: Results[GeneSetFacts] | None
     evidence: Results[EvidenceFacts]
     validations: list[ValidationResults]
+    validation_tables: list[Columns]
+    """The clinical table of each validation cohort."""
     verdict: Verdict
     provenance: Provenance
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from farmpipe.core.arrays import Floats
+from farmpipe.core.arrays import Floats, Mask
 
 Estimate = tuple[float, float, float]
 """A value, and the two ends of its 95% interval."""
@@ -72,6 +72,18 @@ def quartiles(values: Floats) -> str:
         return MISSING
     low, median, high = map(brief, np.quantile(values, [0.25, 0.5, 0.75]))
     return f"{median} ({low} to {high})"
+
+
+def median_follow_up(time: Floats, event: Mask) -> float:
+    """Return the median of the Kaplan-Meier curve with censoring as its event, or NaN without one.
+
+    The median of all times is too short, since an event ends a follow-up that would have gone on.
+    As in R, a curve that rests at one half has its median midway to the next drop.
+    """
+    order = np.lexsort([event, time])
+    followed = np.cumprod(1 - ~event[order] / np.arange(len(time), 0, -1))
+    reached, passed = (time[order][followed < 0.5 + margin] for margin in (_ROUNDING, -_ROUNDING))
+    return float(np.mean([*reached[:1], *passed[:1]])) if len(reached) else math.nan
 
 
 def interval(low: float, high: float, digits: int = 3) -> str:

@@ -1,5 +1,6 @@
 """All of the report's wording that depends on the kind of outcome."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import assert_never
@@ -7,7 +8,7 @@ from typing import assert_never
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Survival
 from farmpipe.core.text import counted, joined
-from farmpipe.report.numbers import percent, quartiles
+from farmpipe.report.numbers import brief, median_follow_up, percent, quartiles
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,10 @@ class OutcomeWords:
     """What each batch has of its own in such a regression."""
     each_class: str = ""
     """A sentence for notes and captions, where every class has a result of its own."""
+    has_follow_up: bool = False
+    """Whether every sample has a time, and a status at that time."""
+    guidelines: Sequence[str] = ("TRIPOD+AI",)
+    """The reporting guidelines that the checklist follows."""
     on_preparation: Sequence[str] = ()
     """Sentences that the methods text adds on how the data were prepared."""
     on_fitting: Sequence[str] = ()
@@ -64,7 +69,7 @@ def outcome_words(cohort: Cohort, horizon: str) -> OutcomeWords:
         case Continuous():
             return _continuous(cohort)
         case Survival():
-            return _survival(cohort, horizon)
+            return _survival(cohort, outcome, horizon)
         case _:
             assert_never(outcome)
 
@@ -153,17 +158,20 @@ def _continuous(cohort: Cohort) -> OutcomeWords:
     )
 
 
-def _survival(cohort: Cohort, horizon: str) -> OutcomeWords:
-    outcome, scale = cohort.data.outcome, cohort.time_scale
+def _survival(cohort: Cohort, outcome: Survival, horizon: str) -> OutcomeWords:
+    scale = cohort.time_scale
     events, share = outcome.event.sum(), percent(outcome.event.mean())
+    median = median_follow_up(outcome.time, outcome.event)
+    length = "not reached" if math.isnan(median) else f"{brief(median)} {scale.unit or ''}".strip()
+    follow_up = f"The median follow-up, by reverse Kaplan-Meier, was {length}."
     return OutcomeWords(
         title=f"Predicting the time to {_an_event(cohort)}",
         samples=f"{counted(len(outcome), 'sample')} ({counted(events, 'event')})",
         distribution=f"An event was seen in {events:,} ({share}), and the others were censored. "
-        f"Risk is stated at the horizon, {horizon}.",
+        f"{follow_up} Risk is stated at the horizon, {horizon}.",
         definition=f"The outcome was the time to {_an_event(cohort)}, in "
         f"{scale.unit or f'the column {scale.name}'}; {events:,} had one, and "
-        f"{len(outcome) - events:,} were censored.",
+        f"{len(outcome) - events:,} were censored. {follow_up}",
         kinds={1: "Event", 0: "Censored"},
         shades=["Censored", "Event"],
         metric_meaning="The C-index is the chance that the earlier of two events has the higher "
@@ -174,6 +182,8 @@ def _survival(cohort: Cohort, horizon: str) -> OutcomeWords:
         ordered_by_outcome=False,
         models="Cox regressions with Breslow's handling of ties",
         baseline="baseline hazard",
+        has_follow_up=True,
+        guidelines=("TRIPOD+AI", "REMARK"),
         on_fitting=[
             f"Each model's baseline survival at {horizon} was set so that the mean predicted "
             "survival of its training samples equalled their Kaplan-Meier estimate, which is "

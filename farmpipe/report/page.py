@@ -1,12 +1,15 @@
 """Put the sections together into one self-contained page."""
 
+from collections import Counter
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
 
-from farmpipe.report.blocks import Figure, Table, present, unfolded
+from farmpipe.report import checklist
+from farmpipe.report.blocks import Block, Figure, Folded, Table, present, unfolded
 from farmpipe.report.charts import as_svg, drawing
 from farmpipe.report.data import ReportData
 from farmpipe.report.export import as_tsv, file_stems
@@ -14,7 +17,7 @@ from farmpipe.report.sections import appendix, cohort, methods, performance, val
 from farmpipe.report.sections.answer import answer
 from farmpipe.report.sections.genes import signatures
 
-_SECTIONS = {
+SECTIONS = {
     "Signature": signatures.blocks,
     "Performance": performance.blocks,
     "Validation": validation.blocks,
@@ -30,27 +33,44 @@ class Report(NamedTuple):
     """Each figure's SVG, by name."""
     tables: dict[str, str]
     """Each table's TSV, by name."""
+    checklist: dict[str, list[str]]
 
 
 def build_report(study: ReportData) -> Report:
     """Draw every section, and return the page with its figures and tables."""
     stamp, first = "Simulated data" if study.cohort.simulated else "", answer(study)
     with drawing():
-        sections = {title: list(present(blocks(study))) for title, blocks in _SECTIONS.items()}
-        every = list(unfolded(chain(first.tables, *sections.values())))
-        figures = {b.name: as_svg(b.axes, b.name, stamp) for b in every if isinstance(b, Figure)}
-    shown = [block for block in every if isinstance(block, Table)]
-    stems = dict(zip(map(id, shown), file_stems(shown), strict=True))
-    tables = {stems[id(table)]: as_tsv(table) for table in shown}
+        sections = {title: list(present(blocks(study))) for title, blocks in SECTIONS.items()}
+        numbers = _numbers(chain(first.tables, *sections.values()))
+        figures = {b.name: as_svg(b.axes, b.name, stamp) for b in numbers if isinstance(b, Figure)}
+    items = checklist.checklist(study, numbers, list(sections))
+    sections["Appendix"].append(checklist.as_fold(items))
+    numbers = _numbers(chain(first.tables, *sections.values()))
+    shown = [block for block in numbers if isinstance(block, Table)]
+    stems = dict(zip(shown, file_stems(shown), strict=True))
+    tables = {stems[table]: as_tsv(table) for table in shown}
     html = _template().render(
         answer=first,
         sections={title: blocks for title, blocks in sections.items() if blocks},
         charts=figures,
         sheets=tables,
-        stem_of=lambda table: stems[id(table)],
+        stems=stems,
+        numbers=numbers,
         stamp=stamp,
     )
-    return Report(html, figures, tables)
+    return Report(html, figures, tables, items)
+
+
+def _numbers(blocks: Iterable[Block]) -> dict[Table | Figure, str]:
+    """Number the tables and the figures, as in `Table 2`. Folded ones are S1, S2 and so on."""
+    numbers, counts = {}, Counter[str]()
+    for block in blocks:
+        for inner in unfolded([block]):
+            if isinstance(inner, Table | Figure):
+                series = f"{type(inner).__name__} {'S' if isinstance(block, Folded) else ''}"
+                counts[series] += 1
+                numbers[inner] = f"{series}{counts[series]}"
+    return numbers
 
 
 def _template() -> jinja2.Template:

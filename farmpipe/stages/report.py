@@ -24,6 +24,7 @@ from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import (
     ASSOCIATION,
     ASSUMPTIONS,
+    CHECKLIST,
     EVALUATION,
     EVIDENCE,
     FACTORS,
@@ -46,6 +47,7 @@ def report(
     association: str,
     evidence: str,
     validations: Sequence[str],
+    validation_tables: Sequence[str],
     published: Path,
     provenance: Provenance,
     gene_sets: str | None,
@@ -78,6 +80,7 @@ def report(
         gene_sets=GENE_SETS.read(gene_sets) if gene_sets else None,
         evidence=weighed,
         validations=validated,
+        validation_tables=[read_table(path)[0] for path in validation_tables],
         verdict=conclude(evaluated, validated, doubts, sets, shared),
         provenance=provenance,
     )
@@ -85,6 +88,8 @@ def report(
     write_tsv(published / "tables/genes.tsv", table)
     write_tsv(published / "tables/assumptions.tsv", _assumption_table(loaded, validated))
     built = build_report(data)
+    CHECKLIST.check(built.checklist)
+    write_tsv(published / "tables/checklist.tsv", built.checklist)
     for name, svg in built.figures.items():
         _write(published / f"figures/{name}.svg", svg)
     for name, text in built.tables.items():

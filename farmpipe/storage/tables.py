@@ -113,6 +113,9 @@ EVIDENCE = FileSchema[EvidenceFacts](
 ASSUMPTIONS = TableSchema("cohort subject assumed setting")
 """`results/tables/assumptions.tsv`."""
 
+CHECKLIST = TableSchema("item topic where")
+"""`results/tables/checklist.tsv`."""
+
 GENES = TableSchema(
     "gene symbol probability credible_set set_probability q effect selected_by",
     "frequency_.+|direction(_.+)?",

@@ -6,6 +6,10 @@ from tests.simulate import CLASSES
 from tests.study import Study
 
 
+def drawn(folder, kind, simulation, **keys):
+    return Page(Study.of(folder, kind, simulation, **keys).run_stages(), drawn=True)
+
+
 @pytest.fixture(scope="session")
 def binary(tmp_path_factory):
     """Real signal in two genes, with symbols, and a scanner as the one factor.
@@ -16,13 +20,13 @@ def binary(tmp_path_factory):
     study = Study.of(tmp_path_factory.mktemp("binary"), "binary", two_genes(), **keys)
     symbols = [["probe", "symbol"], ["g0", "ABL1"], ["g1", "TP53"]]
     study.set("data.annotation", study.write("probes.tsv", symbols))
-    return Page(study.run_stages())
+    return Page(study.run_stages(), drawn=True)
 
 
 @pytest.fixture(scope="session")
 def survival(tmp_path_factory):
     """With covariates, a validation cohort, and awkward names for the genes with the signal."""
-    return Page.of(
+    return drawn(
         tmp_path_factory.mktemp("survival"),
         "survival",
         two_genes(n=180, covariates=2, age_effect=0.6, names=AWKWARD),
@@ -35,7 +39,7 @@ def survival(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def continuous(tmp_path_factory):
-    return Page.of(
+    return drawn(
         tmp_path_factory.mktemp("continuous"),
         "continuous",
         two_genes(),
@@ -50,7 +54,7 @@ def continuous(tmp_path_factory):
 def noise(tmp_path_factory):
     """No signal, no factor, and one method, which selects nothing."""
     simulation = two_genes(effect=0, factors=0)
-    return Page.of(tmp_path_factory.mktemp("noise"), "binary", simulation, methods=["map"])
+    return drawn(tmp_path_factory.mktemp("noise"), "binary", simulation, methods=["map"])
 
 
 @pytest.fixture(scope="session")
@@ -74,7 +78,7 @@ def failed(tmp_path_factory):
     samples.loc[shuffled, "status"] = np.random.default_rng(0).permutation(samples.status[shuffled])
     samples.loc[samples.query("site == 'rare' and status == 'ill'").index[15:], "site"] = "lost"
     study.rewrite("samples", samples)
-    return Page(study.run_stages())
+    return Page(study.run_stages(), drawn=True)
 
 
 @pytest.fixture(scope="session")
@@ -91,7 +95,7 @@ def classes(tmp_path_factory):
     )
     names = dict(zip(CLASSES, LONG_CLASSES, strict=True))
     study.rewrite("samples", study.frame("samples").replace({"subtype": names}))
-    return Page(study.run_stages())
+    return Page(study.run_stages(), drawn=True)
 
 
 @pytest.fixture(scope="session")
@@ -99,7 +103,7 @@ def many(tmp_path_factory):
     """A panel of 110 genes for survival, without splits."""
     keys = {"methods": ["panel"], "evaluation": {"splits": 0}}
     keys |= {"panel": {"size": 110, "include": [f"g{row}" for row in range(110)]}}
-    return Page.of(tmp_path_factory.mktemp("many"), "survival", two_genes(n=150, p=120), **keys)
+    return drawn(tmp_path_factory.mktemp("many"), "survival", two_genes(n=150, p=120), **keys)
 
 
 @pytest.fixture(scope="session")
@@ -109,4 +113,4 @@ def cohorts(tmp_path_factory):
     )
     study.set("evaluation.splits", 2)
     study.set("methods", ["lasso", "map"])
-    return Page(study.run_stages())
+    return Page(study.run_stages(), drawn=True)

@@ -1,12 +1,17 @@
 """Reading a report as a user does: its text, its tables and its figures."""
 
 import html
+import json
 import re
+from contextlib import ExitStack
+from unittest import mock
 from xml.etree import ElementTree
 
 import pandas as pd
 
+from farmpipe.report import page
 from farmpipe.stages.report import report
+from farmpipe.storage.parquet import read_tables, write_tables
 from tests.simulate import Simulation
 from tests.study import TWO_GENES, Study
 
@@ -33,20 +38,42 @@ def number(cell):
 
 
 class Page:
-    def __init__(self, study, **changes):
-        """Write the report of a study whose stages have run, with other arguments if given."""
-        self.study, inputs = study, study.report_arguments() | changes
-        report(**inputs)
-        self.inputs, self.folder = inputs, inputs["published"]
+    def __init__(self, study, inputs=None, drawn=False, sections=tuple(page.SECTIONS)):
+        """Write the report of a study whose stages have run.
+
+        Most of its time goes into figures, so their files stay empty unless they are to be `drawn`.
+        The first screen is always there, and `sections` names the others.
+        """
+        self.study, self.inputs = study, inputs or study.report_arguments()
+        skipped = {title: lambda _: [] for title in page.SECTIONS if title not in sections}
+        with ExitStack() as patches:
+            patches.enter_context(mock.patch.dict(page.SECTIONS, skipped))
+            if not drawn:
+                patches.enter_context(mock.patch.object(page, "as_svg", return_value=""))
+            report(**self.inputs)
+        self.folder = self.inputs["published"]
+        self.verdict = json.loads((self.folder / "verdict.json").read_bytes())
         self.path = self.folder / "report.html"
         self.html = self.path.read_text(encoding="utf-8")
         self.text = plain(self.html)
-        self.answer = plain(re.search("<header.*</header>", self.html, re.S)[0])
-        self.figures = {path.stem: path for path in (self.folder / "figures").iterdir()}
+        header = re.search("<header.*</header>", self.html, re.S)[0]
+        self.answer = plain(header)
+        questions = re.findall("<dt>(.*?)</dt><dd>(.*?)</dd>", header, re.S)
+        self.answers = {question: plain(text) for question, text in questions}
+        self.figures = {path.stem: path for path in self.folder.glob("figures/*")}
 
     @classmethod
-    def of(cls, folder, kind, simulation, **keys):
-        return cls(Study.of(folder, kind, simulation, **keys).run_stages())
+    def of(cls, folder, kind, simulation, sections=tuple(page.SECTIONS), **keys):
+        return cls(Study.of(folder, kind, simulation, **keys).run_stages(), sections=sections)
+
+    def first_screen_if(self, folder, change, validation=False):
+        """The first screen, had `change` edited the tables of the evaluation or the validation."""
+        source = self.inputs["validations"][0] if validation else self.inputs["evaluation"]
+        (tables, facts), path = read_tables(source), folder / "changed.parquet"
+        change(tables)
+        write_tables(path, tables, facts)
+        changed = {"validations": [path]} if validation else {"evaluation": path}
+        return Page(self.study, self.inputs | changed | {"published": folder}, sections=())
 
     def section(self, anchor):
         """The text of a section, or of a fold of the appendix."""

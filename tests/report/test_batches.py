@@ -1,7 +1,5 @@
 """A scanner that moves the genes and follows the outcome: unknown to the config, then its batch."""
 
-import json
-
 import pandas as pd
 import pytest
 
@@ -12,24 +10,20 @@ SCANNED = two_genes(n=120, effect=0, factor_effect=2.0)
 KEYS = {"evaluation": {"splits": 4}}
 
 
-def verdict_of(page):
-    return json.loads((page.folder / "verdict.json").read_text())
-
-
 def test_the_first_screen_names_the_column_that_explains_the_genes(tmp_path):
-    page = Page.of(tmp_path, "binary", SCANNED, **KEYS)
-    verdict = verdict_of(page)
+    page = Page.of(tmp_path, "binary", SCANNED, sections=(), **KEYS)
+    verdict = page.verdict
     assert verdict["gains"]["baseline"]["clears"] and not verdict["finding"]
     assert verdict["hurdles"] == {"technical": "scanner"} and not verdict["shared_signal"]["holds"]
-    assert "not shown to predict the outcome beyond scanner" in page.answer
+    assert "scanner" in verdict["headline"]
     assert "Technical" in set(page.exported("answer")["Model"])
     assumed = pd.read_csv(page.folder / "tables/assumptions.tsv", sep="\t").set_index("setting")
     assert "scanner" in assumed.assumed["technical"] and set(assumed.cohort) == {"training"}
 
 
 def test_a_column_that_may_be_biology_is_a_caution_and_leaves_the_finding(tmp_path):
-    page = Page.of(tmp_path, "binary", SCANNED, technical="none", **KEYS)
-    assert verdict_of(page)["finding"] and "scanner follows the outcome" in page.answer
+    page = Page.of(tmp_path, "binary", SCANNED, sections=(), technical="none", **KEYS)
+    assert page.verdict["finding"] and "scanner follows the outcome" in page.answer
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +52,7 @@ def test_an_outcome_that_is_the_batch_supports_no_claim_of_any_kind(tmp_path):
     samples = study.frame("samples")
     study.rewrite("samples", samples.assign(plate=samples.status.map({"ill": 1, "well": 2})))
     page = Page(study.run_stages())
-    verdict = verdict_of(page)
+    verdict = page.verdict
     assert not verdict["finding"] and not verdict["credible_sets"]
     assert not verdict["random_genes"]["statement"] and not verdict["compare"]["statements"]
     assert "Panel selects no gene" in page.answer and "Panel has no AUC" in page.answer

@@ -1,4 +1,3 @@
-import json
 import re
 import shutil
 from dataclasses import replace
@@ -29,13 +28,13 @@ def test_the_table_of_genes_agrees_with_the_other_results(binary):
     for row in signature.itertuples():
         assert row.method in genes.loc[row.gene, "selected_by"].split(", ")
         assert genes.loc[row.gene, f"frequency_{row.method}"] == row.selection_frequency
-    sets = json.loads((study.results / "verdict.json").read_text())["credible_sets"]
+    sets = binary.verdict["credible_sets"]
     assert [found["genes"] for found in sets] == [[gene] for gene in backed.index]
 
 
 def test_signatures_mark_the_genes_with_evidence(binary):
     assert sorted(re.findall('<bdi class="evidence">(.*?)<', binary.html)) == ["ABL1", "TP53"]
-    assert "each within a credible set; the others serve prediction only" in binary.answer
+    assert "prediction only" in binary.answers["Which genes?"]
     marks = {name: row["Evidence"] for name, row in binary.table("The signature of Panel").items()}
     assert sorted([marks.pop("ABL1 g0"), marks.pop("TP53 g1")]) == ["Set 1", "Set 2"]
     assert set(marks.values()) == {"Prediction only"}
@@ -54,9 +53,9 @@ def test_a_shared_signal_is_said_alike_everywhere(tmp_path, capsys):
     made = Simulation(n=120, p=300, effect=(), factors=1, factor_effect=3.0)
     # The simulated scanner is that factor, so as a hurdle it would explain the signal away.
     keys = {"evaluation": {"splits": 0}, "methods": ["panel"], "technical": "none"}
-    page = Page.of(tmp_path, "binary", made, **keys)
+    page = Page.of(tmp_path, "binary", made, sections=["Signature"], **keys)
     study = page.study
-    verdict = json.loads((study.results / "verdict.json").read_text())
+    verdict = page.verdict
     assert verdict["credible_sets"] == [] and verdict["shared_signal"]["holds"]
     shutil.copy(study.intermediate("evaluation"), study.intermediate("published_evaluation"))
     print_summary(study.results)
@@ -67,7 +66,7 @@ def test_a_shared_signal_is_said_alike_everywhere(tmp_path, capsys):
 
 def test_the_estimator_gives_the_evidence_of_the_pipeline(tmp_path):
     made = Simulation(n=80, p=100, effect=(1.0, 0.4), factors=2)
-    study = Page.of(tmp_path, "continuous", made, evaluation={"splits": 0}).study
+    study = Page.of(tmp_path, "continuous", made, sections=(), evaluation={"splits": 0}).study
     data, genes = study.cohort.data, study.table("genes", index_col="gene")
     fitted = MAPRegressor(search="ssvs").fit(data.expression.T, data.outcome.value)
     probabilities = pd.Series(fitted.probabilities_, study.cohort.genes)[genes.index]

@@ -23,7 +23,7 @@ def test_check_counts_the_sets_and_the_report_names_the_factor(tmp_path, capsys)
     study = study_with_sets(tmp_path, two_genes())
     check(study.folder)
     assert "Gene sets: 2 of 3 sets can be tested" in capsys.readouterr().out
-    page = Page(study.run_stages())
+    page = Page(study.run_stages(), sections=["Signature", "Methods"])
     assert "Factor 1 rises with <b>CYCLE." in page.text
     assert page.rows("Gene sets that")[1][:3] == ["Factor 1", "<b>CYCLE", "15"]
     assert "Wu D, Smyth GK" in page.text
@@ -32,7 +32,10 @@ def test_check_counts_the_sets_and_the_report_names_the_factor(tmp_path, capsys)
 
 def test_a_study_without_factors_or_selected_genes_says_so(tmp_path):
     study = study_with_sets(tmp_path, two_genes(effect=0, factors=0), methods=["map"])
-    assert "does not vary, so no set was tested" in Page(study.run_stages()).text
+    assert (
+        "does not vary, so no set was tested"
+        in Page(study.run_stages(), sections=["Signature"]).text
+    )
     assert study.table("gene_sets").empty
 
 

@@ -69,7 +69,7 @@ def test_thousands_of_samples_and_half_a_million_genes_make_a_small_page(tmp_pat
     genes |= {name: rng.normal(size=size) for name in ("z", "unadjusted_z", "effect")}
     genes["p"] = rng.uniform(size=size)
     ASSOCIATION.results({"association": genes}, stored.facts).write(path)
-    assert Page(study).path.stat().st_size < 2_000_000
+    assert Page(study, drawn=True).path.stat().st_size < 2_000_000
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Validation cohorts from another platform, and what `check` foresees of them."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -37,10 +36,9 @@ def run(tmp_path, capsys):
                 (2 ** pd.read_csv(path, sep="\t", index_col=0)).round().to_csv(path, sep="\t")
         change(pd.read_csv(files[0], sep="\t", index_col=0)).to_csv(files[0], sep="\t")
         check(tmp_path)
-        printed, page = capsys.readouterr().out, Page(study.run_stages())
-        verdict = json.loads((study.results / "verdict.json").read_bytes())
+        printed, page = capsys.readouterr().out, Page(study.run_stages(), sections=["Validation"])
         summary = study.table("validation/second/summary", index_col="method")
-        return printed, page, verdict["validation"]["second"], summary
+        return printed, page, page.verdict["validation"]["second"], summary
 
     return changed
 
@@ -113,6 +111,6 @@ def test_a_pooled_model_is_validated_by_its_ranking(tmp_path, kind):
         kind == "continuous"
     )
     if kind == "binary":
-        own = results.frame("predictions").query("method == 'lasso'")
-        expected = roc_auc_score(own.observed, own.score)
+        lasso = results.frame("predictions").query("method == 'lasso'")
+        expected = roc_auc_score(lasso.observed, lasso.score)
         assert results.frame("summary").auc[0] == pytest.approx(expected)

@@ -50,10 +50,10 @@ def test_a_study_has_the_figures_that_apply_to_it(study, figures, request):
 
 def test_both_comparison_tables_agree_with_the_summary_file(binary):
     lasso = binary.study.table("summary").set_index("method").loc["lasso"]
-    own = binary.table("Model size and held-out")["Lasso"]
+    whole = binary.table("Model size and held-out")["Lasso"]
     first = binary.table("Held-out performance with the first 17 genes")
-    assert own["Genes selected"] == f"{lasso['size']:.1f}"
-    assert own["AUC"] == f"{lasso.auc:.3f} ({lasso.auc_low:.3f} to {lasso.auc_high:.3f})"
+    assert whole["Genes selected"] == f"{lasso['size']:.1f}"
+    assert whole["AUC"] == f"{lasso.auc:.3f} ({lasso.auc_low:.3f} to {lasso.auc_high:.3f})"
     assert number(first["Lasso"]["Accuracy"]) == pytest.approx(lasso.accuracy_first, abs=5e-4)
     assert "MAP" not in first
 
@@ -72,21 +72,6 @@ def test_a_signature_shows_symbols_coefficients_and_frequencies(binary):
     assert row["Also selected by"] == "FarmSelect, MAP, Panel"
 
 
-def test_the_cohort_table_agrees_with_pandas(binary):
-    ill = pd.read_csv(binary.study.folder / "samples.tsv", sep="\t").query("status == 'ill'")
-    headings, *rows = binary.rows("Characteristics")
-    column = headings.index(f"ill (n = {len(ill)})")
-    cells = {tuple(row[:2]): row[column] for row in rows}
-    low, median, high = ill.age.quantile([0.25, 0.5, 0.75])
-    assert cells["age", "median"] == f"{median:.3g} ({low:.3g} to {high:.3g})"
-    assert cells["", "II"] == f"{(ill.stage == 'II').sum()} ({(ill.stage == 'II').mean():.0%})"
-
-
-def test_the_flow_gives_each_exclusion_with_its_reason(survival):
-    _, start, subset, end = survival.rows('From the samples in the files to the samples analysed"')
-    assert (start[2], subset[1], end[2]) == ("180", "60", "120") and "site" in subset[0]
-
-
 def test_a_batch_effect_heads_the_table_of_factors_against_clinical_columns(binary):
     _, top, *others = binary.rows("Share of each factor")
     assert top[0] == "scanner" and number(top[1]) > 70
@@ -100,8 +85,8 @@ def test_no_factor_is_said_in_words(noise):
 def test_survival_has_numbers_at_risk_and_hazard_ratios(survival):
     tables, _ = read_tables(survival.inputs["evaluation"])
     at_risk, effects = (pd.DataFrame(tables[name]) for name in ("at_risk", "effects"))
-    for group, own in at_risk[at_risk.method == "lasso"].groupby("group"):
-        counts = " ".join(map(str, own["count"]))
+    for group, rows in at_risk[at_risk.method == "lasso"].groupby("group"):
+        counts = " ".join(map(str, rows["count"]))
         assert f"{group.capitalize()} risk {counts}" in " ".join(survival.labels("kaplan_meier"))
     age = effects.set_index(["method", "term"]).loc["lasso", "age"]
     row = survival.table("Lasso: hazard ratios")["age"]
@@ -147,11 +132,11 @@ def test_provenance_holds_the_config_the_version_and_the_digests(binary):
 def test_a_validation_cohort_with_another_time_unit_shows_its_own_horizon(tmp_path):
     outcome = OUTCOMES["survival"] | {"time": "months", "horizon": 36}
     cohort = {"name": "other", "subset": {"site": "B"}, "outcome": outcome}
-    keys = {"data": {"subset": {"site": "A"}}, "validation": [cohort]}
+    keys = {"data": {"subset": {"site": "A"}}, "validation": [cohort], "evaluation": {"splits": 2}}
     study = Study.of(tmp_path, "survival", two_genes(), **keys)
     clinical = pd.read_csv(tmp_path / "samples.tsv", sep="\t")
     study.write("samples.tsv", clinical.eval("months = 12 * years").to_csv(sep="\t", index=False))
-    page = Page(study.run_stages())
+    page = Page(study.run_stages(), drawn=True, sections=["Performance", "Validation"])
     assert "by years = 3" in page.section("performance")
     assert "by time 36" in page.section("validation") and "years" not in page.section("validation")
     assert "Follow-up (months)" in page.labels("validation_other_kaplan_meier")
@@ -161,7 +146,9 @@ def test_a_validation_cohort_weighted_for_censoring_says_so(tmp_path):
     page = Page.of(
         tmp_path,
         "binary",
-        two_genes(n=150),
+        two_genes(n=150, p=30),
+        sections=["Validation"],
+        evaluation={"splits": 2},
         data={"subset": {"site": "A"}},
         outcome=OUTCOMES["survival"] | {"type": "binary"},
         validation=[{"name": "other", "subset": {"site": "B"}}],

@@ -1,6 +1,5 @@
 """A study with `evaluation.splits: 0` has its models, and claims nothing from training."""
 
-import json
 import re
 import shutil
 
@@ -18,21 +17,17 @@ NO_SPLITS = {"evaluation": {"splits": 0}}
 KNOWN = [{"name": "known", "genes": ["g0", "g5"]}]
 
 
-def verdict_of(page):
-    return json.loads((page.folder / "verdict.json").read_text())
-
-
 def test_strong_signal_gives_models_and_no_figure_of_performance(tmp_path, capsys):
     keys = {"methods": ["panel"], "decision": {"sensitivity": 0.8}, "compare": KNOWN}
     page = Page.of(tmp_path, "binary", two_genes(), **keys, **NO_SPLITS)
-    verdict, study = verdict_of(page), page.study
+    verdict, study = page.verdict, page.study
     assert (verdict["finding"], verdict["basis"], verdict["estimate"]) == (False, "none", None)
     assert verdict["gains"] == verdict["calls"] == verdict["compare"]["held_out"] == {}
     assert any("compare are not compared" in text for text in verdict["warnings"])
     assert not re.search(
         r"AUC|accuracy|Stability|Selection frequency|Random genes|\bnan", page.text
     )
-    assert "Whether it predicts is unknown." in page.answer
+    assert "unknown" in verdict["headline"]
 
     signature = study.table("signature")
     assert set(signature["gene"][:2]) == {"g0", "g1"}
@@ -53,9 +48,9 @@ def test_a_validation_cohort_can_confirm(tmp_path, kind):
         "compare": KNOWN,
     }
     page = Page.of(tmp_path, kind, two_genes(n=140, p=40), **keys, **NO_SPLITS)
-    verdict = verdict_of(page)
+    verdict = page.verdict
     assert (verdict["finding"], verdict["validation"]) == (False, {"second": "confirmed"})
-    assert verdict["statement"].endswith("Validation confirms that it predicts.")
+    assert "in validation" in verdict["headline"] and 'doubtful"' not in page.html
     assert "known" in verdict["compare"]["validation"]["second"]
     assert {"Lasso", "Random genes"} <= set(page.table("Performance in second"))
 
@@ -64,7 +59,7 @@ def test_no_cohort_is_left_out(tmp_path):
     study = Study.pooling(tmp_path)
     study.set("evaluation.splits", 0)
     page = Page(study.run_stages())
-    assert verdict_of(page)["basis"] == "none"
+    assert page.verdict["basis"] == "none"
     assert "left out" not in page.text and "left-out" not in page.text
 
 

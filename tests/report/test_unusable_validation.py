@@ -1,6 +1,5 @@
 """No flaw of a validation cohort costs the report, and `check` foresees each."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from farmpipe.commands.check import check
 from tests.report.pages import Page, two_genes
 from tests.study import Study
 
-TRAINING = two_genes(covariates=2, age_effect=0.8)
+TRAINING = two_genes(p=40, covariates=2, age_effect=0.8)
 SECOND = {"name": "second", "expression": "new.tsv", "samples": "new_samples.tsv"}
 
 
@@ -20,7 +19,7 @@ def run(tmp_path, capsys):
     """Check and run a study whose validation files were changed in place by `spoil`."""
 
     def spoilt(spoil, kind="binary", scale=None):
-        keys = {"covariates": ["age"], "validation": [SECOND], "evaluation": {"splits": 3}}
+        keys = {"covariates": ["age"], "validation": [SECOND], "evaluation": {"splits": 2}}
         study = Study.of(tmp_path, kind, TRAINING, {"scale": scale}, **keys)
         files = [tmp_path / SECOND[key] for key in ("expression", "samples")]
         replace(TRAINING, seed=1).write(*files)
@@ -34,8 +33,12 @@ def run(tmp_path, capsys):
         check(tmp_path)
         printed, page = capsys.readouterr().out, Page(study.run_stages())
         assert "Ready" not in printed and "to read above" in printed.splitlines()[-1]
-        verdict = json.loads((study.results / "verdict.json").read_bytes())
-        return printed, page, verdict, study.table("validation/second/summary", index_col="method")
+        return (
+            printed,
+            page,
+            page.verdict,
+            study.table("validation/second/summary", index_col="method"),
+        )
 
     return spoilt
 

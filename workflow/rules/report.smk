@@ -11,6 +11,7 @@ rule report:
         fits=expand(FIT, method=plan.names()),
         evaluation=rules.aggregate.output.evaluation,
         validations=expand(rules.validate.output.evaluation, name=plan.validation_files),
+        validation_tables=expand(rules.load_validation.output.clinical, name=plan.validation_files),
     output:
         published=directory("results/intermediate/published/report"),
     log:
