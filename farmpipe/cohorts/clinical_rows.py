@@ -103,7 +103,7 @@ def _related(
 
 
 def _ranges(values: Floats, reference: Floats) -> _Ranges:
-    """`reference` is in ascending order."""
+    """Find each row's extremes at each level of `reference`, which is in ascending order."""
     starts = np.unique(reference, return_index=True)[1]
     return _Ranges(
         np.fmin.reduceat(values, starts, axis=1), np.fmax.reduceat(values, starts, axis=1)

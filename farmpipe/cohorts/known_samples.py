@@ -94,7 +94,7 @@ def read_known_outcomes(
 def _settings(
     trained: Mapping[str, Any], changes: Mapping[str, Any], has_horizon: bool
 ) -> EntryOutcomeSettings:
-    """As in a validation cohort, the horizon is that of training, and a unit must be stated."""
+    """Change the outcome of training. Its horizon stays, and another time needs its unit stated."""
     if "time" in changes and not has_horizon:
         raise InputError("The model was not trained on follow-up times. Leave out --time.")
     keys = {**trained, "horizon": None}

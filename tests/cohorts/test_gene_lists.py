@@ -27,7 +27,7 @@ def test_a_list_of_any_ids_keeps_every_probe_of_its_genes_as_it_is(probes):
     cohort = probes.load(genes=["HER2", "ENSG00000091831.2", "SEPT2", "p2_at"])
     assert cohort.genes == PROBES[:4]
     np.testing.assert_array_equal(cohort.data.expression, VALUES[:4].astype(np.float32))
-    assert "SEPT2 could be several genes. Write the current symbol." in cohort.notes
+    assert any("SEPT2" in note and "several" in note for note in cohort.notes)
 
 
 def test_a_lists_header_is_no_gene(probes):

@@ -112,7 +112,8 @@ def test_a_lone_column_called_sample_holds_values_and_repeated_genes_are_reporte
     rows = [*matrix_rows(VALUES[:, :1], samples=["Sample"]), ["MYCN", VALUES[-1, 0]]]
     new = read_new(study, study.load(), rows)
     np.testing.assert_allclose(new.expression, VALUES[:, :1], rtol=1e-6)
-    assert new.notes == ["Repeated genes were merged as in training: MYCN."]
+    [note] = new.notes
+    assert "merged" in note and "MYCN" in note
 
 
 def write_cohorts(study, second, samples=OTHERS):

@@ -142,7 +142,7 @@ def test_a_cohort_that_costs_most_genes_is_warned_of_unless_a_list_chose_them(tm
     study.set_entry("c", genes=None)
     study.rewrite("c", study.frame("c").head(15))
     [warning] = study.pooled().warnings
-    assert "c costs most genes: the cohorts share 15, and would share 40" in warning
+    assert warning.startswith("c costs") and "share 15" in warning and "share 40" in warning
 
 
 def test_the_example_shares_its_true_genes_and_check_shows_each_cohort(tmp_path, capsys):

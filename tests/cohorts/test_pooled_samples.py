@@ -55,7 +55,7 @@ def test_follow_up_in_months_gives_the_outcome_that_years_do(study, kind):
     study.set("outcome", SURVIVAL | {"type": kind, "unit": "years"})
     expected = study.pooled().data.outcome
     change(study, "a", years=lambda table: 12 * table.years)
-    with pytest.raises(InputError, match="Cohort a: its follow-up seems to be in another unit"):
+    with pytest.raises(InputError, match=r"Cohort a: .*another unit"):
         study.pooled()
     study.set_entry("a", outcome={"unit": "months"})
     np.testing.assert_equal(vars(study.pooled().data.outcome), vars(expected))

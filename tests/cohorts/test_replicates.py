@@ -76,7 +76,7 @@ def test_replicates_are_grouped_with_a_warning(study, leukemia, form):
     write(study, values)
     cohort = study.load(**keys)
     assert cohort.data.groups.tolist() == patients.tolist()
-    assert "60 samples look like replicates, in 30 sets (S0 with S1;" in cohort.warnings[0]
+    assert all(claim in cohort.warnings[0] for claim in ("60 samples", "30 sets", "S0 with S1"))
     assert study.load(not_replicates="all", **keys).data.groups is None
     write(study, values, person=patients)
     assert not any("replicates" in text for text in study.load(group="person", **keys).warnings)

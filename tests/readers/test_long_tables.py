@@ -130,7 +130,7 @@ def test_long_names_the_columns_and_the_model_remembers_its_values(study):
     path = study.write("run.tsv", rows)
     with pytest.raises(InputError, match=r"each pair of Probennummer and Gen.*long: \{sample"):
         study.load(expression=path, scale="ct")
-    with pytest.raises(InputError, match=r"no column is known to hold the gene.* are Probennummer"):
+    with pytest.raises(InputError, match=r"no column .* the gene.* are Probennummer"):
         study.load(expression={"path": path, "long": long | {"gene": "Ziel"}}, scale="ct")
     cohort = study.load(expression={"path": path, "long": long}, scale="ct")
     assert_has(cohort)

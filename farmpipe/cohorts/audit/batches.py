@@ -19,7 +19,7 @@ from farmpipe.core.outcomes import Outcome
 from farmpipe.core.text import counted, joined, listing, tally
 from farmpipe.core.within import indicators, members
 
-SMALLEST_BATCH = 10
+_SMALLEST_BATCH = 10
 """Smaller batches are merged. With 40 such sites, a test set kept only 7 of its 286 pairs."""
 _FEWEST_GROUPS = 10
 """Small batches are held out whole only if so many of them hold each kind of sample."""
@@ -76,10 +76,10 @@ def _divided(division: _Division, column: BatchColumn, outcome: Outcome) -> _Div
     cells = _from_zero(division.codes * len(column.levels) + column.codes)
     codes, groups, notes = _merged(cells, division.codes), division.groups, division.notes
     is_merged = np.bincount(codes)[codes] > np.bincount(cells)[cells]
-    is_small = is_merged & (np.bincount(cells)[cells] < SMALLEST_BATCH)
+    is_small = is_merged & (np.bincount(cells)[cells] < _SMALLEST_BATCH)
     if is_small.any():
         small = (
-            f"Under {SMALLEST_BATCH} samples share a batch for "
+            f"Under {_SMALLEST_BATCH} samples share a batch for "
             f"{counted(len(np.unique(column.codes[is_small])), 'value')} of {column.name} "
             f"({listing(_levels(column, is_small))})."
         )
@@ -105,8 +105,8 @@ def _merged(cells: Indices, parents: Indices) -> Indices:
     for rows in members(parents, len(parents)):
         children = np.unique(cells[rows])
         children = children[np.argsort(sizes[children], kind="stable")]
-        count = np.count_nonzero(sizes[children] < SMALLEST_BATCH)
-        if 0 < sizes[children[:count]].sum() < SMALLEST_BATCH:
+        count = np.count_nonzero(sizes[children] < _SMALLEST_BATCH)
+        if 0 < sizes[children[:count]].sum() < _SMALLEST_BATCH:
             count += 1
         if count:
             merged[np.isin(cells, children[:count])] = children[:count].max()

@@ -8,7 +8,7 @@ from farmpipe.core.rows import evenly_spaced
 from farmpipe.core.within import centred_within, one_of_each, permuted_within
 
 _MOST_CODES = 20
-"""Batches and sites are seldom more. Numbers with more distinct values are a measurement."""
+"""Batches and sites are seldom more than this. Numbers with more values are a measurement."""
 _SAMPLES_PER_CODE = 4
 """Numbers that repeat less often than this are a measurement, however few they are."""
 _SAMPLES_PER_CATEGORY = 3

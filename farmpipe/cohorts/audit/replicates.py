@@ -21,8 +21,7 @@ COMPARED_GENES = 2000
 LARGEST_SET = 5
 """More samples that are alike may as well be a subtype or a batch."""
 ENOUGH_GENES = 200
-"""Over fewer genes some unrelated patients are alike by chance, so only many sets together
-count."""
+"""Over fewer genes, unrelated patients may be alike by chance, so only many sets count."""
 PATTERN_SETS = 4
 """So many likely sets show that the cohort has replicates."""
 

@@ -30,15 +30,16 @@ class RowNames(NamedTuple):
 class SharedGenes(NamedTuple):
     names: list[str]
     rows: list[list[list[int]]]
-    """By cohort and gene: its rows, of which there are several where probes collapse."""
+    """`rows[cohort][gene]` lists the gene's rows, of which there are several where probes
+    collapse."""
     named: list[RowNames]
-    """By cohort: its rows, for matching it with any one other."""
+    """The names of each cohort's rows, for matching it with any one other cohort."""
     row_names: list[list[str]]
-    """By cohort: the name under which each row is matched, the spare rows of counts included."""
+    """The name under which each row of each cohort is matched, with the spare rows of counts."""
     symbols: dict[str, str]
     """The genes' symbols, where the cohorts were matched by id and so keep their probes."""
     costs: list[int]
-    """By cohort: how many more genes would be shared without it."""
+    """How many more genes would be shared without each cohort."""
     warnings: list[str]
 
 

@@ -99,7 +99,7 @@ def clinical_table(
         if len(set(known)) < fewest_values or holds_ids(labels, samples):
             continue
         try:
-            is_label = name in categorical or (name not in numeric and are_levels(column))
+            is_label = name in categorical or (name not in numeric and _are_levels(column))
             clinical[name] = labels if is_label else column.numbers(samples)
         except InputError:
             if len(set(known)) < len(known):
@@ -107,7 +107,7 @@ def clinical_table(
     return {"sample": samples, **clinical}
 
 
-def are_levels(column: Column) -> bool:
+def _are_levels(column: Column) -> bool:
     """Tell whether a column has units but few values, as doses and time points do."""
     return bool(count_units(column.cells)) and not is_measurement(column.cells)
 

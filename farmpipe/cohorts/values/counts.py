@@ -38,7 +38,7 @@ class NewCounts(NamedTuple):
     values: Floats
     """(genes, samples) log expression."""
     coding: Coding
-    """With the profile that normalised them."""
+    """The coding, with the profile that normalised them."""
     notes: list[str]
     unnormalised: str
     """Why only weights that sum to zero can score them, if so."""

@@ -29,7 +29,7 @@ class Detection:
     """Judges (genes, samples) values, each by its own sample alone."""
 
     def __init__(self, values: Floats, scale: str, averaged: list[str] | None = None) -> None:
-        """`averaged` is as `Coding.averaged_genes`."""
+        """In the `averaged` genes every row counts. None stands for all genes."""
         self._values, self._scale = values, scale
         self._averaged = None if averaged is None else set(averaged)
 

@@ -21,9 +21,9 @@ LEAST_SLOPE = 0.4
 _PLAIN_T = 2.5
 _PLAIN_T_FOR_FEW = 4.0
 _MANY_SAMPLES = 10
-"""Fewer samples are judged again with each file, so the evidence against them must be stronger."""
+"""A file of fewer samples needs stronger evidence, since many such files will be judged."""
 RAW_CYCLES = 15.0, 40.0
-"""Where the median of raw Ct values lies."""
+"""The median of raw Ct values lies between these."""
 LEAST_RISE = 5.0
 """Values this far above the training cohort's are not merely of a high batch."""
 _CYCLES_SPAN = 10.0, 45.0
@@ -31,7 +31,7 @@ _CYCLES_SPAN = 10.0, 45.0
 _LOG_RATIO_LEVEL = 0.3
 """The typical gene's mean log ratio is within this of 0."""
 _RATIO_LEVELS = 0.7, 1.4
-"""Where the median of unlogged ratios lies."""
+"""The median of unlogged ratios lies between these."""
 
 
 class _Trend(NamedTuple):

@@ -14,7 +14,7 @@ from farmpipe.core.assumptions import Assumption
 from farmpipe.core.rows import evenly_spaced
 from farmpipe.preprocess.normalise import BLOCK_VALUES
 
-EXPRESSED = 1.0
+_EXPRESSED = 1.0
 """log2(x + 1) of one TPM or CPM, which is ten reads in a library of ten million."""
 
 _GLANCE_GENES, _GLANCE_SAMPLES = 20_000, 100
@@ -43,13 +43,13 @@ def training_floor(values: Floats, samples: Indices, scale: str) -> Floor:
         if _pseudocount(np.log2(1 + np.maximum(glance, 0))) == 1:
             text = f"Many values x are 0 or less, as undetected genes are. {standard}"
             note = Assumption("floor", text, "scale: as_is, on log2(x + 1)")
-            return Floor(1.0, EXPRESSED, [note])
+            return Floor(1.0, _EXPRESSED, [note])
     elif scale == "log":
         found = _pseudocount(glance)
         if found is not None and found <= _MOST_IN_TRAINING:
             _change_pseudocount(values, found)
             note = Assumption("floor", f"{_shown(found)} {standard}", "scale: as_is")
-            return Floor(found, EXPRESSED, [note])
+            return Floor(found, _EXPRESSED, [note])
     return Floor(None, None, [])
 
 

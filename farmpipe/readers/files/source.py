@@ -35,8 +35,7 @@ PACKINGS: dict[str, tuple[bytes, Callable[..., Any]]] = {
     ".bz2": (b"BZh", bz2.open),
     ".xz": (b"\xfd7zXZ", lzma.open),
 }
-"""Each suffix has its first bytes, since the name of a file from R does not say how it is
-packed."""
+"""The first bytes tell a packing too, since the name of a file from R does not."""
 
 
 class Source(NamedTuple):

@@ -33,7 +33,7 @@ def read_grid(table: TextTable, wanted: Wanted) -> Grid:
     if ours := columns_of(table.header, wanted.quantity or wanted.trained):
         numbers = list(ours)
         table = replace(table, header=[ours.get(i, name) for i, name in enumerate(table.header)])
-    return read_below_headings(table, labels, numbers, wanted)
+    return _read_below_headings(table, labels, numbers, wanted)
 
 
 def columns_of(header: list[str], quantity: str | None) -> dict[int, str]:
@@ -46,7 +46,7 @@ def columns_of(header: list[str], quantity: str | None) -> dict[int, str]:
     return {i: match[1] or match[2] for i, match in matches if match}
 
 
-def read_below_headings(
+def _read_below_headings(
     table: TextTable, labels: list[int], numbers: list[int], wanted: Wanted
 ) -> Grid:
     """Read the values. Rows of text above them, such as each sample's class, are headings."""

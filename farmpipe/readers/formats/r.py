@@ -33,8 +33,7 @@ class _Experiment(NamedTuple):
     usual: str | None
     samples: list[Label]
     genes: list[Label]
-    """This and `samples` hold a data frame's columns. Any row names come first, under the name
-    ""."""
+    """This and `samples` hold a data frame's columns. Row names come first, called ""."""
 
 
 def read_grid(source: Source, wanted: Wanted) -> Grid:

@@ -24,10 +24,9 @@ def read_symbols(
     file: "str | Path | AnnotationSettings | Source",
     genes: Sequence[str],
     folder: Path = Path(),
-    section: str = "data",
 ) -> dict[str, str]:
     """Return the symbol of each gene that has one. Several are joined as GEO does: `A /// B`."""
-    return read_annotation(Source.of(file, folder, section), genes)[0]
+    return read_annotation(Source.of(file, folder), genes)[0]
 
 
 def read_annotation(source: Source, genes: Sequence[str]) -> tuple[dict[str, str], list[str]]:

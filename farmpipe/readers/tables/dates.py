@@ -40,7 +40,7 @@ _DATE_RANGES = {
 }
 """Serial numbers count from 1970 here, since lower ones may be ages in days, up to 70 years."""
 _MOSTLY = 0.9
-"""Durations start near zero, so they never have this share in one of those ranges."""
+"""Dates have this share of their values in one such range. Durations start near zero instead."""
 _NO_TIME = "NaT"
 """pandas writes a missing date so. In other columns it may mean normal adjacent tissue."""
 _FIRST_DAY, _LAST_DAY = date(1900, 1, 2).toordinal(), date(2099, 12, 31).toordinal()

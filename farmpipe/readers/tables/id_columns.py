@@ -16,7 +16,7 @@ from farmpipe.readers.tables.cells import is_missing, name_key, names_ids
 Label = tuple[str, list[str]]
 """A column or a row of text, with its name."""
 Likeness = Callable[[Sequence[str]], float]
-"""Scores how well ids match those that are sought. 0 is not at all."""
+"""A function that scores how well ids match those that are sought, from 0 for not at all."""
 
 _NO_IDS = {"-", "#NV", "#NAME?", "#REF!", "#VALUE!"}
 _DESCRIPTIONS = re.compile(
@@ -35,7 +35,7 @@ _ROW_NUMBER_GAPS = 20
 def id_column(source: Source, labels: Sequence[Label], likeness: Likeness | None = None) -> int:
     """Return the position of the ids among the labels, of which one at least is filled."""
     if source.id:
-        return named_column(source, [name for name, _ in labels])
+        return _named_column(source, [name for name, _ in labels])
     filled = [i for i, (_, cells) in enumerate(labels) if any(cells)]
     filled = [i for i in filled if _is_varied(labels[i][1])] or filled
     if len(filled) > 1 and _is_row_numbers(*labels[filled[0]]):
@@ -46,7 +46,7 @@ def id_column(source: Source, labels: Sequence[Label], likeness: Likeness | None
     return max(filled, key=lambda i: likeness(labels[i][1]))
 
 
-def named_column(source: Source, names: Sequence[str]) -> int:
+def _named_column(source: Source, names: Sequence[str]) -> int:
     """Return the position of the name that the file's `id` gives."""
     for key in str, name_key:
         if key(source.id or "") in (keys := list(map(key, names))):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from farmpipe.core.arrays import Floats, Mask
-from farmpipe.core.rows import evenly_spaced, means_and_sds, quantiles
+from farmpipe.core.rows import evenly_spaced, quantiles, ratio
 
 _SUMMARY = re.compile(
     r"(X?__|N.|Unassigned.)?_*(no.?features?|ambiguous|ambiguity|too.low.aQual|not.aligned"
@@ -23,7 +23,7 @@ DECOY_PREFIXES = ("REV__", "CON__")
 _SUMMARY_ROW = "Summary row, not a gene"
 _MOST_SUMMARIES = 6
 _FEWEST_GENES = _FEWEST_SAMPLES = 5
-"""Among fewer, a gene may equal the mean or the sum of the others by chance."""
+"""Among fewer genes or samples, a gene may equal the mean or the sum of the others by chance."""
 _COMPARED_SAMPLES = 8
 _MOST_DECIMALS = 6
 _TOLERANCE = 1e-3
@@ -35,8 +35,9 @@ def why_no_genes(ids: Sequence[str], values: Floats) -> list[str]:
     reasons = list(map(_why_by_id, ids))
     samples = evenly_spaced(np.arange(values.shape[1]), _COMPARED_SAMPLES)
     rows = np.flatnonzero([not reason for reason in reasons])
-    for order in rows, rows[::-1]:
-        for row in order[: _summaries_on_top(values[np.ix_(order, samples)])]:
+    glance = values[np.ix_(rows, samples)]
+    for step in 1, -1:
+        for row in rows[::step][: _summaries_on_top(glance[::step])]:
             reasons[row] = _SUMMARY_ROW
     return reasons
 
@@ -57,11 +58,15 @@ def _summaries_on_top(values: Floats) -> int:
     values = values[:, ~np.isnan(values[:1]).any(axis=0)]
     if values.shape[1] < _FEWEST_SAMPLES:
         return 0
+    # Row i of each of these sums up the rows from i down.
+    known, sums, squares = (
+        np.nancumsum(each[::-1], axis=0)[::-1] for each in (~np.isnan(values), values, values**2)
+    )
     for count in range(min(_MOST_SUMMARIES, len(values) - _FEWEST_GENES), 0, -1):
-        top, genes = values[:count], values[count:].T
-        (means, sds), known = means_and_sds(genes), np.count_nonzero(~np.isnan(genes), axis=1)
-        sample_sds = sds * np.sqrt(known / np.maximum(known - 1, 1))
-        is_moment = _equal_any(top, np.array([means * known, means, sds, sample_sds]))
+        top, genes, n, total = values[:count], values[count:].T, known[count], sums[count]
+        spread = np.maximum(squares[count] - ratio(total**2, n), 0)
+        sds = np.sqrt([ratio(spread, n), ratio(spread, n - 1)])
+        is_moment = _equal_any(top, np.array([total, ratio(total, n), *sds]))
         if is_moment.any() and np.all(is_moment | _equal_any(top, quantiles(genes, [0, 0.5, 1]))):
             return count
     return 0

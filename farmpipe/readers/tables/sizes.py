@@ -30,7 +30,7 @@ _MOST_COUNTED = 250 * 10**6
 _NEAR_SHARE = 0.1
 """A file that seems to hold this share of a limit gets a closer look."""
 _CLOSE_SHARE = 0.05
-"""That look counts this share of the limit."""
+"""The closer look counts cells up to this share of the limit."""
 _PADDING = "".join(DELIMITERS.values()) + "\0\n"
 _R_SPARSE_SHAPE = re.compile(rb"\x03Dim\0\0\0\x0d\0\0\0\x02(.{8})", re.DOTALL)
 """The slot `Dim` of a sparse matrix: its name, the type and length of two integers, and those."""

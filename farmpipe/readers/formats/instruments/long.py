@@ -31,7 +31,7 @@ from farmpipe.readers.tables.sample_table import check_table_size
 from farmpipe.readers.tables.wells import CT_NAME, NO_CQ, implies_cycles
 
 SHEETS = ("Results", "0")
-"""Where QuantStudio's and Bio-Rad's workbooks have the wells."""
+"""QuantStudio's and Bio-Rad's workbooks have the wells on these sheets."""
 
 _NAMES = {
     "sample": ("samplename", "sampleid", "sample"),
@@ -79,7 +79,7 @@ class Measurements:
     others: dict[str, list[str]]
     """The other columns, of which some describe the samples."""
     left_out: dict[str, list[str]]
-    """By reason, a name for each row that is not among these."""
+    """The names of the rows that were left out, by the reason."""
     notes: list[str]
 
     def noting(self, *notes: str) -> "Measurements":
