@@ -4,6 +4,7 @@ The genes are real, from the leukemia example, and the outcomes are simulated.
 """
 
 import sys
+from dataclasses import replace
 from importlib.resources import files
 
 import numpy as np
@@ -19,11 +20,15 @@ from farmpipe.evaluation.judge.added_value import added_to_score
 from farmpipe.evaluation.judge.judgement import judge
 from farmpipe.evaluation.measures.predictions import Predictions
 from farmpipe.evaluation.measures.resampling import RandomSplits
+from farmpipe.evaluation.origins.cohort_scores import on_all_samples
 from farmpipe.evaluation.origins.split_summary import SplitSummary
+from farmpipe.methods.compared.fixed_scores import FixedScores
 from farmpipe.methods.compared.rows import Signature
 from farmpipe.methods.held_out import train_and_score
+from farmpipe.methods.references import BASELINE, RandomGenes
 from farmpipe.methods.registry import selector
 from farmpipe.methods.run import train
+from farmpipe.methods.study_rows import StudyRows
 
 GENES, PUBLISHED, TRAINING, SPLITS = 500, 10, 80, 10
 """The other 48 samples validate."""
@@ -48,11 +53,12 @@ def study(matrix: Floats, design: str, run: int) -> tuple[float, float]:
     methods = [selector("panel", SETTINGS), Signature(name="theirs", label="", listed=listed)]
     cohort = Cohort(old, list(map(str, range(GENES))), list(map(str, range(TRAINING))))
     scheme = RandomSplits(old, SETTINGS.splitting, SPLITS)
-    held_out = train_and_score(cohort, methods, dict(enumerate(scheme.splits)))
-    summary = SplitSummary(cohort, methods, scheme, [held_out], fixed=["theirs"])
-    table = judge(summary.held_out(), "panel", {"theirs": {"name": [], "used": []}}).tables[
-        "compare"
-    ]
+    batch = train_and_score(cohort, methods, dict(enumerate(scheme.splits)))
+    study_rows = StudyRows([*methods, BASELINE], "panel", RandomGenes(size=0, seed=0, sets=0))
+    fixed = on_all_samples(cohort, study_rows, FixedScores(old), seed=run)
+    assert fixed is not None
+    held_out = SplitSummary(cohort, methods, scheme, [batch]).held_out()
+    table = judge(replace(held_out, fixed=fixed.held_out()), study_rows, "").tables["compare"]
     rows, truth = np.arange(len(new)), new.outcome.truth(new.outcome)
     ours, theirs = (
         Predictions(np.zeros_like(rows), rows, *truth, **train(method, old).breakdown(new))

@@ -220,12 +220,14 @@ class Study:
         write_cohort(self.folder / job.values["cohort"], cohort)
 
     def _perform(self, job):
-        fewer = {
-            name: value | {"sets": self.random_sets}
-            for name, value in job.values.items()
-            if isinstance(value, dict) and value.get("name") == RANDOM_GENES
-        }
-        perform(self.folder, job._replace(values=job.values | fewer))
+        def with_fewer_sets(value):
+            if not isinstance(value, dict):
+                return value
+            if value.get("name") == RANDOM_GENES:
+                return value | {"sets": self.random_sets}
+            return {key: with_fewer_sets(inner) for key, inner in value.items()}
+
+        perform(self.folder, job._replace(values=with_fewer_sets(job.values)))
 
     def _publish(self):
         made = self.results / "intermediate/published"

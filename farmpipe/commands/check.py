@@ -1,10 +1,8 @@
 """`farmpipe check`: what the config and the files were understood to say."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import assert_never
 
 import numpy as np
 
@@ -19,15 +17,17 @@ from farmpipe.commands.compared import absent_notes, check_compared
 from farmpipe.commands.shared_genes import lacks_genes, shared_genes_advice
 from farmpipe.config.reading import read_config
 from farmpipe.config.root import Config
+from farmpipe.core.arrays import Columns
 from farmpipe.core.assumptions import Assumption, assumptions_among
 from farmpipe.core.choices import Standardize
 from farmpipe.core.cohort import Cohort, Exclusion, Part
 from farmpipe.core.dataset import check_enough_to_fit
-from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival, WeightedBinary
+from farmpipe.core.outcomes import Outcome
 from farmpipe.core.text import counted, listing
 from farmpipe.deploy.screening import foreseen_obstacles, set_aside_outliers
 from farmpipe.evaluation.cutoffs import cutoff_warnings
 from farmpipe.evaluation.measures.resampling import RandomSplits
+from farmpipe.evaluation.subgroups import subgroups_of
 from farmpipe.evaluation.testability import (
     batch_obstacle,
     batch_warnings,
@@ -44,7 +44,10 @@ from farmpipe.readers.genes.annotation import read_symbols
 def check(study: Path) -> None:
     """Read every cohort as a run would, and print what was found."""
     config = read_config(study)
-    cohort = _check_pooled(config, study) if config.cohort_names else _check_single(config, study)
+    cohort, clinical = (_check_pooled if config.cohort_names else _check_single)(config, study)
+    for column, levels in subgroups_of(config.subgroup_columns, clinical, cohort).items():
+        sizes = (f"{level} ({samples.sum():,})" for level, samples in levels.items())
+        print(f"Subgroups by {column}: {', '.join(sizes)}.\n")
     if config.gene_sets:
         analysed = screen_cohorts(cohort.data)[0].kept
         sets = load_gene_sets(Source.of(config.gene_sets, study), cohort, analysed)
@@ -52,7 +55,10 @@ def check(study: Path) -> None:
     plan, warnings = _plan(cohort, config), len(cohort.warnings)
     if config.has_gene_lists:
         warnings += _check_gene_lists(config, cohort, study)
-    signatures, lacking = check_compared(config, cohort, study), []
+    rows, lacking = check_compared(config, cohort, study), []
+    if idle := idle_comparison(config, rows):
+        print(f"  Warning: {idle}\n")
+        warnings += 1
     assumptions = list(cohort.assumptions().items())
     panel = config.panel
     any_offset = config.primary_method == "panel" and panel.sum_to_zero and panel.size > 1
@@ -60,9 +66,7 @@ def check(study: Path) -> None:
         settings = config.validation_settings(entry.name)
         validation, _ = load_validation_cohort(settings, cohort, study)
         validation = _with_foresight(validation, cohort, entry.standardize, any_offset)
-        validation = replace(
-            validation, notes=validation.notes + absent_notes(signatures, validation)
-        )
+        validation = replace(validation, notes=validation.notes + absent_notes(rows, validation))
         _show(f"Validation cohort {entry.name}", validation, "Genes that the training file has too")
         warnings += len(validation.warnings)
         assumptions.append((entry.name, assumptions_among(validation.notes)))
@@ -90,20 +94,20 @@ def _check_gene_lists(config: Config, cohort: Cohort, study: Path) -> int:
     return len(lists.notes)
 
 
-def _check_single(config: Config, study: Path) -> Cohort:
-    cohort, _ = load_cohort(config.cohort_settings(), study)
+def _check_single(config: Config, study: Path) -> tuple[Cohort, Columns]:
+    cohort, clinical = load_cohort(config.cohort_settings(), study)
     cohort = _with_design_warnings(cohort, config)
     _show("Training cohort", cohort, "Genes analysed")
     if annotation := config.entry().annotation:
         symbols = read_symbols(annotation, cohort.genes, study)
         print(f"Annotation: {len(symbols):,} of {len(cohort.genes):,} genes have a symbol.\n")
         cohort = cohort.with_symbols(symbols)
-    return cohort
+    return cohort, clinical
 
 
-def _check_pooled(config: Config, study: Path) -> Cohort:
+def _check_pooled(config: Config, study: Path) -> tuple[Cohort, Columns]:
     members = [load_member(config.member_settings(name), study) for name in config.cohort_names]
-    cohort, _ = pool_members(members, config.pool_settings())
+    cohort, clinical = pool_members(members, config.pool_settings())
     cohort = _with_design_warnings(cohort, config)
     outcome = cohort.data.outcome
     for part, rows in zip(cohort.parts, outcome.cohort_rows().values(), strict=True):
@@ -114,7 +118,7 @@ def _check_pooled(config: Config, study: Path) -> Cohort:
         _show_notes(part.notes)
     _show_costs(cohort.parts)
     _show(f"All {len(members)} training cohorts", cohort, "Genes analysed")
-    return cohort
+    return cohort, clinical
 
 
 def _with_design_warnings(cohort: Cohort, config: Config) -> Cohort:
@@ -126,7 +130,7 @@ def _with_design_warnings(cohort: Cohort, config: Config) -> Cohort:
             warnings.append(f"There can be no finding. {obstacle}")
         warnings += left_out_warnings(cohort)
     else:
-        warnings += filter(None, [batch_obstacle(cohort), idle_comparison(config)])
+        warnings += filter(None, [batch_obstacle(cohort)])
     warnings += cutoff_warnings(config.decision, cohort.data)
     return replace(cohort, warnings=warnings)
 
@@ -203,31 +207,7 @@ def _show_flow(steps: list[Exclusion], end: str) -> None:
 
 
 def _describe_outcome(outcome: Outcome, cohort: Cohort | Part) -> str:
-    name = cohort.outcome_name
-    counts = Counter(outcome.value)
-    match outcome:
-        case Continuous():
-            return f"{name}, continuous, from {outcome.value.min():g} to {outcome.value.max():g}"
-        case Binary():
-            negative, positive = (
-                f"{label} ({counts[code]:,} samples)" for code, label in enumerate(cohort.classes)
-            )
-            weighted = ", weighted for censoring" if isinstance(outcome, WeightedBinary) else ""
-            return f"{name}, binary{weighted}: positive is {positive}, negative is {negative}"
-        case Multiclass():
-            sizes = (
-                f"{own} ({counts[code]:,} samples)" for code, own in enumerate(outcome.classes)
-            )
-            return f"{name}, {len(outcome.classes)} classes: {', '.join(sizes)}"
-        case Survival():
-            scale = cohort.time_scale
-            return (
-                f"survival, {counts[1]:,} events ({name} is {cohort.classes[1]}) and "
-                f"{counts[0]:,} censored; {scale.name} runs from {outcome.time.min():g} to "
-                f"{outcome.time.max():g}, horizon {scale.duration(outcome.horizon)}"
-            )
-        case _:
-            assert_never(outcome)
+    return outcome.describe(cohort.outcome_name, cohort.classes, cohort.time_scale)
 
 
 def _plan(cohort: Cohort, config: Config) -> str:

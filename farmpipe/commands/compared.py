@@ -1,49 +1,78 @@
 """What `farmpipe check` says of the entries of `compare`."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
-from farmpipe.cohorts.genes.signatures import match_signature
+from farmpipe.config.compare import CompareEntry
 from farmpipe.config.root import Config
 from farmpipe.core.cohort import Cohort
-from farmpipe.core.gene_lists import ListedGene
+from farmpipe.core.gene_lists import GeneLists, ListedGene
 from farmpipe.core.text import counted, listing
+from farmpipe.deploy.signatures import match_signatures
 from farmpipe.methods.compared.loading import new_estimator
+from farmpipe.methods.study_rows import Design, StudyRows
 
 _MOST_NAMED = 10
 
-Signatures = Mapping[str, list[ListedGene]]
+Genes = tuple[ListedGene, ...]
 
 
-def check_compared(config: Config, cohort: Cohort, study: Path) -> Signatures:
+def check_compared(config: Config, cohort: Cohort, study: Path) -> StudyRows:
     """Make each estimator and match each signature, and print what was found."""
-    signatures, lines = {}, []
+    matched = {entry.name: match_signatures(entry, cohort, study) for entry in config.compare}
+    lines = []
     for entry in config.compare:
-        signatures[entry.name] = listed = match_signature(entry, cohort, study)
         if entry.estimator:
             new_estimator(entry.name, entry.estimator, entry.params, cohort.data.outcome.kind)
-            how = entry.estimator
-        elif listed[0].weight is None:
-            how = "weights fitted in each split" if config.evaluation.splits else "weights fitted"
-        else:
-            how = "weights as given"
-        genes = _found(listed, cohort) if listed else "all genes"
-        lines.append(f"  {entry.name}: {how}, on {genes}.")
+        lists = matched[entry.name]
+        lines.append(
+            f"  {entry.name}: {_how(entry, lists, config)}, on {_genes(entry, lists, cohort)}."
+        )
+        lines += [f"  - {note}" for note in lists.notes]
     if lines:
         print("To compare with\n", *lines, "", sep="\n")
-    return signatures
+    return Design.of(config).with_signatures(matched)
 
 
-def absent_notes(signatures: Signatures, validation: Cohort) -> list[str]:
+def absent_notes(rows: StudyRows, validation: Cohort) -> list[str]:
     """Name the signatures of which a validation cohort lacks more genes than training does."""
-    notes = []
-    for name, listed in signatures.items():
-        if _missing(listed, validation) != [gene.name for gene in listed if not gene.rows]:
-            notes.append(f"{name} is judged here on {_found(listed, validation)}.")
+    lacking = [
+        row
+        for row in rows.compared
+        if len(_missing(row.listed, validation)) > len(row.listed) - len(row.measured)
+    ]
+    notes = [
+        f"{row.name} is judged here on {_found(row.listed, validation)}."
+        for row in lacking
+        if not row.of_sets
+    ]
+    if sets := [row.name for row in lacking if row.of_sets]:
+        notes.append(f"Judged here on fewer genes: {counted(len(sets), 'set')} ({listing(sets)}).")
     return notes
 
 
-def _found(listed: list[ListedGene], cohort: Cohort) -> str:
+def _how(entry: CompareEntry, lists: GeneLists, config: Config) -> str:
+    if entry.estimator:
+        return entry.estimator
+    if next(iter(lists.signatures.values()))[0].weight is None:
+        return "weights fitted in each split" if config.evaluation.splits else "weights fitted"
+    how = "the mean z-score" if entry.score == "mean" else "weights as given"
+    return how + (", reversed" if entry.direction == "down" else "")
+
+
+def _genes(entry: CompareEntry, lists: GeneLists, cohort: Cohort) -> str:
+    if not entry.sets:
+        listed = lists.signatures[entry.name]
+        return _found(listed, cohort) if listed else "all genes"
+    few = [
+        name
+        for name, listed in lists.signatures.items()
+        if 2 * len(_missing(listed, cohort)) > len(listed)
+    ]
+    text = f"each of {counted(len(lists.signatures), 'set')}"
+    return f"{text} ({len(few):,} without most of their genes: {listing(few)})" if few else text
+
+
+def _found(listed: Genes, cohort: Cohort) -> str:
     missing = _missing(listed, cohort)
     text = f"{len(listed) - len(missing):,} of its {counted(len(listed), 'gene')}"
     if missing:
@@ -51,6 +80,6 @@ def _found(listed: list[ListedGene], cohort: Cohort) -> str:
     return text
 
 
-def _missing(listed: list[ListedGene], cohort: Cohort) -> list[str]:
+def _missing(listed: Genes, cohort: Cohort) -> list[str]:
     absent = set(cohort.absent_genes)
     return [gene.name for gene in listed if absent.issuperset(cohort.genes[r] for r in gene.rows)]

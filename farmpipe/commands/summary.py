@@ -9,6 +9,7 @@ import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from farmpipe.core.arrays import Columns
 from farmpipe.core.text import counted, joined
@@ -19,6 +20,7 @@ from farmpipe.storage.tables import EVALUATION, EvaluationFacts
 _WHOLE_FROM = 1000
 """A decimal adds nothing to a mean of so many genes."""
 _WIDEST_HEADING = 11
+_MOST_SIGNATURES = 10
 _MOST_METRICS = 3
 """As many as fit in 80 columns."""
 
@@ -28,9 +30,15 @@ def print_summary(results: Path) -> None:
     evaluation = EVALUATION.read(results / "intermediate/published_evaluation.parquet")
     facts = evaluation.facts
     labels = dict(zip(facts["methods"], facts["labels"], strict=True))
-    Console().print((_means if facts["splits"] else _models)(evaluation, labels))
-    if facts["left_out_metrics"]:
-        Console().print(_left_out(evaluation, labels))
+    ranking = evaluation.columns("ranking")
+    weaker = set(ranking["method"][_MOST_SIGNATURES:]) - {facts["primary"]}
+    shown = {name: label for name, label in labels.items() if name not in weaker}
+    if facts["basis"] == "all samples":
+        Console().print(_signatures(evaluation, weaker))
+    else:
+        Console().print((_means if facts["splits"] else _models)(evaluation, shown))
+        if facts["left_out_metrics"]:
+            Console().print(_left_out(evaluation, shown))
     verdict = json.loads((results / "verdict.json").read_bytes())
     print(verdict["headline"], verdict["statement"])
     if verdict["calls"]:
@@ -43,6 +51,8 @@ def print_summary(results: Path) -> None:
     for name, status in verdict["validation"].items():
         reason = verdict["validation_reasons"].get(name, "")
         print(f"Validation cohort {name}: {status}. {reason}".strip())
+    if "cannot tell" in verdict["validation"].values() and verdict["validation_advice"]:
+        print(verdict["validation_advice"])
     claims = [*verdict["misstated"], verdict["covariates_predict"], verdict["alternatives"]]
     for claim in *claims, verdict["factors_suffice"]:
         if claim["statement"]:
@@ -50,8 +60,11 @@ def print_summary(results: Path) -> None:
     if verdict["exploratory"] and not verdict["finding"]:
         names = joined(labels[method] for method in verdict["exploratory"])
         print(f"Exploratory, and no part of the finding: a clear gain for {names}.")
-    for statement in verdict["compare"]["statements"]:
-        print(statement)
+    for statement in verdict["signatures"]["statement"], *verdict["compare"]["statements"]:
+        if statement:
+            print(statement)
+    if subgroups := verdict["subgroups"]["statement"]:
+        print(subgroups)
     if random := verdict["random_genes"]["statement"]:
         print(random)
     if sets := verdict["credible_sets"]:
@@ -69,9 +82,9 @@ def _means(evaluation: Results[EvaluationFacts], labels: dict[str, str]) -> Tabl
     headings = [f"{METRICS[main].label} (95% CI)"]
     headings += [textwrap.fill(METRICS[name].label, _WIDEST_HEADING) for name in others]
     table = _of_methods(f"Means over {facts['splits']} test splits", facts, headings)
-    for row, method in enumerate(summary["method"]):
+    for row, method in _shown(summary, labels):
         table.add_row(
-            labels[method],
+            Text(labels[method]),
             _number(summary["size"][row], 1 if summary["size"][row] < _WHOLE_FROM else 0),
             _number(summary["genes_to_measure"][row], 0),
             _with_interval(summary, main, row),
@@ -82,10 +95,31 @@ def _means(evaluation: Results[EvaluationFacts], labels: dict[str, str]) -> Tabl
 
 def _models(evaluation: Results[EvaluationFacts], labels: dict[str, str]) -> Table:
     frozen, table = evaluation.columns("frozen"), _of_methods("Fitted models", evaluation.facts, [])
-    for row, method in enumerate(frozen["method"]):
+    for row, method in _shown(frozen, labels):
         sizes = (_number(frozen[name][row], 0) for name in ("size", "genes_to_measure"))
-        table.add_row(labels[method], *sizes)
+        table.add_row(Text(labels[method]), *sizes)
     return table
+
+
+def _signatures(evaluation: Results[EvaluationFacts], omitted: set[str]) -> Table:
+    ranking, facts = evaluation.columns("ranking"), evaluation.facts
+    title = "Signatures, the strongest first" + (", simulated data" if facts["simulated"] else "")
+    table = Table(box=box.SIMPLE_HEAD, title=title, pad_edge=False, collapse_padding=True)
+    table.add_column("Signature", overflow="fold")
+    for heading in "Genes", "Metric", "Estimate (95% CI)", "q":
+        table.add_column(heading, justify="right", no_wrap=True)
+    for row, name in enumerate(ranking["method"]):
+        if name not in omitted:
+            value, low, high = (_number(ranking[key][row]) for key in ("estimate", "low", "high"))
+            genes = ranking["genes_listed"][row] - ranking["genes_missing"][row]
+            metric, q = METRICS[ranking["metric"][row]].label, ranking["q"][row]
+            cells = f"{value} ({low}, {high})", "-" if math.isnan(q) else f"{q:.2g}"
+            table.add_row(Text(name), f"{genes:,}" if genes else "-", metric, *cells)
+    return table
+
+
+def _shown(table: Columns, labels: dict[str, str]) -> list[tuple[int, str]]:
+    return [(row, method) for row, method in enumerate(table["method"]) if method in labels]
 
 
 def _of_methods(title: str, facts: EvaluationFacts, headings: list[str]) -> Table:
@@ -106,10 +140,10 @@ def _left_out(evaluation: Results[EvaluationFacts], labels: dict[str, str]) -> T
     table = Table("Method", box=box.SIMPLE_HEAD, title=title, pad_edge=False)
     for heading in f"{METRICS[metric].label} (95% CI)", "Worst cohort", "Best cohort":
         table.add_column(heading, justify="right")
-    for row, method in enumerate(pooled["method"]):
+    for row, method in _shown(pooled, labels):
         values = each[metric][each["method"] == method]
         ends = (_number(end.reduce(values)) for end in (np.fmin, np.fmax))
-        table.add_row(labels[method], _with_interval(pooled, metric, row), *ends)
+        table.add_row(Text(labels[method]), _with_interval(pooled, metric, row), *ends)
     return table
 
 

@@ -9,6 +9,7 @@ from farmpipe.config.decision import DecisionSettings
 from farmpipe.config.files import File, GeneList, paths_of
 from farmpipe.config.map import MapSettings
 from farmpipe.config.section import Section
+from farmpipe.config.values import Text, as_list
 
 MethodName = Literal["farmselect", "map", "lasso", "scad", "mcp", "elastic_net", "blend", "panel"]
 
@@ -96,11 +97,13 @@ class AnalysisSettings(Section):
     """The latent factors that FarmSelect, MAP, the row `factors_only` and the tests of single genes
     keep in the model."""
     methods: list[MethodName] = Field(
-        ["farmselect", "map", "panel", "lasso", "scad", "elastic_net"], min_length=1
+        ["farmselect", "map", "panel", "lasso", "scad", "elastic_net"]
     )
-    """The methods to compare. The reference rows are always added."""
-    primary: MethodName | None = None
-    """The one method that decides the finding. Default: `panel` if it is run, else the first."""
+    """The methods to compare, or none if `compare` has an entry. The reference rows are always
+    added."""
+    primary: Text | None = None
+    """The one method, entry of `compare` or set that decides the finding. Default: `panel` if it is
+    run, else the first method, else the first entry."""
     farmselect: FarmSelectSettings = FarmSelectSettings()
     """Penalised selection among factor-adjusted genes."""
     map: MapSettings = MapSettings()
@@ -115,6 +118,9 @@ class AnalysisSettings(Section):
     """Which genes act on the outcome, whatever the methods select."""
     compare: list[CompareEntry] = Field([])
     """Further rows to be compared with: published signatures, gene lists and estimators."""
+    subgroups: Text | list[Text] = Field([])
+    """Columns in each of whose levels the performance is given, with a test of whether it
+    differs."""
     tuning: TuningSettings = TuningSettings()
     """Cross-validation inside each training set."""
     evaluation: EvaluationSettings = EvaluationSettings()
@@ -123,15 +129,29 @@ class AnalysisSettings(Section):
     """Fixes every split, fold, sampler and random set of genes."""
 
     @property
-    def primary_method(self) -> MethodName:
-        return self.primary or ("panel" if "panel" in self.methods else self.methods[0])
+    def primary_method(self) -> str:
+        names = [*self.methods, *(entry.name for entry in self.compare)]
+        return self.primary or ("panel" if "panel" in names else names[0])
 
     @property
-    def dense_method(self) -> MethodName:
-        """The method whose score is the blend's or, as the panel's does, comes nearest to it."""
-        if "blend" in self.methods:
-            return "blend"
-        return "panel" if "panel" in self.methods else self.primary_method
+    def primary_entries(self) -> list[CompareEntry]:
+        """The entry of `compare` that is the primary row, or else those whose sets may be."""
+        if self.primary_method in self.methods:
+            return []
+        named = [entry for entry in self.compare if entry.name == self.primary_method]
+        return named or [entry for entry in self.compare if entry.sets]
+
+    @property
+    def is_primary_stated(self) -> bool:
+        """Whether `primary` names one row, and not a whole file of sets."""
+        files = [entry.name for entry in self.compare if entry.sets]
+        return self.primary is not None and self.primary not in files
+
+    @property
+    def dense_method(self) -> MethodName | None:
+        """The method whose score is the blend's or comes nearest to it, if any is run."""
+        wanted = ("blend", "panel", self.primary, *self.methods)
+        return min(self.methods, key=wanted.index, default=None)
 
     @property
     def cutoff_seed(self) -> int | None:
@@ -141,9 +161,15 @@ class AnalysisSettings(Section):
         return self.seed
 
     @property
+    def subgroup_columns(self) -> list[str]:
+        return list(dict.fromkeys(as_list(self.subgroups)))
+
+    @property
     def has_gene_lists(self) -> bool:
         """Whether a panel is fitted that is not free in its choice of genes."""
-        return "panel" in self.methods and any(own is not None for own in self.panel.lists.values())
+        return "panel" in self.methods and any(
+            genes is not None for genes in self.panel.lists.values()
+        )
 
     def list_files(self) -> list[str]:
         """Return the paths that the panel's lists are read from."""
@@ -160,7 +186,9 @@ class AnalysisSettings(Section):
     def _methods_are_distinct_and_hold_the_primary(self) -> Self:
         if repeated := {name for name in self.methods if self.methods.count(name) > 1}:
             raise ValueError(f"methods lists {', '.join(sorted(repeated))} more than once")
-        if self.primary and self.primary not in self.methods:
-            raise ValueError(f"primary is {self.primary}, which methods does not list")
+        if not (self.methods or self.compare):
+            raise ValueError("methods is empty. List one, or give compare a signature to test")
+        if self.primary_method not in self.methods and not self.primary_entries:
+            raise ValueError(f"primary is {self.primary}, which neither methods nor compare lists")
         check_names(self.compare, get_args(MethodName))
         return self

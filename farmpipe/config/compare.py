@@ -2,11 +2,12 @@
 
 import math
 import re
-from typing import Annotated, Any, Self
+from pathlib import PurePath
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from farmpipe.config.files import GeneList, paths_of
+from farmpipe.config.files import File, GeneList, paths_of
 from farmpipe.config.section import Section
 from farmpipe.config.values import Text
 
@@ -58,10 +59,19 @@ Signature = Annotated[GeneList | dict[Text, float], BeforeValidator(_weights_are
 
 
 class CompareEntry(Section):
-    name: Annotated[Text, AfterValidator(_plain_name)]
-    """Names the row in tables and files: up to 40 letters, digits, `_`, `.` and `-`."""
+    name: Annotated[Text, AfterValidator(_plain_name)] = ""
+    """Names the row in tables and files: up to 40 letters, digits, `_`, `.` and `-`. An entry of
+    `sets` needs none."""
     genes: Signature | None = None
-    """Genes with published weights, or alone to have them fitted. Or a file of either kind."""
+    """Genes with published weights, or alone. Or a file of either kind, or another study's model
+    file."""
+    sets: File | None = None
+    """A GMT file, which gives a row for each set. NAME_UP and NAME_DN are one signature, NAME."""
+    score: Literal["fitted", "mean"] | None = None
+    """`fitted` learns the genes' weights, and `mean` averages their z-scores within a cohort.
+    Default: the given weights, or `fitted` without any."""
+    direction: Literal["up", "down"] = "up"
+    """`up` if a higher score means the positive class, a higher value or an earlier event."""
     estimator: Annotated[str, AfterValidator(_class_name)] | None = None
     """A scikit-learn class with its module, which is imported and run. It gets `genes`, or all,
     and the covariates."""
@@ -69,14 +79,34 @@ class CompareEntry(Section):
     """The estimator's arguments."""
 
     def files(self) -> list[str]:
-        return [] if isinstance(self.genes, dict) else paths_of(self.genes)
+        return paths_of(self.sets, None if isinstance(self.genes, dict) else self.genes)
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the config alone shows that no weight is learned. A file may have weights too."""
+        return self.score == "mean" or (self.score is None and isinstance(self.genes, dict))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sets_are_named_after_their_file(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or "name" in values or not (sets := values.get("sets")):
+            return values
+        path = sets.get("path") if isinstance(sets, dict) else getattr(sets, "path", sets)
+        stem = re.sub(r"[^A-Za-z0-9_.-]", "_", PurePath(str(path)).stem)
+        return values | {"name": f"sets_{stem}"[:40]}
 
     @model_validator(mode="after")
     def _has_something_to_fit(self) -> Self:
-        if not self.genes and (self.genes is not None or not self.estimator):
+        if not self.name:
+            raise ValueError("give it a name, such as name: sweeney")
+        if self.sets and (self.genes is not None or self.estimator):
+            raise ValueError("sets gives the genes of many signatures. Remove genes and estimator")
+        if not (self.genes or self.sets) and (self.genes is not None or not self.estimator):
             raise ValueError("give at least one gene in genes, or an estimator without genes")
         if self.params and not self.estimator:
             raise ValueError("params are an estimator's arguments. Name one, or remove them")
+        if self.estimator and (self.score == "mean" or self.direction == "down"):
+            raise ValueError("an estimator makes its own score. Remove score and direction")
         return self
 
 

@@ -24,7 +24,12 @@ class GeneLists(NamedTuple):
     """None if every gene is a candidate."""
     notes: tuple[str, ...] = ()
     """Sentences on the names that were not found."""
-    signature: tuple[ListedGene, ...] = ()
+    signatures: dict[str, tuple[ListedGene, ...]] = {}  # noqa: RUF012 (It is never changed.)
+    """By the name of each row that an entry of `compare` gives."""
+    subject: str = ""
+    """The one of those that was chosen to be the primary row, if any was."""
+    fitted: tuple[str, ...] | None = None
+    """Those that need held-out fits, where the others are judged on all samples alone."""
     unnamed: tuple[int, ...] = ()
     """Where symbols name most rows: the others, for which no assay can be ordered."""
     same_gene: tuple[tuple[int, ...], ...] = ()

@@ -112,6 +112,14 @@ def copy_with_cutoff(source: str | Path, path: str | Path, cutoff: Cutoff) -> No
     save_model(path, replace(frozen, model=replace(frozen.model, cutoff=cutoff)))
 
 
+def is_model_file(path: Path) -> bool:
+    """Tell a model from any other file, such as a table of genes."""
+    try:
+        return path.suffix == ".parquet" and "model_format" in read_table(path)[1]
+    except _DAMAGE:
+        return False
+
+
 def read_model(path: str | Path) -> FrozenModel:
     """Read a model file, and refuse one that is damaged or of a later format."""
     if not Path(path).is_file():

@@ -1,5 +1,6 @@
 """Rows that have no model file, and are fitted to training anew for each validation cohort."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,9 +14,9 @@ from farmpipe.core.fits.classes import as_rows
 from farmpipe.core.rows import has_values, means_and_sds
 from farmpipe.deploy.scoring import link_table, on_training_scale
 from farmpipe.deploy.screening import covariate_obstacles, platform_mismatch, set_aside_outliers
-from farmpipe.methods.base import Method
-from farmpipe.methods.held_out import sizes_of
-from farmpipe.methods.run import train
+from farmpipe.methods.compared.rows import Comparator
+from farmpipe.methods.held_out import joined_parts, sizes_of
+from farmpipe.methods.run import train_each
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import REFIT, RefitFacts
 
@@ -52,24 +53,28 @@ def training_and_new(training: Cohort, cohort: Cohort, standardize: Standardize)
 
 
 def refit_and_score(
-    method: Method, training: Cohort, cohort: Cohort, standardize: Standardize
+    methods: Sequence[Comparator], training: Cohort, cohort: Cohort, standardize: Standardize
 ) -> Results[RefitFacts]:
-    """Fit a comparator to the genes that both cohorts have, and score the new one if it can."""
-    facts: RefitFacts = {"method": method.name, "sizes": {}, "ranks_only": False, "reason": ""}
+    """Fit comparators to the genes that both cohorts have, and score the new one if they can."""
+    facts: RefitFacts = {"sizes": {}, "ranks_only": False, "reasons": {}}
+    parts, samples = [], np.array(cohort.samples, dtype=object)
     try:
         old, new, facts["ranks_only"] = training_and_new(training, cohort, standardize)
-        result = train(method, old)
-        breakdown = result.breakdown(new)
+        for method, result in train_each(methods, old):
+            if method.listed and not len(result.genes_to_read):
+                facts["reasons"][method.name] = "The cohort has none of its genes."
+                continue
+            facts["sizes"][method.name], scored = sizes_of(result, training), result.breakdown(new)
+            ranks_only = facts["ranks_only"] or method.only_ranks
+            tables = {
+                "breakdown": as_rows({"sample": samples} | scored),
+                "predictions": link_table(
+                    result.model, cohort.samples, scored["score"], ranks_only, standardize
+                ),
+            }
+            for name, table in tables.items():
+                parts.append((name, {"method": [method.name] * len(table["sample"])} | table))
     except InputError as error:
-        facts["reason"] = str(error)
+        facts["reasons"] = {method.name: str(error) for method in methods}
         return REFIT.results({}, facts)
-    tables = result.tables()
-    if len(used := tables["listed"]["used"]) and not used.any():
-        facts["reason"] = "The cohort has none of its genes."
-        return REFIT.results(tables, facts)
-    facts["sizes"], score = sizes_of(result, training), breakdown["score"]
-    tables["breakdown"] = as_rows({"sample": np.array(cohort.samples, dtype=object)} | breakdown)
-    tables["predictions"] = link_table(
-        result.model, cohort.samples, score, facts["ranks_only"], standardize
-    )
-    return REFIT.results(tables, facts)
+    return REFIT.results(joined_parts([parts]), facts)

@@ -7,9 +7,9 @@ from farmpipe.core.arrays import Indices
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.outcome_base import FEWEST_TO_TELL
-from farmpipe.core.outcomes import Multiclass
 from farmpipe.core.text import joined
 from farmpipe.evaluation.splits import cohort_splits
+from farmpipe.methods.study_rows import StudyRows
 
 _LEAST_COMPARABLE_SHARE = 0.5
 """Of the rarest kind of sample. With less left to compare within batches, the reader is told."""
@@ -24,7 +24,7 @@ def too_few_to_tell(data: Dataset) -> str:
             return "Its outcome cannot be told from its batch."
         return ""
     known = " whose covariates are known" if len(rows) < len(data) else ""
-    if isinstance(data.outcome, Multiclass):
+    if data.outcome.scored_classes:
         return (
             f"A test takes two classes, each with {FEWEST_TO_TELL} independent samples{known}, "
             f"and its second largest has {count}."
@@ -67,9 +67,9 @@ def batch_warnings(cohort: Cohort) -> list[str]:
     if data.outcome.batches is None or batch_obstacle(cohort):
         return []
     rows, batch = np.arange(len(data)), batch_word(cohort)
-    if isinstance(data.outcome, Multiclass):
-        classes = zip(data.outcome.classes, data.by_target(), strict=True)
-        if apart := [name for name, own in classes if _is_confounded(own, rows)]:
+    if data.outcome.scored_classes:
+        classes = zip(data.outcome.scored_classes, data.by_target(), strict=True)
+        if apart := [name for name, target in classes if _is_confounded(target, rows)]:
             return [
                 f"Hardly any sample of {joined(apart)} shares a {batch} with another class, so "
                 f"genes cannot be learned for it. Its calls in testing rest on the {batch}, and "
@@ -96,13 +96,13 @@ def left_out_warnings(cohort: Cohort) -> list[str]:
     ]
 
 
-def idle_comparison(config: Config) -> str:
-    """Say that `compare` has no samples to be judged on, if so."""
-    if not config.compare or config.evaluation.splits or config.validation:
+def idle_comparison(config: Config, rows: StudyRows) -> str:
+    """Say that rows of `compare` have no samples to be judged on, if so."""
+    if len(rows.compared) == len(rows.fixed) or config.evaluation.splits or config.validation:
         return ""
     return (
-        "The entries of compare are not compared, since evaluation.splits is 0 and there is no "
-        "validation cohort."
+        "The entries of compare that learn their weights are not compared, since "
+        "evaluation.splits is 0 and there is no validation cohort."
     )
 
 

@@ -1,32 +1,40 @@
 """All that an independent cohort says about a study's frozen models."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from farmpipe.cohorts.audit.hurdles import hurdle_names, hurdle_warnings, hurdles_of
 from farmpipe.core.arrays import Floats
 from farmpipe.core.assumptions import stored_notes
-from farmpipe.core.outcomes import Censored
-from farmpipe.core.text import joined
+from farmpipe.core.text import joined, listing
 from farmpipe.evaluation.judge.judgement import judge
 from farmpipe.evaluation.measures.comparison import Comparison
 from farmpipe.evaluation.measures.intervals import metric_columns
 from farmpipe.evaluation.measures.predictions import stacked
 from farmpipe.evaluation.measures.resampling import Bootstrap
 from farmpipe.evaluation.origins.applied_rows import AppliedRows
+from farmpipe.evaluation.origins.by_cohort import ByCohort
 from farmpipe.evaluation.tables.calls import missed_target, validation_calls
 from farmpipe.evaluation.tables.effects import tie_warnings
+from farmpipe.evaluation.tables.fixed_rows import fixed_summary, with_fixed_rows
 from farmpipe.evaluation.tables.misstated import misstatement_table
 from farmpipe.evaluation.tables.prediction_tables import prediction_notes, prediction_tables
 from farmpipe.evaluation.tables.shift import factor_shift, shared_genes, shift
 from farmpipe.evaluation.testability import too_few_to_tell
-from farmpipe.methods.references import CLINICAL, RANDOM_GENES, RandomGenes
+from farmpipe.methods.references import BASELINE, CLINICAL, RANDOM_GENES
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import VALIDATION, ValidationFacts
 
 
 class Validation:
-    def __init__(self, applied: AppliedRows) -> None:
+    def __init__(self, applied: AppliedRows, fixed: ByCohort | None = None) -> None:
         self._applied, self._cohort = applied, applied.cohort
+        self._fixed = fixed.held_out() if fixed else None
+        self._without_fits: set[str] = set()
+        """The rows that need no model of training: fixed scores, unless there are covariates."""
+        if self._fixed and not len(self._cohort.data.covariates):
+            self._without_fits = set(self._fixed.predictions) - {BASELINE.name}
 
     def evaluate(
         self,
@@ -34,7 +42,6 @@ class Validation:
         factor_scores: Floats,
         scored: list[int],
         seed: int,
-        random: RandomGenes | None = None,
     ) -> Results[ValidationFacts]:
         """Return the validation file's content.
 
@@ -42,9 +49,9 @@ class Validation:
         """
         data, primary = self._cohort.data, self._applied.primary
         outcome, bootstrap = data.outcome, Bootstrap(data.group_codes(), seed)
-        held_out = self._applied.held_out(bootstrap, random, seed)
-        listed = {name: refit.columns("listed") for name, refit in self._applied.refitted.items()}
-        judgement, comparison = judge(held_out, primary, listed), held_out.comparison
+        held_out = replace(self._applied.held_out(bootstrap, seed), fixed=self._fixed)
+        rows, comparison = self._applied.rows, held_out.comparison
+        judgement = judge(held_out, rows, name)
         old, new = self._applied.training.data.expression, data.expression
         shared = shared_genes(old, new)
         tables = {
@@ -52,15 +59,10 @@ class Validation:
             "predictions": self._applied.prediction_table(),
             **judgement.tables,
             "gene_shift": self._gene_shifts(),
-            **prediction_tables(
-                self._applied.methods,
-                self._applied.predictions,
-                self._cohort,
-                bootstrap,
-                self._applied.ranked,
-            ),
+            **prediction_tables(held_out, rows, self._applied.ranked),
         }
-        if primary in self._applied.predictions and primary not in self._applied.ranked:
+        has_level = primary in self._applied.predictions and primary not in self._applied.ranked
+        if has_level and not rows.subject.only_ranks:
             tables["misstated"] = misstatement_table(
                 self._applied.predictions[primary], self._cohort
             )
@@ -68,14 +70,15 @@ class Validation:
             tables["factor_shift"] = factor_shift(
                 old[shared][:, scored], new[shared], factor_scores
             )
-        cutoff = self._applied.models[primary].model.cutoff
+        frozen = self._applied.models.get(primary)
+        cutoff = frozen.model.cutoff if frozen and primary in self._applied.scores else None
         facts: ValidationFacts = {
-            "methods": list(comparison.values),
+            "methods": list(tables["summary"]["method"][tables["summary"]["reason"] == ""]),
             "primary": primary,
             "metrics": self._applied.metrics,
             "horizon": outcome.horizon,
             "has_batches": outcome.batches is not None,
-            "weighted": isinstance(outcome, Censored),
+            "weighted": outcome.is_censored,
             "notes": self._applied.notes() + prediction_notes(tables),
             "warnings": [
                 *self._cohort.warnings,
@@ -105,7 +108,7 @@ class Validation:
         for method in self._applied.labels:
             row: dict[str, object] = {"method": method, **self._applied.sizes.get(method, {})}
             if method in comparison.values:
-                row |= metric_columns(comparison.summarise(method, comparison.values[method]))
+                row |= metric_columns(comparison.summarise(method))
             has_level = method in self._applied.scores and method not in self._applied.ranked
             if has_level and (cutoff := self._applied.models[method].model.cutoff):
                 groups = self._cohort.data.group_codes()
@@ -113,31 +116,44 @@ class Validation:
                     cutoff, self._applied.predictions[method], groups, bootstrap
                 )
             rows.append(row)
-        reasons = [self._applied.unavailable.get(method, "") for method in self._applied.labels]
-        return pd.DataFrame(rows).assign(reason=reasons)
+        table, study_rows = pd.DataFrame(rows), self._applied.rows
+        if self._fixed and self._without_fits:
+            table = with_fixed_rows(table, fixed_summary(self._fixed, study_rows), study_rows)
+        return table.assign(reason=[self._unavailable.get(name, "") for name in table["method"]])
+
+    @property
+    def _unavailable(self) -> dict[str, str]:
+        """Why each row that has no result lacks it."""
+        reasons = self._applied.unavailable
+        return {name: reasons[name] for name in reasons if name not in self._without_fits}
 
     def _left_out(self, primary: str) -> list[str]:
         """Warn of the methods without a result. The verdict has the primary one's reason."""
         others = [
             self._applied.labels[name]
-            for name in self._applied.unavailable
+            for name in self._unavailable
             if name not in (primary, RANDOM_GENES)
         ]
         if not others:
             return []
-        return [f"There is no result for {joined(others)}. Its summary.tsv says why."]
+        names = (
+            listing(others)
+            if any(m.of_sets for m in self._applied.rows.methods)
+            else joined(others)
+        )
+        return [f"There is no result for {names}. Its summary.tsv says why."]
 
     def _ranking_warnings(self, primary: str) -> list[str]:
         """Say that the primary method only ranks, unless its model does so in any cohort."""
         scores = self._applied.scores.get(primary)
-        if scores and scores.ranks_only and not self._applied.models[primary].model.pooled:
+        if scores and scores.ranks_only and not self._applied.is_pooled:
             return [scores.ranks_only]
         return []
 
     def _obstacle(self, primary: str) -> str:
         """Say why this cohort cannot test the primary method, if it cannot."""
         for needed in primary, CLINICAL.name:
-            if reason := self._applied.unavailable.get(needed):
+            if reason := self._unavailable.get(needed):
                 return f"{self._applied.labels[needed]} cannot be applied. {reason}"
         return too_few_to_tell(self._cohort.data)
 

@@ -1,9 +1,9 @@
 """What every row of the comparison is: a method with a name, a role and its own settings."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -68,6 +68,8 @@ class Method(Row):
 
     factors: FactorSettings | None = None
     """How its factors are estimated, if it keeps any in the model."""
+    of_sets: bool = False
+    """Whether it is one of a GMT file's sets, which are too many for most tables."""
 
     uses_genes: ClassVar[bool] = True
     """Whether it reads expression at all."""
@@ -75,17 +77,25 @@ class Method(Row):
     """Whether its model is also written as a table, for scoring by hand."""
     is_linear: ClassVar[bool] = True
     """Whether its score is a weighted sum, whose spread shows how far a fit has shrunk."""
-    is_frozen: ClassVar[bool] = True
-    """Whether its model is stored, to score new samples."""
+
+    @property
+    def is_frozen(self) -> bool:
+        """Whether its model is stored, to score new samples."""
+        return True
+
+    @property
+    def only_ranks(self) -> bool:
+        """Whether its score has no scale of its own, and so no errors, calls or model file."""
+        return False
 
     @property
     def needs_lists(self) -> bool:
         """Whether it must be given the rows that the config's gene lists name, before any fit."""
         return False
 
-    def with_lists(self, lists: GeneLists) -> Self:
-        """Return the method with those rows, if it needs them."""
-        return self
+    def rows(self, lists: GeneLists) -> Sequence[Self]:
+        """Return the method with those genes. An entry of `sets` gives a row for each set."""
+        return [self]
 
     @abstractmethod
     def fit(self, training: "TrainingSet") -> "Result":
@@ -95,3 +105,6 @@ class Method(Row):
     def cost(self) -> int:
         """What a fit costs, roughly, in cross-validated lasso paths. It sizes the jobs."""
         return 1
+
+
+AnyRow = TypeVar("AnyRow", bound=Method)

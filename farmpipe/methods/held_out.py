@@ -14,7 +14,7 @@ from farmpipe.core.dataset import Dataset
 from farmpipe.core.fits.classes import as_rows, stacked_columns
 from farmpipe.core.fits.result import Result
 from farmpipe.methods.base import Method, Role
-from farmpipe.methods.run import train
+from farmpipe.methods.run import train_each
 from farmpipe.methods.unseen_scores import call_scores, unseen_scores
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import HELD_OUT, OWN_SIZE, HeldOutFacts
@@ -38,19 +38,20 @@ def train_and_score(
     """
 
     def score(index: int) -> Parts:
+        if not methods:
+            return []
         parts, (training_rows, test_rows) = [], splits[index]
         training, test = cohort.data.split(training_rows, test_rows)
-        for position, method in enumerate(methods):
-            result = train(method, training, index)
-            own = list(_parts(result, test, test_rows, cohort))
+        for position, (method, result) in enumerate(train_each(methods, training, index)):
+            added = list(_parts(result, test, test_rows, cohort))
             if method.role is not Role.COMPARATOR:  # An estimator would list every gene.
-                own.append(("selected", {"gene": result.selected.astype(np.int64)}))
+                added.append(("selected", {"gene": result.selected.astype(np.int64)}))
             if cutoff_seed is not None:
                 unseen = unseen_scores(method, result, training, cutoff_seed, index)
                 tested = call_scores(result, training, test)
-                own.append(("call_scores", {"sample": training_rows, "score": unseen}))
-                own.append(("call_scores", {"sample": test_rows, "score": tested}))
-            for name, part in own:
+                added.append(("call_scores", {"sample": training_rows, "score": unseen}))
+                added.append(("call_scores", {"sample": test_rows, "score": tested}))
+            for name, part in added:
                 rows = len(next(iter(part.values())))
                 keys = {"method": np.full(rows, position), "split": np.full(rows, index)}
                 parts.append((name, keys | part))
@@ -65,7 +66,7 @@ def joined_parts(by_split: Iterable[Parts]) -> dict[str, Columns]:
     parts: dict[str, list[Columns]] = {}
     for name, part in chain.from_iterable(by_split):
         parts.setdefault(name, []).append(part)
-    return {name: stacked_columns(own) for name, own in parts.items()}
+    return {name: stacked_columns(pieces) for name, pieces in parts.items()}
 
 
 def _parts(

@@ -57,10 +57,10 @@ class FittedSets:
         genes, fixed = self.training.columns_of(samples, used)
         by_set = genes[places.reshape(self.sets.shape)]
         scores = [
-            own.intercepts[:, None]
-            + own.fixed @ fixed
-            + np.einsum("sk,skm->sm", own.coefficients, by_set)
-            for own in self.fits
+            fits.intercepts[:, None]
+            + fits.fixed @ fixed
+            + np.einsum("sk,skm->sm", fits.coefficients, by_set)
+            for fits in self.fits
         ]
         return scores[0] if len(scores) == 1 else np.stack(scores, axis=-1)
 
@@ -79,12 +79,14 @@ class RandomSets:
         """Weight the sets, or those at these positions, on `data` alone."""
         scaled = standardize_training(data, robust=False)
         training = TrainingSet(data, scaled, no_factors(scaled.values))
-        sets = np.searchsorted(scaled.genes, self._first_among(scaled.genes, self._orders[which]))
+        sets = np.searchsorted(scaled.genes, self.among(scaled.genes, which))
         targets = training.by_target()
         fits = [target.ridge.fit(scaled.values, sets) for target in targets]
         return FittedSets(training, sets, targets, fits)
 
-    def _first_among(self, usable: Indices, orders: Indices) -> Indices:
+    def among(self, usable: Indices, which: Indices | slice = slice(None)) -> Indices:
+        """Return the (sets, size) genes of the sets, or of those at these positions."""
+        orders = self._orders[which]
         size = depth = min(self._row.size, len(usable))
         is_usable = np.zeros(orders.shape[1], dtype=bool)
         is_usable[usable] = True

@@ -52,7 +52,10 @@ class Rival(Method):
 
     role = Role.REFERENCE
     uses_genes = False
-    is_frozen = False
+
+    @property
+    def is_frozen(self) -> bool:
+        return False
 
     def fit(self, training: "TrainingSet") -> "Result":
         from farmpipe.methods.each_class import without_selection
@@ -84,7 +87,7 @@ class FactorsOnly(Method):
 
 
 class RandomGenes(Row):
-    """The mean of many random sets of genes, each weighted by ridge."""
+    """The mean of many random sets of genes."""
 
     name: str = RANDOM_GENES
     label: str = RANDOM_LABEL
@@ -92,6 +95,8 @@ class RandomGenes(Row):
     seed: int
     sets: int = 100
     """They give a share to the nearest percent."""
+    scoring: Literal["ridge", "weights", "mean"] = "ridge"
+    """A primary signature with a fixed score has its random sets scored in the same way."""
 
     role = Role.REFERENCE
     compared_splits: ClassVar[int] = 20
@@ -99,16 +104,25 @@ class RandomGenes(Row):
     sets_a_split: ClassVar[int] = 5
     """Those that make the row's value on one split. Every `compared_splits` use each set once."""
 
+    @property
+    def is_fitted(self) -> bool:
+        """Whether there are sets whose weights have to be learned."""
+        return self.scoring == "ridge" and self.sets > 0
+
     @classmethod
     def of(cls, settings: AnalysisSettings) -> "RandomGenes":
         return cls(size=settings.panel.size, seed=settings.seed)
 
     def sentence(self, account: Account) -> str:
         beside = ", beside the covariates" if account.has_covariates else ""
+        how = {
+            "ridge": f"weighted by ridge regression{beside}",
+            "weights": "given the signature's weights",
+            "mean": "scored by their mean z-score, with the signature's signs",
+        }
         return (
             f"The reference “{self.label}” was the mean of {self.sets} sets of up to "
-            f"{counted(self.size, 'gene')}, drawn at random and weighted by ridge regression"
-            f"{beside}."
+            f"{counted(self.size, 'gene')}, drawn at random and {how[self.scoring]}."
         )
 
 

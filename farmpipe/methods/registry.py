@@ -82,7 +82,7 @@ class MapSelection(Method):
         from farmpipe.methods.map.method import map_selection
 
         rng = training.rng(self.seed)
-        return fit_each_class(training, lambda own: map_selection(own, self.settings, rng))
+        return fit_each_class(training, lambda target: map_selection(target, self.settings, rng))
 
     def sentence(self, account: Account) -> str:
         return description.sentence(self.settings, account)
@@ -101,7 +101,7 @@ class Blend(CrossValidated):
         from farmpipe.methods.blend import blend
         from farmpipe.methods.each_class import fit_each_class
 
-        return fit_each_class(training, lambda own: blend(own, self.draw_folds(own)))
+        return fit_each_class(training, lambda target: blend(target, self.draw_folds(target)))
 
     def sentence(self, account: Account) -> str:
         return f"{self.label}, farmpipe's own method, averaged {_BLEND_WORDS}."
@@ -125,8 +125,8 @@ class Panel(CrossValidated):
     def needs_lists(self) -> bool:
         return self.lists is None
 
-    def with_lists(self, lists: GeneLists) -> Self:
-        return self.model_copy(update={"lists": lists}) if self.needs_lists else self
+    def rows(self, lists: GeneLists) -> list[Self]:
+        return [self.model_copy(update={"lists": lists}) if self.needs_lists else self]
 
     def fit(self, training: "TrainingSet") -> "Result":
         from farmpipe.methods.panel.method import panel
@@ -204,5 +204,5 @@ def selector(name: MethodName, settings: AnalysisSettings) -> Method:
 def methods_of(config: "Config") -> list[Method]:
     """Return every row of a study's comparison, in order."""
     selectors = [selector(name, config) for name in config.methods]
-    compared = [comparator(entry, config.seed) for entry in config.compare]
+    compared = [comparator(entry, config) for entry in config.compare]
     return selectors + compared + references(config, bool(config.covariates))

@@ -1,10 +1,12 @@
 """The one training procedure, for the whole cohort and for each split alike."""
 
+from collections.abc import Hashable, Iterator, Sequence
+
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.fits.factors import Factors, no_factors
 from farmpipe.core.fits.result import Result
 from farmpipe.core.fits.standardized import Standardized, no_genes
-from farmpipe.methods.base import Method
+from farmpipe.methods.base import AnyRow, Method
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.factors import estimate_factors
 from farmpipe.preprocess.standardize import standardize_training
@@ -13,6 +15,17 @@ from farmpipe.preprocess.standardize import standardize_training
 def train(method: Method, data: Dataset, split: int | None = None) -> Result:
     """Standardise, estimate the factors and fit, on `data` alone."""
     return method.fit(prepare(method, data, split))
+
+
+def train_each(
+    methods: Sequence[AnyRow], data: Dataset, split: int | None = None
+) -> Iterator[tuple[AnyRow, Result]]:
+    """Train several methods. Those that need the same steps before their fits share them."""
+    prepared: dict[Hashable, TrainingSet] = {}
+    for method in methods:
+        if (steps := (method.uses_genes, method.factors)) not in prepared:
+            prepared[steps] = prepare(method, data, split)
+        yield method, method.fit(prepared[steps])
 
 
 def prepare(

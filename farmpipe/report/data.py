@@ -26,9 +26,8 @@ from farmpipe.methods.references import (
     RANDOM_GENES,
     RIVALS,
     TECHNICAL,
-    RandomGenes,
 )
-from farmpipe.methods.registry import methods_of
+from farmpipe.methods.study_rows import StudyRows
 from farmpipe.preprocess.screening import Screening, screen_cohorts
 from farmpipe.report.blocks import Cell
 from farmpipe.report.cells import estimate_cell
@@ -74,6 +73,7 @@ class ReportData:
     """A study's results, and what several sections derive from them. Methods go by their names."""
 
     cohort: Cohort
+    study_rows: StudyRows
     clinical: Columns
     symbols: Mapping[str, str]
     factors: Results[FactorFacts]
@@ -114,7 +114,7 @@ class ReportData:
     @cached_property
     def methods(self) -> dict[str, Method]:
         """The rows that have predictions and a fit, by name."""
-        return {method.name: method for method in methods_of(self.config)}
+        return {method.name: method for method in self.study_rows.methods}
 
     @cached_property
     def rows(self) -> dict[str, Row]:
@@ -127,7 +127,7 @@ class ReportData:
     @cached_property
     def _known_rows(self) -> dict[str, Row]:
         """A validation cohort may have a rival that the study lacks."""
-        return {**self.methods, **RIVALS, RANDOM_GENES: RandomGenes.of(self.config)}
+        return {**self.methods, **RIVALS, RANDOM_GENES: self.study_rows.random}
 
     @property
     def selectors(self) -> list[str]:
@@ -229,7 +229,7 @@ class ReportData:
 
     def sentence(self, method: str, cite: Callable[[str], str]) -> str:
         """Return a method's own account of what it did."""
-        tables = self.fits[method].tables if method in self.methods else {}
+        tables = self.fits[method].tables if method in self.fits else {}
         return self.rows[method].sentence(
             Account(self.outcome, bool(self.covariates), tables, cite)
         )

@@ -22,6 +22,7 @@ from farmpipe.methods.base import CUTOFF_FOLDS, Method, Role
 from farmpipe.methods.compared.loading import classes_in
 from farmpipe.methods.references import RandomGenes
 from farmpipe.methods.registry import methods_of
+from farmpipe.methods.study_rows import Design
 from farmpipe.readers.digests import file_digests
 from farmpipe.runner.code_hashes import SourceTree
 from farmpipe.runner.estimator_code import estimator_digest
@@ -154,8 +155,31 @@ class Plan:
 
     @property
     def listing(self) -> list[str]:
-        """The rows of `compare` that have given genes."""
-        return [entry.name for entry in self.typed.compare if entry.genes]
+        """The entries of `compare` that have given genes."""
+        return [entry.name for entry in self.typed.compare if entry.genes or entry.sets]
+
+    @property
+    def design(self) -> Design:
+        return Design.of(self.typed).model_copy(update={"methods": self.methods})
+
+    @property
+    def subject_entries(self) -> list[str]:
+        """The entries with given genes that are the primary row, or may have it as a set."""
+        return [entry.name for entry in self.typed.primary_entries if entry.name in self.listing]
+
+    @property
+    def subject_design(self) -> Settings | None:
+        """The design with those entries alone, if there are any."""
+        methods = [method for method in self.methods if method.name in self.subject_entries]
+        return dump(self.design.model_copy(update={"methods": methods})) if methods else None
+
+    def subject_for(self, name: str) -> str | None:
+        """Name the primary row for an entry of sets, if neither they nor it learn any weights."""
+        config, entry = self.typed, self.compared[name]
+        entries = [entry, *config.primary_entries]
+        are_fixed = len(entries) > 1 and all(each.is_fixed for each in entries)
+        has_direction = config.outcome.type != "multiclass"
+        return config.primary_method if entry.sets and are_fixed and has_direction else None
 
     @property
     def random_genes(self) -> RandomGenes:

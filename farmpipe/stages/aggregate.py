@@ -9,14 +9,16 @@ from farmpipe.config.decision import DecisionSettings
 from farmpipe.deploy.model_file import annotate_model, copy_with_cutoff, read_model, read_models
 from farmpipe.evaluation.cutoffs import frozen_cutoff
 from farmpipe.evaluation.measures.resampling import RandomSplits
-from farmpipe.evaluation.origins.left_out import LeftOut
+from farmpipe.evaluation.origins.cohort_scores import left_out_cohorts, on_all_samples
 from farmpipe.evaluation.origins.split_summary import SplitSummary
-from farmpipe.evaluation.study import evaluated, fixed_rows, unevaluated
-from farmpipe.evaluation.tables.substitutes import best_substitutes
-from farmpipe.methods.registry import StoredMethod
+from farmpipe.evaluation.study import Evaluation, Origins
+from farmpipe.evaluation.subgroups import subgroups_of
+from farmpipe.evaluation.tables.selection import best_substitutes
+from farmpipe.methods.compared.fixed_scores import FixedScores
+from farmpipe.methods.study_rows import Design
 from farmpipe.storage.atomic import copy_file
-from farmpipe.storage.cohorts import read_annotation, read_cohort
-from farmpipe.storage.parquet import write_table
+from farmpipe.storage.cohorts import read_annotation, read_cohort, read_signatures
+from farmpipe.storage.parquet import read_table, write_table
 from farmpipe.storage.tables import EVALUATION, FIT, HELD_OUT, HELD_OUT_PREDICTIONS, RANDOM_SETS
 
 
@@ -46,17 +48,17 @@ def aggregate(
     annotation: str | None,
     published: Path,
     evaluation: str,
-    methods: Sequence[StoredMethod],
-    primary: str,
+    clinical: str | None,
+    signatures: Sequence[str],
+    design: Design,
     splitting: SplitSettings,
     settings: EvaluationSettings,
+    subgroups: Sequence[str],
     panel_fit: str | None,
-    compared: Sequence[str],
 ) -> None:
     """Write the evaluation file, and publish its tables and the models.
 
-    `compared` are the fits of the rows of `compare`. With no splits there are no `batches`,
-    `left_out` or `random`.
+    With no splits there are no `batches`, `left_out` or `random`.
     """
     loaded = read_cohort(cohort)
     named = loaded.with_symbols(read_annotation(annotation))
@@ -65,23 +67,24 @@ def aggregate(
     for model in models:
         annotate_model(model, published / "models" / Path(model).name, settled)
     symbols = gene_symbols(loaded.genes, named.symbols)
-    frozen, fits = read_models(models), [FIT.read(path) for path in compared]
+    levels = subgroups_of(subgroups, read_table(clinical)[0], loaded) if clinical else {}
+    scorer, seed = FixedScores(loaded.data), splitting.seed
+    rows = design.with_signatures(read_signatures(signatures)).among(scorer.usable)
+    origins = Origins(fixed=on_all_samples(loaded, rows, scorer, seed))
+    sets = RANDOM_SETS.read(random) if random and rows.random.is_fitted else None
     if settings.splits:
-        assert random
         scheme = RandomSplits(loaded.data, splitting, settings.splits)
-        sets, fixed = RANDOM_SETS.read(random), fixed_rows(fits, loaded.data)
-        summary = SplitSummary(loaded, methods, scheme, map(HELD_OUT.read, batches), sets, fixed)
-        others = None
-        if loaded.cohort_names:
-            others = LeftOut(
-                loaded, methods, map(HELD_OUT.read, left_out), splitting.seed, sets, fixed
-            )
-        results = evaluated(summary, frozen, primary, settings.first, symbols, others, fits)
-        held_out = summary.prediction_table()
+        summary = SplitSummary(loaded, rows.methods, scheme, map(HELD_OUT.read, batches), sets)
+        origins, held_out = origins._replace(splits=summary), summary.prediction_table()
         HELD_OUT_PREDICTIONS.check(held_out)
         write_table(published / "tables/predictions.parquet", held_out)
-    else:
-        results = unevaluated(loaded, methods, frozen, primary, symbols, fits)
+    if left_out:
+        files = map(HELD_OUT.read, left_out)
+        origins = origins._replace(
+            left_out=left_out_cohorts(loaded, rows.methods, files, seed, sets)
+        )
+    study = Evaluation(loaded, rows, read_models(models), origins, seed)
+    results = study.results(settings.first, symbols, levels)
     if panel_fit:
         substitutes = best_substitutes(FIT.read(panel_fit).frame("substitutes"), symbols)
         results = EVALUATION.results({**results.tables, "substitutes": substitutes}, results.facts)

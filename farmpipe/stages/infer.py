@@ -65,15 +65,15 @@ def relate_gene_sets(
     annotation: str | None,
     standardized: str,
     factors: str,
-    model: str,
+    model: str | None,
     published: Path,
     gene_sets: str,
     file: File,
     planned: PlannedFiles = UNPLANNED,
 ) -> None:
-    """Test each set against each factor and against the score of `model`."""
+    """Test each set against each factor and against the score of any `model`."""
     loaded = read_cohort(cohort).with_symbols(read_annotation(annotation))
-    scaled, frozen = read_standardized(standardized), read_model(model)
+    scaled, frozen = read_standardized(standardized), read_model(model) if model else None
     with unchanged(planned):
         sets = load_gene_sets(Source.of(file, Path()), loaded, scaled.genes)
     training = TrainingSet(
@@ -81,13 +81,16 @@ def relate_gene_sets(
     )
     scores = read_factors(factors).scores
     targets = {f"factor_{k}": Target(row, row[None]) for k, row in enumerate(scores, 1)}
-    named = frozen.model.link.named(f"{frozen.method}_score", frozen.model.weights)
-    for (name, model_weights), target in zip(named.items(), training.by_target(), strict=True):
-        by_gene = dict(zip(frozen.genes, model_weights, strict=True))
-        weights = np.array([by_gene.get(gene, 0.0) for gene in loaded.names_of(scaled.genes)])
-        targets[name] = score_target(target, weights)
+    if frozen:
+        named = frozen.model.link.named(f"{frozen.method}_score", frozen.model.weights)
+        for (name, weights), target in zip(named.items(), training.by_target(), strict=True):
+            by_gene = dict(zip(frozen.genes, weights, strict=True))
+            scaled_genes = loaded.names_of(scaled.genes)
+            targets[name] = score_target(
+                target, np.array([by_gene.get(g, 0.0) for g in scaled_genes])
+            )
     tested = gene_set_table(training, targets, sets.gene_of_row, sets.members)
-    facts: GeneSetFacts = {"method": frozen.method, "summary": sets.summary()}
+    facts: GeneSetFacts = {"method": frozen.method if frozen else "", "summary": sets.summary()}
     results = GENE_SETS.results({"gene_sets": tested}, facts)
     results.publish(published / "tables")
     results.write(gene_sets)

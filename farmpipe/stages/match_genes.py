@@ -1,11 +1,8 @@
 """Match the user's annotation and gene lists with the genes of the training cohort."""
 
 from farmpipe.cohorts.genes.panel_lists import match_gene_lists
-from farmpipe.cohorts.genes.signatures import match_signature
 from farmpipe.config.analysis import PanelSettings
-from farmpipe.config.compare import CompareEntry
 from farmpipe.config.inputs import SymbolSettings
-from farmpipe.core.gene_lists import GeneLists
 from farmpipe.readers.digests import UNPLANNED, PlannedFiles, unchanged
 from farmpipe.readers.genes.annotation import read_symbols
 from farmpipe.storage.cohorts import read_annotation, read_cohort, write_gene_lists
@@ -42,18 +39,3 @@ def load_gene_lists(
     with unchanged(planned):
         matched = match_gene_lists(settings, named)
     write_gene_lists(lists, matched)
-
-
-def match_compared(
-    *,
-    cohort: str,
-    annotation: str | None,
-    lists: str,
-    entry: CompareEntry,
-    planned: PlannedFiles = UNPLANNED,
-) -> None:
-    """Find the genes of an entry of `compare` in the training cohort."""
-    named = read_cohort(cohort).with_symbols(read_annotation(annotation))
-    with unchanged(planned):
-        genes = match_signature(entry, named)
-    write_gene_lists(lists, GeneLists(signature=tuple(genes)))

@@ -4,7 +4,8 @@ from farmpipe.cohorts.validation import load_validation_cohort
 from farmpipe.config.inputs import ValidationCohortSettings
 from farmpipe.core.choices import Standardize
 from farmpipe.deploy.refitting import refit_and_score
-from farmpipe.methods.registry import StoredMethod
+from farmpipe.methods.compared.rows import Estimator, Signature
+from farmpipe.methods.study_rows import job_rows
 from farmpipe.readers.digests import UNPLANNED, PlannedFiles, unchanged
 from farmpipe.storage.cohorts import read_annotation, read_cohort, read_gene_lists, write_cohort
 from farmpipe.storage.parquet import write_table
@@ -32,11 +33,11 @@ def refit_compared(
     cohort: str,
     validation: str,
     predictions: str,
-    method: StoredMethod,
+    method: Signature | Estimator,
     standardize: Standardize,
     lists: str | None = None,
 ) -> None:
-    """Fit a row of `compare` to the genes that a validation cohort has too, and score it."""
+    """Fit an entry of `compare` to the genes that a validation cohort has too, and score it."""
     training, new = read_cohort(cohort), read_cohort(validation)
-    method = method.with_lists(read_gene_lists(lists))
-    refit_and_score(method, training, new, standardize).write(predictions)
+    rows = job_rows([method], read_gene_lists(lists))
+    refit_and_score(rows, training, new, standardize).write(predictions)

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from farmpipe.cohorts.gene_identity import gene_symbols
 from farmpipe.config.provenance import Provenance
@@ -13,12 +16,14 @@ from farmpipe.evaluation.claims.verdict import conclude
 from farmpipe.evaluation.testability import idle_comparison
 from farmpipe.inference.reported_sets import reported_sets
 from farmpipe.inference.shared_signal import shared_signal
+from farmpipe.methods.compared.fixed_scores import FixedScores
 from farmpipe.methods.references import TECHNICAL
+from farmpipe.methods.study_rows import Design
 from farmpipe.readers.digests import file_digests
 from farmpipe.report.data import ReportData
 from farmpipe.report.page import build_report
 from farmpipe.storage.atomic import replacing
-from farmpipe.storage.cohorts import read_annotation, read_cohort
+from farmpipe.storage.cohorts import read_annotation, read_cohort, read_signatures
 from farmpipe.storage.parquet import read_table
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import (
@@ -48,6 +53,7 @@ def report(
     evidence: str,
     validations: Sequence[str],
     validation_tables: Sequence[str],
+    signatures: Sequence[str],
     published: Path,
     provenance: Provenance,
     gene_sets: str | None,
@@ -63,7 +69,9 @@ def report(
     validated = [VALIDATION.read(path) for path in validations]
     loaded = read_cohort(cohort)
     columns, spectrum = read_table(clinical)[0], FACTORS.read(factors)
-    doubts = list(filter(None, [idle_comparison(provenance.config)]))
+    rows = Design.of(provenance.config).with_signatures(read_signatures(signatures))
+    rows = rows.among(FixedScores(loaded.data).usable)
+    doubts = list(filter(None, [idle_comparison(provenance.config, rows)]))
     weighed = EVIDENCE.read(evidence)
     sets = reported_sets(weighed.tables, provenance.config.evidence.fdr)
     tested = ASSOCIATION.read(association)
@@ -71,6 +79,7 @@ def report(
     shared = shared_signal(sets, tested.columns("association"), has_rivals)
     data = ReportData(
         cohort=loaded,
+        study_rows=rows,
         clinical=columns,
         symbols=gene_symbols(loaded.genes, loaded.symbols | read_annotation(annotation)),
         factors=spectrum,
@@ -87,6 +96,15 @@ def report(
     table = gene_table(data.verdict, weighed, data.association, evaluated, validated, data.symbols)
     write_tsv(published / "tables/genes.tsv", table)
     write_tsv(published / "tables/assumptions.tsv", _assumption_table(loaded, validated))
+    of_cohorts: list[Results[Any]] = [evaluated, *validated]
+    for name in "ratios", "scores":
+        if parts := [results.frame(name) for results in of_cohorts if name in results.tables]:
+            joined = pd.concat(parts)
+            write_tsv(
+                published / f"tables/{name}.tsv", {key: joined[key] for key in joined.columns}
+            )
+    _write(published / "config.yaml", provenance.config_text())
+    _write(published / "requirements.txt", provenance.requirements())
     built = build_report(data)
     CHECKLIST.check(built.checklist)
     write_tsv(published / "tables/checklist.tsv", built.checklist)

@@ -3,6 +3,7 @@
 Of counts, only the counts are stored. They are normalised again when they are read.
 """
 
+from collections.abc import Iterable
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, get_args
@@ -145,3 +146,8 @@ def read_gene_lists(path: str | Path | None) -> GeneLists:
     if not path:
         return GeneLists()
     return TypeAdapter(GeneLists).validate_json(Path(path).read_bytes())
+
+
+def read_signatures(paths: Iterable[str | Path]) -> dict[str, GeneLists]:
+    """Read the lists of the entries of `compare`, whose files are named after them."""
+    return {Path(path).stem: read_gene_lists(path) for path in paths}

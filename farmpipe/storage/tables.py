@@ -4,7 +4,7 @@ A declaration checks a table and never changes it. One that is `Published` also 
 `results/tables/`, whose columns docs/outputs.md explains.
 """
 
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from farmpipe.storage.schema import FileSchema, Published, TableSchema
 
@@ -49,7 +49,6 @@ FIT = FileSchema[FitFacts](
     {
         "cv": TableSchema("lambda size loss se chosen"),
         "path": TableSchema("lambda gene coefficient"),
-        "listed": TableSchema("name used fitted"),
         "irrepresentable": TableSchema("before after"),
         "blend": TableSchema("fit components genes loss weight"),
         "substitutes": TableSchema(_SUBSTITUTES),
@@ -161,22 +160,24 @@ RANDOM_SETS = FileSchema[RandomFacts](
 
 
 class RefitFacts(TypedDict):
-    method: str
-    sizes: dict[str, int]
+    sizes: dict[str, dict[str, int]]
+    """By each row that has scores."""
     ranks_only: bool
-    """Whether its scores lack the intercept of the cohort's platform."""
-    reason: str
-    """Why it has no scores, or nothing."""
+    """Whether those lack the intercept of the cohort's platform."""
+    reasons: dict[str, str]
+    """Why each other row has none."""
 
 
 REFIT = FileSchema[RefitFacts](
     {
-        "breakdown": TableSchema("sample score predicted typical gene_score high_risk"),
-        "predictions": TableSchema("sample", _PREDICTED),
-        "listed": FIT.tables["listed"],
+        "breakdown": TableSchema("method sample score predicted typical gene_score high_risk"),
+        "predictions": TableSchema("method sample", _PREDICTED),
     }
 )
-"""A row of `compare` in a validation cohort, before any outlier is set aside."""
+"""The rows of one entry of `compare` in a validation cohort, before any outlier is set aside."""
+
+Basis = Literal["random splits", "left-out cohorts", "all samples", "validation", "none"]
+"""Where the scores that are judged come from."""
 
 _DIFFERENCES = "method reference metric difference low high"
 _EFFECTS = "method term estimate low high p", "proportional_p"
@@ -197,10 +198,19 @@ _COMPARISON = {
     ),
     "roc": TableSchema("method false_positive_rate true_positive_rate"),
     "decision": TableSchema("method threshold net_benefit"),
-    "kaplan_meier": TableSchema("method group time survival low high"),
-    "censored": TableSchema("method group time"),
-    "at_risk": TableSchema("method group time count"),
-    "risk_groups": TableSchema("method n_low n_high hazard_ratio low high p"),
+    "kaplan_meier": TableSchema("method cohort group time survival low high"),
+    "censored": TableSchema("method cohort group time"),
+    "at_risk": TableSchema("method cohort group time count"),
+    "risk_groups": TableSchema("method cohort n_low n_high hazard_ratio low high p by_median"),
+    "ratios": TableSchema("method cohort adjusted ratio low high p q"),
+    "scores": TableSchema("method sample cohort basis score gene_score observed", "time"),
+    "ranking": Published(
+        "method genes_listed genes_missing metric estimate low high "
+        "ratio ratio_low ratio_high p q holds"
+    ),
+    "subgroups": Published(
+        "method column level samples ratio low high interaction_p", _METRIC_WITH_INTERVAL
+    ),
     "effects": TableSchema(*_EFFECTS),
 }
 """What the splits and a validation cohort both give."""
@@ -243,8 +253,17 @@ class EvaluationFacts(ComparisonFacts):
     first: int
     left_out_metrics: list[str]
     """Those of the left-out cohorts, which then decide the finding. Empty for one cohort."""
+    basis: Basis
+    metric: str
+    estimate: list[float]
+    """The primary method's deciding metric with its interval, unless `basis` is none."""
     obstacle: str
     """Why the study can have no finding, or nothing."""
+    needs_q: bool
+    """Whether a finding must also survive the correction for the other signatures."""
+    is_best_of_sets: bool
+    validation_sizes: list[tuple[int, int | None]]
+    """Patients and events for the held-out gains, and for cautious ones, if all of those clear."""
 
 
 EVALUATION = FileSchema[EvaluationFacts](

@@ -12,7 +12,14 @@ from rich.progress import track
 
 from farmpipe import examples
 from farmpipe.core.arrays import Floats
-from simulations.calibration import null_designs, populations, rates, rival_designs, studies
+from simulations.calibration import (
+    null_designs,
+    populations,
+    rates,
+    rival_designs,
+    signature_studies,
+    studies,
+)
 from simulations.calibration.null_designs import Sources
 
 DESIGNS = [
@@ -24,6 +31,9 @@ DESIGNS = [
     studies.WITH_COVARIATES,
     studies.CALLS,
     studies.CLASS_INTERVALS,
+    *signature_studies.NULL_DESIGNS,
+    signature_studies.SAME_EFFECT,
+    signature_studies.SIZED_VALIDATION,
 ]
 LEUKEMIA = examples.FOLDER / "leukemia/expression.tsv.gz"
 
@@ -71,6 +81,12 @@ def _run(job: tuple[int, str]) -> list[tuple[str, int, str, bool]]:
         records = studies.calls_study(run)
     elif design == studies.CLASS_INTERVALS:
         records = studies.classes_study(run)
+    elif design in signature_studies.NULL_DESIGNS:
+        records = signature_studies.null_study(_sources, design, run)
+    elif design == signature_studies.SAME_EFFECT:
+        records = signature_studies.same_effect_study(run)
+    elif design == signature_studies.SIZED_VALIDATION:
+        records = signature_studies.sized_validation_study(run)
     else:
         records = studies.null_study(_sources, design, run)
     return [(design, run, *record) for record in records]

@@ -1,11 +1,12 @@
 """Simulated populations, in which a model's true performance can be measured on fresh samples."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, assert_never
 
 import numpy as np
 
-from farmpipe.core.arrays import Floats
+from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.cohort import Coding, Cohort, Covariate
 from farmpipe.core.dataset import Dataset, Technical
 from farmpipe.core.outcome_base import Kind
@@ -18,6 +19,7 @@ SIGNALS = {"None": 0.0, "Weak": 1.0, "Strong": 3.0}
 KINDS: tuple[Kind, ...] = ("binary", "continuous", "survival")
 N_TRAINING, N_VALIDATION, N_FRESH = 100, 50, 2000
 
+_FEW_GENES = 200
 _EVENTS = 30
 _RIVAL_SLOPE = 0.37
 _CLASS_BORDERS = (0.5, 0.8)
@@ -80,6 +82,30 @@ def with_covariates(kind: Kind, rng: np.random.Generator) -> Cohort:
     return replace(cohort, coding=Coding(covariates=[Covariate("age"), Covariate("stage")]))
 
 
+def with_levels(
+    kind: Kind, shares: Sequence[float], rng: np.random.Generator
+) -> tuple[Cohort, list[int], Indices]:
+    """Return 200 samples, the genes of their true score, and levels that only shift the outcome."""
+    expression, _, true_genes = simulate(2 * N_TRAINING, _FEW_GENES, seed=int(rng.integers(2**31)))
+    score = expression[true_genes].sum(axis=0, dtype=np.float64)
+    levels = rng.choice(len(shares), len(score), p=shares)
+    outcome = _outcome(kind, 0.7 * (score - score.mean()) / score.std() + 0.4 * (levels - 1), rng)
+    return _named(Dataset(expression, outcome, np.empty((0, len(score))))), list(true_genes), levels
+
+
+def large(
+    kind: Kind, signal: float, has_covariate: bool, rng: np.random.Generator
+) -> tuple[Cohort, list[int]]:
+    """Return 4,000 samples and the genes of their true score, perhaps beside an age that acts."""
+    expression, _, true_genes = simulate(2 * N_FRESH, _FEW_GENES, seed=int(rng.integers(2**31)))
+    score = expression[true_genes].sum(axis=0, dtype=np.float64)
+    covariates = rng.normal(size=(int(has_covariate), len(score)))
+    effect = signal * (score - score.mean()) / score.std() + 0.5 * covariates.sum(axis=0)
+    cohort = _named(Dataset(expression, _outcome(kind, effect, rng), covariates))
+    coding = Coding(covariates=[Covariate("age")] * has_covariate)
+    return replace(cohort, coding=coding), list(true_genes)
+
+
 def _few_cases(data: Dataset) -> Dataset:
     """Keep every fourth case, which leaves about 13 among 63 training samples."""
     cases, controls = np.flatnonzero(data.outcome.value), np.flatnonzero(data.outcome.value == 0)
@@ -106,7 +132,7 @@ def _outcome(kind: Kind, score: Floats, rng: np.random.Generator) -> Outcome:
 
 
 def _named(data: Dataset) -> Cohort:
-    genes = [f"g{index}" for index in range(N_GENES)]
+    genes = [f"g{index}" for index in range(len(data.expression))]
     samples = [f"s{index}" for index in range(len(data))]
     classes = data.outcome.classes if isinstance(data.outcome, Multiclass) else ["0", "1"]
     return Cohort(data, genes, samples, classes=list(classes), simulated=True)

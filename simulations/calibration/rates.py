@@ -8,7 +8,7 @@ from scipy.stats import binomtest
 
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Survival
 from farmpipe.evaluation.measures.metrics import METRICS, SHARE_LABELS
-from simulations.calibration import null_designs, populations, rival_designs
+from simulations.calibration import null_designs, populations, rival_designs, signature_studies
 from simulations.calibration.studies import (
     BESIDE_RIVALS,
     CALLS,
@@ -61,14 +61,33 @@ _POWER = {
     "finding": Column("Finding"),
     "gains": Column("By the gains on baseline and covariates alone"),
 }
-_FIXED = {
-    "fixed covered": Column("Pooled interval covers chance (at least 93%)", at_least=0.93),
-    "fixed p": Column("Its effect at p < 0.05 (5%)", at_most=0.05),
+_SIGNATURES = {
+    "one": Column("One signature: a finding (at most 5%)", at_most=0.05),
+    "one confirmed": Column("Validation confirms (5%)", at_most=0.05),
+    "ratio": Column("Its ratio at p < 0.05 (5%)", at_most=0.05),
+    "covers chance": Column("Interval covers chance (at least 93%)", at_least=0.93),
+    "interaction": Column("An interaction (5%)", at_most=0.05),
+    "many": Column("200 signatures: a finding (5%)", at_most=0.05),
+    "any of many": Column("Any holds (5%)", at_most=0.05),
+}
+_INTERACTIONS = {
+    "fixed differs": Column("A fixed score (at most 5%)", at_most=0.05),
+    "panel differs": Column("The panel (5%)", at_most=0.05),
+}
+_CONFIRMED = {
+    kind + beside: Column(kind.capitalize() + beside, at_most=0.9, at_least=0.7)
+    for beside in ("", ", with a covariate")
+    for kind in populations.KINDS
 }
 TABLES = {
     "Real matrices with random outcomes": (list(null_designs.DESIGNS), _NULL),
     "The same where the design explains the outcome": (list(rival_designs.DESIGNS), _NULL),
-    "A score with given weights, on random outcomes": (list(null_designs.DESIGNS), _FIXED),
+    "Fixed scores with random outcomes": (list(signature_studies.NULL_DESIGNS), _SIGNATURES),
+    "Simulated: false interactions": ([signature_studies.SAME_EFFECT], _INTERACTIONS),
+    "Simulated: cohorts of the stated size that confirm (70 to 90%)": (
+        [signature_studies.SIZED_VALIDATION],
+        _CONFIRMED,
+    ),
     "Null validation cohorts that confirm, by events (at most 5%)": ([VALIDATION_SIZES], _SIZES),
     "Simulated: intervals that cover the truth, by signal": (list(populations.SIGNALS), _COVERAGE),
     "Simulated: the same for each metric (at least 93%)": (list(populations.SIGNALS), _METRICS),
@@ -105,6 +124,6 @@ def _table(
     yield f"| Design | Cohorts | {' | '.join(column.heading for column in columns.values())} |"
     yield "|---" * (2 + len(columns)) + "|"
     for design in present:
-        own = records[records["design"] == design]
-        cells = [rate(own["answer"][own["question"] == key], columns[key]) for key in columns]
-        yield f"| {design} | {own['run'].nunique()} | {' | '.join(cells)} |"
+        rows = records[records["design"] == design]
+        cells = [rate(rows["answer"][rows["question"] == key], columns[key]) for key in columns]
+        yield f"| {design} | {rows['run'].nunique()} | {' | '.join(cells)} |"

@@ -2,7 +2,7 @@
 
 import tempfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,41 +19,40 @@ from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.fits.model import Model
 from farmpipe.core.fits.result import Result
-from farmpipe.core.gene_lists import ListedGene
+from farmpipe.core.gene_lists import GeneLists
 from farmpipe.core.links import likeliest
 from farmpipe.deploy.model_file import read_model, write_model
+from farmpipe.deploy.refitting import refit_and_score
 from farmpipe.evaluation.claims.verdict import Verdict, conclude
 from farmpipe.evaluation.cutoffs import frozen_cutoff
-from farmpipe.evaluation.measures.metrics import METRICS, auc, measure
+from farmpipe.evaluation.judge.ratios import Subgroups
+from farmpipe.evaluation.measures.metrics import auc, measure
 from farmpipe.evaluation.measures.resampling import RandomSplits
 from farmpipe.evaluation.origins.applied_rows import AppliedRows
-from farmpipe.evaluation.origins.left_out import LeftOut
+from farmpipe.evaluation.origins.cohort_scores import left_out_cohorts, on_all_samples
 from farmpipe.evaluation.origins.split_summary import SplitSummary
 from farmpipe.evaluation.splits import cohort_splits
-from farmpipe.evaluation.study import evaluated, fixed_rows
+from farmpipe.evaluation.study import Evaluation, Origins
 from farmpipe.evaluation.validation import Validation
 from farmpipe.inference.association import association_table
 from farmpipe.methods.base import Method
-from farmpipe.methods.compared.rows import Signature
+from farmpipe.methods.compared.fixed_scores import FixedScores
+from farmpipe.methods.compared.rows import Comparator
 from farmpipe.methods.held_out import train_and_score
-from farmpipe.methods.references import FACTORS_ONLY
-from farmpipe.methods.registry import methods_of
+from farmpipe.methods.references import BASELINE, FACTORS_ONLY
 from farmpipe.methods.run import prepare, train
+from farmpipe.methods.study_rows import Design, job_rows
 from farmpipe.methods.unseen_scores import unseen_scores
 from farmpipe.storage.schema import Results
-from farmpipe.storage.tables import FIT, EvaluationFacts, ValidationFacts
+from farmpipe.storage.tables import EvaluationFacts, ValidationFacts
 from simulations.calibration import null_designs, populations, rival_designs
-from simulations.calibration.null_designs import Sources
+from simulations.calibration.null_designs import Draw, Sources
 
 SPLITS = 20
 VALIDATION_SIZES = "Validation sizes"
 CALLS = "Calls"
 CLASS_INTERVALS = "Three classes"
 BESIDE_RIVALS, WITH_COVARIATES = "Weak, beside rivals", "Weak, with covariates and 30 events"
-FIXED = Signature(
-    name="fixed", label="", listed=tuple(ListedGene("", (row,), 1.0) for row in range(6))
-)
-"""A published score, which is compared with wherever the outcome is pure noise."""
 
 Record = tuple[str, bool]
 """A question about one study, and its answer."""
@@ -64,24 +63,16 @@ class Analysis(NamedTuple):
     evaluation: Results[EvaluationFacts]
     validations: list[Results[ValidationFacts]]
     model: Model
-    """The primary method's, on all training samples."""
+    """The primary method's, on all training samples, or the baseline's if it has none."""
     smallest_q: float
 
 
 def null_study(sources: Sources, design: str, run: int) -> list[Record]:
     """Analyse one cohort of a null design, from its files."""
     make = (null_designs.DESIGNS | rival_designs.DESIGNS).get(design, null_designs.validation_sizes)
-    draw = make(sources, run, _generator(design, run))
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        config = _config(draw.write(folder), run)
-        cohort = _training_cohort(config, folder)
-        others = [
-            load_validation_cohort(config.validation_settings(entry.name), cohort, folder)[0]
-            for entry in config.validation
-        ]
-    has_fixed = draw.is_noise and cohort.data.outcome.kind != "multiclass"
-    found = _analyse(config, cohort, others, [FIXED] if has_fixed else [])
+    draw = make(sources, run, generator(design, run))
+    config, cohort, others = loaded(draw, {}, run)
+    found = analyse(config, cohort, others)
     confirmed = [status == "confirmed" for status in found.verdict.validation.values()]
     if design == VALIDATION_SIZES:
         sizes = (f"{events} of {n}" for events, n in null_designs.VALIDATION_SIZES)
@@ -96,30 +87,24 @@ def null_study(sources: Sources, design: str, run: int) -> list[Record]:
         if low is not None and high is not None:
             records.append(("covered", low <= 0.5 <= high))
     effects = found.evaluation.frame("effects").drop_duplicates("method").set_index("method")
-    for question, method in ("score significant", found.verdict.primary), ("fixed p", FIXED.name):
-        # Beside a rival, the score does follow the outcome, and that regression is right to say so.
-        if method in effects.index and (draw.is_noise or design in null_designs.DESIGNS):
-            records.append((question, bool(effects["p"][method] < 0.05)))
-    if has_fixed and cohort.cohort_names:
-        chance = {found.verdict.metric: METRICS[found.verdict.metric].chance or 0.0}
-        records += _coverage(
-            "fixed covered", found.evaluation, chance, "across_cohorts", FIXED.name
-        )
+    # Beside a rival, the score does follow the outcome, and that regression is right to say so.
+    if found.verdict.primary in effects.index and (draw.is_noise or design in null_designs.DESIGNS):
+        records.append(("score significant", bool(effects["p"][found.verdict.primary] < 0.05)))
     return records
 
 
 def power_study(design: str, run: int) -> list[Record]:
     """Say whether a weak signal is found. Beside rivals, the cohorts are those of `Weak`."""
-    keys: dict[str, Any] = {"data": {"expression": ""}, "outcome": {"column": "outcome"}}
+    keys: dict[str, Any] = {}
     if design == BESIDE_RIVALS:
-        kind, rng = populations.KINDS[run % len(populations.KINDS)], _generator("Weak", run)
+        kind, rng = populations.KINDS[run % len(populations.KINDS)], generator("Weak", run)
         cohort = populations.draw(populations.SIGNALS["Weak"], kind, rng)[0]
         cohort = populations.beside_rivals(cohort, run, rng)
     else:
         kind = "survival" if run % 2 else "binary"
-        cohort = populations.with_covariates(kind, _generator(design, run))
+        cohort = populations.with_covariates(kind, generator(design, run))
         keys["covariates"] = cohort.coding.terms
-    verdict = _analyse(_config(keys, run), cohort, []).verdict
+    verdict = analyse(config_of(keys, run), cohort, []).verdict
     beaten = (gain for name, gain in verdict.gains.items() if name not in verdict.hurdles)
     return [("finding", verdict.finding), ("gains", all((gain.low or 0) > 0 for gain in beaten))]
 
@@ -127,11 +112,9 @@ def power_study(design: str, run: int) -> list[Record]:
 def simulated_study(signal: str, run: int) -> list[Record]:
     """Analyse one simulated cohort, and compare its intervals with the truth."""
     kind = populations.KINDS[run % len(populations.KINDS)]
-    rng = _generator(signal, run)
+    rng = generator(signal, run)
     cohort, validation, fresh = populations.draw(populations.SIGNALS[signal], kind, rng)
-    # No file is read, so the config's files and column only have to be there.
-    keys: dict[str, Any] = {"data": {"expression": ""}, "outcome": {"column": "outcome"}}
-    found = _analyse(_config(keys, run), cohort, [validation])
+    found = analyse(config_of({}, run), cohort, [validation])
     score = found.model.score(fresh.expression, fresh.covariates)
     truth = fresh.outcome.truth(fresh.outcome)
     measured = measure(fresh.outcome, truth, score, found.model.predict(score))
@@ -147,15 +130,13 @@ def simulated_study(signal: str, run: int) -> list[Record]:
 
 def calls_study(run: int) -> list[Record]:
     """Ask the lasso for a sensitivity of 90%, and compare the calls' intervals with the truth."""
-    cohort, validation, fresh = populations.draw_for_calls(run, _generator(CALLS, run))
+    cohort, validation, fresh = populations.draw_for_calls(run, generator(CALLS, run))
     keys = {
-        "data": {"expression": ""},
-        "outcome": {"column": "outcome"},
         "methods": ["lasso"],
         "evaluation": {"splits": SPLITS // 2},  # Each costs six fits.
         "decision": {"sensitivity": 0.9},
     }
-    found = _analyse(_config(keys, run), cohort, [validation])
+    found = analyse(config_of(keys, run), cohort, [validation])
     assert found.model.cutoff is not None
     called = found.model.cutoff.calls(found.model.score(fresh.expression, fresh.covariates))
     observed, weight = fresh.outcome.truth(fresh.outcome)
@@ -176,10 +157,9 @@ def classes_study(run: int) -> list[Record]:
     """
     signal = list(populations.SIGNALS.values())[run % len(populations.SIGNALS)]
     cohort, validation, fresh = populations.draw(
-        signal, "multiclass", _generator(CLASS_INTERVALS, run)
+        signal, "multiclass", generator(CLASS_INTERVALS, run)
     )
-    keys = {"data": {"expression": ""}, "outcome": {"column": "outcome"}}
-    found = _analyse(_config(keys, run), cohort, [validation])
+    found = analyse(config_of({}, run), cohort, [validation])
     predicted = found.model.predict(found.model.score(fresh.expression, fresh.covariates))
     code = run // len(populations.SIGNALS) % len(cohort.classes)
     outcome, one = fresh.outcome, fresh.outcome.targets()[code]
@@ -200,6 +180,19 @@ def classes_study(run: int) -> list[Record]:
     return records
 
 
+def loaded(draw: Draw, keys: dict[str, Any], run: int) -> tuple[Config, Cohort, list[Cohort]]:
+    """Write a draw's files, and read its training and validation cohorts from them."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        config = config_of(draw.write(folder) | keys, run)
+        cohort = _training_cohort(config, folder)
+        others = [
+            load_validation_cohort(config.validation_settings(entry.name), cohort, folder)[0]
+            for entry in config.validation
+        ]
+    return config, cohort, others
+
+
 def _training_cohort(config: Config, folder: Path) -> Cohort:
     if not config.cohort_names:
         return load_cohort(config.cohort_settings(), folder)[0]
@@ -207,20 +200,33 @@ def _training_cohort(config: Config, folder: Path) -> Cohort:
     return pool_members(members, config.pool_settings())[0]
 
 
-def _generator(design: str, run: int) -> np.random.Generator:
+def generator(design: str, run: int) -> np.random.Generator:
     """Run i of a design is the same however many runs there are."""
     return np.random.default_rng([zlib.crc32(design.encode()), run])
 
 
-def _config(keys: dict[str, Any], run: int) -> Config:
+def config_of(keys: dict[str, Any], run: int) -> Config:
+    """A simulated cohort is read from no file, so its file and column only have to be named."""
     defaults = {"methods": ["panel"], "evaluation": {"splits": SPLITS}, "seed": run}
-    return validate_config(defaults | keys)
+    unread = {"data": {"expression": ""}, "outcome": {"column": "outcome"}}
+    return validate_config(unread | defaults | keys)
 
 
-def _analyse(
-    config: Config, cohort: Cohort, others: Sequence[Cohort], compared: Sequence[Method] = ()
+def analyse(
+    config: Config,
+    cohort: Cohort,
+    others: Sequence[Cohort],
+    compared: Mapping[str, GeneLists] = {},
+    subgroups: Subgroups | None = None,
 ) -> Analysis:
-    methods, primary = [*methods_of(config), *compared], config.primary_method
+    design = Design.of(config)
+    scorer = FixedScores(cohort.data)
+    rows = design.with_signatures(compared)
+    rows = rows._replace(usual_random=design.random.model_copy(update={"sets": 0}))
+    fitted = [
+        row for m in design.methods for row in job_rows([m], compared.get(m.name, GeneLists()))
+    ]
+    methods, primary = fitted, rows.primary
     scheme = RandomSplits(cohort.data, config.splitting, config.evaluation.splits)
     held_out = train_and_score(cohort, methods, dict(enumerate(scheme.splits)), config.cutoff_seed)
     results = {method.name: train(method, cohort.data) for method in methods if method.is_frozen}
@@ -232,27 +238,39 @@ def _analyse(
         for name, result in results.items():
             write_model(Path(folder, name), name, result, cohort)
             models[name] = read_model(Path(folder, name))
-    fits = [
-        FIT.results(train(method, cohort.data).tables(), {"method": method.name, "notes": []})
-        for method in compared
-    ]
-    fixed = fixed_rows(fits, cohort.data)
-    summary = SplitSummary(cohort, methods, scheme, [held_out], fixed=fixed)
-    left_out = None
+    usable = rows.among(scorer.usable)
+    origins = Origins(
+        SplitSummary(cohort, usable.methods, scheme, [held_out]),
+        fixed=on_all_samples(cohort, usable, scorer, config.seed),
+    )
     if cohort.cohort_names:
         scored = train_and_score(cohort, methods, cohort_splits(cohort.data))
-        left_out = LeftOut(cohort, methods, [scored], config.seed, fixed=fixed)
-    evaluation = evaluated(summary, models, primary, config.evaluation.first, {}, left_out, fits)
+        origins = origins._replace(
+            left_out=left_out_cohorts(cohort, methods, [scored], config.seed)
+        )
+    study = Evaluation(cohort, usable, models, origins, config.seed)
+    evaluation = study.results(config.evaluation.first, {}, subgroups)
     adjusted = prepare(next(m for m in methods if m.name == FACTORS_ONLY), with_rivals(cohort.data))
     sound = adjusted.scaled.samples.tolist()
-    validations = [
-        Validation(AppliedRows(other, cohort, methods, models, primary, "training")).evaluate(
-            str(index), adjusted.factors.scores, sound, config.seed
+    validations = []
+    for index, other in enumerate(others):
+        scorer = FixedScores(other.data, cohort.data)
+        shared = rows.among(scorer.usable)
+        to_refit = [row for row in methods if isinstance(row, Comparator)]
+        refits = [refit_and_score(to_refit, cohort, other, "training")] if to_refit else []
+        applied = AppliedRows(other, cohort, shared, models, "training", refits)
+        validation = Validation(applied, on_all_samples(other, shared, scorer, config.seed))
+        validations.append(
+            validation.evaluate(str(index), adjusted.factors.scores, sound, config.seed)
         )
-        for index, other in enumerate(others)
-    ]
     verdict, smallest_q = conclude(evaluation, validations), association_table(adjusted)["q"].min()
-    return Analysis(verdict, evaluation, validations, results[primary].model, smallest_q)
+    return Analysis(
+        verdict,
+        evaluation,
+        validations,
+        results.get(primary, results[BASELINE.name]).model,
+        smallest_q,
+    )
 
 
 def _with_cutoff(config: Config, method: Method, result: Result, data: Dataset) -> Result:

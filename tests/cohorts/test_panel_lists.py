@@ -10,7 +10,7 @@ from farmpipe.cohorts.genes.panel_lists import match_gene_lists
 from farmpipe.commands.check import check
 from farmpipe.config.analysis import AnalysisSettings, PanelSettings
 from farmpipe.core.errors import InputError
-from farmpipe.evaluation.tables.substitutes import best_substitutes
+from farmpipe.evaluation.tables.selection import best_substitutes
 from farmpipe.methods.registry import selector
 from farmpipe.methods.run import train
 from tests.simulate import Simulation, cohort
@@ -85,7 +85,7 @@ def test_a_panel_and_its_substitutes_are_distinct_named_genes_unless_included():
 
     def fitted(symbols, **keys):
         lists = match_gene_lists(PanelSettings(**keys), replace(source, symbols=symbols))
-        method = selector("panel", AnalysisSettings(panel={"size": 8})).with_lists(lists)
+        method = selector("panel", AnalysisSettings(panel={"size": 8})).rows(lists)[0]
         return train(method, source.data)
 
     def names(rows):

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from farmpipe.cohorts.genes.signatures import match_signature
 from farmpipe.config.analysis import AnalysisSettings
 from farmpipe.config.compare import RESERVED_NAMES, CompareEntry
 from farmpipe.config.reading import validate_config
 from farmpipe.core.errors import InputError
+from farmpipe.deploy.signatures import match_signatures
 from farmpipe.methods.references import RANDOM_GENES, RIVALS, references
 from farmpipe.readers.files.source import Source
 from farmpipe.readers.genes.signatures import read_signature
@@ -86,6 +86,10 @@ def test_an_unclear_file_is_refused(tmp_path, text, cause):
 def test_a_stated_delimiter_counts(tmp_path):
     (tmp_path / "bars.txt").write_text("GBP5|1.5\nKLF2|-1\n")
     assert read_signature(Source(tmp_path / "bars.txt", delimiter="bar")) == WEIGHTS
+
+
+def match_signature(entry, *arguments):
+    return list(match_signatures(entry, *arguments).signatures[entry.name])
 
 
 def test_genes_are_found_by_their_identity():

@@ -48,15 +48,18 @@ def test_they_change_nothing_of_the_other_rows_and_are_no_finding(study, tmp_pat
     assert not (study.results / "models/listed.parquet").exists()
 
 
-def test_a_published_score_ranks_the_test_samples_as_published(study):
+def test_a_published_score_ranks_all_samples_and_meets_a_method_on_its_splits(study):
     genes, summary = study.frame("expression"), study.table("summary", index_col="method")
-    score = genes.loc["g1"] - genes.loc["g0"]
-    splits = study.predictions.query("method == 'lasso'").groupby("split")
-    aucs = [roc_auc_score(own.observed, score[own["sample"]]) for _, own in splits]
-    assert summary.auc["wrong"] == pytest.approx(np.mean(aucs), abs=1e-3) and np.mean(aucs) < 0.3
+    score, ill = genes.loc["g1"] - genes.loc["g0"], study.frame("samples").status == "ill"
+    assert (
+        summary.auc["wrong"] == pytest.approx(roc_auc_score(ill, score))
+        and summary.auc["wrong"] < 0.3
+    )
     assert [text[:7] for text in study.verdict.warnings if "direction" in text] == ["wrong: "]
+    splits = study.predictions.query("method == 'lasso'").groupby("split")
+    aucs = [roc_auc_score(rows.observed, score[rows["sample"]]) for _, rows in splits]
     gain = study.verdict.compare.held_out["wrong"].gain
-    assert gain == pytest.approx(summary.auc["map"] - summary.auc["wrong"])
+    assert gain == pytest.approx(summary.auc["map"] - np.mean(aucs), abs=1e-3)
 
 
 def test_no_method_is_called_better_than_a_score_that_points_the_wrong_way(study):

@@ -10,7 +10,7 @@ from statsmodels.stats.meta_analysis import combine_effects
 from farmpipe.core.counts import Counts
 from farmpipe.core.outcomes import WeightedBinary
 from farmpipe.evaluation.measures.intervals import Interval
-from farmpipe.evaluation.origins.left_out import between_cohort_sd
+from farmpipe.evaluation.origins.by_cohort import between_cohort_sd
 from farmpipe.evaluation.splits import cohort_splits
 from farmpipe.methods.run import train
 from farmpipe.storage.tables import HELD_OUT

@@ -15,7 +15,6 @@ from farmpipe.core.gene_lists import ListedGene
 from farmpipe.evaluation.measures.metrics import measure
 from farmpipe.methods.compared.loading import new_estimator
 from farmpipe.methods.compared.rows import Estimator, Signature
-from farmpipe.methods.compared.signatures import REVERSED
 from farmpipe.methods.run import train
 from tests.simulate import KINDS, in_batches, simulate
 from tests.study import TWO_GENES
@@ -54,7 +53,7 @@ def test_published_weights_apply_to_log_values_and_get_an_intercept_and_a_slope(
 
     expected = sm.OLS(old.outcome.value, design(old)).fit().predict(design(new))
     np.testing.assert_allclose(result.breakdown(new)["predicted"], expected, atol=1e-4)
-    assert result.tables()["listed"]["used"].tolist() == [True, True, False]
+    assert result.selected.tolist() == [0, 1, 5]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -63,7 +62,7 @@ def test_a_score_that_points_the_wrong_way_is_not_turned_round(kind):
     result = train(published(((0,), -1.0), ((1,), 1.0)), old)
     scored = result.breakdown(new)
     assert np.corrcoef(scored["score"], new.expression[1] - new.expression[0])[0, 1] > 0.9999
-    assert REVERSED in result.notes and np.ptp(scored["predicted"]) < 0.01
+    assert np.ptp(scored["predicted"]) < 0.01
 
 
 def test_genes_that_cancel_or_are_constant_leave_the_baseline():

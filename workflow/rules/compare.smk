@@ -14,28 +14,16 @@ rule match_compared:
         mem_mb=memory,
         runtime=runtime,
     params:
-        stage=plan.stage("match_genes.match_compared"),
+        stage=plan.stage("match_compared.match_compared"),
         entry=lambda wildcards: dump(plan.compared[wildcards.method]),
+        subject=lambda wildcards: plan.subject_for(wildcards.method),
         planned=lambda wildcards: planned(plan.compared[wildcards.method].files()),
     script:
         "../scripts/run_stage.py"
 
 
-use rule fit as fit_compared with:
-    input:
-        cohort=rules.load.output.cohort,
-        standardized=STANDARDIZED.format(scaling="plain"),
-        factors=[],
-        lists=lambda wildcards: lists_for(wildcards.method),
-    output:
-        models=[],
-        fits=[FIT],
-    wildcard_constraints:
-        method=any_of(plan.compared),
-
-
 rule refit_compared:
-    """Fit a row of `compare` to the genes that a validation cohort has too, and score it."""
+    """Fit an entry of `compare` to the genes that a validation cohort has too, and score it."""
     input:
         cohort=rules.load.output.cohort,
         validation=VALIDATION_COHORT,

@@ -49,6 +49,7 @@ rule random_genes:
     """Weight random sets of genes on the same training samples, and score the test samples."""
     input:
         cohort=rules.load.output.cohort,
+        signatures=expand(SIGNATURE, method=plan.subject_entries),
     output:
         scores="results/intermediate/random_genes.parquet",
     log:
@@ -62,6 +63,7 @@ rule random_genes:
     params:
         stage=plan.stage("hold_out.random_genes"),
         row=dump(plan.random_genes),
+        subject=plan.subject_design,
         splits=plan.typed.evaluation.splits,
         settings=dump(plan.typed.splitting),
     script:
@@ -76,7 +78,8 @@ rule aggregate:
         models=expand(FROZEN_MODEL, method=plan.frozen()),
         panel_fit=only_if(plan.has_assay, FIT.format(method="panel")),
         batches=[BATCH.format(**batch) for batch in plan.batches()],
-        compared=expand(FIT, method=plan.compared),
+        signatures=expand(SIGNATURE, method=plan.listing),
+        clinical=only_if(plan.typed.subgroups, rules.load.output.clinical),
         random=only_if(plan.evaluates, rules.random_genes.output.scores),
         left_out=only_if(
             plan.leaves_cohorts_out, expand(rules.leave_out.output.predictions, job=plan.jobs)
@@ -93,8 +96,8 @@ rule aggregate:
         runtime=runtime,
     params:
         stage=plan.stage("aggregate.aggregate"),
-        methods=plan.dumps(),
-        primary=plan.typed.primary_method,
+        design=dump(plan.design),
+        subgroups=plan.typed.subgroup_columns,
         splitting=dump(plan.typed.splitting),
         settings=dump(plan.typed.evaluation),
     script:

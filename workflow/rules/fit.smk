@@ -1,5 +1,5 @@
 rule fit:
-    """Fit one selector to the whole cohort."""
+    """Fit one selector, or a primary signature, to the whole cohort."""
     input:
         cohort=rules.load.output.cohort,
         standardized=lambda wildcards: standardized_for(wildcards.method),
@@ -13,7 +13,7 @@ rule fit:
     log:
         "logs/fit/{method}.log",
     wildcard_constraints:
-        method="|".join(plan.typed.methods),
+        method=any_of(name for name in plan.frozen() if name in plan.jobs),
     conda:
         "../envs/environment.yaml"
     resources:

@@ -6,7 +6,7 @@ rule relate_gene_sets:
         annotation=rules.aggregate.input.annotation,
         standardized=rules.estimate_factors.input.standardized,
         factors=rules.estimate_factors.output.factors,
-        model=MODEL.format(method=plan.typed.dense_method),
+        model=only_if(plan.typed.dense_method, MODEL.format(method=plan.typed.dense_method)),
     output:
         gene_sets="results/intermediate/gene_sets.parquet",
         published=directory("results/intermediate/published/relate_gene_sets"),

@@ -29,6 +29,7 @@ rule validate:
         validation=rules.load_validation.output.cohort,
         factors=rules.estimate_factors.output.factors,
         models=expand(FROZEN_MODEL, method=plan.frozen()),
+        signatures=rules.aggregate.input.signatures,
         refitted=expand(REFITTED, method=plan.compared, allow_missing=True),
     output:
         evaluation="results/intermediate/validation/{name}/evaluation.parquet",
@@ -42,9 +43,7 @@ rule validate:
         runtime=runtime,
     params:
         stage=plan.stage("validate.validate"),
-        methods=plan.dumps(),
-        random=dump(plan.random_genes),
-        primary=plan.typed.primary_method,
+        design=dump(plan.design),
         standardize=lambda wildcards: plan.typed.validation_entry(wildcards.name).standardize,
         seed=plan.typed.seed,
     script:

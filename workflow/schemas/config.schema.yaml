@@ -106,8 +106,11 @@ $defs:
         - type: string
         - type: number
         - type: boolean
+        default: ''
         description: 'Names the row in tables and files: up to 40 letters, digits,
-          `_`, `.` and `-`.'
+          `_`, `.` and `-`. An entry of
+
+          `sets` needs none.'
         title: Name
       genes:
         anyOf:
@@ -124,9 +127,42 @@ $defs:
           type: object
         - type: 'null'
         default: null
-        description: Genes with published weights, or alone to have them fitted. Or
-          a file of either kind.
+        description: 'Genes with published weights, or alone. Or a file of either
+          kind, or another study''s model
+
+          file.'
         title: Genes
+      sets:
+        anyOf:
+        - type: string
+        - $ref: '#/$defs/FileSettings'
+        - type: 'null'
+        default: null
+        description: A GMT file, which gives a row for each set. NAME_UP and NAME_DN
+          are one signature, NAME.
+        title: Sets
+      score:
+        anyOf:
+        - enum:
+          - fitted
+          - mean
+          type: string
+        - type: 'null'
+        default: null
+        description: '`fitted` learns the genes'' weights, and `mean` averages their
+          z-scores within a cohort.
+
+          Default: the given weights, or `fitted` without any.'
+        title: Score
+      direction:
+        default: up
+        description: '`up` if a higher score means the positive class, a higher value
+          or an earlier event.'
+        enum:
+        - up
+        - down
+        title: Direction
+        type: string
       estimator:
         anyOf:
         - type: string
@@ -143,8 +179,6 @@ $defs:
         description: The estimator's arguments.
         title: Params
         type: object
-    required:
-    - name
     title: CompareEntry
     type: object
   CovariateSettings:
@@ -1666,7 +1700,10 @@ properties:
     - lasso
     - scad
     - elastic_net
-    description: The methods to compare. The reference rows are always added.
+    description: 'The methods to compare, or none if `compare` has an entry. The reference
+      rows are always
+
+      added.'
     items:
       enum:
       - farmselect
@@ -1678,25 +1715,19 @@ properties:
       - blend
       - panel
       type: string
-    minItems: 1
     title: Methods
     type: array
   primary:
     anyOf:
-    - enum:
-      - farmselect
-      - map
-      - lasso
-      - scad
-      - mcp
-      - elastic_net
-      - blend
-      - panel
-      type: string
+    - type: string
+    - type: number
+    - type: boolean
     - type: 'null'
     default: null
-    description: 'The one method that decides the finding. Default: `panel` if it
-      is run, else the first.'
+    description: 'The one method, entry of `compare` or set that decides the finding.
+      Default: `panel` if it is
+
+      run, else the first method, else the first entry.'
     title: Primary
   farmselect:
     $ref: '#/$defs/FarmSelectSettings'
@@ -1752,6 +1783,23 @@ properties:
       $ref: '#/$defs/CompareEntry'
     title: Compare
     type: array
+  subgroups:
+    anyOf:
+    - type: string
+    - type: number
+    - type: boolean
+    - items:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+      type: array
+    default: []
+    description: 'Columns in each of whose levels the performance is given, with a
+      test of whether it
+
+      differs.'
+    title: Subgroups
   tuning:
     $ref: '#/$defs/TuningSettings'
     default:

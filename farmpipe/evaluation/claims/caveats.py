@@ -83,7 +83,7 @@ def alternatives(
     if not methods or facts["obstacle"]:
         return Alternatives(methods=methods, statement="")
     labels = dict(zip(facts["methods"], facts["labels"], strict=True))
-    labelled = {labels[name]: own for name, own in methods.items()}
+    labelled = {labels[name]: other for name, other in methods.items()}
     # A row of `compare` may be better, and has a statement of its own.
     kind = "method that selects genes" if len(evaluation.columns("compare")["method"]) else "method"
     words = _of_alternatives(labels[facts["primary"]], labelled, METRICS[metric].label, kind)
@@ -95,7 +95,7 @@ def genes_to_measure(
 ) -> float:
     """Count those of the model of all samples or, with `summary`, their mean over the splits."""
     table = evaluation.columns(of)
-    return table["genes_to_measure"][list(table["method"]).index(method)]
+    return dict(zip(table["method"], table["genes_to_measure"], strict=True)).get(method, 0)
 
 
 def _fewer(evaluation: Results[EvaluationFacts], method: str) -> bool:
@@ -107,17 +107,17 @@ def _fewer(evaluation: Results[EvaluationFacts], method: str) -> bool:
         ]
         for table in ("frozen", "summary")
     )
-    return all(0 < own <= _FEWER_SHARE * usual for own, usual in pairs)
+    return all(0 < genes <= _FEWER_SHARE * usual for genes, usual in pairs)
 
 
 def _of_alternatives(primary: str, methods: dict[str, Alternative], metric: str, kind: str) -> str:
     better, smaller = [], []
-    for name, own in methods.items():
-        genes = counted(own.genes_to_measure, "gene")
-        if own.better:
-            better.append(f"{name} (by {_rounded(own.gain or 0, 2)} in {metric}, with {genes})")
-        if own.smaller:
-            loss = -(own.low or 0)
+    for name, other in methods.items():
+        genes = counted(other.genes_to_measure, "gene")
+        if other.better:
+            better.append(f"{name} (by {_rounded(other.gain or 0, 2)} in {metric}, with {genes})")
+        if other.smaller:
+            loss = -(other.low or 0)
             risk = f", though it may lose up to {_rounded(loss, 2)} in {metric}" if loss > 0 else ""
             smaller.append(f"{name} needs only {genes} and is not clearly worse{risk}.")
     if better:
@@ -154,7 +154,7 @@ def factors_suffice(evaluation: Results[EvaluationFacts], primary: str) -> Claim
     facts, gains = evaluation.facts, evaluation.columns("verdicts")
     reference = CLINICAL.name if CLINICAL.name in facts["methods"] else BASELINE.name
     clears = gains["clears"][(gains["method"] == FACTORS_ONLY) & (gains["reference"] == reference)]
-    if not len(clears):
+    if not len(clears) or not facts["splits"]:
         return Claim()
     metric, pairs = facts["metrics"][0], evaluation.columns("differences")
     row = (pairs["method"] == facts["primary"]) & (pairs["reference"] == FACTORS_ONLY)
@@ -195,8 +195,8 @@ def misstatements(cohorts: Sequence[Results[ValidationFacts]], primary: str) -> 
 
 def _is_ranked_well(cohort: Results[ValidationFacts]) -> bool:
     gains = cohort.columns("verdicts")
-    own = (gains["method"] == cohort.facts["primary"]) & (gains["reference"] == BASELINE.name)
-    return not cohort.facts["obstacle"] and bool(gains["clears"][own].any())
+    row = (gains["method"] == cohort.facts["primary"]) & (gains["reference"] == BASELINE.name)
+    return not cohort.facts["obstacle"] and bool(gains["clears"][row].any())
 
 
 def _of_fault(

@@ -12,6 +12,7 @@ from farmpipe.storage.tables import EvaluationFacts, ValidationFacts
 
 USUAL_SHARE = 0.05
 """Of the random sets. If more do as well, the signature is not clearly better than random genes."""
+_MOST_NAMED = 6
 
 
 class RandomShares(BaseModel):
@@ -86,9 +87,11 @@ def contrasts(
 
 
 def _where(evaluation: Results[EvaluationFacts]) -> str:
-    return (
-        "in the left-out cohorts" if evaluation.facts["left_out_metrics"] else "on held-out samples"
-    )
+    places = {
+        "left-out cohorts": "in the left-out cohorts",
+        "all samples": "in the study's samples",
+    }
+    return places.get(evaluation.facts["basis"], "on held-out samples")
 
 
 def _rows(table: Columns) -> dict[str, Contrast]:
@@ -140,5 +143,9 @@ def _handicap(row: Contrast) -> str:
 
 
 def _clauses(names: dict[str, list[str]]) -> str:
-    *first, last = (f"{words} {joined(own)}" for words, own in names.items())
+    *first, last = (f"{words} {_named(rows)}" for words, rows in names.items())
     return f"{'; '.join(first)}; and {last}" if first else last
+
+
+def _named(rows: list[str]) -> str:
+    return joined(rows) if len(rows) <= _MOST_NAMED else counted(len(rows), "signature")

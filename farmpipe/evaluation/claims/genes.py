@@ -41,9 +41,9 @@ def gene_table(
         return _genes(verdict, None, evidence, association, evaluation, validations, symbols)
     parts = []
     for name in classes:
-        own = evidence.of_class(name), association.of_class(name), evaluation.of_class(name)
+        of_class = evidence.of_class(name), association.of_class(name), evaluation.of_class(name)
         cohorts = [cohort.of_class(name) for cohort in validations]
-        table = _genes(verdict, name, *own, cohorts, symbols)
+        table = _genes(verdict, name, *of_class, cohorts, symbols)
         parts.append({"genes": {key: np.array(values, object) for key, values in table.items()}})
     return joined_tables(parts, classes)["genes"]
 
@@ -82,13 +82,13 @@ def _genes(
     }
     frequencies = evaluation.frame("frequencies")
     for method in evaluation.columns("stability")["method"]:
-        own = frequencies[frequencies["method"] == method]
-        table[f"frequency_{method}"] = column(_by_gene(own, "frequency"), 0.0)
+        rows = frequencies[frequencies["method"] == method]
+        table[f"frequency_{method}"] = column(_by_gene(rows, "frequency"), 0.0)
     signs = dict(iter(association.frame("directions").groupby("cohort", sort=False)))
     signs |= {cohort.facts["name"]: cohort.frame("directions") for cohort in validations}
-    for name, own in signs.items():
+    for name, rows in signs.items():
         heading = f"direction_{name!s}" if name else "direction"
-        table[heading] = [_DIRECTIONS[sign] for sign in column(_by_gene(own, "sign"), 0)]
+        table[heading] = [_DIRECTIONS[sign] for sign in column(_by_gene(rows, "sign"), 0)]
     GENES.check(table)
     return table
 

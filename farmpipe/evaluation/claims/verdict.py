@@ -19,16 +19,22 @@ from farmpipe.evaluation.claims.caveats import (
     misstatements,
 )
 from farmpipe.evaluation.claims.contrasts import Contrasts, RandomShares, contrasts, random_shares
-from farmpipe.evaluation.measures.intervals import json_number
+from farmpipe.evaluation.claims.signatures import (
+    Signatures,
+    ValidationSize,
+    signatures,
+    subgroups_differ,
+    validation_advice,
+)
+from farmpipe.evaluation.measures.intervals import UNDEFINED, json_number
 from farmpipe.evaluation.measures.metrics import SHARE_LABELS
 from farmpipe.inference.reported_sets import ReportedSet
 from farmpipe.methods.base import Role
 from farmpipe.methods.references import BASELINE, CLINICAL
 from farmpipe.storage.schema import Results
-from farmpipe.storage.tables import EvaluationFacts, ValidationFacts
+from farmpipe.storage.tables import Basis, EvaluationFacts, ValidationFacts
 
 Status = Literal["confirmed", "not confirmed", "cannot tell"]
-Basis = Literal["random splits", "left-out cohorts", "none"]
 
 
 class Gain(BaseModel):
@@ -78,7 +84,8 @@ class Verdict(BaseModel):
     statement: str
     """The finding and what validation says of it, in words."""
     basis: Basis
-    """What the finding, the estimate and the gains were measured on. `none` without splits."""
+    """What the estimate and the gain on the baseline were measured on. A fixed score is judged on
+    all samples, and a trained one on none without splits."""
     metric: str
     estimate: float | None
     low: float | None
@@ -100,11 +107,19 @@ class Verdict(BaseModel):
     validation: dict[str, Status]
     validation_reasons: dict[str, str]
     """Why a cohort cannot tell."""
+    validation_size: ValidationSize | None
+    """For the held-out gain. None without a finding."""
+    cautious_validation_size: ValidationSize | None
+    """For a gain halfway to its lower limit."""
+    validation_advice: str
     misstated: list[Misstatement]
     """Where a validation cohort is ranked well, and the predictions are clearly off."""
     random_genes: RandomShares
     compare: Contrasts
     """Neither changes the finding."""
+    signatures: Signatures
+    subgroups: Claim
+    """That the primary method's effect differs between the levels of a column."""
     credible_sets: list[CredibleSet]
     """Those reported at `evidence.fdr`, the best first. They have no part in `finding`."""
     shared_signal: Claim
@@ -133,9 +148,13 @@ def conclude(
     `doubts` are further warnings on the training cohort.
     """
     facts, primary = evaluation.facts, evaluation.facts["primary"]
-    basis, summary, verdicts, metric = _deciding(evaluation)
-    gains = _gains_of(primary, verdicts)
-    finding = basis != "none" and all(gain.clears for gain in gains.values())
+    basis, metric = facts["basis"], facts["metric"]
+    verdicts = evaluation.columns("cohort_verdicts" if facts["left_out_metrics"] else "verdicts")
+    gains, tested = _gains_of(primary, verdicts), signatures(evaluation)
+    clears = basis != "none" and all(gain.clears for gain in gains.values())
+    finding = clears and (not facts["needs_q"] or primary in tested.holding)
+    sizes = [ValidationSize(samples=n, events=events) for n, events in facts["validation_sizes"]]
+    sizes = sizes if finding else []
     judged = {
         cohort.facts["name"]: _judge(cohort, gains if finding else {}) for cohort in validations
     }
@@ -147,13 +166,18 @@ def conclude(
         statement = _without_evaluation(label, list(validation.values()))
     elif facts["obstacle"]:
         statement = f"There is no finding. {facts['obstacle']}"
+    elif clears and not finding:
+        statement = (
+            f"{label} cleared every reference, but not the correction for testing "
+            f"{tested.tested:,} signatures."
+        )
     elif basis == "left-out cohorts":
         statement = f"In cohorts that were left out of training, {_claim(label, gains, rivals)}"
     else:
         statement = _claim(label, gains, rivals)
     if finding and validation:
         statement += " " + _confirmation(list(validation.values()))
-    performance = _estimate_of(primary, summary, metric)
+    estimate, low, high = map(json_number, facts["estimate"] or UNDEFINED)
     clear = clear_selectors(verdicts)
     return Verdict(
         primary=primary,
@@ -162,20 +186,27 @@ def conclude(
         statement=statement,
         basis=basis,
         metric=metric,
-        estimate=performance.estimate,
-        low=performance.low,
-        high=performance.high,
+        estimate=estimate,
+        low=low,
+        high=high,
         gains=gains,
         hurdles=facts["hurdles"],
         calls=_calls_of(primary, evaluation.columns("summary")),
         genes=_signature_of(primary, evaluation.columns("signature")),
         genes_to_measure=round(genes_to_measure(evaluation, primary)),
         exploratory=[method for method in clear if method != primary],
-        alternatives=alternatives(evaluation, clear, metric),
+        alternatives=alternatives(
+            evaluation, clear, (facts["left_out_metrics"] or facts["metrics"])[0]
+        ),
         covariates_predict=covariates_predict(evaluation),
         factors_suffice=factors_suffice(evaluation, label),
         misstated=misstatements(validations, label),
         validation=validation,
+        validation_size=sizes[0] if sizes else None,
+        cautious_validation_size=sizes[1] if sizes else None,
+        validation_advice=validation_advice(sizes),
+        signatures=tested,
+        subgroups=subgroups_differ(evaluation, label),
         validation_reasons={name: reason for name, (_, reason) in judged.items() if reason},
         credible_sets=[
             CredibleSet(genes=list(genes), probability=chance, of_class=name)
@@ -191,15 +222,6 @@ def conclude(
         ],
         simulated=facts["simulated"],
     )
-
-
-def _deciding(evaluation: Results[EvaluationFacts]) -> tuple[Basis, Columns, Columns, str]:
-    """Return the basis of the finding, with its summary, its gains and its metric."""
-    table = evaluation.columns
-    if metrics := evaluation.facts["left_out_metrics"]:
-        return "left-out cohorts", table("across_cohorts"), table("cohort_verdicts"), metrics[0]
-    basis: Basis = "random splits" if evaluation.facts["splits"] else "none"
-    return basis, table("summary"), table("verdicts"), evaluation.facts["metrics"][0]
 
 
 def clear_selectors(verdicts: Columns) -> list[str]:
@@ -218,13 +240,11 @@ def _signature_of(method: str, signatures: Columns) -> list[str]:
 
 
 def _calls_of(method: str, summary: Columns) -> dict[str, Estimate]:
-    return {name: _estimate_of(method, summary, name) for name in SHARE_LABELS if name in summary}
+    calls = {name: _estimate_of(method, summary, name) for name in SHARE_LABELS if name in summary}
+    return calls if any(call.estimate is not None for call in calls.values()) else {}
 
 
 def _estimate_of(method: str, summary: Columns, column: str) -> Estimate:
-    """Return a method's value with its interval, which are unknown if nothing was held out."""
-    if column not in summary:
-        return Estimate(estimate=None, low=None, high=None)
     row = list(summary["method"]).index(method)
     return Estimate(
         estimate=json_number(summary[column][row]),
@@ -286,8 +306,8 @@ def _headline(
         return f"The genes predict the outcome in {where}."
     if not finding:
         beyond = ""
-        if gains[BASELINE.name].clears:
-            beyond = f" beyond {joined(_unbeaten(gains, rivals))}"
+        if gains[BASELINE.name].clears and (unbeaten := _unbeaten(gains, rivals)):
+            beyond = f" beyond {joined(unbeaten)}"
         return f"The genes are not shown to predict the outcome{beyond}."
     if "not confirmed" in statuses:
         where = "every validation cohort" if confirmed else "validation"

@@ -8,11 +8,12 @@ from scipy.special import ndtr
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.dataset import Dataset
+from farmpipe.evaluation.measures.effects import score_effect
 from farmpipe.evaluation.measures.intervals import ALPHA, UNDEFINED, Interval
 from farmpipe.evaluation.measures.predictions import Predictions
-from farmpipe.evaluation.tables.effects import effect_table
 from farmpipe.evaluation.testability import too_few_to_tell
 from farmpipe.inference.score_test import score_test
+from farmpipe.methods.compared.fixed_scores import in_sds
 
 
 class Addition(NamedTuple):
@@ -48,11 +49,12 @@ def added_to_score(
     test = _best_of([_z(*target, inflation) for target in targets])
     if len(targets) > 1 or too_few_to_tell(data):
         return UNDEFINED, test
-    joint = targets[0][1]
-    effects = effect_table(ours, joint, [""] * len(joint.covariates), inflation)
-    if effects.empty:
-        return UNDEFINED, test
-    return Interval(*effects[["estimate", "low", "high"]].iloc[0]), test
+    joint, samples = targets[0][1], ours.samples
+    score, weights = np.zeros((2, len(data)))
+    score[samples] = in_sds(data.outcome.take(samples).centred(ours.by_sample(ours.gene_score)))
+    weights[samples] = ours.by_sample(ours.weight)
+    effect = score_effect(score, weights, joint, samples, adjusted=True)
+    return effect.inflated(inflation).interval(data.outcome), test
 
 
 def _best_of(by_target: list[float]) -> Addition:

@@ -32,27 +32,57 @@ class _Reference(NamedTuple):
 
 
 def gains_on_references(held_out: HeldOut, primary: str) -> pd.DataFrame:
-    """Return the table `verdicts`: for each reference, the methods from the largest gain down."""
-    names = [method.name for method in held_out.methods]
-    references = (each for each in _references(held_out.data) if each.name in names)
-    tables = [_against(held_out, reference, primary) for reference in references]
-    return pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
+    """Return the table `verdicts`: for each reference, the methods from the largest gain down.
+
+    A fixed score is judged on all samples, unless the reference has covariates to be fitted.
+    """
+    tables = []
+    for reference in _references(held_out.data):
+        needs_fits = reference.name != BASELINE.name and len(held_out.data.covariates)
+        fixed = None if needs_fits else held_out.fixed
+        elsewhere = fixed.predictions if fixed else ()
+        for origin in filter(None, [held_out, fixed]):
+            if reference.name in (method.name for method in origin.methods):
+                methods = _contenders(origin.methods, reference.name)
+                methods = [m for m in methods if origin is fixed or m.name not in elsewhere]
+                tables.append(_against(held_out, origin, methods, reference, primary))
+    table = pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
+    order = np.lexsort([-table["gain"].to_numpy(dtype=float), pd.factorize(table["reference"])[0]])
+    return table.iloc[order].reset_index(drop=True)
 
 
-def _against(held_out: HeldOut, reference: _Reference, primary: str) -> pd.DataFrame:
-    methods = _contenders(held_out.methods, reference.name)
-    table = held_out.compared(reference.samples).gains(methods, reference.name, primary)
+def weakest_addition(held_out: HeldOut, method: str, given: Sequence[Floats]) -> Addition:
+    """Test the method's score beside each set of terms, and return the least clear result."""
+    additions = [_addition(held_out, method, terms) for terms in given]
+    return additions[np.argmin([addition.z for addition in additions])]
+
+
+def terms_to_add_to(data: Dataset) -> list[Floats]:
+    """Return what a finding must add to: any covariates, and then those with all hurdles."""
+    by_count = {len(reference.given): reference.given for reference in _references(data)}
+    return [terms for count, terms in by_count.items() if count or not len(data.covariates)]
+
+
+def _against(
+    held_out: HeldOut,
+    origin: HeldOut,
+    methods: Sequence[Method],
+    reference: _Reference,
+    primary: str,
+) -> pd.DataFrame:
+    """Take the methods' gains from `origin`, and their additions from where each is judged."""
+    names = [reference.name, *(method.name for method in methods)]
+    table = origin.compared(reference.samples, names).gains(methods, reference.name, primary)
     alphas, p_values, cleared = significance_levels(methods, primary), [], []
     for row in table.to_dict("records"):
         method, p = row["method"], np.nan
         clears = reference.above_zero is None or row[reference.above_zero] > 0
         if len(reference.given):
-            addition = _addition(held_out, method, reference.given)
+            addition = _addition(held_out.of(method), method, reference.given)
             clears, p = clears and addition.adds(alphas[method]), addition.p
         p_values.append(p)
-        cleared.append(
-            clears and not held_out.obstacle and _is_beyond_chance(held_out, method, reference)
-        )
+        clears = clears and not held_out.obstacle
+        cleared.append(clears and _is_beyond_chance(held_out.of(method), method, reference))
     return table.assign(clears=np.array(cleared, dtype=bool), p=np.array(p_values))
 
 

@@ -41,12 +41,16 @@ class Comparison:
         return replace(self, values={**self.values, name: values})
 
     def summarise(
-        self, method: str, values: MetricValues, errors: Mapping[str, float] | None = None
+        self,
+        method: str,
+        values: MetricValues | None = None,
+        errors: Mapping[str, float] | None = None,
     ) -> dict[str, Interval]:
-        """Return each metric of one of the method's models, with its interval.
+        """Return each metric of the method, or of another of its models, with its interval.
 
         `errors` are standard errors that the resamples may miss, and no interval falls short of.
         """
+        values = values or self.values[method]
         return {
             metric: self._interval(
                 method, metric, values[metric], ALPHA, (errors or {}).get(metric)
@@ -54,11 +58,12 @@ class Comparison:
             for metric in self.metrics
         }
 
-    def differences(self) -> pd.DataFrame:
+    def differences(self, omitted: Collection[str] = ()) -> pd.DataFrame:
         """Return each metric of each method less that of each other method."""
+        methods = [method for method in self.values if method not in omitted]
         rows = [
             (one, other, metric, *self._difference(one, other, metric, ALPHA))
-            for (one, other), metric in product(permutations(self.values, 2), self.metrics)
+            for (one, other), metric in product(permutations(methods, 2), self.metrics)
         ]
         names = ["method", "reference", "metric", "difference", "low", "high"]
         return pd.DataFrame(rows, columns=names)
@@ -71,7 +76,7 @@ class Comparison:
             rows.append((method.name, method.role.value, reference, metric, *gain))
         names = ["method", "role", "reference", "metric", "gain", "low", "high"]
         table = pd.DataFrame(rows, columns=names)
-        table["clears"] = table["low"] > 0
+        table["clears"] = table["low"].astype(float) > 0
         return table.sort_values("gain", ascending=False, kind="stable")
 
     def alternatives(self, methods: Sequence[Method], primary: str) -> pd.DataFrame:

@@ -117,12 +117,12 @@ class _Likelihood(NamedTuple):
 
 
 def fit_cox(
-    design: Floats, outcome: Survival, clusters: Indices | None = None
+    design: Floats, outcome: Survival, clusters: Indices | None = None, tests_hazards: bool = True
 ) -> tuple[Estimates, Floats]:
     """Fit Cox's model to a (q, n) design of full rank whose rows are of size 1.
 
-    Also return each row's p-value for proportional hazards. With clusters the covariance is Lin
-    and Wei's.
+    With `tests_hazards`, also return each row's p-value for proportional hazards. With clusters
+    the covariance is Lin and Wei's.
     """
     maximum = _maximise(_RiskSets(outcome), design)
     if maximum is None:
@@ -133,7 +133,7 @@ def fit_cox(
     if clusters is not None:
         influence = influences(bread, likelihood.score_residuals(), clusters)
         fit = Estimates(fit.coefficients, influence @ influence.T, influence.shape[1] - 1)
-    proportional = _proportional_hazards(likelihood, outcome)
+    proportional = _proportional_hazards(likelihood, outcome) if tests_hazards else np.nan
     return fit, np.where(np.isnan(fit.coefficients), np.nan, proportional)
 
 

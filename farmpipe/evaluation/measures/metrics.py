@@ -54,9 +54,8 @@ class SampleSize(NamedTuple):
         """Count within these samples. With batches, count only what each can compare."""
         rows = np.flatnonzero(samples)
         outcome, groups = data.outcome.take(rows), data.group_codes()[rows]
-        by_class: tuple[int, ...] = ()
-        if isinstance(outcome, Multiclass):
-            by_class = tuple(cls.of(own, samples).events for own in data.by_target())
+        targets = data.by_target() if outcome.scored_classes else []
+        by_class = tuple(cls.of(target, samples).events for target in targets)
         if outcome.batches is not None:
             compared, rarest = outcome.comparable(groups)
             return cls(len(np.unique(groups[compared])), rarest, rarest, by_class)
@@ -174,7 +173,7 @@ def _auc(scored: _Scored) -> Floats:
     if not isinstance(outcome, Multiclass):
         return auc(scored.observed, scored.score, weights, outcome.batches)
     by_class = zip(outcome.targets(), scored.predicted.round(_SCORE_DECIMALS).T, strict=True)
-    return _mean_of_known([auc(own.value, rank, weights, own.batches) for own, rank in by_class])
+    return _mean_of_known([auc(one.value, rank, weights, one.batches) for one, rank in by_class])
 
 
 def _mean_of_known(by_class: list[Floats]) -> Floats:
@@ -200,7 +199,7 @@ def _are_right(scored: _Scored) -> Floats:
 
 def _balanced_accuracy(scored: _Scored) -> Floats:
     right, targets = _are_right(scored), scored.outcome.targets()
-    return _mean_of_known([_mean(right, scored.weights * own.value) for own in targets])
+    return _mean_of_known([_mean(right, scored.weights * one.value) for one in targets])
 
 
 def _log_losses(observed: Floats, predicted: Floats) -> Floats:

@@ -49,17 +49,14 @@ class Predictions:
             for code in range(self.score.shape[1])
         ]
 
-    def in_spreads(self) -> "Predictions":
-        """Return them with each split's gene scores divided by their root mean square.
-
-        That takes out the slope which each split's model fitted.
-        """
-        squares = pd.DataFrame(self.gene_score**2).groupby(self.split).transform("mean")
-        spread = np.sqrt(squares.replace(0, 1).to_numpy()).reshape(self.gene_score.shape)
-        return replace(self, gene_score=self.gene_score / spread)
+    def of_split(self, split: int) -> "Predictions":
+        """Return those of one split, or of one left-out cohort."""
+        return Predictions(**{name: rows[self.split == split] for name, rows in vars(self).items()})
 
     def by_sample(self, values: Floats | Mask) -> Floats:
         """Return each sample's mean over the splits that held it out, in the order of `samples`."""
+        if values.ndim > 1:
+            return np.column_stack([self.by_sample(column) for column in values.T])
         counts = np.bincount(self.sample)
         return np.bincount(self.sample, values)[counts > 0] / counts[counts > 0]
 
@@ -92,9 +89,9 @@ def gathered(batches: Iterable[Results[HeldOutFacts]]) -> dict[str, dict[str, pd
     for batch in batches:
         for name, by_method in parts.items():
             table = batch.frame(name)
+            positions, table = table.groupby("method").indices, table.drop(columns="method")
             for position, method in enumerate(batch.facts["methods"]):
-                rows = table[table["method"] == position].drop(columns="method")
-                by_method.setdefault(method, []).append(rows)
+                by_method.setdefault(method, []).append(table.iloc[positions.get(position, [])])
     return {
         name: {
             method: pd.concat(rows).sort_values("split", kind="stable")

@@ -117,7 +117,7 @@ class RandomSplits(SplitScheme):
             )
 
 
-class _Percentiles(Resampling):
+class Percentiles(Resampling):
     """Intervals from values of which the first is the estimate, and the others are resamples."""
 
     variance_inflation = 1.0
@@ -133,7 +133,7 @@ class _Percentiles(Resampling):
         return Interval(values[0], *(values[0] + stretch * (ends - values[0])))
 
 
-class PooledBootstrap(_Percentiles):
+class PooledBootstrap(Percentiles):
     """Weighted means, over the left-out cohorts, of each one's own resamples."""
 
     # The cohorts train each other's models. Without signal, the estimates of two cohorts are
@@ -141,10 +141,10 @@ class PooledBootstrap(_Percentiles):
     variance_inflation = least_inflation = 2.0
 
     def of_fixed_score(self) -> Resampling:
-        return _Percentiles()
+        return Percentiles()
 
 
-class Bootstrap(_Percentiles):
+class Bootstrap(Percentiles):
     """Resamples of one set of test samples, drawn a whole group at a time."""
 
     def __init__(self, groups: Indices, seed: int | list[int]) -> None:

@@ -1,6 +1,6 @@
 """Every row's scores in a validation cohort, or why it has none, and their metrics."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache, partial
 
 import numpy as np
@@ -30,9 +30,9 @@ from farmpipe.evaluation.measures.random_sets import (
 )
 from farmpipe.evaluation.measures.resampling import Bootstrap
 from farmpipe.evaluation.origins.rival_rows import rival_rows, within_cohort
-from farmpipe.methods.base import Method
 from farmpipe.methods.random_genes import RandomSets
 from farmpipe.methods.references import BASELINE, RANDOM_GENES, RandomGenes
+from farmpipe.methods.study_rows import StudyRows
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import RefitFacts
 
@@ -51,15 +51,15 @@ class AppliedRows:
         self,
         cohort: Cohort,
         training: Cohort,
-        methods: Sequence[Method],
+        rows: StudyRows,
         models: Mapping[str, FrozenModel],
-        primary: str,
         standardize: Standardize,
         refitted: Sequence[Results[RefitFacts]] = (),
     ) -> None:
         """`cohort` has the training cohort's genes and coding, and its outliers set aside."""
         self.cohort, self.models, self.standardize = cohort, models, standardize
-        self.training, self.primary = training, primary
+        self.training, self.rows, self.primary = training, rows, rows.primary
+        self.is_pooled = training.data.outcome.cohorts is not None
         self._outcome = outcome = cohort.data.outcome
         self.gene_rows = {gene: row for row, gene in enumerate(cohort.genes)}
         # Censoring is a trait of each cohort's follow-up, and here it only weights the metrics.
@@ -69,23 +69,32 @@ class AppliedRows:
         self.predictions: dict[str, Predictions] = {}
         self.unavailable: dict[str, str] = {}
         """Why a method's model cannot be applied."""
-        self.refitted = {refit.facts["method"]: refit for refit in refitted}
-        self.labels = {m.name: m.label for m in methods if m.is_frozen or m.name in self.refitted}
+        self.refitted = {
+            name: refit
+            for refit in refitted
+            for name in refit.facts["sizes"] | refit.facts["reasons"]
+        }
+        self.labels = {
+            m.name: m.label for m in rows.methods if m.is_frozen or m.name in self.refitted
+        }
         self.sizes = {name: models[name].sizes for name in self.labels if name in models}
         for name in self.sizes:
             try:
                 self._apply(models[name])
             except InputError as error:
                 self.unavailable[name] = str(error)
+        for name in self.refitted.keys() & self.scores:
+            del self.refitted[name]  # A primary signature is refitted only if it lacks genes here.
         self.ranked = self._methods_to_rank()
         """Those that are judged without an intercept."""
         self._ranks_all = self.ranked == set(self.scores)
         for name, refit in self.refitted.items():
             try:
                 self._add_refitted(name, refit)
+                self.unavailable.pop(name, None)
             except InputError as error:
                 self.unavailable[name] = str(error)
-        self.methods = [method for method in methods if method.name in self.predictions]
+        self.methods = [method for method in rows.methods if method.name in self.predictions]
 
     def _apply(self, frozen: FrozenModel) -> None:
         data, samples = self.cohort.data, self.cohort.samples
@@ -117,20 +126,21 @@ class AppliedRows:
         return mismatch.warning if mismatch else ""
 
     def _add_refitted(self, name: str, refit: Results[RefitFacts]) -> None:
-        if reason := refit.facts["reason"]:
+        if reason := refit.facts["reasons"].get(name):
             raise InputError(reason)
         if self._is_ranked(refit.facts["ranks_only"]):
             self.ranked.add(name)
-        kept = self._kept_rows(refit, "breakdown")
+        kept = self._kept_rows(name, "breakdown")
         del kept["sample"]
-        self.sizes[name] = refit.facts["sizes"]
+        self.sizes[name] = refit.facts["sizes"][name]
         self.predictions[name] = self._as_predictions(from_rows(kept, len(self._outcome.targets())))
 
-    def _kept_rows(self, refit: Results[RefitFacts], table: str) -> dict[str, np.ndarray]:
-        """Return a comparator's table without the samples that were set aside."""
-        columns = refit.columns(table)
-        kept = np.isin(columns["sample"], self.cohort.samples)
-        return {name: values[kept] for name, values in columns.items()}
+    def _kept_rows(self, method: str, table: str) -> dict[str, np.ndarray]:
+        """Return a comparator's rows of a table, without the samples that were set aside."""
+        columns = self.refitted[method].columns(table)
+        rows = np.flatnonzero(columns["method"] == method)
+        rows = rows[pd.Series(columns["sample"][rows]).isin(self.cohort.samples)]
+        return {name: values[rows] for name, values in columns.items() if name != "method"}
 
     def _as_predictions(self, breakdown: Mapping[str, np.ndarray]) -> Predictions:
         count, (observed, weight) = len(self._outcome), self._truth
@@ -145,7 +155,12 @@ class AppliedRows:
         others then have no result.
         """
         ranked = {name for name, scores in self.scores.items() if scores.ranks_only}
-        if self.primary in ranked or (ranked and self.primary in self.unavailable):
+        refit = self.refitted.get(self.primary)
+        if refit and self.primary in refit.facts["sizes"]:
+            ranks_all = refit.facts["ranks_only"]
+        else:
+            ranks_all = self.primary in ranked or bool(ranked and self.primary not in self.scores)
+        if ranks_all:
             return set(self.scores)
         if self._outcome.predicts_risk:
             return ranked
@@ -160,7 +175,7 @@ class AppliedRows:
         outcome = self._outcome
         if not self._ranks_all:
             return list(outcome.metrics)
-        if self.models[self.primary].model.pooled:
+        if self.is_pooled:
             return list(outcome.ranking_metrics)
         return [metric for metric in outcome.metrics if metric in outcome.ranking_metrics]
 
@@ -172,13 +187,14 @@ class AppliedRows:
             raise InputError(_OTHER_LEVEL_REFITTED)
         return ranks_only
 
-    def held_out(self, bootstrap: Bootstrap, random: RandomGenes | None, seed: int) -> HeldOut:
+    def held_out(self, bootstrap: Bootstrap, seed: int) -> HeldOut:
         """Return the scores for the judge, with the random genes if they can be drawn here."""
         if self.primary in self.predictions:
             self._add_rivals(seed)
         among = partial(self._compared, bootstrap)
-        comparison = among(np.ones(len(self._outcome), dtype=bool))
-        sets = self._random_sets(random, bootstrap) if random else None
+        comparison = among(np.ones(len(self._outcome), dtype=bool), self.predictions)
+        random = self.rows.random
+        sets = self._random_sets(random, bootstrap) if random.is_fitted else None
         if sets:
             comparison = comparison.with_row(RANDOM_GENES, sets.resampled)
 
@@ -188,7 +204,8 @@ class AppliedRows:
             return share_as_good(metric, sets.each[metric], value) if sets else None
 
         return HeldOut(
-            self.cohort.data,
+            self.cohort,
+            "validation",
             self.methods,
             self.predictions,
             comparison,
@@ -229,20 +246,23 @@ class AppliedRows:
         sets = [partial(self._measured, self._as_predictions(each), is_ranked) for each in scored]
         return measure_sets(sets, bootstrap.counts)
 
-    def _compared(self, bootstrap: Bootstrap, samples: Mask) -> Comparison:
+    def _compared(
+        self, bootstrap: Bootstrap, samples: Mask, methods: Collection[str]
+    ) -> Comparison:
         counts = bootstrap.counts * samples
         values = {
-            name: self._measured(own, name in self.ranked, counts)
-            for name, own in self.predictions.items()
+            name: self._measured(scored, name in self.ranked, counts)
+            for name, scored in self.predictions.items()
+            if name in methods
         }
         size = SampleSize.of(self.cohort.data, samples)
         return Comparison(self.metrics, values, bootstrap, size)
 
-    def _measured(self, own: Predictions, is_ranked: bool, counts: Floats) -> MetricValues:
+    def _measured(self, scored: Predictions, is_ranked: bool, counts: Floats) -> MetricValues:
         if not is_ranked:
-            return measure(self._outcome, self._truth, own.score, own.predicted, counts)
+            return measure(self._outcome, self._truth, scored.score, scored.predicted, counts)
         undefined = dict.fromkeys(self.metrics, np.full(len(counts), np.nan))
-        return undefined | measure_ranking(self._outcome, self._truth, own.score, counts)
+        return undefined | measure_ranking(self._outcome, self._truth, scored.score, counts)
 
     def prediction_table(self) -> pd.DataFrame:
         """Return what `farmpipe predict` gives for each model, beside the outcome."""
@@ -251,17 +271,19 @@ class AppliedRows:
             frozen = self.models[method]
             table = score_table(frozen, self.cohort.samples, scores, self.standardize)
             parts[method] = pd.DataFrame(table | self._outcome.columns())
-        for method, refit in self.refitted.items():
+        for method in self.refitted:
             if method in self.predictions:
-                table = self._kept_rows(refit, "predictions")
+                table = self._kept_rows(method, "predictions")
                 parts[method] = pd.DataFrame(table | self._outcome.columns())
         return stacked("method", parts)
 
     def notes(self) -> list[str]:
         notes = [note for scores in self.scores.values() for note in scores.notes]
-        if self.models[self.primary].model.pooled:
+        if self.is_pooled:
             notes.append(POOLED)
-        elif ranked := [self.labels[name] for name, own in self.scores.items() if own.ranks_only]:
+        elif ranked := [
+            self.labels[name] for name, scored in self.scores.items() if scored.ranks_only
+        ]:
             notes.append(
                 f"Judged by ranking alone, since these samples are not at the level of training: "
                 f"{joined(ranked)}."

@@ -20,11 +20,11 @@ from farmpipe.evaluation.measures.random_sets import share_as_good, stored_score
 from farmpipe.evaluation.measures.resampling import SplitScheme
 from farmpipe.evaluation.origins.rival_rows import rival_rows, with_rival_rows
 from farmpipe.evaluation.tables.calls import held_out_calls
-from farmpipe.evaluation.tables.prediction_tables import prediction_tables
 from farmpipe.evaluation.tables.selection import selection_tables
 from farmpipe.methods.base import Method
 from farmpipe.methods.held_out import train_and_score
 from farmpipe.methods.references import BASELINE, RANDOM_GENES, RANDOM_LABEL
+from farmpipe.methods.study_rows import StudyRows
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import OWN_SIZE, HeldOutFacts, RandomFacts
 
@@ -37,21 +37,18 @@ class SplitSummary:
         scheme: SplitScheme,
         batches: Iterable[Results[HeldOutFacts]],
         random: Results[RandomFacts] | None = None,
-        fixed: Collection[str] = (),
     ) -> None:
-        """`batches` hold every method on every split of the scheme, in any order.
-
-        `fixed` are the rows whose weights were given.
-        """
+        """`batches` hold every row that was fitted, on every split of the scheme, in any order."""
         batches, rivals = list(batches), rival_rows(cohort.data)
-        seed = scheme.seed if "call_scores" in batches[0].tables else None
+        seed = scheme.seed if any("call_scores" in batch.tables for batch in batches) else None
         splits = dict(enumerate(scheme.splits))
         for row, data in rivals.items():
             batches.append(train_and_score(replace(cohort, data=data), [row], splits, seed))
+        self._stored = gathered(batches)
+        methods = [method for method in methods if method.name in self._stored["predictions"]]
         methods = with_rival_rows(methods, rivals)
         self.cohort, self.methods, self.scheme = cohort, methods, scheme
         self._outcome = outcome = cohort.data.outcome
-        self._stored, self._fixed = gathered(batches), fixed
         self._tests = [outcome.take(split.test) for split in scheme.splits]
         self._truths = [
             test.truth(outcome.take(split.train))
@@ -59,7 +56,7 @@ class SplitSummary:
         ]
         self._predictions = {method.name: self._predictions_of(method.name) for method in methods}
         self._everyone = np.ones(len(outcome), dtype=bool)
-        self._comparison, self._random = self._compared(self._everyone), random
+        self._comparison, self._random = self._compared(self._everyone, self._predictions), random
         self.labels = {method.name: method.label for method in methods}
         if random:
             self._comparison = self._comparison.with_row(RANDOM_GENES, self._random_values(random))
@@ -74,16 +71,17 @@ class SplitSummary:
     def tables(
         self,
         models: Mapping[str, FrozenModel],
-        primary: str,
+        rows: StudyRows,
         first: int,
         symbols: Mapping[str, str],
     ) -> dict[str, pd.DataFrame]:
         """Return the tables that describe the splits. `models` are of the whole cohort."""
-        cohort, methods, names = self.cohort, self.methods, list(self.labels)
+        names = list(self.labels)
         limited = {name: self._limited(name) for name in names}
         selected = {name: self._rows("selected", name)["gene"].to_numpy() for name in models}
         summary = pd.DataFrame([self._summary(name, limited[name], first) for name in names])
-        if cutoff := models[primary].model.cutoff:
+        cutoffs = (model.model.cutoff for model in models.values())
+        if cutoff := next(filter(None, cutoffs), None):
             summary = summary.join(self._calls(cutoff))
         return {
             "summary": summary,
@@ -98,14 +96,14 @@ class SplitSummary:
                 for name in names
                 for limit, intervals in limited[name].items()
             ),
-            **selection_tables(methods, models, selected, len(self._tests), cohort, symbols),
-            **prediction_tables(methods, self._predictions, cohort, self.scheme, fixed=self._fixed),
+            **selection_tables(rows, models, selected, len(self._tests), self.cohort, symbols),
         }
 
     def held_out(self, obstacle: str = "") -> HeldOut:
         """Return the scores for the judge."""
         return HeldOut(
-            self.cohort.data,
+            self.cohort,
+            "random splits",
             self.methods,
             self._predictions,
             self._comparison,
@@ -118,17 +116,16 @@ class SplitSummary:
         """Return the share of random sets that do as well as a method on the first splits."""
         if not self._random:
             return None
-        metric, each, own = self._outcome.metrics[0], [], []
+        metric, each, ours = self._outcome.metrics[0], [], []
         for index, scores in stored_scores(self._random, "splits", self._outcome).items():
-            if isinstance(self._outcome, Multiclass):
-                scores = list(map(self._outcome.link.predict, scores))
+            scores = list(map(self._outcome.ranking, scores))
             if not np.isnan(value := self._values[method][metric][index]):
                 test, truth = self._tests[index], self._truths[index]
                 each.append(
                     [measure(test, truth, s, s, metrics=[metric])[metric][0] for s in scores]
                 )
-                own.append(value)
-        return share_as_good(metric, np.mean(each, axis=0), np.mean(own)) if own else None
+                ours.append(value)
+        return share_as_good(metric, np.mean(each, axis=0), np.mean(ours)) if ours else None
 
     def notes(self) -> list[str]:
         """Say which splits and samples are missing from the means."""
@@ -152,19 +149,19 @@ class SplitSummary:
         """Return every held-out prediction, as `predictions.parquet` has them."""
         names, outcome = np.array(self.cohort.samples, dtype=object), self._outcome
         parts = {}
-        for method, own in self._predictions.items():
+        for method, scored in self._predictions.items():
             columns = {
-                "split": own.split,
-                "sample": names[own.sample],
-                "observed": outcome.columns()["observed"][own.sample],
+                "split": scored.split,
+                "sample": names[scored.sample],
+                "observed": outcome.columns()["observed"][scored.sample],
             }
             if isinstance(outcome, Multiclass):
-                by_class = outcome.link.columns(own.score)
+                by_class = outcome.link.columns(scored.score)
                 columns |= {"predicted": by_class.pop("class")} | by_class
             else:
-                columns |= {"predicted": own.predicted, "score": own.score}
+                columns |= {"predicted": scored.predicted, "score": scored.score}
             if isinstance(outcome, Censored):
-                columns |= {"time": outcome.time[own.sample], "weight": own.weight}
+                columns |= {"time": outcome.time[scored.sample], "weight": scored.weight}
             parts[method] = pd.DataFrame(columns)
         table = stacked("method", parts)
         return table[["split", *table.columns.drop("split")]]
@@ -175,15 +172,14 @@ class SplitSummary:
     def _predictions_of(self, method: str) -> Predictions:
         observed, weight = map(np.concatenate, zip(*self._truths, strict=True))
         columns = arrays_of(self._rows("predictions", method), self._outcome)
-        predictions = Predictions(observed=observed, weight=weight, **columns)
-        # A slope leans away from its test samples, which would look like an effect of the score.
-        return predictions.in_spreads() if method in self._fixed else predictions
+        return Predictions(observed=observed, weight=weight, **columns)
 
-    def _compared(self, samples: Mask) -> Comparison:
+    def _compared(self, samples: Mask, methods: Collection[str]) -> Comparison:
         """Compare the methods on those test samples of each split that are among `samples`."""
         values = {
-            name: self._measured(own.score, own.predicted, samples)
-            for name, own in self._predictions.items()
+            name: self._measured(scored.score, scored.predicted, samples)
+            for name, scored in self._predictions.items()
+            if name in methods
         }
         size = SampleSize.of(self.cohort.data, samples)
         return Comparison(self._outcome.metrics, values, self.scheme, size)
@@ -206,10 +202,13 @@ class SplitSummary:
 
     def _random_values(self, random: Results[RandomFacts]) -> MetricValues:
         """Return each metric on each split, as the mean of the sets whose turn it was."""
-        scored = (
-            arrays_of(own, self._outcome) for _, own in random.frame("in_turn").groupby("turn")
+        by_turn = (
+            arrays_of(rows, self._outcome) for _, rows in random.frame("in_turn").groupby("turn")
         )
-        turns = [self._measured(own["score"], own["predicted"], self._everyone) for own in scored]
+        turns = [
+            self._measured(scored["score"], scored["predicted"], self._everyone)
+            for scored in by_turn
+        ]
         return {metric: np.mean([turn[metric] for turn in turns], axis=0) for metric in turns[0]}
 
     def _limited(self, method: str) -> dict[int, dict[str, Interval]]:
@@ -218,18 +217,18 @@ class SplitSummary:
         if method == RANDOM_GENES:
             return limited
         for _, rows in self._rows("limited", method).groupby("limit"):
-            own = arrays_of(rows, self._outcome)
-            values = self._measured(own["score"], own["predicted"], self._everyone)
-            limited[int(own["limit"][0])] = self._summarised(method, values, own["predicted"])
+            scored = arrays_of(rows, self._outcome)
+            values = self._measured(scored["score"], scored["predicted"], self._everyone)
+            limited[int(scored["limit"][0])] = self._summarised(method, values, scored["predicted"])
         return limited
 
     def _summarised(
         self, method: str, values: MetricValues, predicted: Floats
     ) -> dict[str, Interval]:
         """Stratified splits all have one share of events, so they miss that a loss follows it."""
-        own, groups = self._predictions[method], self.cohort.data.group_codes()
+        scored, groups = self._predictions[method], self.cohort.data.group_codes()
         errors = {
-            metric: own.standard_error(losses(own.observed, predicted), groups)
+            metric: scored.standard_error(losses(scored.observed, predicted), groups)
             for metric in values
             if (losses := METRICS[metric].losses)
         }
@@ -252,17 +251,16 @@ class SplitSummary:
 
     def _summary(self, method: str, limited: Mapping[int, dict[str, Interval]], first: int) -> dict:
         if method in self._predictions:
-            own = self._summarised(
-                method, self._values[method], self._predictions[method].predicted
-            )
+            predicted = self._predictions[method].predicted
+            intervals = self._summarised(method, self._values[method], predicted)
         else:
-            own = self._comparison.summarise(method, self._values[method])
+            intervals = self._comparison.summarise(method)
         without_path = dict.fromkeys(self._outcome.metrics, UNDEFINED)
         return {
             "method": method,
             "size": self._mean_size(method, OWN_SIZE),
             "genes_to_measure": self._sizes(method, OWN_SIZE)["genes_to_measure"].mean(),
-            **metric_columns(own),
+            **metric_columns(intervals),
             "size_first": self._mean_size(method, first),
             **metric_columns(limited.get(first, without_path), "_first"),
         }
@@ -270,6 +268,14 @@ class SplitSummary:
     def _calls(self, frozen: Cutoff) -> pd.DataFrame:
         data, scheme = self.cohort.data, self.scheme
         return pd.DataFrame(
-            held_out_calls(frozen, own, self._rows("call_scores", name), data, scheme)
-            for name, own in self._predictions.items()
+            {}
+            if method.only_ranks
+            else held_out_calls(
+                frozen,
+                self._predictions[method.name],
+                self._rows("call_scores", method.name),
+                data,
+                scheme,
+            )
+            for method in self.methods
         )

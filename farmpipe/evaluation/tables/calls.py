@@ -30,7 +30,7 @@ _PREDICTIVE_VALUES = ("ppv", "npv")
 
 def held_out_calls(
     frozen: Cutoff,
-    own: Predictions,
+    scored: Predictions,
     call_scores: pd.DataFrame,
     data: Dataset,
     scheme: SplitScheme,
@@ -41,7 +41,7 @@ def held_out_calls(
     """
     target, wanted = frozen.target, frozen.wanted
     if target == "risk":
-        called = own.predicted >= wanted
+        called = scored.predicted >= wanted
     else:
         scores = np.empty((len(scheme.splits), len(data)))
         scores[call_scores["split"], call_scores["sample"]] = call_scores["score"]
@@ -52,14 +52,14 @@ def held_out_calls(
             )
             parts.append(score[test] >= cutoff)
         called = np.concatenate(parts)
-    return call_columns(own, called, data.group_codes(), scheme)
+    return call_columns(scored, called, data.group_codes(), scheme)
 
 
 def validation_calls(
-    cutoff: Cutoff, own: Predictions, groups: Indices, bootstrap: Bootstrap
+    cutoff: Cutoff, scored: Predictions, groups: Indices, bootstrap: Bootstrap
 ) -> dict[str, float]:
     """Return a frozen model's columns of a validation cohort's summary."""
-    return call_columns(own, cutoff.calls(own.score), groups, bootstrap)
+    return call_columns(scored, cutoff.calls(scored.score), groups, bootstrap)
 
 
 def missed_target(cutoff: Cutoff | None, summary: pd.DataFrame, method: str) -> list[str]:
@@ -80,21 +80,21 @@ def missed_target(cutoff: Cutoff | None, summary: pd.DataFrame, method: str) -> 
 
 
 def call_columns(
-    own: Predictions, called: Mask, groups: Indices, resampling: Resampling
+    scored: Predictions, called: Mask, groups: Indices, resampling: Resampling
 ) -> dict[str, float]:
     """Return the four shares of these calls that are right, and the share of cases."""
-    positive = own.observed == 1
+    positive = scored.observed == 1
     kinds = {"sensitivity": positive, "specificity": ~positive, "ppv": called, "npv": ~called}
-    share_of_cases = prevalence(Truth(own.observed, own.weight))
+    share_of_cases = prevalence(Truth(scored.observed, scored.weight))
     columns: dict[str, float] = {}
     for name, members in kinds.items():
-        among, interval = own.weight * members, UNDEFINED
+        among, interval = scored.weight * members, UNDEFINED
         if among.any():
-            patients = _effective_patients(own, among, groups)
-            values = _resampled(own, among * (called == positive), among, resampling)
+            patients = _effective_patients(scored, among, groups)
+            values = _resampled(scored, among * (called == positive), among, resampling)
             interval = resampling.interval(values, round(patients))
             if name in _PREDICTIVE_VALUES and isinstance(resampling, SplitScheme):
-                everyone = _effective_patients(own, own.weight, groups)
+                everyone = _effective_patients(scored, scored.weight, groups)
                 interval = _with_prevalence_error(interval, share_of_cases, everyone)
             least = score_interval(interval.estimate, SHARES * (1 - SHARES) / patients)
             interval = Interval(*np.clip(interval.covering(least), 0, 1))
@@ -102,13 +102,13 @@ def call_columns(
     return columns | {"prevalence": share_of_cases}
 
 
-def _resampled(own: Predictions, right: Floats, among: Floats, resampling: Resampling) -> Floats:
+def _resampled(scored: Predictions, right: Floats, among: Floats, resampling: Resampling) -> Floats:
     """Return a share on each resample or split, from the weights of its two counts."""
     if isinstance(resampling, Bootstrap):
         return ratio(resampling.counts @ right, resampling.counts @ among)
     # A split may have no positive call. These values linearise the ratio of all splits' sums.
-    share, sizes = right.sum() / among.sum(), np.bincount(own.split, among)
-    return share + (np.bincount(own.split, right) - share * sizes) / sizes.mean()
+    share, sizes = right.sum() / among.sum(), np.bincount(scored.split, among)
+    return share + (np.bincount(scored.split, right) - share * sizes) / sizes.mean()
 
 
 def _with_prevalence_error(interval: Interval, share: float, patients: float) -> Interval:
@@ -124,12 +124,12 @@ def _with_prevalence_error(interval: Interval, share: float, patients: float) ->
     )
 
 
-def _effective_patients(own: Predictions, among: Floats, groups: Indices) -> float:
+def _effective_patients(scored: Predictions, among: Floats, groups: Indices) -> float:
     """Count the independent patients behind a share, as Kish does for unequal weights.
 
     One who is called positive in half of the splits counts as half a positive call.
     """
-    codes = groups[own.samples]
-    shares = np.bincount(codes, own.by_sample(among))
-    counted = np.bincount(codes, own.by_sample(own.weight) * (own.by_sample(among) > 0))
+    codes = groups[scored.samples]
+    shares = np.bincount(codes, scored.by_sample(among))
+    counted = np.bincount(codes, scored.by_sample(scored.weight) * (scored.by_sample(among) > 0))
     return float(shares.sum() ** 2 / (shares @ counted))

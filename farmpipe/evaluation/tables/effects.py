@@ -1,27 +1,18 @@
 """Odds ratios, hazard ratios and risk groups, from one held-out score a sample."""
 
-from typing import assert_never
-
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival, WeightedBinary
-from farmpipe.core.within import centred_within
-from farmpipe.evaluation.measures.hazards import fit_cox, tied_share
-from farmpipe.evaluation.measures.intervals import t_interval
+from farmpipe.core.outcomes import Outcome, Survival
+from farmpipe.evaluation.measures.effects import regress
+from farmpipe.evaluation.measures.hazards import tied_share
 from farmpipe.evaluation.measures.kaplan_meier import kaplan_meier
 from farmpipe.evaluation.measures.predictions import Predictions, stacked
-from farmpipe.evaluation.measures.standard_errors import Estimates, fit_linear, fit_logistic
 
 GENE_SCORE = "gene score (per SD)"
 
-_LARGEST_LOG_RATIO = 700.0
-"""exp overflows a little above this."""
-_COLLINEAR = 1e-6
-"""A standardised term that adds less than this to the others' span repeats them."""
 _HEAVY_TIES = 0.25
 """At this `tied_share`, a simulated hazard ratio of 3 per SD is estimated 10% too low."""
 _MOST_TICKS = 7
@@ -70,11 +61,25 @@ def tie_warnings(data: Dataset) -> list[str]:
 
 
 def risk_group_tables(
-    predictions: Predictions, outcome: Survival, groups: Indices | None, inflation: float
+    predictions: Predictions,
+    outcome: Survival,
+    groups: Indices | None,
+    inflation: float,
+    by_median: bool = False,
 ) -> dict[str, pd.DataFrame]:
-    """Compare the samples that most of the models which never saw them called high or low risk."""
-    high = predictions.by_sample(predictions.high_risk) > 0.5
-    weights = _balancing_weights(high, outcome.take(predictions.samples))
+    """Compare the samples that most of the models which never saw them called high or low risk.
+
+    A score that only ranks makes no such calls. `by_median` halves each cohort by its genes' score.
+    """
+    scored, high = (
+        outcome.take(predictions.samples),
+        predictions.by_sample(predictions.high_risk) > 0.5,
+    )
+    if by_median:
+        score = predictions.by_sample(predictions.gene_score)
+        for rows in scored.cohort_rows().values():
+            high[rows] = score[rows] > np.median(score[rows])
+    weights = _balancing_weights(high, scored)
     compared = weights > 0
     if not compared.any():
         return {}
@@ -106,7 +111,7 @@ def risk_group_tables(
         "censored": stacked("group", censored),
         "kaplan_meier": stacked("group", curves),
         "at_risk": stacked("group", at_risk),
-        "risk_groups": ratio.assign(n_low=(~high).sum(), n_high=high.sum()),
+        "risk_groups": ratio.assign(n_low=(~high).sum(), n_high=high.sum(), by_median=by_median),
     }
 
 
@@ -122,57 +127,13 @@ def _regress(
     design: Floats, outcome: Outcome, weights: Floats, clusters: Indices | None, inflation: float
 ) -> pd.DataFrame:
     """Return a row for each row of the (q, n) design, whose last is the score; NaN if unknown."""
-    centred = centred_within(design, outcome.batches)
-    spread = centred.std(axis=1)
-    scaled = centred / np.where(spread > 0, spread, 1.0)[:, None]
-    usable = _independent_rows(scaled)
-    estimate, error, proportional = np.full((3, len(design)), np.nan)
-    freedom = np.inf
-    if len(usable) and outcome.value.any():
-        fit, proportional[usable] = _fit(scaled[usable], outcome, weights, clusters)
-        estimate[usable] = fit.coefficients[-len(usable) :] / spread[usable]
-        error[usable], freedom = fit.errors[-len(usable) :] / spread[usable], fit.freedom
-    if np.isfinite(freedom):
-        # An estimated variance rests on the rarest kind of sample, such as those with an event.
-        units = np.arange(len(outcome)) if clusters is None else clusters
-        freedom = min(freedom, outcome.comparable(units)[1] - 1)
-    error[-1] *= np.sqrt(inflation)
-    table = pd.DataFrame([t_interval(*row, freedom) for row in zip(estimate, error, strict=True)])
-    if outcome.predicts_risk:
-        table = table.clip(upper=_LARGEST_LOG_RATIO).apply(np.exp)
-    table["p"] = 2 * stdtr(freedom, -abs(estimate / error))
+    effects, proportional = regress(design, outcome, weights, clusters, tests_hazards=True)
+    effects[-1] = effects[-1].inflated(inflation)
+    table = pd.DataFrame([effect.interval(outcome) for effect in effects])
+    table["p"] = [effect.p for effect in effects]
     if isinstance(outcome, Survival):
         table["proportional_p"] = proportional
     return table
-
-
-def _fit(
-    design: Floats, outcome: Outcome, weights: Floats, clusters: Indices | None
-) -> tuple[Estimates, Floats | float]:
-    """Return the fit, and for survival each term's p-value for proportional hazards."""
-    assert not isinstance(outcome, Multiclass), "each class has effects against the rest"
-    value, batches = outcome.value, outcome.batches
-    if isinstance(outcome, WeightedBinary) and clusters is None:
-        # Censoring weights are not counts, so they too need the sandwich.
-        clusters = np.arange(len(outcome))
-    match outcome:
-        case Survival():
-            return fit_cox(design, outcome, clusters)
-        case Continuous():
-            return fit_linear(design, value, clusters, batches=batches), np.nan
-        case Binary():
-            return fit_logistic(design, value, weights, clusters, batches=batches), np.nan
-        case _:
-            assert_never(outcome)
-
-
-def _independent_rows(design: Floats) -> list[int]:
-    """Return each row that the rows before it do not determine."""
-    kept: list[int] = []
-    for row in range(len(design)):
-        if np.linalg.matrix_rank(design[[*kept, row]], tol=_COLLINEAR) > len(kept):
-            kept.append(row)
-    return kept
 
 
 def _round_times(longest: float) -> Floats:

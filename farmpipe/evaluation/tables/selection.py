@@ -1,6 +1,6 @@
 """How often genes are selected over the splits, and the signatures fitted to all samples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,16 @@ from farmpipe.deploy.export.formula import Formula
 from farmpipe.deploy.export.table import weight_table
 from farmpipe.deploy.frozen import FrozenModel
 from farmpipe.evaluation.measures.predictions import stacked
-from farmpipe.methods.base import Method, Role
+from farmpipe.methods.base import Role
+from farmpipe.methods.compared.rows import Comparator
+from farmpipe.methods.study_rows import StudyRows
+
+MOST_SUBSTITUTES = 3
+"""For each gene of the panel."""
 
 
 def selection_tables(
-    methods: Sequence[Method],
+    rows: StudyRows,
     models: Mapping[str, FrozenModel],
     selected: Mapping[str, Indices],
     splits: int,
@@ -26,47 +31,71 @@ def selection_tables(
 ) -> dict[str, pd.DataFrame]:
     """Return the tables about genes. `selected` has a gene's row once for each split with it."""
     frequencies, stable = {}, []
-    for method in methods:
+    for method in rows.methods:
         if method.role is not Role.SELECTOR:
             continue
         name = method.name
         counts = np.bincount(selected[name], minlength=len(cohort.genes))
         frequencies[name] = pd.Series(counts / splits, index=cohort.genes)
         stable.append((name, stability(counts / splits, splits), np.count_nonzero(counts)))
-    ranked = {name: _with_symbols(_by_frequency(own), symbols) for name, own in frequencies.items()}
+    ranked = {
+        name: _with_symbols(_by_frequency(shares), symbols) for name, shares in frequencies.items()
+    }
     return {
-        **signature_tables(methods, models, symbols, frequencies),
+        **signature_tables(rows, models, cohort, symbols, frequencies),
         "frequencies": stacked("method", ranked),
         "stability": pd.DataFrame(stable, columns=["method", "stability", "distinct_genes"]),
     }
 
 
 def signature_tables(
-    methods: Sequence[Method],
+    rows: StudyRows,
     models: Mapping[str, FrozenModel],
+    cohort: Cohort,
     symbols: Mapping[str, str],
     frequencies: Mapping[str, pd.Series] | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Return the tables of the models of all samples. Without splits there are no `frequencies`."""
     signatures, assays, explained = {}, {}, {}
-    for method in methods:
-        if method.role is not Role.SELECTOR:
+    for method in rows.methods:
+        if method.role is Role.REFERENCE or not method.is_frozen:
             continue
         name, frozen = method.name, models[method.name]
-        frequency = frequencies[name] if frequencies else pd.Series(dtype=float)
+        frequency = (frequencies or {}).get(name, pd.Series(dtype=float))
         scores = frozen.by_score()
-        tables = [_with_symbols(_signature(own, frequency), symbols) for own in scores]
+        tables = [_with_symbols(_signature(one, frequency), symbols) for one in scores]
         signatures[name] = _by_class(frozen, tables)
         if method.is_assay:
             weights = [pd.DataFrame(weight_table(Formula(model))) for model in scores]
             assays[name] = _by_class(frozen, [_with_symbols(table, symbols) for table in weights])
             topics = explanation(Formula(frozen))
             explained[name] = pd.DataFrame(list(topics.items()), columns=["topic", "text"])
+    if isinstance(subject := rows.subject, Comparator) and not subject.is_frozen:
+        signatures[subject.name] = _with_symbols(_as_listed(subject, cohort), symbols)
     return {
         "signature": stacked("method", signatures),
         "panel": stacked("method", assays),
         "panel_explanation": stacked("method", explained),
     }
+
+
+def best_substitutes(shortlist: pd.DataFrame, symbols: Mapping[str, str]) -> pd.DataFrame:
+    """Keep each gene's cheapest substitutes, with their symbols if the study has any.
+
+    Another probe of the same gene, or of any other in the panel, is no new target for an assay.
+    """
+    chosen, other = (
+        shortlist[column].map(lambda gene: symbols.get(gene, gene))
+        for column in ("gene", "substitute")
+    )
+    ranked = shortlist.assign(place=pd.factorize(shortlist["gene"])[0], other=other)
+    ranked = ranked[~other.isin(chosen)].sort_values(["place", "cost"], kind="stable")
+    ranked = ranked.drop_duplicates(["gene", "other"]).groupby("gene").head(MOST_SUBSTITUTES)
+    table = ranked[shortlist.columns].reset_index(drop=True)
+    if symbols:
+        table.insert(1, "symbol", table["gene"].map(symbols).fillna(""))
+        table.insert(3, "substitute_symbol", table["substitute"].map(symbols).fillna(""))
+    return table
 
 
 def stability(frequency: Floats, splits: int) -> float:
@@ -82,7 +111,7 @@ def stability(frequency: Floats, splits: int) -> float:
 
 
 def _by_class(frozen: FrozenModel, tables: list[pd.DataFrame]) -> pd.DataFrame:
-    if frozen.kind != "multiclass":
+    if not frozen.model.link.scored_classes:
         return tables[0]
     return stacked(CLASS, dict(zip(frozen.classes, tables, strict=True)))
 
@@ -105,9 +134,19 @@ def _signature(frozen: FrozenModel, frequency: pd.Series) -> pd.DataFrame:
     )
 
 
+def _as_listed(row: Comparator, cohort: Cohort) -> pd.DataFrame:
+    """Return the genes of a row that has no model file, with any weights as they were given."""
+    terms = [(cohort.genes[place], gene.weight) for gene in row.listed for place in gene.rows]
+    table = pd.DataFrame(terms, columns=["gene", "coefficient"]).astype({"coefficient": float})
+    table = table.drop_duplicates("gene").assign(selection_frequency=np.nan)
+    classes = cohort.data.outcome.scored_classes
+    return stacked(CLASS, dict.fromkeys(classes, table)) if classes else table
+
+
 def _with_symbols(table: pd.DataFrame, symbols: Mapping[str, str]) -> pd.DataFrame:
-    """Add each gene's symbol after the first column, which names it, if the study has symbols."""
+    """Add each gene's symbol after the column that names it, if the study has symbols."""
     if symbols:
-        found = [symbols.get(gene, "") for gene in table.iloc[:, 0]]
-        table.insert(1, "symbol", np.array(found, dtype=object))
+        place = int(CLASS in table)
+        found = [symbols.get(gene, "") for gene in table.iloc[:, place]]
+        table.insert(place + 1, "symbol", np.array(found, dtype=object))
     return table

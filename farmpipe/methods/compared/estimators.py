@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, assert_never
+from typing import Any
 
 import numpy as np
 
@@ -19,9 +19,9 @@ from farmpipe.core.fits.factors import no_factors
 from farmpipe.core.fits.result import Result
 from farmpipe.core.fits.standardized import no_genes
 from farmpipe.core.gene_lists import ListedGene
-from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
+from farmpipe.core.outcomes import Outcome
 from farmpipe.methods.compared.loading import seeded
-from farmpipe.methods.compared.signatures import listed_table, usable_rows, with_slope
+from farmpipe.methods.compared.signatures import usable_rows, with_slope
 from farmpipe.methods.each_class import as_one, without_selection
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.standardize import standardize_training
@@ -60,7 +60,7 @@ class Learner:
         if np.ptp(weights) and "sample_weight" in inspect.signature(estimator.fit).parameters:
             options["sample_weight"] = weights
         with self._explained():
-            estimator.fit(features, _target(outcome), **options)
+            estimator.fit(features, outcome.estimator_target(), **options)
         return estimator
 
     def output(self, fitted: Any, features: Floats, outcome: Outcome) -> Floats:
@@ -76,8 +76,8 @@ class Learner:
             else:
                 values = getattr(fitted, "decision_function", fitted.predict)(features)
             values = np.asarray_chkfinite(values, dtype=np.float64).reshape(len(features), -1).T
-            if isinstance(outcome, Multiclass):
-                return _of_classes(values, fitted, len(outcome.classes))
+            if classes := outcome.scored_classes:
+                return _of_classes(values, fitted, len(classes))
             return values[-1:]
 
     @contextmanager
@@ -96,7 +96,7 @@ def fit_estimator(training: TrainingSet, learner: Learner, listed: Sequence[List
     rows, outcome = usable_rows(training, listed), training.data.outcome
     genes = np.unique(np.concatenate(rows)) if listed else np.arange(len(training.candidates))
     if not len(genes):
-        return replace(without_selection(training), tables=lambda: listed_table(listed, rows))
+        return without_selection(training)
 
     def features(samples: Dataset) -> Floats:
         values, fixed = training.columns_of(samples, genes)
@@ -104,7 +104,7 @@ def fit_estimator(training: TrainingSet, learner: Learner, listed: Sequence[List
 
     seen = features(training.data)
     fitted = learner.fit(seen, outcome)
-    targets = [own.outcome for own in training.by_target()]
+    targets = [target.outcome for target in training.by_target()]
     if hasattr(fitted, "predict_proba") or not outcome.predicts_risk:
         parts = list(map(_as_it_is, learner.output(fitted, seen, outcome), targets))
     else:
@@ -112,14 +112,13 @@ def fit_estimator(training: TrainingSet, learner: Learner, listed: Sequence[List
         for kept, held_out in zip(*training.folds(SLOPE_FOLDS, learner.seed), strict=True):
             inner = learner.fit(seen[kept], outcome.take(np.flatnonzero(kept)))
             unseen[:, held_out] = learner.output(inner, seen[held_out], outcome)
-        parts = [with_slope(*_on_output(*own)) for own in zip(unseen, targets, strict=True)]
+        parts = [with_slope(*_on_output(*pair)) for pair in zip(unseen, targets, strict=True)]
     linear = as_one(training, [_on_row(part, row) for row, part in enumerate(parts)])
     read = training.scaled.genes[genes[_is_read(fitted, seen.shape[1])[: len(genes)]]]
     return EstimatorResult(
         linear.model,
         read,
         np.full(len(read), np.nan),
-        tables=lambda: listed_table(listed, rows),
         batch_terms=linear.batch_terms,
         output=lambda samples: learner.output(fitted, features(samples), outcome),
     )
@@ -143,22 +142,6 @@ def _on_row(result: Result, row: int) -> Result:
     return replace(result, model=model, selected=result.selected + row)
 
 
-def _target(outcome: Outcome) -> np.ndarray:
-    """Return y. A measurement loses its batches' shifts, as the genes have."""
-    match outcome:
-        case Survival():
-            pairs = list(zip(outcome.value == 1, outcome.time, strict=True))
-            return np.array(pairs, dtype=[("event", bool), ("time", float)])
-        case Binary() | Multiclass():
-            return outcome.value.astype(int)
-        case Continuous():
-            if outcome.batches is None:
-                return outcome.value
-            return outcome.centred(outcome.value) + outcome.value.mean()
-        case _:
-            assert_never(outcome)
-
-
 def _as_it_is(output: Floats, outcome: Outcome) -> Result:
     """Return the model whose score is the output, plus how each batch's level differs."""
     training = _on_output(output, outcome)[0]
@@ -177,8 +160,8 @@ def _as_it_is(output: Floats, outcome: Outcome) -> Result:
         upper=np.array([np.inf]),
     )
     terms = {
-        code: own._replace(intercept=own.intercept - common, center=typical, fill=typical)
-        for code, own in levels.batch_terms.items()
+        code: batch._replace(intercept=batch.intercept - common, center=typical, fill=typical)
+        for code, batch in levels.batch_terms.items()
     }
     return replace(levels, model=model, batch_terms=terms)
 

@@ -8,6 +8,8 @@ from farmpipe.core.gene_lists import GeneLists, ListedGene
 from farmpipe.methods.base import Account, Method, Role
 
 if TYPE_CHECKING:
+    from farmpipe.config.root import Config
+    from farmpipe.core.arrays import Mask
     from farmpipe.core.fits.result import Result
     from farmpipe.methods.training_set import TrainingSet
 
@@ -18,38 +20,81 @@ _SEEDS = 2**31
 
 
 class Comparator(Method):
-    """A row that the user asked to be compared with. It is fitted anew for validation."""
+    """A row that the user asked to be tested. It is fitted anew for validation."""
 
     listed: tuple[ListedGene, ...] = ()
     """Its genes, which only its jobs know: they are matched once the cohort is read."""
 
     role = Role.COMPARATOR
-    is_frozen = False
 
-    def with_lists(self, lists: GeneLists) -> Self:
-        return self.model_copy(update={"listed": lists.signature or self.listed})
+    @property
+    def is_frozen(self) -> bool:
+        return False
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether no outcome has a part in how its score ranks the samples."""
+        return False
+
+    @property
+    def measured(self) -> list[ListedGene]:
+        """The listed genes that are not missing."""
+        return [gene for gene in self.listed if gene.rows]
+
+    def rows(self, lists: GeneLists) -> list[Self]:
+        return [
+            self.model_copy(update={"name": name, "label": name, "listed": listed})
+            for name, listed in lists.signatures.items()
+        ] or [self]
+
+    def among(self, usable: "Mask") -> Self:
+        """Return the row with only the usable rows of the matrix in its genes."""
+        listed = tuple(
+            gene._replace(rows=tuple(row for row in gene.rows if usable[row]))
+            for gene in self.listed
+        )
+        return self.model_copy(update={"listed": listed})
 
 
 class Signature(Comparator):
-    """Given genes, with their published weights or else with fitted ones."""
+    """Given genes, with their published weights, their mean z-score, or fitted weights."""
 
     type: Literal["signature"] = "signature"
+    is_mean: bool = False
+    has_direction: bool = True
+    """A score rises with some of several classes and falls with others, so it then has none."""
+    is_subject: bool = False
+    """Whether it is the primary row, which gets a model file as a method does."""
+
+    @property
+    def is_frozen(self) -> bool:
+        return self.is_subject and not self.is_mean
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.has_direction and any(gene.weight is not None for gene in self.listed)
+
+    @property
+    def only_ranks(self) -> bool:
+        return self.has_direction and self.is_mean
 
     def fit(self, training: "TrainingSet") -> "Result":
         from farmpipe.methods.compared.signatures import signature
 
-        return signature(training, self.listed)
+        return signature(training, self.listed, self.is_mean)
 
     def sentence(self, account: Account) -> str:
         beside = ", beside the covariates" if account.has_covariates else ""
-        if all(account.tables["listed"]["fitted"]):
+        slope = "positive slope" if self.has_direction else "slope for each class"
+        if self.only_ranks:
+            how, beside = "was the mean of its genes' z-scores within each cohort", ""
+        elif self.is_mean:
+            how = f"took the mean of its genes' z-scores, with a fitted {slope}"
+        elif all(gene.weight is None for gene in self.listed):
             how = "weighted its given genes by ridge regression"
         else:
-            slope = (
-                "slope for each class" if account.outcome.kind == "multiclass" else "positive slope"
-            )
             how = f"applied its given weights to log expression, with a fitted {slope}"
-        return f"The comparator “{self.label}” {how}{beside}."
+        return f"The signature “{self.label}” {how}{beside}."
 
 
 class Estimator(Comparator):
@@ -74,7 +119,7 @@ class Estimator(Comparator):
 
     def sentence(self, account: Account) -> str:
         arguments = ", ".join(f"{key}={value}" for key, value in self.params.items())
-        genes = "its given genes" if len(account.tables["listed"]["name"]) else "all genes"
+        genes = "its given genes" if self.listed else "all genes"
         covariates = " and the covariates" if account.has_covariates else ""
         return (
             f"The comparator “{self.label}” was {self.estimator}({arguments}), fitted to "
@@ -86,11 +131,18 @@ class Estimator(Comparator):
         return _ESTIMATOR_COST
 
 
-def comparator(entry: CompareEntry, seed: int) -> Method:
-    """Return the method that an entry of `compare` stands for."""
+def comparator(entry: CompareEntry, config: "Config") -> Comparator:
+    """Return the row that an entry of `compare` stands for."""
     name = entry.name
-    if entry.estimator is None:
-        return Signature(name=name, label=name)
-    return Estimator(
-        name=name, label=name, estimator=entry.estimator, params=entry.params, seed=seed
+    if entry.estimator:
+        return Estimator(
+            name=name, label=name, estimator=entry.estimator, params=entry.params, seed=config.seed
+        )
+    return Signature(
+        name=name,
+        label=name,
+        of_sets=bool(entry.sets),
+        is_mean=entry.score == "mean",
+        has_direction=config.outcome.type != "multiclass",
+        is_subject=name == config.primary_method and not entry.sets,
     )

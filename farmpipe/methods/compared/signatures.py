@@ -1,11 +1,10 @@
-"""Fit a given list of genes: by ridge, or with its published weights and a fitted slope."""
+"""Fit a given list of genes: by ridge, or with given weights and a fitted slope."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.fits.result import Result
 from farmpipe.core.gene_lists import ListedGene
 from farmpipe.methods.each_class import fit_each_class, without_selection
@@ -13,11 +12,6 @@ from farmpipe.methods.training_set import TrainingSet
 from farmpipe.solver.losses import is_least_squares
 from farmpipe.solver.regression import VAGUE, WEAKLY_INFORMATIVE, regress
 
-REVERSED = (
-    "Its score runs against its published direction in these samples. That direction was kept, "
-    "so it does no better than chance. If it was made for the opposite class, or a high score "
-    "means a good outcome, reverse the signs of its weights."
-)
 _LEAST_SLOPE = 1e-4
 """Per SD of a score. It keeps the order of the samples, and all but leaves their predictions."""
 _NO_SPREAD = 1e-6
@@ -26,37 +20,34 @@ _NO_SPREAD = 1e-6
 
 def usable_rows(training: TrainingSet, listed: Sequence[ListedGene]) -> list[Indices]:
     """Return each gene's rows among the standardised genes, which lack those unfit for use."""
-    places = {row: place for place, row in enumerate(training.scaled.genes.tolist())}
+    genes = training.scaled.genes
+    places = training.once("places", lambda: {row: i for i, row in enumerate(genes.tolist())})
     return [
         np.array([places[row] for row in gene.rows if row in places], dtype=int) for gene in listed
     ]
 
 
-def listed_table(listed: Sequence[ListedGene], rows: Sequence[Indices]) -> dict[str, Columns]:
-    """Return the table that says which of the genes a fit could use."""
-    used = np.array([len(own) > 0 for own in rows], dtype=bool)
-    fitted = np.array([gene.weight is None for gene in listed], dtype=bool)
-    return {"listed": {"name": [gene.name for gene in listed], "used": used, "fitted": fitted}}
+def signature(training: TrainingSet, listed: Sequence[ListedGene], is_mean: bool) -> Result:
+    """Fit the genes that the training set has. Without any, the covariates are fitted alone.
 
-
-def signature(training: TrainingSet, listed: Sequence[ListedGene]) -> Result:
-    """Fit the genes that the training set has. Without any, the covariates are fitted alone."""
+    A mean of z-scores takes the SDs of the training samples here, as every fit does.
+    """
     rows = usable_rows(training, listed)
     genes = np.unique(np.concatenate(rows))
     if not len(genes):
-        result = without_selection(training)
-    elif listed[0].weight is None:
-        result = fit_each_class(training, lambda own: _by_ridge(own, genes))
-    else:
-        weights = np.zeros(len(training.candidates))
-        for gene, own in zip(listed, rows, strict=True):
-            weights[own] += (gene.weight or 0.0) / max(len(own), 1)  # Probes are averaged.
-        # Among several classes, a published score rises with some and falls with the others.
-        signed = training.data.outcome.kind != "multiclass"
-        result = fit_each_class(
-            training, lambda own: with_slope(own, genes, weights[genes], signed)
-        )
-    return replace(result, tables=lambda: listed_table(listed, rows))
+        return without_selection(training)
+    if listed[0].weight is None:
+        return fit_each_class(training, lambda target: _by_ridge(target, genes))
+    weights, scale = np.zeros(len(training.candidates)), training.scaled.scale
+    for gene, probes in zip(listed, rows, strict=True):
+        if len(probes):
+            # Probes are averaged, and a z-score is that of their average.
+            unit = (scale[probes] @ training.candidates[probes]).std() if is_mean else len(probes)
+            weights[probes] += (gene.weight or 0.0) / (unit or np.inf)
+    signed = not training.data.outcome.scored_classes
+    return fit_each_class(
+        training, lambda target: with_slope(target, genes, weights[genes], signed)
+    )
 
 
 def _by_ridge(training: TrainingSet, genes: Indices) -> Result:
@@ -82,10 +73,7 @@ def with_slope(
     priors = np.append(np.full(len(fixed), training.fixed_ridge), prior)
     fit = regress(response, np.vstack([fixed, score]), training.weights, priors)
     on_fixed, slope = fit.coefficients[:-1], fit.coefficients[-1]
-    has_direction = training.data.outcome.comparable(training.data.group_codes())[1] > 0
-    notes = (REVERSED,) if positive and slope < 0 and has_direction else ()
     if positive and slope < least:
         fit = regress(response, fixed, training.weights, training.fixed_ridge, offset=least * score)
         on_fixed, slope = fit.coefficients, least
-    result = training.result(fit.intercept, on_fixed, genes, slope * per_sd / spread)
-    return replace(result, notes=result.notes + notes)
+    return training.result(fit.intercept, on_fixed, genes, slope * per_sd / spread)

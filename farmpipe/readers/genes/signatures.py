@@ -35,9 +35,10 @@ _SYMBOL = re.compile(r"(?!ENS[A-Z]*\d{11})[A-Z][A-Z\d-]+(orf\d+)?|[A-Z][a-z]+\d\
 _ALONE = "or keep only the genes to have weights fitted."
 
 
-def read_signature(source: Source) -> list[str] | dict[str, float]:
+def read_signature(source: Source, is_signed: bool = False) -> list[str] | dict[str, float]:
     """Return the genes, with their weights if the file has a column of them.
 
+    Without one, and if `is_signed`, those that it calls `down` weigh −1 and the others 1.
     A line such as `(intercept)` is passed over, so that a study's panel.tsv is a signature too.
     """
     with open_gene_table(source, may_have_weights=True) as table:
@@ -55,7 +56,7 @@ def read_signature(source: Source) -> list[str] | dict[str, float]:
     if weights is None:
         if not (named or source.id):
             _refuse_further_genes(source, rows, columns)
-        return list(dict.fromkeys(genes))
+        return _signs(header, rows, columns) if is_signed else list(dict.fromkeys(genes))
     style = number_style((cells[weights] for _, cells in rows), source, table.delimiter)
     signature: dict[str, float] = {}
     for gene, (line, cells) in zip(genes, rows, strict=True):
@@ -65,6 +66,17 @@ def read_signature(source: Source) -> list[str] | dict[str, float]:
         if not math.isfinite(signature[gene]):
             raise source.fault(f"the weight of {gene} is no number. Give every gene one.", line)
     return signature
+
+
+def _signs(header: list[str], rows: list[Row], columns: list[int]) -> dict[str, float]:
+    """A gene's direction is the heading of its column, or else a cell of its row."""
+    signs = {}
+    for _, cells in rows:
+        for place in columns:
+            words = filter(names_direction, [*header[place : place + 1], *cells])
+            if gene := gene_in(cells, place):
+                signs[gene] = 1.0 if "up" in name_key(next(words, "up")) else -1.0
+    return signs
 
 
 def _weight_column(
