@@ -1,29 +1,27 @@
 """A progress bar from Snakemake's events."""
 
 from collections.abc import Iterable
-from threading import Timer
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from farmpipe.commands.failure import explain_refusal
-from farmpipe.runner.events import Event, JobRefused, JobsDone, JobsPlanned, JobStarted
+from farmpipe.commands.failure import refusal_in
+from farmpipe.runner.events import Event, JobFailed, JobFinished, JobsPlanned, JobStarted
 
-_ENDING_SECONDS = 3.0
-"""A run that lasts this long after a refusal is waiting for other jobs, perhaps for hours."""
-_WAITING = "Waiting for the jobs that were accepted. Ctrl-C cancels them."
+_RETRYING = "Warning: the scheduler refused a job, which gets its remaining attempts."
 
 
-def follow(events: Iterable[Event]) -> list[Event]:
+def follow(events: Iterable[Event], is_quiet: bool) -> list[Event]:
     """Show progress until the events end, and return them.
 
-    Away from a terminal, the bar is a line for each step.
+    Away from a terminal, the bar is a line for each step. A refusal is told at once, since the
+    run may then wait for hours for the jobs that were accepted.
     """
-    console = Console(stderr=True)
+    console = Console(stderr=True, highlight=False)
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}")
     plain = not console.is_terminal
     seen: list[Event] = []
-    notice = None
+    done, total, told = 0, 0, {""}
     with Progress(*columns, console=console, transient=True, disable=plain) as progress:
         task = progress.add_task("", total=None, visible=False)
         for event in events:
@@ -31,17 +29,14 @@ def follow(events: Iterable[Event]) -> list[Event]:
             match event:
                 case JobsPlanned(total):
                     progress.update(task, total=total, visible=True)
-                case JobStarted(rule):
+                case JobStarted(rule=rule):
                     progress.update(task, description=rule.replace("_", " "))
-                case JobsDone(done, text):
+                case JobFinished():
+                    done += 1
                     progress.update(task, completed=done)
-                    if plain:
-                        console.out(text, end="")
-                case JobRefused() if not notice:
-                    text = f"{explain_refusal(event, seen)}\n{_WAITING}"
-                    notice = Timer(_ENDING_SECONDS, console.out, [text], {"highlight": False})
-                    notice.daemon = True
-                    notice.start()
-    if notice:
-        notice.cancel()
+                    if plain and not is_quiet:
+                        console.out(f"{done} of {total} steps ({done / total:.0%}) done")
+                case JobFailed() if (words := refusal_in(event)) not in told:
+                    told.add(words)
+                    console.out(f"{_RETRYING}\n{words}")
     return seen

@@ -3,98 +3,83 @@
 The Snakefile validates the config, so that Snakemake's `--config` and `--configfile` count too.
 """
 
-import json
 import os
+import re
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
-from importlib.util import find_spec
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TextIO
+from tempfile import TemporaryDirectory
 
-from farmpipe.commands.failure import explain_failure
+from farmpipe.commands.failure import explain_failure, without_preamble
 from farmpipe.config import CONFIG_FILE
 from farmpipe.core.errors import InputError
-from farmpipe.runner import WORKFLOW
 from farmpipe.runner.caches import snakemakes_cache
 from farmpipe.runner.events import (
-    FINAL_RULE,
+    PIPE_VARIABLE,
     Event,
     JobsPlanned,
     JobStarted,
-    Message,
     NothingToDo,
-    Requested,
     read_events,
 )
 from farmpipe.runner.guard import PARENT_VARIABLE, holding
+from farmpipe.runner.options import PROFILE_VARIABLE, Request, request_of
 from farmpipe.runner.warm import warm_process
 
-_PROFILE_VARIABLE = "SNAKEMAKE_PROFILE"
 _INTERRUPTED = 128 + signal.SIGINT
 """The exit status that shells give to Ctrl-C."""
+_SHELL_SYNTAX = re.compile(r"""[\s'"`$&|;<>()\\]""")
 
 
 def run(study: Path, options: list[str], slurm: bool = False) -> None:
     """Bring the study up to date and print its summary. `options` are Snakemake's."""
     if not (study / CONFIG_FILE).exists() and not any("--configfile" in word for word in options):
         raise InputError(f"{study / CONFIG_FILE} does not exist. `farmpipe init` starts a study.")
-    arguments, environment = [*_packaged_arguments(slurm), *options], _environment(study)
-    with ExitStack() as stack:
-        if not {"-n", "--dry-run", "--dryrun"} & set(options):
-            stack.enter_context(holding(study))
-            if not slurm:
-                environment |= stack.enter_context(warm_process(study, environment))
-        pipe, ending = stack.enter_context(_start(arguments, study, environment))
-        # These imports take place while Snakemake is busy with its own.
-        from farmpipe.commands.progress import follow
-        from farmpipe.commands.summary import print_summary
-
-        events = follow(read_events(pipe))
-        status, stderr = ending.result()
-    if status:
-        raise InputError(explain_failure(events, stderr, study))
-    _print_messages(events, stderr)
-    if _study_is_current(events):
-        print_summary(study / "results")
-
-
-def _packaged_arguments(slurm: bool) -> list[str]:
-    """Name the workflow's profiles, which a user's profile adds to, and then its options."""
-    profiles, options = [str(WORKFLOW / "profiles/default")], ["--nocolor", "--nolock"]
-    if slurm:
-        if not find_spec("snakemake_executor_plugin_slurm"):
-            raise InputError("--slurm needs a plugin: pip install snakemake-executor-plugin-slurm")
-        profiles.append(str(WORKFLOW / "profiles/slurm"))
-        options += ["--executor", "slurm"]  # Even if the profile in the environment has another.
-    return [json.dumps(profiles), *options, "--snakefile", str(WORKFLOW / "Snakefile")]
-
-
-def _environment(study: Path) -> dict[str, str]:
-    """Return Snakemake's environment. A profile that is named there is found from this folder."""
+    request = request_of(study, options, slurm)
     environment = os.environ | snakemakes_cache(study) | {PARENT_VARIABLE: str(os.getpid())}
-    if profile := environment.pop(_PROFILE_VARIABLE, None):
-        path = Path(profile).expanduser()
-        environment[_PROFILE_VARIABLE] = str(path.absolute()) if path.exists() else profile
-    return environment
+    environment.pop(PROFILE_VARIABLE, None)  # It is among the arguments.
+    with ExitStack() as stack:
+        command = [_python(request, stack), "-P", "-m", "snakemake", *request.arguments]
+        if not request.is_dry:
+            stack.enter_context(holding(study))
+            if request.is_local:
+                environment |= stack.enter_context(warm_process(study, environment))
+        status, events, stderr = _follow(command, study, environment, request.is_quiet)
+    if status:
+        raise InputError(explain_failure(status, events, stderr, study))
+    _print_result(request, events, stderr, study)
 
 
-@contextmanager
-def _start(
-    options: list[str], study: Path, environment: dict[str, str]
-) -> Iterator[tuple[TextIO, Future[tuple[int, str]]]]:
-    """Start Snakemake, and yield the pipe of its events and its coming exit status and stderr.
+def _python(request: Request, stack: ExitStack) -> str:
+    """Return a path to this Python that Snakemake can give a shell, as it does without quotes."""
+    if not _SHELL_SYNTAX.search(sys.executable):
+        return sys.executable
+    if not request.is_local:
+        raise InputError(
+            f"Snakemake cannot start {sys.executable} on a cluster, as the path needs quotes. Link "
+            f"{sys.prefix} to a plain path on the shared file system, and run "
+            "LINK/bin/python -m farmpipe."
+        )
+    link = Path(stack.enter_context(TemporaryDirectory(prefix="farmpipe-")), "python")
+    link.symlink_to(sys.prefix)
+    return str(link / Path(sys.executable).relative_to(sys.prefix))
+
+
+def _follow(
+    command: list[str], study: Path, environment: dict[str, str], is_quiet: bool
+) -> tuple[int, list[Event], str]:
+    """Run Snakemake behind the bar, and return its exit status, its events and its stderr.
 
     What it prints as data, as for -n, goes straight out.
     """
     reading, writing = os.pipe()
     snakemake = subprocess.Popen(
-        [sys.executable, "-P", "-m", "farmpipe.runner.launch", str(writing), *options],
+        command,
         cwd=study,
-        env=environment,
+        env=environment | {PIPE_VARIABLE: str(writing)},
         stdin=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         pass_fds=[writing],
@@ -103,39 +88,44 @@ def _start(
         process_group=0,
     )
     os.close(writing)
+    assert snakemake.stderr
     with snakemake, ThreadPoolExecutor(1) as thread, os.fdopen(reading) as pipe:
+        stderr = thread.submit(snakemake.stderr.read)
         try:
-            yield pipe, thread.submit(_wait_for, snakemake)
+            # These imports take place while Snakemake is busy with its own.
+            import farmpipe.commands.summary  # noqa: F401
+            from farmpipe.commands.progress import follow
+
+            events = follow(read_events(pipe), is_quiet)
+            snakemake.wait()
         except KeyboardInterrupt:
-            with suppress(ProcessLookupError):
-                os.killpg(snakemake.pid, signal.SIGINT)
+            _signal_group(snakemake.pid, signal.SIGINT)
             pipe.read()
             snakemake.wait()
             print("Stopped. The same command goes on from here.", file=sys.stderr)
             raise SystemExit(_INTERRUPTED) from None
+        finally:
+            _signal_group(snakemake.pid, signal.SIGKILL)  # A killed Snakemake leaves its jobs.
+    return snakemake.returncode, events, stderr.result()
 
 
-def _wait_for(snakemake: subprocess.Popen[str]) -> tuple[int, str]:
-    _, stderr = snakemake.communicate()
-    return snakemake.returncode, stderr
+def _signal_group(leader: int, number: signal.Signals) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, number)
 
 
-def _print_messages(events: list[Event], stderr: str) -> None:
-    """Print what the bar does not tell: an option's answer, or the output of a user's logger."""
-    if any(isinstance(event, Requested) and event.own_logger for event in events):
-        sys.stderr.write(stderr)
-    elif not any(isinstance(event, JobsPlanned | NothingToDo) for event in events):
-        sys.stderr.writelines(event.text for event in events if isinstance(event, Message))
-        sys.stderr.write(stderr)
-    if NothingToDo() in events:
-        print("Nothing to do: the results are up to date.")
-
-
-def _study_is_current(events: list[Event]) -> bool:
-    """Tell whether a successful run covered the whole study.
+def _print_result(request: Request, events: list[Event], stderr: str, study: Path) -> None:
+    """Print an option's answer or a user's logger's output, and the summary if it is current.
 
     After a run for some targets alone, the summary on disk may be that of an earlier config.
     """
-    if NothingToDo() in events:
-        return any(isinstance(event, Requested) and event.whole_study for event in events)
-    return JobStarted(FINAL_RULE) in events
+    from farmpipe.commands.summary import print_summary
+
+    had_work, had_none = any(isinstance(e, JobsPlanned) for e in events), NothingToDo() in events
+    if request.has_users_logger or not (had_work or had_none):
+        sys.stderr.write(without_preamble(stderr))
+    if had_none:
+        print("Nothing to do: the results are up to date.")
+    rules = {event.rule for event in events if isinstance(event, JobStarted)}
+    if "all" in rules or (had_none and request.is_whole_study):
+        print_summary(study / "results")

@@ -5,16 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import TextIO, get_args
 
-FINAL_RULE = "all"
-"""Starts once every result is made, and has nothing to do itself."""
-
-
-@dataclass(frozen=True)
-class Requested:
-    """What the user's options ask for. The whole study is asked for unless they name targets."""
-
-    whole_study: bool
-    own_logger: bool
+PIPE_VARIABLE = "FARMPIPE_EVENTS"
+"""Gives the logger plugin the descriptor of the pipe."""
 
 
 @dataclass(frozen=True)
@@ -29,62 +21,36 @@ class JobsPlanned:
 
 @dataclass(frozen=True)
 class JobStarted:
+    job: int
     rule: str
+    request: str
+    """Its threads, memory and run time, which are often why a scheduler refuses it."""
 
 
 @dataclass(frozen=True)
-class JobsDone:
-    """`text` says it in a line, and is empty if the user asked for quiet."""
-
-    done: int
-    text: str
+class JobFinished:
+    job: int
 
 
 @dataclass(frozen=True)
 class JobFailed:
-    """`remark` is what the executor knows, such as the job's state in SLURM."""
+    """One attempt at a job has failed."""
 
+    job: int
     logs: list[str]
-    """The rule's own comes before any of the executor's."""
-    remark: str | None
-
-
-@dataclass(frozen=True)
-class JobRefused:
-    """The cluster did not accept a job. `remark` is the executor's message, if it has one."""
-
-    summary: str
+    """The rule's log comes before any of the executor's."""
     remark: str
+    """What the executor knows, such as the job's state in SLURM or the words of `sbatch`."""
 
 
 @dataclass(frozen=True)
 class Raised:
-    """An exception in Snakemake, with the exit status or the system's error behind it, if any."""
+    """An exception in Snakemake."""
 
     text: str
-    exit_status: int | None = None
-    system_error: str | None = None
 
 
-@dataclass(frozen=True)
-class Message:
-    """Any other message, such as the answer to --unlock."""
-
-    text: str
-    is_warning: bool
-
-
-Event = (
-    Requested
-    | NothingToDo
-    | JobsPlanned
-    | JobStarted
-    | JobsDone
-    | JobFailed
-    | JobRefused
-    | Raised
-    | Message
-)
+Event = NothingToDo | JobsPlanned | JobStarted | JobFinished | JobFailed | Raised
 _KINDS = {kind.__name__: kind for kind in get_args(Event)}
 
 

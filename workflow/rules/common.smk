@@ -5,13 +5,11 @@ from farmpipe.runner.input_sizes import matrices_of
 from farmpipe.runner.plan import REFERENCE_JOB, any_of, dump
 from farmpipe.runner.resources import Reading, memory, runtime, workers
 from farmpipe.runner.snakefile import deletions_marker, is_hosted_by, plan_study, records_marker
-from farmpipe.runner.snakemake_api.executors import adapt_cluster_executors
 from farmpipe.runner.warm import has_warm_process
 
 is_hosted = is_hosted_by(workflow.basedir)
 # The config is read and validated here, as `configfile:` would turn the id 010 into 8.
 plan = plan_study(config, is_hosted)
-adapt_cluster_executors(workflow)
 
 STANDARDIZED = "results/intermediate/standardized/{scaling}.parquet"
 MODEL = "results/intermediate/models/{method}.parquet"
