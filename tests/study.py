@@ -298,20 +298,22 @@ class Study:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen([*FARMPIPE, command, self.folder, *options], **pipes, **popen)
 
-    def attempt(self, *options, command="run", fresh=False, **popen):
-        """The finished command. `fresh` starts every Python anew, as for a user, which is slow."""
-        if not fresh and forks.is_usable() and set(popen) <= {"cwd"}:
-            return forks.farmpipe([command, self.folder, *options], **popen)
+    def attempt(self, *options, command="run", **popen):
+        """The finished command, started as a user starts it, which takes seconds."""
         process = self.start(*options, command=command, **popen)
         output = process.communicate()
         return subprocess.CompletedProcess(process.args, process.returncode, *output)
 
-    def run(self, *options, fresh=False):
-        """The jobs that ran."""
-        shutil.rmtree(self.folder / ".snakemake/log", ignore_errors=True)
-        finished = self.attempt(*options, fresh=fresh)
-        assert finished.returncode == 0, finished.stderr
-        return jobs_in(self.messages())
+    def snakemake(self, *options, snakefile=ROOT / "workflow/Snakefile", warm=True):
+        """The exit status and the output of plain Snakemake, which starts at once."""
+        arguments = ["--cores", "1", "--snakefile", snakefile, *options]
+        return forks.snakemake(self.folder, arguments, warm)
+
+    def run(self, *options, **keys):
+        """The jobs that plain Snakemake ran."""
+        status, printed = self.snakemake(*options, **keys)
+        assert status == 0, printed
+        return jobs_in(printed)
 
     def messages(self):
         return "".join(log.read_text() for log in sorted(self.folder.glob(".snakemake/log/*")))
@@ -344,8 +346,8 @@ def assert_same_results(study, other):
 
 def wait_for(condition, process=None):
     for _ in range(30_000):
-        if condition():
-            return
+        if found := condition():
+            return found
         assert process is None or process.poll() is None, process.communicate()
         time.sleep(0.01)
     raise TimeoutError

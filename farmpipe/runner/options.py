@@ -17,7 +17,7 @@ from farmpipe.runner.allowance import allowed_cores, allowed_memory_mb
 PROFILE_VARIABLE = "SNAKEMAKE_PROFILE"
 _DRY_RUN = re.compile(r"--dry\S*|-[pkfF]*n[a-zA-Z]*")
 _POSSIBLE_TARGET = re.compile(r"(?!all$)[A-Za-z_./][^=]*|--batch.*")
-_NO_PAUSE = "1000/1ms"
+_NO_PAUSE = "100/0s"
 """The usual limit on jobs a second spares a cluster, and delays a local run's exit by a second."""
 
 

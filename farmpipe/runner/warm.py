@@ -65,7 +65,7 @@ def hand_over(call: Call) -> None:
         except OSError:
             return
         socket.send_fds(connection, [b"."], [sys.stderr.fileno()])
-        request = json.dumps([call, str(Path.cwd()), dict(os.environ)])
+        request = json.dumps([call, str(Path.cwd()), dict(os.environ), sys.path])
         connection.sendall(f"{request}\n".encode())
         status = int(connection.makefile().readline() or 1)
     if status < 0:

@@ -70,7 +70,7 @@ def _serve(connection: socket.socket) -> None:
     """Perform one call in a further fork, answer with its status, and exit."""
     try:
         (stderr,) = socket.recv_fds(connection, 1, 1)[1]
-        call, folder, environment = json.loads(connection.makefile().readline())
+        call, folder, environment, sys.path[:] = json.loads(connection.makefile().readline())
         if not (job := os.fork()):
             os.dup2(stderr, 2)
             os.chdir(folder)

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from farmpipe.runner.guard import RUN_VARIABLE
+from farmpipe.runner.guard import RUN_VARIABLE, holding, run_folder
 
 STALE_HANDLE = """
 import errno, pathlib, threading, time
@@ -51,3 +51,12 @@ def test_a_job_replaces_no_file_once_its_run_has_ended(tmp_path):
     job = run_job(tmp_path, LATE_WRITE)
     assert (job.returncode, job.stderr) == (1, "")
     assert (tmp_path / "output").read_text() == "in time"
+
+
+def test_the_next_run_removes_the_folder_that_earlier_jobs_watch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(RUN_VARIABLE, "/another/study")
+    earlier = run_folder()
+    assert earlier.is_relative_to(tmp_path) and run_folder() == earlier
+    with holding(tmp_path):
+        assert not earlier.exists()

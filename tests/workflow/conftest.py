@@ -23,7 +23,8 @@ def finished(tmp_path_factory, worker_id):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "results/report.html").exists():
             shutil.rmtree(folder, ignore_errors=True)
-            Study.new(folder).run("--cores", "4", fresh=True)
+            ran = Study.new(folder).attempt("--cores", "4")
+            assert ran.returncode == 0, ran.stderr
     return Study(folder)
 
 

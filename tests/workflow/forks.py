@@ -1,88 +1,58 @@
-"""Commands in processes that are forked from a warm one, as starting Python is most of their time.
+"""Snakemake's command line, in forks of a process that has imported it, which takes two seconds.
 
-The processes, their pipes, Snakemake and the scripts are the real ones. Only the imports are
-shared, so what a library reads from the environment as it loads is not read again: see `is_usable`.
+A library does not read its variables again in a fork, so a test of those needs `Study.attempt`.
 """
 
+import atexit
 import multiprocessing
 import os
-import subprocess
 import sys
 import tempfile
-import threading
-from contextlib import chdir
-from multiprocessing import connection, forkserver
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
-from unittest.mock import patch
+
+from farmpipe.runner.warm import warm_process
 
 ROOT = Path(__file__).parents[2]
-SERVER = multiprocessing.get_context("forkserver")
-SERVER.set_forkserver_preload(["tests.workflow.warm"])
-
-
+_SERVER = multiprocessing.get_context("forkserver")
+_SERVER.set_forkserver_preload(["snakemake.cli", "smart_open", "farmpipe.runner.snakefile"])
 _AT_START = dict(os.environ)
-_FOLLOWED = ("PYTEST_", "HOME", "PYTHONPATH")
-"""The variables that may differ in a fork."""
-_STATUS_LOCK = threading.Lock()
-"""`start` reads the status of other threads' processes too, and a second reader would get 255."""
 
 
-def is_usable():
-    """A test that sets any other variable needs a new interpreter."""
-    return all(name.startswith(_FOLLOWED) for name, _ in os.environ.items() ^ _AT_START.items())
+@cache
+def _warm_variables():
+    """One warm process serves the jobs of all forks."""
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(warm_process(ROOT, _AT_START))
 
 
-def farmpipe(arguments, cwd=None):
-    """The finished command, with what it printed."""
-    return _call("farmpipe", arguments, cwd or Path.cwd())
-
-
-def snakemake(folder, arguments):
-    """Its exit status, and what it prints."""
-    finished = _call("snakemake", arguments, folder)
-    return finished.returncode, finished.stdout + finished.stderr
+def snakemake(folder, arguments, warm=True):
+    """Its exit status, and what it prints. Without `warm`, each job starts Python anew."""
+    environment = os.environ | (_warm_variables() if warm else {})
+    arguments = ["--max-jobs-per-timespan", "100/0s", *map(str, arguments)]
+    with tempfile.NamedTemporaryFile("r") as printed:
+        process = _SERVER.Process(target=_main, args=(folder, arguments, environment, printed.name))
+        process.start()
+        process.join()
+        return process.exitcode, printed.read()
 
 
 def dry_run(folder, arguments):
     """What Snakemake prints of its plan."""
-    status, printed = snakemake(folder, ["--dry-run", *arguments])
+    status, printed = snakemake(folder, ["--dry-run", *arguments], warm=False)
     assert status == 0, printed
     return printed
 
 
-def exit_status(program, arguments, cwd, streams=()):
-    """Run a function of `warm` to its end. `streams` are files for its stdout and stderr."""
-    call = (program, [str(each) for each in arguments], str(cwd), dict(os.environ), streams)
-    process = SERVER.Process(target=_enter, args=call)
-    with _STATUS_LOCK:
-        process.start()
-    connection.wait([process.sentinel])
-    with _STATUS_LOCK:
-        process.join()
-    return process.exitcode
+def _main(folder, arguments, environment, printed):
+    from snakemake import cli
 
-
-def _call(program, arguments, cwd):
-    # The server finds `warm` from where it starts.
-    with chdir(ROOT), patch.dict(os.environ, _AT_START, clear=True):
-        forkserver.ensure_running()
-    with tempfile.TemporaryDirectory() as folder:
-        streams = [Path(folder, name) for name in ("stdout", "stderr")]
-        status = exit_status(program, arguments, cwd, streams)
-        return subprocess.CompletedProcess(arguments, status, *(s.read_text() for s in streams))
-
-
-def _enter(program, arguments, cwd, environment, streams):
-    from tests.workflow import warm
-
-    os.chdir(cwd)
+    os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
-    for descriptor, path in enumerate(streams, 1):
-        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND), descriptor)
-    folders = list(filter(None, environment.get("PYTHONPATH", "").split(os.pathsep)))
-    sys.path[:0] = folders
-    if any(Path(folder) != ROOT and Path(folder, "farmpipe").is_dir() for folder in folders):
-        for name in [name for name in sys.modules if name.partition(".")[0] == "farmpipe"]:
-            del sys.modules[name]
-    getattr(warm, program)(arguments)
+    for descriptor in 1, 2:
+        os.dup2(os.open(printed, os.O_WRONLY | os.O_APPEND), descriptor)
+    sys.argv = ["snakemake", *arguments]
+    cli.main()

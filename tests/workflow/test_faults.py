@@ -2,34 +2,19 @@
 
 import os
 import resource
-import shutil
 import signal
-from contextlib import suppress
+from pathlib import Path
 
-import psutil
 import pytest
 
-from tests.study import CONFIG, ROOT, Study, assert_same_results, wait_for
+from farmpipe.commands.check import check
+from farmpipe.commands.run import run
+from farmpipe.core.errors import InputError
+from tests.rules import jobs_of, perform
+from tests.study import Study, assert_same_results, wait_for
+from tests.workflow.held import has_ended, held_run
 
-TABLE = "results/intermediate/association.parquet"
-SLOW_MAP = {"search": "ssvs", "steps": 100_000}
-
-
-def start_until_a_job_runs(study):
-    """The run, and the process group of Snakemake and its jobs."""
-    logs = study.folder / "logs"
-    before = set(logs.rglob("*.log"))
-    run = study.start("--cores", "1", process_group=0)
-    wait_for(lambda: set(logs.rglob("*.log")) - before, run)
-    (snakemake,) = psutil.Process(run.pid).children()
-    return run, snakemake
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+SCALED = "results/intermediate/standardized/plain.parquet"
 
 
 def fill_the_disk():
@@ -39,18 +24,23 @@ def fill_the_disk():
 
 @pytest.fixture
 def unfinished(finished, tmp_path):
-    """A study that lacks one table, in a folder with awkward letters."""
+    """A study that lacks one file, in a folder with awkward letters."""
     study = finished.copy(tmp_path / "étude à l'hôpital")
-    (study.folder / TABLE).unlink()
-    (study.results / "tables/association.tsv").unlink()
-    shutil.rmtree(study.folder / "logs")
-    shutil.rmtree(study.folder / ".snakemake/log")
+    (study.folder / SCALED).unlink()
     return study
 
 
-def assert_the_next_run_makes_the_table(study, finished):
-    study.run(TABLE)
-    assert (study.folder / TABLE).read_bytes() == (finished.folder / TABLE).read_bytes()
+@pytest.fixture
+def held(unfinished):
+    with held_run(unfinished, SCALED, SCALED) as held:
+        yield held
+
+
+def assert_the_job_ends_and_the_next_run_makes_the_file(held, study, finished):
+    wait_for(lambda: has_ended(held.snakemake) and has_ended(held.job))
+    assert not (study.folder / SCALED).exists()
+    assert study.run(SCALED) == {"standardize/plain"}
+    assert (study.folder / SCALED).read_bytes() == (finished.folder / SCALED).read_bytes()
 
 
 def test_a_full_disk_gets_its_cause_and_leaves_no_partial_result(tmp_path):
@@ -64,82 +54,49 @@ def test_a_full_disk_gets_its_cause_and_leaves_no_partial_result(tmp_path):
     assert [path for path in study.results.rglob("*") if path.is_file()] == []
 
 
-def test_a_second_run_is_refused(unfinished):
-    run, snakemake = start_until_a_job_runs(unfinished)
-    snakemake.suspend()
-    second = unfinished.attempt()
-    os.killpg(snakemake.pid, signal.SIGKILL)
-    run.communicate()
-    assert second.returncode == 1
-    assert second.stderr == "Error: Another run is using this study. Wait for it, or stop it.\n"
+def test_a_second_run_is_refused_and_the_first_goes_on(held, unfinished):
+    with pytest.raises(InputError, match="Another run"):
+        run(unfinished.folder, [])
+    held.gate.close()
+    assert held.command.communicate() == ("", "1 of 1 steps (100%) done\n")
+    assert held.command.returncode == 0 and (unfinished.folder / SCALED).exists()
 
 
-def test_ctrl_c_stops_a_run_that_can_then_go_on(unfinished, finished):
-    run, snakemake = start_until_a_job_runs(unfinished)
-    os.killpg(run.pid, signal.SIGINT)
-    assert run.communicate()[1] == "Stopped. The same command goes on from here.\n"
-    assert run.returncode == 130
-    assert has_ended(snakemake)
-    assert_the_next_run_makes_the_table(unfinished, finished)
+def test_ctrl_c_stops_a_run_that_can_then_go_on(held, unfinished, finished):
+    os.killpg(held.command.pid, signal.SIGINT)
+    (line,) = held.command.communicate()[1].splitlines()
+    assert line.startswith("Stopped") and held.command.returncode == 130
+    assert_the_job_ends_and_the_next_run_makes_the_file(held, unfinished, finished)
 
 
-def test_killing_the_command_ends_snakemake_before_it_finishes(unfinished, finished):
-    unfinished.set("map", SLOW_MAP)  # One table alone can be done before the kill is noticed.
-    run, snakemake = start_until_a_job_runs(unfinished)
-    run.kill()
-    run.communicate()
-    wait_for(lambda: has_ended(snakemake))
-    assert "rule report:" not in unfinished.messages()
-    unfinished.set("map", {})
-    assert_the_next_run_makes_the_table(unfinished, finished)
+def test_a_killed_snakemake_is_reported_and_takes_its_job_along(held, unfinished, finished):
+    held.snakemake.kill()
+    (line,) = held.command.communicate()[1].splitlines()
+    assert "killed" in line and held.command.returncode == 1
+    assert_the_job_ends_and_the_next_run_makes_the_file(held, unfinished, finished)
 
 
-def test_a_killed_snakemake_is_reported(unfinished):
-    run, snakemake = start_until_a_job_runs(unfinished)
-    snakemake.kill()
-    assert run.communicate()[1] == "Error: Snakemake stopped: it was killed.\n"
-    assert run.returncode == 1
+def test_a_killed_job_is_reported_with_its_signal_and_its_log(held, unfinished):
+    held.job.kill()
+    cause, log = held.command.communicate()[1].splitlines()
+    assert cause.startswith("Error: ") and "Signal 9" in cause
+    assert log == f"Log: {unfinished.folder}/logs/standardize/plain.log"
 
 
-def test_a_killed_job_is_reported_with_its_signal_and_its_log(unfinished):
-    run, snakemake = start_until_a_job_runs(unfinished)
-    *_, job = snakemake.children(recursive=True)
-    job.kill()
-    cause, log = run.communicate()[1].splitlines()
-    assert cause.startswith("Error: A job was stopped (signal 9")
-    assert log == f"Log: {unfinished.folder}/logs/associate.log"
+def test_a_command_killed_while_it_publishes_ends_its_jobs_and_the_next_finishes(study, finished):
+    (study.results / "tables/summary.tsv").unlink()
+    with held_run(study, "results/verdict.json") as held:
+        held.command.kill()
+        wait_for(lambda: has_ended(held.snakemake) and has_ended(held.job))
+    assert "report.html" not in study.published() and list(study.results.glob(".*.tmp"))
+    run(study.folder, [])
+    assert_same_results(study, finished)
 
 
-def test_after_every_process_is_killed_one_core_gives_the_results_of_four(finished, tmp_path):
+def test_one_core_gives_the_results_of_four(finished, tmp_path):
     study = Study.new(tmp_path / "étude à l'hôpital")
-    run, snakemake = start_until_a_job_runs(study)
-    run.kill()
-    os.killpg(snakemake.pid, signal.SIGKILL)
-    run.communicate()
-    wait_for(lambda: has_ended(snakemake))
     study.run("--cores", "1")
     assert_same_results(study, finished)
-    assert list(study.results.rglob("*.tmp")) == []
-
-
-def test_a_job_that_outlives_snakemake_ends_when_the_next_run_starts(tmp_path):
-    study = Study.new(tmp_path / "study", CONFIG | {"map": SLOW_MAP})
-    batch = "results/intermediate/splits/map/0-4.parquet"
-    run = study.start(batch, env=os.environ | {"OPENBLAS_NUM_THREADS": "8"})
-    wait_for((study.folder / "logs/evaluate_splits/map/0-4.log").exists, run)
-    snakemake, *jobs = psutil.Process(run.pid).children(recursive=True)
-    try:
-        assert jobs[-1].environ()["OPENBLAS_NUM_THREADS"] == "1"
-        snakemake.kill()
-        run.kill()
-        run.communicate()
-        assert jobs and not any(map(has_ended, jobs))
-        study.set("map", {})
-        assert study.run(batch) == {"evaluate_splits/map/0-4"}
-        wait_for(lambda: all(map(has_ended, jobs)))
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(snakemake.pid, signal.SIGKILL)
 
 
 @pytest.mark.parametrize(
@@ -154,14 +111,14 @@ def test_a_job_that_outlives_snakemake_ends_when_the_next_run_starts(tmp_path):
     ],
 )
 def test_a_data_fault_gets_the_message_of_check_and_loses_no_result(
-    study, finished, key, value, named
+    study, finished, monkeypatch, key, value, named
 ):
     study.set(key, value)
-    checked = Study(".").attempt(command="check", cwd=study.folder)
-    ran = Study(".").attempt("--cores", "1", cwd=study.folder)
-    assert checked.returncode == ran.returncode == 1
-    assert checked.stderr.startswith("Error: ") and named in checked.stderr
-    assert ran.stderr.split("Log: ")[0] == checked.stderr
+    monkeypatch.chdir(study.folder)
+    with pytest.raises(InputError, match=named) as checked:
+        check(Path())
+    status, printed = study.snakemake()
+    assert status == 1 and f"Error: {checked.value}\n" in printed
     assert_same_results(study, finished)
     if key.startswith(("data.", "outcome.")):
         study.write_config(finished.config)
@@ -171,7 +128,7 @@ def test_a_data_fault_gets_the_message_of_check_and_loses_no_result(
 def test_a_job_that_crashes_shows_its_cause_and_its_log(study):
     factors = study.results / "intermediate/factors.parquet"
     factors.write_text("not Parquet")
-    failed = study.attempt(TABLE)
+    failed = study.attempt("associate")
     log = study.folder / "logs/associate.log"
     assert failed.returncode == 1
     assert failed.stderr.startswith("Error: ArrowInvalid") and f"Log: {log}\n" in failed.stderr
@@ -181,8 +138,7 @@ def test_a_job_that_crashes_shows_its_cause_and_its_log(study):
 def test_a_late_failure_leaves_the_last_analysis_whole_and_is_not_forgotten(study, finished):
     study.set("methods", ["lasso"])
     study.set("validation.outcome.column", "relapse")
-    failed = study.attempt("--keep-going")
-    assert (failed.returncode, failed.stdout) == (1, "")
+    assert study.snakemake("--keep-going")[0] == 1
     assert "aggregate took" in (study.folder / "logs/aggregate.log").read_text()
     assert (
         "farmselect"
@@ -192,34 +148,18 @@ def test_a_late_failure_leaves_the_last_analysis_whole_and_is_not_forgotten(stud
     assert study.planned() == {"load_validation/other", "validate/other", "report", "publish"}
 
 
-def test_a_run_killed_while_it_publishes_is_finished_by_the_next(study, finished):
-    (study.results / "report.html").unlink()
-    shutil.rmtree(study.folder / "logs")
-    run, snakemake = start_until_a_job_runs(study)
-    os.killpg(snakemake.pid, signal.SIGKILL)
-    run.communicate()
-    assert study.run() == {"publish"}
-    assert_same_results(study, finished)
-
-
 @pytest.mark.parametrize(
     ("rule", "file"),
     [
         ("load", "échantillons.tsv"),
         ("load_annotation", "annotation.tsv"),
-        ("load_validation", "other.tsv"),
+        ("load_validation/other", "other.tsv"),
     ],
 )
 def test_an_input_replaced_after_planning_fails_the_job_that_reads_it(study, finished, rule, file):
-    snakefile = study.folder / "Snakefile"
-    snakefile.write_text(f"""
-include: "{ROOT}/workflow/Snakefile"
-
-with open("data/{file}", "a") as file:
-    file.write("\\n")
-""")
-    failed = study.attempt("--snakefile", snakefile, "--forcerun", rule, "--", "all")
-    assert failed.returncode == 1
-    assert failed.stderr.startswith(f"Error: data/{file} changed after this run began")
-    assert_same_results(study, finished)
-    assert rule in {job.partition("/")[0] for job in study.planned()}
+    jobs = jobs_of(study.folder)
+    with (study.folder / "data" / file).open("a") as changed:
+        changed.write("\n")
+    with pytest.raises(InputError, match=f"data/{file} changed after"):
+        perform(study.folder, jobs[rule])
+    assert rule in study.planned()

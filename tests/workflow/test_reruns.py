@@ -13,6 +13,7 @@ from farmpipe.config.keys import config_keys
 from farmpipe.deploy.model_file import read_model
 from farmpipe.runner.fingerprints import software_versions
 from farmpipe.storage.parquet import read_tables
+from tests.rules import graph_of, reruns
 from tests.study import CONFIG, ROOT, Study, assert_same_results, jobs_in
 
 
@@ -230,13 +231,29 @@ def only_planned(finished, tmp_path_factory):
     return finished.copy(tmp_path_factory.mktemp("planned") / "study")
 
 
-@pytest.mark.parametrize("key", CASES)
-def test_a_key_reruns_exactly_the_jobs_that_read_it(only_planned, finished, key):
-    study, (changes, jobs) = only_planned, CASES[key]
+@pytest.fixture(scope="module")
+def first_jobs(finished):
+    return graph_of(finished.folder)
+
+
+def with_case(study, finished, key):
     study.write_config(finished.config)
-    for changed, value in changes.items():
+    for changed, value in CASES[key][0].items():
         study.set(changed, value)
-    assert study.planned() == jobs
+    return study
+
+
+@pytest.mark.parametrize("key", CASES)
+def test_a_key_changes_the_params_of_exactly_the_jobs_that_read_it(
+    only_planned, finished, first_jobs, key
+):
+    study = with_case(only_planned, finished, key)
+    assert reruns(first_jobs, graph_of(study.folder)) == CASES[key][1]
+
+
+@pytest.mark.parametrize("key", {frozenset(jobs): key for key, (_, jobs) in CASES.items()}.values())
+def test_snakemake_reruns_those_jobs_for_one_key_of_each_kind(only_planned, finished, key):
+    assert with_case(only_planned, finished, key).planned() == CASES[key][1]
 
 
 def test_comments_order_and_spelt_out_defaults_rerun_nothing(study):
@@ -315,20 +332,22 @@ def test_results_without_snakemakes_records_are_not_trusted(study):
 @pytest.mark.parametrize("result", ["models/lasso.parquet", "report.html", "tables/summary.tsv"])
 def test_a_deleted_result_is_copied_again(study, result):
     (study.results / result).rename(study.folder / "moved")
-    assert study.planned(f"results/{result}") == {"publish"}
     assert study.planned() == {"publish"}
+    assert study.run(f"results/{result}") == {"publish"}
+    assert (study.results / result).read_bytes() == (study.folder / "moved").read_bytes()
+    assert study.planned() == set()
 
 
 @pytest.fixture
 def reinstalled(tmp_path):
     """A copy of the package with new timestamps."""
-    return shutil.copytree(ROOT / "farmpipe", tmp_path / "site/farmpipe", copy_function=shutil.copy)
+    options = {"copy_function": shutil.copy, "ignore": shutil.ignore_patterns("__pycache__")}
+    return shutil.copytree(ROOT / "farmpipe", tmp_path / "site/farmpipe", **options)
 
 
 @pytest.mark.parametrize(
     ("edited", "jobs"),
     [
-        ([], set()),
         (["cli.py", "commands/progress.py", "estimators/map.py", "examples/simulated.py"], set()),
         (["report/templates/style.css"], {"report", "publish"}),
         (
@@ -341,15 +360,18 @@ def reinstalled(tmp_path):
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
 )
-def test_an_edit_reruns_the_jobs_that_run_the_code(study, reinstalled, monkeypatch, edited, jobs):
+def test_an_edit_reruns_the_jobs_that_run_the_code(finished, first_jobs, reinstalled, edited, jobs):
     for name in edited:
         with (reinstalled / name).open("a") as file:
             file.write("\n")
-    monkeypatch.setenv("PYTHONPATH", str(reinstalled.parent))
+    assert reruns(first_jobs, graph_of(finished.folder, package=reinstalled)) == jobs
+
+
+def test_installing_the_same_code_again_reruns_nothing(study, reinstalled, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", f"{reinstalled.parent}{os.pathsep}{ROOT}")
     planned = study.attempt("--dry-run")
     assert planned.returncode == 0, planned.stderr
-    assert f"Snakefile: {reinstalled}" in planned.stdout
-    assert jobs_in(planned.stdout) == jobs
+    assert f"Snakefile: {reinstalled}" in planned.stdout and jobs_in(planned.stdout) == set()
 
 
 def test_the_arithmetic_of_an_older_processor_stays_within_the_stated_tolerance(
@@ -357,7 +379,9 @@ def test_the_arithmetic_of_an_older_processor_stays_within_the_stated_tolerance(
 ):
     monkeypatch.setenv("OPENBLAS_CORETYPE", "Nehalem")
     table = "results/intermediate/published/aggregate/tables/predictions.parquet"
-    assert study.run("aggregate", "--forcerun", "evaluate_splits") == splits(*JOBS) | {"aggregate"}
+    shutil.rmtree(study.folder / ".snakemake/log")
+    assert study.attempt("aggregate", "--forcerun", "evaluate_splits").returncode == 0
+    assert jobs_in(study.messages()) == splits(*JOBS) | {"aggregate"}
     older, native = (pd.read_parquet(each.folder / table) for each in (study, finished))
     pd.testing.assert_frame_equal(older, native, rtol=0, atol=1e-3)
 
@@ -373,17 +397,17 @@ def test_a_split_does_not_depend_on_its_batch(study):
 
 
 def test_what_leaves_the_config_leaves_the_results_and_a_users_file_stays(study):
-    own_file = study.results / "tables/validation/other/notes.tsv"
-    own_figure = study.results / "figures/mine.svg"
-    own_file.write_text("mine")
-    own_figure.write_text("mine")
+    users_file = study.results / "tables/validation/other/notes.tsv"
+    users_figure = study.results / "figures/mine.svg"
+    users_file.write_text("mine")
+    users_figure.write_text("mine")
     study.set("validation", [])
     study.set("methods", ["panel", "farmselect"])
     assert study.run() == fits("panel") | splits("panel") | GATHERING | {"load_gene_lists"}
     assert {"models/panel.parquet", "tables/panel.tsv"} <= set(study.published())
     assert "models/lasso.parquet" not in study.published()
-    assert list(own_file.parent.iterdir()) == [own_file]
-    assert own_figure.exists() and "figures/cv_lasso.svg" not in study.published()
+    assert list(users_file.parent.iterdir()) == [users_file]
+    assert users_figure.exists() and "figures/cv_lasso.svg" not in study.published()
 
     study.set("panel.size", 5)
     panel = fits("panel") | splits("panel") | {"load_gene_lists"}

@@ -1,10 +1,8 @@
 """Schedulers that refuse, homes that cannot be written, and the workflow catalog's recipe."""
 
-import fcntl
 import os
 import shutil
 
-import pytest
 import yaml
 
 from farmpipe.runner.guard import STATE
@@ -13,12 +11,13 @@ from tests.workflow.forks import snakemake
 
 REFUSAL = "sbatch: error: Batch job submission failed: Invalid account or account/partition"
 DEPLOYED = """
+import os
+
 configfile: "config/config.yaml"
 
 module farmpipe:
     snakefile: "{root}/workflow/Snakefile"
     config: config
-    {prefix}
 
 use rule * from farmpipe
 
@@ -27,27 +26,34 @@ onstart:
 """
 
 
-def deploy(folder, prefix=""):
+def deploy(folder):
     """Write what `snakedeploy` writes, and return the options that the catalog tells users."""
     shutil.copytree(ROOT / "config", folder / "config")
     shutil.copytree(ROOT / "profiles", folder / "profiles")
-    (folder / "Snakefile").write_text(DEPLOYED.format(root=ROOT, prefix=prefix))
+    (folder / "Snakefile").write_text(DEPLOYED.format(root=ROOT))
     catalog = yaml.safe_load((ROOT / ".snakemake-workflow-catalog.yml").read_text())
     return ["--cores", "1", *catalog["usage"]["mandatory-flags"]["flags"].split()]
 
 
-def test_a_refused_job_gets_the_schedulers_words_and_is_submitted_once(tmp_path):
+def test_a_refused_job_is_retried_and_then_gets_the_schedulers_words(tmp_path):
     study = Study.new(tmp_path / "study")
     sbatch = f"echo >> {tmp_path}/calls; echo '{REFUSAL}' >&2; exit 1"
     for name in ("sbatch", "sacct", "sacctmgr", "scontrol", "sinfo", "squeue", "scancel"):
         (tmp_path / name).write_text(f"#!/bin/sh\n{sbatch if name == 'sbatch' else ''}\n")
         (tmp_path / name).chmod(0o755)
     path = os.pathsep.join([str(tmp_path), os.environ["PATH"]])
-    refused = study.attempt("--slurm", env=os.environ | {"PATH": path})
-    summary, words = refused.stderr.splitlines()
-    assert summary.startswith("Error: The scheduler refused a job of load (threads=4, mem_mb=")
-    assert (words, refused.returncode) == (REFUSAL, 1)
-    assert (tmp_path / "calls").read_text() == "\n"
+    # Snakemake exits only when its next look at the queue is due.
+    soon = [
+        "--slurm-init-seconds-before-status-checks",
+        "1",
+        "--seconds-between-status-checks",
+        "1",
+    ]
+    refused = study.attempt("--slurm", *soon, env=os.environ | {"PATH": path})
+    warning, early_words, summary, words = refused.stderr.splitlines()
+    assert warning.startswith("Warning: ") and early_words == words == REFUSAL
+    assert summary.startswith("Error: ") and "load (threads=4, mem_mb=1001, runtime=16)" in summary
+    assert (refused.returncode, (tmp_path / "calls").read_text()) == (1, "\n" * 3)
 
 
 def test_a_run_needs_no_home_and_finds_a_profile_from_the_callers_folder(study, tmp_path):
@@ -69,16 +75,12 @@ def test_the_catalogs_recipe_has_its_data_and_keeps_values_as_typed(tmp_path):
         config.write("seed: 010\n")
     status, printed = snakemake(tmp_path, [*options, "--until", "load"])
     assert status == 0, printed
-    (run,) = (tmp_path / STATE).glob("run-*.json")
+    (run,) = (tmp_path / STATE).glob("runs/*/plan-*.json")
     assert yaml.safe_load(run.read_text())["config"]["seed"] == 10
 
 
-@pytest.mark.parametrize("prefix", ["", "signature"])
-def test_a_module_is_refused_a_study_that_another_run_holds(tmp_path, prefix):
-    options = deploy(tmp_path, f"prefix: {prefix!r}" if prefix else "")
-    (tmp_path / prefix / STATE).mkdir(parents=True)
-    with (tmp_path / prefix / STATE / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        status, printed = snakemake(tmp_path, [*options, "--nolock", "--no-hooks"])
-    assert status == 1 and "Error: Another run is using this study." in printed
-    assert not list(tmp_path.glob("**/logs/load.log"))
+def test_a_module_takes_snakemakes_lock(tmp_path):
+    options = deploy(tmp_path)
+    with (tmp_path / "Snakefile").open("a") as snakefile:
+        snakefile.write('    print("Locks:", len(os.listdir(".snakemake/locks")))\n    exit(1)\n')
+    assert "Locks: 2" in snakemake(tmp_path, [*options, "--until", "load"])[1]

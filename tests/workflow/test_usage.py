@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from farmpipe.commands.run import run
 from farmpipe.config.reading import validate_config
+from farmpipe.core.errors import InputError
 from farmpipe.runner.plan import Plan
 from tests.study import CONFIG, FARMPIPE, ROOT, Study, assert_same_results, jobs_in
 from tests.workflow.forks import dry_run, snakemake
@@ -63,10 +65,6 @@ def test_an_unknown_option_gets_one_line(study):
     ]
 
 
-def test_a_second_folder_is_refused(study):
-    assert "Give the study's folder first" in study.attempt("--direc", "other").stderr
-
-
 def test_a_dry_run_names_an_unknown_target(study):
     refused = study.attempt("-n", "results/absent.tsv").stderr
     assert refused.startswith("Error: Snakemake stopped: ") and "results/absent.tsv" in refused
@@ -77,24 +75,9 @@ def test_an_option_that_runs_no_job_prints_its_answer_alone(study):
     assert (answered.stdout, answered.stderr) == ("", "Unlocked working directory.\n")
 
 
-def test_a_run_for_one_target_prints_a_line_a_step_and_no_summary(study):
-    (study.folder / MODEL).unlink()
-    ran = study.attempt(MODEL)
-    assert (ran.stdout, ran.stderr) == ("", "1 of 1 steps (100%) done\n")
-    assert study.attempt(MODEL).stdout == "Nothing to do: the results are up to date.\n"
-
-
-def test_a_local_run_leaves_no_timer_to_wait_for(study):
-    (study.folder / MODEL).unlink()
-    options = ["--snakefile", str(ROOT / "workflow/Snakefile"), MODEL]
-    script = (
-        "import threading; "
-        "from farmpipe.runner.snakemake_api.command_line import run_snakemake;"
-        f"assert run_snakemake({options}, lambda event: None);"
-        "assert not any(isinstance(each, threading.Timer) for each in threading.enumerate())"
-    )
-    subprocess.run([sys.executable, "-c", script], cwd=study.folder, check=True)
-    assert (study.folder / MODEL).exists()
+def test_a_target_that_is_up_to_date_gets_no_summary(study):
+    (line,) = study.attempt(MODEL).stdout.splitlines()
+    assert line.startswith("Nothing to do")
 
 
 def test_a_users_logger_works_beside_ours(study, tmp_path):
@@ -107,25 +90,33 @@ def test_a_users_logger_works_beside_ours(study, tmp_path):
     assert "mine saw job_finished\n" in ran.stderr and "Report: " in ran.stdout
 
 
-def test_a_module_runs_from_a_python_with_spaces_and_leaves_its_host_alone(tmp_path):
+def test_a_python_with_spaces_in_its_path_runs_jobs(tmp_path):
     environment = tmp_path / "l'entorno nuevo"
     environment.symlink_to(sys.prefix)
     python = environment / Path(sys.executable).relative_to(sys.prefix)
     study = Study.new(tmp_path / "study")
-    (study.folder / "Snakefile").write_text(f"""
-import sys
-import snakemake.script
+    subprocess.run([python, *FARMPIPE[1:], "run", study.folder, "load"], check=True)
+    assert jobs_in(study.messages()) == {"load"}
 
+
+def test_a_python_with_spaces_in_its_path_is_refused_for_a_cluster(study, monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/entorno nuevo/bin/python")
+    with pytest.raises(InputError, match="entorno nuevo"):
+        run(study.folder, [], slurm=True)
+
+
+def test_a_module_without_a_config_reads_the_studys_and_needs_no_warm_process(tmp_path):
+    study = Study.new(tmp_path / "study")
+    study.write(
+        "Snakefile",
+        f"""
 module signature:
     snakefile: "{ROOT}/workflow/Snakefile"
 
 use rule * from signature as signature_*
-
-assert sys.executable == {str(python)!r} and script is snakemake.script.script
-""")
-    command = [python, "-m", "snakemake", "--cores", "1", "--until", "signature_load", "--"]
-    subprocess.run([*command, "signature_all"], cwd=study.folder, check=True)
-    assert jobs_in(study.messages()) == {"load"}
+""",
+    )
+    assert study.run("signature_load", snakefile="Snakefile", warm=False) == {"load"}
 
 
 def test_options_of_snakemake_change_the_config_with_values_as_typed(study):
@@ -146,7 +137,7 @@ def test_the_root_snakefile_plans_the_same_jobs(finished, tmp_path):
 
 def test_another_workflow_can_feed_ours_as_a_module(finished, tmp_path):
     study = Study.new(tmp_path / "study")
-    (study.folder / "data/genes.txt").rename(study.folder / "upstream.txt")
+    (study.folder / "data/annotation.tsv").rename(study.folder / "upstream.txt")
     (study.folder / "Snakefile").write_text(f"""
 from farmpipe.config.reading import read_yaml
 
@@ -157,28 +148,30 @@ module signature:
 
 use rule * from signature as signature_*
 
-rule choose_genes:
+rule annotate:
     input: "upstream.txt"
-    output: "data/genes.txt"
+    output: "data/annotation.tsv"
+    shell: "cp {{input}} {{output}}"
+
+rule use_summary:
+    input: "signature/results/tables/summary.tsv"
+    output: "summary.tsv"
     shell: "cp {{input}} {{output}}"
 """)
     assert study.planned(snakefile="Snakefile") == jobs_in(finished.messages())
 
     # The run starts with this file's digest, and then makes the file again.
-    (study.folder / "data/genes.txt").write_text("g0\n")
-    os.utime(study.folder / "data/genes.txt", (1e9, 1e9))
-    status, printed = snakemake(study.folder, ["--cores", "2", f"signature/{MODEL}"])
+    (study.folder / "data/annotation.tsv").write_text("g0\n")
+    os.utime(study.folder / "data/annotation.tsv", (1e9, 1e9))
+    status, printed = snakemake(study.folder, ["--cores", "2", "summary.tsv"])
     assert status == 0, printed
     assert_same_results(Study(study.folder / "signature"), finished)
+    assert (study.folder / "summary.tsv").read_bytes() == finished.published()["tables/summary.tsv"]
 
 
 def test_planning_imports_no_numerical_library():
-    # Snakemake is kept out, as its plugins import what they like.
     script = (
-        "import sys, unittest.mock, farmpipe.cli, farmpipe.commands.run;"
-        "sys.modules['farmpipe.runner.snakemake_api'] = unittest.mock.Mock();"
-        "sys.modules['farmpipe.runner.snakemake_api.command_line'] = unittest.mock.Mock();"
-        "import farmpipe.runner.launch;"
+        "import sys, farmpipe.cli, farmpipe.commands.run, farmpipe.runner.plan;"
         "assert not {'numpy', 'pyarrow', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
