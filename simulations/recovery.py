@@ -49,7 +49,7 @@ def contenders(point: Point) -> dict[str, Method]:
     }
     if point in TABULATED.values() and point != LOGISTIC:
         entry = CompareEntry(name=DANTZIG, estimator="simulations.dantzig.DantzigSelector")
-        methods[DANTZIG] = comparator(entry, seed=1)
+        methods[DANTZIG] = comparator(entry, AnalysisSettings())
     return methods
 
 

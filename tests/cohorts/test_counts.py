@@ -8,7 +8,7 @@ from farmpipe.core.counts import Counts
 from farmpipe.core.errors import InputError
 from farmpipe.evaluation.claims.verdict import conclude
 from farmpipe.methods import held_out
-from farmpipe.methods.run import train
+from farmpipe.methods.run import train_each
 from farmpipe.storage.cohorts import read_cohort, write_cohort
 from tests.simulate import median_of_ratios, method, read_counts
 from tests.small_tables import matrix_rows, table_rows
@@ -81,11 +81,11 @@ def test_no_count_of_a_test_sample_reaches_a_fit(tmp_path, monkeypatch, listed):
     seen = []
 
     def recording(fitted, data, split):
-        result = train(fitted, data, split)
-        seen.append([data.expression, data.log_depth, data.floors, vars(result.model)])
-        return result
+        for each, result in train_each(fitted, data, split):
+            seen.append([data.expression, data.log_depth, data.floors, vars(result.model)])
+            yield each, result
 
-    monkeypatch.setattr(held_out, "train", recording)
+    monkeypatch.setattr(held_out, "train_each", recording)
     cohorts = [study_of(tmp_path, counts, genes=listed).load() for counts in (COUNTS, changed)]
     for cohort in cohorts:
         held_out.train_and_score(cohort, [method("farmselect", **QUICK)], {0: (training, test)})

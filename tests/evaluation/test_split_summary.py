@@ -13,7 +13,7 @@ from farmpipe.deploy.model_file import read_model
 from farmpipe.evaluation.claims.verdict import clear_selectors
 from farmpipe.evaluation.splits import Splitter
 from farmpipe.methods import held_out
-from farmpipe.methods.run import train
+from farmpipe.methods.run import train_each
 from farmpipe.stages import hold_out
 from farmpipe.storage.cohorts import write_cohort
 from tests.simulate import HORIZON, METHODS, cohort, method, splitting, trained
@@ -145,13 +145,13 @@ def test_no_value_or_label_of_a_test_sample_reaches_any_fit(kind, tmp_path, monk
     fitted = []
 
     def recording(*arguments):
-        result = train(*arguments)
-        fitted.append([vars(part.model) for part in (result, *result.by_size.values())])
-        return result
+        for each, result in train_each(*arguments):
+            fitted.append([vars(part.model) for part in (result, *result.by_size.values())])
+            yield each, result
 
     # Stratified splits follow the labels, so the rows are held fixed.
     monkeypatch.setattr(hold_out, "Splitter", lambda *_: splitter)
-    monkeypatch.setattr(held_out, "train", recording)
+    monkeypatch.setattr(held_out, "train_each", recording)
     paths = {"cohort": tmp_path / "cohort.parquet", "batch": tmp_path / "batch.parquet"}
     batches = []
     for version in (data, changed):
