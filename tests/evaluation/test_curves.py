@@ -19,13 +19,16 @@ PREDICTIONS = one_split(OBSERVED, SCORE)
 SAMPLES = np.arange(250)
 
 
-def test_the_area_under_the_roc_curve_is_the_mean_auc_of_the_splits():
-    split = SAMPLES // 50
+def test_the_roc_curve_of_many_small_splits_is_that_of_the_samples():
+    split = SAMPLES // 10
     # Each split's model has its own intercept, which must not affect the curve.
-    curve = roc(replace(PREDICTIONS, split=split, score=SCORE.round() + 10 * split))
-    aucs = [roc_auc_score(OBSERVED[split == s], SCORE.round()[split == s]) for s in range(5)]
-    area = np.trapezoid(curve["true_positive_rate"], curve["false_positive_rate"].to_numpy())
-    assert area == pytest.approx(np.mean(aucs), abs=0.003)
+    lean = split / 10
+    shifted = {"score": SCORE + lean, "predicted": expit(SCORE + lean), "typical": expit(lean)}
+    curve = roc(replace(PREDICTIONS, split=split, **shifted))
+    rates, found = curve["false_positive_rate"].to_numpy(), curve["true_positive_rate"].to_numpy()
+    assert np.trapezoid(found, rates) == pytest.approx(roc_auc_score(OBSERVED, SCORE), abs=0.003)
+    above_all_negatives = SCORE[OBSERVED == 1] > SCORE[OBSERVED == 0].max()
+    assert found[rates == 0].max() == pytest.approx(above_all_negatives.mean())
 
 
 def test_net_benefit_follows_its_definition():

@@ -23,7 +23,7 @@ def test_strong_signal_gives_models_and_no_figure_of_performance(tmp_path, capsy
     verdict, study = page.verdict, page.study
     assert (verdict["finding"], verdict["basis"], verdict["estimate"]) == (False, "none", None)
     assert verdict["gains"] == verdict["calls"] == verdict["compare"]["held_out"] == {}
-    assert any("compare are not compared" in text for text in verdict["warnings"])
+    assert any("are not compared" in text for text in verdict["warnings"])
     assert not re.search(
         r"AUC|accuracy|Stability|Selection frequency|Random genes|\bnan", page.text
     )

@@ -1,6 +1,6 @@
 """What the verdict says beside the finding: of other methods, covariates, factors and risks."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -15,6 +15,8 @@ from farmpipe.storage.tables import EvaluationFacts, ValidationFacts
 
 _FEWER_SHARE = 0.5
 """Of the primary method's genes. A smaller saving is not worth a mention."""
+_NEARLY = 0.9
+"""A row does nearly as well as the primary method if it keeps this share of that one's gain."""
 
 
 class Alternative(BaseModel):
@@ -123,10 +125,7 @@ def _of_alternatives(primary: str, methods: dict[str, Alternative], metric: str,
     if better:
         verb = "is" if len(better) == 1 else "are"
         return " ".join([f"{joined(better)} {verb} clearly better than {primary}.", *smaller])
-    opening = f"No other {kind} is clearly better than {primary}"
-    if smaller:
-        return " ".join([f"{opening}.", *smaller])
-    return f"{opening}, or does as well with far fewer genes."
+    return " ".join([f"No other {kind} is clearly better than {primary}.", *smaller])
 
 
 def _rounded(value: float, digits: int) -> str:
@@ -150,24 +149,107 @@ def covariates_predict(evaluation: Results[EvaluationFacts]) -> Claim:
 
 
 def factors_suffice(evaluation: Results[EvaluationFacts], primary: str) -> Claim:
-    """Say whether, on the splits, the factors predict and `primary`, a label, is no better."""
-    facts, gains = evaluation.facts, evaluation.columns("verdicts")
-    reference = CLINICAL.name if CLINICAL.name in facts["methods"] else BASELINE.name
+    """Say whether the factors predict, and nearly as well as `primary`, a label, does."""
+    facts = evaluation.facts
+    is_pooled = bool(facts["left_out_metrics"])
+    gains = evaluation.columns("cohort_verdicts" if is_pooled else "verdicts")
+    reference, metric = _reference(facts), (facts["left_out_metrics"] or facts["metrics"])[0]
     clears = gains["clears"][(gains["method"] == FACTORS_ONLY) & (gains["reference"] == reference)]
     if not len(clears) or not facts["splits"]:
         return Claim()
-    metric, pairs = facts["metrics"][0], evaluation.columns("differences")
-    row = (pairs["method"] == facts["primary"]) & (pairs["reference"] == FACTORS_ONLY)
-    row &= pairs["metric"] == metric
-    lead = -pairs["high"][row] if METRICS[metric].lower_is_better else pairs["low"][row]
-    if not clears.item() or lead.item() > 0:
+    table = evaluation.columns("across_cohorts" if is_pooled else "summary")
+    levels = dict(zip(table["method"], table[metric], strict=True))
+    ours, theirs = levels.get(facts["primary"], np.nan), levels[FACTORS_ONLY]
+    if not clears.item() or not _is_near(theirs, ours, levels[reference]):
         return Claim(holds=False)
     return Claim(
         holds=True,
-        statement="The factors, which move many genes at once, predict with no gene selected, and "
-        f"{primary} is not clearly better than they are. Other genes that follow the same factors "
-        "may do as well as these.",
+        statement="The factors, which move many genes at once, reach "
+        f"{_against(metric, theirs, ours)} for {primary}, with no gene selected. Other genes that "
+        "follow the same factors may do as well as these.",
     )
+
+
+def fewer_genes(evaluation: Results[EvaluationFacts], gains: Mapping[str, float | None]) -> Claim:
+    """Say whether a smaller model of the primary method, or a short signature, does nearly as well.
+
+    `gains` are those of the finding, by reference. Without a finding there is nothing to match.
+    """
+    if not gains:
+        return Claim()
+    gain = gains[_reference(evaluation.facts)] or 0.0
+    found = [*_smaller_model(evaluation), *_shorter_signature(evaluation, gain)]
+    if not found:
+        return Claim(holds=False)
+    return Claim(holds=True, statement=" ".join(["Fewer genes may do.", *found]))
+
+
+def _smaller_model(evaluation: Results[EvaluationFacts]) -> Iterator[str]:
+    facts, sizes = evaluation.facts, evaluation.frame("by_size")
+    primary, metric = facts["primary"], facts["metrics"][0]
+    if (sizes := sizes[sizes["method"] == primary]).empty:
+        return
+    summary = evaluation.frame("summary").set_index("method").to_dict("index")
+    whole, reference = summary[primary], summary[_reference(facts)][metric]
+    # A smaller model saves nothing if its factors or its normalisation need other genes.
+    if whole["genes_to_measure"] > whole["size"]:
+        return
+    most = _FEWER_SHARE * min(whole["size"], genes_to_measure(evaluation, primary))
+    for row in sizes.sort_values("limit").to_dict("records"):
+        if row["limit"] <= most and _is_near(row[metric], whole[metric], reference):
+            yield (
+                f"Limited to {counted(row['limit'], 'gene')}, the method reached "
+                f"{_against(metric, row[metric], whole[metric])} on the random splits."
+            )
+            return
+
+
+def _shorter_signature(evaluation: Results[EvaluationFacts], gain: float) -> Iterator[str]:
+    rows, ranking = evaluation.frame("compare"), evaluation.frame("ranking")
+    rows["genes"] = rows["genes_listed"] - rows["genes_missing"]
+    most = _FEWER_SHARE * genes_to_measure(evaluation, evaluation.facts["primary"])
+    holds = rows["method"].isin(ranking["method"][ranking["holds"].astype(bool)])
+    near = rows[holds & rows["genes"].between(1, most) & (rows["gain"] <= (1 - _NEARLY) * gain)]
+    for row in near.sort_values("genes", kind="stable").head(1).to_dict("records"):
+        standing = "at least as well"
+        if row["gain"] > 0:
+            standing = f"only {_rounded(row['gain'], 1)} worse in {METRICS[row['metric']].label}"
+        yield f"The signature {row['method']}, of {counted(row['genes'], 'gene')}, did {standing}."
+
+
+def _reference(facts: EvaluationFacts) -> str:
+    return CLINICAL.name if CLINICAL.name in facts["methods"] else BASELINE.name
+
+
+def _is_near(value: float, primary: float, reference: float) -> bool:
+    return bool(primary != reference and (value - reference) / (primary - reference) >= _NEARLY)
+
+
+def _against(metric: str, value: float, primary: float) -> str:
+    return f"{METRICS[metric].label} {_rounded(value, 3)} against {_rounded(primary, 3)}"
+
+
+def calls_statement(evaluation: Results[EvaluationFacts], primary: str) -> str:
+    """Say how the held-out calls of `primary`, a label, fared, if it makes any."""
+    facts, summary = evaluation.facts, evaluation.frame("summary")
+    if "sensitivity" not in summary or facts["obstacle"]:
+        return ""
+    row = summary.set_index("method").to_dict("index").get(facts["primary"], {})
+    shares = [
+        f"{name} {row[name]:.0%} ({row[f'{name}_low']:.0%} to {row[f'{name}_high']:.0%})"
+        for name in ("sensitivity", "specificity")
+        if np.isfinite(row.get(name, np.nan))
+    ]
+    if not shares:
+        return ""
+    beside = ", with the covariates," if CLINICAL.name in facts["methods"] else ""
+    text = f"On the random splits, the calls of {primary}{beside} had {joined(shares)}."
+    if facts["left_out_metrics"]:
+        text += (
+            " That holds only for platforms that took part in training. The model itself makes no "
+            "calls until it is calibrated for a platform."
+        )
+    return text
 
 
 def misstatements(cohorts: Sequence[Results[ValidationFacts]], primary: str) -> list[Misstatement]:

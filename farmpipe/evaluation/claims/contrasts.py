@@ -67,7 +67,7 @@ def random_shares(
     if high:
         statement = (
             f"The share of random gene sets that did as well as {method} is {joined(high)}. "
-            "So its genes are not shown to be better than any others."
+            "There, its genes are not shown to be better than any others."
         )
     return RandomShares(held_out=held_out, validation=validation, statement=statement)
 
@@ -114,7 +114,7 @@ def _statement(method: str, place: str, rows: dict[str, Contrast]) -> str:
     by_gain: dict[str, list[str]] = {}
     by_test: dict[str, list[str]] = {}
     for name, row in rows.items():
-        if row.gain is None:
+        if row.gain is None or (row.reversed and len(rows) > _MOST_NAMED):
             continue
         by_gain.setdefault(_standing(row), []).append(name + _handicap(row))
         if row.p is not None:

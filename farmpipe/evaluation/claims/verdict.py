@@ -13,8 +13,10 @@ from farmpipe.evaluation.claims.caveats import (
     Claim,
     Misstatement,
     alternatives,
+    calls_statement,
     covariates_predict,
     factors_suffice,
+    fewer_genes,
     genes_to_measure,
     misstatements,
 )
@@ -96,9 +98,12 @@ class Verdict(BaseModel):
     """What the rows `depth` and `technical` stand for, where they count."""
     calls: dict[str, Estimate]
     """With `decision`: its sensitivity, specificity, ppv and npv on the random splits."""
+    calls_statement: str
     genes: list[str]
     """The signature of the primary method, the largest coefficient first."""
     genes_to_measure: int
+    fewer_genes: Claim
+    """That at most half as many genes do nearly as well."""
     exploratory: list[str]
     """The other selectors that beat every reference. They are no finding."""
     alternatives: Alternatives
@@ -192,6 +197,10 @@ def conclude(
         gains=gains,
         hurdles=facts["hurdles"],
         calls=_calls_of(primary, evaluation.columns("summary")),
+        calls_statement=calls_statement(evaluation, label),
+        fewer_genes=fewer_genes(
+            evaluation, {name: each.gain for name, each in gains.items() if finding}
+        ),
         genes=_signature_of(primary, evaluation.columns("signature")),
         genes_to_measure=round(genes_to_measure(evaluation, primary)),
         exploratory=[method for method in clear if method != primary],
@@ -280,7 +289,7 @@ def _judge(cohort: Results[ValidationFacts], found: dict[str, Gain]) -> tuple[St
         return "cannot tell", f"The score predicts here, but not clearly beyond {beyond}."
     failed = {name: gain for name, gain in failed.items() if name not in hurdles}
     if all(_allows(gain, found.get(reference)) for reference, gain in failed.items()):
-        return "cannot tell", "It agrees both with no gain and with the gain on held-out samples."
+        return "cannot tell", "It agrees both with no gain and with the gain seen in this study."
     return "not confirmed", ""
 
 

@@ -44,7 +44,7 @@ def gains_on_references(held_out: HeldOut, primary: str) -> pd.DataFrame:
         for origin in filter(None, [held_out, fixed]):
             if reference.name in (method.name for method in origin.methods):
                 methods = _contenders(origin.methods, reference.name)
-                methods = [m for m in methods if origin is fixed or m.name not in elsewhere]
+                methods = [m for m in methods if (origin is fixed) == (m.name in elsewhere)]
                 tables.append(_against(held_out, origin, methods, reference, primary))
     table = pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
     order = np.lexsort([-table["gain"].to_numpy(dtype=float), pd.factorize(table["reference"])[0]])

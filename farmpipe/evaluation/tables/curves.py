@@ -7,29 +7,36 @@ from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.within import members
 from farmpipe.evaluation.measures.metrics import classes_by_score
 from farmpipe.evaluation.measures.predictions import Predictions
+from farmpipe.evaluation.tables.calibration import on_link_scale
 
 _FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 _THRESHOLDS = np.arange(1, 100) / 100
 
 
 def roc(predictions: Predictions, batches: Indices | None = None) -> pd.DataFrame:
-    """Return the mean of the splits' own curves, which ranks no score against another model's.
+    """Return the curve of each sample's mean score, or the mean of the batches' such curves.
 
-    A split's curve is the mean of its batches' curves, weighted by their pairs as in the AUC.
+    A mean of the splits' own curves would start too high, since each has only a few negatives.
+    Batches are weighted by their pairs, as in the AUC.
     """
-    curves = []
-    for split in members(predictions.split, len(predictions.split)):
-        strata = None if batches is None else batches[predictions.sample[split]]
-        parts = [_curve(predictions, split[rows]) for rows in members(strata, len(split))]
-        pairs, rates = zip(*parts, strict=True)
-        if any(pairs):
-            curves.append(np.average(rates, axis=0, weights=pairs))
-    if not curves:
+    score = predictions.score
+    if np.ptp(predictions.typical) > 0:
+        # Each split's model has its own intercept, which must not rank the samples.
+        score = on_link_scale(True, predictions.predicted) - on_link_scale(
+            True, predictions.typical
+        )
+    observed, score, weight = map(
+        predictions.by_sample, (predictions.observed, score, predictions.weight)
+    )
+    strata = members(None if batches is None else batches[predictions.samples], len(score))
+    parts = [_curve(observed[rows], score[rows], weight[rows]) for rows in strata]
+    pairs, rates = zip(*parts, strict=True)
+    if not any(pairs):
         return pd.DataFrame()
     return pd.DataFrame(
         {
             "false_positive_rate": np.append(0.0, _FALSE_POSITIVE_RATES),
-            "true_positive_rate": np.append(0.0, np.mean(curves, axis=0)),
+            "true_positive_rate": np.append(0.0, np.average(rates, axis=0, weights=pairs)),
         }
     )
 
@@ -47,11 +54,9 @@ def decision_curve(predictions: Predictions, risk: Floats) -> pd.DataFrame:
     return pd.DataFrame({"threshold": _THRESHOLDS, "net_benefit": benefit - harm})
 
 
-def _curve(predictions: Predictions, rows: Indices) -> tuple[float, Floats]:
-    """Return the weight of these rows' pairs, and their true positive rates."""
-    (positives,), (negatives,) = classes_by_score(
-        predictions.observed[rows], predictions.score[rows], predictions.weight[None, rows]
-    )
+def _curve(observed: Floats, score: Floats, weight: Floats) -> tuple[float, Floats]:
+    """Return the weight of these samples' pairs, and their true positive rates."""
+    (positives,), (negatives,) = classes_by_score(observed, score, weight[None])
     pairs = float(positives.sum() * negatives.sum())
     if not pairs:
         return 0.0, np.zeros(len(_FALSE_POSITIVE_RATES))

@@ -75,7 +75,7 @@ def answer(study: ReportData) -> Answer:
         is_doubtful=not study.is_supported or "not confirmed" in verdict.validation.values(),
         statement=verdict.statement,
         before={"How well?": _how_well(study), "In new cohorts?": _validations(study)},
-        assay=_assay(study),
+        assay=_sentences([_assay(study), verdict.fewer_genes.statement]),
         genes=[(name, gene in study.set_numbers) for gene, name in names.items()],
         more_genes=len(verdict.genes[_MOST_GENES:]),
         evidence=_evidence(study),

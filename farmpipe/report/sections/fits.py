@@ -20,7 +20,7 @@ _CHART_HEIGHT = 165
 
 def blocks(study: ReportData) -> Iterator[Block]:
     yield Text("These are the fits to all samples.")
-    for method in study.methods:
+    for method in study.fits:
         for note in study.fits[method].facts["notes"]:
             yield Text(f"{study.label(method)}: {note}", "warning")
     for method in study.selectors:
