@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
 from farmpipe.config.compare import RESERVED_NAMES
 from farmpipe.config.root import Config
-from farmpipe.core.arrays import Mask
 from farmpipe.core.errors import InputError
 from farmpipe.core.gene_lists import GeneLists
 from farmpipe.core.text import listing
@@ -16,6 +15,9 @@ from farmpipe.methods.base import AnyRow, Method
 from farmpipe.methods.compared.rows import Comparator
 from farmpipe.methods.references import RandomGenes
 from farmpipe.methods.registry import StoredMethod, methods_of
+
+if TYPE_CHECKING:
+    from farmpipe.core.arrays import Mask
 
 
 class Design(BaseModel):
@@ -98,7 +100,7 @@ class StudyRows(NamedTuple):
         update = {"size": len(subject.measured), "scoring": scoring}
         return self.usual_random.model_copy(update=update)
 
-    def among(self, usable: Mask) -> "StudyRows":
+    def among(self, usable: "Mask") -> "StudyRows":
         """Return the rows with only those of their listed genes that a cohort can use."""
         methods = [m.among(usable) if isinstance(m, Comparator) else m for m in self.methods]
         return self._replace(methods=methods)

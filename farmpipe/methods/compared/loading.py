@@ -5,16 +5,18 @@ import inspect
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any, assert_never
+from typing import TYPE_CHECKING, Any, assert_never
 
 from farmpipe.core.errors import InputError
-from farmpipe.core.links import Kind
+
+if TYPE_CHECKING:
+    from farmpipe.core.links import Kind
 
 _WORDS = {"true": True, "false": False, "none": None}
 _INTEGER = re.compile(r"[-+]?\d+")
 
 
-def new_estimator(name: str, path: str, params: Mapping[str, Any], kind: Kind) -> Any:
+def new_estimator(name: str, path: str, params: Mapping[str, Any], kind: "Kind") -> Any:
     """Return an unfitted estimator of the class `path`, for the row `name` of `compare`."""
     try:
         estimator = _instance(path, params)
@@ -87,7 +89,7 @@ def _typed(value: Any) -> Any:
         return value
 
 
-def _check_serves(estimator: Any, path: str, kind: Kind) -> None:
+def _check_serves(estimator: Any, path: str, kind: "Kind") -> None:
     """Refuse an estimator that predicts nothing, or says that it is for another kind of outcome."""
     stated = None
     with suppress(AttributeError):
