@@ -8,6 +8,7 @@ when that folder goes, so it cannot overwrite what a later run made with other s
 import fcntl
 import os
 import shutil
+import signal
 import sys
 import threading
 import time
@@ -90,6 +91,8 @@ def end_with_parent() -> None:
         lives = str(os.getppid()) == parent
         if not lives:
             shutil.rmtree(run, ignore_errors=True)
+            # The command made Snakemake the leader of a process group, which holds its local jobs.
+            os.killpg(os.getpid(), signal.SIGKILL)
         return lives
 
     exit_unless(parent_lives)
