@@ -21,6 +21,7 @@ from farmpipe.runner import WORKFLOW, plan
 from farmpipe.runner.code_hashes import PACKAGE, SourceTree
 from farmpipe.runner.job import ERROR, Call
 
+_VERSIONS = plan.software_versions()
 _translated = {}
 
 
@@ -63,6 +64,7 @@ def graph_of(folder, keys=None, target="publish", package=PACKAGE):
         patch.dict(os.environ),
         patch.object(sys, "path", list(sys.path)),
         patch.object(plan, "SourceTree", lambda found: _source_tree(package, *found.items())),
+        patch.object(plan, "software_versions", _VERSIONS.copy),
         patch("snakemake.workflow.parse", _parse_once),
         SnakemakeApi(OutputSettings(enable_file_logging=False)) as api,
     ):
@@ -97,7 +99,8 @@ def _call(job):
             return [*map(plain, value)]
         return str(value) if isinstance(value, str) else value
 
-    values = {name: plain(value) for name, value in Call.of(job).values.items()}
+    named = (job.wildcards, job.params, job.input, job.output)
+    values = {name: plain(value) for group in named for name, value in group.items()}
     return Call(job.name, _name(job), 1, values)
 
 

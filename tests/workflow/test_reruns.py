@@ -30,7 +30,7 @@ def training(*jobs):
 
 
 def refitted(name):
-    return training(name) | {f"refit_compared/other/{name}"}
+    return splits(name) | GATHERING | {"validate/other", f"refit_compared/other/{name}"}
 
 
 def compared(name):
@@ -199,6 +199,16 @@ CASES = {
         )
         for key, value in FILE.items()
     },
+    "compare.score": ({"compare": [LISTED | {"score": "mean"}]}, compared("known")),
+    "compare.direction": ({"compare": [LISTED | {"direction": "down"}]}, compared("known")),
+    **{
+        f"compare.sets.{key}": (
+            {"compare": [{"name": "known", "sets": {"path": "data/sets.gmt", key: value}}]},
+            compared("known"),
+        )
+        for key, value in FILE.items()
+    },
+    "subgroups": ({"subgroups": ["sex"]}, GATHERING),
     **cases("tuning", {"folds": 5}, training(*PATHS)),
     "primary": ({"primary": "lasso"}, GATHERING | VALIDATING),
     **cases("evaluation", {"splits": 6}, splits(*JOBS, batch="0-6") | GATHERING | {RANDOM}),
@@ -254,6 +264,30 @@ def test_a_key_changes_the_params_of_exactly_the_jobs_that_read_it(
 @pytest.mark.parametrize("key", {frozenset(jobs): key for key, (_, jobs) in CASES.items()}.values())
 def test_snakemake_reruns_those_jobs_for_one_key_of_each_kind(only_planned, finished, key):
     assert with_case(only_planned, finished, key).planned() == CASES[key][1]
+
+
+@pytest.mark.parametrize(
+    ("entry", "change", "subjects_jobs"),
+    [
+        (LISTED, {"direction": "down"}, {RANDOM, "fit/known"}),
+        (LISTED, {"genes": ["g0", "g2"]}, {RANDOM, "fit/known"}),
+        # A mean of z-scores within a cohort has no model to freeze.
+        (LISTED, {"score": "mean"}, {RANDOM}),
+        ({"name": "known", "sets": "data/sets.gmt"}, {"sets": "data/moved.gmt"}, {RANDOM}),
+    ],
+)
+def test_an_edited_signature_reruns_its_row_and_more_if_it_is_the_subject(
+    only_planned, finished, entry, change, subjects_jobs
+):
+    def rerun_with(**keys):
+        graphs = []
+        for each in entry, entry | change:
+            only_planned.write_config(finished.config | keys | {"compare": [each]})
+            graphs.append(graph_of(only_planned.folder))
+        return reruns(*graphs)
+
+    assert rerun_with() == compared("known")
+    assert rerun_with(primary="known") == compared("known") | subjects_jobs
 
 
 def test_comments_order_and_spelt_out_defaults_rerun_nothing(study):
