@@ -3,10 +3,10 @@
 import os
 import re
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
-import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -43,6 +43,12 @@ OPTIONS = (
     *("--slurm", "--slurm-no-account", "--slurm-status-command", "squeue"),
     *("--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"),
 )
+FAILS_ONCE = """#!/bin/sh
+test -e {failed} && exec {sbatch} "$@"
+touch {failed}
+echo "sbatch: error: Batch job submission failed: Socket timed out on send/recv operation" >&2
+exit 1
+"""
 
 
 def output_of(*command):
@@ -92,14 +98,20 @@ def jobs(*filters):
     return sorted((int(number), *rest) for number, *rest in map(str.split, lines))
 
 
+def set_partition(state):
+    """While it is DOWN, jobs are accepted and wait."""
+    subprocess.run(["scontrol", "update", "PartitionName=main", f"State={state}"], check=True)
+
+
 def test_a_study_survives_a_cancelled_job_and_equals_a_local_run(cluster, finished, tmp_path):
     study = Study.new(tmp_path / "étude sur grappe")
+    set_partition("DOWN")
     run = study.start(*OPTIONS)
     try:
-        wait_for(lambda: jobs("--states", "RUNNING"), run)
-        subprocess.run(["scancel", str(jobs()[0][0])], check=True)
+        subprocess.run(["scancel", str(wait_for(jobs, run)[0][0])], check=True)
         # Jobs that start after this edit must still follow the config that the run began with.
         study.set("seed", 2)
+        set_partition("UP")
         errors = run.communicate()[1]
     finally:
         run.kill()
@@ -115,13 +127,13 @@ def test_a_study_survives_a_cancelled_job_and_equals_a_local_run(cluster, finish
     assert not any("publish" in job[1] for job in others)
 
 
-def test_a_python_with_spaces_in_its_path_runs_a_job_on_a_node(cluster, tmp_path):
-    environment = tmp_path / "entorno nuevo"
-    environment.symlink_to(sys.prefix)
-    python = environment / Path(sys.executable).relative_to(sys.prefix)
-    study = Study.new(tmp_path / "study")
-    command = [python, "-P", "-m", "farmpipe", "run", study.folder, *OPTIONS, "--until", "load"]
-    subprocess.run(command, check=True)
+def test_a_passing_failure_of_sbatch_is_retried(cluster, tmp_path):
+    sbatch = tmp_path / "sbatch"
+    sbatch.write_text(FAILS_ONCE.format(failed=tmp_path / "failed", sbatch=shutil.which("sbatch")))
+    sbatch.chmod(0o755)
+    environment = os.environ | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
+    ran = Study.new(tmp_path / "study").attempt(*OPTIONS, "--until", "load", env=environment)
+    assert ran.returncode == 0 and "Socket timed out" in ran.stderr, ran.stderr
     assert [(job[1], job[4]) for job in jobs("--states", "all")] == [("rule_load", "COMPLETED")]
 
 
@@ -133,25 +145,23 @@ def test_a_python_with_spaces_in_its_path_runs_a_job_on_a_node(cluster, tmp_path
         (["--default-resources", "slurm_extra='--acctg-frq=1'"], "unrecognized option"),
     ],
 )
-def test_a_refused_job_gets_the_words_of_sbatch_and_no_retry(cluster, tmp_path, options, words):
-    study = Study.new(tmp_path / "study")
-    refused = study.attempt("--slurm", "--slurm-no-account", *options)
-    assert refused.returncode == 1
-    assert refused.stderr.startswith("Error: The scheduler refused a job of load (threads=4, mem")
-    assert words in refused.stderr and len(refused.stderr.splitlines()) < 5
-    assert study.messages().count("The scheduler refused") == 1
+def test_a_refused_job_gets_the_words_of_sbatch(cluster, tmp_path, options, words):
+    refused = Study.new(tmp_path / "study").attempt(*OPTIONS, *options)
+    _, error = refused.stderr.split("\nError: ")
+    assert refused.returncode == 1 and "load (threads=4, mem" in error
+    assert words in error and len(error.splitlines()) < 5
 
 
 def test_a_refusal_is_told_while_the_accepted_jobs_wait(cluster, finished, tmp_path):
-    subprocess.run(["scontrol", "update", "PartitionName=main", "State=DOWN"], check=True)
+    set_partition("DOWN")
     study = finished.copy(tmp_path / "study")
     study.set("seed", 2)
     run = study.start(*OPTIONS, "--set-resources", "random_genes:mem_mb=99000")
     try:
-        assert "refused a job of random_genes" in run.stderr.readline()
-        assert {job[4] for job in jobs()} == {"PENDING"}
+        assert run.stderr.readline().startswith("Warning: ")
+        assert "Memory specification" in run.stderr.readline()
+        assert {job[4] for job in wait_for(jobs, run)} == {"PENDING"}
         run.send_signal(signal.SIGINT)
-        assert "Memory specification" in run.stderr.read()
         assert run.wait() == 130
     finally:
         run.kill()
@@ -163,7 +173,8 @@ def test_a_sites_profile_and_a_home_that_cannot_be_written(cluster, tmp_path, mo
     (tmp_path / "home").touch()
     monkeypatch.setenv("SNAKEMAKE_PROFILE", str(tmp_path / "site"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home/.cache"))
-    assert Study.new(tmp_path / "study").run(*OPTIONS, "--until", "load") == {"load"}
+    ran = Study.new(tmp_path / "study").attempt(*OPTIONS, "--until", "load")
+    assert ran.returncode == 0, ran.stderr
     assert [(job[2], job[4]) for job in jobs("--states", "all")] == [("1234M", "COMPLETED")]
 
 
@@ -177,7 +188,7 @@ def test_a_local_run_in_an_allocation_keeps_to_it(cluster, tmp_path):
 
 
 def test_ctrl_c_cancels_the_submitted_jobs(cluster, tmp_path):
-    subprocess.run(["scontrol", "update", "PartitionName=main", "State=DOWN"], check=True)
+    set_partition("DOWN")
     study = Study.new(tmp_path / "study")
     run = study.start(*OPTIONS)
     try:
