@@ -2,9 +2,12 @@
 
 import csv
 import io
+import warnings
+from contextlib import contextmanager
 
 import numpy as np
 import openpyxl
+import pandas as pd
 
 SAMPLES = [f"S{number}" for number in range(1, 13)]
 GENES = ["NA", "HLA-A", "7A5", "1000_at", "TP53", "MYCN"]
@@ -56,3 +59,10 @@ def assert_is_clean(cohort, samples=SAMPLES):
     assert cohort.samples == samples
     assert cohort.data.outcome.value.tolist() == CLASSES
     np.testing.assert_array_equal(cohort.data.expression, VALUES.astype(np.float32))
+
+
+@contextmanager
+def writing_h5ad():
+    """The anndata of Python 3.11 reads under pandas 3, but cannot write its strings."""
+    with warnings.catch_warnings(action="ignore"), pd.option_context("future.infer_string", False):
+        yield

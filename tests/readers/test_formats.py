@@ -19,6 +19,7 @@ from tests.small_tables import (
     assert_is_clean,
     matrix_rows,
     removed,
+    writing_h5ad,
 )
 
 END = "!series_matrix_table_end\n"
@@ -187,10 +188,11 @@ def test_tumour_and_normal_never_silently_share_an_outcome(study):
 
 @pytest.mark.parametrize("stored", [np.asarray, sparse.csr_matrix])
 def test_h5ad_brings_its_sample_table_and_its_layers(study, stored):
-    described = pd.DataFrame({"y": pd.Categorical(CLASSES), "age": [None, *AGES[1:]]}, SAMPLES)
-    data = anndata.AnnData(stored(VALUES.T), described, pd.DataFrame(index=GENES))
-    data.layers["halved"] = stored(VALUES.T / 2)
-    data.write_h5ad(study.folder / "m.h5ad")
+    with writing_h5ad():
+        described = pd.DataFrame({"y": pd.Categorical(CLASSES), "age": [None, *AGES[1:]]}, SAMPLES)
+        data = anndata.AnnData(stored(VALUES.T), described, pd.DataFrame(index=GENES))
+        data.layers["halved"] = stored(VALUES.T / 2)
+        data.write_h5ad(study.folder / "m.h5ad")
     cohort = study.load(expression="m.h5ad", samples=[], covariates=["age"])
     assert_is_clean(cohort)
     np.testing.assert_array_equal(cohort.data.covariates, [[np.nan, *AGES[1:]]])

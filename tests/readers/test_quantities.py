@@ -1,5 +1,6 @@
 """Which cells of an export are a gene's value. The values are made up."""
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +10,7 @@ from farmpipe.core.errors import InputError
 from farmpipe.readers.files.source import Source
 from farmpipe.readers.matrix_files import read_grid
 from farmpipe.readers.tables.quantities import Wanted
-from tests.small_tables import SAMPLES, as_text, matrix_rows, transposed
+from tests.small_tables import SAMPLES, as_text, matrix_rows, transposed, writing_h5ad
 
 GENES = [f"G{number}" for number in range(8)]
 COUNTS = np.random.default_rng(0).integers(50, 5000, (len(GENES), len(SAMPLES)))
@@ -164,14 +165,13 @@ def test_rsem_with_credibility_intervals_is_one_sample(study):
     assert (grid.columns, grid.values[:, 0].tolist()) == (["S1"], COUNTS[:, 0].tolist())
 
 
-@pytest.mark.filterwarnings("ignore")
 def test_h5ad_gives_the_layer_of_the_scale_and_raw_with_its_own_genes(study):
-    anndata = pytest.importorskip("anndata")
-    whole = anndata.AnnData(COUNTS.T + 1.0)
-    whole.obs_names, whole.var_names = SAMPLES, GENES
-    data = whole[:, :5].copy()
-    data.raw, data.layers["counts"], data.X = whole, COUNTS.T[:, :5], np.log2(data.X)
-    data.write_h5ad(study.folder / "a.h5ad")
+    with writing_h5ad():
+        whole = anndata.AnnData(COUNTS.T + 1.0)
+        whole.obs_names, whole.var_names = SAMPLES, GENES
+        data = whole[:, :5].copy()
+        data.raw, data.layers["counts"], data.X = whole, COUNTS.T[:, :5], np.log2(data.X)
+        data.write_h5ad(study.folder / "a.h5ad")
     np.testing.assert_array_equal(read(study, "a.h5ad", scale="counts").values, COUNTS[:5])
     np.testing.assert_array_equal(read(study, "a.h5ad").values, np.log2(COUNTS[:5] + 1))
     raw = read(study, "a.h5ad", quantity="raw")

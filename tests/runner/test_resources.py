@@ -16,6 +16,7 @@ from scipy import sparse
 from farmpipe.readers.tables import sizes
 from farmpipe.readers.tables.sizes import extent_of
 from farmpipe.runner.input_sizes import input_extent
+from tests.small_tables import writing_h5ad
 from tests.study import ROOT, Study
 from tests.workflow.forks import dry_run
 
@@ -62,7 +63,8 @@ def test_archives_and_sparse_formats_are_counted_as_dense(tmp_path, counts, text
         archive.writestr("README", "Counts")
         archive.writestr("x.tsv", text)
     counts.to_parquet("x.parquet")
-    anndata.AnnData(sparse.csr_matrix(counts.to_numpy().T)).write_h5ad("x.h5ad")
+    with writing_h5ad():
+        anndata.AnnData(sparse.csr_matrix(counts.to_numpy().T)).write_h5ad("x.h5ad")
     for name in ("x.zip", "x.parquet", "x.h5ad"):
         assert extent_of(tmp_path / name).cells == pytest.approx(GENES * SAMPLES, rel=0.05)
 

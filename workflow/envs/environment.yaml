@@ -9,7 +9,7 @@ dependencies:
   - numba>=0.64,<1
   - numpy=2.5.4
   - openpyxl=3.1.5
-  - pandas=2.3.3
+  - pandas>=3,<4
   - pyarrow=25.0.0
   - pydantic=2.14.1
   - pyyaml=6.0.3
