@@ -1,8 +1,17 @@
+import gc
+
 import pytest
 
+from farmpipe.runner.job import OBJECTS_BETWEEN_COLLECTIONS
 from tests.simulate import cohort
 from tests.small_tables import AGES, SMALL_CONFIG, matrix_rows
 from tests.study import TWO_GENES, Study
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector away from the libraries' objects, as a job does."""
+    gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
 
 @pytest.fixture(scope="session")
