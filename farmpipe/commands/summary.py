@@ -1,9 +1,11 @@
-"""The table that closes a run."""
+"""The answer that closes a run, with the one table that it rests on."""
 
 import json
 import math
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from rich import box
@@ -13,7 +15,8 @@ from rich.text import Text
 
 from farmpipe.core.arrays import Columns
 from farmpipe.core.text import counted, joined
-from farmpipe.evaluation.measures.metrics import METRICS, SHARE_LABELS
+from farmpipe.evaluation.measures.metrics import METRICS
+from farmpipe.methods.references import CLINICAL
 from farmpipe.storage.schema import Results
 from farmpipe.storage.tables import EVALUATION, EvaluationFacts
 
@@ -26,54 +29,49 @@ _MOST_METRICS = 3
 
 
 def print_summary(results: Path) -> None:
-    """Print the held-out means, the verdict, and the report's path, of the published analysis."""
+    """Print the verdict of the published analysis, its table and the report's path."""
     evaluation = EVALUATION.read(results / "intermediate/published_evaluation.parquet")
-    facts = evaluation.facts
+    facts, verdict = evaluation.facts, json.loads((results / "verdict.json").read_bytes())
     labels = dict(zip(facts["methods"], facts["labels"], strict=True))
-    ranking = evaluation.columns("ranking")
-    weaker = set(ranking["method"][_MOST_SIGNATURES:]) - {facts["primary"]}
+    for line in filter(None, _claims(verdict, labels)):
+        print(line)
+    weaker = set(evaluation.columns("ranking")["method"][_MOST_SIGNATURES:]) - {facts["primary"]}
     shown = {name: label for name, label in labels.items() if name not in weaker}
     if facts["basis"] == "all samples":
-        Console().print(_signatures(evaluation, weaker))
+        table = _signatures(evaluation, weaker)
+    elif facts["left_out_metrics"]:
+        table = _left_out(evaluation, shown)
     else:
-        Console().print((_means if facts["splits"] else _models)(evaluation, shown))
-        if facts["left_out_metrics"]:
-            Console().print(_left_out(evaluation, shown))
-    verdict = json.loads((results / "verdict.json").read_bytes())
-    print(verdict["headline"], verdict["statement"])
-    if verdict["calls"]:
-        shares = ", ".join(
-            f"{SHARE_LABELS[name]} {_number(share['estimate'], 2)}"
-            for name, share in verdict["calls"].items()
-            if share["estimate"] is not None
-        )
-        print(f"Held-out calls of {labels[verdict['primary']]}: {shares}.")
-    for name, status in verdict["validation"].items():
-        reason = verdict["validation_reasons"].get(name, "")
-        print(f"Validation cohort {name}: {status}. {reason}".strip())
-    if "cannot tell" in verdict["validation"].values() and verdict["validation_advice"]:
-        print(verdict["validation_advice"])
-    claims = [*verdict["misstated"], verdict["covariates_predict"], verdict["alternatives"]]
-    for claim in *claims, verdict["factors_suffice"]:
-        if claim["statement"]:
-            print(claim["statement"])
-    if verdict["exploratory"] and not verdict["finding"]:
-        names = joined(labels[method] for method in verdict["exploratory"])
-        print(f"Exploratory, and no part of the finding: a clear gain for {names}.")
-    for statement in verdict["signatures"]["statement"], *verdict["compare"]["statements"]:
-        if statement:
-            print(statement)
-    if subgroups := verdict["subgroups"]["statement"]:
-        print(subgroups)
-    if random := verdict["random_genes"]["statement"]:
-        print(random)
-    if sets := verdict["credible_sets"]:
-        print(f"Genes with evidence: {counted(len(sets), 'credible set')}, in tables/genes.tsv.")
-    if shared := verdict["shared_signal"]["statement"]:
-        print(shared)
+        table = (_means if facts["splits"] else _models)(evaluation, shown)
+    if CLINICAL.name in labels and facts["basis"] in ("random splits", "left-out cohorts"):
+        table.caption = "Every row but the baseline includes the covariates."
+    print()
+    Console().print(table)
     for warning in verdict["warnings"]:
         print(f"Warning: {warning}")
     print(f"Report: {(results / 'report.html').resolve()}")
+
+
+def _claims(verdict: dict[str, Any], labels: dict[str, str]) -> Iterator[str]:
+    yield f"{verdict['headline']} {verdict['statement']}"
+    yield verdict["calls_statement"]
+    for name, status in verdict["validation"].items():
+        reason = verdict["validation_reasons"].get(name, "")
+        yield f"Validation cohort {name}: {status}. {reason}".strip()
+    if "cannot tell" in verdict["validation"].values():
+        yield verdict["validation_advice"]
+    yield from (found["statement"] for found in verdict["misstated"])
+    for name in "subgroups", "covariates_predict", "fewer_genes", "alternatives", "factors_suffice":
+        yield verdict[name]["statement"]
+    if verdict["exploratory"] and not verdict["finding"]:
+        names = joined(labels[method] for method in verdict["exploratory"])
+        yield f"Exploratory, and no part of the finding: a clear gain for {names}."
+    yield verdict["signatures"]["statement"]
+    yield from verdict["compare"]["statements"]
+    yield verdict["random_genes"]["statement"]
+    if sets := verdict["credible_sets"]:
+        yield f"Genes with evidence: {counted(len(sets), 'credible set')}, in tables/genes.tsv."
+    yield verdict["shared_signal"]["statement"]
 
 
 def _means(evaluation: Results[EvaluationFacts], labels: dict[str, str]) -> Table:

@@ -88,7 +88,7 @@ class Evaluation:
         self, first: int, symbols: Mapping[str, str], subgroups: Subgroups | None = None
     ) -> Results[EvaluationFacts]:
         """Return the file's content. `first` is the size that the summary's small models have."""
-        splits, left_out, _ = self._origins
+        splits, left_out, fixed = self._origins
         deciding = on_splits = self._fixed
         if splits:
             self._describe_splits(splits, first, symbols)
@@ -98,6 +98,8 @@ class Evaluation:
         if left_out:
             self._describe_cohorts(left_out)
             deciding = replace(left_out.held_out(self._obstacle), fixed=self._fixed)
+        elif fixed and self._cohort.cohort_names and not len(self._cohort.data.covariates):
+            self._tables |= fixed.tables()
         if deciding and on_splits:
             self._judge(deciding, on_splits, subgroups)
         self._facts["warnings"] += self._closing_warnings()

@@ -114,12 +114,14 @@ class Terms:
 class Passage:
     """Text for a paper. The references are numbered in their text, which a copy keeps."""
 
+    title: str
     paragraphs: Sequence[str]
     references: Sequence[str]
 
     @property
     def text(self) -> str:
-        return "\n\n".join([*self.paragraphs, "References", "\n".join(self.references)])
+        references = ["References", "\n".join(self.references)] if self.references else []
+        return "\n\n".join([*self.paragraphs, *references])
 
 
 @dataclass(frozen=True)
@@ -140,6 +142,8 @@ def present(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         match block:
             case None | Table(rows=[]) | Text(text="") | Items(items=[]):
+                continue
+            case Terms() if not block.meanings:
                 continue
             case Folded():
                 if inner := list(present(block.blocks)):

@@ -22,8 +22,6 @@ def checklist(
     places = [(title, title) for title in sections]
     for block, number in numbers.items():
         places.append((block.name, number))
-        if block.name == f"effects_{study.primary}":
-            places.append(("adjusted effects" if study.covariates else "plain effects", number))
     guidelines = study.words.guidelines
     known = yaml.safe_load(_GUIDELINES.read_bytes())
     items = {f"{name} {key}": item for name in guidelines for key, item in known[name].items()}

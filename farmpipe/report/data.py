@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from farmpipe.core.outcomes import Outcome
 from farmpipe.evaluation.claims.verdict import Verdict
 from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.methods.base import Account, Method, Role, Row
+from farmpipe.methods.compared.rows import Comparator
 from farmpipe.methods.references import (
     BASELINE,
     CLINICAL,
@@ -52,6 +53,8 @@ FitResults = Results[FitFacts]
 ValidationResults = Results[ValidationFacts]
 EvaluationResults = Results[EvaluationFacts] | ValidationResults
 """The methods' performance, on the splits or in a validation cohort."""
+
+AnyResults = TypeVar("AnyResults", bound=Results[Any])
 
 _REFERENCE_STROKES = {
     BASELINE.name: ("#9aa3ab", ":"),
@@ -88,9 +91,22 @@ class ReportData:
     verdict: Verdict
     provenance: Provenance
 
+    def without_sets(self) -> Self:
+        """Keep the sets of a file, which may be thousands, in the table `ranking` alone."""
+        sets = {method.name for method in self.study_rows.methods} - self.methods.keys()
+        return replace(
+            self,
+            evaluation=_without(self.evaluation, sets),
+            validations=[_without(cohort, sets) for cohort in self.validations],
+        )
+
     @property
     def config(self) -> Config:
         return self.provenance.config
+
+    @property
+    def evaluations(self) -> list[EvaluationResults]:
+        return [self.evaluation, *self.validations]
 
     @property
     def outcome(self) -> Outcome:
@@ -113,16 +129,18 @@ class ReportData:
 
     @cached_property
     def methods(self) -> dict[str, Method]:
-        """The rows that have predictions and a fit, by name."""
-        return {method.name: method for method in self.study_rows.methods}
+        """The rows that have predictions, by name. Of a file's sets, only a primary one counts."""
+        return {
+            m.name: m for m in self.study_rows.methods if not m.of_sets or m.name == self.primary
+        }
 
     @cached_property
     def rows(self) -> dict[str, Row]:
         """Every row of the study's comparison, by name."""
         names = self.evaluation.facts["methods"]
-        if self.validations:
+        if self.validations or self.verdict.random_genes.held_out is not None:
             names = [*names, RANDOM_GENES]
-        return {name: self._known_rows[name] for name in names}
+        return {name: self._known_rows[name] for name in names if name in self._known_rows}
 
     @cached_property
     def _known_rows(self) -> dict[str, Row]:
@@ -132,10 +150,6 @@ class ReportData:
     @property
     def selectors(self) -> list[str]:
         return [name for name, method in self.methods.items() if method.role is Role.SELECTOR]
-
-    @property
-    def references(self) -> list[str]:
-        return [name for name, row in self.rows.items() if row.role is Role.REFERENCE]
 
     @property
     def covariates(self) -> list[str]:
@@ -155,6 +169,12 @@ class ReportData:
     def primary(self) -> str:
         """The method that the page answers with."""
         return self.verdict.primary
+
+    @property
+    def given(self) -> Comparator | None:
+        """The primary row, if it is an entry of `compare` and so selects no genes."""
+        subject = self.methods[self.primary]
+        return subject if isinstance(subject, Comparator) else None
 
     @property
     def horizon(self) -> str:
@@ -204,8 +224,17 @@ class ReportData:
 
     @property
     def is_evaluated(self) -> bool:
-        """Whether any training sample was held out. If not, no figure of performance is theirs."""
+        """Whether the primary row was judged in the training cohorts."""
         return self.verdict.basis != "none"
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether no outcome had a part in the primary score, so that all samples test it."""
+        return self.verdict.basis == "all samples"
+
+    @property
+    def has_splits(self) -> bool:
+        return self.evaluation.facts["splits"] > 0
 
     @property
     def is_supported(self) -> bool:
@@ -216,16 +245,35 @@ class ReportData:
 
     @property
     def leaves_cohorts_out(self) -> bool:
-        return self.verdict.basis == "left-out cohorts"
+        """Whether the rows that are trained were judged in left-out cohorts."""
+        return bool(self.evaluation.facts["left_out_metrics"])
+
+    @property
+    def held_out_metric(self) -> str:
+        """The metric that judges trained rows. A fixed score's may differ: it has no errors."""
+        facts = self.evaluation.facts
+        return (facts["left_out_metrics"] or facts["metrics"])[0]
 
     @cached_property
     def deciding(self) -> dict[str, Record]:
-        """Each method's performance on the samples that decide the finding."""
-        table = "across_cohorts" if self.leaves_cohorts_out else "summary"
-        return {row["method"]: row for row in records(self.evaluation, table)}
+        """Each model's performance in whole cohorts if there are several, or else on the splits."""
+        rows = records(self.evaluation, "across_cohorts") or records(self.evaluation, "summary")
+        return {row["method"]: row for row in rows}
 
     def label(self, method: str) -> str:
         return self._known_rows[method].label
+
+    def model_label(self, method: str) -> str:
+        """Name a row's predictions, which include any covariates."""
+        if method == CLINICAL.name:
+            return "Covariates alone"
+        if not self.covariates or method == BASELINE.name:
+            return self.label(method)
+        return f"{'Factors' if method == FACTORS_ONLY else self.label(method)} + covariates"
+
+    def score_label(self, method: str) -> str:
+        """Name the part of a row's score that comes from its genes."""
+        return self.label(method) + (", genes alone" if self.covariates else "")
 
     def sentence(self, method: str, cite: Callable[[str], str]) -> str:
         """Return a method's own account of what it did."""
@@ -237,14 +285,15 @@ class ReportData:
     def pen(self, method: str) -> Pen:
         """Return a method's look, which is the same in every figure. The primary is boldest."""
         if method in _REFERENCE_STROKES:
-            return Pen(self.label(method), *_REFERENCE_STROKES[method], _LINE_WIDTH)
+            return Pen(self.model_label(method), *_REFERENCE_STROKES[method], _LINE_WIDTH)
         colour = PALETTE[list(self.methods).index(method) % len(PALETTE)]
         width = _PRIMARY_LINE_WIDTH if method == self.primary else _LINE_WIDTH
-        return Pen(self.label(method), colour, "-", width)
+        return Pen(self.model_label(method), colour, "-", width)
 
-    def method_cell(self, method: str) -> Cell:
+    def method_cell(self, method: str, label: str = "") -> Cell:
+        """Name a row's predictions, unless another `label` is given."""
         pen = self.pen(method)
-        return Cell(pen.label, colour=pen.colour, strong=method == self.primary)
+        return Cell(label or pen.label, colour=pen.colour, strong=method == self.primary)
 
     def gene_names(self, genes: Iterable[str]) -> dict[str, str]:
         """Return each gene's symbol, with its id too where two of these genes share the symbol."""
@@ -292,6 +341,15 @@ class ReportData:
             return rows.set_index(key)[[column]]
         wide = rows.pivot(index=key, columns=CLASS, values=column)
         return wide.reindex(index=rows[key].unique(), columns=self.classes).fillna(0.0)
+
+
+def _without(results: AnyResults, methods: set[str]) -> AnyResults:
+    tables = dict(results.tables)
+    for name, table in results.tables.items():
+        if "method" in table and name != "ranking":
+            kept = np.array([method not in methods for method in table["method"]], dtype=bool)
+            tables[name] = {column: np.asarray(values)[kept] for column, values in table.items()}
+    return replace(results, tables=tables)
 
 
 def frame(results: Results[Any], table: str, /, **match: Hashable) -> pd.DataFrame:

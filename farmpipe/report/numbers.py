@@ -66,6 +66,11 @@ def p_value(p: float) -> str:
     return f"<{_SMALLEST_P}" if p < _SMALLEST_P else fixed(p, 3)
 
 
+def stated_p(p: float, name: str = "p") -> str:
+    """Write a p-value for a sentence, as in `p = 0.020` or `q < 0.001`."""
+    return f"{name} < {_SMALLEST_P}" if p < _SMALLEST_P else f"{name} = {fixed(p, 3)}"
+
+
 def quartiles(values: Floats) -> str:
     """Write the median, with the quartiles in brackets."""
     if not len(values):

@@ -191,10 +191,7 @@ def _survival(cohort: Cohort, outcome: Survival, horizon: str) -> OutcomeWords:
         ],
         on_evaluation=[
             f"Measures at {horizon} were weighted by the inverse probability of remaining "
-            "uncensored.",
-            "Reported hazard ratios come from unpenalised Cox models with Efron's handling of "
-            "ties, and proportional hazards were checked by Grambsch and Therneau's score test "
-            "against Kaplan-Meier time.",
+            "uncensored."
         ],
     )
 

@@ -1,13 +1,15 @@
 """Put the sections together into one self-contained page."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
 
+from farmpipe.config.root import Config
 from farmpipe.report import checklist
 from farmpipe.report.blocks import Block, Figure, Folded, Table, present, unfolded
 from farmpipe.report.charts import as_svg, drawing
@@ -26,6 +28,14 @@ SECTIONS = {
     "Appendix": appendix.blocks,
 }
 
+_KEYS = "|".join(Config.model_fields)
+_CODE = re.compile(
+    rf"`([^`]+)`|\b((?:{_KEYS})(?:\.[a-z_]+)+|[\w/.-]+\.(?:tsv|csv|txt|yaml|gmt|gz|parquet))\b"
+)
+"""What a reader would type: a command in backticks, a dotted key of the config, or a file."""
+_SHORTEST_EXPLANATION = 45
+"""In characters. A note that opens with less is quicker to read again than to look up."""
+
 
 class Report(NamedTuple):
     html: str
@@ -38,6 +48,7 @@ class Report(NamedTuple):
 
 def build_report(study: ReportData) -> Report:
     """Draw every section, and return the page with its figures and tables."""
+    study = study.without_sets()
     stamp, first = "Simulated data" if study.cohort.simulated else "", answer(study)
     with drawing():
         sections = {title: list(present(blocks(study))) for title, blocks in SECTIONS.items()}
@@ -56,6 +67,7 @@ def build_report(study: ReportData) -> Report:
         sheets=tables,
         stems=stems,
         numbers=numbers,
+        notes=_notes(numbers),
         stamp=stamp,
     )
     return Report(html, figures, tables, items)
@@ -73,6 +85,20 @@ def _numbers(blocks: Iterable[Block]) -> dict[Table | Figure, str]:
     return numbers
 
 
+def _notes(numbers: Mapping[Table | Figure, str]) -> dict[Table | Figure, str]:
+    """Return each note or caption. One that opens as an earlier one did keeps only what is new."""
+    notes: dict[Table | Figure, str] = {}
+    explained: dict[str, tuple[str, list[str]]] = {}
+    for block, number in numbers.items():
+        sentences = re.split(r"(?<=\.) ", block.note if isinstance(block, Table) else block.caption)
+        first, said = explained.setdefault(sentences[0], (number, sentences))
+        if first != number and len(sentences[0]) >= _SHORTEST_EXPLANATION:
+            new = [sentence for sentence in sentences if sentence not in said]
+            sentences = [f"{first} explains how to read this.", *new]
+        notes[block] = " ".join(sentences)
+    return notes
+
+
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -81,4 +107,5 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["around_code"] = _CODE.split
     return environment.get_template("page.html")

@@ -52,7 +52,7 @@ def user_files(paths):
 
 
 def made_by_host(path):
-    """Return what a rule could have as its output: the file or folder, or a pattern's files."""
+    """Return what a host could make of a path: the file or folder, or a pattern's files."""
     return [located(path)] if located(path).is_dir() else files_of(path)
 
 

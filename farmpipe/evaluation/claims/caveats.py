@@ -226,7 +226,9 @@ def _is_near(value: float, primary: float, reference: float) -> bool:
 
 
 def _against(metric: str, value: float, primary: float) -> str:
-    return f"{METRICS[metric].label} {_rounded(value, 3)} against {_rounded(primary, 3)}"
+    if METRICS[metric].chance is None:
+        return f"{METRICS[metric].label} {_rounded(value, 3)} against {_rounded(primary, 3)}"
+    return f"{METRICS[metric].label} {value:.3f} against {primary:.3f}"
 
 
 def calls_statement(evaluation: Results[EvaluationFacts], primary: str) -> str:

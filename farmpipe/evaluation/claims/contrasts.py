@@ -13,6 +13,8 @@ from farmpipe.storage.tables import EvaluationFacts, ValidationFacts
 USUAL_SHARE = 0.05
 """Of the random sets. If more do as well, the signature is not clearly better than random genes."""
 _MOST_NAMED = 6
+"""More comparators than these are counted."""
+_UNRANKED = "not ranked against"
 
 
 class RandomShares(BaseModel):
@@ -80,6 +82,8 @@ def contrasts(
     validation = {cohort.facts["name"]: _rows(cohort.columns("compare")) for cohort in cohorts}
     places = {_where(evaluation).capitalize(): held_out}
     places |= {f"In {name}": rows for name, rows in validation.items()}
+    if evaluation.facts["is_best_of_sets"]:
+        places = {}  # The outcome chose this set over the others, so its lead on them is no news.
     statements = (_statement(method, place, rows) for place, rows in places.items())
     return Contrasts(
         held_out=held_out, validation=validation, statements=list(filter(None, statements))
@@ -114,7 +118,7 @@ def _statement(method: str, place: str, rows: dict[str, Contrast]) -> str:
     by_gain: dict[str, list[str]] = {}
     by_test: dict[str, list[str]] = {}
     for name, row in rows.items():
-        if row.gain is None or (row.reversed and len(rows) > _MOST_NAMED):
+        if row.gain is None:
             continue
         by_gain.setdefault(_standing(row), []).append(name + _handicap(row))
         if row.p is not None:
@@ -122,13 +126,17 @@ def _statement(method: str, place: str, rows: dict[str, Contrast]) -> str:
             by_test.setdefault(verb, []).append(name)
     if not by_gain:
         return ""
+    if len(rows) > _MOST_NAMED:
+        counts = [f"{words} {len(by_gain[words]):,}" for words in by_gain if words != _UNRANKED]
+        among = f"among the comparators that point the right way, {method} is"
+        return f"{place}, {among} {joined(counts)}." if counts else ""
     text = f"{place}, {method} is {_clauses(by_gain)}."
     return f"{text} Its score {_clauses(by_test)}." if by_test else text
 
 
 def _standing(row: Contrast) -> str:
     if row.reversed:
-        return "not ranked against"
+        return _UNRANKED
     if (row.low or 0) > 0:
         return "clearly better than"
     return "clearly worse than" if (row.high or 0) < 0 else "not clearly different from"
@@ -143,9 +151,5 @@ def _handicap(row: Contrast) -> str:
 
 
 def _clauses(names: dict[str, list[str]]) -> str:
-    *first, last = (f"{words} {_named(rows)}" for words, rows in names.items())
+    *first, last = (f"{words} {joined(rows)}" for words, rows in names.items())
     return f"{'; '.join(first)}; and {last}" if first else last
-
-
-def _named(rows: list[str]) -> str:
-    return joined(rows) if len(rows) <= _MOST_NAMED else counted(len(rows), "signature")

@@ -88,6 +88,8 @@ class Signature(Comparator):
         slope = "positive slope" if self.has_direction else "slope for each class"
         if self.only_ranks:
             how, beside = "was the mean of its genes' z-scores within each cohort", ""
+            if any((gene.weight or 0) < 0 for gene in self.listed):
+                how += ", with the sign reversed for genes that were given as down"
         elif self.is_mean:
             how = f"took the mean of its genes' z-scores, with a fitted {slope}"
         elif all(gene.weight is None for gene in self.listed):

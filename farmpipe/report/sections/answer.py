@@ -5,16 +5,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from farmpipe.core.fits.classes import CLASS
-from farmpipe.core.text import counted, joined
+from farmpipe.core.text import counted, joined, listing
+from farmpipe.evaluation.claims.contrasts import USUAL_SHARE
 from farmpipe.evaluation.claims.verdict import Gain
 from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.evaluation.testability import batch_word
+from farmpipe.methods.compared.rows import Comparator, Estimator
 from farmpipe.methods.references import (
     BASELINE,
     CLINICAL,
     RANDOM_GENES,
     RIVALS,
 )
+from farmpipe.methods.registry import Panel
 from farmpipe.report.blocks import (
     Cell,
     Row,
@@ -31,6 +34,7 @@ from farmpipe.report.data import (
     records,
 )
 from farmpipe.report.numbers import (
+    Estimate,
     fixed,
     interval,
     limits,
@@ -74,14 +78,19 @@ def answer(study: ReportData) -> Answer:
         headline=verdict.headline,
         is_doubtful=not study.is_supported or "not confirmed" in verdict.validation.values(),
         statement=verdict.statement,
-        before={"How well?": _how_well(study), "In new cohorts?": _validations(study)},
+        before={
+            "How well?": _how_well(study),
+            **_calls(study),
+            "In new cohorts?": _validations(study),
+            "In subgroups?": verdict.subgroups.statement,
+        },
         assay=_sentences([_assay(study), verdict.fewer_genes.statement]),
         genes=[(name, gene in study.set_numbers) for gene, name in names.items()],
         more_genes=len(verdict.genes[_MOST_GENES:]),
         evidence=_evidence(study),
         after={"Other methods?": _other_methods(study)},
         tables=_against_references(study),
-        cautions=list(_cautions(study)),
+        cautions=list(filter(None, _cautions(study))),
     )
 
 
@@ -115,46 +124,69 @@ def _genes_with_evidence(study: ReportData) -> str:
 def _design(study: ReportData) -> str:
     genes = counted(len(study.screening.kept), "gene")
     scheme = study.evaluation.facts["scheme"]["summary"]
-    if study.leaves_cohorts_out:
-        scheme = f"{len(study.cohort.cohort_names)} cohorts, each left out in turn"
+    cohorts = len(study.cohort.cohort_names)
+    if study.is_fixed:
+        scheme = "a fixed score, tested on all samples" + (
+            f" of {cohorts} cohorts" if cohorts else ""
+        )
+    elif study.leaves_cohorts_out:
+        scheme = f"{cohorts} cohorts, each left out in turn"
     return f"{study.words.samples} · {genes} · {scheme}"
 
 
 def _against_references(study: ReportData) -> list[Table]:
     """Tabulate the primary method beside the references, wherever it was tested."""
-    metric, places = study.verdict.metric, []
-    if study.is_evaluated:
-        where = "Left-out cohorts" if study.leaves_cohorts_out else "Held out"
-        places.append((where, list(study.deciding.values())))
+    metric, primary = study.verdict.metric, study.primary
+    chance = METRICS[metric].chance
+    where = "Left-out cohorts" if study.leaves_cohorts_out else "Held out"
+    if study.is_fixed and not study.covariates:
+        where = "All samples"
+    places = [(where, list(study.deciding.values()))] if study.is_evaluated else []
     places += [
         (cohort.facts["name"], [*records(cohort, "summary")]) for cohort in study.validations
     ]
-    chance = METRICS[metric].chance
-    shown = [study.primary, CLINICAL.name, *RIVALS, RANDOM_GENES]
+    shown = [primary, CLINICAL.name, *RIVALS, RANDOM_GENES]
     shown += [BASELINE.name] if chance is None else []
     lines = []
+    if study.is_fixed and (study.covariates or not study.deciding):
+        alone = study.method_cell(primary, study.score_label(primary))
+        lines.append(("All samples", alone, _estimate(study), chance or 0.0))
     for place, summary in places:
         known = [row for row in summary if not math.isnan(row.get(metric, math.nan))]
         results = {row["method"]: estimate(row, metric) for row in known}
-        if study.primary in results:
+        if primary in results:
             level = results[BASELINE.name][0] if chance is None else chance
-            lines += [(place, m, results[m], level) for m in shown if m in results]
+            lines += [
+                (place, study.method_cell(m), results[m], level) for m in shown if m in results
+            ]
     if not lines:
         return []
     extent = limits([(*result, level) for _, _, result, level in lines])
     rows: list[Row] = [
         [
-            Cell(place if method == study.primary else "", values={"": place}),
-            study.method_cell(method),
+            Cell(place if model.strong else "", values={"": place}),
+            model,
             estimate_cell(*result, study.digits(metric)),
-            span_cell(result, level, extent, study.pen(method).colour),
+            span_cell(result, level, extent, model.colour),
         ]
-        for place, method, result, level in lines
+        for place, model, result, level in lines
     ]
-    title = f"{study.label(study.primary)} on samples that it had not seen"
+    title = f"{study.label(primary)} on samples that it had not seen"
+    if study.is_fixed:
+        title = f"How well {study.label(primary)} ranks the samples"
     note = f"{_meaning(study)} Intervals are 95%, and the line marks the baseline."
+    if (share := study.verdict.random_genes.held_out) is not None and share <= USUAL_SHARE:
+        note += f" Of the random gene sets, {percent(share)} did as well in this study."
     columns = ["Samples", "Model", METRICS[metric].label, ""]
     return [Table("answer", title, columns, rows, note, "")]
+
+
+def _estimate(study: ReportData) -> Estimate:
+    verdict = study.verdict
+    value, low, high = (
+        math.nan if x is None else x for x in (verdict.estimate, verdict.low, verdict.high)
+    )
+    return value, low, high
 
 
 def _meaning(study: ReportData) -> str:
@@ -167,16 +199,18 @@ def _meaning(study: ReportData) -> str:
 
 
 def _how_well(study: ReportData) -> str:
-    """Put figures to the verdict on held-out samples, if it rests on any."""
+    """Put figures to the verdict, in at most three sentences."""
     if study.evaluation.facts["obstacle"] or not study.is_evaluated:
         return ""
-    parts = (_performance, _beyond_covariates, _beyond_rivals, _across_cohorts, _calls, _classes)
-    return _sentences(part(study) for part in parts)
+    detail = _classes(study) or _across_cohorts(study)
+    return _sentences([_performance(study), _beyond_covariates(study), detail])
 
 
 def _validations(study: ReportData) -> str:
     """Say what each validation cohort showed."""
     results = [validation.finding(study, cohort) for cohort in study.validations]
+    if "cannot tell" in study.verdict.validation.values():
+        results.append(study.verdict.validation_advice)
     return _sentences([*results, *(found.statement for found in study.verdict.misstated)])
 
 
@@ -189,7 +223,8 @@ def _other_methods(study: ReportData) -> str:
             f"{joined(map(study.label, verdict.exploratory))} had a clear gain. That is "
             f"exploratory: only {study.label(study.primary)} was named beforehand."
         )
-    return _sentences([*parts, *verdict.compare.statements])
+    parts += verdict.compare.statements
+    return _sentences([*parts, "" if study.given else verdict.signatures.statement])
 
 
 def _sentences(parts: Iterable[str]) -> str:
@@ -197,52 +232,43 @@ def _sentences(parts: Iterable[str]) -> str:
 
 
 def _performance(study: ReportData) -> str:
-    where, alike = "On unseen samples", "everyone"
-    if study.leaves_cohorts_out:
+    where, label = "On unseen samples", study.model_label(study.primary)
+    if study.is_fixed:
+        where, label = "On all samples", f"the score of {study.label(study.primary)}"
+    elif study.leaves_cohorts_out:
         where = "Averaged over the left-out cohorts"
-    elif study.outcome.batches is not None:
-        alike += " in a batch"
+    if isinstance(panel := study.methods[study.primary], Panel):
+        gloss = f"{panel.label} (a weighted sum of at most {counted(panel.size, 'gene')})"
+        label = f"{gloss} with the covariates" if study.covariates else gloss
+    metric = study.verdict.metric
+    baseline, digits = METRICS[metric].chance, study.digits(metric)
+    if baseline is None:
+        baseline = study.deciding[BASELINE.name][metric]
     return (
-        f"{where}, {study.label(study.primary)} reached "
-        f"{METRICS[study.verdict.metric].label} {_value(study, study.primary)}, against "
-        f"{_value(study, BASELINE.name)} for the baseline, which predicts the same for {alike}. "
-        f"That is {_gain(study, BASELINE.name)}."
+        f"{where}, {label} reached {METRICS[metric].label} {fixed(_estimate(study)[0], digits)}, "
+        f"against {fixed(baseline, digits)} for a baseline that knows nothing of the patient: "
+        f"{_gain(study, BASELINE.name, digits)}."
     )
 
 
 def _across_cohorts(study: ReportData) -> str:
-    if not study.leaves_cohorts_out:
+    metric, each = study.verdict.metric, frame(study.evaluation, "by_cohort", method=study.primary)
+    if each.empty or (values := each.set_index("cohort")[metric].dropna()).empty:
         return ""
-    metric = study.verdict.metric
-    each = frame(study.evaluation, "by_cohort", method=study.primary).set_index("cohort")
-    values, digits = each[metric].dropna(), study.digits(metric)
-    text = f"Only {values.idxmin()} could be left out."
-    if len(values) > 1:
-        text = (
-            f"The cohorts range from {fixed(values.min(), digits)} ({values.idxmin()}) to "
-            f"{fixed(values.max(), digits)} ({values.idxmax()})."
-        )
-    on_splits = fixed(study.mean_metric(study.primary), study.digits(study.metric))
+    if len(values) == 1:
+        return f"Only {values.idxmin()} could be tested."
+    digits = study.digits(metric)
+    subject = "With the covariates, the cohorts" if study.covariates else "The cohorts"
     return (
-        f"{text} Random splits, whose training samples come from every cohort, gave "
-        f"{METRICS[study.metric].label} {on_splits}."
+        f"{subject} range from {fixed(values.min(), digits)} ({values.idxmin()}) to "
+        f"{fixed(values.max(), digits)} ({values.idxmax()})."
     )
 
 
-def _calls(study: ReportData) -> str:
-    """Say how the primary method's held-out calls fared, if it makes any."""
+def _calls(study: ReportData) -> dict[str, str]:
     if (decision := study.config.decision) is None:
-        return ""
-    row = records(study.evaluation, "summary", method=study.primary)[0]
-
-    def share(name: str) -> str:
-        value, low, high = map(percent, estimate(row, name))
-        return f"{value} ({low} to {high})"
-
-    return (
-        f"At {cutoff_words(decision)}, the calls of {study.label(study.primary)} on the splits had "
-        f"sensitivity {share('sensitivity')} and specificity {share('specificity')}."
-    )
+        return {}
+    return {f"At {cutoff_words(decision)}?": study.verdict.calls_statement}
 
 
 def _classes(study: ReportData) -> str:
@@ -252,41 +278,24 @@ def _classes(study: ReportData) -> str:
     summary = frame(study.evaluation, "summary", method=study.primary).iloc[0]
     each = frame(study.evaluation, "by_class", method=study.primary)
     worst = each.sort_values("sensitivity").iloc[0]
-    where = "On random splits it" if study.leaves_cohorts_out else "It"
+    where = "On random splits, the" if study.leaves_cohorts_out else "The"
     return (
-        f"{where} named the right class in {percent(summary['accuracy'])} of the samples, with a "
-        f"balanced accuracy of {fixed(summary['balanced_accuracy'], 2)}. The class found least "
-        f"often was {worst[CLASS]}, in {percent(worst['sensitivity'])} of its samples."
+        f"{where} class was right in {percent(summary['accuracy'])} of the samples, and least "
+        f"often in those of {worst[CLASS]} ({percent(worst['sensitivity'])})."
     )
-
-
-def _beyond_rivals(study: ReportData) -> str:
-    sentences = []
-    for row, words in study.verdict.hurdles.items():
-        found = study.verdict.gains[row]
-        adds = "predicts" if found.clears else "does not clearly predict"
-        sentences.append(
-            f"A model of {words} with no gene reached {_value(study, row)}. The genes' score "
-            f"{adds} beyond that."
-        )
-    return _sentences(sentences)
 
 
 def _beyond_covariates(study: ReportData) -> str:
     if not study.covariates:
         return ""
-    few = len(study.covariates) <= _MOST_COVARIATES
+    few, metric = len(study.covariates) <= _MOST_COVARIATES, study.held_out_metric
     names = joined(study.covariates) if few else f"the {len(study.covariates)} covariates"
-    text = (
-        f"A model of {names} alone reached {_value(study, CLINICAL.name)}. "
-        f"Adding the genes made {_gain(study, CLINICAL.name)}."
+    digits = study.digits(metric)
+    return (
+        f"A model of {names} alone reached {METRICS[metric].label} "
+        f"{fixed(study.deciding[CLINICAL.name][metric], digits)}, and adding the genes made "
+        f"{_gain(study, CLINICAL.name, digits)}."
     )
-    if _is_only_a_stand_in(study.verdict.gains[CLINICAL.name]):
-        text += (
-            " But the genes add nothing clear once a number among the covariates may act as a "
-            "code or along a curve, so they may only stand in for that."
-        )
-    return _sentences([text, study.verdict.covariates_predict.statement])
 
 
 def _is_only_a_stand_in(found: Gain) -> bool:
@@ -296,9 +305,26 @@ def _is_only_a_stand_in(found: Gain) -> bool:
 
 def _assay(study: ReportData) -> str:
     """Say how many genes to order, and whether the study supports that."""
+    text = _of_given(study.given) if study.given else _size(study)
     if study.is_supported or not study.verdict.genes:
-        return _size(study)
-    return f"{_size(study)} This study does not support an assay of them."
+        return text
+    return f"{text} This study does not support an assay of them."
+
+
+def _of_given(row: Comparator) -> str:
+    genes = counted(len(row.measured), "given gene") if row.listed else "all genes"
+    text = f"{row.label} has {genes}, with weights fitted in this study."
+    if isinstance(row, Estimator):
+        text = f"{row.label} is a model of {genes}, and selects none."
+    elif row.only_ranks:
+        text = f"{row.label} is the mean z-score of {genes}."
+    elif row.is_fixed:
+        text = f"{row.label} is a sum of {genes}, with given weights."
+    if row.is_fixed and all((gene.weight or 0) < 0 for gene in row.measured):
+        text += " They count negatively, so a high score means low expression."
+    if missing := [gene.name for gene in row.listed if not gene.rows]:
+        text += f" It lacks {len(missing):,} that could not be used here: {listing(missing)}."
+    return text
 
 
 def _size(study: ReportData) -> str:
@@ -319,13 +345,8 @@ def _size(study: ReportData) -> str:
     return f"{text} {joined(reasons)}." if reasons else f"{text}."
 
 
-def _value(study: ReportData, method: str) -> str:
-    metric = study.verdict.metric
-    return fixed(study.deciding[method][metric], study.digits(metric))
-
-
-def _gain(study: ReportData, reference: str) -> str:
-    found, digits = study.verdict.gains[reference], study.digits(study.verdict.metric)
+def _gain(study: ReportData, reference: str, digits: int) -> str:
+    found = study.verdict.gains[reference]
     if found.gain is None:
         return "no gain that could be measured, since too few samples have all covariates"
     gain = round(found.gain, digits)
@@ -342,6 +363,14 @@ def _cautions(study: ReportData) -> Iterator[str]:
     """Yield what a reader must know before relying on the verdict."""
     verdict = study.verdict
     yield from verdict.warnings
-    yield from filter(None, [verdict.random_genes.statement, verdict.factors_suffice.statement])
-    for note in study.fits[study.primary].facts["notes"]:
-        yield f"{study.label(study.primary)}: {note}"
+    if study.given:
+        yield verdict.signatures.statement
+    if (on_covariates := verdict.gains.get(CLINICAL.name)) and _is_only_a_stand_in(on_covariates):
+        yield (
+            "The genes improve the covariates' model, but add nothing clear once a number among "
+            "the covariates may act as a code or along a curve. They may only stand in for that."
+        )
+    for claim in verdict.covariates_predict, verdict.random_genes, verdict.factors_suffice:
+        yield claim.statement
+    if fit := study.fits.get(study.primary):
+        yield from (f"{study.label(study.primary)}: {note}" for note in fit.facts["notes"])

@@ -4,18 +4,22 @@ _WORKS = {
     "ahn": "Ahn SC, Horenstein AR. Eigenvalue ratio test for the number of factors. "
     "Econometrica 2013;81:1203–1227.",
     "abramovich": "Abramovich F, Grinshtein V. MAP model selection in Gaussian regression. "
-    "Electronic Journal of Statistics 2010.",
+    "Electronic Journal of Statistics 2010;4:932–949.",
     "benjamini": "Benjamini Y, Hochberg Y. Controlling the false discovery rate: a practical and "
     "powerful approach to multiple testing. Journal of the Royal Statistical Society B "
     "1995;57:289–300.",
     "dersimonian": "DerSimonian R, Laird N. Meta-analysis in clinical trials. "
     "Controlled Clinical Trials 1986;7:177–188.",
+    "efron": "Efron B. The efficiency of Cox's likelihood function for censored data. "
+    "Journal of the American Statistical Association 1977;72:557–565.",
     "farmselect": "Fan J, Ke Y, Wang K. Factor-adjusted regularized model selection. "
     "Journal of Econometrics 2020;216:71–85.",
     "scad": "Fan J, Li R. Variable selection via nonconcave penalized likelihood and its oracle "
     "properties. Journal of the American Statistical Association 2001;96:1348–1360.",
     "george": "George EI, McCulloch RE. Variable selection via Gibbs sampling. "
     "Journal of the American Statistical Association 1993;88:881–889.",
+    "grambsch": "Grambsch PM, Therneau TM. Proportional hazards tests and diagnostics based on "
+    "weighted residuals. Biometrika 1994;81:515–526.",
     "held": "Held L, Sabanés Bové D, Gravestock I. Approximate Bayesian model selection with the "
     "deviance statistic. Statistical Science 2015;30:242–257.",
     "nadeau": "Nadeau C, Bengio Y. Inference for the generalization error. "

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 from farmpipe.cohorts.audit.explained import is_known
 from farmpipe.core.arrays import Columns, Floats
 from farmpipe.core.cohort import Exclusion, Part
-from farmpipe.core.text import counted
+from farmpipe.core.text import counted, joined
 from farmpipe.methods.references import BASELINE
 from farmpipe.readers.tables.cells import name_key
 from farmpipe.report.blocks import Block, Cell, Folded, Items, Row, Table, Text, renamed
@@ -41,10 +41,9 @@ def blocks(study: ReportData) -> Iterator[Block]:
     cohort = study.cohort
     yield Text(_summary(study))
     yield _cohorts_table(study)
-    yield flow_table("samples", cohort.sample_flow)
-    yield flow_table("genes", cohort.gene_flow)
+    yield flow_table(cohort.sample_flow, cohort.gene_flow)
     yield Items(cohort.notes)
-    yield from map(_how_read, cohort.parts)
+    yield Folded("How each cohort was read", [*_how_read(cohort.parts)])
     if cohort.batch_column:
         yield _batches(study)
     if cohort.parts or study.validations:
@@ -78,26 +77,35 @@ def _cohorts_table(study: ReportData) -> Table:
     return Table("training_cohorts", "The training cohorts", headings, rows, note)
 
 
-def _how_read(part: Part) -> Folded:
-    flows = [flow_table("samples", part.sample_flow), flow_table("genes", part.gene_flow, "shared")]
-    named = (renamed(flow, f"cohort_{part.name}_", f" in {part.name}") for flow in flows)
-    return Folded(f"How {part.name} was read", [*named, *map(Text, part.notes)])
+def _how_read(parts: Sequence[Part]) -> Iterator[Block]:
+    cohorts_by_note: dict[str, list[str]] = {}
+    for part in parts:
+        flow = flow_table(part.sample_flow, part.gene_flow, "shared")
+        yield renamed(flow, f"cohort_{part.name}_", f" in {part.name}")
+        for note in part.notes:
+            cohorts_by_note.setdefault(note, []).append(part.name)
+    yield Items([f"{joined(names)}: {note}" for note, names in cohorts_by_note.items()])
 
 
-def flow_table(things: str, steps: list[Exclusion], end: str = "analysed") -> Table:
-    """Tabulate the exclusions of `things`, which are samples or genes."""
-    rows = [
-        [
-            Cell(step.reason, detail=step.examples),
-            Cell(f"{step.removed:,}" if step.removed else "", step.removed),
-            count_cell(step.left),
+def flow_table(
+    samples: Sequence[Exclusion], genes: Sequence[Exclusion] = (), end: str = "analysed"
+) -> Table:
+    """Tabulate the exclusions of samples, and then those of genes. `end` is what the genes are."""
+    rows: list[Row] = []
+    for steps, total in (samples, "Samples analysed"), (genes, f"Genes {end}"):
+        rows += [
+            [
+                Cell(step.reason, detail=step.examples),
+                Cell(f"{step.removed:,}" if step.removed else "", step.removed),
+                count_cell(step.left),
+            ]
+            for step in steps
         ]
-        for step in steps
-    ]
-    rows.append([Cell(end.capitalize(), strong=True), Cell(), count_cell(steps[-1].left, True)])
-    title = f"From the {things} in the files to the {things} {end}"
+        rows += [
+            [Cell(total, strong=True), Cell(), count_cell(last.left, True)] for last in steps[-1:]
+        ]
     return Table(
-        f"{things}_flow", title, ["Step", "Removed", "Left"], rows, style="half prose stacked"
+        "flow", "What was left out", ["Step", "Removed", "Left"], rows, "", "half prose stacked"
     )
 
 

@@ -43,7 +43,9 @@ def _summary(study: ReportData) -> str:
     kept, estimated = study.factors.facts["n_factors"], study.factors.facts["estimate"]
     text = "A factor is a pattern that moves many genes at once, such as a cell type or a batch. "
     if study.config.factors.number != "ratio":
-        text += f"The config sets {counted(kept, 'factor')}; the estimate would be K̂ = {estimated}."
+        text += (
+            f"The study asked for {counted(kept, 'factor')}; the estimate would be K̂ = {estimated}."
+        )
     elif kept:
         text += f"The eigen-ratio finds {counted(kept, 'factor')} (K̂ = {kept})."
     else:

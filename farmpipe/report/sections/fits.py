@@ -19,8 +19,10 @@ _CHART_HEIGHT = 165
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
-    yield Text("These are the fits to all samples.")
-    for method in study.fits:
+    if study.selectors:
+        yield Text("These are the fits to all samples.")
+    # The first screen has the primary method's notes.
+    for method in (name for name in study.fits if name != study.primary):
         for note in study.fits[method].facts["notes"]:
             yield Text(f"{study.label(method)}: {note}", "warning")
     for method in study.selectors:

@@ -8,13 +8,13 @@ from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.evaluation.testability import batch_word
 from farmpipe.inference.reported_sets import LEAST_CORRELATION, LEAST_PROBABILITY, MOST_GENES
 from farmpipe.methods.base import CUTOFF_FOLDS
-from farmpipe.methods.references import DEPTH, TECHNICAL
+from farmpipe.methods.compared.rows import Signature
+from farmpipe.methods.references import CLINICAL, DEPTH, TECHNICAL, RandomGenes
 from farmpipe.methods.registry import CrossValidated
-from farmpipe.report.blocks import Block, Passage
+from farmpipe.report.blocks import Block, Folded, Passage
 from farmpipe.report.data import ReportData, ValidationResults, frame
 from farmpipe.report.sections.citations import Citations
 from farmpipe.report.sections.genes.gene_sets import held_fixed
-from farmpipe.report.sections.scores.comparison import basis_of_random_genes
 from farmpipe.report.sections.scores.predictions import cutoff_words
 
 _SCALES = {
@@ -30,9 +30,107 @@ _SCALES = {
 
 def blocks(study: ReportData) -> Iterator[Block]:
     cite = Citations()
-    parts = (_preparation, _selection, _evaluation, _evidence)
-    paragraphs = [" ".join(part(study, cite)) for part in parts]
-    yield Passage(list(filter(None, paragraphs)), cite.references)
+    yield Passage("A paragraph for a paper", [" ".join(_in_brief(study, cite))], cite.references)
+    cite = Citations()
+    parts = (_preparation, _selection, _evaluation, _evidence, _files)
+    paragraphs = list(filter(None, (" ".join(part(study, cite)) for part in parts)))
+    rest = Passage("Text for a supplement", paragraphs, cite.references)
+    yield Folded("The rest of the methods", [rest])
+
+
+def _in_brief(study: ReportData, cite: Citations) -> Iterator[str]:
+    """Yield what a paper's main text needs: the data, the primary row, and how it was tested."""
+    cohort, label = study.cohort, study.label(study.primary)
+    samples = counted(len(cohort.samples), "simulated sample" if cohort.simulated else "sample")
+    if cohort.cohort_names:
+        samples += f" from {len(cohort.cohort_names)} cohorts"
+    yield (
+        f"We analysed {samples} and {counted(len(study.screening.kept), 'gene')} with farmpipe "
+        f"{study.provenance.versions['farmpipe']}."
+    )
+    yield study.words.definition
+    if not cohort.parts:
+        yield _SCALES[cohort.coding.scale]
+    yield study.sentence(study.primary, cite)
+    if not study.is_fixed or study.covariates:
+        covariates = f", with {joined(study.covariates)} unpenalised" if study.covariates else ""
+        yield f"Models were {study.words.models}{covariates}."
+    yield from _finding(study, cite)
+    if study.verdict.random_genes.held_out is not None:
+        yield f"Random sets of genes served as controls {cite('venet')}."
+    if not all(frame(each, "ratios").empty for each in study.evaluations):
+        yield _ratios(study, cite)
+    if (tested := study.verdict.signatures.tested) > 1:
+        yield f"The {tested:,} signatures were tested with q-values {cite('benjamini')}."
+    if study.evaluation.facts["is_best_of_sets"] and tested > 1:
+        yield f"{label} was chosen as the strongest of its collection."
+    if columns := dict.fromkeys(frame(study.evaluation, "subgroups")["column"]):
+        yield (
+            f"Ratios were compared between the levels of {joined(columns)} by Cochran's Q, with "
+            "Bonferroni's correction for the number of such tests."
+        )
+    if study.validations:
+        yield f"Independent validation used {joined(map(_sized, study.validations))}."
+
+
+def _finding(study: ReportData, cite: Citations) -> Iterator[str]:
+    scheme, metric = study.evaluation.facts["scheme"], METRICS[study.verdict.metric].label
+    if study.is_fixed:
+        yield (
+            "As no outcome had a part in the score, it was tested on all samples. A finding "
+            f"required its {metric} to beat chance, by a 95% bootstrap interval and a "
+            "permutation test."
+        )
+        if CLINICAL.name in study.verdict.gains and study.has_splits:
+            yield "It also had to improve the covariates' predictions of held-out samples."
+    elif not study.is_evaluated:
+        yield scheme["procedure"]
+    else:
+        yield (
+            "Each cohort was left out in turn, and ranked by models trained on the others."
+            if study.leaves_cohorts_out
+            else scheme["procedure"]
+        )
+        beaten = "the baseline and the covariates alone" if study.covariates else "the baseline"
+        source = "" if study.leaves_cohorts_out else f" {cite(scheme['source'])}"
+        yield (
+            f"A finding required the 95% interval{source} of the gain in {metric} of "
+            f"{study.label(study.primary)} over {beaten} to lie above zero."
+        )
+    if study.verdict.hurdles:
+        yield f"The score also had to add to {joined(study.verdict.hurdles.values())}."
+    if study.evaluation.facts["needs_q"]:
+        yield "No signature was named beforehand, so a finding also needed q < 0.05."
+
+
+def _ratios(study: ReportData, cite: Citations) -> str:
+    text = f"The {study.outcome.effect} per SD of the genes' score was estimated"
+    if study.cohort.cohort_names or study.validations:
+        text += " in each cohort"
+    if study.words.has_follow_up:
+        text += f" by Cox regression, with Efron's handling of ties {cite('efron')}"
+    if study.covariates:
+        text += ", with and without the covariates"
+    if study.cohort.cohort_names:
+        text += ", and pooled by inverse variance"
+    if study.words.has_follow_up:
+        text += f"; proportional hazards were checked by a score test {cite('grambsch')}"
+    return f"{text}."
+
+
+def _sized(cohort: ValidationResults) -> str:
+    facts = cohort.facts
+    events = "" if facts["events"] is None else f", {counted(facts['events'], 'event')}"
+    return f"{facts['name']} ({counted(facts['samples'], 'sample')}{events})"
+
+
+def _files(study: ReportData, cite: Citations) -> Iterator[str]:
+    yield (
+        f"The seed was {study.config.seed}. With the data, results/config.yaml and "
+        "results/requirements.txt reproduce every table."
+    )
+    if study.is_evaluated or study.validations:
+        yield "The scores that were tested, one for each sample, are in results/tables/scores.tsv."
 
 
 def _exclusions(things: str, steps: Sequence[Exclusion], where: str = "") -> Iterator[str]:
@@ -47,7 +145,7 @@ def _exclusions(things: str, steps: Sequence[Exclusion], where: str = "") -> Ite
 
 def _pooling(cohort: Cohort) -> Iterator[str]:
     yield (
-        f"The samples came from {len(cohort.parts)} cohorts, which were read apart and "
+        "The cohorts were read apart, and "
         "restricted to their shared genes. Where rows had to be matched by gene, a gene's log "
         "values were averaged and its counts summed."
     )
@@ -58,18 +156,13 @@ def _pooling(cohort: Cohort) -> Iterator[str]:
 
 def _preparation(study: ReportData, cite: Citations) -> Iterator[str]:
     cohort, factors = study.cohort, study.config.factors
-    samples = counted(len(cohort.samples), "simulated sample" if cohort.simulated else "sample")
-    yield (
-        f"We analysed {samples} and {counted(len(study.screening.kept), 'gene')} with farmpipe "
-        f"{study.provenance.versions['farmpipe']} (seed {study.config.seed})."
-    )
-    yield study.words.definition
     for part in cohort.parts:
         yield from _exclusions("samples", part.sample_flow, f" of {part.name}")
     if not cohort.parts:
         yield from _exclusions("samples", cohort.sample_flow)
         yield from _exclusions("genes", cohort.gene_flow)
-    yield from _pooling(cohort) if cohort.parts else [_SCALES[cohort.coding.scale]]
+    else:
+        yield from _pooling(cohort)
     if cohort.coding.pseudocount is not None and cohort.coding.scale == "log":
         yield "Logs of abundances x with a floor were first changed to log2(x + 1)."
     yield from study.words.on_preparation
@@ -121,10 +214,14 @@ def _batches(study: ReportData) -> Iterator[str]:
 
 
 def _selection(study: ReportData, cite: Citations) -> Iterator[str]:
-    covariates = f", with {joined(study.covariates)} unpenalised" if study.covariates else ""
-    yield f"Models were {study.words.models}{covariates}."
     for method in study.rows:
-        yield study.sentence(method, cite)
+        if method != study.primary:
+            yield study.sentence(method, cite)
+    sets = [row for row in study.study_rows.compared if row.of_sets and isinstance(row, Signature)]
+    for is_mean in dict.fromkeys(row.is_mean for row in sets):
+        how = "the mean of its genes' z-scores" if is_mean else "ridge regression on its genes"
+        count = sum(row.is_mean == is_mean for row in sets)
+        yield f"Each of {count:,} gene sets was scored by {how}."
     yield from study.words.on_fitting
     if any(isinstance(method, CrossValidated) for method in study.methods.values()):
         yield (
@@ -134,11 +231,15 @@ def _selection(study: ReportData, cite: Citations) -> Iterator[str]:
 
 
 def _evaluation(study: ReportData, cite: Citations) -> Iterator[str]:
-    yield study.evaluation.facts["scheme"]["procedure"]
-    if study.is_evaluated:
+    if study.has_splits:
         yield from _held_out(study, cite)
-    else:
-        yield from _validated_only(study)
+    if study.is_evaluated:
+        yield from _beyond_the_gain(study)
+    yield from _calls(study)
+    if study.is_evaluated or study.validations:
+        yield from _comparators(study)
+        yield from study.words.on_evaluation
+        yield from _effects(study)
     terms = ["the factors", *study.covariates]
     given = joined(filter(None, [*terms, study.verdict.hurdles.get(TECHNICAL.name)]))
     yield (
@@ -147,85 +248,97 @@ def _evaluation(study: ReportData, cite: Citations) -> Iterator[str]:
     )
     yield from study.association.facts["notes"]
     yield from _gene_sets(study, cite)
+    if study.validations:
+        yield (
+            "In validation, intervals come from a bootstrap of the patients, and a gain also had "
+            "to pass a one-sided permutation test at 2.5%."
+        )
+    if study.verdict.validation_advice:
+        yield study.verdict.validation_advice
     for cohort in study.validations:
-        yield _validation(cohort)
+        yield from _validation(cohort)
         flow = [Exclusion(*step) for step in cohort.facts["sample_flow"]]
         yield from _exclusions("samples", flow, f" of {cohort.facts['name']}")
 
 
-def _validated_only(study: ReportData) -> Iterator[str]:
-    yield from _calls(study)
-    if study.validations:
-        yield f"{study.label(study.primary)} was the primary method."
-        yield from _comparators(study)
-        yield from study.words.on_evaluation
-
-
 def _held_out(study: ReportData, cite: Citations) -> Iterator[str]:
     scheme = study.evaluation.facts["scheme"]
-    beaten = [name for name in study.verdict.gains if name not in study.verdict.hurdles]
-    rivals = joined(f"“{study.label(reference)}”" for reference in beaten)
-    yield f"Intervals use {scheme['intervals']} {cite(scheme['source'])}."
-    where = ""
+    if study.verdict.basis != "random splits":
+        yield scheme["procedure"]
+    yield f"Intervals on the splits use {scheme['intervals']} {cite(scheme['source'])}."
     if study.leaves_cohorts_out:
-        where = " in the left-out cohorts"
         yield (
-            "Each cohort was also left out in turn, and ranked by the raw weights of models "
-            "trained on the others. The results were averaged with weights from their sizes. "
+            "A left-out cohort was ranked by the raw weights of the other cohorts' models. The "
+            "cohorts' results were averaged with weights from their sizes. "
             "Their intervals come from a bootstrap within each cohort, with the variance of the "
             "mean doubled for trained scores, because the cohorts train each other's models. The "
             f"spread between cohorts is that of DerSimonian and Laird {cite('dersimonian')}."
         )
-    yield (
-        f"{study.label(study.primary)} was the primary method. It was said to predict the outcome "
-        f"only if the 95% interval of its gain in {METRICS[study.verdict.metric].label} over "
-        f"{rivals}{where} lay above zero. Gains of other methods were exploratory, and "
-        "Bonferroni-adjusted, as were their gains over the primary method."
-    )
+    if set(study.selectors) - {study.primary}:
+        yield (
+            "Gains of other methods were exploratory, and Bonferroni-adjusted, as were their "
+            f"gains over {study.label(study.primary)}."
+        )
+    if not study.cohort.data.has_all_covariates().all():
+        yield "Gains over the covariates were tested on the samples that had all of them."
+    if not frame(study.evaluation, "decision", method=study.primary).empty:
+        yield f"Clinical use was judged by decision curves {cite('vickers')}."
+    if study.selectors:
+        yield f"Selection stability was measured by Nogueira's index {cite('nogueira')}."
+
+
+def _beyond_the_gain(study: ReportData) -> Iterator[str]:
+    label, doubled = study.label(study.primary), "" if study.is_fixed else ", with doubled variance"
     if given := [*study.covariates, *study.verdict.hurdles.values()]:
         yield (
-            f"Its held-out gene score also had to add to {joined(given)} in a one-sided score test "
-            "at 2.5%, with the variance doubled. There, a number with few values was a factor, "
+            f"The gene score of {label} had to add to {joined(given)} in a one-sided score test "
+            f"at 2.5%{doubled}. There, a number with few values was a factor, "
             "and any other a spline, in its log if it was skewed, with any plain steps."
         )
     if DEPTH.name in study.verdict.hurdles:
         yield "It also had to predict better than depth did, by any margin."
+    if study.verdict.random_genes.held_out is None:
+        return
+    splits = min(study.evaluation.facts["splits"], RandomGenes.compared_splits)
+    where = {"all samples": "all samples", "left-out cohorts": "the left-out cohorts"}
     yield (
-        f"Since random genes predict some outcomes {cite('venet')}, each random set's mean over "
-        f"{basis_of_random_genes(study)} was compared with that of {study.label(study.primary)}. A "
-        "set's ridge penalty maximised its approximate marginal likelihood in the training samples."
+        f"Each random set was compared with {label} on "
+        f"{where.get(study.verdict.basis, f'the first {splits} splits')}."
     )
-    yield from _comparators(study)
-    if not study.cohort.data.has_all_covariates().all():
-        yield "Gains over the covariates were tested on the samples that had all of them."
-    yield from study.words.on_evaluation
-    yield from _calls(study)
-    if not frame(study.evaluation, "effects").empty:
+    if study.study_rows.random.is_fitted:
+        yield "A set's ridge penalty maximised its approximate marginal likelihood in training."
+
+
+def _effects(study: ReportData) -> Iterator[str]:
+    yield f"The SD behind each {study.outcome.effect} is that of the score within a cohort."
+    if study.cohort.cohort_names:
+        yield "Pooling assumes that the cohorts share one effect."
+    if study.is_evaluated and not study.is_fixed:
         yield (
-            f"The {study.outcome.effect} of a gene score comes from one mean held-out score a "
-            "sample, with its variance doubled because each sample helped to train the others' "
-            "scores."
+            "A trained score is a sample's mean over the models that held it out. Each sample "
+            "helped to train the others' scores, so the variance of its effect was doubled, except "
+            "in a single left-out or validation cohort."
         )
-    if not frame(study.evaluation, "decision").empty:
-        yield f"Clinical use was judged by decision curves {cite('vickers')}."
-    yield f"Selection stability was measured by the index of Nogueira et al. {cite('nogueira')}."
+    if any(frame(each, "risk_groups")["by_median"].any() for each in study.evaluations):
+        yield "Where a score only ranks, Kaplan-Meier curves divide each cohort at its median."
+    if not frame(study.evaluation, "subgroups").empty:
+        yield "The levels of a subgroup column shared one SD, and were adjusted for any covariates."
 
 
 def _comparators(study: ReportData) -> Iterator[str]:
     """Say how the entries of `compare` were judged."""
-    if not study.config.compare:
+    if not [row for row in study.study_rows.compared if row.name != study.primary]:
         return
-    doubled = ", with the variance doubled on held-out samples" if study.is_evaluated else ""
     yield (
-        f"Comparators had no part in the finding. The score of {study.label(study.primary)} was "
-        "said to add to a comparator's if a one-sided score test, in a regression on that "
-        f"comparator's score, rejected at 2.5%{doubled}."
+        f"The score of {study.label(study.primary)} was said to add to a comparator's if a "
+        "one-sided score test, in a regression on that comparator's score, rejected at 2.5%."
+    )
+    yield (
+        "A signature's q-value comes from the largest p-value of its ratio and of its additions "
+        "to any covariates and technical columns."
     )
     if study.validations:
-        yield (
-            "For each validation cohort, comparators were fitted to all training samples with the "
-            "genes that both cohorts had."
-        )
+        yield "In a validation cohort, comparators used the genes that it shared with training."
 
 
 def _calls(study: ReportData) -> Iterator[str]:
@@ -241,7 +354,7 @@ def _calls(study: ReportData) -> Iterator[str]:
             "cross-validation of the whole method within the training set (fewer folds where "
             "events were few)."
         )
-    if study.is_evaluated:
+    if study.has_splits:
         yield (
             "Sensitivity, specificity and predictive values pool the calls of all splits, and "
             "their intervals are no narrower than Wilson's."
@@ -284,18 +397,9 @@ def _evidence(study: ReportData, cite: Citations) -> Iterator[str]:
     yield from study.evidence.facts["notes"]
 
 
-def _validation(cohort: ValidationResults) -> str:
-    events = cohort.facts["events"]
-    text = (
-        f"The models fitted on all samples were applied unchanged to {cohort.facts['name']} "
-        f"({counted(cohort.facts['samples'], 'sample')}"
-        f"{'' if events is None else ', ' + counted(events, 'event')})"
-    )
+def _validation(cohort: ValidationResults) -> Iterator[str]:
+    name = cohort.facts["name"]
     if cohort.facts["relative"]:
-        text += ", with each gene rescaled to its training mean and SD"
+        yield f"In {name}, each gene was rescaled to its training mean and SD."
     if cohort.facts["has_batches"]:
-        text += ", and its samples were compared and permuted within their batches"
-    return (
-        f"{text}; intervals there come from a bootstrap of the patients, and a gain also had to "
-        "pass a one-sided permutation test at 2.5%."
-    )
+        yield f"The samples of {name} were compared and permuted within their batches."

@@ -1,5 +1,6 @@
 """How well the primary method predicts in the training cohorts, and the others beside it."""
 
+import math
 from collections.abc import Iterator
 from typing import assert_never, cast
 
@@ -18,9 +19,16 @@ from farmpipe.methods.references import (
 from farmpipe.methods.registry import AnyMethod, Blend, MapSelection, Panel, Penalised
 from farmpipe.report.blocks import Block, Cell, Row, Table, Terms, Text
 from farmpipe.report.cells import count_cell, estimate_cell, span_cell
-from farmpipe.report.data import ReportData, estimate, frame, records
+from farmpipe.report.data import ReportData, estimate, records
 from farmpipe.report.numbers import limits
-from farmpipe.report.sections.scores import comparison, effects, left_out, predictions
+from farmpipe.report.sections.scores import (
+    comparison,
+    kaplan_meier,
+    left_out,
+    predictions,
+    ranking,
+    ratios,
+)
 
 _LIKE_LASSO = "Drops the genes that do not help, and "
 _PENALTIES = {
@@ -32,38 +40,72 @@ _PENALTIES = {
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
-    if not study.is_evaluated:
-        yield _models(study)
-        yield Terms({study.label(name): _meaning(study, name) for name in study.selectors})
-        return
+    if study.is_fixed:
+        yield Text(_of_fixed_score(study))
     yield from left_out.blocks(study)
-    yield Text(
-        f"The samples were split at random, {study.evaluation.facts['splits']:,} times. All that a "
-        "model learned, down to the choice of genes, came from the training samples of a split, "
-        "and what follows shows how it did on the others."
-    )
-    yield Text(" ".join(study.evaluation.facts["notes"]), "warning")
-    yield from predictions.of_primary(study, study.evaluation)
-    yield comparison.ladder(study, study.primary)
-    yield effects.table(study, study.evaluation, study.primary)
-    yield Text("Beside the other methods", "heading")
-    yield _methods(study)
-    yield Terms({study.label(name): _meaning(study, name) for name in study.rows})
+    effects = [*ratios.blocks(study), *kaplan_meier.of_each_cohort(study)]
+    if study.verdict.basis == "left-out cohorts":
+        yield from effects
+        yield Text("On random splits of all cohorts", "heading")
+        yield from _primary(study)
+    else:
+        yield from _primary(study)
+        yield from effects
+    yield from ranking.blocks(study)
+    if study.has_splits:
+        yield Text("Beside the other methods", "heading")
+        yield _methods(study)
+    else:
+        yield _models(study)
+    shown = study.deciding if study.has_splits else study.selectors
+    yield Terms({study.model_label(name): _meaning(study, name) for name in shown})
     yield comparison.compared(study, study.evaluation)
 
 
+def _of_fixed_score(study: ReportData) -> str:
+    text = (
+        f"No outcome of this study had a part in the score of {study.label(study.primary)}, so "
+        "all samples test how it ranks, with no splits."
+    )
+    if study.methods[study.primary].only_ranks:
+        text += " A mean of z-scores only ranks: it gives no risk, no call and no model file."
+    elif study.has_splits:
+        text += " Its predictions need a fitted slope, and are judged on held-out samples."
+    if study.covariates and study.has_splits:
+        text += " Whatever includes the covariates was fitted, and tested on unseen samples."
+    return text
+
+
+def _primary(study: ReportData) -> Iterator[Block]:
+    if not study.is_evaluated:
+        return
+    if not study.is_fixed:
+        yield Text(
+            f"The samples were split at random, {study.evaluation.facts['splits']:,} times. All "
+            "that a model learned came from the training samples of a split, and what follows "
+            "shows how it did on the others."
+        )
+    yield Text(" ".join(study.evaluation.facts["notes"]), "warning")
+    yield from predictions.of_primary(study, study.evaluation)
+    yield comparison.ladder(study, study.primary)
+
+
 def _methods(study: ReportData) -> Table:
-    metric, label = study.verdict.metric, study.label(study.primary)
+    metric, label = study.held_out_metric, study.label(study.primary)
     results = {method: estimate(row, metric) for method, row in study.deciding.items()}
     extent, baseline = limits(list(results.values())), results[BASELINE.name][0]
-    needed = frame(study.evaluation, "frozen").set_index("method")["genes_to_measure"]
+    needed = {
+        row["method"]: row["genes_to_measure"]
+        for table in ("summary", "frozen")
+        for row in records(study.evaluation, table)
+    }
     has_others = bool(study.verdict.alternatives.statement)
     rows: list[Row] = [
         [
             study.method_cell(method),
             estimate_cell(*results[method], study.digits(metric)),
             span_cell(results[method], baseline, extent, study.pen(method).colour),
-            count_cell(needed[method]),
+            count_cell(needed.get(method, math.nan)),
             _standing(study, method) if has_others else None,
         ]
         for method in sorted(results, key=lambda method: method != study.primary)
@@ -78,8 +120,7 @@ def _methods(study: ReportData) -> Table:
             " Methods are compared on the same samples, and one is clearly better only after a "
             "correction for their number."
         )
-    if study.covariates:
-        note += " Every row but the baseline includes the covariates."
+    note += comparison.fixed_rows(study)
     where = "in left-out cohorts" if study.leaves_cohorts_out else "on held-out samples"
     return Table("methods", f"The methods {where}", columns, rows, note)
 
@@ -96,7 +137,7 @@ def _standing(study: ReportData, method: str) -> Cell:
 def _models(study: ReportData) -> Table:
     rows: list[Row] = [
         [
-            study.method_cell(row["method"]),
+            study.method_cell(row["method"], study.label(row["method"])),
             count_cell(row["size"]),
             count_cell(row["genes_to_measure"]),
         ]
@@ -108,8 +149,8 @@ def _models(study: ReportData) -> Table:
         "The models fitted on all samples",
         ["Method", "Genes selected", "Genes to measure"],
         rows,
-        "Methods select genes from noise too. To estimate how well these predict, raise "
-        "evaluation.splits from 0; the models stay as they are.",
+        "Methods select genes from noise too. To estimate how well these predict, run the study "
+        "with splits; the models stay as they are.",
         "sortable half",
     )
 

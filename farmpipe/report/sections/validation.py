@@ -7,6 +7,7 @@ from typing import assert_never
 from farmpipe.core.cohort import Exclusion
 from farmpipe.core.text import counted, joined
 from farmpipe.evaluation.measures.metrics import METRICS
+from farmpipe.methods.references import CLINICAL
 from farmpipe.report.blocks import (
     Block,
     Cell,
@@ -30,7 +31,7 @@ from farmpipe.report.numbers import (
     fixed,
 )
 from farmpipe.report.sections.cohort import flow_table
-from farmpipe.report.sections.scores import comparison, effects, predictions
+from farmpipe.report.sections.scores import comparison, predictions, ratios
 
 _MOST_GENES = 10
 
@@ -52,11 +53,16 @@ def finding(study: ReportData, cohort: ValidationResults) -> str:
     samples = counted(facts["samples"], "sample")
     if facts["relative"]:
         samples += ", rescaled"
-    text = f"In the validation cohort {name} ({samples}), {study.label(study.primary)} "
+    text = f"In the validation cohort {name} ({samples}), {study.model_label(study.primary)} "
     if study.primary in facts["methods"]:
         row, label = records(cohort, "summary", method=study.primary)[0], METRICS[metric].label
         result = study.metric_cell(row, metric)
         text += f"has no {label}" if math.isnan(row[metric]) else f"reached {label} {result}"
+        for clinical in records(cohort, "summary", method=CLINICAL.name):
+            if not math.isnan(clinical[metric]):
+                text += (
+                    f", against {fixed(clinical[metric], study.digits(metric))} for the covariates"
+                )
     else:
         text += "gave no score"
     references = "the baseline"
@@ -65,9 +71,9 @@ def finding(study: ReportData, cohort: ValidationResults) -> str:
     status = study.verdict.validation[name]
     match status:
         case "confirmed":
-            return f"{text}, which is clearly better than {references}."
+            return f"{text}. That is clearly better than {references}."
         case "not confirmed":
-            return f"{text}, which is not clearly better than {references}."
+            return f"{text}. That is not clearly better than {references}."
         case "cannot tell":
             return f"{text}. This cohort cannot tell. {study.verdict.validation_reasons[name]}"
         case _:
@@ -84,21 +90,20 @@ def _main(study: ReportData, cohort: ValidationResults) -> Iterator[Block]:
     events = "" if facts["events"] is None else f" with {counted(facts['events'], 'event')}"
     yield Text(f"{name}: {study.verdict.validation[name]}", "heading")
     yield Text(
-        f"The models fitted on the training cohort were applied, without refitting, to "
-        f"{counted(facts['samples'], 'sample')}{events}. {finding(study, cohort)}"
+        "The scores were applied, with nothing fitted to this cohort's outcomes, to "
+        f"{counted(facts['samples'], 'sample')}{events}."
     )
-    for found in study.verdict.misstated:
-        if found.cohort == name:
-            yield Text(found.statement, "warning")
-    yield Text(" ".join(facts["notes"]), "aside")
+    earlier = study.validations[: [each is cohort for each in study.validations].index(True)]
+    said = {note for each in earlier for note in each.facts["notes"]}.union(facts["warnings"])
+    yield Text(" ".join(note for note in facts["notes"] if note not in said), "aside")
     yield comparison.performance(study, cohort, "Performance", "Bootstrap 95% intervals.")
     yield from _unavailable(study, cohort)
     yield from predictions.of_primary(study, cohort)
-    yield effects.table(study, cohort, study.primary)
+    yield ratios.with_covariates(study, cohort)
     yield comparison.compared(study, cohort)
     flow = [Exclusion(*step) for step in facts["sample_flow"]]
     if any(step.removed for step in flow):
-        yield flow_table("samples", flow)
+        yield flow_table(flow)
 
 
 def _unavailable(study: ReportData, cohort: ValidationResults) -> Iterator[Text]:

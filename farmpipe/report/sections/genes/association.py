@@ -121,5 +121,5 @@ def _strongest(study: ReportData, genes: pd.DataFrame) -> Table:
         "The strongest associations",
         ["Gene", "Class", "Effect", "Unadjusted effect", "z", "p", "q"],
         rows,
-        f"Effect: {study.association.facts['effect']}. tables/association.tsv has every gene.",
+        f"Effect: {study.association.facts['effect']}.",
     )

@@ -29,20 +29,20 @@ def blocks(study: ReportData) -> Iterator[Block]:
         f"{100 * fdr:g}%, this study has {found}."
     )
     yield Text(text + study.words.each_class)
-    yield Text(study.verdict.shared_signal.statement)
     yield Text(" ".join(study.evidence.facts["notes"]), "warning")
     if sets:
         yield _sets(study)
-    yield Text(
-        f"{_LIMITS} tables/genes.tsv has the genes, with their direction in each cohort.", "aside"
-    )
+    yield Text(_LIMITS, "aside")
 
 
 def _sets(study: ReportData) -> Table:
     sets = study.verdict.credible_sets
     names = study.gene_names(study.set_numbers)
     chances = study.by_score(frame(study.evidence, "probabilities"), "gene", "probability")
-    signatures = {study.label(name): set(study.signature(name)["gene"]) for name in study.selectors}
+    signatures = {
+        study.label(name): set(study.signature(name)["gene"])
+        for name in [*study.selectors, study.primary]
+    }
     rows: list[Row] = [
         [
             Cell(f"Set {number}", number),
@@ -67,10 +67,9 @@ def _sets(study: ReportData) -> Table:
             "Class",
             "Genes, each with its probability",
             "Probability of the set",
-            "Selected by",
+            "In the signature of",
         ],
         rows,
-        "The probability of a set is that it holds at least one true gene. The last column names "
-        "the methods whose signature has one of its genes.",
+        "The probability of a set is that it holds at least one true gene.",
         "sortable prose",
     )

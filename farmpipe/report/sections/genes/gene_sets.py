@@ -43,8 +43,7 @@ def blocks(study: ReportData) -> Iterator[Block]:
         rows,
         f"Of the sets with q ≤ {_FDR}, up to {_SETS_OF_A_TARGET} whose genes correlate most"
         f"{held_fixed(study)}. Sets overlap, and a factor can mix several processes, so a name is "
-        "a guide. A set counts for the score only if it also goes with the outcome. "
-        "tables/gene_sets.tsv has them all.",
+        "a guide. A set counts for the score only if it also goes with the outcome.",
         style="prose",
     )
 

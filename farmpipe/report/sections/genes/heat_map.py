@@ -29,42 +29,45 @@ def heat_map(study: ReportData) -> Figure | None:
     method, signature = study.primary, study.signature(study.primary)
     if signature.empty:
         return None
+    signature = signature.fillna({"coefficient": 1.0})
     genes = _in_order(study, method, signature.head(_MOST_GENES))
     row_of = {gene: row for row, gene in enumerate(study.cohort.genes)}
-    rows = [row_of[gene] for gene in genes["gene"]]
+    rows = [row_of[gene] for gene in signature["gene"]]
     expression, low_fill = study.cohort.data.expression[rows], study.screening.low_fill
     if low_fill is not None:
         expression = filled(expression, low_fill[rows])
     expression = centred_within(expression, study.outcome.batches)
     z = z_scores(expression, *means_and_sds(expression))
-    score, outcome = genes["coefficient"].to_numpy() @ z, study.outcome.value
+    score, outcome = signature["coefficient"].to_numpy() @ z, study.outcome.value
+    z = z[signature.index.get_indexer(genes.index)]
     if study.words.ordered_by_outcome:
         order = np.lexsort([score, outcome])
     else:
         order = np.argsort(score, kind="stable")
     axes = _draw(study, list(study.gene_names(genes["gene"]).values()), z[:, order], outcome[order])
-    arranged = "the positive coefficients are at the top"
+    arranged = "any positive weights are at the top"
     if study.classes:
         arranged = "the genes are grouped by the class that they raise most"
         axes.vlines(np.bincount(outcome.astype(int)).cumsum()[:-1], -0.5, len(genes) + 0.5, "white")
     caption = (
         "A column is a sample, under a strip that shows its outcome. Red is above the gene's mean "
-        f"and blue below it; {arranged}. These samples chose the genes, so the pattern looks "
-        "clearer than it would in new ones."
+        f"and blue below it; {arranged}."
     )
+    if not study.given or study.evaluation.facts["is_best_of_sets"]:
+        caption += " These samples chose the genes, so the pattern is clearer than in new ones."
     if study.outcome.batches is not None:
         caption += f" Genes are centred within each {batch_word(study.cohort)}."
     if low_fill is not None:
         caption += " Values that were not detected are drawn as the gene's lowest."
     if len(signature) > _MOST_GENES:
-        caption += f" The {_MOST_GENES} largest of {len(signature):,} coefficients are shown."
+        caption += f" Of {len(signature):,} genes, the {_MOST_GENES} first by weight are shown."
     if len(outcome) > _MOST_COLUMNS:
         caption += " Neighbouring samples are averaged."
     return Figure("heat_map", f"Expression of the genes of {study.label(method)}", caption, axes)
 
 
 def _in_order(study: ReportData, method: str, genes: pd.DataFrame) -> pd.DataFrame:
-    rows = frame(study.evaluation, "signature", method=method)
+    rows = frame(study.evaluation, "signature", method=method).fillna({"coefficient": 1.0})
     by_score = study.by_score(rows, "gene", "coefficient").loc[genes["gene"]].to_numpy()
     return genes.iloc[np.lexsort([-by_score.max(axis=1), by_score.argmax(axis=1)])]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats
 from farmpipe.core.text import counted
+from farmpipe.methods.compared.rows import Comparator
 from farmpipe.report.blocks import Block, Cell, Folded, Row, Table, Text
 from farmpipe.report.cells import count_cell, number_cell, share_cell
 from farmpipe.report.data import ReportData, frame, records
@@ -14,21 +15,23 @@ from farmpipe.report.sections.genes import association, evidence, gene_sets
 from farmpipe.report.sections.genes.heat_map import heat_map
 
 _MOST_GENES, _MOST_OF_OTHERS = 1000, 100
-_MOST_FREQUENT = 10
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
-    trust = "Without splits, it is unknown how far other samples would select the same genes."
-    if study.is_evaluated:
-        trust = (
-            "A gene's selection frequency is the share of the splits that chose it too: one with "
-            "a low share could be swapped for a correlated gene, or be there by chance."
-        )
-    if study.verdict.genes:
+    if study.given:
+        yield _listed(study, study.given)
+    elif study.verdict.genes:
+        trust = "Without splits, it is unknown how far other samples would select the same genes."
+        if study.has_splits:
+            trust = (
+                "A gene's selection frequency is the share of the splits that chose it too: one "
+                "with a low share could be swapped for a correlated gene, or be there by chance."
+            )
         yield Text(
             f"These are the genes that {study.label(study.primary)} selects on all samples. {trust}"
         )
-    yield _signature(study, study.primary)
+    if study.methods[study.primary].is_frozen and not study.is_fixed:
+        yield _primary(study)
     yield heat_map(study)
     if study.methods[study.primary].is_assay:
         yield from _assay(study)
@@ -39,12 +42,8 @@ def blocks(study: ReportData) -> Iterator[Block]:
 
 def others(study: ReportData) -> Iterator[Block]:
     """Yield how stable each selection is, and the signatures of the other methods."""
-    if study.is_evaluated:
-        yield _stability(study)
-        yield _most_frequent(study)
-    for method in study.selectors:
-        if method != study.primary:
-            yield _signature(study, method)
+    yield _stability(study)
+    yield _of_others(study)
     if not study.methods[study.primary].is_assay:
         yield from _assay(study)
 
@@ -57,7 +56,7 @@ def _assay(study: ReportData) -> Iterator[Block]:
 def _stability(study: ReportData) -> Table:
     rows = [
         [
-            study.method_cell(row["method"]),
+            study.method_cell(row["method"], study.label(row["method"])),
             count_cell(len(study.signature(row["method"]))),
             count_cell(row["distinct_genes"]),
             number_cell(row["stability"], 2),
@@ -76,64 +75,86 @@ def _stability(study: ReportData) -> Table:
     )
 
 
-def _most_frequent(study: ReportData) -> Table:
-    colour = study.pen(study.primary).colour
-    frequencies = frame(study.evaluation, "frequencies", method=study.primary).head(_MOST_FREQUENT)
-    rows = [
-        [study.gene_cell(gene), share_cell(frequency, colour), _evidence_cell(study, gene)]
-        for gene, frequency in zip(frequencies["gene"], frequencies["frequency"], strict=True)
-    ]
-    title = f"The genes that {study.label(study.primary)} selects most often"
-    columns = ["Gene", "Selection frequency", "Evidence"]
-    return Table("most_selected", title, columns, rows, style="sortable half")
-
-
 def _evidence_cell(study: ReportData, gene: str) -> Cell:
     if number := study.set_numbers.get(gene):
         return Cell(f"Set {number}", strong=True)
     return Cell("Prediction only")
 
 
-def _signature(study: ReportData, method: str) -> Table | Text:
-    genes = study.signature(method)
-    if genes.empty:
-        return Text(f"{study.label(method)} selects no gene on all samples.")
-    is_primary = method == study.primary
-    most = _MOST_GENES if is_primary else _MOST_OF_OTHERS
-    rivals = {
-        study.label(other): set(frame(study.evaluation, "signature", method=other)["gene"])
-        for other in study.selectors
-        if other != method and not is_primary
-    }
-    effect = ["Speaks most for", "Speaks most against"] if study.classes else ["Coefficient"]
-    columns = ["Gene", *effect, "Selection frequency", "Evidence", "Also selected by"]
-    has_evidence = any(gene in study.set_numbers for gene in genes["gene"])
-    sizes, colour = genes["coefficient"].abs(), study.pen(method).colour
-    digits = max(decimals(sizes.max()), decimals(sizes.median(), 1), 2)
-    selected = frame(study.evaluation, "signature", method=method)
-    shown = genes.head(most)
-    coefficients = study.by_score(selected, "gene", "coefficient").loc[shown["gene"]].to_numpy()
+def _listed(study: ReportData, row: Comparator) -> Table:
+    """Tabulate a given signature as it was listed, with the genes that are missing."""
     rows: list[Row] = [
         [
-            study.gene_cell(row["gene"]),
-            *_coefficient_cells(study, by_score, digits),
-            share_cell(row["selection_frequency"], colour) if study.is_evaluated else None,
-            _evidence_cell(study, row["gene"]) if has_evidence else None,
-            ", ".join(name for name in rivals if row["gene"] in rivals[name]) if rivals else None,
+            gene.name,
+            None if gene.weight is None else _exact_cell(gene.weight),
+            ", ".join(study.cohort.genes[place] for place in gene.rows)
+            or Cell("missing", strong=True),
         ]
-        for row, by_score in zip(shown.to_dict("records"), coefficients, strict=True)
+        for gene in row.listed
     ]
-    size = counted(len(genes), "gene")
+    how = study.sentence(row.name, lambda _: "")
+    if row.is_fixed:
+        how += f" A gene with a positive weight is taken to raise {study.words.raised}."
+    note = ""
+    if len(row.measured) < len(row.listed):
+        note = "A missing gene is absent from a cohort, hardly expressed, or constant."
+    title = f"The genes of {row.label}, as they were given"
+    columns = ["Gene", "Weight", "Measured as"]
+    return Table("listed_genes", title, columns, rows, note, "sortable half prose", [how])
+
+
+def _primary(study: ReportData) -> Table:
+    method = study.primary
+    rows, size = _gene_rows(study, method, _MOST_GENES), len(study.signature(method))
+    top = f"the top {len(rows):,} of " if size > len(rows) else ""
+    title = f"The signature of {study.label(method)}: {top}{counted(size, 'gene')}"
+    style = "sortable" if study.classes else "sortable half"
     caution = (
         f"Coefficients are per SD of the gene, and a positive one raises {study.words.raised}. "
         "They describe the genes. They are not the model's weights, and do not give its score."
     )
-    if len(genes) > most:
-        size = f"the top {most:,} of {size}"
-    note = "tables/signature.tsv has them all." if len(genes) > most or study.classes else ""
-    style = "sortable half" if is_primary and not study.classes else "sortable"
-    title = f"The signature of {study.label(method)}: {size}"
-    return Table(f"signature_{method}", title, columns, rows, note, style, [caution])
+    return Table(f"signature_{method}", title, _gene_columns(study), rows, "", style, [caution])
+
+
+def _of_others(study: ReportData) -> Table:
+    rows: list[Row] = [
+        [study.method_cell(method, study.label(method)), *row]
+        for method in study.selectors
+        if method != study.primary
+        for row in _gene_rows(study, method, _MOST_OF_OTHERS)
+    ]
+    caution = (
+        f"Each method's {_MOST_OF_OTHERS} largest coefficients at most, per SD of the gene. They "
+        "are not the models' weights."
+    )
+    columns = ["Method", *_gene_columns(study)]
+    title = "The other methods' signatures"
+    return Table("other_signatures", title, columns, rows, explanation=[caution])
+
+
+def _gene_columns(study: ReportData) -> list[str]:
+    effect = ["Speaks most for", "Speaks most against"] if study.classes else ["Coefficient"]
+    return ["Gene", *effect, "Selection frequency", "Evidence"]
+
+
+def _gene_rows(study: ReportData, method: str, most: int) -> list[Row]:
+    genes = study.signature(method).head(most)
+    if genes.empty:
+        return []
+    sizes, colour = genes["coefficient"].abs(), study.pen(method).colour
+    digits = max(decimals(sizes.max()), decimals(sizes.median(), 1), 2)
+    selected = frame(study.evaluation, "signature", method=method)
+    coefficients = study.by_score(selected, "gene", "coefficient").loc[genes["gene"]].to_numpy()
+    is_selected = study.has_splits and method in study.selectors
+    return [
+        [
+            study.gene_cell(row["gene"]),
+            *_coefficient_cells(study, by_score, digits),
+            share_cell(row["selection_frequency"], colour) if is_selected else None,
+            _evidence_cell(study, row["gene"]) if study.set_numbers else None,
+        ]
+        for row, by_score in zip(genes.to_dict("records"), coefficients, strict=True)
+    ]
 
 
 def _coefficient_cells(study: ReportData, coefficients: Floats, digits: int) -> list[Cell]:
@@ -166,7 +187,7 @@ def _weights(study: ReportData) -> Table | None:
     ]
     topics = frame(study.evaluation, "panel_explanation")
     explanation = (topics["topic"] + ": " + topics["text"]).tolist()
-    note = "farmpipe export writes the model as a workbook, an R function or a table."
+    note = "`farmpipe export` writes the model as a workbook, an R function or a table."
     columns = ["Term", *(study.classes or ["Weight"]), "Value if missing"]
     return Table("weights", "Weights of the panel", columns, rows, note, explanation=explanation)
 
@@ -193,7 +214,7 @@ def _substitutes(study: ReportData) -> Table:
         "The correlation is of the two genes, and the agreement of the panel's scores before and "
         "after the swap. The cost is how much less of the blend's score the panel then reproduces "
         "in the training samples, beside that of losing the gene with no substitute. All weights "
-        "change with a swap: put the gene in panel.exclude and its substitute in panel.include, "
-        "and run again. tables/substitutes.tsv has every row."
+        "change with a swap: exclude the gene from the panel, include its substitute, and run "
+        "again."
     )
     return Table("substitutes", "Substitutes for the panel's genes", columns, rows, note)

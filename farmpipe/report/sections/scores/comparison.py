@@ -1,21 +1,19 @@
 """The methods side by side in detail, with the tables of the published comparison."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from farmpipe.core.text import counted, joined, listing
-from farmpipe.evaluation.claims.contrasts import USUAL_SHARE
 from farmpipe.evaluation.measures.metrics import METRICS
-from farmpipe.methods.references import BASELINE, RandomGenes
-from farmpipe.report.blocks import Block, Cell, Figure, Row, Table, renamed
+from farmpipe.methods.references import BASELINE
+from farmpipe.report.blocks import Block, Cell, Figure, Row, Table
 from farmpipe.report.cells import (
     count_cell,
     effect_cell,
     estimate_cell,
     number_cell,
     p_cell,
-    share_cell,
     span_cell,
 )
 from farmpipe.report.charts import GUIDE, INK, ForestLine, band, chart, forest, log_x, row_chart
@@ -29,30 +27,30 @@ _WHOLE_COUNTS_FROM = 1000
 
 
 def blocks(study: ReportData) -> Iterator[Block]:
-    if not study.is_evaluated:
+    if not study.has_splits:
+        yield gains(study, study.evaluation)
         return
+    note = "Means over the splits, with 95% intervals corrected for the overlap between splits."
     yield performance(
-        study,
-        study.evaluation,
-        "Model size and held-out performance",
-        "Means over the splits, with 95% intervals corrected for the overlap between splits.",
+        study, study.evaluation, "Model size and held-out performance", note + fixed_rows(study)
     )
     if np.isnan(study.mean_metric(BASELINE.name)):
         return
     yield _first_genes(study)
     yield _spread(study)
     yield _differences(study)
-    if study.leaves_cohorts_out and study.verdict.estimate is not None:
-        left_out = gains(study, study.evaluation, "cohort_verdicts")
-        yield renamed(left_out, "left_out_", ", in left-out cohorts")
     yield gains(study, study.evaluation)
-    yield _all_pairs(study)
-    yield _random_genes(study)
     for method in study.selectors:
         if method != study.primary:
             yield ladder(study, method)
-        yield _by_size(study, method)
     yield from predictions.of_all(study, study.evaluation)
+
+
+def fixed_rows(study: ReportData) -> str:
+    """Return a sentence for a table of held-out results that has rows which needed no splits."""
+    if study.covariates or not any(row.name in study.methods for row in study.study_rows.fixed):
+        return ""
+    return " A signature with fixed weights ranks all samples, with no splits."
 
 
 def performance(study: ReportData, evaluation: EvaluationResults, title: str, note: str) -> Table:
@@ -104,8 +102,9 @@ def _first_genes(study: ReportData) -> Table:
 
 
 def _spread(study: ReportData) -> Figure:
-    methods, metric = list(study.rows), study.metric
-    axes = row_chart(f"{METRICS[metric].label} of a split", list(map(study.label, methods)))
+    methods = list(dict.fromkeys(frame(study.evaluation, "splits")["method"]))
+    metric = study.metric
+    axes = row_chart(f"{METRICS[metric].label} of a split", list(map(study.model_label, methods)))
     values = [frame(study.evaluation, "splits", method=method)[metric] for method in methods]
     least, low, median, high, most = np.nanquantile(values, [0.05, 0.25, 0.5, 0.75, 0.95], axis=1)
     rows, colours = np.arange(len(methods)), [study.pen(method).colour for method in methods]
@@ -120,13 +119,15 @@ def _spread(study: ReportData) -> Figure:
     return Figure("spread", "Spread over the splits", caption, axes)
 
 
-def _differences(study: ReportData) -> Figure:
+def _differences(study: ReportData) -> Figure | None:
     primary, metric = study.primary, study.metric
     lines = []
     for row in records(study.evaluation, "differences", method=primary, metric=metric):
         pen = study.pen(row["reference"])
         lines.append(ForestLine(pen.label, estimate(row, "difference"), pen.colour))
-    x_label = f"{METRICS[metric].label} of {study.label(primary)} minus that of the row"
+    if not lines:
+        return None
+    x_label = f"{METRICS[metric].label} of {study.model_label(primary)} minus that of the row"
     axes = forest(x_label, lines, 0)
     side = "left" if METRICS[metric].lower_is_better else "right"
     caption = (
@@ -137,14 +138,21 @@ def _differences(study: ReportData) -> Figure:
     return Figure("differences", "Paired differences", caption, axes)
 
 
-def gains(study: ReportData, evaluation: EvaluationResults, table: str = "verdicts") -> Table:
+def gains_of(study: ReportData, evaluation: EvaluationResults) -> Sequence[Record]:
+    """Return each method's gain on each reference, on the samples that decide."""
+    is_pooled = evaluation is study.evaluation and study.leaves_cohorts_out
+    return records(evaluation, "cohort_verdicts" if is_pooled else "verdicts")
+
+
+def gains(study: ReportData, evaluation: EvaluationResults) -> Table:
     """Tabulate each method's gain on the references, and whether it is clear."""
-    tested = records(evaluation, table)
-    metric = tested[0]["metric"] if tested else study.metric
-    decider = f"Only {study.label(study.primary)} decides the finding"
-    if study.leaves_cohorts_out and evaluation is study.evaluation and table == "verdicts":
-        decider = f"The left-out cohorts decide the finding, for {study.label(study.primary)} alone"
-    apart = " The rows of compare are not among them." if study.config.compare else ""
+    tested, fixed = gains_of(study, evaluation), {row.name for row in study.study_rows.fixed}
+
+    def label(row: Record) -> str:
+        is_alone = row["method"] in fixed and row["reference"] == BASELINE.name
+        return (study.score_label if is_alone else study.model_label)(row["method"])
+
+    apart = " Given signatures are tested as if each stood alone." if study.config.compare else ""
     if any(not np.isnan(row["p"]) for row in tested):
         apart += (
             " The genes' score must also add to the covariates, with p < 0.05. That test alone "
@@ -153,9 +161,10 @@ def gains(study: ReportData, evaluation: EvaluationResults, table: str = "verdic
     extent = limits([0], [estimate(row, "gain") for row in tested])
     rows: list[Row] = [
         [
-            study.method_cell(row["method"]),
-            study.label(row["reference"]),
-            estimate_cell(*estimate(row, "gain"), study.digits(metric), "+"),
+            study.method_cell(row["method"], label(row)),
+            study.model_label(row["reference"]),
+            METRICS[row["metric"]].label,
+            estimate_cell(*estimate(row, "gain"), study.digits(row["metric"]), "+"),
             span_cell(estimate(row, "gain"), 0, extent, study.pen(row["method"]).colour),
             None if np.isnan(row["p"]) else p_cell(row["p"]),
             Cell("yes" if row["clears"] else "no", strong=row["clears"]),
@@ -164,54 +173,12 @@ def gains(study: ReportData, evaluation: EvaluationResults, table: str = "verdic
     ]
     return Table(
         "gains",
-        f"Gain in {METRICS[metric].label} over the reference",
-        ["Method", "Reference", "Gain", "", "p of adding", "Clears it"],
+        "Gain over each reference",
+        ["Method", "Reference", "Measure", "Gain", "", "p of adding", "Clears it"],
         rows,
         "A positive gain is an improvement, and a method clears a reference only if its 95% "
-        f"interval lies above zero. {decider}; the "
-        f"others' intervals are Bonferroni-adjusted for their number.{apart}",
-    )
-
-
-def _all_pairs(study: ReportData) -> Table:
-    digits = study.digits(study.metric)
-    cells = {
-        (row["method"], row["reference"]): estimate_cell(*estimate(row, "difference"), digits, "+")
-        for row in records(study.evaluation, "differences", metric=study.metric)
-    }
-    return Table(
-        "pairs",
-        f"{METRICS[study.metric].label} of the column minus that of the row",
-        ["Method", *map(study.label, study.selectors)],
-        [
-            [study.method_cell(row), *(cells.get((column, row), "") for column in study.selectors)]
-            for row in study.rows
-        ],
-        "Corrected 95% intervals, not adjusted for the number of pairs. "
-        "tables/differences.tsv has the other measures.",
-        "sortable stacked",
-    )
-
-
-def _by_size(study: ReportData, method: str) -> Table | None:
-    metric = study.metric
-    rows = [
-        [
-            count_cell(row["limit"]),
-            number_cell(row["size"], 1),
-            study.metric_cell(row, metric),
-        ]
-        for row in records(study.evaluation, "by_size", method=method)
-    ]
-    if len(rows) < 2:
-        return None
-    return Table(
-        f"size_{method}",
-        f"{study.label(method)} at each size",
-        ["At most", "Genes selected", METRICS[metric].label],
-        rows,
-        "Means over the splits, with corrected 95% intervals.",
-        "sortable half",
+        f"interval lies above zero. Only {study.label(study.primary)} decides the finding; the "
+        f"other methods' intervals are Bonferroni-adjusted for their number.{apart}",
     )
 
 
@@ -232,34 +199,8 @@ def ladder(study: ReportData, method: str) -> Figure | None:
         "interval. Where the curve flattens, more genes are not worth measuring."
     )
     return Figure(
-        f"size_{method}", f"{study.label(method)}: performance against size", caption, axes
+        f"size_{method}", f"{study.model_label(method)}: performance against size", caption, axes
     )
-
-
-def _random_genes(study: ReportData) -> Table:
-    """Tabulate the share on the held-out samples and in each validation cohort."""
-    found = study.verdict.random_genes
-    places = {basis_of_random_genes(study).capitalize(): found.held_out}
-    places |= {f"Validation cohort {name}": share for name, share in found.validation.items()}
-    rows: list[Row] = [
-        [place, share_cell(share)] for place, share in places.items() if share is not None
-    ]
-    return Table(
-        "random_genes",
-        f"Random sets of genes that did as well as {study.label(study.primary)}",
-        ["Samples", f"Share of {RandomGenes.of(study.config).sets} sets"],
-        rows,
-        f"Above {USUAL_SHARE:.0%}, many other genes would serve as well. The signature may "
-        "still predict, so this never changes the finding.",
-        "half",
-    )
-
-
-def basis_of_random_genes(study: ReportData) -> str:
-    """Name the held-out samples on which the random sets were compared with the primary method."""
-    if study.leaves_cohorts_out:
-        return "the left-out cohorts"
-    return f"the first {min(study.evaluation.facts['splits'], RandomGenes.compared_splits)} splits"
 
 
 def compared(study: ReportData, evaluation: EvaluationResults) -> Table | None:
@@ -268,21 +209,21 @@ def compared(study: ReportData, evaluation: EvaluationResults) -> Table | None:
         return None
     label, metric = study.label(study.primary), entries[0]["metric"]
     where = ""
-    if evaluation is study.evaluation and study.leaves_cohorts_out:
+    if evaluation is study.evaluation and study.leaves_cohorts_out and not study.is_fixed:
         where = " in the left-out cohorts"
     effect = study.outcome.effect
     return Table(
         "compare",
-        f"{label} against the rows of compare{where}",
+        f"{label} against each comparator{where}",
         [
-            *("Row", "Genes given", "Genes missing", f"Gain in {METRICS[metric].label}"),
+            *("Comparator", "Genes given", "Genes missing", f"Gain in {METRICS[metric].label}"),
             *(f"{effect.capitalize()} per SD", "p", "Adds to it"),
         ],
         [_compared_row(study, record) for record in entries],
         f"A positive gain favours {label}. The {effect} is that of its score, in a regression that "
-        "also holds the row's score and any covariates. It adds if that effect is positive and a "
-        "score test gives p < 0.05. A row that lacks genes may do worse than where it was "
-        "published. Nothing here is adjusted for the number of rows.",
+        "also holds the comparator's score and any covariates. It adds if that effect is positive "
+        "and a score test gives p < 0.05. A signature that lacks genes may do worse than where it "
+        "was published. Nothing here is adjusted for the number of comparators.",
         "sortable stacked",
     )
 
@@ -302,4 +243,4 @@ def _compared_row(study: ReportData, record: Record) -> Row:
     gain = estimate_cell(*estimate(record, "gain"), study.digits(record["metric"]), "+")
     if record["reversed"]:
         gain = Cell("points the wrong way")
-    return [study.method_cell(record["method"]), *given, gain, *test]
+    return [study.method_cell(record["method"], study.label(record["method"])), *given, gain, *test]

@@ -36,7 +36,6 @@ from farmpipe.report.charts import (
 )
 from farmpipe.report.data import (
     EvaluationResults,
-    Record,
     ReportData,
     estimate,
     frame,
@@ -46,14 +45,14 @@ from farmpipe.report.numbers import (
     fixed,
     percent,
 )
-from farmpipe.report.sections.scores import effects
+from farmpipe.report.sections.scores import kaplan_meier
 from farmpipe.storage.tables import TREAT_ALL
 
 _LEAST_TOP = 0.01
 """The axis of net benefit reaches at least this, even where no model has any benefit."""
 _ROOM_BELOW_ZERO = 0.12
 """That axis ends this share of its top below zero. Curves plunge further, which says nothing."""
-_LONGEST_CURVE = 30
+_LONGEST_CURVE = 32
 """A longer name is cut in the key of ROC curves, to leave room for the AUC."""
 _MEASURES = {
     "auc": "AUC",
@@ -73,7 +72,7 @@ def of_primary(study: ReportData, evaluation: EvaluationResults) -> Iterator[Blo
     yield _roc(study, evaluation, leading, "roc", "ROC curve")
     yield _scatter(study, evaluation)
     yield _calibration(study, evaluation)
-    yield effects.kaplan_meier(study, evaluation)
+    yield from kaplan_meier.of_all_samples(study, evaluation)
     if evaluation is study.evaluation:
         yield _decision(study, evaluation)
 
@@ -87,11 +86,7 @@ def of_all(study: ReportData, evaluation: EvaluationResults) -> Iterator[Block]:
         else:
             yield _decision(study, evaluation)
         yield _calibration_lines(study, evaluation)
-        yield effects.risk_groups(study, evaluation)
         yield renamed(_calls(study, evaluation, every), "all_", ", for all methods")
-    for method in study.selectors:
-        if method != study.primary:
-            yield effects.table(study, evaluation, method)
 
 
 def cutoff_words(decision: DecisionSettings) -> str:
@@ -103,19 +98,18 @@ def _leading(study: ReportData) -> list[str]:
     if study.classes:
         return [study.primary]  # Its classes take the colours of the chart.
     rivals = [name for name, row in study.methods.items() if row.role is Role.COMPARATOR]
-    return [study.primary, *rivals, *([CLINICAL.name] if study.covariates else [])]
+    return list(dict.fromkeys([study.primary, *rivals, CLINICAL.name]))
 
 
 def _curves(
     study: ReportData, evaluation: EvaluationResults, table: str, methods: list[str]
 ) -> dict[Pen, pd.DataFrame]:
     """Return the methods' series. The baseline has none, since a guide line stands for it."""
-    return {
-        pen: rows
-        for method in methods
-        if method != BASELINE.name
-        for pen, rows in study.by_pen(method, frame(evaluation, table, method=method)).items()
-    }
+    curves: dict[Pen, pd.DataFrame] = {}
+    for method in methods:
+        if method != BASELINE.name and len(rows := frame(evaluation, table, method=method)):
+            curves |= study.by_pen(method, rows)
+    return curves
 
 
 def _at_horizon(study: ReportData, evaluation: EvaluationResults) -> str:
@@ -144,6 +138,8 @@ def _calls(study: ReportData, evaluation: EvaluationResults, methods: list[str])
     )
     if study.horizon:
         note += f" Positive means an event by {study.horizon_of(evaluation.facts)}."
+    if evaluation is study.evaluation and study.leaves_cohorts_out:
+        note += " These are the random splits' calls: the final models make none until calibrated."
     columns = ["Method", *SHARE_LABELS.values()]
     return Table("calls", f"Calls at {cutoff_words(decision)}", columns, rows, note)
 
@@ -168,7 +164,7 @@ def _by_class(study: ReportData, evaluation: EvaluationResults) -> Table:
     columns = ["Class", "Samples", *(_MEASURES[name] for name in measures)]
     return Table(
         "by_class",
-        f"{study.label(study.primary)}: each class",
+        f"{study.model_label(study.primary)}: each class",
         columns,
         rows,
         note,
@@ -198,7 +194,7 @@ def _confusion(study: ReportData, evaluation: EvaluationResults) -> Table:
     note = "Each row is a true class, and each column the class that its samples were given."
     if evaluation is study.evaluation:
         note += " A class's samples are divided as its calls in all the splits are."
-    title = f"{study.label(study.primary)}: confusion matrix"
+    title = f"{study.model_label(study.primary)}: confusion matrix"
     return Table("confusion", title, ["True class", *study.classes], rows, note, "stacked")
 
 
@@ -208,25 +204,34 @@ def _roc(
     if not (curves := _curves(study, evaluation, "roc", methods)):
         return None
     summaries = _curves(study, evaluation, "by_class" if study.classes else "summary", methods)
-    key = [_with_auc(pen, summaries[pen].to_dict("records")[0]) for pen in curves]
+    key = [_with_auc(pen, summaries.get(pen)) for pen in curves]
+    if evaluation is study.evaluation and not study.has_splits:
+        # Without splits nothing was fitted, so a fixed score has no covariates beside it.
+        alone = {study.model_label(m): study.score_label(m) for m in study.methods}
+        key = [pen._replace(label=alone[pen.label]) for pen in curves]
     axes = chart("1 − specificity", "Sensitivity", key)
     diagonal(axes, [0, 1])
     for pen, rows in curves.items():
         axes.plot(rows["false_positive_rate"], rows["true_positive_rate"], **pen.style)
     caption = (
         "For every cut-off on the score, the share of positives that is found against the share "
-        "of negatives that is wrongly called positive. The diagonal is guessing, and the key has "
-        f"the area under the curve with its 95% interval.{_at_horizon(study, evaluation)}"
+        "of negatives that is wrongly called positive. The diagonal is guessing, and AUC is the "
+        f"area under the curve, with its 95% interval.{_at_horizon(study, evaluation)}"
     )
     caption += study.words.each_class
+    is_trained = not study.is_fixed or len(curves) > 1
     if evaluation.facts["has_batches"]:
-        caption += " The batches' own curves are averaged, each weighted by its pairs."
-    if evaluation is study.evaluation:
-        caption += " The splits' curves are averaged."
+        caption += " Each batch or cohort has its own cut-offs, and their curves are averaged."
+    if evaluation is study.evaluation and study.has_splits and is_trained:
+        caption += (
+            " A trained score is a sample's mean over the splits that held it out. Its AUC is the "
+            "mean of the splits' own, and may differ a little from the area."
+        )
     return Figure(name, title, caption, axes)
 
 
-def _with_auc(pen: Pen, row: Record) -> Pen:
+def _with_auc(pen: Pen, summary: pd.DataFrame | None) -> Pen:
+    row = {} if summary is None else summary.to_dict("records")[0]
     if math.isnan(row.get("auc", math.nan)):
         return pen
     auc = estimate_cell(*estimate(row, "auc"), 2)
@@ -234,8 +239,9 @@ def _with_auc(pen: Pen, row: Record) -> Pen:
 
 
 def _decision(study: ReportData, evaluation: EvaluationResults) -> Figure | None:
-    if not (curves := _curves(study, evaluation, "decision", _leading(study))):
+    if frame(evaluation, "decision", method=study.primary).empty:
         return None
+    curves = _curves(study, evaluation, "decision", _leading(study))
     curves[Pen("Treat all", GREY, ":", 1.0)] = frame(evaluation, "decision", method=TREAT_ALL)
     axes = chart("Risk above which one would act", "Net benefit", list(curves))
     axes.axhline(0, **GUIDE)
@@ -264,14 +270,16 @@ def _scatter(study: ReportData, evaluation: EvaluationResults) -> Figure | None:
         caption += " A sample's prediction is its mean over the splits that held it out."
     if evaluation.facts["has_batches"]:
         caption += " Both values are measured from the observed mean of the sample's batch."
-    title = f"{study.label(study.primary)}: observed and predicted"
+    title = f"{study.model_label(study.primary)}: observed and predicted"
     return Figure("predicted", title, caption, axes)
 
 
 def _calibration(study: ReportData, evaluation: EvaluationResults) -> Figure | None:
-    if not (curves := _curves(study, evaluation, "calibration", [study.primary])):
+    shown = [study.primary] if study.classes else [study.primary, CLINICAL.name]
+    if frame(evaluation, "calibration", method=study.primary).empty:
         return None
-    quantity, key = study.words.predicted, list(curves) if study.classes else []
+    curves = _curves(study, evaluation, "calibration", shown)
+    quantity, key = study.words.predicted, list(curves) if len(curves) > 1 else []
     axes = chart(f"Predicted {quantity}", f"Observed {quantity}", key)
     values = [bins[["predicted", "observed", "low", "high"]] for bins in curves.values()]
     diagonal(axes, *values, [0] if study.outcome.predicts_risk else [])
@@ -287,10 +295,10 @@ def _calibration(study: ReportData, evaluation: EvaluationResults) -> Figure | N
     for line in lines.to_dict("records"):
         slope = estimate_cell(*estimate(line, "slope"), 2)
         caption += (
-            f" The slope is {slope}: ideally 1, below it for predictions that "
-            "are too extreme, and above it for cautious ones."
+            f" The slope of {study.model_label(study.primary)} is {slope}. Ideally it is 1: below "
+            "that predictions are too extreme, and above it too cautious."
         )
-    return Figure("calibration", f"{study.label(study.primary)}: calibration", caption, axes)
+    return Figure("calibration", f"{study.model_label(study.primary)}: calibration", caption, axes)
 
 
 def _calibration_lines(study: ReportData, evaluation: EvaluationResults) -> Table:
