@@ -112,7 +112,8 @@ def test_the_published_weights_give_the_probabilities_of_predict(page, tmp_path)
 
 def test_the_page_shows_every_class(page):
     assert "3 classes" in page.answer
-    assert "balanced accuracy" in page.answer
+    accuracy = page.study.table("summary", index_col="method").accuracy["panel"]
+    assert f"was right in {accuracy:.0%} of the samples" in page.answer
     each = page.study.table("by_class").query("method == 'panel'")
     shown = page.table("Panel: each class")
     assert [number(shown[name]["AUC"]) for name in CLASSES] == pytest.approx(

@@ -103,6 +103,6 @@ def test_check_and_the_report_count_the_genes_that_are_tested(case, tmp_path, ca
     count = len(study.table("association"))
     assert count < 80 and re.search(rf" {count}  Genes analysed", printed)
     assert f"· {count} genes ·" in page.answer and f"and {count} genes with farmpipe" in page.text
-    assert page.rows("From the genes")[-1][-1] == str(count)
+    assert page.rows("What was left out")[-1][-1] == str(count)
     for text in printed, page.section("methods"):
         assert ("not detected" in text) == (case == "detection limit")

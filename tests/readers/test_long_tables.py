@@ -83,7 +83,9 @@ def test_a_workbook_is_read_from_its_sheet_of_results(study):
     with pd.ExcelWriter(study.folder / "plate.xlsx") as book:
         sheets = {"Sample Setup": SETTINGS, "Results": [*SETTINGS * 22, [], *results(wells())]}
         for name, rows in sheets.items():
-            pd.DataFrame(rows).to_excel(book, sheet_name=name, header=False, index=False)
+            pd.DataFrame(map(pd.Series, rows)).to_excel(
+                book, sheet_name=name, header=False, index=False
+            )
     assert_has(study.load(expression="plate.xlsx"))
 
 

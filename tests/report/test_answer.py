@@ -70,9 +70,13 @@ def test_the_methods_are_not_ranked_and_the_primary_comes_first(binary):
 def test_the_first_table_has_the_primary_and_the_references_in_every_cohort(survival):
     table = survival.exported("answer").set_index(["Samples", "Model"])["C-index"]
     validated = survival.study.table("validation/second/summary", index_col="method")
-    assert set(table["second"].index) == {"Lasso", "Clinical", "Random genes"}
-    assert table["second", "Clinical"] == validated["c_index"]["clinical"]
-    assert table["Held out", "Lasso"] == summary(survival)["c_index"]["lasso"]
+    assert set(table["second"].index) == {
+        "Lasso + covariates",
+        "Covariates alone",
+        "Random genes + covariates",
+    }
+    assert table["second", "Covariates alone"] == validated["c_index"]["clinical"]
+    assert table["Held out", "Lasso + covariates"] == summary(survival)["c_index"]["lasso"]
 
 
 def test_noise_gives_no_finding_and_no_genes(noise):

@@ -47,7 +47,9 @@ def test_nothing_is_hidden_at_any_width(browser, study, headline, request):
     browser.open(page.path)
     assert headline in shown(browser, ".verdict b")[0]
     assert browser.run("document.querySelector('header dl dd:last-child').offsetTop") < 720
-    assert len(shown(browser, "table")) <= 14 and len(shown(browser, "figure")) <= 11
+    # A journal's forest plots, and the covariates' curves beside the score's, come on top.
+    further = [name for name in page.figures if re.search("^ratios|kaplan_meier_clinical", name)]
+    assert len(shown(browser, "table")) <= 14 and len(shown(browser, "figure")) <= 11 + len(further)
     for width in 1280, 768, 390:
         browser.resize(width)
         assert {name: found for name, found in browser.run(PROBE).items() if found} == {}, width
@@ -106,7 +108,7 @@ def test_the_methods_text_keeps_its_reference_numbers_however_it_is_copied(brows
     )
     for text in selected, browser.copied(".passage"):
         body, references = text.split("References")
-        assert re.search(r"^\[1\] Ahn SC", references, re.M)
+        assert re.search(r"^\[1\] Paul D", references, re.M)
         assert set(re.findall(r"\[\d+\]", body)) == set(re.findall(r"^\[\d+\]", references, re.M))
 
 

@@ -37,7 +37,7 @@ def test_the_cohort_table_agrees_with_pandas(binary):
 
 
 def test_the_flow_gives_each_exclusion_with_its_reason(survival):
-    _, start, subset, end = survival.rows('From the samples in the files to the samples analysed"')
+    _, start, subset, end, *_ = survival.rows('What was left out"')
     assert (start[2], subset[1], end[2]) == ("180", "60", "120") and "site" in subset[0]
 
 

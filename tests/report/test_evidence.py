@@ -49,7 +49,7 @@ def test_a_study_without_a_set_says_why_that_is_common(noise):
     assert "shared among" not in noise.text
 
 
-def test_a_shared_signal_is_said_alike_everywhere(tmp_path, capsys):
+def test_a_shared_signal_is_said_once_and_as_the_terminal_says_it(tmp_path, capsys):
     made = Simulation(n=120, p=300, effect=(), factors=1, factor_effect=3.0)
     # The simulated scanner is that factor, so as a hurdle it would explain the signal away.
     keys = {"evaluation": {"splits": 0}, "methods": ["panel"], "technical": "none"}
@@ -59,8 +59,9 @@ def test_a_shared_signal_is_said_alike_everywhere(tmp_path, capsys):
     assert verdict["credible_sets"] == [] and verdict["shared_signal"]["holds"]
     shutil.copy(study.intermediate("evaluation"), study.intermediate("published_evaluation"))
     print_summary(study.results)
-    for text in page.answer, page.section("signature"), capsys.readouterr().out:
+    for text in page.answer, capsys.readouterr().out:
         assert verdict["shared_signal"]["statement"] in text
+    assert page.text.count(verdict["shared_signal"]["statement"]) == 1
     assert "No gene here" not in page.text
 
 

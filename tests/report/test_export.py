@@ -65,7 +65,8 @@ def test_copied_weights_have_the_explanation_of_an_exported_model(study, request
     lines = (tmp_path / "model.tsv").read_text(encoding="utf-8").splitlines()
     comments = " ".join(line[2:] for line in lines if line.startswith("# "))
     assert " ".join(page.exported("weights")["About this table"].dropna()) == comments
-    assert "score = (intercept) + the sum of weight × value" in comments and comments in page.text
+    assert "score = (intercept) + the sum of weight × value" in comments
+    assert comments.replace("`", "") in page.text
     assert "not the model's weights" in page.exported("signature_panel")["About this table"][0]
 
 

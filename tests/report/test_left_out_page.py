@@ -28,7 +28,8 @@ def test_the_left_out_cohorts_answer_and_the_splits_stand_beside_them(tmp_path, 
     pooled, values = page.study.verdict.estimate, each[label.lower()]
     said = [f"{value:.3f}" for value in (pooled, values.min(), values.max())]
     assert page.verdict["basis"] == "left-out cohorts"
-    assert all(text in page.answers["How well?"] for text in (*said, label, "Random splits"))
+    assert all(text in page.answers["How well?"] for text in (*said, label))
+    assert "On random splits of all cohorts" in page.section("performance")
     row = page.table(f"{label} in each left-out cohort")["Lasso"]
     assert [number(row[name]) for name in "ABC"] == pytest.approx(list(values), abs=6e-4)
     assert {"A (n = 60)", "C (n = 40)", "Pooled"} <= set(page.labels("cohorts"))

@@ -10,13 +10,14 @@ import yaml
 import farmpipe
 from farmpipe.storage.parquet import read_tables
 from farmpipe.storage.tables import FIT
-from tests.report.pages import Page, number, two_genes
+from tests.report.pages import Page, number, plain, two_genes
 from tests.simulate import OUTCOMES
 from tests.study import Study
 
 ALWAYS = {"scree", "eigen_ratios", "spread", "differences", "calibration", "association"}
 ADJUSTED = {"correlations", "association_adjusted"}
 CURVES = {"roc", "decision_curve"}
+SURVIVAL = {"kaplan_meier", "kaplan_meier_clinical"}
 RISK = CURVES | {"roc_methods"}
 
 
@@ -34,8 +35,9 @@ RISK = CURVES | {"roc_methods"}
             "survival",
             ADJUSTED
             | RISK
-            | {"heat_map", "kaplan_meier", "posterior_map", "cv_lasso", "path_lasso"}
-            | {f"validation_second_{name}" for name in CURVES | {"calibration", "kaplan_meier"}},
+            | {"heat_map", "posterior_map", "cv_lasso", "path_lasso", "ratios", "ratios_adjusted"}
+            | SURVIVAL
+            | {f"validation_second_{name}" for name in CURVES | SURVIVAL | {"calibration"}},
         ),
         ("continuous", ADJUSTED | {"heat_map", "predicted", "posterior_map"}),
         ("noise", RISK | {"posterior_map"}),
@@ -58,18 +60,13 @@ def test_both_comparison_tables_agree_with_the_summary_file(binary):
     assert "MAP" not in first
 
 
-def test_the_table_of_pairs_subtracts_the_row_from_the_column(binary):
-    auc = binary.study.table("summary").set_index("method")["auc"]
-    cell = binary.table("AUC of the column")["Factors only"]["Lasso"]
-    assert number(cell) == pytest.approx(auc["lasso"] - auc["factors_only"], abs=6e-4)
-
-
 def test_a_signature_shows_symbols_coefficients_and_frequencies(binary):
     gene = binary.study.table("signature").set_index(["method", "gene"]).loc["lasso", "g1"]
-    row = binary.table("The signature of Lasso")["TP53 g1"]
+    headings, *rows = binary.rows("The other methods")
+    (cells,) = [row for row in rows if row[:2] == ["Lasso", "TP53 g1"]]
+    row = dict(zip(headings, cells, strict=True))
     assert number(row["Coefficient"]) == pytest.approx(gene.coefficient, abs=0.006)
     assert number(row["Selection frequency"]) == round(100 * gene.selection_frequency)
-    assert row["Also selected by"] == "FarmSelect, MAP, Panel"
 
 
 def test_a_batch_effect_heads_the_table_of_factors_against_clinical_columns(binary):
@@ -116,9 +113,13 @@ def test_the_methods_text_follows_the_settings(binary, continuous, survival):
 @pytest.mark.parametrize("study", ["binary", "continuous", "survival", "noise"])
 def test_every_reference_is_cited_in_order(study, request):
     page = request.getfixturevalue(study)
-    cited = dict.fromkeys(re.findall(r"\[(\d+)\]", page.section("methods").split("References")[0]))
-    listed = re.findall(r'"reference">\[(\d+)\] ', page.html)
-    assert list(cited) == listed == [str(k + 1) for k in range(len(listed))]
+    passages = re.findall('<div class="passage".*?</div>', page.html, re.S)
+    assert len(passages) == 2
+    for passage in passages:
+        cited = dict.fromkeys(re.findall(r"\[(\d+)\]", plain(passage).split("References")[0]))
+        listed = re.findall(r'"reference">\[(\d+)\] ', passage)
+        assert list(cited) == listed == [str(k + 1) for k in range(len(listed))]
+    assert len(plain(passages[0]).split("References")[0].split()) <= 330
 
 
 def test_provenance_holds_the_config_the_version_and_the_digests(binary):

@@ -60,7 +60,7 @@ def test_no_cohort_is_left_out(tmp_path):
     study.set("evaluation.splits", 0)
     page = Page(study.run_stages())
     assert page.verdict["basis"] == "none"
-    assert "left out" not in page.text and "left-out" not in page.text
+    assert not re.search("(?<!What was )left.out", page.text)
 
 
 def small_study(folder, positives):

@@ -16,7 +16,7 @@ SECOND = {"name": "second", "expression": "new.tsv", "samples": "new_samples.tsv
 
 @pytest.fixture
 def run(tmp_path, capsys):
-    """Check and run a study whose validation files were changed in place by `spoil`."""
+    """Check and run a study whose validation files `spoil` changed, or gave other genes."""
 
     def spoilt(spoil, kind="binary", scale=None):
         keys = {"covariates": ["age"], "validation": [SECOND], "evaluation": {"splits": 2}}
@@ -27,7 +27,8 @@ def run(tmp_path, capsys):
             for path in files[0], tmp_path / "expression.tsv":
                 (2 ** pd.read_csv(path, sep="\t", index_col=0)).round().to_csv(path, sep="\t")
         frames = [pd.read_csv(path, sep="\t", index_col=0) for path in files]
-        spoil(*frames)
+        if (genes := spoil(*frames)) is not None:
+            frames[0] = genes
         for frame, path in zip(frames, files, strict=True):
             frame.to_csv(path, sep="\t")
         check(tmp_path)
@@ -52,7 +53,7 @@ def outlying_age(genes, samples):
 
 
 def absent_gene(genes, samples):
-    genes.drop("g0", inplace=True)
+    return genes.drop("g0")
 
 
 def another_scale(genes, samples):
@@ -68,7 +69,7 @@ def few_ages(genes, samples):
 
 
 def few_genes(genes, samples):
-    genes.drop(genes.index[10:], inplace=True)
+    return genes.head(10)
 
 
 @pytest.mark.parametrize("spoil", [outlying_expression, outlying_age])
@@ -106,7 +107,7 @@ def test_a_method_that_cannot_be_applied_keeps_its_row(run, spoil, kind, scale, 
     assert set(summary.index[summary.reason.isna()]) == left
     assert summary.loc["lasso"].drop(["size", "genes_to_measure", "reason"]).isna().all()
     assert verdict["validation"] == {"second": "cannot tell"}
-    assert "Lasso gave no score" in page.answer and cause in page.answer
+    assert "Lasso + covariates gave no score" in page.answer and cause in page.answer
     assert "nan" not in page.section("validation").split()
 
 
