@@ -5,6 +5,7 @@ and the coding are then learned from the selection or taken from a trained cohor
 puts the parts together.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
@@ -85,13 +86,18 @@ class Selection:
         return [self.matrix.samples[column] for column in self.kept]
 
 
-def select_samples(recipe: Recipe, folder: Path) -> Selection:
-    """Read a cohort's files, keep its subset with a known outcome, and audit that."""
-    files = recipe.files
+Reader = Callable[[Recipe, Path], SampleFilter]
+
+
+def read_files(recipe: Recipe, folder: Path) -> SampleFilter:
     columns = [*outcome_columns(recipe.outcome), *recipe.columns]
-    samples = read_samples(
-        files, folder, recipe.section, columns, recipe.tables_are_optional, recipe.usual_scale
-    )
+    optional, scale = recipe.tables_are_optional, recipe.usual_scale
+    return read_samples(recipe.files, folder, recipe.section, columns, optional, scale)
+
+
+def select_samples(recipe: Recipe, folder: Path, read: Reader) -> Selection:
+    """Read a cohort's files, keep its subset with a known outcome, and audit that."""
+    files, samples = recipe.files, read(recipe, folder)
     if files.annotation:
         annotation = Source.of(files.annotation, folder, recipe.section)
         symbols, notes = read_annotation(annotation, samples.matrix.genes)

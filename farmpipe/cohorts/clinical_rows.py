@@ -4,15 +4,19 @@ A copy is told by an exact relation that chance cannot give, and never by how we
 """
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from farmpipe.cohorts.audit.columns import TypedColumn
 from farmpipe.cohorts.building import Selection
+from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.errors import InputError
 from farmpipe.core.rows import evenly_spaced, varying
+from farmpipe.readers.matrix import WorkingMatrix
+from farmpipe.readers.tables.sample_table import Column
 
 _COPY_TOLERANCE = 1e-3
 """A copy of a clinical column may have been rounded to four digits."""
@@ -37,14 +41,16 @@ def blank_clinical_rows(selection: Selection, genes: Collection[str] = ()) -> di
 
     Their values become missing in place, so that they have no say in the matrix's scale.
     """
-    matrix, named = selection.matrix, selection.outcome
+    matrix, kept, named = selection.matrix, selection.kept, selection.outcome
     copies: set[int] = set()
     for labels in named.labellings:
-        copies.update(_related(selection, labels, _has_one_value_a_level))
+        copies.update(_related(matrix, kept, labels, _has_one_value_a_level))
     for numbers in named.measurements:
-        copies.update(_related(selection, numbers, _keeps_the_order))
+        copies.update(_related(matrix, kept, numbers, _keeps_the_order))
     found = {
-        "Copy of a column of the sample table": _named_copies(selection),
+        "Copy of a column of the sample table": _named_copies(
+            matrix, kept, selection.table.columns.values()
+        ),
         "The outcome or follow-up under another name": copies,
     }
     spared = set(genes)
@@ -54,10 +60,24 @@ def blank_clinical_rows(selection: Selection, genes: Collection[str] = ()) -> di
     return found
 
 
-def _named_copies(selection: Selection) -> set[int]:
+def copies_of_columns(samples: SampleFilter, names: Collection[str]) -> set[int]:
+    """Return the rows that repeat any of these columns, under its name or another."""
+    matrix, kept = samples.matrix, samples.flow.kept
+    columns = [samples.column(name, "outcomes") for name in names]
+    copies = _named_copies(matrix, kept, columns)
+    for typed in (TypedColumn.of(column, samples.names) for column in columns):
+        values, relation = typed.numbers, _keeps_the_order
+        if values is None:
+            values, relation = 1.0 * typed.codes, _has_one_value_a_level
+        known = typed.is_known & ~np.isnan(values)
+        if len(typed.levels) > 1:
+            copies.update(_related(matrix, kept[known], values[known], relation))
+    return copies
+
+
+def _named_copies(matrix: WorkingMatrix, kept: Indices, columns: Iterable[Column]) -> set[int]:
     """Return the rows with a column's name and values. A gene MYCN beside its status stays."""
-    matrix, kept = selection.matrix, selection.kept
-    clinical = {name.casefold(): column for name, column in selection.table.columns.items()}
+    clinical = {column.name.casefold(): column for column in columns}
 
     def is_copy(row: int) -> bool:
         column = clinical.get(matrix.genes[row].casefold())
@@ -66,7 +86,7 @@ def _named_copies(selection: Selection) -> set[int]:
         if len(np.unique(matrix.values[row, kept])) == 2:
             return True
         try:
-            values = column.numbers(selection.names)
+            values = column.numbers([matrix.samples[sample] for sample in kept])
         except InputError:
             return False
         return np.allclose(values, matrix.values[row, kept], rtol=_COPY_TOLERANCE, equal_nan=True)
@@ -75,11 +95,11 @@ def _named_copies(selection: Selection) -> set[int]:
 
 
 def _related(
-    selection: Selection, reference: Floats, relation: Callable[[_Ranges], Mask]
+    matrix: WorkingMatrix, kept: Indices, reference: Floats, relation: Callable[[_Ranges], Mask]
 ) -> list[int]:
     """Return the rows that have this relation to the reference, where chance cannot explain it."""
-    values, order = selection.matrix.values, np.argsort(reference, kind="stable")
-    samples, reference = selection.kept[order], reference[order]
+    values, order = matrix.values, np.argsort(reference, kind="stable")
+    samples, reference = kept[order], reference[order]
     some = evenly_spaced(np.arange(len(samples)), _GLANCE_SAMPLES)
     glance = values[:, samples[some]]
     rows: Indices = np.flatnonzero(relation(_ranges(glance, reference[some])))

@@ -6,10 +6,10 @@ from farmpipe.cohorts.ids import sorted_labels
 from farmpipe.cohorts.outcomes.reading import outcome_columns
 from farmpipe.cohorts.sample_tables.clinical import MAX_LEVELS
 from farmpipe.cohorts.sample_tables.samples import matching
-from farmpipe.config.inputs import CovariateSettings
+from farmpipe.config.covariates import CovariateSettings
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import Covariate
-from farmpipe.core.errors import InputError
+from farmpipe.core.errors import InputError, TooFewError
 from farmpipe.core.text import listing, tally
 from farmpipe.readers.tables.cells import folded, is_number, is_word
 from farmpipe.readers.tables.sample_table import Column
@@ -83,11 +83,11 @@ def learn_covariate(column: Column, samples: list[str], settings: CovariateSetti
     name, reference = column.name, settings.reference
     if len(levels) < 2:
         state = f"is {levels[0]} wherever it is known" if levels else "is missing in every sample"
-        raise InputError(f"The covariate {name} {state}. Remove it from covariates.")
+        raise TooFewError(f"The covariate {name} {state}. Remove it from covariates.")
     if is_numeric(column, samples, settings):
         return Covariate(name, unit=column.unit, transform=settings.transform)
     if len(levels) > min(MAX_LEVELS, max(len(labels) // _SAMPLES_PER_LEVEL, 2)):
-        raise InputError(
+        raise TooFewError(
             f"The covariate {name} has {len(levels)} levels ({listing(levels)}), too many for "
             f"{len(labels)} samples. Merge levels, or give it as "
             f"{{column: {name}, type: numeric}} if these are numbers."

@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
+from farmpipe.cohorts.building import (
+    Reader,
+    Recipe,
+    Selection,
+    assemble,
+    read_files,
+    select_samples,
+)
 from farmpipe.cohorts.clinical_rows import blank_clinical_rows
 from farmpipe.cohorts.covariates import covariate_columns, is_numeric, learn_covariates
 from farmpipe.cohorts.flow import Flow, count_unfit
@@ -53,9 +60,11 @@ class _Genes(NamedTuple):
     notes: list[str]
 
 
-def load_cohort(settings: CohortSettings, folder: Path = Path()) -> tuple[Cohort, Columns]:
+def load_cohort(
+    settings: CohortSettings, folder: Path = Path(), read: Reader = read_files
+) -> tuple[Cohort, Columns]:
     """Return a sole training cohort, with the coding learned from it, and its clinical table."""
-    selection = _select_training_samples(settings, folder, is_pooled=False)
+    selection = _select_training_samples(settings, folder, read, is_pooled=False)
     covariates = learn_covariates(selection, settings.covariates)
     cohort, expression, screening = _training_cohort(selection, settings, covariates, folder)
     notes = cohort.notes + count_unfit(expression.flow, screening)
@@ -108,7 +117,9 @@ def _training_cohort(
     return assemble(selection, coding, coded, expression), expression, screening
 
 
-def _select_training_samples(settings: CohortSettings, folder: Path, is_pooled: bool) -> Selection:
+def _select_training_samples(
+    settings: CohortSettings, folder: Path, read: Reader, is_pooled: bool
+) -> Selection:
     """Read a training cohort's samples. One of several cohorts may lack the audit's columns."""
     columns = [covariate.column for covariate in settings.covariates]
     if group := settings.audit.group:
@@ -122,7 +133,7 @@ def _select_training_samples(settings: CohortSettings, folder: Path, is_pooled: 
         is_one_of_several=is_pooled,
         reading=OutcomeReading(settings.unit, is_pooled),
     )
-    return select_samples(recipe, folder)
+    return select_samples(recipe, folder, read)
 
 
 def _select_genes(
@@ -171,17 +182,19 @@ def _normalised_counts(
     return expression, replace(coding, normalisation_genes=names, profile=profile.counts.tolist())
 
 
-def load_member(settings: MemberSettings, folder: Path = Path()) -> Member:
+def load_member(
+    settings: MemberSettings, folder: Path = Path(), read: Reader = read_files
+) -> Member:
     """Read a cohort's files. A message about them names the cohort."""
     try:
-        return _load(settings, folder)
+        return _load(settings, folder, read)
     except InputError as error:
-        raise InputError(f"Cohort {settings.name}: {error}") from None
+        raise type(error)(f"Cohort {settings.name}: {error}") from None
 
 
-def _load(settings: MemberSettings, folder: Path) -> Member:
+def _load(settings: MemberSettings, folder: Path, read: Reader) -> Member:
     stated = settings.cohort
-    selection = _select_training_samples(stated, folder, is_pooled=True)
+    selection = _select_training_samples(stated, folder, read, is_pooled=True)
     cells = _cells(selection, stated)
     cohort, expression, _ = _training_cohort(selection, stated, [], folder)
     if (group := stated.audit.group) and not selection.table.find(group.column):

@@ -1,7 +1,8 @@
 """A validation cohort: other patients, with the training cohort's genes and coding."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,14 @@ import numpy as np
 from farmpipe.cohorts.audit.hurdles import with_training_hurdles
 from farmpipe.cohorts.audit.overlap import Profiles, copies, replicates, same_labels
 from farmpipe.cohorts.audit.replicates import ENOUGH_GENES
-from farmpipe.cohorts.building import Recipe, Selection, assemble, select_samples
+from farmpipe.cohorts.building import (
+    Reader,
+    Recipe,
+    Selection,
+    assemble,
+    read_files,
+    select_samples,
+)
 from farmpipe.cohorts.clinical_rows import blank_clinical_rows
 from farmpipe.cohorts.flow import Flow
 from farmpipe.cohorts.gene_identity import with_settled_symbols
@@ -36,23 +44,27 @@ _SECTION = "validation"
 
 
 def load_validation_cohort(
-    settings: ValidationCohortSettings, training: Cohort, folder: Path = Path()
+    settings: ValidationCohortSettings,
+    training: Cohort,
+    folder: Path = Path(),
+    read: Reader = read_files,
 ) -> tuple[Cohort, Columns]:
     """Return a cohort, read as `training` was, and its clinical table.
 
     A cohort that shares patients with training is refused.
     """
     entry, training = settings.entry, with_settled_symbols(training)
+    select = partial(select_samples, folder=folder, read=read)
     try:
-        selection = select_samples(_recipe(settings, training), folder)
+        selection = select(_recipe(settings, training))
         cohort = _coded(selection, training)
         if not (entry.unrelated_ids and entry.expression):
             _refuse_shared_patients(cohort, training)
         if not cohort.obstacle:
-            selection, cohort = _without_replicates(selection, cohort, training, folder)
+            selection, cohort = _without_replicates(selection, cohort, training, select)
             cohort = replace(cohort, data=with_training_hurdles(cohort.data, training.data))
     except InputError as error:
-        raise InputError(f"Validation cohort {entry.name}: {error}") from None
+        raise type(error)(f"Validation cohort {entry.name}: {error}") from None
     covariates = training.coding.covariates
     return cohort, clinical_table(selection.table, selection.names, covariates, fewest_values=1)
 
@@ -142,7 +154,7 @@ def _refuse_shared_patients(cohort: Cohort, training: Cohort) -> None:
 
 
 def _without_replicates(
-    selection: Selection, cohort: Cohort, training: Cohort, folder: Path
+    selection: Selection, cohort: Cohort, training: Cohort, select: Callable[[Recipe], Selection]
 ) -> tuple[Selection, Cohort]:
     """Read the cohort again without replicates of training samples, if enough is then left."""
     pairs = _replicates(cohort, training, selection.recipe.audit.not_replicates)
@@ -159,7 +171,7 @@ def _without_replicates(
     else:
         recipe = replace(selection.recipe, replicates=tuple(selection.kept[list(pairs)].tolist()))
         try:
-            others = select_samples(recipe, folder)
+            others = select(recipe)
             selection, cohort = others, _coded(others, training)
         except InputError as error:
             obstacle = f"Too little is left without the replicates of training samples. {error}"

@@ -8,14 +8,15 @@ import numpy as np
 
 from farmpipe.cohorts.audit.explained import is_measurement
 from farmpipe.cohorts.audit.hurdles import hurdle_warnings
-from farmpipe.cohorts.genes.matched_sets import load_gene_sets
-from farmpipe.cohorts.genes.panel_lists import match_gene_lists
 from farmpipe.cohorts.loading import load_cohort, load_member
 from farmpipe.cohorts.pooling import pool_members
 from farmpipe.cohorts.validation import load_validation_cohort
-from farmpipe.commands.compared import absent_notes, check_compared
+from farmpipe.commands.check_outcomes import check_outcomes
+from farmpipe.commands.compared import absent_notes, check_given_genes
 from farmpipe.commands.shared_genes import lacks_genes, shared_genes_advice
-from farmpipe.config.reading import read_config
+from farmpipe.config import CONFIG_FILE
+from farmpipe.config.outcomes import validate_study
+from farmpipe.config.reading import read_yaml
 from farmpipe.config.root import Config
 from farmpipe.core.arrays import Columns
 from farmpipe.core.assumptions import Assumption, assumptions_among
@@ -25,40 +26,32 @@ from farmpipe.core.dataset import check_enough_to_fit
 from farmpipe.core.outcomes import Outcome
 from farmpipe.core.text import counted, listing
 from farmpipe.deploy.screening import foreseen_obstacles, set_aside_outliers
-from farmpipe.evaluation.cutoffs import cutoff_warnings
 from farmpipe.evaluation.measures.resampling import RandomSplits
 from farmpipe.evaluation.subgroups import subgroups_of
 from farmpipe.evaluation.testability import (
-    batch_obstacle,
-    batch_warnings,
-    idle_comparison,
-    left_out_warnings,
-    study_obstacle,
+    design_warnings,
     too_few_to_tell,
 )
-from farmpipe.preprocess.screening import screen_cohorts
-from farmpipe.readers.files.source import Source
 from farmpipe.readers.genes.annotation import read_symbols
 
 
 def check(study: Path) -> None:
     """Read every cohort as a run would, and print what was found."""
-    config = read_config(study)
+    config = validate_study(read_yaml(study / CONFIG_FILE))
+    if isinstance(config, Config):
+        _check_one_outcome(config, study)
+    else:
+        check_outcomes(config, study)
+
+
+def _check_one_outcome(config: Config, study: Path) -> None:
     cohort, clinical = (_check_pooled if config.cohort_names else _check_single)(config, study)
     for column, levels in subgroups_of(config.subgroup_columns, clinical, cohort).items():
         sizes = (f"{level} ({samples.sum():,})" for level, samples in levels.items())
         print(f"Subgroups by {column}: {', '.join(sizes)}.\n")
-    if config.gene_sets:
-        analysed = screen_cohorts(cohort.data)[0].kept
-        sets = load_gene_sets(Source.of(config.gene_sets, study), cohort, analysed)
-        print(f"Gene sets: {sets.summary()}\n")
-    plan, warnings = _plan(cohort, config), len(cohort.warnings)
-    if config.has_gene_lists:
-        warnings += _check_gene_lists(config, cohort, study)
-    rows, lacking = check_compared(config, cohort, study), []
-    if idle := idle_comparison(config, rows):
-        print(f"  Warning: {idle}\n")
-        warnings += 1
+    plan, lacking = _plan(cohort, config), []
+    rows, warnings = check_given_genes(config, cohort, study)
+    warnings += len(cohort.warnings)
     assumptions = list(cohort.assumptions().items())
     panel = config.panel
     any_offset = config.primary_method == "panel" and panel.sum_to_zero and panel.size > 1
@@ -81,22 +74,9 @@ def check(study: Path) -> None:
         print(f"Ready: {plan}.")
 
 
-def _check_gene_lists(config: Config, cohort: Cohort, study: Path) -> int:
-    """Print what the panel's lists were matched with, and return the number of warnings."""
-    lists = match_gene_lists(config.panel, cohort, study)
-    candidates = "all" if lists.candidates is None else f"{len(lists.candidates):,}"
-    print(
-        f"Panel: {counted(len(lists.include), 'gene')} included, {len(lists.exclude):,} excluded, "
-        f"and {candidates} among the candidates.\n"
-    )
-    for note in lists.notes:
-        print(f"  Warning: {note}\n")
-    return len(lists.notes)
-
-
 def _check_single(config: Config, study: Path) -> tuple[Cohort, Columns]:
     cohort, clinical = load_cohort(config.cohort_settings(), study)
-    cohort = _with_design_warnings(cohort, config)
+    cohort = replace(cohort, warnings=design_warnings(cohort, config))
     _show("Training cohort", cohort, "Genes analysed")
     if annotation := config.entry().annotation:
         symbols = read_symbols(annotation, cohort.genes, study)
@@ -108,7 +88,7 @@ def _check_single(config: Config, study: Path) -> tuple[Cohort, Columns]:
 def _check_pooled(config: Config, study: Path) -> tuple[Cohort, Columns]:
     members = [load_member(config.member_settings(name), study) for name in config.cohort_names]
     cohort, clinical = pool_members(members, config.pool_settings())
-    cohort = _with_design_warnings(cohort, config)
+    cohort = replace(cohort, warnings=design_warnings(cohort, config))
     outcome = cohort.data.outcome
     for part, rows in zip(cohort.parts, outcome.cohort_rows().values(), strict=True):
         print(f"Training cohort {part.name}\n")
@@ -119,20 +99,6 @@ def _check_pooled(config: Config, study: Path) -> tuple[Cohort, Columns]:
     _show_costs(cohort.parts)
     _show(f"All {len(members)} training cohorts", cohort, "Genes analysed")
     return cohort, clinical
-
-
-def _with_design_warnings(cohort: Cohort, config: Config) -> Cohort:
-    """Add what a run would say of the batches, hurdles, left-out cohorts and cut-off."""
-    warnings = cohort.warnings + batch_warnings(cohort)
-    if config.evaluation.splits:
-        warnings += hurdle_warnings(cohort.data)
-        if obstacle := study_obstacle(cohort):
-            warnings.append(f"There can be no finding. {obstacle}")
-        warnings += left_out_warnings(cohort)
-    else:
-        warnings += filter(None, [batch_obstacle(cohort)])
-    warnings += cutoff_warnings(config.decision, cohort.data)
-    return replace(cohort, warnings=warnings)
 
 
 def _show_costs(parts: list[Part]) -> None:

@@ -1,22 +1,53 @@
-"""What `farmpipe check` says of the entries of `compare`."""
+"""What `farmpipe check` says of the genes that a config lists, and of the entries of `compare`."""
 
 from pathlib import Path
 
+from farmpipe.cohorts.genes.matched_sets import load_gene_sets
+from farmpipe.cohorts.genes.panel_lists import match_gene_lists
 from farmpipe.config.compare import CompareEntry
 from farmpipe.config.root import Config
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.gene_lists import GeneLists, ListedGene
 from farmpipe.core.text import counted, listing
 from farmpipe.deploy.signatures import match_signatures
+from farmpipe.evaluation.testability import idle_comparison
 from farmpipe.methods.compared.loading import new_estimator
 from farmpipe.methods.study_rows import Design, StudyRows
+from farmpipe.preprocess.screening import screen_cohorts
+from farmpipe.readers.files.source import Source
 
 _MOST_NAMED = 10
 
 Genes = tuple[ListedGene, ...]
 
 
-def check_compared(config: Config, cohort: Cohort, study: Path) -> StudyRows:
+def check_given_genes(config: Config, cohort: Cohort, study: Path) -> tuple[StudyRows, int]:
+    """Print what each list was matched with. Return the rows, and the number of warnings."""
+    if config.gene_sets:
+        analysed = screen_cohorts(cohort.data)[0].kept
+        sets = load_gene_sets(Source.of(config.gene_sets, study), cohort, analysed)
+        print(f"Gene sets: {sets.summary()}\n")
+    warnings = _check_gene_lists(config, cohort, study) if config.has_gene_lists else 0
+    rows = _check_compared(config, cohort, study)
+    if idle := idle_comparison(config, rows):
+        print(f"  Warning: {idle}\n")
+    return rows, warnings + bool(idle)
+
+
+def _check_gene_lists(config: Config, cohort: Cohort, study: Path) -> int:
+    """Print what the panel's lists were matched with, and return the number of warnings."""
+    lists = match_gene_lists(config.panel, cohort, study)
+    candidates = "all" if lists.candidates is None else f"{len(lists.candidates):,}"
+    print(
+        f"Panel: {counted(len(lists.include), 'gene')} included, {len(lists.exclude):,} excluded, "
+        f"and {candidates} among the candidates.\n"
+    )
+    for note in lists.notes:
+        print(f"  Warning: {note}\n")
+    return len(lists.notes)
+
+
+def _check_compared(config: Config, cohort: Cohort, study: Path) -> StudyRows:
     """Make each estimator and match each signature, and print what was found."""
     matched = {entry.name: match_signatures(entry, cohort, study) for entry in config.compare}
     lines = []

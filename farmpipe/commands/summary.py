@@ -30,8 +30,16 @@ _MOST_METRICS = 3
 
 def print_summary(results: Path) -> None:
     """Print the verdict of the published analysis, its table and the report's path."""
-    evaluation = EVALUATION.read(results / "intermediate/published_evaluation.parquet")
-    facts, verdict = evaluation.facts, json.loads((results / "verdict.json").read_bytes())
+    verdict = json.loads((results / "verdict.json").read_bytes())
+    print(verdict["headline"], verdict["statement"])
+    if "outcomes" not in verdict:
+        evaluation = EVALUATION.read(results / "intermediate/published_evaluation.parquet")
+        _print_details(evaluation, verdict)
+    print(f"Report: {(results / 'report.html').resolve()}")
+
+
+def _print_details(evaluation: Results[EvaluationFacts], verdict: dict[str, Any]) -> None:
+    facts = evaluation.facts
     labels = dict(zip(facts["methods"], facts["labels"], strict=True))
     for line in filter(None, _claims(verdict, labels)):
         print(line)
@@ -49,11 +57,9 @@ def print_summary(results: Path) -> None:
     Console().print(table)
     for warning in verdict["warnings"]:
         print(f"Warning: {warning}")
-    print(f"Report: {(results / 'report.html').resolve()}")
 
 
 def _claims(verdict: dict[str, Any], labels: dict[str, str]) -> Iterator[str]:
-    yield f"{verdict['headline']} {verdict['statement']}"
     yield verdict["calls_statement"]
     for name, status in verdict["validation"].items():
         reason = verdict["validation_reasons"].get(name, "")

@@ -55,6 +55,7 @@ def _weights_are_numbers(genes: Any) -> Any:
     return genes
 
 
+Direction = Literal["up", "down"]
 Signature = Annotated[GeneList | dict[Text, float], BeforeValidator(_weights_are_numbers)]
 
 
@@ -70,8 +71,9 @@ class CompareEntry(Section):
     score: Literal["fitted", "mean"] | None = None
     """`fitted` learns the genes' weights, and `mean` averages their z-scores within a cohort.
     Default: the given weights, or `fitted` without any."""
-    direction: Literal["up", "down"] = "up"
-    """`up` if a higher score means the positive class, a higher value or an earlier event."""
+    direction: Direction | dict[Text, Direction] = "up"
+    """`up` if a higher score means the positive class, a higher value or an earlier event. With
+    `outcomes` it may be given for each, as in `{response: up, os: down}`."""
     estimator: Annotated[str, AfterValidator(_class_name)] | None = None
     """A scikit-learn class with its module, which is imported and run. It gets `genes`, or all,
     and the covariates."""
@@ -103,6 +105,8 @@ class CompareEntry(Section):
             raise ValueError("sets gives the genes of many signatures. Remove genes and estimator")
         if not (self.genes or self.sets) and (self.genes is not None or not self.estimator):
             raise ValueError("give at least one gene in genes, or an estimator without genes")
+        if isinstance(self.direction, dict):
+            raise ValueError("direction is up or down, unless the study has outcomes")
         if self.params and not self.estimator:
             raise ValueError("params are an estimator's arguments. Name one, or remove them")
         if self.estimator and (self.score == "mean" or self.direction == "down"):

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from farmpipe.config.files import Files, Matrix, Reading, TrainingFiles, paths_of
 from farmpipe.config.outcome import EntryOutcomeSettings
+from farmpipe.config.outcome_entries import Codings
 from farmpipe.config.values import Text
 from farmpipe.core.choices import Scale, Standardize
 
@@ -17,6 +18,8 @@ class DataSettings(TrainingFiles):
     """Names one of several cohorts in tables and files: letters, digits, `_`, `.` and `-`."""
     outcome: EntryOutcomeSettings | None = None
     """The outcome, where this cohort records it differently. Without `column`, what differs."""
+    outcomes: Codings = Field({}, exclude=True)
+    """The same for each of the study's `outcomes`, by its name."""
     unrelated_ids: bool = False
     """Say that ids which also occur in another cohort, such as S1, belong to other patients."""
 
@@ -56,6 +59,8 @@ class CohortEntry(Reading):
     """The matrix. By default that of a single training cohort, without its subset."""
     outcome: EntryOutcomeSettings | None = None
     """The outcome, where this cohort records it differently. Without `column`, what differs."""
+    outcomes: Codings = Field({}, exclude=True)
+    """The same for each of the study's `outcomes`, by its name."""
     unrelated_ids: bool = False
     """Say that ids which also occur in training, such as S1, belong to other patients. It counts
     only with an `expression` of its own."""

@@ -20,8 +20,8 @@ _INTRODUCTION = """\
 
 # Configuration
 
-A study is a folder with `config/config.yaml`. Only `data` and `outcome` are required, and relative
-paths start at the study's folder.
+A study is a folder with `config/config.yaml`. Only `data` and `outcome` or `outcomes` are
+required, and relative paths start at the study's folder.
 
 ```yaml
 data:
@@ -40,7 +40,7 @@ belong in a [Snakemake profile](../docs/clusters.md). [Inputs](../docs/inputs.md
 and [reruns](../docs/reruns.md) what a change of each key computes again.
 """
 _FILE_KEYS = tuple(FileSettings.model_fields)
-_TOLD_ELSEWHERE = re.compile(r"\.(subset|outcome)\.")
+_TOLD_ELSEWHERE = re.compile(r"\.(subset|outcome|covariates)\.")
 _IN_COMMANDS = 'Commands take the same form in quotes: `"{path: s.xlsx, sheet: Clinical}"`.'
 _TYPE_NAMES = {str: "text", int: "whole number", float: "number", bool: "true or false"}
 
@@ -55,6 +55,8 @@ def _page() -> str:
     keys = config_keys()
     file_keys = {name: keys[f"data.expression.{name}"] for name in _FILE_KEYS}
     listed = [key for key in keys if not (_TOLD_ELSEWHERE.search(key) or _is_file_key(key, keys))]
+    of_outcome = {key.replace("outcome", "outcomes", 1) for key in keys if key != "outcome"}
+    listed = [key for key in listed if key not in of_outcome or not key.startswith("outcomes.")]
     parts = [_INTRODUCTION]
     for top, group in groupby(listed, lambda key: key.partition(".")[0]):
         members = {key: keys[key] for key in group}

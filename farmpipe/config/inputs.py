@@ -1,13 +1,15 @@
 """The top-level keys that define the cohorts, and the part of them that each load reads."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import Field, model_validator
 
+from farmpipe.config.covariates import CovariateSettings
 from farmpipe.config.entries import CohortEntry, DataSettings, ValidationSettings
 from farmpipe.config.files import AnnotationSettings, CohortFiles, TrainingFiles
 from farmpipe.config.outcome import OutcomeSettings
+from farmpipe.config.outcome_entries import OutcomeEntry
 from farmpipe.config.section import Section
 from farmpipe.config.shared_outcome import completed, entry_outcome, states_unit, study_time
 from farmpipe.config.values import Pattern, Text, as_list
@@ -15,23 +17,6 @@ from farmpipe.core.choices import TimeUnit
 
 _Part = TypeVar("_Part", bound=Section)
 _NO_COLUMN = ("none", "no", "off", "false")
-
-
-class CovariateSettings(Section):
-    column: Text
-    """The clinical column."""
-    type: Literal["numeric", "categorical"] | None = None
-    """Default: numeric if most cells are numbers and `reference` is not set, else categorical."""
-    reference: Text | None = None
-    """The level that the others are compared with. Default: the first, with 2 sorted before 10."""
-    transform: Literal["none", "log", "log1p"] = "none"
-    """What the models take of a skewed number: its natural log, or that of 1 plus it."""
-
-    @model_validator(mode="after")
-    def _only_numbers_are_transformed(self) -> Self:
-        if self.transform != "none" and (self.type == "categorical" or self.reference):
-            raise ValueError(f"{self.column} is categorical, and only a number has a transform")
-        return self
 
 
 class GroupSettings(Section):
@@ -118,6 +103,8 @@ def _check_entries(
 ) -> None:
     names = [(entry.name or "").casefold() for entry in entries]
     for entry, name in zip(entries, names, strict=True):
+        if entry.outcomes:
+            raise ValueError(f"{key} has outcomes, and the study has one. Write outcome there")
         if names.count(name) > 1:
             raise ValueError(f"{key} has more than one cohort named {entry.name}")
         if entry.outcome and entry.outcome.type != outcome.type:
@@ -134,6 +121,8 @@ class InputSettings(Section):
     """The files, and which of their samples and genes to use. A list trains on several cohorts."""
     outcome: OutcomeSettings
     """What to predict. It is the default of every cohort."""
+    outcomes: list[OutcomeEntry] = Field([], exclude=True)
+    """Several outcomes, in place of `outcome`. Findings are corrected for their number."""
     covariates: list[Text | CovariateSettings] = Field([])
     """Clinical columns that each method's model includes without a penalty."""
     group: Text | GroupSettings | None = None

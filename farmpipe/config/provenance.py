@@ -1,5 +1,7 @@
 """What the report records about how its results were made."""
 
+from typing import Any
+
 import yaml
 
 from farmpipe.config.root import Config
@@ -14,12 +16,6 @@ class Provenance(Section):
     code: str
     """A digest of all the code that the jobs ran."""
 
-    def config_text(self) -> str:
-        """Return the config with every default filled in, as `config/config.yaml` takes it."""
-        heading = "# The whole config that made these results. Paths start at the study's folder.\n"
-        values = self.config.model_dump(mode="json")
-        return heading + yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
-
     def requirements(self) -> str:
         """Return the libraries' versions as pip takes them.
 
@@ -33,3 +29,9 @@ class Provenance(Section):
             *(f"{name}=={version}" for name, version in sorted(libraries.items())),
         ]
         return "\n".join(lines) + "\n"
+
+
+def config_text(values: dict[str, Any]) -> str:
+    """Return a config as `config/config.yaml` takes it."""
+    heading = "# The whole config that made these results. Paths start at the study's folder.\n"
+    return heading + yaml.safe_dump(values, sort_keys=False, allow_unicode=True)

@@ -7,10 +7,10 @@ typed, and the typed model converts it to what its key expects.
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from farmpipe.config import CONFIG_FILE
@@ -19,6 +19,7 @@ from farmpipe.config.keys import config_keys
 from farmpipe.config.root import Config
 from farmpipe.core.errors import InputError
 
+_Keys = TypeVar("_Keys", bound=BaseModel)
 _KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
 _TYPO = 0.7
 """The similarity of a key to one of its section with a letter or two wrong."""
@@ -70,10 +71,15 @@ def read_yaml(path: str | Path) -> dict[str, Any]:
 
 
 def validate_config(values: Mapping[str, Any]) -> Config:
-    """Make the typed config. A top-level key with nothing under it keeps its defaults."""
-    typed = {key: value for key, value in _as_text(values).items() if value is not None}
+    """Make the typed config of a study with one outcome."""
+    return validate(Config, values)
+
+
+def validate(kind: type[_Keys], values: Mapping[str, Any]) -> _Keys:
+    """Type the top-level keys of a config. One with nothing under it keeps its defaults."""
+    typed = {key: value for key, value in as_text(values).items() if value is not None}
     try:
-        return Config.model_validate(typed)
+        return kind.model_validate(typed)
     except ValidationError as error:
         raise InputError(_explain(error.errors(), typed)) from None
 
@@ -105,12 +111,12 @@ def read_file_settings(text: str, kind: type[FileSettings] = FileSettings) -> Fi
     raise InputError(f"In {text}: {fault}.")
 
 
-def _as_text(value: Any) -> Any:
+def as_text(value: Any) -> Any:
     """Turn values that Snakemake has parsed into text again, and sort the keys."""
     if isinstance(value, Mapping):
-        return {str(key): _as_text(value[key]) for key in sorted(value, key=str)}
+        return {str(key): as_text(value[key]) for key in sorted(value, key=str)}
     if isinstance(value, list | tuple):
-        return [_as_text(member) for member in value]
+        return [as_text(member) for member in value]
     if isinstance(value, bool):
         return str(value).lower()
     return None if value is None else str(value)

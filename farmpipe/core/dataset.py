@@ -7,7 +7,7 @@ import numpy as np
 
 from farmpipe.core.arrays import Floats, Indices, Mask
 from farmpipe.core.counts import Counts, Profile
-from farmpipe.core.errors import InputError
+from farmpipe.core.errors import TooFewError
 from farmpipe.core.outcomes import Outcome
 
 MIN_EXPRESSED_SHARE = 0.1
@@ -126,6 +126,6 @@ def check_enough_to_fit(data: Dataset) -> None:
     for name, members in data.outcome.required_samples().items():
         if (patients := len(np.unique(groups[members]))) < fewest:
             has = f"{members.sum()}" + ("" if data.groups is None else f" in {patients} groups")
-            raise InputError(
+            raise TooFewError(
                 f"Too few {name} to train on: the cohort has {has}, and a fit needs {fewest}."
             )

@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class UnscorableError(InputError):
     """A sound file whose genes no model of the study can score. A validation cohort reports it."""
+
+
+class TooFewError(InputError):
+    """The samples with a known outcome are too few. A study of several outcomes goes on."""

@@ -7,7 +7,7 @@ import pandas as pd
 
 from farmpipe.cohorts.covariates import learn_covariate
 from farmpipe.cohorts.sample_tables.clinical import MAX_LEVELS, encode
-from farmpipe.config.inputs import CovariateSettings
+from farmpipe.config.covariates import CovariateSettings
 from farmpipe.core.arrays import Floats
 from farmpipe.core.cohort import Covariate
 from farmpipe.core.text import listing

@@ -11,7 +11,7 @@ import numpy as np
 from farmpipe.config.analysis import SplitSettings
 from farmpipe.core.arrays import Indices, Mask
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.errors import InputError
+from farmpipe.core.errors import TooFewError
 from farmpipe.core.within import stratum_counts
 
 _FEWEST_TEST_SAMPLES = 2
@@ -96,7 +96,7 @@ class Splitter:
             unsplit = ", or set evaluation.splits to 0 to fit without evaluating"
         if self._outcome.kind == "multiclass":
             remedy += ", leave the class out of outcome.classes"
-        raise InputError(
+        raise TooFewError(
             f"Too few {name} to train on: the cohort has {has}, holding out {held_out.sum()} of "
             f"{len(members)} samples leaves {leaves}, and a fit needs "
             f"{self._outcome.fewest_to_train}. Lower evaluation.test_size{remedy} or add samples"
@@ -124,7 +124,7 @@ def cohort_splits(data: Dataset) -> dict[int, Split]:
 def _among_classes(size: int, totals: Indices) -> list[int]:
     """Give each class one test sample, and each further one to that most short of its share."""
     if size < len(totals):
-        raise InputError(
+        raise TooFewError(
             f"evaluation.test_size holds out {size} samples, and each of the {len(totals)} classes "
             "needs one. Raise it."
         )
@@ -140,7 +140,7 @@ def _test_count(samples: int, test_size: float, strata: int) -> int:
     if test_size < 1:
         count = max(round(test_size * samples), _FEWEST_TEST_SAMPLES, strata)
     if not _FEWEST_TEST_SAMPLES <= count < samples:
-        raise InputError(
+        raise TooFewError(
             f"evaluation.test_size holds out {count} of the {samples} samples. "
             f"It must hold out at least {_FEWEST_TEST_SAMPLES} and leave the others to train on."
         )

@@ -163,9 +163,19 @@ class Evaluation:
                     origin.comparison.summarise(primary)[origin.comparison.metrics[0]]
                 ),
                 "obstacle": self._obstacle,
+                "p": None if self._obstacle else self._p_value(judgement.tables),
                 "random_share": judgement.random_share,
                 "validation_sizes": validation_sizes(deciding, verdicts, primary, self._seed),
             }
+
+    def _p_value(self, tables: Mapping[str, pd.DataFrame]) -> float:
+        """The best of many signatures has been corrected for their number already."""
+        p_values = list(tables["verdicts"]["hurdle_p"].dropna())
+        if self._rows.needs_q:
+            p_values.append(
+                tables["ranking"].set_index("method")["q"].fillna(1)[self._rows.primary]
+            )
+        return float(max(p_values, default=1.0))
 
     def _closing_warnings(self) -> list[str]:
         data, primary = self._cohort.data, self._rows.primary
@@ -205,6 +215,8 @@ class Evaluation:
             "metric": outcome.metrics[0],
             "estimate": [],
             "obstacle": "",
+            "p": None,
+            "samples": len(cohort.data),
             "hurdles": hurdle_names(hurdles_of(cohort.data)),
             "random_share": None,
             "validation_sizes": [],

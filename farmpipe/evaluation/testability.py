@@ -2,17 +2,40 @@
 
 import numpy as np
 
+from farmpipe.cohorts.audit.hurdles import hurdle_warnings
 from farmpipe.config.root import Config
 from farmpipe.core.arrays import Indices
 from farmpipe.core.cohort import Cohort
-from farmpipe.core.dataset import Dataset
+from farmpipe.core.dataset import Dataset, check_enough_to_fit
 from farmpipe.core.outcome_base import FEWEST_TO_TELL
 from farmpipe.core.text import joined
+from farmpipe.evaluation.cutoffs import cutoff_warnings
+from farmpipe.evaluation.measures.resampling import RandomSplits
 from farmpipe.evaluation.splits import cohort_splits
 from farmpipe.methods.study_rows import StudyRows
 
 _LEAST_COMPARABLE_SHARE = 0.5
 """Of the rarest kind of sample. With less left to compare within batches, the reader is told."""
+
+
+def check_testable(data: Dataset, config: Config) -> None:
+    """Raise the `TooFewError` that fitting or splitting these samples would."""
+    check_enough_to_fit(data)
+    if config.evaluation.splits:
+        RandomSplits(data, config.splitting, config.evaluation.splits)
+
+
+def design_warnings(cohort: Cohort, config: Config) -> list[str]:
+    """Return the cohort's warnings, and what a run would say of its design and of the cut-off."""
+    warnings = cohort.warnings + batch_warnings(cohort)
+    if config.evaluation.splits:
+        warnings += hurdle_warnings(cohort.data)
+        if obstacle := study_obstacle(cohort):
+            warnings.append(f"There can be no finding. {obstacle}")
+        warnings += left_out_warnings(cohort)
+    else:
+        warnings += filter(None, [batch_obstacle(cohort)])
+    return warnings + cutoff_warnings(config.decision, cohort.data)
 
 
 def too_few_to_tell(data: Dataset) -> str:

@@ -5,6 +5,7 @@ Nothing here judges a prediction, so that a change to the evaluation refits noth
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from farmpipe.storage.tables import HELD_OUT, OWN_SIZE, HeldOutFacts
 
 Parts = list[tuple[str, Columns]]
 """What one split adds to each table."""
-Map = Callable[[Callable[[int], Parts], Iterable[int]], Iterable[Parts]]
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """`map`, or what does its work on several cores."""
 
 

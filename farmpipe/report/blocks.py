@@ -31,6 +31,8 @@ class Cell:
     """How strongly the cell is tinted, from 0 to 1."""
     span: Span | None = None
     strong: bool = False
+    link: str = ""
+    """The address of another page of the results."""
     values: Mapping[str, object] | None = None
     """What is exported in place of the number or the text. Each key makes a column, whose name
     is the heading followed by the key."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from farmpipe.report.sections import appendix, cohort, methods, performance, val
 from farmpipe.report.sections.answer import answer
 from farmpipe.report.sections.genes import signatures
 
+STAMP = "Simulated data"
 SECTIONS = {
     "Signature": signatures.blocks,
     "Performance": performance.blocks,
@@ -49,28 +50,39 @@ class Report(NamedTuple):
 def build_report(study: ReportData) -> Report:
     """Draw every section, and return the page with its figures and tables."""
     study = study.without_sets()
-    stamp, first = "Simulated data" if study.cohort.simulated else "", answer(study)
+    stamp, first = STAMP if study.cohort.simulated else "", answer(study)
     with drawing():
         sections = {title: list(present(blocks(study))) for title, blocks in SECTIONS.items()}
         numbers = _numbers(chain(first.tables, *sections.values()))
         figures = {b.name: as_svg(b.axes, b.name, stamp) for b in numbers if isinstance(b, Figure)}
     items = checklist.checklist(study, numbers, list(sections))
     sections["Appendix"].append(checklist.as_fold(items))
-    numbers = _numbers(chain(first.tables, *sections.values()))
+    html, tables = render(
+        "page.html", sections, first.tables, answer=first, charts=figures, stamp=stamp
+    )
+    return Report(html, figures, tables, items)
+
+
+def render(
+    template: str,
+    sections: Mapping[str, list[Block]],
+    above: Sequence[Table] = (),
+    **values: object,
+) -> tuple[str, dict[str, str]]:
+    """Return a page, and the TSV of each of its tables. Those `above` the sections come first."""
+    numbers = _numbers(chain(above, *sections.values()))
     shown = [block for block in numbers if isinstance(block, Table)]
     stems = dict(zip(shown, file_stems(shown), strict=True))
     tables = {stems[table]: as_tsv(table) for table in shown}
-    html = _template().render(
-        answer=first,
+    html = _template(template).render(
         sections={title: blocks for title, blocks in sections.items() if blocks},
-        charts=figures,
         sheets=tables,
         stems=stems,
         numbers=numbers,
         notes=_notes(numbers),
-        stamp=stamp,
+        **values,
     )
-    return Report(html, figures, tables, items)
+    return html, tables
 
 
 def _numbers(blocks: Iterable[Block]) -> dict[Table | Figure, str]:
@@ -99,7 +111,7 @@ def _notes(numbers: Mapping[Table | Figure, str]) -> dict[Table | Figure, str]:
     return notes
 
 
-def _template() -> jinja2.Template:
+def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -108,4 +120,4 @@ def _template() -> jinja2.Template:
     )
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["around_code"] = _CODE.split
-    return environment.get_template("page.html")
+    return environment.get_template(name)

@@ -10,12 +10,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
+from itertools import chain
 from typing import Any
 
 from pydantic import BaseModel
 
 from farmpipe.config.compare import CompareEntry
 from farmpipe.config.files import paths_of
+from farmpipe.config.outcomes import SeveralOutcomes
 from farmpipe.config.provenance import Provenance
 from farmpipe.config.root import Config
 from farmpipe.methods.base import CUTOFF_FOLDS, Method, Role
@@ -34,6 +36,7 @@ Settings = dict[str, Any]
 
 REFERENCE_JOB = "references"
 """Stands in a job's name for all the reference rows, which are quick and share their jobs."""
+_OUTCOMES_OF_A_PATTERN = 500
 
 
 def dump(settings: BaseModel) -> Settings:
@@ -51,12 +54,9 @@ class Plan:
     """Its fields are JSON's values, so that cluster jobs get the plan as it was at the start."""
 
     config: Settings
-    files: list[str]
-    """Those that the training cohort, or all of several, are loaded from."""
-    member_files: dict[str, list[str]]
-    """By name, where there are several training cohorts. Each is loaded with its annotation."""
-    annotation_files: list[str]
-    validation_files: dict[str, list[str]]
+    """With `outcomes`, that of the first, for what all of them share."""
+    outcomes: Settings | None
+    """The whole config as it was typed, if it has `outcomes`."""
     digests: dict[str, str]
     values: int
     """About how many the training matrices hold."""
@@ -67,17 +67,11 @@ class Plan:
     """The digest of each estimator's code, by its name in `compare`."""
 
     @classmethod
-    def of(cls, config: Config) -> "Plan":
+    def of(cls, study: Config | SeveralOutcomes) -> "Plan":
         """Paths start at the working directory."""
-        members = {name: config.entry(name).all_files() for name in config.cohort_names}
-        files, annotation = [path for paths in members.values() for path in paths], []
-        if entry := config.only_entry:
-            files, annotation = entry.files(), entry.annotation_files()
-        validation = {cohort.name: cohort.files(config.only_entry) for cohort in config.validation}
-        others = [path for paths in validation.values() for path in paths]
-        others += [*paths_of(config.gene_sets), *config.list_files()]
-        others += [path for entry in config.compare for path in entry.files()]
-        digests = file_digests([*files, *annotation, *others])
+        config = study if isinstance(study, Config) else study.examples[0]
+        outcomes = None if isinstance(study, Config) else study.values
+        digests = file_digests(config.all_files())
         matrices = paths_of(*(entry.expression for entry in config.entries))
         values = sum(input_extent(path).cells for path in matrices)
         versions = software_versions()
@@ -89,18 +83,7 @@ class Plan:
         if estimators:
             versions["scikit-learn"] = version("scikit-learn")
         code = SourceTree(versions).stage_hashes()
-        return cls(
-            dump(config),
-            files,
-            members,
-            annotation,
-            validation,
-            digests,
-            values,
-            versions,
-            code,
-            estimators,
-        )
+        return cls(dump(config), outcomes, digests, values, versions, code, estimators)
 
     @cached_property
     def typed(self) -> Config:
@@ -111,17 +94,36 @@ class Plan:
         return paths_of(self.typed.gene_sets)
 
     @property
-    def all_files(self) -> list[str]:
-        paths = {*self.files, *self.annotation_files, *self.gene_set_files, *self.list_files}
-        return sorted(paths.union(self.compared_files, *self.validation_files.values()))
+    def files(self) -> list[str]:
+        """Those that the only training cohort, or all of several, are loaded from."""
+        entry = self.typed.only_entry
+        return entry.files() if entry else list(chain(*self.member_files.values()))
+
+    @property
+    def member_files(self) -> dict[str, list[str]]:
+        """By name, where there are several training cohorts. Each is loaded with its annotation."""
+        return {name: self.typed.entry(name).all_files() for name in self.typed.cohort_names}
+
+    @property
+    def annotation_files(self) -> list[str]:
+        entry = self.typed.only_entry
+        return entry.annotation_files() if entry else []
+
+    @property
+    def validation_files(self) -> dict[str, list[str]]:
+        return {
+            cohort.name: cohort.files(self.typed.only_entry) for cohort in self.typed.validation
+        }
+
+    @property
+    def expected_outcomes(self) -> int:
+        """A guess, for the resources of the job that finds out."""
+        entries = SeveralOutcomes(self.outcomes).entries if self.outcomes else []
+        return sum(_OUTCOMES_OF_A_PATTERN if entry.columns else 1 for entry in entries)
 
     @property
     def list_files(self) -> list[str]:
         return self.typed.list_files()
-
-    @property
-    def compared_files(self) -> list[str]:
-        return [path for entry in self.typed.compare for path in entry.files()]
 
     def digests_of(self, paths: list[str]) -> dict[str, str | None]:
         return {path: self.digests.get(path) for path in paths}
@@ -158,7 +160,7 @@ class Plan:
         """The entries of `compare` that have given genes."""
         return [entry.name for entry in self.typed.compare if entry.genes or entry.sets]
 
-    @property
+    @cached_property
     def design(self) -> Design:
         return Design.of(self.typed).model_copy(update={"methods": self.methods})
 
@@ -185,7 +187,7 @@ class Plan:
     def random_genes(self) -> RandomGenes:
         return RandomGenes.of(self.typed)
 
-    @property
+    @cached_property
     def jobs(self) -> dict[str, list[Method]]:
         """The methods that each fitting job runs."""
         jobs: dict[str, list[Method]] = {}
@@ -194,23 +196,23 @@ class Plan:
             jobs.setdefault(job, []).append(method)
         return jobs
 
-    def names(self, job: str | None = None) -> list[str]:
-        """Return the names of one job's methods, or of all."""
-        return [method.name for method in (self.jobs[job] if job else self.methods)]
+    def rows(self, job: str | None = None) -> list[Method]:
+        """Return the methods of a job, the one method of this name, or all."""
+        return self.jobs.get(job or "") or [m for m in self.methods if job in (None, m.name)]
 
     def frozen(self, job: str | None = None) -> list[str]:
-        """Return those of `names` that have a model file."""
-        return [m.name for m in (self.jobs[job] if job else self.methods) if m.is_frozen]
+        """Return the names of those `rows` that have a model file."""
+        return [method.name for method in self.rows(job) if method.is_frozen]
 
-    def dumps(self, job: str | None = None) -> list[Settings]:
-        """Return one job's methods, or all, for a rule's params."""
-        return [dump(method) for method in (self.jobs[job] if job else self.methods)]
+    def dumps(self, *jobs: str) -> list[Settings]:
+        """Return the `rows` of these jobs, for a rule's params."""
+        return [dump(method) for job in jobs for method in self.rows(job)]
 
     def needs_lists(self, job: str) -> bool:
-        return any(method.needs_lists for method in self.jobs[job])
+        return any(method.needs_lists for method in self.rows(job))
 
     def uses_factors(self, job: str) -> bool:
-        return any(method.factors for method in self.jobs[job])
+        return any(method.factors for method in self.rows(job))
 
     @property
     def factor_scaling(self) -> str:
@@ -250,7 +252,7 @@ class Plan:
     @property
     def analysis(self) -> str:
         """A digest of all that the results depend on."""
-        return fingerprint(dump(self.provenance()))
+        return fingerprint([dump(self.provenance()), self.outcomes])
 
     def provenance(self) -> Provenance:
         """Return what the report records about how its results were made."""

@@ -32,19 +32,20 @@ _STORED_BYTES = 4
 _MINUTES_PER_FIT_MB = 0.01
 _FITS_OF_OTHER_JOBS = 10
 """A job that is no batch of splits gets the time of this many fits."""
+_LOADS_PER_FIT = 10
 
 
 def batch_size(values: int) -> int:
     return next((size for size in _BATCH_SIZES if size * values <= _BATCH_VALUES), 1)
 
 
-def workers(splits: int, cores: int, values: int) -> int:
+def workers(splits: int, cores: int, values: int, side_by_side: int = 2) -> int:
     """Count the processes that share a job's splits, on a machine of so many cores.
 
-    Two such jobs fit side by side, so that other jobs fill the gaps while one starts and ends.
+    Such jobs fit `side_by_side`, so that other jobs fill the gaps while one starts and ends.
     """
     each = _WORKER_MB + _MB_PER_MATRIX_MB * _STORED_BYTES * values / 1e6
-    return max(min(splits, cores // 2, int(allowed_memory_mb() / 2 / each)), 1)
+    return max(min(splits, cores // side_by_side, int(allowed_memory_mb() / 2 / each)), 1)
 
 
 def memory(wildcards: Any, input: Any, attempt: int, threads: int) -> int:
@@ -60,15 +61,19 @@ class Reading:
     paths: Callable[[Any], list[str]]
     """Gives a job's files from its wildcards. Its `input` lacks any with a brace in its name."""
     matrices: Collection[str]
+    outcomes: int = 0
+    """For how many outcomes the job makes cohorts, one after another, from a copy of the values."""
 
     def memory(self, wildcards: Any, input: Any, attempt: int) -> int:
         stored = sum(Path(path).stat().st_size for path in set(input) - set(input.files))
         needed = _MB_PER_MATRIX_MB * stored + sum(map(self._bytes, self.paths(wildcards)))
+        needed *= 2 if self.outcomes else 1
         return _request(_BASE_MB + needed / 1e6, attempt)
 
     def runtime(self, wildcards: Any, attempt: int) -> int:
         cells = sum(input_extent(path).cells for path in self.paths(wildcards))
-        minutes = _MINUTES_PER_FIT_MB * _FITS_OF_OTHER_JOBS * _STORED_BYTES * cells / 1e6
+        fits = _FITS_OF_OTHER_JOBS + self.outcomes / _LOADS_PER_FIT
+        minutes = _MINUTES_PER_FIT_MB * fits * _STORED_BYTES * cells / 1e6
         return _request(_BASE_MINUTES + minutes, attempt)
 
     def _bytes(self, path: str) -> int:

@@ -14,7 +14,8 @@ import yaml
 from snakemake.utils import update_config
 
 from farmpipe.config import CONFIG_FILE
-from farmpipe.config.reading import read_yaml, validate_config
+from farmpipe.config.outcomes import validate_study
+from farmpipe.config.reading import read_yaml
 from farmpipe.core.errors import InputError
 from farmpipe.runner import WORKFLOW
 from farmpipe.runner.guard import STATE, end_with_parent, run_folder
@@ -43,7 +44,7 @@ def plan_study(config: dict[str, Any], is_hosted: bool) -> Plan:
         stored = run_folder() / f"plan-{next(_studies)}.json"
         if stored.exists():
             return Plan(**json.loads(stored.read_text()))
-        plan = Plan.of(validate_config(_as_typed(config, is_hosted)))
+        plan = Plan.of(validate_study(_as_typed(config, is_hosted)))
         stored.write_text(json.dumps(asdict(plan)))
     except (InputError, OSError) as error:
         sys.exit(f"{ERROR}{error}")

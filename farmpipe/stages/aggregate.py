@@ -22,20 +22,13 @@ from farmpipe.storage.parquet import read_table, write_table
 from farmpipe.storage.tables import EVALUATION, FIT, HELD_OUT, HELD_OUT_PREDICTIONS, RANDOM_SETS
 
 
-def choose_cutoffs(
-    *,
-    cohort: str,
-    fitted: Sequence[str],
-    fits: Sequence[str],
-    models: Sequence[str],
-    decision: DecisionSettings,
+def choose_cutoff(
+    *, cohort: str, fitted: str, fit: str, model: str, decision: DecisionSettings
 ) -> None:
-    """Write each of the `fitted` models to its place in `models`, with its cut-off."""
-    data = read_cohort(cohort).data
-    for source, fit, path in zip(fitted, fits, models, strict=True):
-        unseen = FIT.read(fit).columns("unseen_scores")["score"]
-        cutoff = frozen_cutoff(decision, read_model(source).model.link, data, unseen)
-        copy_with_cutoff(source, path, cutoff)
+    """Write the `fitted` model again as `model`, with its cut-off."""
+    data, unseen = read_cohort(cohort).data, FIT.read(fit).columns("unseen_scores")["score"]
+    cutoff = frozen_cutoff(decision, read_model(fitted).model.link, data, unseen)
+    copy_with_cutoff(fitted, model, cutoff)
 
 
 def aggregate(

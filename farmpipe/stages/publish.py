@@ -11,7 +11,7 @@ from farmpipe.storage.atomic import copy_file
 from farmpipe.storage.published import record, recorded
 
 
-def publish(*, folders: Sequence[Path], page: Path, cohort_files: Sequence[Path]) -> None:
+def publish(*, folders: Sequence[Path], page: Path, cohort_files: Sequence[Path] = ()) -> None:
     """Remove the last publication, then copy each folder's files to the folder of the `page`.
 
     The user's own files stay. Wherever this stops, the files are of one analysis, and the page is
@@ -19,7 +19,7 @@ def publish(*, folders: Sequence[Path], page: Path, cohort_files: Sequence[Path]
     """
     results = page.parent
     new = {
-        results / file.relative_to(folder): file
+        _destination(folder, results) / file.relative_to(folder): file
         for folder in folders
         for file in sorted(folder.rglob("[!.]*"))
         if file.is_file()
@@ -31,7 +31,14 @@ def publish(*, folders: Sequence[Path], page: Path, cohort_files: Sequence[Path]
     for copy in sorted(new, key=lambda copy: copy == page):
         copy_file(new[copy], copy)
     record(results, new)
-    _remove_other_cohorts(cohort_files)
+    if cohort_files:
+        _remove_other_cohorts(cohort_files)
+
+
+def _destination(folder: Path, results: Path) -> Path:
+    """What was made in `intermediate/outcomes/NAME` goes to `outcomes/NAME`."""
+    parts = folder.relative_to(results / "intermediate").parts
+    return results.joinpath(*parts[:2]) if parts[0] == "outcomes" else results
 
 
 def _remove(paths: Iterable[Path], results: Path) -> None:

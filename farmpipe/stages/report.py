@@ -1,5 +1,6 @@
 """Write the verdict, the tables of genes and of assumptions, and the report."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,12 @@ from typing import Any
 import pandas as pd
 
 from farmpipe.cohorts.gene_identity import gene_symbols
-from farmpipe.config.provenance import Provenance
+from farmpipe.config.provenance import Provenance, config_text
 from farmpipe.core.arrays import Columns
 from farmpipe.core.assumptions import assumptions_among, restored_notes
 from farmpipe.core.cohort import Cohort
 from farmpipe.evaluation.claims.genes import gene_table
+from farmpipe.evaluation.claims.outcomes import Correction
 from farmpipe.evaluation.claims.verdict import conclude
 from farmpipe.evaluation.testability import idle_comparison
 from farmpipe.inference.reported_sets import reported_sets
@@ -22,7 +24,7 @@ from farmpipe.methods.study_rows import Design
 from farmpipe.readers.digests import file_digests
 from farmpipe.report.data import ReportData
 from farmpipe.report.page import build_report
-from farmpipe.storage.atomic import replacing
+from farmpipe.storage.atomic import write_text
 from farmpipe.storage.cohorts import read_annotation, read_cohort, read_signatures
 from farmpipe.storage.parquet import read_table
 from farmpipe.storage.schema import Results
@@ -58,10 +60,13 @@ def report(
     provenance: Provenance,
     gene_sets: str | None,
     late_files: Sequence[str],
+    corrected: Path | None = None,
+    outcome: str = "",
 ) -> None:
     """Publish the page, with a file for each of its figures and tables.
 
     A host workflow may have made the `late_files` during this run, so their digests are taken anew.
+    With several outcomes, `corrected` has the correction of this `outcome`.
     """
     digests = dict(sorted((provenance.digests | file_digests(late_files)).items()))
     provenance = provenance.model_copy(update={"digests": digests})
@@ -77,6 +82,7 @@ def report(
     tested = ASSOCIATION.read(association)
     has_rivals = len(loaded.data.covariates) > 0 or TECHNICAL.name in evaluated.facts["hurdles"]
     shared = shared_signal(sets, tested.columns("association"), has_rivals)
+    correction = Correction(*json.loads(corrected.read_text())[outcome]) if corrected else None
     data = ReportData(
         cohort=loaded,
         study_rows=rows,
@@ -90,7 +96,7 @@ def report(
         evidence=weighed,
         validations=validated,
         validation_tables=[read_table(path)[0] for path in validation_tables],
-        verdict=conclude(evaluated, validated, doubts, sets, shared),
+        verdict=conclude(evaluated, validated, doubts, sets, shared, correction),
         provenance=provenance,
     )
     table = gene_table(data.verdict, weighed, data.association, evaluated, validated, data.symbols)
@@ -103,17 +109,17 @@ def report(
             write_tsv(
                 published / f"tables/{name}.tsv", {key: joined[key] for key in joined.columns}
             )
-    _write(published / "config.yaml", provenance.config_text())
-    _write(published / "requirements.txt", provenance.requirements())
+    write_text(published / "config.yaml", config_text(provenance.config.model_dump(mode="json")))
+    write_text(published / "requirements.txt", provenance.requirements())
     built = build_report(data)
     CHECKLIST.check(built.checklist)
     write_tsv(published / "tables/checklist.tsv", built.checklist)
     for name, svg in built.figures.items():
-        _write(published / f"figures/{name}.svg", svg)
+        write_text(published / f"figures/{name}.svg", svg)
     for name, text in built.tables.items():
-        _write(published / f"tables/report/{name}.tsv", text)
-    _write(published / "verdict.json", data.verdict.model_dump_json(indent=2) + "\n")
-    _write(published / "report.html", built.html)
+        write_text(published / f"tables/report/{name}.tsv", text)
+    write_text(published / "verdict.json", data.verdict.model_dump_json(indent=2) + "\n")
+    write_text(published / "report.html", built.html)
 
 
 def _assumption_table(training: Cohort, validations: Sequence[Results[ValidationFacts]]) -> Columns:
@@ -130,8 +136,3 @@ def _assumption_table(training: Cohort, validations: Sequence[Results[Validation
     }
     ASSUMPTIONS.check(table)
     return table
-
-
-def _write(path: Path, text: str) -> None:
-    with replacing(path) as temporary:
-        temporary.write_bytes(text.encode())

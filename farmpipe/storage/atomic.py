@@ -23,3 +23,8 @@ def replacing(path: str | Path) -> Iterator[Path]:
 def copy_file(source: str | Path, path: str | Path) -> None:
     with replacing(path) as temporary:
         shutil.copyfile(source, temporary)
+
+
+def write_text(path: str | Path, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(text.encode())

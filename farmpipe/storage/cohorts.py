@@ -3,8 +3,10 @@
 Of counts, only the counts are stored. They are normalised again when they are read.
 """
 
+import hashlib
+import json
 from collections.abc import Iterable
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -23,9 +25,24 @@ from farmpipe.storage.atomic import replacing
 from farmpipe.storage.parquet import read_matrix, read_table, write_matrix, write_table
 
 _OUTCOMES = {kind.__name__: kind for kind in (*get_args(Outcome), WeightedBinary)}
+_DIGEST_LENGTH = 16
 
 
 def write_cohort(path: str | Path, cohort: Cohort) -> None:
+    write_matrix(path, _stored_values(cohort.data), _facts(cohort))
+
+
+def cohort_digest(cohort: Cohort, with_remarks: bool = True) -> str:
+    """Return a digest of all that is stored, or of all but the notes and the warnings."""
+    if not with_remarks:
+        parts = [part._replace(notes=[]) for part in cohort.parts]
+        cohort = replace(cohort, notes=[], warnings=[], parts=parts)
+    digest = hashlib.sha256(json.dumps(_facts(cohort)).encode())
+    digest.update(np.ascontiguousarray(_stored_values(cohort.data)).data)
+    return digest.hexdigest()[:_DIGEST_LENGTH]
+
+
+def _facts(cohort: Cohort) -> dict[str, Any]:
     data = cohort.data
     facts = {item.name: getattr(cohort, item.name) for item in fields(cohort)}
     facts["coding"] = cohort.coding.to_facts()
@@ -41,7 +58,7 @@ def write_cohort(path: str | Path, cohort: Cohort) -> None:
         "technical": [list(map(_plain, column)) for column in data.technical],
         "count_rows": [(code, len(counts.values)) for code, counts in data.counts.items()],
     }
-    write_matrix(path, _stored_values(data), facts)
+    return facts
 
 
 def read_cohort(path: str | Path) -> Cohort:

@@ -187,7 +187,7 @@ _COMPARISON = {
         "effect effect_low effect_high p adds missing reversed"
     ),
     "differences": TableSchema(_DIFFERENCES),
-    "verdicts": TableSchema("method role reference metric gain low high clears p"),
+    "verdicts": TableSchema("method role reference metric gain low high clears p", "hurdle_p"),
     "alternatives": TableSchema("method gain low high adjusted_low"),
     "patients": TableSchema("method sample observed predicted"),
     "by_class": Published("method class samples", f"{_METRIC_WITH_INTERVAL}|{_CALLS}|{_LINE}"),
@@ -259,6 +259,9 @@ class EvaluationFacts(ComparisonFacts):
     """The primary method's deciding metric with its interval, unless `basis` is none."""
     obstacle: str
     """Why the study can have no finding, or nothing."""
+    p: float | None
+    """Twice the primary row's largest one-sided p over its hurdles, unless nothing was tested."""
+    samples: int
     needs_q: bool
     """Whether a finding must also survive the correction for the other signatures."""
     is_best_of_sets: bool
@@ -327,3 +330,11 @@ VALIDATION = FileSchema[ValidationFacts](
         "factor_shift": TableSchema("factor shift spread_ratio"),
     }
 )
+
+OVERVIEW = FileSchema[dict[str, object]](
+    {
+        "outcomes": Published("outcome estimate low high p q finding metric samples folder note"),
+        "recurring_genes": Published("gene symbol findings signatures outcomes"),
+    }
+)
+"""The tables of a study with several outcomes."""

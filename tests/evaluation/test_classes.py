@@ -115,11 +115,11 @@ def test_the_page_shows_every_class(page):
     accuracy = page.study.table("summary", index_col="method").accuracy["panel"]
     assert f"was right in {accuracy:.0%} of the samples" in page.answer
     each = page.study.table("by_class").query("method == 'panel'")
-    shown = page.table("Panel: each class")
+    shown = page.table("Panel + covariates: each class")
     assert [number(shown[name]["AUC"]) for name in CLASSES] == pytest.approx(
         list(each.auc), abs=6e-3
     )
-    assert page.rows("Panel: confusion matrix")[0] == ["True class", *CLASSES]
+    assert page.rows("Panel + covariates: confusion matrix")[0] == ["True class", *CLASSES]
     assert set(CLASSES) <= set(page.labels("heat_map"))
 
 

@@ -83,9 +83,8 @@ def test_a_workbook_is_read_from_its_sheet_of_results(study):
     with pd.ExcelWriter(study.folder / "plate.xlsx") as book:
         sheets = {"Sample Setup": SETTINGS, "Results": [*SETTINGS * 22, [], *results(wells())]}
         for name, rows in sheets.items():
-            pd.DataFrame(map(pd.Series, rows)).to_excel(
-                book, sheet_name=name, header=False, index=False
-            )
+            sheet = pd.DataFrame(map(pd.Series, rows))
+            sheet.to_excel(book, sheet_name=name, header=False, index=False)
     assert_has(study.load(expression="plate.xlsx"))
 
 

@@ -28,10 +28,8 @@ def test_kaplan_meier_has_the_hazard_ratio_the_unit_and_censoring_ticks(survival
 def test_the_roc_key_has_each_auc_of_its_own_cohort(failed):
     for figure, table in ("roc", "summary"), ("validation_rare_roc", "validation/rare/summary"):
         row = failed.study.table(table, index_col="method").loc["panel"]
-        expected = (
-            f"Panel + covariates: AUC {row.auc:.2f} ({row.auc_low:.2f} to {row.auc_high:.2f})"
-        )
-        assert expected in failed.labels(figure)
+        expected = f"AUC {row.auc:.2f} ({row.auc_low:.2f} to {row.auc_high:.2f})"
+        assert f"Panel + covariates: {expected}" in failed.labels(figure)
 
 
 def test_the_volcano_plot_names_the_strongest_genes_and_no_method(binary, survival):

@@ -49,7 +49,7 @@ def test_a_librarys_version_counts_for_the_rules_that_import_it():
         after = SourceTree(versions | {library: "0"}).stage_hashes()
         return {rule for rule in before if after[rule] != before[rule]}
 
-    assert changed_by("matplotlib") == {"report"}
+    assert changed_by("matplotlib") == {"report", "overview"}
     assert changed_by("numpy") >= {*FITTING, "aggregate", "report"}
     assert "fit" in changed_by("numba") and "load" not in changed_by("numba")
 

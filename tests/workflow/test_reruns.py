@@ -47,10 +47,13 @@ VALIDATING = {"validate/other", "report", "publish"}
 VALIDATION = VALIDATING | {"load_validation/other"}
 ANNOTATION = GATHERING | VALIDATION | {"load_annotation", "associate"}
 GENE_SETS = {"relate_gene_sets", "report", "publish"}
-CUTOFFS = GATHERING | VALIDATING | {"choose_cutoffs"}
+FROZEN = (*PATHS, "map", "baseline", "clinical", "factors_only")
+CUTOFFS = GATHERING | VALIDATING | {f"choose_cutoffs/{method}" for method in FROZEN}
+CLINICAL = fits("clinical")
 SINGLE_GENES = {"associate", "weigh_genes"}
 FACTORS = training("farmselect", "map", "references") | {"estimate_factors", *SINGLE_GENES}
-EVERYTHING = training(*JOBS) | FACTORS | ANNOTATION | {"load", "standardize/plain", RANDOM}
+TRAINING = training(*JOBS) | CLINICAL
+EVERYTHING = TRAINING | FACTORS | ANNOTATION | {"load", "standardize/plain", RANDOM}
 
 READING = {"id": "sample", "scale": "log", "quantity": "signal", "genes_in": "rows"}
 FILE = {"path": "data/moved.tsv", "sheet": "Sheet2", "encoding": "cp1252", "decimal": ","}
@@ -179,7 +182,7 @@ CASES = {
         for name in ("include", "exclude", "candidates")
         for key, value in FILE.items()
     },
-    **cases("decision", {"sensitivity": 0.9, "specificity": 0.9}, training(*JOBS) | CUTOFFS),
+    **cases("decision", {"sensitivity": 0.9, "specificity": 0.9}, TRAINING | CUTOFFS),
     **cases("decision", {"risk": 0.2}, CUTOFFS),
     **cases("panel", {"size": 5}, GATHERING | VALIDATING | {RANDOM}),
     **{
@@ -222,7 +225,8 @@ CASES = {
 
 
 def test_every_config_key_has_a_case():
-    keys = config_keys()
+    """Those of several outcomes have theirs in test_outcomes.py."""
+    keys = [key for key in config_keys() if "outcomes" not in key.split(".")]
     assert set(CASES) == {key for key in keys if not any(k.startswith(f"{key}.") for k in keys)}
 
 
@@ -455,7 +459,7 @@ def test_another_cut_off_refits_nothing(study, finished):
     study.set("decision", {"specificity": 0.8})
     assert study.planned() == CUTOFFS
     study.write_config(finished.config)
-    assert study.planned() == training(*JOBS)
+    assert study.planned() == TRAINING
 
 
 def test_changing_a_compared_row_reruns_only_that_row(study, monkeypatch):

@@ -1,5 +1,9 @@
 from pathlib import Path
+from types import SimpleNamespace
 
+from farmpipe.storage.outcome_list import ListedOutcome
+from farmpipe.methods.references import CLINICAL
+from farmpipe.runner.outcomes import OutcomePlans
 from farmpipe.readers.digests import files_of, located
 from farmpipe.runner.input_sizes import matrices_of
 from farmpipe.runner.plan import REFERENCE_JOB, any_of, dump
@@ -11,26 +15,50 @@ is_hosted = is_hosted_by(workflow.basedir)
 # The config is read and validated here, as `configfile:` would turn the id 010 into 8.
 plan = plan_study(config, is_hosted)
 
-STANDARDIZED = "results/intermediate/standardized/{scaling}.parquet"
-MODEL = "results/intermediate/models/{method}.parquet"
-MODEL_WITH_CUTOFF = "results/intermediate/with_cutoff/models/{method}.parquet"
-FROZEN_MODEL = MODEL_WITH_CUTOFF if plan.typed.decision else MODEL
-GENE_LISTS = "results/intermediate/gene_lists.json"
-FIT = "results/intermediate/fits/{method}.parquet"
-SIGNATURE = "results/intermediate/signatures/{method}.json"
-VALIDATION_COHORT = "results/intermediate/validation/{name}/cohort.parquet"
-REFITTED = "results/intermediate/validation/{name}/refitted/{method}.parquet"
-BATCH = "results/intermediate/splits/{job}/{start}-{stop}.parquet"
+# With several outcomes, each rule of the analysis has the wildcard `outcome`.
+OF_OUTCOME = "/outcomes/{outcome}" if plan.outcomes else ""
+WORK, LOGS = "results/intermediate" + OF_OUTCOME, "logs" + OF_OUTCOME
+
+COHORT = f"results/intermediate/cohort-{plan.cohort_name}.parquet"
+CLINICAL_TABLE = f"results/intermediate/clinical-{plan.cohort_name}.parquet"
+COHORTS = "results/intermediate/cohorts"
+CORRECTED = "results/intermediate/corrected.json"
+OVERVIEW = "results/intermediate/published/overview"
+
+ANNOTATION = WORK + "/annotation.parquet"
+GENE_LISTS = WORK + "/gene_lists.json"
+SIGNATURE = WORK + "/signatures/{method}.json"
+STANDARDIZED = WORK + "/standardized/{scaling}.parquet"
+FACTORS = WORK + "/factors.parquet"
+ASSOCIATION = WORK + "/association.parquet"
+EVIDENCE = WORK + "/evidence.parquet"
+GENE_SETS = WORK + "/gene_sets.parquet"
+FIT = WORK + "/fits/{method}.parquet"
+MODEL = WORK + "/models/{method}.parquet"
+MODEL_WITH_CUTOFF = WORK + "/with_cutoff/models/{method}.parquet"
+BATCH = WORK + "/splits/{job}/{start}-{stop}.parquet"
+LEFT_OUT = WORK + "/left_out/{job}.parquet"
+RANDOM_GENES = WORK + "/random_genes.parquet"
+EVALUATION = WORK + "/evaluation.parquet"
+VALIDATION_COHORT = WORK + "/validation/{name}/cohort.parquet"
+VALIDATION_TABLE = WORK + "/validation/{name}/clinical.parquet"
+REFITTED = WORK + "/validation/{name}/refitted/{method}.parquet"
+VALIDATED = WORK + "/validation/{name}/evaluation.parquet"
+
+ALWAYS_FITTED = [name for name in plan.frozen(REFERENCE_JOB) if name != CLINICAL.name]
+"""The reference rows that every outcome has, with or without covariates."""
 
 matrices = matrices_of(plan.typed)
 reading_training = Reading(lambda _: plan.files, matrices)
 reading_member = Reading(lambda wildcards: plan.member_files[wildcards.name], matrices)
-reading_annotation = Reading(lambda _: plan.annotation_files, ())
+reading_annotation = Reading(lambda wildcards: plan_of(wildcards).annotation_files, ())
 reading_validation = Reading(lambda wildcards: plan.validation_files[wildcards.name], matrices)
+reading_outcomes = Reading(lambda _: plan.typed.cohort_files(), matrices, plan.expected_outcomes)
 
 
 wildcard_constraints:
-    method=any_of(plan.names()),
+    method=any_of([*(method.name for method in plan.methods), CLINICAL.name]),
+    outcome=r"[\w.-]+",
     job=any_of(plan.jobs),
     scaling="plain|robust",
     start=r"\d+",
@@ -65,20 +93,86 @@ def only_if(wanted, path):
     return path if wanted else []
 
 
+def filled(pattern, **values):
+    """Fill in some of a path's wildcards, and leave the others."""
+    for name, value in values.items():
+        pattern = pattern.replace("{" + name + "}", str(value))
+    return pattern
+
+
+def each(pattern, **values):
+    return expand(pattern, allow_missing=True, **values)
+
+
+def plan_of(wildcards):
+    """Return the plan of a job's outcome."""
+    return outcomes.plan(wildcards.outcome) if plan.outcomes else plan
+
+
+def loaded(wildcards, only, file_of, validation=None):
+    """Return a file that loading made: the `only` one, or that of the job's outcome.
+
+    An outcome's is written anew with every change of the config, so its name decides a rerun.
+    """
+    if not plan.outcomes:
+        return filled(only, name=validation)
+    return ancient(f"{COHORTS}/{file_of(outcomes.analysed[wildcards.outcome], validation)}")
+
+
+def cohort_file(wildcards):
+    return loaded(wildcards, COHORT, ListedOutcome.cohort_file)
+
+
+def clinical_file(wildcards):
+    return loaded(wildcards, CLINICAL_TABLE, ListedOutcome.clinical_file)
+
+
+def validation_file(wildcards):
+    return loaded(wildcards, VALIDATION_COHORT, ListedOutcome.cohort_file, wildcards.name)
+
+
+def validation_tables(wildcards):
+    names = plan_of(wildcards).validation_files
+    return [
+        loaded(wildcards, VALIDATION_TABLE, ListedOutcome.clinical_file, name) for name in names
+    ]
+
+
+def remarks_digest(wildcards):
+    return outcomes.analysed[wildcards.outcome].remarks if plan.outcomes else ""
+
+
+def annotation_file(wildcards):
+    return only_if(plan_of(wildcards).annotation_files, ANNOTATION)
+
+
+def frozen_models(wildcards):
+    study = plan_of(wildcards)
+    return each(MODEL_WITH_CUTOFF if study.typed.decision else MODEL, method=study.frozen())
+
+
+def batch_files(wildcards):
+    return [filled(BATCH, **batch) for batch in plan_of(wildcards).batches()]
+
+
+def left_out_files(wildcards):
+    return each(LEFT_OUT, job=only_if(plan_of(wildcards).leaves_cohorts_out, plan.jobs))
+
+
 def standardized_for(job):
-    return STANDARDIZED.format(scaling=plan.scaling(job))
+    return filled(STANDARDIZED, scaling=plan.scaling(job))
 
 
 def lists_for(job):
     """Return the file of the genes that the user listed for a job, if any."""
     if job in plan.listing:
-        return SIGNATURE.format(method=job)
+        return filled(SIGNATURE, method=job)
     return only_if(plan.needs_lists(job), GENE_LISTS)
 
 
-def threads_for(splits):
+def threads_for(splits, side_by_side=2):
     """Share the cores only in a local `farmpipe run`, which is the one with a warm process."""
-    return workers(splits, workflow.cores, plan.values) if has_warm_process() else 1
+    return workers(splits, workflow.cores, plan.values, side_by_side) if has_warm_process() else 1
 
 
 def batch_length(wildcards):
@@ -86,14 +180,66 @@ def batch_length(wildcards):
 
 
 def batch_runtime(wildcards, input, attempt):
-    fits = batch_length(wildcards) * plan.cost(wildcards.job)
+    fits = batch_length(wildcards) * plan_of(wildcards).cost(wildcards.job)
     return runtime(wildcards, input, attempt, fits)
 
 
 def left_out_runtime(wildcards, input, attempt):
-    fits = len(plan.typed.cohort_names) * plan.cost(wildcards.job)
+    fits = len(plan_of(wildcards).typed.cohort_names) * plan_of(wildcards).cost(wildcards.job)
     return runtime(wildcards, input, attempt, fits)
 
 
 def random_runtime(wildcards, input, attempt):
     return runtime(wildcards, input, attempt, plan.typed.evaluation.splits)
+
+
+def published_by(rule):
+    return f"{WORK}/published/{rule}"
+
+
+def published_folders(wildcards):
+    names = [
+        "report",
+        "aggregate",
+        "associate",
+        *only_if(plan.gene_set_files, ["relate_gene_sets"]),
+    ]
+    names += [f"validate/{name}" for name in plan_of(wildcards).validation_files]
+    return list(map(published_by, names))
+
+
+def intermediate_files(wildcards):
+    """List every file that the jobs of one outcome write."""
+    study = plan_of(wildcards)
+    names, frozen = list(study.validation_files), study.frozen()
+    return flatten(
+        [
+            *(FACTORS, ASSOCIATION, EVIDENCE, EVALUATION, annotation_file(wildcards)),
+            *(batch_files(wildcards), left_out_files(wildcards), frozen_models(wildcards)),
+            *map(standardized_for, plan.jobs),
+            *map(lists_for, plan.jobs),
+            only_if(plan.gene_set_files, GENE_SETS),
+            only_if(plan.evaluates, RANDOM_GENES),
+            each([FIT, MODEL], method=frozen),
+            each(REFITTED, name=names, method=plan.compared),
+            each(VALIDATED, name=names),
+            each([VALIDATION_COHORT, VALIDATION_TABLE], name=only_if(not plan.outcomes, names)),
+        ]
+    )
+
+
+def of_each_outcome(files_of_one):
+    """Return the files of all outcomes, for which Snakemake first has them loaded."""
+    if not plan.outcomes:
+        return list(files_of_one(None))
+    checkpoints.load_outcomes.get()
+    return [
+        filled(path, outcome=outcome)
+        for outcome in outcomes.analysed
+        for path in files_of_one(SimpleNamespace(outcome=outcome))
+    ]
+
+
+def results_folder(output):
+    """Return the study's `results` from any rule's output, which has a module's prefix."""
+    return Path(output.rpartition("/intermediate/")[0])

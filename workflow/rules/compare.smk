@@ -1,13 +1,13 @@
 rule match_compared:
     """Find the genes of an entry of `compare` in the training cohort."""
     input:
-        files=lambda wildcards: user_files(plan.compared[wildcards.method].files()),
-        cohort=rules.load.output.cohort,
-        annotation=only_if(plan.annotation_files, rules.load_annotation.output.annotation),
+        files=lambda wildcards: user_files(plan_of(wildcards).compared[wildcards.method].files()),
+        cohort=cohort_file,
+        annotation=annotation_file,
     output:
         lists=SIGNATURE,
     log:
-        "logs/match_compared/{method}.log",
+        LOGS + "/match_compared/{method}.log",
     conda:
         "../envs/environment.yaml"
     resources:
@@ -15,9 +15,9 @@ rule match_compared:
         runtime=runtime,
     params:
         stage=plan.stage("match_compared.match_compared"),
-        entry=lambda wildcards: dump(plan.compared[wildcards.method]),
-        subject=lambda wildcards: plan.subject_for(wildcards.method),
-        planned=lambda wildcards: planned(plan.compared[wildcards.method].files()),
+        entry=lambda wildcards: dump(plan_of(wildcards).compared[wildcards.method]),
+        subject=lambda wildcards: plan_of(wildcards).subject_for(wildcards.method),
+        planned=lambda wildcards: planned(plan_of(wildcards).compared[wildcards.method].files()),
     script:
         "../scripts/run_stage.py"
 
@@ -25,13 +25,13 @@ rule match_compared:
 rule refit_compared:
     """Fit an entry of `compare` to the genes that a validation cohort has too, and score it."""
     input:
-        cohort=rules.load.output.cohort,
-        validation=VALIDATION_COHORT,
+        cohort=cohort_file,
+        validation=validation_file,
         lists=lambda wildcards: lists_for(wildcards.method),
     output:
         predictions=REFITTED,
     log:
-        "logs/refit_compared/{name}/{method}.log",
+        LOGS + "/refit_compared/{name}/{method}.log",
     conda:
         "../envs/environment.yaml"
     resources:
@@ -39,7 +39,7 @@ rule refit_compared:
         runtime=runtime,
     params:
         stage=plan.stage("prepare_validation.refit_compared"),
-        method=lambda wildcards: plan.dumps(wildcards.method)[0],
+        method=lambda wildcards: plan_of(wildcards).dumps(wildcards.method)[0],
         standardize=lambda wildcards: plan.typed.validation_entry(wildcards.name).standardize,
     script:
         "../scripts/run_stage.py"

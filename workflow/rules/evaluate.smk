@@ -1,12 +1,12 @@
 rule evaluate_splits:
     """Train a method on a batch of splits, and score the test samples."""
     input:
-        cohort=rules.load.output.cohort,
+        cohort=cohort_file,
         lists=lambda wildcards: lists_for(wildcards.job),
     output:
         batch=BATCH,
     log:
-        "logs/evaluate_splits/{job}/{start}-{stop}.log",
+        LOGS + "/evaluate_splits/{job}/{start}-{stop}.log",
     priority: 1
     conda:
         "../envs/environment.yaml"
@@ -16,9 +16,9 @@ rule evaluate_splits:
         runtime=batch_runtime,
     params:
         stage=plan.stage("hold_out.evaluate_splits"),
-        methods=lambda wildcards: plan.dumps(wildcards.job),
+        methods=lambda wildcards: plan_of(wildcards).dumps(wildcards.job),
         settings=dump(plan.typed.splitting),
-        cutoff_seed=plan.typed.cutoff_seed,
+        cutoff_seed=lambda wildcards: plan_of(wildcards).typed.cutoff_seed,
     script:
         "../scripts/run_stage.py"
 
@@ -26,21 +26,21 @@ rule evaluate_splits:
 rule leave_out:
     """Train a method without each cohort in turn, and score that cohort."""
     input:
-        cohort=rules.load.output.cohort,
+        cohort=cohort_file,
         lists=lambda wildcards: lists_for(wildcards.job),
     output:
-        predictions="results/intermediate/left_out/{job}.parquet",
+        predictions=LEFT_OUT,
     log:
-        "logs/leave_out/{job}.log",
+        LOGS + "/leave_out/{job}.log",
     conda:
         "../envs/environment.yaml"
-    threads: lambda wildcards: threads_for(len(plan.typed.cohort_names))
+    threads: lambda wildcards: threads_for(len(plan_of(wildcards).typed.cohort_names))
     resources:
         mem_mb=memory,
         runtime=left_out_runtime,
     params:
         stage=plan.stage("hold_out.leave_out"),
-        methods=lambda wildcards: plan.dumps(wildcards.job),
+        methods=lambda wildcards: plan_of(wildcards).dumps(wildcards.job),
     script:
         "../scripts/run_stage.py"
 
@@ -48,12 +48,12 @@ rule leave_out:
 rule random_genes:
     """Weight random sets of genes on the same training samples, and score the test samples."""
     input:
-        cohort=rules.load.output.cohort,
-        signatures=expand(SIGNATURE, method=plan.subject_entries),
+        cohort=cohort_file,
+        signatures=each(SIGNATURE, method=plan.subject_entries),
     output:
-        scores="results/intermediate/random_genes.parquet",
+        scores=RANDOM_GENES,
     log:
-        "logs/random_genes.log",
+        LOGS + "/random_genes.log",
     conda:
         "../envs/environment.yaml"
     threads: lambda wildcards: threads_for(plan.typed.evaluation.splits)
@@ -62,8 +62,8 @@ rule random_genes:
         runtime=random_runtime,
     params:
         stage=plan.stage("hold_out.random_genes"),
-        row=dump(plan.random_genes),
-        subject=plan.subject_design,
+        row=lambda wildcards: dump(plan_of(wildcards).random_genes),
+        subject=lambda wildcards: plan_of(wildcards).subject_design,
         splits=plan.typed.evaluation.splits,
         settings=dump(plan.typed.splitting),
     script:
@@ -73,22 +73,20 @@ rule random_genes:
 rule aggregate:
     """Judge any held-out predictions, and write the result tables."""
     input:
-        cohort=rules.load.output.cohort,
-        annotation=only_if(plan.annotation_files, rules.load_annotation.output.annotation),
-        models=expand(FROZEN_MODEL, method=plan.frozen()),
-        panel_fit=only_if(plan.has_assay, FIT.format(method="panel")),
-        batches=[BATCH.format(**batch) for batch in plan.batches()],
-        signatures=expand(SIGNATURE, method=plan.listing),
-        clinical=only_if(plan.typed.subgroups, rules.load.output.clinical),
-        random=only_if(plan.evaluates, rules.random_genes.output.scores),
-        left_out=only_if(
-            plan.leaves_cohorts_out, expand(rules.leave_out.output.predictions, job=plan.jobs)
-        ),
+        cohort=cohort_file,
+        annotation=annotation_file,
+        models=frozen_models,
+        panel_fit=only_if(plan.has_assay, filled(FIT, method="panel")),
+        batches=batch_files,
+        signatures=each(SIGNATURE, method=plan.listing),
+        clinical=only_if(plan.typed.subgroups, clinical_file),
+        random=only_if(plan.evaluates, RANDOM_GENES),
+        left_out=left_out_files,
     output:
-        evaluation="results/intermediate/evaluation.parquet",
-        published=directory("results/intermediate/published/aggregate"),
+        evaluation=EVALUATION,
+        published=directory(published_by("aggregate")),
     log:
-        "logs/aggregate.log",
+        LOGS + "/aggregate.log",
     conda:
         "../envs/environment.yaml"
     resources:
@@ -96,9 +94,10 @@ rule aggregate:
         runtime=runtime,
     params:
         stage=plan.stage("aggregate.aggregate"),
-        design=dump(plan.design),
+        design=lambda wildcards: dump(plan_of(wildcards).design),
         subgroups=plan.typed.subgroup_columns,
         splitting=dump(plan.typed.splitting),
         settings=dump(plan.typed.evaluation),
+        remarks=remarks_digest,
     script:
         "../scripts/run_stage.py"

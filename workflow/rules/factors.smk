@@ -1,11 +1,11 @@
 rule standardize:
     """Standardise the genes of the whole cohort."""
     input:
-        cohort=rules.load.output.cohort,
+        cohort=cohort_file,
     output:
         standardized=STANDARDIZED,
     log:
-        "logs/standardize/{scaling}.log",
+        LOGS + "/standardize/{scaling}.log",
     priority: 2
     conda:
         "../envs/environment.yaml"
@@ -21,11 +21,11 @@ rule standardize:
 rule estimate_factors:
     """Estimate the factors of the whole cohort."""
     input:
-        standardized=STANDARDIZED.format(scaling=plan.factor_scaling),
+        standardized=standardized_for(REFERENCE_JOB),
     output:
-        factors="results/intermediate/factors.parquet",
+        factors=FACTORS,
     log:
-        "logs/estimate_factors.log",
+        LOGS + "/estimate_factors.log",
     priority: 2
     conda:
         "../envs/environment.yaml"
@@ -42,15 +42,15 @@ rule estimate_factors:
 rule associate:
     """Test each gene against the outcome."""
     input:
-        cohort=rules.load.output.cohort,
-        annotation=only_if(plan.annotation_files, rules.load_annotation.output.annotation),
-        standardized=rules.estimate_factors.input.standardized,
-        factors=rules.estimate_factors.output.factors,
+        cohort=cohort_file,
+        annotation=annotation_file,
+        standardized=standardized_for(REFERENCE_JOB),
+        factors=FACTORS,
     output:
-        association="results/intermediate/association.parquet",
-        published=directory("results/intermediate/published/associate"),
+        association=ASSOCIATION,
+        published=directory(published_by("associate")),
     log:
-        "logs/associate.log",
+        LOGS + "/associate.log",
     conda:
         "../envs/environment.yaml"
     resources:
@@ -65,13 +65,13 @@ rule associate:
 rule weigh_genes:
     """Give each gene its probability, and find the credible sets."""
     input:
-        cohort=rules.load.output.cohort,
-        standardized=rules.estimate_factors.input.standardized,
-        factors=rules.estimate_factors.output.factors,
+        cohort=cohort_file,
+        standardized=standardized_for(REFERENCE_JOB),
+        factors=FACTORS,
     output:
-        evidence="results/intermediate/evidence.parquet",
+        evidence=EVIDENCE,
     log:
-        "logs/weigh_genes.log",
+        LOGS + "/weigh_genes.log",
     priority: 1
     conda:
         "../envs/environment.yaml"

@@ -1,19 +1,17 @@
 rule fit:
-    """Fit one selector, or a primary signature, to the whole cohort."""
+    """Fit one selector, a primary signature or the covariates to the whole cohort."""
     input:
-        cohort=rules.load.output.cohort,
+        cohort=cohort_file,
         standardized=lambda wildcards: standardized_for(wildcards.method),
         lists=lambda wildcards: lists_for(wildcards.method),
-        factors=lambda wildcards: only_if(
-            plan.uses_factors(wildcards.method), rules.estimate_factors.output.factors
-        ),
+        factors=lambda wildcards: only_if(plan.uses_factors(wildcards.method), FACTORS),
     output:
         models=[MODEL],
         fits=[FIT],
     log:
-        "logs/fit/{method}.log",
+        LOGS + "/fit/{method}.log",
     wildcard_constraints:
-        method=any_of(name for name in plan.frozen() if name in plan.jobs),
+        method=any_of({*plan.frozen(), CLINICAL.name}.difference(ALWAYS_FITTED)),
     conda:
         "../envs/environment.yaml"
     resources:
@@ -21,46 +19,46 @@ rule fit:
         runtime=runtime,
     params:
         stage=plan.stage("fit.fit"),
-        methods=lambda wildcards: plan.dumps(wildcards.method),
-        cutoff_seed=plan.typed.cutoff_seed,
+        methods=lambda wildcards: plan_of(wildcards).dumps(wildcards.method),
+        cutoff_seed=lambda wildcards: plan_of(wildcards).typed.cutoff_seed,
     script:
         "../scripts/run_stage.py"
 
 
 use rule fit as fit_references with:
     input:
-        cohort=rules.load.output.cohort,
+        cohort=cohort_file,
         standardized=standardized_for(REFERENCE_JOB),
         lists=lists_for(REFERENCE_JOB),
-        factors=rules.estimate_factors.output.factors,
+        factors=FACTORS,
     output:
-        models=expand(MODEL, method=plan.frozen(REFERENCE_JOB)),
-        fits=expand(FIT, method=plan.names(REFERENCE_JOB)),
+        models=each(MODEL, method=ALWAYS_FITTED),
+        fits=each(FIT, method=ALWAYS_FITTED),
     log:
-        "logs/fit/references.log",
+        LOGS + "/fit/references.log",
     params:
         stage=plan.stage("fit.fit"),
-        methods=plan.dumps(REFERENCE_JOB),
-        cutoff_seed=plan.typed.cutoff_seed,
+        methods=plan.dumps(*ALWAYS_FITTED),
+        cutoff_seed=lambda wildcards: plan_of(wildcards).typed.cutoff_seed,
 
 
 rule choose_cutoffs:
-    """Give each frozen model the cut-off that `decision` asks for."""
+    """Give a frozen model the cut-off that `decision` asks for."""
     input:
-        cohort=rules.load.output.cohort,
-        fitted=expand(MODEL, method=plan.frozen()),
-        fits=expand(FIT, method=plan.frozen()),
+        cohort=cohort_file,
+        fitted=MODEL,
+        fit=FIT,
     output:
-        models=expand(MODEL_WITH_CUTOFF, method=plan.frozen()),
+        model=MODEL_WITH_CUTOFF,
     log:
-        "logs/choose_cutoffs.log",
+        LOGS + "/choose_cutoffs/{method}.log",
     conda:
         "../envs/environment.yaml"
     resources:
         mem_mb=memory,
         runtime=runtime,
     params:
-        stage=plan.stage("aggregate.choose_cutoffs"),
-        decision=plan.config["decision"],
+        stage=plan.stage("aggregate.choose_cutoff"),
+        decision=lambda wildcards: plan_of(wildcards).config["decision"],
     script:
         "../scripts/run_stage.py"

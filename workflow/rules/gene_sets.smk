@@ -2,16 +2,16 @@ rule relate_gene_sets:
     """Find the gene sets that the factors and the score follow."""
     input:
         files=lambda _: user_files(plan.gene_set_files),
-        cohort=rules.load.output.cohort,
-        annotation=rules.aggregate.input.annotation,
-        standardized=rules.estimate_factors.input.standardized,
-        factors=rules.estimate_factors.output.factors,
-        model=only_if(plan.typed.dense_method, MODEL.format(method=plan.typed.dense_method)),
+        cohort=cohort_file,
+        annotation=annotation_file,
+        standardized=standardized_for(REFERENCE_JOB),
+        factors=FACTORS,
+        model=only_if(plan.typed.dense_method, filled(MODEL, method=plan.typed.dense_method)),
     output:
-        gene_sets="results/intermediate/gene_sets.parquet",
-        published=directory("results/intermediate/published/relate_gene_sets"),
+        gene_sets=GENE_SETS,
+        published=directory(published_by("relate_gene_sets")),
     log:
-        "logs/relate_gene_sets.log",
+        LOGS + "/relate_gene_sets.log",
     conda:
         "../envs/environment.yaml"
     resources:

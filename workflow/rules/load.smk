@@ -1,5 +1,9 @@
-# Either way, the later rules read the outputs of `load`.
-if plan.member_files:
+# Either way, the later rules read the files that `cohort_file` and `clinical_file` name.
+if plan.outcomes:
+
+    include: "outcomes.smk"
+
+elif plan.member_files:
 
     include: "pool.smk"
 
@@ -11,8 +15,8 @@ else:
             files=lambda _: user_files(plan.files),
             records=local(records_marker()),
         output:
-            cohort=f"results/intermediate/cohort-{plan.cohort_name}.parquet",
-            clinical=f"results/intermediate/clinical-{plan.cohort_name}.parquet",
+            cohort=COHORT,
+            clinical=CLINICAL_TABLE,
         log:
             "logs/load.log",
         conda:
@@ -32,12 +36,12 @@ else:
 rule load_annotation:
     """Read each probe's gene symbol."""
     input:
-        files=lambda _: user_files(plan.annotation_files),
-        cohort=rules.load.output.cohort,
+        files=lambda wildcards: user_files(plan_of(wildcards).annotation_files),
+        cohort=cohort_file,
     output:
-        annotation="results/intermediate/annotation.parquet",
+        annotation=ANNOTATION,
     log:
-        "logs/load_annotation.log",
+        LOGS + "/load_annotation.log",
     conda:
         "../envs/environment.yaml"
     resources:
@@ -45,8 +49,8 @@ rule load_annotation:
         runtime=reading_annotation.runtime,
     params:
         stage=plan.stage("match_genes.load_annotation"),
-        settings=dump(plan.typed.annotation_settings()),
-        planned=lambda _: planned(plan.annotation_files),
+        settings=lambda wildcards: dump(plan_of(wildcards).typed.annotation_settings()),
+        planned=lambda wildcards: planned(plan_of(wildcards).annotation_files),
     script:
         "../scripts/run_stage.py"
 
@@ -55,12 +59,12 @@ rule load_gene_lists:
     """Find the rows that the panel may take, by its lists and by the genes' symbols."""
     input:
         files=lambda _: user_files(plan.list_files),
-        cohort=rules.load.output.cohort,
-        annotation=only_if(plan.annotation_files, rules.load_annotation.output.annotation),
+        cohort=cohort_file,
+        annotation=annotation_file,
     output:
         lists=GENE_LISTS,
     log:
-        "logs/load_gene_lists.log",
+        LOGS + "/load_gene_lists.log",
     # A bad list should stop the run before the other methods are fitted.
     priority: 2
     conda:

@@ -27,8 +27,8 @@ rule load:
         cohorts=expand(rules.load_member.output.cohort, name=plan.member_files),
         tables=expand(rules.load_member.output.clinical, name=plan.member_files),
     output:
-        cohort=f"results/intermediate/cohort-{plan.cohort_name}.parquet",
-        clinical=f"results/intermediate/clinical-{plan.cohort_name}.parquet",
+        cohort=COHORT,
+        clinical=CLINICAL_TABLE,
     log:
         "logs/load.log",
     conda:

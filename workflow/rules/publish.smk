@@ -1,30 +1,18 @@
 rule publish:
     """Replace the last analysis in results with this one, once all of it is made."""
     input:
-        folders=[
-            rules.report.output.published,
-            rules.aggregate.output.published,
-            rules.associate.output.published,
-            *only_if(plan.gene_set_files, [rules.relate_gene_sets.output.published]),
-            *expand(rules.validate.output.published, name=plan.validation_files),
-        ],
-        cohort_files=rules.load.output,
-        deletions=local(deletions_marker(Path(rules.report.output.published).parents[2])),
+        folders=lambda _: of_each_outcome(published_folders) + only_if(plan.outcomes, [OVERVIEW]),
+        cohort_files=only_if(not plan.outcomes, [COHORT, CLINICAL_TABLE]),
         # A failed job's output is gone, and Snakemake would take what was made from it for current.
-        earlier=[
-            *rules.report.input,
-            *rules.aggregate.input,
-            *rules.choose_cutoffs.input,
-            *expand(REFITTED, name=plan.validation_files, method=plan.compared),
-            *map(standardized_for, plan.jobs),
-            *map(lists_for, plan.jobs),
-            *expand(rules.load_validation.output, name=plan.validation_files),
-        ],
+        earlier=lambda _: of_each_outcome(intermediate_files) + only_if(plan.outcomes, [CORRECTED]),
+        deletions=local(deletions_marker(results_folder(rules.report.output.published))),
     output:
         # Snakemake deletes these in order, so the report is never there without the rest.
         page="results/report.html",
         verdict="results/verdict.json",
-        models=expand("results/models/{method}.parquet", method=plan.frozen()),
+        models=expand(
+            "results/models/{method}.parquet", method=only_if(not plan.outcomes, plan.frozen())
+        ),
     log:
         "logs/publish.log",
     localrule: True
@@ -42,5 +30,5 @@ rule published_file:
     input:
         rules.publish.output.page,
     output:
-        update("results/{folder,tables|figures}/{file}"),
+        update("results/{folder,tables|figures|outcomes}/{file}"),
     localrule: True

@@ -1,22 +1,23 @@
 rule report:
     """Draw the verdict, and write the table of genes and the report with its figures and tables."""
     input:
-        cohort=rules.load.output.cohort,
-        clinical=rules.load.output.clinical,
-        annotation=rules.aggregate.input.annotation,
-        factors=rules.estimate_factors.output.factors,
-        association=rules.associate.output.association,
-        gene_sets=only_if(plan.gene_set_files, rules.relate_gene_sets.output.gene_sets),
-        evidence=rules.weigh_genes.output.evidence,
-        fits=expand(FIT, method=plan.frozen()),
-        signatures=rules.aggregate.input.signatures,
-        evaluation=rules.aggregate.output.evaluation,
-        validations=expand(rules.validate.output.evaluation, name=plan.validation_files),
-        validation_tables=expand(rules.load_validation.output.clinical, name=plan.validation_files),
+        cohort=cohort_file,
+        clinical=clinical_file,
+        annotation=annotation_file,
+        factors=FACTORS,
+        association=ASSOCIATION,
+        gene_sets=only_if(plan.gene_set_files, GENE_SETS),
+        evidence=EVIDENCE,
+        fits=lambda wildcards: each(FIT, method=plan_of(wildcards).frozen()),
+        signatures=each(SIGNATURE, method=plan.listing),
+        evaluation=EVALUATION,
+        validations=lambda wildcards: each(VALIDATED, name=plan_of(wildcards).validation_files),
+        validation_tables=validation_tables,
+        corrected=only_if(plan.outcomes, CORRECTED),
     output:
-        published=directory("results/intermediate/published/report"),
+        published=directory(published_by("report")),
     log:
-        "logs/report.log",
+        LOGS + "/report.log",
     priority: 1
     conda:
         "../envs/environment.yaml"
@@ -25,7 +26,7 @@ rule report:
         runtime=runtime,
     params:
         stage=plan.stage("report.report"),
-        provenance=dump(plan.provenance()),
-        late_files=lambda _: only_if(is_hosted, plan.all_files),
+        provenance=lambda wildcards: dump(plan_of(wildcards).provenance()),
+        late_files=lambda _: only_if(is_hosted, plan.typed.all_files()),
     script:
         "../scripts/run_stage.py"

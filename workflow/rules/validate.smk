@@ -2,13 +2,13 @@ rule load_validation:
     """Read a validation cohort as the training cohort was read."""
     input:
         files=lambda wildcards: user_files(plan.validation_files[wildcards.name]),
-        training=rules.load.output.cohort,
-        annotation=only_if(plan.annotation_files, rules.load_annotation.output.annotation),
+        training=cohort_file,
+        annotation=annotation_file,
     output:
         cohort=VALIDATION_COHORT,
-        clinical="results/intermediate/validation/{name}/clinical.parquet",
+        clinical=VALIDATION_TABLE,
     log:
-        "logs/load_validation/{name}.log",
+        LOGS + "/load_validation/{name}.log",
     conda:
         "../envs/environment.yaml"
     resources:
@@ -25,17 +25,17 @@ rule load_validation:
 rule validate:
     """Apply the frozen models to a validation cohort."""
     input:
-        cohort=rules.load.output.cohort,
-        validation=rules.load_validation.output.cohort,
-        factors=rules.estimate_factors.output.factors,
-        models=expand(FROZEN_MODEL, method=plan.frozen()),
-        signatures=rules.aggregate.input.signatures,
-        refitted=expand(REFITTED, method=plan.compared, allow_missing=True),
+        cohort=cohort_file,
+        validation=validation_file,
+        factors=FACTORS,
+        models=frozen_models,
+        signatures=each(SIGNATURE, method=plan.listing),
+        refitted=each(REFITTED, method=plan.compared),
     output:
-        evaluation="results/intermediate/validation/{name}/evaluation.parquet",
-        published=directory("results/intermediate/published/validate/{name}"),
+        evaluation=VALIDATED,
+        published=directory(published_by("validate/{name}")),
     log:
-        "logs/validate/{name}.log",
+        LOGS + "/validate/{name}.log",
     conda:
         "../envs/environment.yaml"
     resources:
@@ -43,7 +43,7 @@ rule validate:
         runtime=runtime,
     params:
         stage=plan.stage("validate.validate"),
-        design=dump(plan.design),
+        design=lambda wildcards: dump(plan_of(wildcards).design),
         standardize=lambda wildcards: plan.typed.validation_entry(wildcards.name).standardize,
         seed=plan.typed.seed,
     script:

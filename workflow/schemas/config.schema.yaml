@@ -155,14 +155,23 @@ $defs:
           Default: the given weights, or `fitted` without any.'
         title: Score
       direction:
+        anyOf:
+        - enum:
+          - up
+          - down
+          type: string
+        - additionalProperties:
+            enum:
+            - up
+            - down
+            type: string
+          type: object
         default: up
         description: '`up` if a higher score means the positive class, a higher value
-          or an earlier event.'
-        enum:
-        - up
-        - down
+          or an earlier event. With
+
+          `outcomes` it may be given for each, as in `{response: up, os: down}`.'
         title: Direction
-        type: string
       estimator:
         anyOf:
         - type: string
@@ -369,6 +378,19 @@ $defs:
         default: null
         description: The outcome, where this cohort records it differently. Without
           `column`, what differs.
+      outcomes:
+        anyOf:
+        - additionalProperties:
+            additionalProperties: true
+            type: object
+          type: object
+        - items:
+            additionalProperties: true
+            type: object
+          type: array
+        default: {}
+        description: The same for each of the study's `outcomes`, by its name.
+        title: Outcomes
       unrelated_ids:
         default: false
         description: Say that ids which also occur in another cohort, such as S1,
@@ -1027,6 +1049,212 @@ $defs:
     - path
     title: MatrixSettings
     type: object
+  OutcomeEntry:
+    additionalProperties: false
+    properties:
+      type:
+        default: binary
+        description: The kind of outcome.
+        enum:
+        - binary
+        - multiclass
+        - continuous
+        - survival
+        title: Type
+        type: string
+      column:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        default: ''
+        description: The column, as in `outcome`, whose other keys an entry takes
+          too.
+        title: Column
+      positive:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+          type: array
+        - type: 'null'
+        default: []
+        description: 'The value or values of the positive class or the event. Optional
+          for 0/1 and true/false,
+
+          unless a status is named like `censored`, and for a status such as Dead
+          and Alive.'
+        title: Positive
+      negative:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+          type: array
+        - type: 'null'
+        default: []
+        description: 'Those of the other class, or of censoring. Default: the one
+          value that is left, and an error
+
+          if there are several. Samples with neither are excluded.'
+        title: Negative
+      classes:
+        default: []
+        description: 'For multiclass: the classes, each a value or a list to merge.
+          Default: every value.'
+        items:
+          anyOf:
+          - type: string
+          - type: number
+          - type: boolean
+          - items:
+              anyOf:
+              - type: string
+              - type: number
+              - type: boolean
+            type: array
+          - type: 'null'
+        title: Classes
+        type: array
+      missing:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+          type: array
+        - type: 'null'
+        default: []
+        description: Values of `column` or `time` that stand for unknown, such as
+          999.
+        title: Missing
+      transform:
+        anyOf:
+        - enum:
+          - none
+          - log
+          - log1p
+          type: string
+        - type: 'null'
+        default: null
+        description: Predict a skewed measurement's natural log, or that of 1 + its
+          value if it has zeros.
+        title: Transform
+      time:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+          minItems: 1
+          type: array
+        - $ref: '#/$defs/DateSettings'
+        - type: 'null'
+        default: null
+        description: 'The follow-up: a column, a list of which the first with a value
+          counts, or two of dates.'
+        title: Time
+      unit:
+        anyOf:
+        - enum:
+          - days
+          - weeks
+          - months
+          - years
+          type: string
+        - type: 'null'
+        default: null
+        description: 'The unit of `time` and `horizon`. It labels the report, and
+          converts between cohorts.
+
+          Default: the one written in the cells, if any, and days between dates.'
+        title: Unit
+      horizon:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: 'When risk is stated, in the unit of `time`. For survival the
+          default is the median time,
+
+          to two digits. A binary outcome with `time` needs it.'
+        title: Horizon
+      censoring_weights:
+        default: true
+        description: 'For a binary outcome at a horizon: weight samples to make up
+          for those censored earlier.'
+        title: Censoring Weights
+        type: boolean
+      name:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        default: ''
+        description: 'Names the outcome in tables and folders. Default: its column.'
+        title: Name
+      columns:
+        anyOf:
+        - type: string
+        - type: number
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: A regular expression. Each column that contains a match is an
+          outcome, named after it.
+        title: Columns
+      subset:
+        additionalProperties:
+          anyOf:
+          - $ref: '#/$defs/PatternSettings'
+          - type: string
+          - type: number
+          - type: boolean
+          - items:
+              anyOf:
+              - type: string
+              - type: number
+              - type: boolean
+            type: array
+          - type: 'null'
+        default: {}
+        description: Of the samples that each cohort's `subset` keeps, keep only these.
+        title: Subset
+        type: object
+      covariates:
+        anyOf:
+        - items:
+            anyOf:
+            - type: string
+            - type: number
+            - type: boolean
+            - $ref: '#/$defs/CovariateSettings'
+          type: array
+        - type: 'null'
+        default: null
+        description: This outcome's covariates, in place of the study's.
+        title: Covariates
+    title: OutcomeEntry
+    type: object
   OutcomeSettings:
     additionalProperties: false
     properties:
@@ -1550,6 +1778,19 @@ $defs:
         default: null
         description: The outcome, where this cohort records it differently. Without
           `column`, what differs.
+      outcomes:
+        anyOf:
+        - additionalProperties:
+            additionalProperties: true
+            type: object
+          type: object
+        - items:
+            additionalProperties: true
+            type: object
+          type: array
+        default: {}
+        description: The same for each of the study's `outcomes`, by its name.
+        title: Outcomes
       unrelated_ids:
         default: false
         description: 'Say that ids which also occur in training, such as S1, belong
@@ -1587,6 +1828,14 @@ properties:
   outcome:
     $ref: '#/$defs/OutcomeSettings'
     description: What to predict. It is the default of every cohort.
+  outcomes:
+    default: []
+    description: Several outcomes, in place of `outcome`. Findings are corrected for
+      their number.
+    items:
+      $ref: '#/$defs/OutcomeEntry'
+    title: Outcomes
+    type: array
   covariates:
     default: []
     description: Clinical columns that each method's model includes without a penalty.
@@ -1821,6 +2070,5 @@ properties:
     type: integer
 required:
 - data
-- outcome
 title: Config
 type: object

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from farmpipe.cohorts.sample_tables.samples import SampleFilter, matching
 from farmpipe.config.outcome import OutcomeSettings
 from farmpipe.core.assumptions import Assumption
-from farmpipe.core.errors import InputError
+from farmpipe.core.errors import InputError, TooFewError
 from farmpipe.core.text import joined, listing, tally
 from farmpipe.readers.tables.cells import folded, is_number, label_key
 
@@ -100,7 +100,7 @@ def known_labels(samples: SampleFilter, name: str) -> list[str]:
     """Return the label of each sample that has one, and refuse a column without any."""
     labels = [label for label in samples.labels(name, "outcome.column") if label]
     if not labels:
-        raise InputError(f"{name} is missing in all {len(samples.names)} samples.")
+        raise TooFewError(f"{name} is missing in all {len(samples.names)} samples.")
     return labels
 
 
@@ -120,7 +120,7 @@ def _classes(samples: SampleFilter, settings: OutcomeSettings, may_lack_one: boo
         wanted = wanted or _named_events(found)
     if not wanted:
         if len(found) == 1 and not may_lack_one:
-            raise InputError(f"There is only one class: {has} Two are needed.")
+            raise TooFewError(f"There is only one class: {has} Two are needed.")
         if len(found) > _MOST_CLASSES and all(map(is_number, found)):
             raise InputError(
                 f"{name} has {len(found)} different numbers. For a measurement, set outcome.type "
@@ -140,9 +140,8 @@ def _classes(samples: SampleFilter, settings: OutcomeSettings, may_lack_one: boo
         ("negative", settings.negative, negative),
     ):
         if given and not matched and not (may_lack_one and is_explained):
-            raise InputError(
-                f"No sample has {listing(given)}, the {key} class (outcome.{key}): {has}"
-            )
+            fault = TooFewError if len(found) == 1 else InputError
+            raise fault(f"No sample has {listing(given)}, the {key} class (outcome.{key}): {has}")
         if absent := [value for value in given if not matching([value], found)]:
             samples.notes.append(f"No sample has {name} {listing(absent)} (outcome.{key}).")
     if both := set(positive) & set(negative):

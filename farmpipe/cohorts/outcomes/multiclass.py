@@ -11,7 +11,7 @@ from farmpipe.cohorts.ids import sorted_labels
 from farmpipe.cohorts.outcomes.classes import OR, keep_labels, known_labels, members_of
 from farmpipe.cohorts.sample_tables.samples import SampleFilter
 from farmpipe.config.outcome import OutcomeSettings
-from farmpipe.core.errors import InputError
+from farmpipe.core.errors import InputError, TooFewError
 from farmpipe.core.outcome_base import FEWEST_TO_TELL
 from farmpipe.core.outcomes import Multiclass
 from farmpipe.core.text import counted, joined, listing, tally
@@ -113,7 +113,7 @@ def check_training_classes(outcome: Multiclass, name: str) -> None:
         )
     elif len(large) == 2:
         remedy += f" To compare {joined(large)} alone, make the outcome binary."
-    raise InputError(
+    raise TooFewError(
         f"A class needs {FEWEST_TO_TELL} samples, and these of {name} are too small: "
         f"{listing(small, _MOST_NAMED)}. {remedy}"
     )

@@ -19,7 +19,7 @@ from farmpipe.cohorts.outcomes.time_scales import (
 from farmpipe.cohorts.sample_tables.samples import SampleFilter, matching, without_codes
 from farmpipe.config.outcome import OutcomeSettings
 from farmpipe.core.arrays import Floats
-from farmpipe.core.errors import InputError
+from farmpipe.core.errors import InputError, TooFewError
 from farmpipe.core.outcome_base import TimeScale
 from farmpipe.core.outcomes import Binary, Continuous, Outcome, Survival, WeightedBinary
 from farmpipe.core.text import listing
@@ -94,7 +94,7 @@ def _continuous(samples: SampleFilter, settings: OutcomeSettings, unit: str) -> 
     values = values[~np.isnan(values)]
     samples.notes += column.number_notes
     if np.ptp(values) == 0:
-        raise InputError(f"The outcome {name} is {values[0]:g} in all {len(values)} samples.")
+        raise TooFewError(f"The outcome {name} is {values[0]:g} in all {len(values)} samples.")
     warnings = code_warnings(name, values, samples.names, "list it in outcome.missing")
     transform = TRANSFORMS.get(settings.transform or "none")
     if transform:
@@ -181,7 +181,7 @@ def _events(samples: SampleFilter, name: str, classes: Classes) -> Floats:
 def _check_classes(named: NamedOutcome, name: str, samples: SampleFilter) -> None:
     value = named.outcome.value
     if not all(rows.any() for rows in named.outcome.required_samples().values()):
-        raise InputError(
+        raise TooFewError(
             f"There is only one class: all {len(value)} samples have {name} "
             f"{named.classes[int(value[0])]}. ({samples.flow.summary()}.)"
         )

@@ -10,7 +10,7 @@ import numpy as np
 
 from farmpipe.cohorts.covariates import is_numeric
 from farmpipe.cohorts.outcomes.units import Magnitude
-from farmpipe.config.inputs import CovariateSettings
+from farmpipe.config.covariates import CovariateSettings
 from farmpipe.core.arrays import Floats
 from farmpipe.core.cohort import Member
 from farmpipe.core.errors import InputError

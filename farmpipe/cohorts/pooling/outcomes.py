@@ -19,7 +19,7 @@ from farmpipe.cohorts.outcomes.units import Magnitude
 from farmpipe.config.inputs import PoolSettings
 from farmpipe.core.assumptions import Assumption
 from farmpipe.core.cohort import Member
-from farmpipe.core.errors import InputError
+from farmpipe.core.errors import InputError, TooFewError
 from farmpipe.core.outcome_base import TimeScale
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Survival
 from farmpipe.core.text import joined
@@ -178,7 +178,7 @@ def _one_class_notes(members: Sequence[Member]) -> list[str]:
     for kind in required[members[0].name]:
         lacking = [name for name, marks in required.items() if not marks[kind].any()]
         if len(lacking) == len(members):
-            raise InputError(f"No cohort has {kind}. Check outcome.positive and outcome.negative.")
+            raise TooFewError(f"No cohort has {kind}. Check outcome.positive and outcome.negative.")
         if lacking:
             notes.append(
                 f"There are no {kind} in {joined(lacking)}. Samples are compared only within a "

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from farmpipe.cohorts.flow import Flow
 from farmpipe.config.files import PatternSettings
-from farmpipe.core.errors import InputError
+from farmpipe.core.errors import InputError, TooFewError
 from farmpipe.core.text import listing, tally
 from farmpipe.readers.matrix import WorkingMatrix
 from farmpipe.readers.tables.cells import label_key
@@ -52,7 +52,7 @@ class SampleFilter:
         """Leave out the marked samples, and refuse to go on without any."""
         self.flow.drop(reason, is_dropped)
         if not len(self.flow.kept):
-            raise InputError(f"No sample is left. {self.flow.summary()}.")
+            raise TooFewError(f"No sample is left. {self.flow.summary()}.")
 
 
 def keep_subset(samples: SampleFilter, subset: Mapping[str, PatternSettings | list[str]]) -> None:

@@ -21,6 +21,7 @@ from farmpipe.evaluation.claims.caveats import (
     misstatements,
 )
 from farmpipe.evaluation.claims.contrasts import Contrasts, RandomShares, contrasts, random_shares
+from farmpipe.evaluation.claims.outcomes import Correction
 from farmpipe.evaluation.claims.signatures import (
     Signatures,
     ValidationSize,
@@ -81,6 +82,10 @@ class Verdict(BaseModel):
     primary: str
     finding: bool
     """Whether the genes of the primary method predict the outcome, beyond every reference."""
+    p: float | None
+    """Twice the largest one-sided p over those references."""
+    q: float | None
+    """That p corrected for the study's other `outcomes`. A finding then needs q < 0.05."""
     headline: str
     """The answer in one sentence."""
     statement: str
@@ -147,6 +152,7 @@ def conclude(
     doubts: Sequence[str] = (),
     sets: Sequence[ReportedSet] = (),
     shared_signal: str = "",
+    correction: Correction | None = None,
 ) -> Verdict:
     """Test the primary method against the references, on held-out samples and in validation.
 
@@ -157,7 +163,12 @@ def conclude(
     verdicts = evaluation.columns("cohort_verdicts" if facts["left_out_metrics"] else "verdicts")
     gains, tested = _gains_of(primary, verdicts), signatures(evaluation)
     clears = basis != "none" and all(gain.clears for gain in gains.values())
-    finding = clears and (not facts["needs_q"] or primary in tested.holding)
+    failed = ""
+    if facts["needs_q"] and primary not in tested.holding:
+        failed = f"the correction for testing {tested.tested:,} signatures"
+    elif clears and correction and not correction.is_passed:
+        failed = str(correction)
+    finding = clears and not failed
     sizes = [ValidationSize(samples=n, events=events) for n, events in facts["validation_sizes"]]
     sizes = sizes if finding else []
     judged = {
@@ -172,14 +183,13 @@ def conclude(
     elif facts["obstacle"]:
         statement = f"There is no finding. {facts['obstacle']}"
     elif clears and not finding:
-        statement = (
-            f"{label} cleared every reference, but not the correction for testing "
-            f"{tested.tested:,} signatures."
-        )
+        statement = f"{label} cleared every reference, but not {failed}."
     elif basis == "left-out cohorts":
         statement = f"In cohorts that were left out of training, {_claim(label, gains, rivals)}"
     else:
         statement = _claim(label, gains, rivals)
+    if finding and correction:
+        statement += f" This survives {correction}."
     if finding and validation:
         statement += " " + _confirmation(list(validation.values()))
     estimate, low, high = map(json_number, facts["estimate"] or UNDEFINED)
@@ -187,6 +197,8 @@ def conclude(
     return Verdict(
         primary=primary,
         finding=finding,
+        p=facts["p"],
+        q=correction.q if correction else None,
         headline=_headline(basis, finding, gains, rivals, list(validation.values())),
         statement=statement,
         basis=basis,

@@ -35,6 +35,7 @@ def gains_on_references(held_out: HeldOut, primary: str) -> pd.DataFrame:
     """Return the table `verdicts`: for each reference, the methods from the largest gain down.
 
     A fixed score is judged on all samples, unless the reference has covariates to be fitted.
+    The primary row's `hurdle_p` is the lowest two-sided level at which it clears the reference.
     """
     tables = []
     for reference in _references(held_out.data):
@@ -71,19 +72,26 @@ def _against(
     primary: str,
 ) -> pd.DataFrame:
     """Take the methods' gains from `origin`, and their additions from where each is judged."""
-    names = [reference.name, *(method.name for method in methods)]
-    table = origin.compared(reference.samples, names).gains(methods, reference.name, primary)
-    alphas, p_values, cleared = significance_levels(methods, primary), [], []
+    comparison = origin.compared(reference.samples, [reference.name, *(m.name for m in methods)])
+    table = comparison.gains(methods, reference.name, primary)
+    alphas, p_values, cleared, hurdle_p = significance_levels(methods, primary), [], [], []
     for row in table.to_dict("records"):
-        method, p = row["method"], np.nan
+        method, addition = row["method"], Addition(np.nan, np.nan)
         clears = reference.above_zero is None or row[reference.above_zero] > 0
+        largest_p = 0.0 if clears else 1.0
+        if method == primary and reference.above_zero == "low":
+            largest_p = comparison.p_of_gain(method, reference.name)
         if len(reference.given):
             addition = _addition(held_out.of(method), method, reference.given)
-            clears, p = clears and addition.adds(alphas[method]), addition.p
-        p_values.append(p)
+            clears = clears and addition.adds(alphas[method])
+            largest_p = max(largest_p, addition.p if addition.z > 0 else 1.0)
+        p_values.append(addition.p)
+        hurdle_p.append(largest_p if method == primary else np.nan)
         clears = clears and not held_out.obstacle
         cleared.append(clears and _is_beyond_chance(held_out.of(method), method, reference))
-    return table.assign(clears=np.array(cleared, dtype=bool), p=np.array(p_values))
+    return table.assign(
+        clears=np.array(cleared, dtype=bool), p=np.array(p_values), hurdle_p=np.array(hurdle_p)
+    )
 
 
 def _references(data: Dataset) -> list[_Reference]:

@@ -24,6 +24,9 @@ MetricValues = Mapping[str, Floats]
 """Each metric on each split or resample."""
 
 _NO_SPREAD = 1e-12
+_SMALLEST_P = 1e-12
+_BISECTIONS = 20
+"""These give p to four digits."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,17 @@ class Comparison:
         """Return how much better a method is than another in the first metric."""
         difference = self._difference(method, reference, self.metrics[0], alpha)
         return difference.negated() if METRICS[self.metrics[0]].lower_is_better else difference
+
+    def p_of_gain(self, method: str, reference: str) -> float:
+        """Return the smallest alpha whose interval shows a gain, which is twice a one-sided p."""
+        fails, clears = _SMALLEST_P, 1.0
+        for _ in range(_BISECTIONS):
+            alpha = np.sqrt(fails * clears)
+            if self.gain(method, reference, alpha).low > 0:
+                clears = alpha
+            else:
+                fails = alpha
+        return float(clears)
 
     def _interval(
         self, method: str, metric: str, values: Floats, alpha: float, error: float | None = None

@@ -8,7 +8,7 @@ import numpy as np
 from farmpipe.config.analysis import SplitSettings
 from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.dataset import Dataset
-from farmpipe.core.errors import InputError
+from farmpipe.core.errors import TooFewError
 from farmpipe.core.text import joined
 from farmpipe.evaluation.measures.intervals import ALPHA, UNDEFINED, Interval, t_interval
 from farmpipe.evaluation.splits import Split, Splitter
@@ -16,6 +16,8 @@ from farmpipe.storage.tables import SchemeDescription
 
 RESAMPLES = 2000
 """Of the bootstrap. It puts 50 resamples beyond each end of a 95% interval."""
+_SMALLEST_TAIL = 5 / RESAMPLES
+"""Resamples say nothing of rarer values, so a wider interval is stretched from this quantile."""
 _WIDENING = 1.5
 """On Nadeau and Bengio's variance. Theirs allows for the test samples alone, and comes to about
 1.3 times the variance on one test set of the cohort's size. Without signal the true variance is up
@@ -109,7 +111,7 @@ class RandomSplits(SplitScheme):
         tests = (self._data.outcome.take(split.test) for split in self.splits)
         scored = sum(test.rarest(None).number > 0 for test in tests)
         if scored < 2:
-            raise InputError(
+            raise TooFewError(
                 f"Only {scored} of {len(self.splits)} splits can be scored: the others lack a "
                 f"class or an event among their {self.n_test} test samples. Raise "
                 "evaluation.test_size or evaluation.splits, keep evaluation.stratify true, or use "
@@ -128,8 +130,9 @@ class Percentiles(Resampling):
             return Interval(values[0], np.nan, np.nan)
         error = np.sqrt(self.least_inflation * independent / (independent - 1))
         student = t_interval(0.0, error, independent - 1, alpha)
-        stretch = student.high / NormalDist().inv_cdf(1 - alpha / 2)
-        ends = np.nanquantile(values, [alpha / 2, 1 - alpha / 2])
+        tail = max(alpha / 2, _SMALLEST_TAIL)
+        stretch = student.high / NormalDist().inv_cdf(1 - tail)
+        ends = np.nanquantile(values, [tail, 1 - tail])
         return Interval(values[0], *(values[0] + stretch * (ends - values[0])))
 
 
