@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 PARTS = ["glmnet", "defaults", "commands", "pooling", "loading", "prediction", "draws", "python"]
+PARTS += ["outcomes"]
 OF_COHORTS = ["accuracy", "classes"]
 
 
@@ -41,7 +42,17 @@ def _run_cohorts(folder: Path, suite: Path | None, only: list[str]) -> None:
 
 
 def _run_studies(paths: list[Path], only: list[str]) -> None:
-    from benchmarks import cohorts, commands, draws, loading, notebook, pooling, prediction, solver
+    from benchmarks import (
+        cohorts,
+        commands,
+        draws,
+        loading,
+        notebook,
+        pooling,
+        prediction,
+        screens,
+        solver,
+    )
 
     folders = {study.resolve().name: study.resolve() for study in paths}
     cohort_folders = folders or {"leukemia example": Path(__file__).parents[1]}
@@ -57,6 +68,7 @@ def _run_studies(paths: list[Path], only: list[str]) -> None:
         "prediction": lambda: prediction.held_out(studies),
         "draws": draws.fresh_draws,
         "python": notebook.from_python,
+        "outcomes": lambda: screens.many_outcomes(unit.seconds),
     }
     for part in only:
         parts[part]()

@@ -54,6 +54,11 @@ CONFIG = {
     "evaluation": {"splits": 4},
 }
 """A tiny study that uses every rule."""
+THREE_OUTCOMES = [
+    OUTCOMES["binary"],
+    OUTCOMES["continuous"] | {"covariates": ["age"]},
+    OUTCOMES["survival"] | {"name": "os", "subset": {"site": "A"}},
+]
 QUICK = {"tuning": {"folds": 3}}
 TWO_GENES = {"factors": 1, "effect": (1.5, -1.5), "loaded": False, "ties": False}
 """Options of a `Simulation` in which g0 and g1 carry the signal, and the factor has none of it."""
@@ -112,6 +117,14 @@ class Study:
             simulation.write(study.folder / entry["expression"], study.folder / entry["samples"])
             data.append(entry)
         study.set("data", data)
+        return study
+
+    @classmethod
+    def of_outcomes(cls, folder, outcomes=THREE_OUTCOMES, **keys):
+        """A quick study in which g0 and g1 predict the class, the level and survival."""
+        study = cls.of(folder, simulation=Simulation(n=90, p=40, **TWO_GENES), **keys)
+        config = {key: value for key, value in study.config.items() if key != "outcome"}
+        study.write_config(config | {"outcomes": outcomes, "evaluation": {"splits": 4}})
         return study
 
     def copy(self, folder):

@@ -37,6 +37,7 @@ Settings = dict[str, Any]
 REFERENCE_JOB = "references"
 """Stands in a job's name for all the reference rows, which are quick and share their jobs."""
 _OUTCOMES_OF_A_PATTERN = 500
+_SMALL_VALUES = 10**7
 
 
 def dump(settings: BaseModel) -> Settings:
@@ -120,6 +121,11 @@ class Plan:
         """A guess, for the resources of the job that finds out."""
         entries = SeveralOutcomes(self.outcomes).entries if self.outcomes else []
         return sum(_OUTCOMES_OF_A_PATTERN if entry.columns else 1 for entry in entries)
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether the jobs are so many and so short that a cluster should get them in groups."""
+        return bool(self.outcomes) and self.values <= _SMALL_VALUES
 
     @property
     def list_files(self) -> list[str]:

@@ -29,6 +29,7 @@ DESIGNS = [
     *populations.SIGNALS,
     studies.BESIDE_RIVALS,
     studies.WITH_COVARIATES,
+    studies.MANY_OUTCOMES,
     studies.CALLS,
     studies.CLASS_INTERVALS,
     *signature_studies.NULL_DESIGNS,
@@ -77,6 +78,8 @@ def _run(job: tuple[int, str]) -> list[tuple[str, int, str, bool]]:
         records = studies.simulated_study(design, run)
     elif design in (studies.BESIDE_RIVALS, studies.WITH_COVARIATES):
         records = studies.power_study(design, run)
+    elif design == studies.MANY_OUTCOMES:
+        records = studies.outcomes_study(_sources, run)
     elif design == studies.CALLS:
         records = studies.calls_study(run)
     elif design == studies.CLASS_INTERVALS:

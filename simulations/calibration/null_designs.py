@@ -24,6 +24,7 @@ COHORT_SIZES = {2: (60, 40), 3: (50, 30, 20), 5: (30, 25, 20, 15, 10)}
 RISKS = ((0.75, 0.25, 0.5, 0.4, 0.2), (0.2, 0.08, 0.15, 0.1, 0.1))
 """The share of events in each cohort or batch: where they are common, and where they are few."""
 
+OUTCOMES = 40
 CLASS_SIZES = ((15, 15, 15), (50, 20, 10, 5), (12,) * 5, (60, 5, 5))
 CLASS_MIX = (0.5, 0.3, 0.2)
 
@@ -212,6 +213,20 @@ def validation_sizes(sources: Sources, run: int, rng: np.random.Generator) -> Dr
     ]
     keys = {"evaluation": {"splits": 2}}
     return Draw(training, cohorts, _SURVIVAL if run % 2 else BINARY, keys, is_noise=False)
+
+
+def many_outcomes(sources: Sources, run: int, rng: np.random.Generator) -> Draw:
+    """60 samples with 40 outcomes of every kind. Every fourth has 8 events."""
+    (values,), columns = profiles(log_matrix(sources, run), rng, 60), {}
+    outcomes = []
+    for index in range(OUTCOMES):
+        drawn = random_outcomes(rng, 60, None if index % 4 else 8)
+        outcome = dict(EACH_KIND[index % 3])
+        for key in outcome.keys() & {"column", "time"}:
+            columns[f"{outcome[key]}_{index}"] = drawn[outcome[key]]
+            outcome[key] += f"_{index}"
+        outcomes.append(outcome)
+    return Draw(Samples(values, columns), [], {}, {"outcomes": outcomes})
 
 
 Design = Callable[[Sources, int, np.random.Generator], Draw]

@@ -13,6 +13,7 @@ from simulations.calibration.studies import (
     BESIDE_RIVALS,
     CALLS,
     CLASS_INTERVALS,
+    MANY_OUTCOMES,
     VALIDATION_SIZES,
     WITH_COVARIATES,
 )
@@ -70,6 +71,10 @@ _SIGNATURES = {
     "many": Column("200 signatures: a finding (5%)", at_most=0.05),
     "any of many": Column("Any holds (5%)", at_most=0.05),
 }
+_OUTCOMES = {
+    "finding": Column("Any finding (at most 5%)", at_most=0.05),
+    "uncorrected": Column("Any before the correction"),
+}
 _INTERACTIONS = {
     "fixed differs": Column("A fixed score (at most 5%)", at_most=0.05),
     "panel differs": Column("The panel (5%)", at_most=0.05),
@@ -83,6 +88,7 @@ TABLES = {
     "Real matrices with random outcomes": (list(null_designs.DESIGNS), _NULL),
     "The same where the design explains the outcome": (list(rival_designs.DESIGNS), _NULL),
     "Fixed scores with random outcomes": (list(signature_studies.NULL_DESIGNS), _SIGNATURES),
+    "Studies of many random outcomes": ([MANY_OUTCOMES], _OUTCOMES),
     "Simulated: false interactions": ([signature_studies.SAME_EFFECT], _INTERACTIONS),
     "Simulated: cohorts of the stated size that confirm (70 to 90%)": (
         [signature_studies.SIZED_VALIDATION],

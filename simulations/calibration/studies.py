@@ -11,8 +11,10 @@ import numpy as np
 
 from farmpipe.cohorts.audit.hurdles import with_rivals
 from farmpipe.cohorts.loading import load_cohort, load_member
+from farmpipe.cohorts.outcome_cohorts import OutcomeCohorts
 from farmpipe.cohorts.pooling import pool_members
 from farmpipe.cohorts.validation import load_validation_cohort
+from farmpipe.config.outcomes import SeveralOutcomes, validate_study
 from farmpipe.config.reading import validate_config
 from farmpipe.config.root import Config
 from farmpipe.core.cohort import Cohort
@@ -23,6 +25,7 @@ from farmpipe.core.gene_lists import GeneLists
 from farmpipe.core.links import likeliest
 from farmpipe.deploy.model_file import read_model, write_model
 from farmpipe.deploy.refitting import refit_and_score
+from farmpipe.evaluation.claims.outcomes import corrections
 from farmpipe.evaluation.claims.verdict import Verdict, conclude
 from farmpipe.evaluation.cutoffs import frozen_cutoff
 from farmpipe.evaluation.judge.ratios import Subgroups
@@ -51,8 +54,11 @@ from simulations.calibration.null_designs import Draw, Sources
 SPLITS = 20
 VALIDATION_SIZES = "Validation sizes"
 CALLS = "Calls"
+MANY_OUTCOMES = f"{null_designs.OUTCOMES} outcomes"
 CLASS_INTERVALS = "Three classes"
 BESIDE_RIVALS, WITH_COVARIATES = "Weak, beside rivals", "Weak, with covariates and 30 events"
+
+_DEFAULTS = {"methods": ["panel"], "evaluation": {"splits": SPLITS}}
 
 Record = tuple[str, bool]
 """A question about one study, and its answer."""
@@ -91,6 +97,27 @@ def null_study(sources: Sources, design: str, run: int) -> list[Record]:
     if found.verdict.primary in effects.index and (draw.is_noise or design in null_designs.DESIGNS):
         records.append(("score significant", bool(effects["p"][found.verdict.primary] < 0.05)))
     return records
+
+
+def outcomes_study(sources: Sources, run: int) -> list[Record]:
+    """Say whether any of a study's many random outcomes has a finding, once corrected."""
+    draw = null_designs.many_outcomes(sources, run, generator(MANY_OUTCOMES, run))
+    with tempfile.TemporaryDirectory() as name:
+        keys = _DEFAULTS | {"seed": run} | draw.write(Path(name))
+        study = validate_study(keys)
+        assert isinstance(study, SeveralOutcomes)
+        cohorts = OutcomeCohorts(study, Path(name))
+        each = {target.name: cohorts.load(target) for target in cohorts.targets}
+    evaluations = {
+        name: analyse(outcome.config, outcome.training[0], []).evaluation
+        for name, outcome in each.items()
+    }
+    corrected = corrections({name: found.facts["p"] for name, found in evaluations.items()})
+    verdicts = (conclude(evaluations[name], [], correction=corrected[name]) for name in each)
+    return [
+        ("finding", any(verdict.finding for verdict in verdicts)),
+        ("uncorrected", any(conclude(found, []).finding for found in evaluations.values())),
+    ]
 
 
 def power_study(design: str, run: int) -> list[Record]:
@@ -207,9 +234,8 @@ def generator(design: str, run: int) -> np.random.Generator:
 
 def config_of(keys: dict[str, Any], run: int) -> Config:
     """A simulated cohort is read from no file, so its file and column only have to be named."""
-    defaults = {"methods": ["panel"], "evaluation": {"splits": SPLITS}, "seed": run}
     unread = {"data": {"expression": ""}, "outcome": {"column": "outcome"}}
-    return validate_config(unread | defaults | keys)
+    return validate_config(unread | _DEFAULTS | {"seed": run} | keys)
 
 
 def analyse(

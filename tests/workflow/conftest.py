@@ -15,17 +15,26 @@ def commands_hear_ctrl_c():
 
 
 @pytest.fixture(scope="session")
-def finished(tmp_path_factory, worker_id):
-    """A clean run as on four cores, which pytest's workers share. Tests leave it as it is."""
-    folder = tmp_path_factory.getbasetemp()
-    folder = (folder if worker_id == "master" else folder.parent) / "finished"
-    with folder.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "results/report.html").exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            ran = Study.new(folder).attempt("--cores", "4")
-            assert ran.returncode == 0, ran.stderr
-    return Study(folder)
+def shared_run(tmp_path_factory, worker_id):
+    """Runs a study as on four cores, once for all of pytest's workers. Tests leave it as it is."""
+    base = tmp_path_factory.getbasetemp()
+
+    def run(name, make_study):
+        folder = (base if worker_id == "master" else base.parent) / name
+        with folder.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (folder / "results/report.html").exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                ran = make_study(folder).attempt("--cores", "4")
+                assert ran.returncode == 0, ran.stderr
+        return Study(folder)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def finished(shared_run):
+    return shared_run("finished", Study.new)
 
 
 @pytest.fixture

@@ -127,6 +127,16 @@ def test_a_study_survives_a_cancelled_job_and_equals_a_local_run(cluster, finish
     assert not any("publish" in job[1] for job in others)
 
 
+def test_the_jobs_of_an_outcome_are_submitted_as_one_and_equal_a_local_run(cluster, tmp_path):
+    study, local = (Study.of_outcomes(tmp_path / name) for name in ("cluster", "local"))
+    for ran in study.attempt(*OPTIONS), local.attempt():
+        assert ran.returncode == 0, ran.stderr
+    assert_same_results(study, local)
+    submitted = [job[4] for job in jobs("--states", "all")]
+    # The files are read by one job, each of three outcomes has one, and their reports share one.
+    assert submitted == ["COMPLETED"] * 5
+
+
 def test_a_passing_failure_of_sbatch_is_retried(cluster, tmp_path):
     sbatch = tmp_path / "sbatch"
     sbatch.write_text(FAILS_ONCE.format(failed=tmp_path / "failed", sbatch=shutil.which("sbatch")))

@@ -19,6 +19,9 @@ plan = plan_study(config, is_hosted)
 OF_OUTCOME = "/outcomes/{outcome}" if plan.outcomes else ""
 WORK, LOGS = "results/intermediate" + OF_OUTCOME, "logs" + OF_OUTCOME
 
+# A cluster gets the small jobs of an outcome as one, with as many at a time as `slots` allows.
+GROUP, REPORTS = ("outcome", "reports") if plan.is_grouped else (None, None)
+
 COHORT = f"results/intermediate/cohort-{plan.cohort_name}.parquet"
 CLINICAL_TABLE = f"results/intermediate/clinical-{plan.cohort_name}.parquet"
 COHORTS = "results/intermediate/cohorts"
@@ -54,6 +57,10 @@ reading_member = Reading(lambda wildcards: plan.member_files[wildcards.name], ma
 reading_annotation = Reading(lambda wildcards: plan_of(wildcards).annotation_files, ())
 reading_validation = Reading(lambda wildcards: plan.validation_files[wildcards.name], matrices)
 reading_outcomes = Reading(lambda _: plan.typed.cohort_files(), matrices, plan.expected_outcomes)
+
+
+resource_scopes:
+    slots="local",
 
 
 wildcard_constraints:

@@ -8,9 +8,12 @@ rule match_compared:
         lists=SIGNATURE,
     log:
         LOGS + "/match_compared/{method}.log",
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=runtime,
     params:
@@ -32,9 +35,12 @@ rule refit_compared:
         predictions=REFITTED,
     log:
         LOGS + "/refit_compared/{name}/{method}.log",
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=runtime,
     params:

@@ -8,10 +8,13 @@ rule evaluate_splits:
     log:
         LOGS + "/evaluate_splits/{job}/{start}-{stop}.log",
     priority: 1
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     threads: lambda wildcards: threads_for(batch_length(wildcards))
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=batch_runtime,
     params:
@@ -32,10 +35,13 @@ rule leave_out:
         predictions=LEFT_OUT,
     log:
         LOGS + "/leave_out/{job}.log",
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     threads: lambda wildcards: threads_for(len(plan_of(wildcards).typed.cohort_names))
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=left_out_runtime,
     params:
@@ -54,10 +60,13 @@ rule random_genes:
         scores=RANDOM_GENES,
     log:
         LOGS + "/random_genes.log",
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     threads: lambda wildcards: threads_for(plan.typed.evaluation.splits)
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=random_runtime,
     params:
@@ -87,9 +96,12 @@ rule aggregate:
         published=directory(published_by("aggregate")),
     log:
         LOGS + "/aggregate.log",
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=runtime,
     params:

@@ -7,9 +7,12 @@ rule standardize:
     log:
         LOGS + "/standardize/{scaling}.log",
     priority: 2
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=runtime,
     params:
@@ -27,9 +30,12 @@ rule estimate_factors:
     log:
         LOGS + "/estimate_factors.log",
     priority: 2
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=runtime,
     params:
@@ -51,9 +57,12 @@ rule associate:
         published=directory(published_by("associate")),
     log:
         LOGS + "/associate.log",
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=runtime,
     params:
@@ -73,9 +82,12 @@ rule weigh_genes:
     log:
         LOGS + "/weigh_genes.log",
     priority: 1
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=runtime,
     params:

@@ -12,9 +12,12 @@ rule fit:
         LOGS + "/fit/{method}.log",
     wildcard_constraints:
         method=any_of({*plan.frozen(), CLINICAL.name}.difference(ALWAYS_FITTED)),
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=runtime,
     params:
@@ -52,9 +55,12 @@ rule choose_cutoffs:
         model=MODEL_WITH_CUTOFF,
     log:
         LOGS + "/choose_cutoffs/{method}.log",
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=runtime,
     params:

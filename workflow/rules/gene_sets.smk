@@ -12,9 +12,12 @@ rule relate_gene_sets:
         published=directory(published_by("relate_gene_sets")),
     log:
         LOGS + "/relate_gene_sets.log",
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=runtime,
     params:

@@ -42,9 +42,12 @@ rule load_annotation:
         annotation=ANNOTATION,
     log:
         LOGS + "/load_annotation.log",
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     resources:
+        slots=1,
         mem_mb=reading_annotation.memory,
         runtime=reading_annotation.runtime,
     params:
@@ -67,9 +70,12 @@ rule load_gene_lists:
         LOGS + "/load_gene_lists.log",
     # A bad list should stop the run before the other methods are fitted.
     priority: 2
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=runtime,
     params:

@@ -19,9 +19,12 @@ rule report:
     log:
         LOGS + "/report.log",
     priority: 1
+    group:
+        REPORTS
     conda:
         "../envs/environment.yaml"
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=runtime,
     params:

@@ -36,9 +36,12 @@ rule validate:
         published=directory(published_by("validate/{name}")),
     log:
         LOGS + "/validate/{name}.log",
+    group:
+        GROUP
     conda:
         "../envs/environment.yaml"
     resources:
+        slots=1,
         mem_mb=memory,
         runtime=runtime,
     params:
