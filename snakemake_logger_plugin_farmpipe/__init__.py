@@ -31,7 +31,9 @@ class LogHandler(LogHandlerBase):
             return None
         match kind:
             case LogEvent.RUN_INFO:
-                return events.JobsPlanned(record.stats["total"])
+                return events.JobsCounted(0, record.stats["total"])
+            case LogEvent.PROGRESS:
+                return events.JobsCounted(record.done, record.total)
             case LogEvent.JOB_INFO:
                 asked = [f"{name}={record.resources.get(name)}" for name in ("mem_mb", "runtime")]
                 request = ", ".join([f"threads={record.threads}", *asked])

@@ -46,7 +46,9 @@ def check_outcomes(study: SeveralOutcomes, folder: Path) -> None:
             warnings[text].append(target.name)
     refuse_without_any(reasons, cohorts.targets)
     assert first is not None
-    lines = [f"{listing([name])}: {text}" for name, text in described.items()]
+    lines = [
+        f"{listing([name])}: {text.removeprefix(f'{name}, ')}" for name, text in described.items()
+    ]
     _show(f"{counted(len(lines), 'outcome')} of {len(first.training[0].genes):,} genes", lines)
     _show("Not analysed", _said_once(unusable, 0))
     _show("Assumed, with the setting that overrules each", _said_once(assumed, len(lines)))

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from farmpipe.commands.failure import refusal_in
-from farmpipe.runner.events import Event, JobFailed, JobFinished, JobsPlanned, JobStarted
+from farmpipe.runner.events import Event, JobFailed, JobsCounted, JobStarted
 
 _RETRYING = "Warning: the scheduler refused a job, which gets its remaining attempts."
 
@@ -21,21 +21,18 @@ def follow(events: Iterable[Event], is_quiet: bool) -> list[Event]:
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}")
     plain = not console.is_terminal
     seen: list[Event] = []
-    done, total, told = 0, 0, {""}
+    told = {""}
     with Progress(*columns, console=console, transient=True, disable=plain) as progress:
         task = progress.add_task("", total=None, visible=False)
         for event in events:
             seen.append(event)
             match event:
-                case JobsPlanned(total):
-                    progress.update(task, total=total, visible=True)
+                case JobsCounted(done, total):
+                    progress.update(task, completed=done, total=total, visible=True)
+                    if done and plain and not is_quiet:
+                        console.out(f"{done} of {total} steps ({done / total:.0%}) done")
                 case JobStarted(rule=rule):
                     progress.update(task, description=rule.replace("_", " "))
-                case JobFinished():
-                    done += 1
-                    progress.update(task, completed=done)
-                    if plain and not is_quiet:
-                        console.out(f"{done} of {total} steps ({done / total:.0%}) done")
                 case JobFailed() if (words := refusal_in(event)) not in told:
                     told.add(words)
                     console.out(f"{_RETRYING}\n{words}")

@@ -20,7 +20,7 @@ from farmpipe.runner.caches import snakemakes_cache
 from farmpipe.runner.events import (
     PIPE_VARIABLE,
     Event,
-    JobsPlanned,
+    JobsCounted,
     JobStarted,
     NothingToDo,
     read_events,
@@ -121,7 +121,7 @@ def _print_result(request: Request, events: list[Event], stderr: str, study: Pat
     """
     from farmpipe.commands.summary import print_summary
 
-    had_work, had_none = any(isinstance(e, JobsPlanned) for e in events), NothingToDo() in events
+    had_work, had_none = any(isinstance(e, JobsCounted) for e in events), NothingToDo() in events
     if request.has_users_logger or not (had_work or had_none):
         sys.stderr.write(without_preamble(stderr))
     if had_none:

@@ -15,7 +15,10 @@ class NothingToDo:
 
 
 @dataclass(frozen=True)
-class JobsPlanned:
+class JobsCounted:
+    """The total grows once a study's outcomes are known."""
+
+    done: int
     total: int
 
 
@@ -50,7 +53,7 @@ class Raised:
     text: str
 
 
-Event = NothingToDo | JobsPlanned | JobStarted | JobFinished | JobFailed | Raised
+Event = NothingToDo | JobsCounted | JobStarted | JobFinished | JobFailed | Raised
 _KINDS = {kind.__name__: kind for kind in get_args(Event)}
 
 

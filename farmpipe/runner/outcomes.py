@@ -1,12 +1,13 @@
 """The plan of each of a study's outcomes, once its files have been read."""
 
+from farmpipe.storage.published import publication_time
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from farmpipe.config.outcomes import SeveralOutcomes
 from farmpipe.runner.plan import Plan, dump
-from farmpipe.storage.outcome_list import ListedOutcome, read_outcomes
+from farmpipe.storage.outcome_list import ListedOutcome, loaded_analysis, read_outcomes
 
 
 class OutcomePlans:
@@ -17,6 +18,16 @@ class OutcomePlans:
         self._plan, self._folder = plan, Path(folder)
         self._study = SeveralOutcomes(plan.outcomes)
         self._plans: dict[str, Plan] = {}
+        self._were_loaded = loaded_analysis(self._folder) == plan.analysis
+        published = publication_time(self._folder.parents[1])
+        self._were_published = self._were_loaded and published >= self._folder.stat().st_mtime
+
+    def are_known(self, files_may_change: bool) -> bool:
+        """Tell whether the run began with the cohorts of this very analysis.
+
+        A host workflow may yet rewrite the files, so there it must be a run that was left unfinished.
+        """
+        return self._were_loaded and not (files_may_change and self._were_published)
 
     @cached_property
     def analysed(self) -> dict[str, ListedOutcome]:

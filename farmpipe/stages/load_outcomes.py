@@ -1,5 +1,7 @@
 """Read a study's files once, and store the cohorts of each of its outcomes."""
 
+from farmpipe.storage.published import publication_time
+import shutil
 import hashlib
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from farmpipe.storage.parquet import write_table
 
 
 def load_outcomes(
-    *, folder: Path, study: SeveralOutcomes, planned: PlannedFiles = UNPLANNED, apply: Map = map
+    *, folder: Path, study: SeveralOutcomes, analysis: str = "", planned: PlannedFiles = UNPLANNED, apply: Map = map,
 ) -> None:
     """Write each outcome's cohorts to the folder, with the list of the outcomes."""
 
@@ -35,7 +37,22 @@ def load_outcomes(
         listed = [store(first), *apply(store, others)]
     reasons = {each.target.name: each.reason for each in listed if each.reason}
     refuse_without_any(reasons, cohorts.targets)
-    write_outcomes(folder, listed)
+    _discard_unpublished(folder.with_name("outcomes"), publication_time(folder.parents[1]))
+    write_outcomes(folder, listed, analysis)
+
+
+def _discard_unpublished(work: Path, published: float) -> None:
+    """Remove what a run made for an analysis that it never finished.
+
+    If the run was killed, Snakemake has no record of the params of its last jobs. After this
+    checkpoint it would take their outputs for those of the new analysis.
+    """
+    for outcome in work.glob("*"):
+        files = [path for path in outcome.rglob("*") if path.is_file()]
+        if unpublished := [file for file in files if file.stat().st_mtime > published]:
+            for file in unpublished:
+                file.unlink()
+            shutil.rmtree(outcome / "published", ignore_errors=True)
 
 
 def _store(folder: Path, target: Target, loaded: OutcomeStudy) -> ListedOutcome:

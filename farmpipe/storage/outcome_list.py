@@ -6,9 +6,9 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from farmpipe.config.outcomes import Target
-from farmpipe.storage.atomic import replacing
+from farmpipe.storage.atomic import replacing, write_text
 
-_FILE = "outcomes.json"
+_FILE, _ANALYSIS_FILE = "outcomes.json", "analysis.txt"
 
 
 class ListedOutcome(NamedTuple):
@@ -36,9 +36,16 @@ class ListedOutcome(NamedTuple):
         return str(Path(self.cohort_file(validation)).with_name("clinical.parquet"))
 
 
-def write_outcomes(folder: Path, outcomes: list[ListedOutcome]) -> None:
+def write_outcomes(folder: Path, outcomes: list[ListedOutcome], analysis: str) -> None:
     with replacing(folder / _FILE) as temporary:
         temporary.write_bytes(TypeAdapter(list[ListedOutcome]).dump_json(outcomes))
+    write_text(folder / _ANALYSIS_FILE, analysis)
+
+
+def loaded_analysis(folder: Path) -> str | None:
+    """Return the digest of the analysis that the folder was filled for, if it was."""
+    file = folder / _ANALYSIS_FILE
+    return file.read_text() if file.exists() else None
 
 
 def read_outcomes(folder: Path) -> list[ListedOutcome]:

@@ -16,6 +16,12 @@ def recorded(results: Path) -> set[Path]:
     return {results / line for line in lines if _is_file_within(results, Path(line))}
 
 
+def publication_time(results: Path) -> float:
+    """Return when the results were last published, or 0."""
+    file = results / _RECORD
+    return file.stat().st_mtime if file.exists() else 0.0
+
+
 def _is_file_within(results: Path, name: Path) -> bool:
     """The record may have been edited, or a folder replaced by a link, since it was written."""
     path = results / name

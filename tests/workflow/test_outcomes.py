@@ -1,5 +1,6 @@
 """Each of several outcomes gets what a study of its own would, with its claim corrected."""
 
+import re
 import json
 import shutil
 
@@ -90,6 +91,21 @@ def test_a_killed_run_goes_on_where_it_stopped(several, tmp_path):
     again = jobs_in(study.messages())
     assert reports("level") <= again <= reports(*NAMES) | {"overview", "publish"}
     assert_same_results(study, several)
+
+
+def test_a_killed_run_leaves_nothing_stale_to_another_config(several, tmp_path):
+    study = several.copy(tmp_path / "study")
+    study.set("seed", 2)
+    with held_run(study, "level/published/aggregate/tables/summary.tsv", "--cores", "1") as held:
+        held.command.kill()
+        wait_for(lambda: has_ended(held.snakemake) and has_ended(held.job))
+    study.write_config(several.config)
+    ran = study.attempt()
+    assert ran.returncode == 0, ran.stderr
+    assert_same_results(study, several)
+    counts = re.findall(r"(\d+) of (\d+) steps", ran.stderr)
+    assert all(int(done) <= int(total) for done, total in counts)
+    assert counts[-1][0] == counts[-1][1]
 
 
 def test_a_module_has_several_outcomes(tmp_path):

@@ -17,7 +17,15 @@ plan = plan_study(config, is_hosted)
 
 # With several outcomes, each rule of the analysis has the wildcard `outcome`.
 OF_OUTCOME = "/outcomes/{outcome}" if plan.outcomes else ""
-WORK, LOGS = "results/intermediate" + OF_OUTCOME, "logs" + OF_OUTCOME
+
+
+def in_work(name):
+    return f"results/intermediate{OF_OUTCOME}/{name}"
+
+
+def log_of(job):
+    return f"logs{OF_OUTCOME}/{job}.log"
+
 
 # A cluster gets the small jobs of an outcome as one, with as many at a time as `slots` allows.
 GROUP, REPORTS = ("outcome", "reports") if plan.is_grouped else (None, None)
@@ -28,25 +36,25 @@ COHORTS = "results/intermediate/cohorts"
 CORRECTED = "results/intermediate/corrected.json"
 OVERVIEW = "results/intermediate/published/overview"
 
-ANNOTATION = WORK + "/annotation.parquet"
-GENE_LISTS = WORK + "/gene_lists.json"
-SIGNATURE = WORK + "/signatures/{method}.json"
-STANDARDIZED = WORK + "/standardized/{scaling}.parquet"
-FACTORS = WORK + "/factors.parquet"
-ASSOCIATION = WORK + "/association.parquet"
-EVIDENCE = WORK + "/evidence.parquet"
-GENE_SETS = WORK + "/gene_sets.parquet"
-FIT = WORK + "/fits/{method}.parquet"
-MODEL = WORK + "/models/{method}.parquet"
-MODEL_WITH_CUTOFF = WORK + "/with_cutoff/models/{method}.parquet"
-BATCH = WORK + "/splits/{job}/{start}-{stop}.parquet"
-LEFT_OUT = WORK + "/left_out/{job}.parquet"
-RANDOM_GENES = WORK + "/random_genes.parquet"
-EVALUATION = WORK + "/evaluation.parquet"
-VALIDATION_COHORT = WORK + "/validation/{name}/cohort.parquet"
-VALIDATION_TABLE = WORK + "/validation/{name}/clinical.parquet"
-REFITTED = WORK + "/validation/{name}/refitted/{method}.parquet"
-VALIDATED = WORK + "/validation/{name}/evaluation.parquet"
+ANNOTATION = in_work("annotation.parquet")
+GENE_LISTS = in_work("gene_lists.json")
+SIGNATURE = in_work("signatures/{method}.json")
+STANDARDIZED = in_work("standardized/{scaling}.parquet")
+FACTORS = in_work("factors.parquet")
+ASSOCIATION = in_work("association.parquet")
+EVIDENCE = in_work("evidence.parquet")
+GENE_SETS = in_work("gene_sets.parquet")
+FIT = in_work("fits/{method}.parquet")
+MODEL = in_work("models/{method}.parquet")
+MODEL_WITH_CUTOFF = in_work("with_cutoff/models/{method}.parquet")
+BATCH = in_work("splits/{job}/{start}-{stop}.parquet")
+LEFT_OUT = in_work("left_out/{job}.parquet")
+RANDOM_GENES = in_work("random_genes.parquet")
+EVALUATION = in_work("evaluation.parquet")
+VALIDATION_COHORT = in_work("validation/{name}/cohort.parquet")
+VALIDATION_TABLE = in_work("validation/{name}/clinical.parquet")
+REFITTED = in_work("validation/{name}/refitted/{method}.parquet")
+VALIDATED = in_work("validation/{name}/evaluation.parquet")
 
 ALWAYS_FITTED = [name for name in plan.frozen(REFERENCE_JOB) if name != CLINICAL.name]
 """The reference rows that every outcome has, with or without covariates."""
@@ -130,6 +138,11 @@ def cohort_file(wildcards):
     return loaded(wildcards, COHORT, ListedOutcome.cohort_file)
 
 
+def cohort_input(wildcards):
+    """An outcome's cohort is no rule's output, so its jobs also wait for the folder that has it."""
+    return {"cohort": cohort_file(wildcards), "loaded": only_if(plan.outcomes, ancient(COHORTS))}
+
+
 def clinical_file(wildcards):
     return loaded(wildcards, CLINICAL_TABLE, ListedOutcome.clinical_file)
 
@@ -201,7 +214,7 @@ def random_runtime(wildcards, input, attempt):
 
 
 def published_by(rule):
-    return f"{WORK}/published/{rule}"
+    return in_work(f"published/{rule}")
 
 
 def published_folders(wildcards):
@@ -239,7 +252,9 @@ def of_each_outcome(files_of_one):
     """Return the files of all outcomes, for which Snakemake first has them loaded."""
     if not plan.outcomes:
         return list(files_of_one(None))
-    checkpoints.load_outcomes.get()
+    # Snakemake looks for half-finished jobs only among those that it knows before a checkpoint.
+    if not outcomes.are_known(files_may_change=is_hosted):
+        checkpoints.load_outcomes.get()
     return [
         filled(path, outcome=outcome)
         for outcome in outcomes.analysed

@@ -1,13 +1,13 @@
 rule match_compared:
     """Find the genes of an entry of `compare` in the training cohort."""
     input:
+        unpack(cohort_input),
         files=lambda wildcards: user_files(plan_of(wildcards).compared[wildcards.method].files()),
-        cohort=cohort_file,
         annotation=annotation_file,
     output:
         lists=SIGNATURE,
     log:
-        LOGS + "/match_compared/{method}.log",
+        log_of("match_compared/{method}"),
     group:
         GROUP
     conda:
@@ -28,13 +28,13 @@ rule match_compared:
 rule refit_compared:
     """Fit an entry of `compare` to the genes that a validation cohort has too, and score it."""
     input:
-        cohort=cohort_file,
+        unpack(cohort_input),
         validation=validation_file,
         lists=lambda wildcards: lists_for(wildcards.method),
     output:
         predictions=REFITTED,
     log:
-        LOGS + "/refit_compared/{name}/{method}.log",
+        log_of("refit_compared/{name}/{method}"),
     group:
         GROUP
     conda:

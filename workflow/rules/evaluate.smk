@@ -1,12 +1,12 @@
 rule evaluate_splits:
     """Train a method on a batch of splits, and score the test samples."""
     input:
-        cohort=cohort_file,
+        unpack(cohort_input),
         lists=lambda wildcards: lists_for(wildcards.job),
     output:
         batch=BATCH,
     log:
-        LOGS + "/evaluate_splits/{job}/{start}-{stop}.log",
+        log_of("evaluate_splits/{job}/{start}-{stop}"),
     priority: 1
     group:
         GROUP
@@ -29,12 +29,12 @@ rule evaluate_splits:
 rule leave_out:
     """Train a method without each cohort in turn, and score that cohort."""
     input:
-        cohort=cohort_file,
+        unpack(cohort_input),
         lists=lambda wildcards: lists_for(wildcards.job),
     output:
         predictions=LEFT_OUT,
     log:
-        LOGS + "/leave_out/{job}.log",
+        log_of("leave_out/{job}"),
     group:
         GROUP
     conda:
@@ -54,12 +54,12 @@ rule leave_out:
 rule random_genes:
     """Weight random sets of genes on the same training samples, and score the test samples."""
     input:
-        cohort=cohort_file,
+        unpack(cohort_input),
         signatures=each(SIGNATURE, method=plan.subject_entries),
     output:
         scores=RANDOM_GENES,
     log:
-        LOGS + "/random_genes.log",
+        log_of("random_genes"),
     group:
         GROUP
     conda:
@@ -82,7 +82,7 @@ rule random_genes:
 rule aggregate:
     """Judge any held-out predictions, and write the result tables."""
     input:
-        cohort=cohort_file,
+        unpack(cohort_input),
         annotation=annotation_file,
         models=frozen_models,
         panel_fit=only_if(plan.has_assay, filled(FIT, method="panel")),
@@ -95,7 +95,7 @@ rule aggregate:
         evaluation=EVALUATION,
         published=directory(published_by("aggregate")),
     log:
-        LOGS + "/aggregate.log",
+        log_of("aggregate"),
     group:
         GROUP
     conda:

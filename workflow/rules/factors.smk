@@ -1,11 +1,11 @@
 rule standardize:
     """Standardise the genes of the whole cohort."""
     input:
-        cohort=cohort_file,
+        unpack(cohort_input),
     output:
         standardized=STANDARDIZED,
     log:
-        LOGS + "/standardize/{scaling}.log",
+        log_of("standardize/{scaling}"),
     priority: 2
     group:
         GROUP
@@ -28,7 +28,7 @@ rule estimate_factors:
     output:
         factors=FACTORS,
     log:
-        LOGS + "/estimate_factors.log",
+        log_of("estimate_factors"),
     priority: 2
     group:
         GROUP
@@ -48,7 +48,7 @@ rule estimate_factors:
 rule associate:
     """Test each gene against the outcome."""
     input:
-        cohort=cohort_file,
+        unpack(cohort_input),
         annotation=annotation_file,
         standardized=standardized_for(REFERENCE_JOB),
         factors=FACTORS,
@@ -56,7 +56,7 @@ rule associate:
         association=ASSOCIATION,
         published=directory(published_by("associate")),
     log:
-        LOGS + "/associate.log",
+        log_of("associate"),
     group:
         GROUP
     conda:
@@ -74,13 +74,13 @@ rule associate:
 rule weigh_genes:
     """Give each gene its probability, and find the credible sets."""
     input:
-        cohort=cohort_file,
+        unpack(cohort_input),
         standardized=standardized_for(REFERENCE_JOB),
         factors=FACTORS,
     output:
         evidence=EVIDENCE,
     log:
-        LOGS + "/weigh_genes.log",
+        log_of("weigh_genes"),
     priority: 1
     group:
         GROUP

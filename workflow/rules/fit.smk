@@ -1,7 +1,7 @@
 rule fit:
     """Fit one selector, a primary signature or the covariates to the whole cohort."""
     input:
-        cohort=cohort_file,
+        unpack(cohort_input),
         standardized=lambda wildcards: standardized_for(wildcards.method),
         lists=lambda wildcards: lists_for(wildcards.method),
         factors=lambda wildcards: only_if(plan.uses_factors(wildcards.method), FACTORS),
@@ -9,7 +9,7 @@ rule fit:
         models=[MODEL],
         fits=[FIT],
     log:
-        LOGS + "/fit/{method}.log",
+        log_of("fit/{method}"),
     wildcard_constraints:
         method=any_of({*plan.frozen(), CLINICAL.name}.difference(ALWAYS_FITTED)),
     group:
@@ -30,7 +30,7 @@ rule fit:
 
 use rule fit as fit_references with:
     input:
-        cohort=cohort_file,
+        unpack(cohort_input),
         standardized=standardized_for(REFERENCE_JOB),
         lists=lists_for(REFERENCE_JOB),
         factors=FACTORS,
@@ -38,7 +38,7 @@ use rule fit as fit_references with:
         models=each(MODEL, method=ALWAYS_FITTED),
         fits=each(FIT, method=ALWAYS_FITTED),
     log:
-        LOGS + "/fit/references.log",
+        log_of("fit/references"),
     params:
         stage=plan.stage("fit.fit"),
         methods=plan.dumps(*ALWAYS_FITTED),
@@ -48,13 +48,13 @@ use rule fit as fit_references with:
 rule choose_cutoffs:
     """Give a frozen model the cut-off that `decision` asks for."""
     input:
-        cohort=cohort_file,
+        unpack(cohort_input),
         fitted=MODEL,
         fit=FIT,
     output:
         model=MODEL_WITH_CUTOFF,
     log:
-        LOGS + "/choose_cutoffs/{method}.log",
+        log_of("choose_cutoffs/{method}"),
     group:
         GROUP
     conda:

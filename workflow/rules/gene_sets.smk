@@ -1,8 +1,8 @@
 rule relate_gene_sets:
     """Find the gene sets that the factors and the score follow."""
     input:
+        unpack(cohort_input),
         files=lambda _: user_files(plan.gene_set_files),
-        cohort=cohort_file,
         annotation=annotation_file,
         standardized=standardized_for(REFERENCE_JOB),
         factors=FACTORS,
@@ -11,7 +11,7 @@ rule relate_gene_sets:
         gene_sets=GENE_SETS,
         published=directory(published_by("relate_gene_sets")),
     log:
-        LOGS + "/relate_gene_sets.log",
+        log_of("relate_gene_sets"),
     group:
         GROUP
     conda:

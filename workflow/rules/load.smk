@@ -36,12 +36,12 @@ else:
 rule load_annotation:
     """Read each probe's gene symbol."""
     input:
+        unpack(cohort_input),
         files=lambda wildcards: user_files(plan_of(wildcards).annotation_files),
-        cohort=cohort_file,
     output:
         annotation=ANNOTATION,
     log:
-        LOGS + "/load_annotation.log",
+        log_of("load_annotation"),
     group:
         GROUP
     conda:
@@ -61,13 +61,13 @@ rule load_annotation:
 rule load_gene_lists:
     """Find the rows that the panel may take, by its lists and by the genes' symbols."""
     input:
+        unpack(cohort_input),
         files=lambda _: user_files(plan.list_files),
-        cohort=cohort_file,
         annotation=annotation_file,
     output:
         lists=GENE_LISTS,
     log:
-        LOGS + "/load_gene_lists.log",
+        log_of("load_gene_lists"),
     # A bad list should stop the run before the other methods are fitted.
     priority: 2
     group:

@@ -1,7 +1,7 @@
 rule report:
     """Draw the verdict, and write the table of genes and the report with its figures and tables."""
     input:
-        cohort=cohort_file,
+        unpack(cohort_input),
         clinical=clinical_file,
         annotation=annotation_file,
         factors=FACTORS,
@@ -17,7 +17,7 @@ rule report:
     output:
         published=directory(published_by("report")),
     log:
-        LOGS + "/report.log",
+        log_of("report"),
     priority: 1
     group:
         REPORTS

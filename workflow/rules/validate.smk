@@ -8,7 +8,7 @@ rule load_validation:
         cohort=VALIDATION_COHORT,
         clinical=VALIDATION_TABLE,
     log:
-        LOGS + "/load_validation/{name}.log",
+        log_of("load_validation/{name}"),
     conda:
         "../envs/environment.yaml"
     resources:
@@ -25,7 +25,7 @@ rule load_validation:
 rule validate:
     """Apply the frozen models to a validation cohort."""
     input:
-        cohort=cohort_file,
+        unpack(cohort_input),
         validation=validation_file,
         factors=FACTORS,
         models=frozen_models,
@@ -35,7 +35,7 @@ rule validate:
         evaluation=VALIDATED,
         published=directory(published_by("validate/{name}")),
     log:
-        LOGS + "/validate/{name}.log",
+        log_of("validate/{name}"),
     group:
         GROUP
     conda:
