@@ -37,7 +37,7 @@ def page(tmp_path_factory):
         validation=[{"name": "second", "subset": {"site": "B"}}],
     )
     study.set("gene_sets", study.write("sets.gmt", [["five", "", *(f"g{i}" for i in range(15))]]))
-    return Page(study.run_stages())
+    return Page(study.run_stages(), drawn=True)
 
 
 def by_scikit_learn(rows, called):

@@ -54,7 +54,7 @@ def test_the_users_profile_adds_to_the_packaged_ones(monkeypatch, variable, opti
     monkeypatch.setenv(PROFILE_VARIABLE, variable)
     args = parsed(options, slurm=True)
     assert (args.jobs, args.executor, args.rerun_incomplete) == (jobs, "slurm", True)
-    assert not args.resources and args.cores is None
+    assert set(args.resources) == {"slots"} and args.cores is None
 
 
 @pytest.mark.parametrize(

@@ -16,15 +16,15 @@ is_hosted = is_hosted_by(workflow.basedir)
 plan = plan_study(config, is_hosted)
 
 # With several outcomes, each rule of the analysis has the wildcard `outcome`.
-OF_OUTCOME = "/outcomes/{outcome}" if plan.outcomes else ""
+OF_OUTCOME = ("outcomes", "{outcome}") if plan.outcomes else ()
 
 
 def in_work(name):
-    return f"results/intermediate{OF_OUTCOME}/{name}"
+    return str(Path("results/intermediate", *OF_OUTCOME, name))
 
 
 def log_of(job):
-    return f"logs{OF_OUTCOME}/{job}.log"
+    return str(Path("logs", *OF_OUTCOME, f"{job}.log"))
 
 
 # A cluster gets the small jobs of an outcome as one, with as many at a time as `slots` allows.
@@ -111,7 +111,7 @@ def only_if(wanted, path):
 def filled(pattern, **values):
     """Fill in some of a path's wildcards, and leave the others."""
     for name, value in values.items():
-        pattern = pattern.replace("{" + name + "}", str(value))
+        pattern = pattern.replace(f"{{{name}}}", str(value))
     return pattern
 
 
