@@ -7,7 +7,7 @@ from pathlib import Path
 
 PARTS = ["glmnet", "defaults", "commands", "pooling", "loading", "prediction", "draws", "python"]
 PARTS += ["outcomes"]
-OF_COHORTS = ["accuracy", "classes"]
+OF_COHORTS = ["accuracy", "classes", "cutoffs"]
 
 
 def main() -> None:
@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument("--suite", type=Path, help="their outcomes, sets and families, in YAML")
     arguments = parser.parse_args()
     if not arguments.cohorts and (arguments.suite or set(arguments.only) <= set(OF_COHORTS)):
-        parser.error("accuracy and classes need --cohorts")
+        parser.error("accuracy, classes and cutoffs need --cohorts")
     # NumPy and R read these as they start.
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
     if timed := [part for part in arguments.only if part in PARTS]:
@@ -31,10 +31,11 @@ def _run_cohorts(folder: Path, suite: Path | None, only: list[str]) -> None:
     from benchmarks.accuracy import accuracy
     from benchmarks.classes import several_classes
     from benchmarks.cohort_folder import CohortFolder
+    from benchmarks.cutoffs import cutoffs
     from farmpipe.core.errors import InputError
 
     try:
-        for part, run in zip(OF_COHORTS, (accuracy, several_classes), strict=True):
+        for part, run in zip(OF_COHORTS, (accuracy, several_classes, cutoffs), strict=True):
             if part in only:
                 run(CohortFolder(folder, suite))
     except InputError as error:

@@ -1,6 +1,6 @@
-"""Names for array types."""
+"""Names for the types of arrays and tables, and of the work on their parts."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,6 +13,8 @@ PerScore = float | Floats
 """One number or, where a model has a score for each of K classes, (K,) of them."""
 Columns = dict[str, Any]
 """Named columns of equal length, each an array or a list."""
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""`map`, or what does its work on several cores."""
 
 
 class HasColumns(Protocol):

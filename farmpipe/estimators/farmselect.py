@@ -131,7 +131,7 @@ class _FarmSelect(WithFactors, Tuning):
         if self.patience is not None:
             check_scalar(self.patience, "patience", Integral, min_val=1)
         if self.lambdas is None:
-            return Search(None, self.patience)
+            return Search(patience=self.patience)
         lambdas = np.unique(np.asarray(self.lambdas, dtype=np.float64))[::-1]
         if not len(lambdas) or not np.all((lambdas > 0) & np.isfinite(lambdas)):
             raise ValueError("lambdas must hold one or more positive, finite values.")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from farmpipe.methods.training_set import TrainingSet
 
 CUTOFF_FOLDS = 5
-"""Of the cross-validation that places a cut-off. Each costs a fit. With fewer, the folds' models
+"""They place the cut-off of a method without folds of its own. With fewer, the folds' models
 are so much weaker than the final one that the cut-off overshoots."""
 
 
@@ -75,6 +75,8 @@ class Method(Row):
     """Whether it reads expression at all."""
     is_assay: ClassVar[bool] = False
     """Whether its model is also written as a table, for scoring by hand."""
+    has_folds: ClassVar[bool] = False
+    """Whether it is tuned in folds of its own, so that a cut-off needs no further fits."""
     is_linear: ClassVar[bool] = True
     """Whether its score is a weighted sum, whose spread shows how far a fit has shrunk."""
 

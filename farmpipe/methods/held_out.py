@@ -3,13 +3,12 @@
 Nothing here judges a prediction, so that a change to the evaluation refits nothing.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
-from farmpipe.core.arrays import Columns, Indices
+from farmpipe.core.arrays import Columns, Indices, Map
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.fits.classes import as_rows, stacked_columns
@@ -22,8 +21,6 @@ from farmpipe.storage.tables import HELD_OUT, OWN_SIZE, HeldOutFacts
 
 Parts = list[tuple[str, Columns]]
 """What one split adds to each table."""
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
-"""`map`, or what does its work on several cores."""
 
 
 def train_and_score(

@@ -22,10 +22,13 @@ _MOST_CORRELATION = 0.99
 
 
 class Marginal(NamedTuple):
-    intercept: float
+    """The fit to all samples, and then that of each fold."""
+
+    intercepts: Floats
     fixed: Floats
+    """(q,) the same for all."""
     weights: Floats
-    """(p,) on the standardised genes."""
+    """(1 + folds, p) on the standardised genes."""
     loss: float
     """The mean held-out deviance of a sample."""
 
@@ -49,9 +52,9 @@ def fit_marginal(training: TrainingSet, folds: Folds, emphasis: Floats) -> Margi
     slope, fixed = fit.coefficients[0], fit.coefficients[1:]
     by_fold = fit.intercept + fixed @ training.fixed + slope * scores[1:]
     return Marginal(
-        intercept=fit.intercept - slope * (means * inverse_sds)[0, 0],
+        intercepts=fit.intercept - slope * (means * inverse_sds)[:, 0],
         fixed=fixed,
-        weights=slope * inverse_sds[0] * weights[0],
+        weights=slope * inverse_sds * weights,
         loss=held_out_loss(training, by_fold, trained[1:]),
     )
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from farmpipe.core.arrays import Columns
+from farmpipe.core.arrays import Columns, Floats
 from farmpipe.core.fits.result import Result
 from farmpipe.methods.each_class import as_one, is_learnable
 from farmpipe.methods.training_set import TrainingSet
@@ -35,10 +35,16 @@ def select(
         if tuned := paths.get(code):
             smaller = {first: frozen(target, tuned.solution(lasts[code]))}
             best = frozen(target, tuned.solution(tuned.best))
+            best = target.with_folds(best, draw_folds(target), partial(_fold_score, target, tuned))
             parts.append(replace(best, by_size=smaller, tables=partial(_tables, target, tuned)))
         else:
             parts.append(target.without_genes())
     return as_one(training, parts)
+
+
+def _fold_score(training: TrainingSet, tuned: Tuned, fold: int) -> Floats:
+    fit = tuned.solution(tuned.best, fold)
+    return training.score(fit.intercept, fit.fixed, fit.genes, fit.coefficients)
 
 
 def tune_together(

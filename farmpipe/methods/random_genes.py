@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farmpipe.core.arrays import Columns, Floats, Indices
+from farmpipe.core.arrays import Columns, Floats, Indices, Map
 from farmpipe.core.cohort import Cohort
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.fits.classes import as_rows
 from farmpipe.core.fits.factors import no_factors
 from farmpipe.core.fits.result import Result
 from farmpipe.methods.each_class import as_one
-from farmpipe.methods.held_out import Map, Parts, joined_parts
+from farmpipe.methods.held_out import Parts, joined_parts
 from farmpipe.methods.references import RandomGenes
 from farmpipe.methods.training_set import TrainingSet
 from farmpipe.preprocess.standardize import standardize_training

@@ -41,6 +41,8 @@ class CrossValidated(Method):
     folds: int
     seed: int
 
+    has_folds = True
+
     def draw_folds(self, training: "TrainingSet") -> "Folds":
         return training.folds(self.folds, self.seed)
 

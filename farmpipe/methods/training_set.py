@@ -11,7 +11,7 @@ from farmpipe.core.arrays import Floats, Indices
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.fits.factors import Factors
 from farmpipe.core.fits.model import Model
-from farmpipe.core.fits.result import BatchTerms, Result
+from farmpipe.core.fits.result import BatchTerms, FoldScores, Result
 from farmpipe.core.fits.standardized import Standardized
 from farmpipe.core.links import Link
 from farmpipe.core.outcomes import Multiclass, Target
@@ -168,6 +168,26 @@ class TrainingSet:
         """Fit and freeze the fixed columns alone."""
         return self.result(self.null.intercept, self.null.coefficients, np.arange(0), np.empty(0))
 
+    def score(
+        self, intercept: float, fixed: Floats, genes: Indices, coefficients: Floats
+    ) -> Floats:
+        """Return the training samples' scores under the coefficients that `result` takes."""
+        score = intercept + fixed @ self.fixed
+        # Block by block, so that a dense score makes no float64 matrix, and one without genes no U.
+        for start in range(0, len(genes), _BLOCK_GENES):
+            block = slice(start, start + _BLOCK_GENES)
+            score += coefficients[block] @ self.candidates[genes[block]]
+        return score
+
+    def with_folds(self, result: Result, folds: Folds, score: Callable[[int], Floats]) -> Result:
+        """Let a result give its folds' scores, from a function that gives those of one fold."""
+
+        def fold_scores() -> FoldScores:
+            scores = np.array([score(fold) for fold in range(len(folds.held_out))])
+            return FoldScores(self.scaled.samples, folds.held_out, scores)
+
+        return replace(result, fold_scores=fold_scores)
+
     def result(
         self, intercept: float, fixed: Floats, genes: Indices, coefficients: Floats
     ) -> Result:
@@ -186,11 +206,7 @@ class TrainingSet:
             left = on_factors - coefficients @ self.factors.loadings[genes]
             used, weights = np.arange(len(self.scaled.genes)), self.factors.gene_weights(left)
             weights[genes] += coefficients
-        score = intercept + fixed @ self.fixed
-        # Block by block, so that a dense score makes no float64 matrix, and one without genes no U.
-        for start in range(0, len(genes), _BLOCK_GENES):
-            block = slice(start, start + _BLOCK_GENES)
-            score += coefficients[block] @ self.candidates[genes[block]]
+        score = self.score(intercept, fixed, genes, coefficients)
         link, shift = self.outcome.fit_link(score)
         model = self._on_raw_scale(link, intercept + shift, on_covariates, used, weights)
         result = Result(model, self.scaled.genes[genes], coefficients, notes=self.notes)

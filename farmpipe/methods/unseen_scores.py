@@ -1,8 +1,8 @@
 """The scores that a model would give its training samples, had it not seen them.
 
-A model scores its own samples too well, so a cut-off set on those misses new cases. The whole
-method is therefore cross-validated within them. Nothing here knows what the cut-off is for, so
-that another sensitivity refits nothing.
+A model scores its own samples too well, so a cut-off set on those misses new cases. The
+scores come instead from the folds that tuned the method, or if it has none from refitting it in
+folds. Nothing here knows what the cut-off is for, so that another sensitivity refits nothing.
 """
 
 from dataclasses import replace
@@ -12,8 +12,9 @@ import numpy as np
 from farmpipe.core.arrays import Floats
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.fits.model import Model
-from farmpipe.core.fits.result import Result
+from farmpipe.core.fits.result import FoldScores, Result
 from farmpipe.core.links import RiskLink
+from farmpipe.core.within import centred_within
 from farmpipe.methods.base import CUTOFF_FOLDS, Method
 from farmpipe.methods.run import train
 from farmpipe.solver.folds import FEWEST_TO_FOLD, draw_folds
@@ -49,6 +50,8 @@ def unseen_scores(
         return final
     stream = (_STREAM,) if split is None else (_STREAM, split)
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=stream))
+    if result.fold_scores:
+        return _from_own_folds(result.fold_scores(), final, data, rng)
     unseen = rng.permutation(final)
     for kept, held_out in zip(
         *draw_folds(data.outcome, data.groups, CUTOFF_FOLDS, rng), strict=True
@@ -63,9 +66,30 @@ def unseen_scores(
             continue
         seen = scores(fit, training, training)
         if seen.std() >= _CONSTANT:
-            in_sds = (scores(fit, training, test) - seen.mean()) / seen.std()
-            unseen[held_out] = final.mean() + final.std() * in_sds
+            unseen[held_out] = _rescaled(scores(fit, training, test), seen, final)
     return unseen
+
+
+def _from_own_folds(
+    folds: FoldScores, final: Floats, data: Dataset, rng: np.random.Generator
+) -> Floats:
+    """The folds say where a sample lies within its batch, and `final` where the batch does.
+
+    A sample that the method left out as faulty was never seen, and keeps its final score.
+    """
+    batches = data.outcome.take(folds.samples).batches
+    within, *by_fold = centred_within(np.vstack([final[folds.samples], folds.scores]), batches)
+    unseen_within = rng.permutation(within)
+    for scores, held_out in zip(by_fold, folds.held_out, strict=True):
+        if scores[~held_out].std() >= _CONSTANT:
+            unseen_within[held_out] = _rescaled(scores[held_out], scores[~held_out], within)
+    unseen = final.copy()
+    unseen[folds.samples] += unseen_within - within
+    return unseen
+
+
+def _rescaled(held_out: Floats, seen: Floats, final: Floats) -> Floats:
+    return final.mean() + final.std() * (held_out - seen.mean()) / seen.std()
 
 
 def call_scores(result: Result, training: Dataset, samples: Dataset) -> Floats:

@@ -100,6 +100,6 @@ def _leading(values: Floats, eigenvalues: Floats, vectors: Floats) -> Factors:
     n = values.shape[1]
     scores = vectors.T if len(vectors) == n else vectors.T.astype(values.dtype) @ values
     scores = scores / np.sqrt(np.square(scores, dtype=np.float64).mean(axis=1, keepdims=True))
-    loadings = (scores.astype(values.dtype) @ values.T).astype(np.float64) / n
-    sign = np.where(loadings.max(axis=1) >= -loadings.min(axis=1), 1.0, -1.0)[:, None]
-    return Factors(np.ascontiguousarray(sign * scores), (sign * loadings).T, eigenvalues)
+    sums = scores.astype(values.dtype) @ values.T
+    sign = np.where(sums.max(axis=1) >= -sums.min(axis=1), 1.0, -1.0)[:, None]
+    return Factors(np.ascontiguousarray(sign * scores), (sums * (sign / n)).T, eigenvalues)

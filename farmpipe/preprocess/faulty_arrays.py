@@ -1,6 +1,7 @@
 """Find the arrays that the typical samples cannot explain."""
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
 
 from farmpipe.core.arrays import Floats, Indices, Mask
 
@@ -23,30 +24,34 @@ def sound_arrays(values: Floats) -> Indices:
     p, n = values.shape
     if p < _FEWEST_GENES or n < _FEWEST_SAMPLES:
         return np.arange(n)
-    gram = (values.T @ values).astype(np.float64)
-    is_typical = gram.diagonal() <= np.quantile(gram.diagonal(), 1 - MOST_FAULTY_SHARE)
-    distance = unexplained_lengths(gram, is_typical)
+    coordinates = _coordinates(values)
+    squares = np.square(coordinates).sum(axis=0)
+    is_typical = squares <= np.quantile(squares, 1 - MOST_FAULTY_SHARE)
+    distance = unexplained_lengths(coordinates, is_typical)
     is_far = distance > _MOST_DISTANCE * np.median(distance)
     return np.flatnonzero(is_typical | ~is_far)
 
 
-def unexplained_lengths(gram: Floats, is_typical: Mask) -> Floats:
+def _coordinates(values: Floats) -> Floats:
+    """Return the samples in at most n dimensions, with the same distances between them."""
+    if len(values) <= values.shape[1]:
+        return values.astype(np.float64)
+    factor, order, rank, _ = dpstrf((values.T @ values).astype(np.float64))
+    return np.triu(factor)[:rank, np.argsort(order)]
+
+
+def unexplained_lengths(values: Floats, is_typical: Mask) -> Floats:
     """Return the length of what a ridge regression on the other typical samples leaves of each.
 
-    `gram` is Z'Z. The coefficients sum to 1, which frees them of the genes' distorted means. The
-    ridge r is the mean squared distance of the m typical samples from their mean. With G their
-    Gram matrix about it and A = (G + rI)⁻¹ − 11'/(mr), a typical sample's residual is Z A_i / A_ii.
+    The coefficients sum to 1, which frees them of the genes' distorted means. With T the m typical
+    samples about their mean, the ridge r is their mean square, and a sample x about that mean has
+    the residual r (TT' + rI)⁻¹ x. Leaving a typical one out divides that by 1 − its leverage.
     """
-    n, m = len(gram), int(is_typical.sum())
-    to_mean = gram[is_typical].mean(axis=0)
-    centred = gram - to_mean - to_mean[:, None] + to_mean[is_typical].mean()
-    among_typical = centred[np.ix_(is_typical, is_typical)]
-    ridge = among_typical.diagonal().mean()
+    centred = values - values[:, is_typical].mean(axis=1, keepdims=True)
+    typical, m = centred[:, is_typical], is_typical.sum()
+    ridge = np.square(typical).sum() / m
     if ridge <= 0:
-        return np.zeros(n)
-    inverse = np.linalg.inv(among_typical + ridge * np.eye(m)) - 1 / (m * ridge)
-    residuals = np.eye(n)
-    residuals[is_typical] -= inverse @ centred[is_typical]
-    residuals[np.ix_(is_typical, is_typical)] = inverse / inverse.diagonal()
-    squares = np.sum(residuals * (centred @ residuals), axis=0)
-    return np.sqrt(np.maximum(squares, 0))
+        return np.zeros(len(is_typical))
+    solved = np.linalg.inv(typical @ typical.T + ridge * np.eye(len(values))) @ centred
+    leverages = is_typical * (1 / m + (centred * solved).sum(axis=0))
+    return ridge * np.linalg.norm(solved, axis=0) / (1 - leverages)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import jinja2
 
 from farmpipe.config.root import Config
+from farmpipe.core.arrays import Map
 from farmpipe.report import checklist
 from farmpipe.report.blocks import Block, Figure, Folded, Table, present, unfolded
 from farmpipe.report.charts import as_svg, drawing
@@ -47,14 +48,16 @@ class Report(NamedTuple):
     checklist: dict[str, list[str]]
 
 
-def build_report(study: ReportData) -> Report:
+def build_report(study: ReportData, apply: Map = map) -> Report:
     """Draw every section, and return the page with its figures and tables."""
     study = study.without_sets()
     stamp, first = STAMP if study.cohort.simulated else "", answer(study)
     with drawing():
         sections = {title: list(present(blocks(study))) for title, blocks in SECTIONS.items()}
         numbers = _numbers(chain(first.tables, *sections.values()))
-        figures = {b.name: as_svg(b.axes, b.name, stamp) for b in numbers if isinstance(b, Figure)}
+        axes = {block.name: block.axes for block in numbers if isinstance(block, Figure)}
+        svgs = apply(lambda name: as_svg(axes[name], name, stamp), axes)
+        figures = dict(zip(axes, svgs, strict=True))
     items = checklist.checklist(study, numbers, list(sections))
     sections["Appendix"].append(checklist.as_fold(items))
     html, tables = render(

@@ -1,6 +1,5 @@
 """The plan of each of a study's outcomes, once its files have been read."""
 
-from farmpipe.storage.published import publication_time
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from farmpipe.config.outcomes import SeveralOutcomes
 from farmpipe.runner.plan import Plan, dump
 from farmpipe.storage.outcome_list import ListedOutcome, loaded_analysis, read_outcomes
+from farmpipe.storage.published import publication_time
 
 
 class OutcomePlans:
@@ -25,7 +25,7 @@ class OutcomePlans:
     def are_known(self, files_may_change: bool) -> bool:
         """Tell whether the run began with the cohorts of this very analysis.
 
-        A host workflow may yet rewrite the files, so there it must be a run that was left unfinished.
+        A host workflow may yet rewrite the files, so there the last run must be unfinished.
         """
         return self._were_loaded and not (files_may_change and self._were_published)
 

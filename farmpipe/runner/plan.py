@@ -229,8 +229,8 @@ class Plan:
 
     def cost(self, job: str) -> int:
         """Return what one split of a job costs, in cross-validated lasso paths."""
-        fits = 1 if self.typed.cutoff_seed is None else 1 + CUTOFF_FOLDS
-        return fits * max(method.cost for method in self.jobs[job])
+        refits = 0 if self.typed.cutoff_seed is None else CUTOFF_FOLDS
+        return max(row.cost * (1 + refits * (not row.has_folds)) for row in self.jobs[job])
 
     def batches(self) -> list[dict[str, str | int]]:
         """Return the wildcards of each batch of splits. More splits leave full batches alone."""

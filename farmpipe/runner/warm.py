@@ -19,6 +19,8 @@ from farmpipe.runner.job import ERROR, STOPPED, Call
 
 _ADDRESS_VARIABLE = "FARMPIPE_WARM_ADDRESS"
 _SETTING_VARIABLE = "FARMPIPE_WARM_SETTING"
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+"""Without these, glibc returns a split's arrays to the system, which zeroes them for the next."""
 
 
 @contextmanager
@@ -33,7 +35,7 @@ def warm_process(folder: Path, environment: Mapping[str, str]) -> Iterator[dict[
         with subprocess.Popen(
             [sys.executable, "-P", "-m", "farmpipe.runner.warm_server", str(server.fileno())],
             cwd=folder,
-            env=environment,
+            env=_KEEP_FREED_MEMORY | dict(environment),
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -13,35 +13,28 @@ import signal
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 
 from farmpipe.runner.job import Call, perform, prepare_process
 
-_FIRST = ("farmpipe.stages.load", "farmpipe.stages.hold_out")
-_WHEN_IDLE = (
-    "farmpipe.methods.panel.method",
-    "farmpipe.methods.penalised",
-    "farmpipe.methods.map.method",
-    "farmpipe.stages.fit",
-    "farmpipe.stages.infer",
-    "farmpipe.stages.aggregate",
-    "farmpipe.stages.report",
-)
+_FIRST = ("farmpipe.stages.load", "farmpipe.runner.workers")
 
 
 def main() -> None:
     server = socket.socket(fileno=int(sys.argv[1]))
     prepare_process()
     for name in _FIRST:
-        _load(name)
-    waiting = list(_WHEN_IDLE)
+        _prepare(partial(import_module, name))
+    waiting = _preparations()
     while True:
         ready = select.select([server, sys.stdin], [], [], 0 if waiting else None)[0]
         if sys.stdin in ready:
             return
         if not ready:
-            _load(waiting.pop(0))
+            _prepare(waiting.pop(0))
             continue
         with server.accept()[0] as connection:
             _collect_ended_forks()
@@ -50,12 +43,39 @@ def main() -> None:
                 _serve(connection)
 
 
-def _load(name: str) -> None:
-    """Import a module, and start Numba for its kernels. A job that needs it reports any fault."""
+def _preparations() -> list[Callable[[], object]]:
+    """List what each job would otherwise do for itself, in steps that keep no job waiting long."""
+    stages = ("hold_out", "fit", "preprocess", "infer", "aggregate", "publish", "report")
+    early, *late = (partial(import_module, f"farmpipe.stages.{stage}") for stage in stages)
+    return [early, _load_kernels, *late, _read_gene_table]
+
+
+def _load_kernels() -> None:
+    """Fit two methods to a tiny cohort, as Numba loads a kernel when it is first called."""
+    import numpy as np
+
+    from farmpipe.config.analysis import AnalysisSettings
+    from farmpipe.core.dataset import Dataset
+    from farmpipe.core.outcomes import Binary
+    from farmpipe.methods.registry import selector
+    from farmpipe.methods.run import train
+
+    expression = np.random.default_rng(0).standard_normal((10, 20), np.float32)
+    data = Dataset(expression, Binary(np.arange(20) % 2.0), np.empty((0, 20)))
+    for name in "panel", "map":
+        train(selector(name, AnalysisSettings()), data)
+
+
+def _read_gene_table() -> None:
+    from farmpipe.cohorts.gene_identity.human import human_genes
+
+    human_genes()
+
+
+def _prepare(step: Callable[[], object]) -> None:
+    """Take a step. A job that needs it reports any fault."""
     with suppress(Exception):
-        import_module(name)
-        if kernels := sys.modules.get("farmpipe.kernel"):
-            kernels.start_compiler()
+        step()
     # The collector would otherwise touch, and so copy, these objects in every fork.
     gc.freeze()
 

@@ -6,12 +6,14 @@ import numpy as np
 
 from farmpipe.core import outcomes
 from farmpipe.core.arrays import Floats, Indices, Mask
+from farmpipe.solver.descent import Stretch
 from farmpipe.solver.folds import Folds
 from farmpipe.solver.losses import Response, deviance, is_least_squares
-from farmpipe.solver.path import Progress, Solver
+from farmpipe.solver.moments import Genes, moments
+from farmpipe.solver.path import GRID_SIZE, Progress, Solver
 from farmpipe.solver.penalties import LASSO, Penalty
 from farmpipe.solver.regression import regress
-from farmpipe.solver.working_set import Design, Solution
+from farmpipe.solver.working_set import Design, Solution, solutions_of
 
 PATIENCE = 15
 """Steps past the lowest held-out loss. In the benchmarks, stopping there costs no accuracy."""
@@ -33,8 +35,8 @@ _STEPS_PAST_PATIENCE = 4
 class Search(NamedTuple):
     """Which part of the path to follow."""
 
-    lambdas: Floats | None = None
-    """A descending grid in place of the default one."""
+    lambdas: Floats | int = GRID_SIZE
+    """A descending grid, or the number of values in the usual one."""
     patience: int | None = PATIENCE
     """Steps past the lowest held-out loss at which the folds stop; None for the whole grid."""
     keeps_scores: bool = False
@@ -56,6 +58,20 @@ class _HeldOut(NamedTuple):
         return regress(self.response, no_columns, self.weights, offset=offset).intercept
 
 
+class _FoldFits(NamedTuple):
+    """One fold's path, as the solver left it."""
+
+    genes: Genes
+    stretches: list[Stretch]
+
+    def solution(self, step: int) -> Solution:
+        for stretch in self.stretches:
+            if step < len(stretch.scores):
+                return solutions_of(stretch, self.genes, ~stretch.converged)[step]
+            step -= len(stretch.scores)
+        raise IndexError("The folds stopped before this step.")
+
+
 class Tuned(NamedTuple):
     """A path with its cross-validated loss."""
 
@@ -69,6 +85,7 @@ class Tuned(NamedTuple):
     """Kept only where the intercept needs correcting."""
     unseen: Floats | None
     """(n, steps of `loss`) each sample's score by the fold that held it out, if asked for."""
+    fold_fits: list[_FoldFits]
     joint_best: int | None = None
     """The step that was chosen together with other paths, if any was."""
 
@@ -77,14 +94,16 @@ class Tuned(NamedTuple):
         """The step with the least held-out loss."""
         return int(_best_so_far(self.loss)[-1]) if self.joint_best is None else self.joint_best
 
-    def solution(self, step: int) -> Solution:
-        """Return the fit at a step, ready to predict with.
+    def solution(self, step: int, fold: int | None = None) -> Solution:
+        """Return the fit at a step, ready to predict with, or that of a fold.
 
         Under unequal weights, its intercept is moved by what the folds need for their mean
         held-out risk to be right, if they came this far. A weighted fit overfits its heaviest
         samples most. With censoring weights those are the survivors, which leaves the risk of new
         samples too high.
         """
+        if fold is not None:
+            return self.fold_fits[fold].solution(step)
         solution = self.steps[step]
         if self.held_out is None or step >= self.held_out.scores.shape[1]:
             return solution
@@ -121,11 +140,13 @@ def cross_validate(
     end = len(solver.lambdas) if search.patience is None else search.patience + 1
     # A sum of squares is in the outcome's unit, so no size of it is hopeless.
     hopeless = np.inf if is_least_squares(response.loss) else _HOPELESS / weights.sum()
-    is_ominous = False
+    is_ominous, fold_fits = False, [_FoldFits(fit.genes, []) for fit in solver.fits[1:]]
     while solver.done < min(end, len(solver.lambdas)):
         left = end - solver.done
         progress = solver.advance(min(left, _CAUTIOUS_STEPS) if is_ominous else left)
         steps += solver.fits[0].solutions(progress.saturated[0])
+        for kept, fit in zip(fold_fits, solver.fits[1:], strict=True):
+            kept.stretches.append(fit.stretch)
         if corrects_intercept or search.keeps_scores:
             scores.append(progress.scores[1:].swapaxes(1, 2)[scored > 0])
         stretches.append(_curves(progress, response, trained, scored))
@@ -145,7 +166,14 @@ def cross_validate(
     if corrects_intercept:
         observed = response._replace(value=response.value[sample])
         held_out = _HeldOut(observed, scored[fold, sample], np.hstack(scores))
-    return Tuned(solver.lambdas[: len(steps)], steps, loss, np.sqrt(variance), held_out, unseen)
+    lambdas = solver.lambdas[: len(steps)]
+    return Tuned(lambdas, steps, loss, np.sqrt(variance), held_out, unseen, fold_fits)
+
+
+def with_moments(design: Design, weights: Floats, folds: Folds) -> Design:
+    """Standardise the genes for each fold once, for several cross-validations on these folds."""
+    trained = np.vstack([weights, folds.train * weights])
+    return design._replace(moments=moments(design.genes, trained / trained.sum(axis=1)[:, None]))
 
 
 def _biases_intercept(response: Response, weights: Floats) -> bool:

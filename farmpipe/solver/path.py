@@ -52,15 +52,16 @@ class Solver:
         design: Design,
         weights: Floats,
         penalty: Penalty,
-        lambdas: Floats | None = None,
+        lambdas: Floats | int = GRID_SIZE,
     ) -> None:
+        """`lambdas` is a descending grid, or the number of values in the usual one."""
         self._response = design.response
         self._weights = weights / weights.sum(axis=1)[:, None]
         self.done = 0
         """How many values of λ have been solved."""
         self._stretch = _LONGEST_STRETCH
-        means, inverse_sds = moments(design.genes, self._weights)
-        inverse_sds *= design.emphasis
+        means, inverse_sds = design.moments or moments(design.genes, self._weights)
+        inverse_sds = inverse_sds * np.asarray(design.emphasis, np.float32)
         space = Workspace(design.fixed)
         nulls = [
             fit_without_genes(design.response, design.ridge, row, penalty, space) for row in weights
@@ -70,8 +71,8 @@ class Solver:
         genes = [Genes(design.genes, *of_fit) for of_fit in zip(means, inverse_sds, strict=True)]
         gradients = _gradients(genes, [null.residual[None] for null in nulls])
         entry = max(nulls[0].spread * float(np.abs(gradients[0]).max()), nulls[0].least_threshold)
-        if lambdas is None:
-            ratios = np.geomspace(1, penalty.lambda_min_ratio, GRID_SIZE)
+        if isinstance(lambdas, int):
+            ratios = np.geomspace(1, penalty.lambda_min_ratio, lambdas)
             lambdas = entry / penalty.l1_share * ratios
         self.lambdas, self.thresholds = lambdas, lambdas * penalty.l1_share
         start = max(entry, self.thresholds[0]) * (1 + ENTRY_MARGIN)

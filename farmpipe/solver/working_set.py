@@ -40,6 +40,8 @@ class Design(NamedTuple):
     """Their prior precisions: Σ ridge · coefficient² is added to the deviance."""
     emphasis: Floats | float = 1.0
     """(p,) at most 1. A gene is rescaled to this SD, which divides its lasso penalty."""
+    moments: tuple[Floats, Floats] | None = None
+    """Those of `genes` under the weights of all fits, where several designs share them."""
 
 
 class Solution(NamedTuple):
@@ -127,20 +129,7 @@ class FoldPath:
 
     def solutions(self, saturated: Mask) -> list[Solution]:
         """Return the solutions of the latest stretch, given which of them are saturated."""
-        q, rows = self._space.first_gene, self.stretch.coefficients[EARLIER:]
-        members = self.stretch.members
-        rescaled = rows[:, q:] * self.genes.inverse_sd[members]
-        intercepts = rows[:, 0] - rescaled @ self.genes.mean[members]
-        steps, used = rows[:, q:].nonzero()
-        genes, coefficients = members[used], rescaled[steps, used]
-        bounds = pairwise(steps.searchsorted(np.arange(len(rows) + 1)).tolist())
-        states = zip(self.stretch.converged.tolist(), saturated.tolist(), strict=True)
-        return [
-            Solution(intercept, fixed, genes[start:end], coefficients[start:end], *state)
-            for intercept, fixed, (start, end), state in zip(
-                intercepts, rows[:, 1:q], bounds, states, strict=True
-            )
-        ]
+        return solutions_of(self.stretch, self.genes, saturated)
 
     def _solve(self, known_members: Indices, known: Floats, resumes: bool) -> None:
         """Solve the stretch, whose first rows of coefficients are `known` for other members.
@@ -153,6 +142,24 @@ class FoldPath:
         descend(self.problem, stretch, len(known) - EARLIER - resumes, resumes, work)
         unproven = stretch.duals[self._proven :]
         self._route = plan_route(self._anchor.dual, unproven, self._inverse_weights)
+
+
+def solutions_of(stretch: Stretch, genes: Genes, saturated: Mask) -> list[Solution]:
+    """Return a stretch's solutions for the columns as the design has them."""
+    rows, members = stretch.coefficients[EARLIER:], stretch.members
+    q = rows.shape[1] - len(members)
+    rescaled = rows[:, q:] * genes.inverse_sd[members]
+    intercepts = rows[:, 0] - rescaled @ genes.mean[members]
+    steps, used = rows[:, q:].nonzero()
+    chosen, coefficients = members[used], rescaled[steps, used]
+    bounds = pairwise(steps.searchsorted(np.arange(len(rows) + 1)).tolist())
+    states = zip(stretch.converged.tolist(), saturated.tolist(), strict=True)
+    return [
+        Solution(intercept, fixed, chosen[start:end], coefficients[start:end], *state)
+        for intercept, fixed, (start, end), state in zip(
+            intercepts, rows[:, 1:q], bounds, states, strict=True
+        )
+    ]
 
 
 @kernel

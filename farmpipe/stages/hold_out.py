@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from farmpipe.config.analysis import SplitSettings
+from farmpipe.core.arrays import Map
 from farmpipe.evaluation.splits import Splitter, cohort_splits
 from farmpipe.methods.compared.fixed_scores import FixedScores
-from farmpipe.methods.held_out import Map, train_and_score
+from farmpipe.methods.held_out import train_and_score
 from farmpipe.methods.random_genes import score_random_sets
 from farmpipe.methods.references import RandomGenes
 from farmpipe.methods.registry import StoredMethod

@@ -1,24 +1,29 @@
 """Read a study's files once, and store the cohorts of each of its outcomes."""
 
-from farmpipe.storage.published import publication_time
-import shutil
 import hashlib
+import shutil
 from pathlib import Path
 
 from farmpipe.cohorts.outcome_cohorts import OutcomeCohorts, OutcomeStudy, refuse_without_any
 from farmpipe.config.outcomes import SeveralOutcomes, Target
+from farmpipe.core.arrays import Map
 from farmpipe.core.errors import TooFewError
 from farmpipe.evaluation.subgroups import subgroups_of
 from farmpipe.evaluation.testability import check_testable
-from farmpipe.methods.held_out import Map
 from farmpipe.readers.digests import UNPLANNED, PlannedFiles, unchanged
 from farmpipe.storage.cohorts import cohort_digest, write_cohort
 from farmpipe.storage.outcome_list import ListedOutcome, write_outcomes
 from farmpipe.storage.parquet import write_table
+from farmpipe.storage.published import publication_time
 
 
 def load_outcomes(
-    *, folder: Path, study: SeveralOutcomes, analysis: str = "", planned: PlannedFiles = UNPLANNED, apply: Map = map,
+    *,
+    folder: Path,
+    study: SeveralOutcomes,
+    analysis: str = "",
+    planned: PlannedFiles = UNPLANNED,
+    apply: Map = map,
 ) -> None:
     """Write each outcome's cohorts to the folder, with the list of the outcomes."""
 

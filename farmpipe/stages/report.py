@@ -9,7 +9,7 @@ import pandas as pd
 
 from farmpipe.cohorts.gene_identity import gene_symbols
 from farmpipe.config.provenance import Provenance, config_text
-from farmpipe.core.arrays import Columns
+from farmpipe.core.arrays import Columns, Map
 from farmpipe.core.assumptions import assumptions_among, restored_notes
 from farmpipe.core.cohort import Cohort
 from farmpipe.evaluation.claims.genes import gene_table
@@ -62,6 +62,7 @@ def report(
     late_files: Sequence[str],
     corrected: Path | None = None,
     outcome: str = "",
+    apply: Map = map,
 ) -> None:
     """Publish the page, with a file for each of its figures and tables.
 
@@ -111,7 +112,7 @@ def report(
             )
     write_text(published / "config.yaml", config_text(provenance.config.model_dump(mode="json")))
     write_text(published / "requirements.txt", provenance.requirements())
-    built = build_report(data)
+    built = build_report(data, apply)
     CHECKLIST.check(built.checklist)
     write_tsv(published / "tables/checklist.tsv", built.checklist)
     for name, svg in built.figures.items():

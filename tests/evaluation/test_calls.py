@@ -75,7 +75,7 @@ def test_censoring_weights_make_up_for_the_late_events_that_were_lost():
 def test_a_frozen_cut_off_holds_for_new_samples_where_training_scores_miss(kind, target, batches):
     lasso, decision = method("lasso", **QUICK), DecisionSettings(**{target: 0.8})
     attained, naive = [], []
-    for seed in range(20):
+    for seed in range(60):
         population = simulate(kind, n=680, p=200, factors=0, effect=1.5, seed=seed)
         if batches > 1:
             population = in_batches(population, batches, shift=0.5)
@@ -165,7 +165,7 @@ def test_the_report_and_the_verdict_give_the_summarys_figures(page):
     assert f"prevalence of {row.prevalence:.0%}" in page.section("performance")
     assert f"had sensitivity {row.sensitivity:.0%}" in page.answer
     assert "Calls at the cut-off" in page.section("validation")
-    assert "cross-validation of the whole method" in page.section("methods")
+    assert "cross-validated scores" in page.section("methods")
     assert page.study.verdict.calls["ppv"].low == pytest.approx(row.ppv_low)
     assert not page.study.verdict.warnings
 

@@ -35,7 +35,7 @@ def test_lengths_are_those_of_one_ridge_regression_a_sample():
         expected.append(
             np.linalg.norm(target - centred @ np.linalg.solve(gram, centred.T @ target))
         )
-    np.testing.assert_allclose(unexplained_lengths(values.T @ values, is_typical), expected)
+    np.testing.assert_allclose(unexplained_lengths(values, is_typical), expected)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -1,7 +1,7 @@
 """Each of several outcomes gets what a study of its own would, with its claim corrected."""
 
-import re
 import json
+import re
 import shutil
 
 import pandas as pd

@@ -23,6 +23,7 @@ rule report:
         REPORTS
     conda:
         "../envs/environment.yaml"
+    threads: 1 if plan.outcomes else threads_for(4, side_by_side=1)
     resources:
         slots=1,
         mem_mb=memory,

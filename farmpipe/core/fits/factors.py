@@ -24,11 +24,14 @@ class Factors(NamedTuple):
 
     def projection(self) -> Floats:
         """Return the (K, p) matrix (B'B)⁻¹B', which gives a new sample's factor scores."""
-        return self.loadings.T / np.square(self.loadings).sum(axis=0)[:, None]
+        return self.loadings.T / self._squares()[:, None]
 
     def gene_weights(self, coefficients: Floats) -> Floats:
         """Return the (p,) weights on z that give the same score as `coefficients` on factors."""
-        return coefficients @ self.projection()
+        return (coefficients / self._squares()) @ self.loadings.T
+
+    def _squares(self) -> Floats:
+        return np.einsum("pk,pk->k", self.loadings, self.loadings)
 
 
 def no_factors(values: Floats) -> Factors:

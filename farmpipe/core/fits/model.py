@@ -110,13 +110,15 @@ class Model:
         score = self.intercept + self.covariate_score(covariates)
         offsets = self._offsets(expression)
         block = 1 + _BLOCK_VALUES // max(expression.shape[1], 1)
+        is_bounded = np.isfinite([self.lower, self.upper]).any()
         for start in range(0, len(self.genes), block):
             part = slice(start, start + block)
             measured = expression[self.genes[part]]
             values = filled(measured, self.fill[part])
             if offsets is not None:
                 values += np.isnan(measured) * offsets
-            np.clip(values, self.lower[part, None], self.upper[part, None], out=values)
+            if is_bounded:
+                np.clip(values, self.lower[part, None], self.upper[part, None], out=values)
             score += values.T @ self.weights[part]
         return score
 

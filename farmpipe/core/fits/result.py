@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farmpipe.core.arrays import Columns, Floats, Indices, PerScore
+from farmpipe.core.arrays import Columns, Floats, Indices, Mask, PerScore
 from farmpipe.core.dataset import Dataset
 from farmpipe.core.fits.model import Model
 from farmpipe.core.links import Link
@@ -20,6 +20,17 @@ class BatchTerms(NamedTuple):
     center: Floats
     fill: Floats
     covariate_fill: Floats
+
+
+class FoldScores(NamedTuple):
+    """What the models of a method's own folds say of the m training samples that it used."""
+
+    samples: Indices
+    """(m,) their positions among the training samples."""
+    held_out: Mask
+    """(folds, m)"""
+    scores: Floats
+    """(folds, m)"""
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,8 @@ class Result:
     """Sentences that a reader of this fit must see, such as that the classes were separated."""
     batch_terms: dict[int, BatchTerms] = field(default_factory=dict)
     """By the code of each training batch."""
+    fold_scores: Callable[[], FoldScores] | None = None
+    """Computes them, for a method of one score that was tuned by cross-validation."""
 
     @property
     def genes_to_read(self) -> Indices:

@@ -8,6 +8,7 @@ the score a product of ratios between the panel's own genes (Altenbuchinger et a
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import orth
@@ -86,42 +87,73 @@ def panel(
         spares = substitutes(choice, chosen, training.scaled.genes)
         return result.tables() | {"substitutes": spares}
 
+    if len(targets) == 1:
+        folds = draw_folds(training)
+        fold_score = partial(_fold_score, training, blends[0], choice, size, folds)
+        result = training.with_folds(result, folds, fold_score)
     return replace(result, by_size=by_size, tables=tables, notes=tuple(notes))
 
 
 def _imitation(training: TrainingSet, blended: Blended) -> Imitation:
     """Set up the problem of reproducing the blend's gene score, with free weights."""
-    fit, weights = blended.fit, training.data.outcome.weights
+    weights = training.data.outcome.weights
     genes = training.once("weighted", lambda: weighted_columns(training.candidates, weights))
     fixed = weighted_columns(training.fixed, weights)
-    target = (fit.weights.astype(np.float32) @ genes).astype(np.float64)
-    if target.var() < NEGLIGIBLE * (fit.fixed @ fixed).var():
-        target[:] = 0
+    target, prior = _aim(blended, genes, fixed)
     # The less the blend predicts, the more the panel gains by averaging over alike genes.
     ridge = max(blended.unexplained, NEGLIGIBLE) * min(len(target), PRIOR_SAMPLES)
     # That is for a gene as reliable as those which the blend rests on.
-    reliable, carried = reliability(training, NOISE), np.abs(fit.weights)
+    reliable, carried = reliability(training, NOISE), np.abs(blended.fit.weights)
     typical = np.average(reliable, weights=carried if carried.any() else None)
     covariates = orth(fixed.T).T if len(fixed) else fixed
-    # Pulled towards 0, a gene that the blend leans on would lose its weight to chance look-alikes.
-    # Those of FarmSelect would give theirs up to imitate the factors, so they keep all of it.
-    rest = fit.weights - blended.beside_factors
-    shares = np.square(rest) / (target.var() or np.inf)
-    prior = blended.beside_factors + rest * shares / (shares + LEADING_SHARE)
     ridges = ridge * typical / reliable
     return Imitation(genes, target, covariates, ridges, prior, training.scaled.scale)
 
 
-def _frozen(training: TrainingSet, blended: Blended, problem: Imitation, chosen: Indices) -> Result:
-    """Freeze these genes' panel. The fixed columns take what they can of what it leaves."""
+def _aim(blended: Blended, genes: Floats, fixed: Floats) -> tuple[Floats, Floats]:
+    """Return the score to reproduce, and the coefficients that the ridge pulls the genes to."""
+    fit = blended.fit
+    target = (fit.weights.astype(np.float32) @ genes).astype(np.float64)
+    if target.var() < NEGLIGIBLE * (fit.fixed @ fixed).var():
+        target[:] = 0
+    # Pulled towards 0, a gene that the blend leans on would lose its weight to chance look-alikes.
+    # Those of FarmSelect would give theirs up to imitate the factors, so they keep all of it.
+    rest = fit.weights - blended.beside_factors
+    shares = np.square(rest) / (target.var() or np.inf)
+    return target, blended.beside_factors + rest * shares / (shares + LEADING_SHARE)
+
+
+def _coefficients(
+    training: TrainingSet, blended: Blended, problem: Imitation, chosen: Indices
+) -> tuple[float, Floats, Indices, Floats]:
+    """Return the arguments of `result`. The fixed columns take what they can of what is left."""
     coefficients = problem.coefficients(chosen)
     left = problem.target - coefficients @ problem.genes[chosen]
     columns = weighted_columns(training.fixed, training.data.outcome.weights)
     fixed = blended.fit.fixed + np.linalg.lstsq(columns.T, left)[0]
-    result = training.result(blended.fit.intercept, fixed, chosen, coefficients)
+    return blended.fit.intercept, fixed, chosen, coefficients
+
+
+def _frozen(training: TrainingSet, blended: Blended, problem: Imitation, chosen: Indices) -> Result:
+    result = training.result(*_coefficients(training, blended, problem, chosen))
     sums_to_zero = problem.sums_to_zero and len(result.selected) > 1
     model = replace(result.model, sums_to_zero=sums_to_zero)
-    return replace(result, model=model, tables=blended.tables.copy)
+    return replace(result, model=model, tables=blended.tables)
+
+
+def _fold_score(
+    training: TrainingSet, blended: Blended, choice: Choice, size: int, folds: Folds, fold: int
+) -> Floats:
+    """Choose a panel that imitates a fold's blend on that fold's samples, and score all samples."""
+    (whole,), of_fold = choice.problem.parts, blended.in_fold(fold)
+    fixed = weighted_columns(training.fixed, training.data.outcome.weights)
+    target, prior = _aim(of_fold, whole.genes, fixed)
+    # A covariate of its own takes a sample out of a least-squares fit.
+    held_out = np.flatnonzero(folds.held_out[fold])[:, None] == np.arange(len(target))
+    covariates = orth(np.vstack([fixed, held_out]).T).T
+    problem = replace(whole, target=target, prior=prior, covariates=covariates)
+    chosen = replace(choice, problem=replace(choice.problem, parts=[problem])).order(size)
+    return training.score(*_coefficients(training, of_fold, problem, chosen))
 
 
 def _doubts(choice: Choice, free: Choice, chosen: Indices) -> list[str]:

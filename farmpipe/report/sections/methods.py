@@ -7,7 +7,6 @@ from farmpipe.core.text import counted, joined
 from farmpipe.evaluation.measures.metrics import METRICS
 from farmpipe.evaluation.testability import batch_word
 from farmpipe.inference.reported_sets import LEAST_CORRELATION, LEAST_PROBABILITY, MOST_GENES
-from farmpipe.methods.base import CUTOFF_FOLDS
 from farmpipe.methods.compared.rows import Signature
 from farmpipe.methods.references import CLINICAL, DEPTH, TECHNICAL, RandomGenes
 from farmpipe.methods.registry import CrossValidated
@@ -350,9 +349,7 @@ def _calls(study: ReportData) -> Iterator[str]:
         yield f"{text}."
     else:
         yield (
-            f"{text}, set by farmpipe's own rule on scores from a {CUTOFF_FOLDS}-fold "
-            "cross-validation of the whole method within the training set (fewer folds where "
-            "events were few)."
+            f"{text}, set by farmpipe's own rule on cross-validated scores of the training samples."
         )
     if study.has_splits:
         yield (
