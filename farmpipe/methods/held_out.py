@@ -46,7 +46,7 @@ def train_and_score(
                 added.append(("selected", {"gene": result.selected.astype(np.int64)}))
             if cutoff_seed is not None:
                 unseen = unseen_scores(method, result, training, cutoff_seed, index)
-                tested = call_scores(result, training, test)
+                _, tested = call_scores(result, training, test)
                 added.append(("call_scores", {"sample": training_rows, "score": unseen}))
                 added.append(("call_scores", {"sample": test_rows, "score": tested}))
             for name, part in added:

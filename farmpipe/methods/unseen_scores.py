@@ -40,12 +40,12 @@ def unseen_scores(
     scores keep their batches' shifts. Those of a pooled one are left to `farmpipe calibrate`.
     """
 
-    def scores(fit: Result, training: Dataset, samples: Dataset) -> Floats:
+    def scores(fit: Result, training: Dataset, *others: Dataset) -> list[Floats]:
         if split is None and not fit.model.pooled:
             fit = replace(fit, batch_terms={})
-        return call_scores(fit, training, samples)
+        return call_scores(fit, training, *others)
 
-    final = scores(result, data, data)
+    (final,) = scores(result, data)
     if final.std() < _CONSTANT:
         return final
     stream = (_STREAM,) if split is None else (_STREAM, split)
@@ -59,14 +59,12 @@ def unseen_scores(
         training, test = data.split(np.flatnonzero(kept), np.flatnonzero(held_out))
         if training.outcome.rarest(training.groups).number < FEWEST_TO_FOLD:
             continue
-        fit = train(method, training, split)
+        seen, tested = scores(train(method, training, split), training, test)
         if not method.is_linear:
             # A forest, say, scores its own samples as all but certain, so their SD is no unit.
-            unseen[held_out] = scores(fit, training, test)
-            continue
-        seen = scores(fit, training, training)
-        if seen.std() >= _CONSTANT:
-            unseen[held_out] = _rescaled(scores(fit, training, test), seen, final)
+            unseen[held_out] = tested
+        elif seen.std() >= _CONSTANT:
+            unseen[held_out] = _rescaled(tested, seen, final)
     return unseen
 
 
@@ -92,21 +90,23 @@ def _rescaled(held_out: Floats, seen: Floats, final: Floats) -> Floats:
     return final.mean() + final.std() * (held_out - seen.mean()) / seen.std()
 
 
-def call_scores(result: Result, training: Dataset, samples: Dataset) -> Floats:
-    """Return the samples' scores, as if each batch had the mean risk of all training samples.
+def call_scores(result: Result, training: Dataset, *others: Dataset) -> list[Floats]:
+    """Score the training samples and any others, as if each batch had the mean risk of the former.
 
     A batch's intercept holds its share of cases. Left in, it would let one cut-off tell cases from
     controls by their batch alone.
     """
-    score = result.breakdown(samples)["score"]
-    if not result.batch_terms:
-        return score
-    risks, models = result.breakdown(training)["predicted"], result.by_batch
-    members, common = training.outcome.batch_rows(), _score_at_mean(result.model, risks)
-    for code, rows in samples.outcome.batch_rows().items():
-        if code in models:
-            score[rows] += common - _score_at_mean(models[code], risks[members[code]])
-    return score
+    parts = [result.breakdown(samples) for samples in (training, *others)]
+    scores, models = [part["score"] for part in parts], result.by_batch
+    if not models:
+        return scores
+    risks, members = parts[0]["predicted"], training.outcome.batch_rows()
+    common = _score_at_mean(result.model, risks)
+    for score, samples in zip(scores, (training, *others), strict=True):
+        for code, rows in samples.outcome.batch_rows().items():
+            if code in models:
+                score[rows] += common - _score_at_mean(models[code], risks[members[code]])
+    return scores
 
 
 def _score_at_mean(model: Model, risks: Floats) -> float:

@@ -14,7 +14,8 @@ from farmpipe.solver.penalties import PENALTIES
 from tests.simulate import KINDS, default_folds, in_batches, method, prepared, simulate
 
 
-def test_blends_components_carry_the_penalty_of_ridge_on_the_reliable_part_of_the_genes():
+def test_blends_components_carry_the_ridge_of_the_reliable_part_of_the_genes(monkeypatch):
+    monkeypatch.setattr(blend, "_LASSO", PENALTIES["lasso"])
     training = prepared("blend", simulate("continuous", n=50))
     variances = training.data.expression.var(axis=1, dtype=float)
     emphasis = np.sqrt(variances / (variances + np.median(variances)))

@@ -75,6 +75,7 @@ class Result:
         for code, rows in batches.items():
             model = replace(models.get(code, self.model), genes=np.arange(len(needed)))
             covariates = samples.covariates[:, rows]
-            parts.append(model.breakdown(model.score(needed[:, rows], covariates), covariates))
+            score = model.score(needed.take(rows, axis=1), covariates)
+            parts.append(model.breakdown(score, covariates))
         order = np.argsort(np.concatenate(list(batches.values())))
         return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}

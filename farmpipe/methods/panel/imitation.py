@@ -116,7 +116,7 @@ class Growth:
     def __init__(self, problem: Imitation, most: int) -> None:
         self._problem, self._overlap = problem, problem._overlap()
         self._squares = problem._squares + np.square(problem._offset)
-        self._factor, self._size = np.empty((most, len(problem.genes))), 0
+        self._factor, self._size = np.empty((most, len(problem.genes)), np.float32), 0
 
     def gains(self) -> Floats:
         """Return (p,) how far each gene would lower the objective."""
