@@ -125,7 +125,7 @@ class Selector(SelectorMixin, Estimator, metaclass=ABCMeta):
             None if patients is None else patients[rows],
         )
         _check_classes(data)
-        self._keep(self._train(data, folds and Folds(*(side[:, rows] for side in folds))))
+        self._keep(self._train(data, folds and Folds(*(side[:, rows] for side in folds))), data)
         return self
 
     def transform(self, X: ArrayLike) -> Any:
@@ -167,7 +167,7 @@ class Selector(SelectorMixin, Estimator, metaclass=ABCMeta):
             seed = check_random_state(seed).randint(2**31)
         return AnalysisSettings(seed=int(seed), **sections)
 
-    def _keep(self, result: Result) -> None:
+    def _keep(self, result: Result, data: Dataset) -> None:
         self._model = model = result.model
         self.support_ = np.isin(np.arange(self.n_features_in_), result.selected)
         self.coef_ = np.zeros((*model.weights.shape[1:], self.n_features_in_))

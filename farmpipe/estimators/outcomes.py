@@ -11,8 +11,11 @@ from sklearn.utils import check_consistent_length, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 
 from farmpipe.core.arrays import Floats, Indices
+from farmpipe.core.dataset import Dataset
+from farmpipe.core.fits.result import Result
 from farmpipe.core.outcomes import Binary, Continuous, Multiclass, Outcome, Survival
 from farmpipe.estimators.base import Selector
+from farmpipe.estimators.survival_curves import Baseline, StepFunction
 from farmpipe.estimators.weights import check_order, checked_weights
 from farmpipe.evaluation.measures.metrics import c_index
 
@@ -93,6 +96,26 @@ class Classifier(ClassifierMixin, _Predictor):
 
 
 class SurvivalModel(_Predictor):
+    def predict_survival_function(
+        self, X: ArrayLike, return_array: bool = False, covariates: Any = None
+    ) -> np.ndarray:
+        """Return each sample's survival curve as a function of time, as scikit-survival does.
+
+        With `return_array`, return the (n_samples, n_times) values at `unique_times_` instead.
+        """
+        score = self._score(X, covariates)
+        survival = self._baseline.survival(score)
+        if return_array:
+            return survival
+        return np.fromiter((StepFunction(self.unique_times_, row) for row in survival), object)
+
+    def _keep(self, result: Result, data: Dataset) -> None:
+        super()._keep(result, data)
+        assert isinstance(data.outcome, Survival)
+        scores = result.model.score(data.expression, data.covariates)
+        self._baseline = Baseline.of(data.outcome, scores)
+        self.unique_times_ = self._baseline.times
+
     def _checked_with_outcome(self, X: ArrayLike, y: Any) -> tuple[Floats, np.ndarray]:
         follow_up, values = _follow_up(y), self._checked(X, fitting=True)
         check_consistent_length(values, follow_up)
