@@ -13,7 +13,7 @@ test: .venv/installed-dev
 	$(VENV) -m compileall -q farmpipe
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(VENV) -m pytest --numprocesses auto --dist worksteal
 
-# Starts SLURM on this machine, as root. See docs/clusters.md.
+# Starts SLURM on this machine, as root. See docs/architecture.md.
 test-slurm: .venv/installed-dev
 	$(VENV) -m pytest -m slurm tests/workflow
 
@@ -28,15 +28,15 @@ lint: .venv/installed-dev
 	.venv/bin/snakefmt --check $(SNAKEFILES)
 	$(VENV) -m snakemake --lint
 
-# Further options go in OPTIONS. See docs/performance.md.
+# Further options go in OPTIONS. See benchmarks/README.md.
 bench: .venv/installed
 	$(VENV) -m benchmarks $(OPTIONS)
 
-# Further options go in OPTIONS. See docs/evidence.md.
+# Further options go in OPTIONS. See simulations/README.md.
 simulations: .venv/installed
 	$(VENV) -m snakemake --snakefile simulations/Snakefile --cores all $(OPTIONS)
 
-# Further options go in OPTIONS. See docs/calibration.md.
+# Further options go in OPTIONS. See simulations/calibration/README.md.
 calibration: .venv/installed
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(VENV) -m simulations.calibration $(OPTIONS)
 

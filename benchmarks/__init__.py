@@ -1,1 +1,1 @@
-"""Speed, memory and accuracy beside glmnet. See docs/performance.md."""
+"""Speed, memory and accuracy beside glmnet. README.md has the results."""

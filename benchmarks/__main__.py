@@ -1,4 +1,4 @@
-"""Print the tables of docs/performance.md, and fail if our answers differ from glmnet's."""
+"""Print the tables of README.md, and fail if our answers differ from glmnet's."""
 
 import argparse
 import os

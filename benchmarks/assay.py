@@ -1,4 +1,4 @@
-"""Print the tables of docs/assay.md and docs/prediction.md: a panel away from its platform.
+"""Print the tables of README.md on a panel away from its platform.
 
 The folder has a subfolder for each cohort, with expression.tsv.gz and samples.tsv.
 """

@@ -1,4 +1,4 @@
-# The suite behind the figures of docs/performance.md. The cohorts themselves do not ship.
+# The suite behind the figures of README.md. The cohorts themselves do not ship.
 
 # What differs from a folder of that name, with log values and `label`, or `time` and `event`.
 tasks:

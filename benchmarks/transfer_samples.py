@@ -1,4 +1,4 @@
-"""Print what docs/assay.md and docs/prediction.md say of the samples given to a frozen panel.
+"""Print what README.md says of the samples given to a frozen panel.
 
 The folder has a subfolder for each cohort, with expression.tsv.gz and samples.tsv. That of
 twoplatform_brca also has agilent.tsv.gz, with the same tumours on an array.

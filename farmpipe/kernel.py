@@ -110,6 +110,12 @@ def cache_folder() -> Path | None:
     return (chosen and with_room(Path(chosen, name))) or user_cache(name)
 
 
+def has_compiled() -> bool:
+    """Tell whether an earlier process has left any kernel in the cache."""
+    folder = cache_folder()
+    return folder is not None and any(folder.glob("*/*"))
+
+
 def _build_digest() -> str:
     """Hash what decides the machine code: the compiler, the processor and the package's source."""
     digest = hashlib.sha256(f"{numba.__version__} {binding.get_host_cpu_name()}".encode())

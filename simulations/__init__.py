@@ -1,1 +1,1 @@
-"""Simulation studies of exact recovery. `make simulations` runs them; see docs/simulations.md."""
+"""Simulation studies of exact recovery. `make simulations` runs them; see README.md."""

@@ -1,4 +1,4 @@
-"""Put the results into the manual: python -m simulations.publish DOCS NORMAL_MEANS RECOVERY..."""
+"""Fill in the README: python -m simulations.publish FOLDER NORMAL_MEANS RECOVERY..."""
 
 import re
 import sys
@@ -13,7 +13,7 @@ from simulations.designs import N_FACTORS, ROBUSTNESS, TABULATED
 from simulations.figures import figures
 from simulations.recovery import DANTZIG, ROBUST
 
-PAGE = Path(__file__).parents[1] / "docs/simulations.md"
+PAGE = Path(__file__).with_name("README.md")
 
 
 def tables(runs: pd.DataFrame) -> dict[str, str]:
@@ -69,12 +69,12 @@ def _cell(value: float, style: str) -> str:
     return "" if pd.isna(value) else format(value, style)
 
 
-def main(docs: str, normal_means: str, *recovery: str) -> None:
+def main(folder: str, normal_means: str, *recovery: str) -> None:
     runs = pd.concat(map(pd.read_parquet, recovery), ignore_index=True)
     with drawing(), matplotlib.rc_context({"svg.hashsalt": "simulations", "svg.fonttype": "path"}):
         drawn = _without_robust(runs[runs["method"] != DANTZIG])
         for name, figure in figures(drawn, pd.read_parquet(normal_means)):
-            with replacing(Path(docs, "images", f"simulation_{name}.svg")) as path:
+            with replacing(Path(folder, "images", f"simulation_{name}.svg")) as path:
                 figure.savefig(path, format="svg", metadata={"Date": None, "Creator": None})
     page, texts = PAGE.read_text(encoding="utf-8"), tables(runs)
     page = re.sub(
@@ -82,7 +82,7 @@ def main(docs: str, normal_means: str, *recovery: str) -> None:
         lambda place: f"<!-- {place[1]} -->\n{texts[place[1]]}\n<!-- /{place[1]} -->",
         page,
     )
-    with replacing(Path(docs, PAGE.name)) as path:
+    with replacing(Path(folder, PAGE.name)) as path:
         path.write_text(page, encoding="utf-8")
 
 

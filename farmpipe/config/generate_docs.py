@@ -35,9 +35,9 @@ methods: [farmselect, panel, lasso]
 
 `farmpipe check` validates the file and shows how the data were read. Values are taken as typed, so
 `010` and `yes` need no quotes, and an unknown or repeated key is an error. Threads and memory
-belong in a [Snakemake profile](../docs/clusters.md). [Inputs](../docs/inputs.md) and
+belong in a [Snakemake profile](../docs/running.md). [Inputs](../docs/inputs.md) and
 [sample tables](../docs/samples.md) cover the files,
-and [reruns](../docs/reruns.md) what a change of each key computes again.
+and [reruns](../docs/running.md#what-a-change-reruns) what a change of each key computes again.
 """
 _FILE_KEYS = tuple(FileSettings.model_fields)
 _TOLD_ELSEWHERE = re.compile(r"\.(subset|outcome|covariates)\.")

@@ -23,16 +23,24 @@ def means_and_sds(values: Floats) -> tuple[Floats, Floats]:
     means, sds = [], []
     for block in np.array_split(values, 1 + values.size // _BLOCK_VALUES):
         count = np.count_nonzero(~np.isnan(block), axis=1)
-        mean = ratio(np.nansum(block, axis=1, dtype=np.float64), count)
+        mean = ratio(_sums(block), count)
         means.append(mean)
         sds.append(np.sqrt(ratio(np.nansum((block - mean[:, None]) ** 2, axis=1), count)))
     return np.concatenate(means), np.concatenate(sds)
 
 
+def _sums(values: Floats) -> Floats:
+    """Add up each row's values. `np.nansum` would copy the matrix even if none is missing."""
+    sums = values.sum(axis=1, dtype=np.float64)
+    if (gaps := np.isnan(sums)).any():
+        sums[gaps] = np.nansum(values[gaps], axis=1, dtype=np.float64)
+    return sums
+
+
 def observed_means(values: Floats, weights: Floats | None = None) -> Floats:
     """Return each row's mean under any weights of the columns, and 0 for a row without values."""
     if weights is None:
-        return np.nan_to_num(means_and_sds(values)[0])
+        return _sums(values) / np.maximum(np.add.reduce(~np.isnan(values), axis=1), 1)
     return np.nan_to_num(ratio(np.nan_to_num(values) @ weights, ~np.isnan(values) @ weights))
 
 

@@ -37,7 +37,8 @@ class Baseline(NamedTuple):
         steps = kaplan_meier(outcome.time, outcome.value, weights=outcome.weights)[1:-1]
         grid = np.linspace(-scores.max() - _GRID_MARGIN, _GRID_MARGIN - scores.min(), _GRID_POINTS)
         risks = 1 - np.average(_survival(scores, grid), axis=0, weights=weights)
-        return cls(steps["time"].to_numpy(), np.interp(1 - steps["survival"], risks, grid))
+        log_hazards = np.interp(1 - steps["survival"].to_numpy(), risks, grid)
+        return cls(steps["time"].to_numpy(), np.asarray(log_hazards))
 
     def survival(self, scores: Floats) -> Floats:
         """Return the (samples, times) probabilities of no event."""

@@ -51,15 +51,21 @@ def _preparations() -> list[Callable[[], object]]:
 
 
 def _load_kernels() -> None:
-    """Fit two methods to a tiny cohort, as Numba loads a kernel when it is first called."""
+    """Fit two methods to a tiny cohort, as Numba loads a kernel when it is first called.
+
+    Compiling is left to the jobs that need it, since it would keep all others waiting.
+    """
     import numpy as np
 
     from farmpipe.config.analysis import AnalysisSettings
     from farmpipe.core.dataset import Dataset
     from farmpipe.core.outcomes import Binary
+    from farmpipe.kernel import has_compiled
     from farmpipe.methods.registry import selector
     from farmpipe.methods.run import train
 
+    if not has_compiled():
+        return
     expression = np.random.default_rng(0).standard_normal((10, 20), np.float32)
     data = Dataset(expression, Binary(np.arange(20) % 2.0), np.empty((0, 20)))
     for name in "panel", "map":

@@ -1,1 +1,1 @@
-"""Error rates of the verdict, the intervals and the p-values. See docs/calibration.md."""
+"""Error rates of the verdict, the intervals and the p-values. README.md has the results."""

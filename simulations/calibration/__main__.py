@@ -1,4 +1,4 @@
-"""Print the tables of docs/calibration.md, and fail if a rate is plainly beyond its limit."""
+"""Print the tables of README.md, and fail if a rate is plainly beyond its limit."""
 
 import argparse
 import os

@@ -25,7 +25,30 @@ FLAGS = [
 ]
 
 
-class Browser:
+class Controls:
+    """The page's buttons, for a browser that has `run` and a folder of `downloads`."""
+
+    def press(self, within, text):
+        """Press the button with this text in the first element that the selector finds."""
+        buttons = f"[...document.querySelector({json.dumps(within)}).querySelectorAll('button')]"
+        self.run(f"{buttons}.find((each) => each.textContent === {json.dumps(text)}).click()")
+
+    def copied(self, within):
+        self.press(within, "Copy")
+        label = f"document.querySelector({json.dumps(within + ' .tools button')}).textContent"
+        wait_for(lambda: self.run(label) != "Copy")
+        return self.run("navigator.clipboard.readText()")
+
+    def downloaded(self, within, text, name):
+        path = self.downloads / name
+        self.press(within, text)
+        wait_for(lambda: path.exists() and path.stat().st_size)
+        content = path.read_bytes()
+        path.unlink()
+        return content
+
+
+class Browser(Controls):
     def __init__(self, folder):
         self.downloads, self.events, self._ids, self._unread = (
             folder / "downloads",
@@ -103,22 +126,3 @@ class Browser:
         reply = self.call("Runtime.evaluate", expression=script, **options)
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
-
-    def press(self, within, text):
-        """Press the button with this text in the first element that the selector finds."""
-        buttons = f"[...document.querySelector({json.dumps(within)}).querySelectorAll('button')]"
-        self.run(f"{buttons}.find((each) => each.textContent === {json.dumps(text)}).click()")
-
-    def copied(self, within):
-        self.press(within, "Copy")
-        label = f"document.querySelector({json.dumps(within + ' .tools button')}).textContent"
-        wait_for(lambda: self.run(label) != "Copy")
-        return self.run("navigator.clipboard.readText()")
-
-    def downloaded(self, within, text, name):
-        path = self.downloads / name
-        self.press(within, text)
-        wait_for(lambda: path.exists() and path.stat().st_size)
-        content = path.read_bytes()
-        path.unlink()
-        return content

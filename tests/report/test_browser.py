@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from tests.report.browser import CHROMIUM, Browser
+from tests.report.firefox import FIREFOX, Firefox
 from tests.report.pages import number
 
 PROBE = Path(__file__).with_name("probe.js").read_text()
@@ -23,6 +24,20 @@ def browser(tmp_path_factory):
     started = Browser(tmp_path_factory.mktemp("browser"))
     yield started
     started.close()
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    if FIREFOX is None:
+        pytest.skip("Firefox is not installed")
+    started = Firefox(tmp_path_factory.mktemp("firefox"))
+    yield started
+    started.close()
+
+
+@pytest.fixture(params=["browser", "firefox"])
+def each_browser(request):
+    return request.getfixturevalue(request.param)
 
 
 def shown(browser, selector):
@@ -61,19 +76,27 @@ def test_nothing_is_hidden_at_any_width(browser, study, headline, request):
     assert not browser.seen("Runtime.exceptionThrown") and not browser.run("'hit' in window")
 
 
-def test_a_long_table_is_shortened_but_sorts_and_prints_whole(browser, many):
-    browser.resize(1280)
-    browser.open(many.path)
+def test_nothing_is_hidden_in_firefox(firefox, failed):
+    firefox.open(failed.path)
+    for width in 1280, 768, 500:  # Its window gets no narrower.
+        firefox.resize(width)
+        assert {name: found for name, found in firefox.run(PROBE).items() if found} == {}, width
+    assert shown(firefox, "figure .tools button") == ["SVG", "PNG"] * len(failed.figures)
+
+
+def test_a_long_table_is_shortened_but_sorts_and_prints_whole(each_browser, many):
+    each_browser.resize(1280)
+    each_browser.open(many.path)
     table = "[data-name=signature_panel]"
     coefficients = sorted(many.exported("signature_panel")["Coefficient"])
     for expected in coefficients[:20], coefficients[:-21:-1]:
-        browser.press(table, "Coefficient")
-        cells = shown(browser, f"{table} td.number")
+        each_browser.press(table, "Coefficient")
+        cells = shown(each_browser, f"{table} td.number")
         assert list(map(number, cells)) == pytest.approx(expected, abs=0.006)
-    browser.press(table, "Show all 110 rows")
-    assert len(shown(browser, f"{table} tbody tr")) == 110
+    each_browser.press(table, "Show all 110 rows")
+    assert len(shown(each_browser, f"{table} tbody tr")) == 110
     assert (
-        browser.run(
+        each_browser.run(
             "dispatchEvent(new Event('beforeprint')), document.querySelector('details:not([open])')"
         )
         is None
@@ -86,11 +109,11 @@ def test_a_table_that_has_become_cards_can_still_be_sorted(browser, failed):
     assert "AUC" in shown(browser, "[data-name=validation_rare_performance] .cards th button")
 
 
-def test_copy_and_download_give_the_tables_file(browser, failed):
-    browser.open(failed.path)
+def test_copy_and_download_give_the_tables_file(each_browser, failed):
+    each_browser.open(failed.path)
     file = (failed.folder / "tables/report/weights.tsv").read_bytes()
-    assert browser.copied(WEIGHTS) == file.decode()
-    assert browser.downloaded(WEIGHTS, "Download", "weights.tsv") == file
+    assert each_browser.copied(WEIGHTS) == file.decode()
+    assert each_browser.downloaded(WEIGHTS, "Download", "weights.tsv") == file
 
 
 def test_copy_works_where_the_page_has_no_clipboard_interface(browser, failed):
@@ -101,22 +124,22 @@ def test_copy_works_where_the_page_has_no_clipboard_interface(browser, failed):
     )
 
 
-def test_the_methods_text_keeps_its_reference_numbers_however_it_is_copied(browser, failed):
-    browser.open(failed.path)
-    selected = browser.run(
+def test_the_methods_text_keeps_its_reference_numbers_however_it_is_copied(each_browser, failed):
+    each_browser.open(failed.path)
+    selected = each_browser.run(
         "getSelection().selectAllChildren(document.querySelector('.passage')), `${getSelection()}`"
     )
-    for text in selected, browser.copied(".passage"):
+    for text in selected, each_browser.copied(".passage"):
         body, references = text.split("References")
         assert re.search(r"^\[1\] Paul D", references, re.M)
         assert set(re.findall(r"\[\d+\]", body)) == set(re.findall(r"^\[\d+\]", references, re.M))
 
 
-def test_a_figure_downloads_as_svg_and_as_png(browser, survival):
-    browser.open(survival.path)
-    svg = ElementTree.fromstring(browser.downloaded("#figure-heat_map", "SVG", "heat_map.svg"))
+def test_a_figure_downloads_as_svg_and_as_png(each_browser, survival):
+    each_browser.open(survival.path)
+    svg = ElementTree.fromstring(each_browser.downloaded("#figure-heat_map", "SVG", "heat_map.svg"))
     assert [text.text for text in svg.findall(".//{*}text")] == survival.labels("heat_map")
-    png = Image.open(io.BytesIO(browser.downloaded("#figure-heat_map", "PNG", "heat_map.png")))
+    png = Image.open(io.BytesIO(each_browser.downloaded("#figure-heat_map", "PNG", "heat_map.png")))
     assert png.info["dpi"] == pytest.approx((600, 600), abs=0.01)
     pixels = np.asarray(png) / 255
     assert pixels.shape[1] == round(float(svg.get("width").removesuffix("pt")) / 72 * 600)

@@ -61,7 +61,7 @@ def test_publishing_fills_the_page_and_draws_its_figures(tmp_path):
         recovery.main(name, "2", tmp_path / name)
     normal_means.main("1", tmp_path / "means")
     publish.main(tmp_path / "docs", tmp_path / "means", *(tmp_path / name for name in names))
-    page = (tmp_path / "docs/simulations.md").read_text()
+    page = (tmp_path / "docs/README.md").read_text()
     assert "2 runs a design" in page and "| Logistic | 1.000 |" in page
     figures = list((tmp_path / "docs/images").iterdir())
     assert len(figures) == 3 and all(f"(images/{figure.name})" in page for figure in figures)

@@ -16,7 +16,7 @@ from farmpipe.runner.warm import warm_process
 
 ROOT = Path(__file__).parents[2]
 _SERVER = multiprocessing.get_context("forkserver")
-_SERVER.set_forkserver_preload(["snakemake.cli", "smart_open", "farmpipe.runner.snakefile"])
+_SERVER.set_forkserver_preload(["tests.workflow.preloaded"])
 _AT_START = dict(os.environ)
 
 

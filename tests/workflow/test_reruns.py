@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
@@ -250,6 +251,14 @@ def first_jobs(finished):
     return graph_of(finished.folder)
 
 
+@contextmanager
+def rerunning(study, jobs):
+    """Check that the changes made within give new params to these jobs, and to no other."""
+    before = graph_of(study.folder)
+    yield
+    assert reruns(before, graph_of(study.folder)) == jobs
+
+
 def with_case(study, finished, key):
     study.write_config(finished.config)
     for changed, value in CASES[key][0].items():
@@ -346,20 +355,33 @@ def test_an_annotation_that_decides_the_listed_genes_is_a_training_file(study):
     assert study.planned("load") == {"load"}
 
 
-def test_gene_sets_rerun_alone_and_leave_with_their_key(study, finished):
-    def write(name):
-        study.write("data/sets.gmt", "\t".join([name, "na", *(f"SYM{k}" for k in range(12))]))
+def write_set(study, name):
+    return study.write("data/sets.gmt", "\t".join([name, "na", *(f"SYM{k}" for k in range(12))]))
 
-    write("FIRST")
-    study.set("gene_sets", "data/sets.gmt")
-    assert study.run() == GENE_SETS
+
+def test_gene_sets_rerun_alone_and_leave_with_their_key(study, finished):
+    with rerunning(study, GENE_SETS):
+        study.set("gene_sets", write_set(study, "FIRST"))
+    with rerunning(study, GENE_SETS):
+        os.utime(study.folder / write_set(study, "OTHER"), (1e9, 1e9))
+    with rerunning(study, {"report", "publish"}):
+        study.write_config(finished.config)
+
+
+def test_the_optional_rules_run_and_then_have_nothing_to_do(study):
+    study.set("methods", ["panel"])
+    study.set("panel", {"include": study.write("data/wanted.txt", "SYM7\n")})
+    study.set("decision", {"sensitivity": 0.9})
+    study.set("gene_sets", write_set(study, "FIRST"))
+    study.set("compare", [{"name": "v1.0", "genes": study.write("weights.csv", "SYM0,1\ng1,-1\n")}])
+    optional = compared("v1.0") | GENE_SETS | {"load_gene_lists", "choose_cutoffs/panel"}
+    assert optional <= study.run()
+    panel = read_model(study.results / "models/panel.parquet")
+    assert "g7" in panel.genes and panel.model.cutoff.wanted == 0.9
     assert set(study.table("gene_sets")["set"]) == {"FIRST"}
+    tables = ("panel", "substitutes", "compare", "validation/other/compare")
+    assert {f"tables/{name}.tsv" for name in tables} <= set(study.published())
     assert study.planned() == set()
-    write("OTHER")
-    os.utime(study.folder / "data/sets.gmt", (1e9, 1e9))
-    assert study.planned() == GENE_SETS
-    study.write_config(finished.config)
-    assert study.planned() == {"report", "publish"}
 
 
 def test_results_without_snakemakes_records_are_not_trusted(study):
@@ -434,36 +456,40 @@ def test_a_split_does_not_depend_on_its_batch(study):
             np.testing.assert_array_equal(values, last[name][column][last[name]["split"] == 3])
 
 
-def test_what_leaves_the_config_leaves_the_results_and_a_users_file_stays(study):
+def test_what_leaves_the_config_leaves_the_results_and_returns_without_a_fit(study, finished):
     users_file = study.results / "tables/validation/other/notes.tsv"
     users_figure = study.results / "figures/mine.svg"
     users_file.write_text("mine")
     users_figure.write_text("mine")
     study.set("validation", [])
-    study.set("methods", ["panel", "farmselect"])
-    assert study.run() == fits("panel") | splits("panel") | GATHERING | {"load_gene_lists"}
-    assert {"models/panel.parquet", "tables/panel.tsv"} <= set(study.published())
+    study.set("methods", ["map"])
+    assert study.run() == GATHERING
     assert "models/lasso.parquet" not in study.published()
     assert list(users_file.parent.iterdir()) == [users_file]
     assert users_figure.exists() and "figures/cv_lasso.svg" not in study.published()
 
-    study.set("panel.size", 5)
-    panel = fits("panel") | splits("panel") | {"load_gene_lists"}
-    assert study.planned() == panel | GATHERING | {RANDOM}
+    users_file.unlink()
+    users_figure.unlink()
+    study.write_config(finished.config)
+    assert study.run() == GATHERING
+    assert_same_results(study, finished)
+
+
+def test_a_smaller_panel_reruns_it_and_the_random_genes(study):
+    study.set("methods", ["panel", "farmselect"])
+    with rerunning(study, training("panel") | {"load_gene_lists", RANDOM}):
+        study.set("panel.size", 5)
 
 
 def test_another_cut_off_refits_nothing(study, finished):
     study.set("decision", {"sensitivity": 0.9})
-    study.run()
-    assert read_model(study.results / "models/lasso.parquet").model.cutoff.wanted == 0.9
-    study.set("decision", {"specificity": 0.8})
-    assert study.planned() == CUTOFFS
-    study.write_config(finished.config)
-    assert study.planned() == TRAINING
+    with rerunning(study, CUTOFFS):
+        study.set("decision", {"specificity": 0.8})
+    with rerunning(study, TRAINING):
+        study.write_config(finished.config)
 
 
 def test_changing_a_compared_row_reruns_only_that_row(study, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", f"{ROOT}{os.pathsep}{study.folder}")
     monkeypatch.syspath_prepend(study.folder)
     study.write("mine.py", "from trees import Tree\n")
     study.write("trees.py", "from sklearn.tree import DecisionTreeClassifier as Tree\n")
@@ -471,22 +497,12 @@ def test_changing_a_compared_row_reruns_only_that_row(study, monkeypatch):
         {"name": "v1.0", "genes": study.write("weights.csv", "SYM0,1\ng1,-1\n")},
         {"name": "tree", "estimator": "mine.Tree"},
     ]
-    study.set("compare", rows)
-    assert study.run() == compared("v1.0") | refitted("tree")
-    assert {"tables/compare.tsv", "tables/validation/other/compare.tsv"} <= set(study.published())
-    study.write("weights.csv", "SYM0,1\ng1,-2\n")
-    assert study.planned() == compared("v1.0")
-    study.write("weights.csv", "SYM0,1\ng1,-1\n")
-    study.write("trees.py", "from sklearn.tree import ExtraTreeClassifier as Tree\n")
-    assert study.planned() == refitted("tree")
-
-
-def test_a_method_that_returns_is_not_fitted_again(study, finished):
-    study.set("methods", ["map"])
-    study.run()
-    study.write_config(finished.config)
-    assert study.run() == GATHERING | VALIDATING
-    assert_same_results(study, finished)
+    with rerunning(study, compared("v1.0") | refitted("tree")):
+        study.set("compare", rows)
+    with rerunning(study, compared("v1.0")):
+        study.write("weights.csv", "SYM0,1\ng1,-2\n")
+    with rerunning(study, refitted("tree")):
+        study.write("trees.py", "from sklearn.tree import ExtraTreeClassifier as Tree\n")
 
 
 def test_more_splits_keep_the_full_batches_and_give_the_results_of_a_clean_run(study, tmp_path):
@@ -520,17 +536,14 @@ def test_no_splits_leave_no_held_out_table_and_refit_nothing(study, finished):
 
 
 def test_a_gene_list_and_its_content_rerun_the_panel_alone(study):
-    wanted, panel = study.folder / "data/wanted.txt", fits("panel") | splits("panel") | GATHERING
-    wanted.write_text("SYM7\n")
+    panel = fits("panel") | splits("panel") | GATHERING | {"load_gene_lists"}
     study.set("validation", [])
-    study.set("methods", [*CONFIG["methods"], "panel"])
-    study.set("panel", {"include": "data/wanted.txt"})
-    assert study.run() == panel | {"load_gene_lists"}
-    assert "g7" in read_model(study.results / "models/panel.parquet").genes
-    assert "tables/substitutes.tsv" in study.published()
-    wanted.write_text("SYM8\n")
-    assert study.planned() == panel | {"load_gene_lists"}
-    study.set("panel", {})
-    assert study.run() == panel | {"load_gene_lists"}
-    study.write("data/annotation.tsv", "probe\tsymbol\ng0\tNEW\n")
-    assert study.planned() == panel | {"load_gene_lists", "load_annotation", "associate"}
+    with rerunning(study, panel):
+        study.set("methods", [*CONFIG["methods"], "panel"])
+        study.set("panel", {"include": study.write("data/wanted.txt", "SYM7\n")})
+    with rerunning(study, panel):
+        study.write("data/wanted.txt", "SYM8\n")
+    with rerunning(study, panel):
+        study.set("panel", {})
+    with rerunning(study, panel | {"load_annotation", "associate"}):
+        study.write("data/annotation.tsv", "probe\tsymbol\ng0\tNEW\n")

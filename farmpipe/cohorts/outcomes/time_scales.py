@@ -76,7 +76,7 @@ def settled_horizon(stated: float | None, time: Floats, name: str) -> tuple[floa
     if stated is None:
         median = np.median(time) or np.median(time[time > 0])
         horizon = float(np.clip(float(f"{median:.2g}"), time.min(), time.max()))
-        text = f"Risk is stated at time {horizon:g}, the median follow-up."
+        text = f"Risk is stated at time {horizon:g}, the median time to an event or to censoring."
         return horizon, [Assumption("horizon", text, "outcome.horizon")]
     if not time.min() <= stated <= time.max():
         raise InputError(

@@ -128,8 +128,9 @@ def _describe(overlap: _Overlap, groups: Indices, notes: list[str], warnings: li
     name, other = smaller.member.name, larger.member.name
     is_shared = np.isin(groups[smaller.rows], groups[larger.rows])
     start = (
-        f"{is_shared.sum():,} of the {counted(len(is_shared), 'sample')} of {name} seem to be of "
-        f"patients in {other} ({_examples(overlap, by_id | by_profile)}). {_KEPT_APART}"
+        f"Patients of {other} seem to have given {is_shared.sum():,} of the "
+        f"{counted(len(is_shared), 'sample')} of {name} "
+        f"({_examples(overlap, by_id | by_profile)}). {_KEPT_APART}"
     )
     unnamed = {i for i, _ in by_profile} - {i for i, _ in by_id}
     notes.append(

@@ -122,7 +122,7 @@ def measure_ranking(
 
 def auc(observed: Floats, score: Floats, weights: Floats, batches: Indices | None = None) -> Floats:
     """Return the chance that a positive scores above a negative of its batch. A tie counts half."""
-    if batches is None:
+    if batches is None or not np.ptp(batches):
         positives, negatives = classes_by_score(observed, score, weights)
         above = positives.cumsum(axis=1) - positives / 2
         return ratio((negatives * above).sum(axis=1), positives.sum(axis=1) * negatives.sum(axis=1))
@@ -141,8 +141,11 @@ def classes_by_score(
     """Return (b, k) weights of positives and negatives at each distinct score, highest first."""
     order = np.argsort(-score)
     starts = np.flatnonzero(np.append(True, score[order[1:]] != score[order[:-1]]))
-    positive = weights[:, order] * observed[order]
-    negative = weights[:, order] - positive
+    ordered = weights[:, order]
+    positive = ordered * observed[order]
+    negative = ordered - positive
+    if len(starts) == len(score):
+        return positive, negative
     return np.add.reduceat(positive, starts, axis=1), np.add.reduceat(negative, starts, axis=1)
 
 

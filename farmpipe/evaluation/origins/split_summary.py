@@ -140,8 +140,8 @@ class SplitSummary:
         total = len(self.cohort.samples)
         if unseen := total - len(self._predictions[BASELINE.name].samples):
             notes.append(
-                f"{unseen} of the {total} samples were in no split's test set, so no held-out "
-                "figure includes them."
+                f"The figures of the random splits leave out {unseen} of the {total} samples, "
+                "which no split held out."
             )
         return notes
 

@@ -22,8 +22,8 @@ def blocks(study: ReportData) -> Iterator[Block]:
         return
     if study.leaves_cohorts_out and (study.selectors or _is_trained(study)):
         yield Text(
-            "Each cohort was left out in turn, and every model was trained on the others. Each "
-            "left-out sample was then scored from its own values alone. Another platform moves all "
+            "Each cohort was left out in turn. Every trained model learned from the others, and "
+            "scored each left-out sample from its own values alone. Another platform moves all "
             "scores by an unknown amount, so only their order is judged here."
         )
     if not np.isnan(study.deciding[study.primary][_metric(study)]):
