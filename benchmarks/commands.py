@@ -15,6 +15,7 @@ import yaml
 from benchmarks.cohorts import simulated
 from benchmarks.loading import Cost, megabytes, write_files
 from benchmarks.timing import print_table, verdict
+from farmpipe.config.analysis import AnalysisSettings
 
 PUBLISHED = ["farmselect", "lasso", "scad", "elastic_net"]
 COMPILE = """
@@ -38,7 +39,7 @@ print(used.ru_maxrss, used.ru_utime + used.ru_stime)
 
 
 def whole_commands(unit: float, studies: dict[str, Path]) -> None:
-    def row(label: str, cost: Cost, units: int | None, memory: float | None = None) -> list[str]:
+    def row(label: str, cost: Cost, units: float | None, memory: float | None = None) -> list[str]:
         goals = [verdict(f"{units} units", cost.seconds <= units * unit)] if units else []
         goals += [verdict(f"{memory:,.0f} MB", cost.megabytes <= memory)] if memory else []
         peak = f"{cost.megabytes:,.0f}" if cost.megabytes else ""
@@ -49,13 +50,20 @@ def whole_commands(unit: float, studies: dict[str, Path]) -> None:
         yield row("Compile the kernels, once per install", Cost(float(cold), 0), 20)
         study = folder / "simulated"
         farmpipe("init", study, "--example", "simulated")
-        set_keys(study, methods=PUBLISHED)
-        yield row("`run`: simulated example, 100 splits of four methods", afresh(study), 11)
+        set_keys(study, methods=AnalysisSettings().model_dump(mode="json")["methods"])
+        yield row("`run`: simulated example, the six default methods", plain := afresh(study), 13)
         yield from _own_jobs(study, unit)
+        set_keys(study, decision={"sensitivity": 0.9})
+        cost = afresh(study)
+        times = cost.seconds / plain.seconds
+        goal = verdict(f"2 times; is {times:.1f}", times <= 2)
+        yield [*row("`run`: the same with `decision`", cost, None)[:-1], goal]
+        set_keys(study, methods=PUBLISHED, decision=None)
+        yield row("`run`: the same with four methods and no `decision`", afresh(study), 8.5)
         yield row("`run` with nothing to do", _typical("run", study), 2)
-        yield row("`check`", _typical("check", study), 2)
+        yield row("`check`", _typical("check", study), 0.55)
         files = study / "results/models/farmselect.parquet", *study.glob("data/*expression.tsv")
-        yield row("`predict`, 246 samples", _typical("predict", *files), None)
+        yield row("`predict`, 246 samples", _typical("predict", *files), 0.45)
         set_keys(study, evaluation={"splits": 0})
         yield row("`run`: the same with `splits: 0`", afresh(study), None)
         farmpipe("init", study := folder / "leukemia", "--example", "leukemia")
@@ -66,9 +74,9 @@ def whole_commands(unit: float, studies: dict[str, Path]) -> None:
         goal = verdict(f"1.6 cores busy; are {busy:.2f}", busy >= 1.6)
         yield [*row("`run`: the same after a change of `panel.size`", cost, None)[:-1], goal]
         for name, other in studies.items():
-            yield row(f"`run`: {name}, as configured", afresh(_copy(other, folder), 1), None)
+            yield row(f"`run`: {name}, as configured", afresh(_copy(other, folder)), None)
         label = "`run`: simulated 2,000 x 20,000, survival, ten splits of the default methods"
-        yield row(label, afresh(study := _survival_study(folder / "survival"), 1), 55)
+        yield row(label, afresh(study := _survival_study(folder / "survival")), 38)
         yield from _own_jobs(study, unit)
         large = folder / "large"
         (large / "config").mkdir(parents=True)
@@ -76,7 +84,7 @@ def whole_commands(unit: float, studies: dict[str, Path]) -> None:
         data = {"expression": "rows.tsv", "samples": "samples.tsv", "simulated": True}
         set_keys(large, data=data, outcome={"column": "y"}, evaluation={"splits": 20})
         label = "`run`: simulated 1,000 x 60,000, 20 splits of the six default methods"
-        yield row(label, afresh(large, 1), 200, 4 * 240 + 400)
+        yield row(label, afresh(large), 200, 4 * 240 + 400)
 
     with tempfile.TemporaryDirectory() as folder:
         header = ["Command", "Seconds", "Units", "Largest process, MB", "Target"]
@@ -133,12 +141,9 @@ def _typical(*arguments: object) -> Cost:
     return sorted(farmpipe(*arguments) for _ in range(5))[2]
 
 
-def afresh(study: Path, repeats: int = 3) -> Cost:
-    costs = []
-    for _ in range(repeats):
-        shutil.rmtree(study / "results", ignore_errors=True)
-        costs.append(farmpipe("run", study))
-    return sorted(costs)[repeats // 2]
+def afresh(study: Path) -> Cost:
+    shutil.rmtree(study / "results", ignore_errors=True)
+    return farmpipe("run", study)
 
 
 def set_keys(study: Path, **keys: object) -> None:

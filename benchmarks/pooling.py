@@ -16,7 +16,7 @@ MOST_RATIO = 1.5
 
 def several_cohorts() -> None:
     def rows(folder: Path) -> Iterator[list[str]]:
-        one, several = (afresh(_study(folder, count), 1).seconds for count in (1, COHORTS))
+        one, several = (afresh(_study(folder, count)).seconds for count in (1, COHORTS))
         goal = verdict(f"{MOST_RATIO} times", several <= MOST_RATIO * one)
         yield [f"One cohort of {SAMPLES}", f"{one:.1f}", "1.00", ""]
         label = f"{COHORTS} cohorts of {SAMPLES // COHORTS}"

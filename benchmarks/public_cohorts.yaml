@@ -39,6 +39,7 @@ sets:
   Survival:
     [lymphoma_survival, breast_survival, breastchemo_hatzis1, breastchemo_hatzis2, glioma_freije,
      glioma_nutt, glioma_phillips, luad_beer, luad_bhattacharjee]
+  Survival, unused in the design: [tcga_kirc, tcga_lihc, tcga_luad, twoarm_lenz]
   Response in melanoma: [melanoma_liu, melanoma_hugo, melanoma_riaz, melanoma_vanallen]
   Survival in melanoma:
     [melanoma_liu_survival, melanoma_hugo_survival, melanoma_riaz_survival,

@@ -22,7 +22,7 @@ def many_outcomes(unit: float, counts: tuple[int, ...] = (4, 40, 500)) -> None:
         for count in counts:
             outcomes = [{"type": "continuous", "columns": "^trait_"}]
             study = _study(folder / str(count), count, outcomes=outcomes)
-            seconds = afresh(study, 1).seconds
+            seconds = afresh(study).seconds
             yield row(f"{count} outcomes", seconds, f"{seconds / count / alone:.2f}")
         yield row("The last with nothing to do", farmpipe("run", study).seconds, "")
         yield row("`check` of the last", farmpipe("check", study).seconds, "")

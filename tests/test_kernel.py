@@ -148,7 +148,7 @@ def test_kernels_and_helpers_are_compiled_without_reference_counts():
 
 def test_the_solver_gives_the_same_fits_with_reference_counts(tmp_path):
     command = [sys.executable, "-c", REFERENCE_COUNTS, tmp_path / "fits.npy"]
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_OPT": "0"}
     subprocess.run(command, cwd=ROOT, env=environment, check=True)
     expected = lasso_coefficients()
     assert len(expected) >= len(KINDS)

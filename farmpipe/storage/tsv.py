@@ -2,6 +2,7 @@
 
 import csv
 import math
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -23,12 +24,22 @@ def print_tsv(file: TextIO, table: Columns) -> None:
     """Missing values are left empty, and text that would run as a formula gets an apostrophe."""
     writer = csv.writer(file, delimiter="\t", lineterminator="\n")
     writer.writerow(map(_cell, table))
-    writer.writerows(zip(*(map(_cell, column) for column in table.values()), strict=True))
+    writer.writerows(zip(*map(_cells, table.values()), strict=True))
+
+
+def _cells(column: Iterable[Any]) -> Iterator[str]:
+    if isinstance(column, np.ndarray) and column.dtype.kind == "f":
+        return map(_number, column.tolist())
+    return map(_cell, column)
+
+
+def _number(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:.9g}"
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, float | np.floating):
-        return "" if math.isnan(value) else f"{value:.9g}"
+        return _number(float(value))
     if isinstance(value, str):
         return f"'{value}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else value
     return "" if value is None else str(value)

@@ -139,3 +139,13 @@ def test_another_studys_model_is_a_signature(tmp_path):
 def test_a_mistake_is_named(tmp_path, keys, cause):
     with pytest.raises(InputError, match=cause):
         study_of(tmp_path, [{"sets": "sets.gmt", "score": "mean"}], **keys).run_stages()
+
+
+@pytest.mark.parametrize("effect", [0.4, 1.0])
+def test_the_size_that_confirms_a_correlation_is_near_that_of_fishers_z(tmp_path, effect):
+    simulation = Simulation(n=400, p=10, **TWO_GENES | {"effect": (effect, -effect)})
+    keys = {"methods": [], "compare": [MEAN | {"genes": ["g0"]}], "evaluation": {"splits": 0}}
+    verdict = Study.of(tmp_path, "continuous", simulation, **keys).run_stages().verdict
+    textbook = ((1.960 + 0.842) / np.arctanh(verdict.estimate)) ** 2 + 3
+    assert verdict.metric == "correlation"
+    assert textbook <= verdict.validation_size.samples <= 1.2 * textbook

@@ -10,7 +10,13 @@ from farmpipe.core.arrays import Floats
 from farmpipe.core.outcome_base import FEWEST_TO_TELL
 from farmpipe.evaluation.judge.held_out import HeldOut
 from farmpipe.evaluation.measures.intervals import ALPHA, t_interval
-from farmpipe.evaluation.measures.metrics import METRICS, SampleSize, measure, measure_ranking
+from farmpipe.evaluation.measures.metrics import (
+    METRICS,
+    Metric,
+    SampleSize,
+    measure,
+    measure_ranking,
+)
 from farmpipe.evaluation.measures.resampling import Bootstrap
 from farmpipe.methods.references import BASELINE, CLINICAL
 
@@ -95,12 +101,20 @@ def _patients(test: _Test, size: SampleSize, cautious: bool) -> int:
 def _power(test: _Test, gain: float, size: SampleSize, times: float) -> float:
     """Return the chance that the interval clears 0 in a cohort `times` the study's size.
 
-    The interval is the bootstrap's, stretched as Student's is, and for a share no narrower than
-    the score interval. Both rules are those of a validation cohort.
+    The interval is the bootstrap's, stretched as Student's is, and the gain must be more than
+    chance gives. Both rules are those of a validation cohort.
     """
     metric, error, rarest = METRICS[test.metric], test.spread / np.sqrt(times), size.rarest * times
     needed = t_interval(0.0, error * np.sqrt(rarest / (rarest - 1)), rarest - 1).high
-    if test.is_on_chance and metric.variance:
-        at_chance = np.sqrt(metric.variance(np.array(metric.chance), size) / times)
-        needed = max(needed, _NORMAL.inv_cdf(1 - ALPHA / 2) * at_chance)
+    if test.is_on_chance:
+        needed = max(needed, _gain_by_chance(metric, size, times))
     return _NORMAL.cdf((gain - needed) / error) if error else float(gain > needed)
+
+
+def _gain_by_chance(metric: Metric, size: SampleSize, times: float) -> float:
+    """Return the gain that a score without signal seldom passes. Its spread is widest there."""
+    if metric.variance is None:
+        freedom = size.total * times - 1  # A correlation of permuted samples has 1 over this.
+        return t_interval(0.0, freedom**-0.5, freedom - 1).high
+    variance = metric.variance(np.array(metric.chance), size) / times
+    return float(_NORMAL.inv_cdf(1 - ALPHA / 2) * np.sqrt(variance))
