@@ -57,7 +57,9 @@ def _run_studies(paths: list[Path], only: list[str]) -> None:
 
     folders = {study.resolve().name: study.resolve() for study in paths}
     cohort_folders = folders or {"leukemia example": Path(__file__).parents[1]}
-    studies = {name: cohorts.of_study(folder) for name, folder in cohort_folders.items()}
+    studies = {}
+    if {"glmnet", "defaults", "prediction"} & set(only):  # The others take pooled studies too.
+        studies = {name: cohorts.of_study(folder) for name, folder in cohort_folders.items()}
     unit = solver.measure_unit()
     print(f"The unit is {unit.seconds:.2f} s with glmnet {unit.version}; {os.cpu_count()} cores.")
     parts = {

@@ -47,6 +47,7 @@ def whole_commands(unit: float, studies: dict[str, Path]) -> None:
 
     def rows(folder: Path) -> Iterator[list[str]]:
         cold = _python("-c", COMPILE, XDG_CACHE_HOME=str(folder / "cache"))
+        _python("-c", COMPILE)  # The runs below use the user's own cache.
         yield row("Compile the kernels, once per install", Cost(float(cold), 0), 20)
         study = folder / "simulated"
         farmpipe("init", study, "--example", "simulated")

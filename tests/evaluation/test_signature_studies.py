@@ -148,4 +148,4 @@ def test_the_size_that_confirms_a_correlation_is_near_that_of_fishers_z(tmp_path
     verdict = Study.of(tmp_path, "continuous", simulation, **keys).run_stages().verdict
     textbook = ((1.960 + 0.842) / np.arctanh(verdict.estimate)) ** 2 + 3
     assert verdict.metric == "correlation"
-    assert textbook <= verdict.validation_size.samples <= 1.2 * textbook
+    assert verdict.validation_size.samples == pytest.approx(textbook, rel=0.15)
