@@ -373,8 +373,10 @@ def test_the_optional_rules_run_and_then_have_nothing_to_do(study):
     study.set("panel", {"include": study.write("data/wanted.txt", "SYM7\n")})
     study.set("decision", {"sensitivity": 0.9})
     study.set("gene_sets", write_set(study, "FIRST"))
-    study.set("compare", [{"name": "v1.0", "genes": study.write("weights.csv", "SYM0,1\ng1,-1\n")}])
-    optional = compared("v1.0") | GENE_SETS | {"load_gene_lists", "choose_cutoffs/panel"}
+    weighted = {"name": "v1.0", "genes": study.write("weights.csv", "SYM0,1\ng1,-1\n")}
+    study.set("compare", [weighted, {"name": "tree", "estimator": TREE}])
+    optional = compared("v1.0") | refitted("tree") | GENE_SETS
+    optional |= {"load_gene_lists", "choose_cutoffs/panel"}
     assert optional <= study.run()
     panel = read_model(study.results / "models/panel.parquet")
     assert "g7" in panel.genes and panel.model.cutoff.wanted == 0.9
@@ -503,6 +505,14 @@ def test_changing_a_compared_row_reruns_only_that_row(study, monkeypatch):
         study.write("weights.csv", "SYM0,1\ng1,-2\n")
     with rerunning(study, refitted("tree")):
         study.write("trees.py", "from sklearn.tree import ExtraTreeClassifier as Tree\n")
+
+
+def test_a_method_that_returns_is_not_fitted_again(study, finished):
+    study.set("methods", ["map"])
+    study.run()
+    study.write_config(finished.config)
+    assert study.run() == GATHERING | VALIDATING
+    assert_same_results(study, finished)
 
 
 def test_more_splits_keep_the_full_batches_and_give_the_results_of_a_clean_run(study, tmp_path):
